@@ -1,0 +1,3 @@
+add_library(spillway_codecs INTERFACE)
+add_library(spillway::codecs ALIAS spillway_codecs)
+target_include_directories(spillway_codecs INTERFACE include)

@@ -1,0 +1,65 @@
+// What a command declares about itself. One table of options drives its parser, its --help, its
+// man page and the shell completions, so they cannot drift apart.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spillway::cli {
+
+constexpr int kExitSuccess = 0;
+constexpr int kExitCheckFailed = 1;
+constexpr int kExitError = 2;
+
+struct Option {
+  char letter = 0;                 // 0 if there is no short form.
+  std::string_view name;           // Without the dashes; empty if there is no long form.
+  std::string_view value;          // Such as "FILE", "DIR" or "N"; empty if it takes none.
+  std::string_view help;           // Empty hides the option.
+  std::string_view choices;        // Words for completion, separated by spaces.
+  bool value_is_optional = false;  // Then only --name=VALUE gives one, and the letter takes none.
+  // GNU sort's options may be cut to a prefix. Ours may not, so they take none of GNU's prefixes.
+  bool abbreviates = false;
+};
+
+struct OptionGroup {
+  std::string_view title;
+  std::span<const Option> options;
+};
+
+struct Example {
+  std::string_view purpose;
+  std::string_view command_line;
+};
+
+// One option or operand, in command-line order.
+struct Argument {
+  const Option* option = nullptr;  // Null for an operand.
+  std::optional<std::string> value;
+  bool after_double_dash = false;
+
+  [[nodiscard]] bool is(std::string_view name) const { return option && option->name == name; }
+  [[nodiscard]] bool is(char letter) const { return option && option->letter == letter; }
+};
+
+struct Invocation {
+  std::string program;  // Starts every message: "spillway sort", or "sort" under that name.
+  bool as_gnu_sort = false;
+  std::span<char* const> words;  // The command line after the command's name.
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view operands;  // For the usage line, such as "[FILE]...".
+  std::vector<Example> examples;
+  std::vector<OptionGroup> groups;  // --help and --version are implied.
+  std::string notes;                // Paragraphs that follow the options.
+  // Returns the exit status. An Error becomes a message and kExitError.
+  int (*run)(const Command&, const Invocation&) = nullptr;
+};
+
+}  // namespace spillway::cli
