@@ -1,0 +1,48 @@
+#include "libsort/base/errors.h"
+
+#include <cerrno>
+#include <system_error>
+
+#include "libsort/base/bytes.h"
+
+namespace spillway {
+
+Error system_failure(const std::string& action, int error_number) {
+  const std::string message = action + ": " + std::generic_category().message(error_number);
+  switch (error_number) {
+    case ENOSPC:
+    case EDQUOT:
+      return {ErrorCode::no_space, message + "; free some space or use another file system"};
+    case EFBIG:
+      return {ErrorCode::no_space, message + "; raise the limit on file size (ulimit -f)"};
+    case ENOMEM:
+      return {ErrorCode::no_memory, message + "; lower the memory budget (-S)"};
+    case EMFILE:
+      return {ErrorCode::io, message + "; raise the limit on open files (ulimit -n)"};
+    case EIO:
+      return {ErrorCode::io, message + "; check the device"};
+    default:
+      return {ErrorCode::io, message};
+  }
+}
+
+std::string in_quotes(std::string_view text) {
+  constexpr std::size_t kMostShown = 200;
+  constexpr std::string_view kHex = "0123456789abcdef";
+  std::string quoted = "'";
+  for (const char letter : text.substr(0, kMostShown)) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte < ' ' || byte == 0x7f) {
+      quoted += {'\\', 'x', kHex[byte / 16], kHex[byte % 16]};
+    } else {
+      quoted += letter;
+    }
+  }
+  return quoted + (text.size() > kMostShown ? "...'" : "'");
+}
+
+std::string in_mebibytes(std::uint64_t bytes) {
+  return std::to_string(round_up(bytes, kMiB) / kMiB) + " MiB";
+}
+
+}  // namespace spillway

@@ -1,0 +1,42 @@
+// What this process may use, given the machine, its control group and its resource limits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace spillway {
+
+// `root` stands for "/" in the paths under /proc and /sys.
+class Machine {
+ public:
+  explicit Machine(std::string root = "") : root_(std::move(root)) {}
+
+  [[nodiscard]] std::uint64_t total_memory_bytes() const;
+  // What could be taken now without swapping. Cached files count as free.
+  [[nodiscard]] std::uint64_t free_memory_bytes() const;
+  [[nodiscard]] unsigned cores() const;
+
+ private:
+  struct GroupMemory {
+    std::uint64_t limit_bytes = UINT64_MAX;
+    std::uint64_t free_bytes = UINT64_MAX;
+  };
+  [[nodiscard]] const GroupMemory& group_memory() const;
+
+  std::string root_;
+  mutable std::optional<GroupMemory> group_memory_;
+};
+
+// The smaller of the limits on address space and on data (ulimit -v and -d), if there is one.
+std::optional<std::uint64_t> address_space_limit_bytes();
+
+std::size_t open_file_limit();
+// How many more files can be opened, counting no further than `enough`.
+std::size_t spare_descriptors(std::size_t enough);
+
+std::uint64_t peak_resident_bytes();
+double process_cpu_seconds();
+
+}  // namespace spillway

@@ -1,0 +1,78 @@
+// Live measurements of one sort. Any thread may add to them, once per batch or block.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <mutex>
+#include <string_view>
+#include <vector>
+
+#include <spillway/stats.h>
+
+namespace spillway {
+
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+struct Progress {
+  std::string_view phase;
+  std::uint64_t done_bytes = 0;
+  std::uint64_t total_bytes = 0;  // Of this phase; 0 if unknown.
+  double seconds = 0;             // In this phase.
+  std::uint64_t temp_bytes = 0;
+};
+
+// Called often, from any thread, but from one at a time.
+using ProgressObserver = std::function<void(const Progress&)>;
+
+class Meter {
+ public:
+  using Counter = std::atomic<std::uint64_t>;
+
+  explicit Meter(ProgressObserver observer = {}) : observer_(std::move(observer)) {}
+
+  // Ends the phase before it. `name` is a literal.
+  void begin_phase(std::string_view name, std::uint64_t total_bytes);
+  void end_phase();
+  void advance(std::uint64_t bytes);
+
+  void temp_grew(std::uint64_t bytes);
+  void temp_shrank(std::uint64_t bytes) { temp_bytes_ -= bytes; }
+
+  // Fills in the counters, the phases and the peak of temporary space.
+  void report(Stats& stats) const;
+
+  Counter input_records = 0;
+  Counter input_bytes = 0;
+  Counter combiner_input_records = 0;
+  Counter combiner_output_records = 0;
+  Counter spilled_records = 0;
+  Counter temp_bytes_written = 0;
+  Counter temp_bytes_read = 0;
+  Counter output_records = 0;
+  Counter output_bytes = 0;
+
+ private:
+  ProgressObserver observer_;
+  Counter temp_bytes_ = 0;
+  Counter peak_temp_bytes_ = 0;
+  Counter done_bytes_ = 0;
+
+  mutable std::mutex mutex_;  // Guards the rest.
+  std::vector<PhaseStats> phases_;
+  std::string_view phase_;
+  std::uint64_t total_bytes_ = 0;
+  Stopwatch phase_watch_;
+  double phase_cpu_start_ = 0;
+};
+
+}  // namespace spillway

@@ -1,0 +1,53 @@
+// What a sort did.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <spillway/settings.h>
+
+namespace spillway {
+
+enum class SpillTrigger {
+  threshold,  // Data and metadata together reached the spill percent.
+  data,       // Under a record percent, the data area did.
+  metadata,   // Under a record percent, the metadata area did.
+  full,       // The buffer filled up first.
+  flush,      // The buffer had to be emptied: for an oversize record, or to make room for merging.
+  oversize,   // The run is one record that the buffer could not take.
+};
+
+struct SpillStats {
+  std::uint64_t records = 0;  // As they left the buffer, before the combiner.
+  std::uint64_t bytes = 0;    // Of those records, without metadata.
+  std::uint64_t stored_bytes = 0;
+  SpillTrigger trigger = SpillTrigger::threshold;
+  double seconds = 0;
+};
+
+struct MergeStats {
+  std::size_t inputs = 0;  // What is still in the buffer counts as one.
+  std::uint64_t bytes = 0;
+  unsigned threads = 0;
+};
+
+struct PhaseStats {
+  std::string name;
+  double seconds = 0;
+  double cpu_seconds = 0;  // Of the whole process.
+};
+
+struct Stats {
+  std::map<std::string, std::uint64_t> counters;  // Under Hadoop's names.
+  std::vector<SpillStats> spills;
+  std::vector<MergeStats> merges;  // The last one produced the output.
+  std::vector<PhaseStats> phases;
+  double blocked_seconds = 0;  // How long collection stood still because the buffer was full.
+  std::uint64_t peak_temp_bytes = 0;
+  Settings settings;  // As they took effect, with every choice filled in.
+};
+
+}  // namespace spillway

@@ -1,0 +1,72 @@
+#include "libsort/io/file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "libsort/base/errors.h"
+
+namespace spillway {
+
+File& File::operator=(File&& other) noexcept {
+  std::swap(fd_, other.fd_);
+  std::swap(owned_, other.owned_);
+  name_.swap(other.name_);
+  return *this;
+}
+
+File::~File() {
+  if (owned_ && fd_ >= 0) ::close(fd_);
+}
+
+File File::borrow(int fd, std::string name) {
+  File file(fd, std::move(name));
+  file.owned_ = false;
+  return file;
+}
+
+File File::open_input(const std::string& path) {
+  if (path == "-") return borrow(STDIN_FILENO, "standard input");
+  File file(-1, in_quotes(path));
+  file.fd_ = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file.fd_ < 0) throw system_failure("cannot read " + file.name_, errno);
+  return file;
+}
+
+struct stat File::status() const {
+  struct stat status {};
+  if (fstat(fd_, &status) != 0) throw system_failure("cannot use " + name_, errno);
+  return status;
+}
+
+std::optional<std::uint64_t> File::position() const {
+  if (!S_ISREG(status().st_mode) || (fcntl(fd_, F_GETFL) & O_APPEND) != 0) return std::nullopt;
+  const off_t position = lseek(fd_, 0, SEEK_CUR);
+  return position < 0 ? std::nullopt : std::optional<std::uint64_t>(position);
+}
+
+void File::seek(std::uint64_t position) const {
+  if (lseek(fd_, static_cast<off_t>(position), SEEK_SET) < 0) {
+    throw system_failure("cannot seek in " + name_, errno);
+  }
+}
+
+void File::widen_pipe() const {
+  constexpr int kMostForUnprivileged = 1 << 20;
+  fcntl(fd_, F_SETPIPE_SZ, kMostForUnprivileged);
+}
+
+void File::sync() const {
+  // EINVAL: a pipe or a terminal, which has nothing to sync.
+  if (fsync(fd_) != 0 && errno != EINVAL) throw system_failure("cannot sync " + name_, errno);
+}
+
+void File::close() {
+  const int fd = std::exchange(fd_, -1);
+  if (owned_ && ::close(fd) != 0 && errno != EINTR) {
+    throw system_failure("cannot write " + name_, errno);
+  }
+}
+
+}  // namespace spillway

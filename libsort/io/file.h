@@ -1,0 +1,53 @@
+// An open file, and the name by which errors call it.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace spillway {
+
+class File {
+ public:
+  File() = default;
+  // Takes ownership of `fd`.
+  File(int fd, std::string name) : fd_(fd), name_(std::move(name)) {}
+  File(File&& other) noexcept { *this = std::move(other); }
+  File& operator=(File&& other) noexcept;
+  ~File();
+
+  // One of the standard streams, which stays open afterwards.
+  static File borrow(int fd, std::string name);
+  // "-" is standard input.
+  static File open_input(const std::string& path);
+
+  [[nodiscard]] int fd() const { return fd_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] struct stat status() const;
+
+  // The current position, if transfers may name their offsets: in a regular file that does not
+  // append. A redirected standard stream need not stand at 0.
+  [[nodiscard]] std::optional<std::uint64_t> position() const;
+  void seek(std::uint64_t position) const;
+
+  // Makes a pipe hold more, so that its two ends wait for each other less. Ignored by other files.
+  void widen_pipe() const;
+
+  // A failed write may first show in either of these.
+  void sync() const;
+  void close();
+
+ private:
+  int fd_ = -1;
+  bool owned_ = true;
+  std::string name_;
+};
+
+inline bool same_file(const struct stat& a, const struct stat& b) {
+  return a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+}  // namespace spillway

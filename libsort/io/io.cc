@@ -1,0 +1,76 @@
+#include "libsort/io/io.h"
+
+#include <poll.h>
+
+#include <cassert>
+#include <cerrno>
+#include <utility>
+
+#include "libsort/base/errors.h"
+
+namespace spillway {
+
+void Transfer::start_read(const File& file, std::span<char> into, std::uint64_t offset) {
+  start(file, {false, file.fd(), into.data(), into.size(), offset, this});
+}
+
+void Transfer::start_write(const File& file, std::string_view bytes, std::uint64_t offset) {
+  start(file, {true, file.fd(), const_cast<char*>(bytes.data()), bytes.size(), offset, this});
+}
+
+void Transfer::start(const File& file, const IoQueue::Request& request) {
+  assert(!pending_);
+  file_ = &file;
+  rest_ = request;
+  moved_bytes_ = 0;
+  error_number_ = 0;
+  pending_ = rest_.size > 0;
+  if (pending_) queue_.submit(rest_);
+}
+
+void Transfer::complete(std::int64_t result) noexcept {
+  if (result > 0) {
+    moved_bytes_ += result;
+    rest_.data += result;
+    rest_.size -= result;
+    if (rest_.offset != kStreamOffset) rest_.offset += result;
+    pending_ = rest_.size > 0;
+  } else if (result == -EAGAIN) {  // Another process has made a shared pipe non-blocking.
+    pollfd readiness{.fd = rest_.fd, .events = static_cast<short>(rest_.writes ? POLLOUT : POLLIN)};
+    poll(&readiness, 1, -1);
+  } else if (result != -EINTR && result != -ECANCELED) {  // Cancelled: its submitter has exited.
+    error_number_ = result == 0 && rest_.writes ? ENOSPC : static_cast<int>(-result);
+    pending_ = false;
+  }
+  if (pending_) queue_.submit(rest_);
+}
+
+void Transfer::settle() noexcept {
+  while (pending_) {
+    const IoQueue::Completion completion = queue_.reap();
+    completion.owner->complete(completion.result);
+  }
+}
+
+std::size_t Transfer::wait() {
+  settle();
+  if (error_number_ == 0) return moved_bytes_;
+  std::string action = (rest_.writes ? "cannot write " : "cannot read ") + file_->name();
+  if (rest_.offset != kStreamOffset) action += " at offset " + std::to_string(rest_.offset);
+  throw system_failure(action, std::exchange(error_number_, 0));
+}
+
+std::size_t read_fully(IoQueue& queue, const File& file, std::span<char> into,
+                       std::uint64_t offset) {
+  Transfer transfer(queue);
+  transfer.start_read(file, into, offset);
+  return transfer.wait();
+}
+
+void write_fully(IoQueue& queue, const File& file, std::string_view bytes, std::uint64_t offset) {
+  Transfer transfer(queue);
+  transfer.start_write(file, bytes, offset);
+  transfer.wait();
+}
+
+}  // namespace spillway

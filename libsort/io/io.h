@@ -1,0 +1,98 @@
+// The interface through which all records are read and written.
+//
+// A back end only starts single system calls and reports their results. Short transfers, retries
+// and error messages are handled here, once, for all of them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include <spillway/settings.h>
+
+#include "libsort/io/file.h"
+
+namespace spillway {
+
+// In place of an offset: use and advance the file's own position, as pipes need.
+constexpr std::uint64_t kStreamOffset = UINT64_MAX;
+
+class Transfer;
+
+// Carries the transfers of one thread at a time.
+class IoQueue {
+ public:
+  // One system call.
+  struct Request {
+    bool writes = false;
+    int fd = -1;
+    char* data = nullptr;
+    std::size_t size = 0;
+    std::uint64_t offset = 0;
+    Transfer* owner = nullptr;
+  };
+  struct Completion {
+    Transfer* owner = nullptr;
+    std::int64_t result = 0;  // Bytes moved, or a negative errno.
+  };
+
+  virtual ~IoQueue() = default;
+
+  // Every request yields one completion, failed or not, in any order.
+  virtual void submit(const Request& request) noexcept = 0;
+  // Blocks for the next completion. There must be one to come.
+  virtual Completion reap() noexcept = 0;
+};
+
+class Io {
+ public:
+  virtual ~Io() = default;
+  // Thread-safe.
+  virtual std::unique_ptr<IoQueue> open_queue() = 0;
+};
+
+std::unique_ptr<Io> make_io(IoBackend backend);
+
+// Whether this process may use io_uring. Finding out costs a ring.
+bool uring_is_available();
+
+// Does what `request` asks with a plain system call.
+IoQueue::Completion perform(const IoQueue::Request& request) noexcept;
+
+// One read or write at a time, carried through to its end. The bytes and the file must stay
+// until wait() or the destructor has returned: the kernel may be using them.
+class Transfer {
+ public:
+  explicit Transfer(IoQueue& queue) : queue_(queue) {}
+  Transfer(const Transfer&) = delete;  // Not movable either: completions point at *this.
+  Transfer& operator=(const Transfer&) = delete;
+  ~Transfer() { settle(); }
+
+  void start_read(const File& file, std::span<char> into, std::uint64_t offset);
+  void start_write(const File& file, std::string_view bytes, std::uint64_t offset);
+
+  // Returns the bytes moved, which fall short only when a read meets the end of the file.
+  std::size_t wait();
+  // Waits without a result.
+  void settle() noexcept;
+
+ private:
+  void start(const File& file, const IoQueue::Request& request);
+  void complete(std::int64_t result) noexcept;
+
+  IoQueue& queue_;
+  const File* file_ = nullptr;
+  IoQueue::Request rest_;  // What has not been moved yet.
+  std::size_t moved_bytes_ = 0;
+  int error_number_ = 0;
+  bool pending_ = false;
+};
+
+// Transfers that the caller waits for.
+std::size_t read_fully(IoQueue& queue, const File& file, std::span<char> into,
+                       std::uint64_t offset);
+void write_fully(IoQueue& queue, const File& file, std::string_view bytes, std::uint64_t offset);
+
+}  // namespace spillway

@@ -1,0 +1,248 @@
+#include "libsort/io/output_file.h"
+
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <linux/magic.h>
+#include <sys/random.h>
+#include <sys/sendfile.h>
+#include <sys/statfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+
+#include "libsort/base/errors.h"
+#include "libsort/base/text.h"
+#include "libsort/io/temp_space.h"
+
+namespace spillway {
+namespace {
+
+// Holds back signals, so that an interrupt cannot fall between two steps of a commit.
+class SignalsHeld {
+ public:
+  SignalsHeld() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  SignalsHeld(const SignalsHeld&) = delete;
+  SignalsHeld& operator=(const SignalsHeld&) = delete;
+  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+std::string directory_of(const std::string& path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+// Nothing if the path leads through /proc, as /dev/stdout does: it then means an open descriptor
+// or a kernel file, not a name that could be replaced.
+std::optional<std::string> follow_links(std::string path) {
+  constexpr int kMostLinks = 40;
+  std::string link(PATH_MAX, '\0');
+  for (int links = 0; links < kMostLinks; ++links) {
+    struct statfs system {};
+    if (statfs(directory_of(path).c_str(), &system) == 0 &&
+        (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC)) {
+      return std::nullopt;
+    }
+    const ssize_t size = readlink(path.c_str(), link.data(), link.size());
+    if (size <= 0) break;
+    path = (link[0] == '/' ? "" : directory_of(path) + "/") + link.substr(0, size);
+  }
+  return path;
+}
+
+std::string fresh_path(const std::string& directory) {
+  std::uint64_t random = 0;
+  if (getrandom(&random, sizeof random, 0) < 0) random = getpid();
+  return directory + "/spillway-output-" + std::to_string(random);
+}
+
+std::string descriptor_path(int fd) { return "/proc/self/fd/" + std::to_string(fd); }
+
+// Access control lists and security labels are among these.
+bool copy_extended_attributes(const std::string& from, int to) {
+  const ssize_t list_bytes = listxattr(from.c_str(), nullptr, 0);
+  if (list_bytes <= 0) return true;
+  std::string names(list_bytes, '\0');
+  std::string value(XATTR_SIZE_MAX, '\0');
+  if (listxattr(from.c_str(), names.data(), names.size()) != list_bytes) return false;
+  for (const std::string_view name : split(names, '\0')) {
+    if (name.empty()) continue;
+    const ssize_t size = getxattr(from.c_str(), name.data(), value.data(), value.size());
+    if (size < 0 || fsetxattr(to, name.data(), value.data(), size, 0) != 0) return false;
+  }
+  return true;
+}
+
+void sync_directory(const std::string& path) {
+  const File directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), in_quotes(path));
+  if (directory.fd() >= 0) directory.sync();  // It may be writable without being readable.
+}
+
+void copy_over(const File& from, const File& to, std::uint64_t size) {
+  const auto fail = [&] { return system_failure("cannot write " + to.name(), errno); };
+  // Reserving first means that a full disk is found while the old contents are whole.
+  if (size > 0 && fallocate(to.fd(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size)) != 0 &&
+      errno != EOPNOTSUPP) {
+    throw fail();
+  }
+  for (off_t offset = 0; static_cast<std::uint64_t>(offset) < size;) {
+    const ssize_t moved = sendfile(to.fd(), from.fd(), &offset, size - offset);
+    if (moved == 0) errno = EIO;
+    if (moved <= 0 && errno != EINTR) throw fail();
+  }
+  if (ftruncate(to.fd(), static_cast<off_t>(size)) != 0) throw fail();
+}
+
+}  // namespace
+
+OutputFile::OutputFile(OutputOptions options) : options_(std::move(options)) {
+  try {
+    if (options_.path) {
+      open_target();
+    } else {
+      file_ = File::borrow(STDOUT_FILENO, "standard output");
+    }
+    start_ = file_.position();
+  } catch (...) {
+    remove_draft();
+    throw;
+  }
+}
+
+void OutputFile::open_target() {
+  const std::string& path = *options_.path;
+  const auto fail = [&] {
+    const int error_number = errno;
+    return system_failure("cannot write " + in_quotes(path), error_number);
+  };
+  struct stat old {};
+  const bool exists = stat(path.c_str(), &old) == 0;
+  if (!exists && (errno != ENOENT || path.empty())) throw fail();
+  const std::optional<std::string> target = follow_links(path);
+  if (!target || (exists && !S_ISREG(old.st_mode))) return open_straight();
+  target_ = *target;
+
+  method_ = Method::replace;
+  if (!exists) {
+    if (!open_draft(directory_of(target_), 0666)) throw fail();
+    return;
+  }
+  if (faccessat(AT_FDCWD, target_.c_str(), W_OK, AT_EACCESS) != 0) throw fail();
+  const bool beside_target = open_draft(directory_of(target_), 0600);
+  if (beside_target && old.st_nlink == 1 && take_on_attributes(old)) return;
+
+  method_ = Method::overwrite;
+  if (beside_target) return;
+  const std::string elsewhere =
+      options_.temp_directory.empty() ? default_temp_directory() : options_.temp_directory;
+  if (!open_draft(elsewhere, 0600)) {
+    const int error_number = errno;
+    throw system_failure(
+        "cannot create a draft of " + in_quotes(path) + " beside it or in " + in_quotes(elsewhere),
+        error_number);
+  }
+}
+
+void OutputFile::open_straight() {
+  const std::string name = in_quotes(*options_.path);
+  // Not truncated until the commit: through /proc, it may be a regular file that is also an input.
+  const int fd = open(options_.path->c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY);
+  if (fd < 0) throw system_failure("cannot write " + name, errno);
+  file_ = File(fd, name);
+}
+
+bool OutputFile::open_draft(const std::string& directory, mode_t mode) {
+  const std::string name = in_quotes(*options_.path);
+  draft_directory_ = directory;
+  int fd = open_unnamed(directory, mode);
+  if (fd >= 0 && access(descriptor_path(fd).c_str(), F_OK) != 0) {
+    close(std::exchange(fd, -1));  // Without /proc it could never be given a name.
+    errno = EOPNOTSUPP;
+  }
+  if (fd < 0 && errno == EOPNOTSUPP) {
+    const SignalsHeld held;
+    const std::string path = fresh_path(directory);
+    fd = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (fd >= 0) draft_path_ = path;
+    if (fd >= 0 && options_.on_named_draft) options_.on_named_draft(draft_path_);
+  }
+  if (fd >= 0) file_ = File(fd, name);
+  return fd >= 0;
+}
+
+bool OutputFile::take_on_attributes(const struct stat& old) const {
+  const int fd = file_.fd();
+  fremovexattr(fd, "system.posix_acl_access");  // The directory's default, which `old` may lack.
+  // The mode comes after the owner, since a change of owner clears the set-user-ID bit.
+  return fchown(fd, old.st_uid, old.st_gid) == 0 && copy_extended_attributes(target_, fd) &&
+         fchmod(fd, old.st_mode & 07777) == 0;
+}
+
+void OutputFile::commit(std::uint64_t size) {
+  if (method_ == Method::straight) {
+    if (start_) file_.seek(*start_ + size);
+    if (start_ && options_.path && ftruncate(file_.fd(), static_cast<off_t>(size)) != 0) {
+      throw system_failure("cannot write " + file_.name(), errno);
+    }
+    if (options_.sync) file_.sync();
+    return file_.close();
+  }
+
+  if (options_.sync) file_.sync();
+  // Closing a duplicate brings out delayed write errors, as on NFS, and keeps the draft open.
+  if (const int twin = dup(file_.fd()); twin >= 0) File(twin, file_.name()).close();
+  const SignalsHeld held;
+  name_draft();
+  // A rename can still be refused: the target is a mount point, or its directory is sticky.
+  if (method_ == Method::overwrite || std::rename(draft_path_.c_str(), target_.c_str()) != 0) {
+    overwrite_target(size);
+  }
+  remove_draft();
+  if (options_.sync) sync_directory(directory_of(target_));
+}
+
+void OutputFile::name_draft() {
+  if (!draft_path_.empty()) return;
+  const std::string path = fresh_path(draft_directory_);
+  if (linkat(AT_FDCWD, descriptor_path(file_.fd()).c_str(), AT_FDCWD, path.c_str(),
+             AT_SYMLINK_FOLLOW) != 0) {
+    throw system_failure("cannot write " + file_.name(), errno);
+  }
+  draft_path_ = path;
+}
+
+void OutputFile::remove_draft() {
+  if (draft_path_.empty()) return;
+  unlink(draft_path_.c_str());
+  draft_path_.clear();
+  if (options_.on_named_draft) options_.on_named_draft("");
+}
+
+void OutputFile::overwrite_target(std::uint64_t size) {
+  // From here on the draft may be the only whole copy, so nothing may remove it but success.
+  const std::string draft = std::exchange(draft_path_, "");
+  if (options_.on_named_draft) options_.on_named_draft("");
+  try {
+    if (options_.sync) sync_directory(draft_directory_);
+    const int fd = open(target_.c_str(), O_WRONLY | O_CLOEXEC);
+    if (fd < 0) throw system_failure("cannot write " + file_.name(), errno);
+    File target(fd, file_.name());
+    copy_over(file_, target, size);
+    if (options_.sync) target.sync();
+    target.close();
+  } catch (const Error& error) {
+    throw Error(error.code(), error.what() + ("; the whole result is kept in '" + draft + "'"));
+  }
+  draft_path_ = draft;
+}
+
+}  // namespace spillway

@@ -1,0 +1,65 @@
+// Where a result goes, such that no failure leaves part of one under the final name.
+//
+// A regular file is written as a draft without a name, and takes the target's place at commit():
+//
+//   replace    The draft is renamed over the target, which is atomic.
+//   overwrite  A rename would break hard links, lose the owner, or is not allowed. The draft gets a
+//              name and is copied into the target. If the copy fails, the draft stays.
+//
+// Devices, pipes and the standard output are written straight.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "libsort/io/file.h"
+
+namespace spillway {
+
+struct OutputOptions {
+  std::optional<std::string> path;  // Nothing for the standard output.
+  bool sync = false;                // Make the result survive a power cut.
+  // Takes the draft when the target's own directory cannot. Empty for the default.
+  std::string temp_directory;
+  // Told the draft's path if the file system makes it have one early, and "" once it is gone. A
+  // program passes it to its signal handlers.
+  std::function<void(const std::string& path)> on_named_draft;
+};
+
+// Destroying it before commit() leaves the target as it was.
+class OutputFile {
+ public:
+  explicit OutputFile(OutputOptions options);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile() { remove_draft(); }
+
+  [[nodiscard]] const File& file() const { return file_; }
+  // The offset of the first byte to write; nothing if the file is a stream.
+  [[nodiscard]] std::optional<std::uint64_t> start() const { return start_; }
+
+  // Publishes the `size` bytes that were written.
+  void commit(std::uint64_t size);
+
+ private:
+  enum class Method { straight, replace, overwrite };
+
+  void open_target();
+  void open_straight();
+  [[nodiscard]] bool open_draft(const std::string& directory, mode_t mode);
+  [[nodiscard]] bool take_on_attributes(const struct stat& old) const;
+  void name_draft();
+  void remove_draft();
+  void overwrite_target(std::uint64_t size);
+
+  OutputOptions options_;
+  Method method_ = Method::straight;
+  File file_;
+  std::optional<std::uint64_t> start_;
+  std::string target_;  // The path with its last symbolic links followed.
+  std::string draft_directory_;
+  std::string draft_path_;  // Empty while the draft has no name.
+};
+
+}  // namespace spillway

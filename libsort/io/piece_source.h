@@ -1,0 +1,60 @@
+// An input as a sequence of pieces, each in a buffer that the reader may keep.
+#pragma once
+
+#include <deque>
+
+#include "libsort/base/pages.h"
+#include "libsort/io/io.h"
+
+namespace spillway {
+
+struct PieceLayout {
+  std::size_t headroom_bytes = 0;  // Left free before a piece, for the end of the one before it.
+  std::size_t piece_bytes = 0;     // The most in one piece.
+
+  [[nodiscard]] std::size_t buffer_bytes() const { return headroom_bytes + piece_bytes; }
+};
+
+class PieceSource {
+ public:
+  virtual ~PieceSource() = default;
+
+  // Exchanges `buffer` for one that holds the next piece after its headroom, and returns the size
+  // of the piece: 0 at the end. Pieces come to have about `wanted_bytes`.
+  virtual std::size_t next(Pages& buffer, std::size_t wanted_bytes) = 0;
+
+  // True if it is already known that next() would return 0.
+  [[nodiscard]] virtual bool at_end() const = 0;
+};
+
+// Reads a file from its current position: ahead of the caller if it is a regular one.
+class ReadAhead final : public PieceSource {
+ public:
+  ReadAhead(IoQueue& queue, File file, const PieceLayout& layout, unsigned depth);
+
+  std::size_t next(Pages& buffer, std::size_t wanted_bytes) override;
+  [[nodiscard]] bool at_end() const override { return at_end_; }
+
+ private:
+  struct Read {
+    explicit Read(IoQueue& queue) : transfer(queue) {}
+    Pages buffer;
+    std::size_t size = 0;
+    Transfer transfer;  // Declared last, so it ends before the buffer is freed.
+  };
+
+  void start_read(Pages buffer, std::size_t size);
+  void finish();
+
+  IoQueue& queue_;
+  File file_;
+  PieceLayout layout_;
+  unsigned depth_;
+  std::uint64_t size_at_open_ = 0;
+  std::uint64_t requested_to_ = kStreamOffset;
+  std::uint64_t delivered_to_ = 0;
+  bool at_end_ = false;
+  std::deque<Read> reads_;
+};
+
+}  // namespace spillway

@@ -1,0 +1,218 @@
+// The number and size types of table columns.
+
+#include <charconv>
+#include <cmath>
+
+#include "libsort/base/errors.h"
+#include "libsort/base/text.h"
+#include "libsort/keys/cell_types.h"
+#include "libsort/keys/numbers.h"
+
+namespace spillway {
+namespace {
+
+using Marks = std::initializer_list<std::string_view>;
+
+constexpr std::string_view kNoBreakSpace = "\u00a0";
+constexpr std::string_view kNarrowSpace = "\u202f";
+
+bool consume_any(std::string_view& text, Marks marks) {
+  return std::any_of(marks.begin(), marks.end(), [&](auto mark) { return consume(text, mark); });
+}
+
+void skip_spaces(std::string_view& text) {
+  while (consume_any(text, {" ", kNoBreakSpace, kNarrowSpace})) {
+  }
+}
+
+bool consume_currency(std::string_view& text) {
+  const bool found = consume_any(text, {"$", "€", "£", "¥", "₹"});
+  skip_spaces(text);
+  return found;
+}
+
+// 0.DIGITS times ten to the exponent. The digits neither start nor end with a zero.
+struct Decimal {
+  bool negative = false;
+  std::string_view digits;
+  std::int64_t exponent = 0;
+};
+
+std::size_t take_digits(std::string_view& text, char*& out) {
+  std::size_t count = 0;
+  for (; count < text.size() && is_digit(text[count]); ++count) *out++ = text[count];
+  text.remove_prefix(count);
+  return count;
+}
+
+// Groups must look like thousands, so that "1,5" is refused rather than read as 15. Those before
+// the last may have two digits, as in India.
+bool take_groups(std::string_view& text, char thousands, std::size_t first_group, char*& out) {
+  const bool may_group = first_group >= 1 && first_group <= 3 && *(out - first_group) != '0';
+  std::size_t group = 3;
+  for (std::string_view rest = text;
+       consume_any(rest, {{&thousands, 1}, " ", "'", "’", kNoBreakSpace, kNarrowSpace}) &&
+       !rest.empty() && is_digit(rest[0]);
+       text = rest) {
+    group = take_digits(rest, out);
+    if (!may_group || (group != 2 && group != 3)) return false;
+  }
+  return group == 3;
+}
+
+bool take_exponent(std::string_view& text, std::int64_t& exponent) {
+  std::string_view rest = text;
+  if (!consume_any(rest, {"e", "E"})) return true;
+  const bool downwards = consume(rest, "-");
+  if (!downwards) consume(rest, "+");
+  std::uint32_t stated = 0;
+  const auto [end, error] = std::from_chars(rest.begin(), rest.end(), stated);
+  if (end == rest.begin()) return true;  // A size's E, for exbibytes.
+  exponent += downwards ? -std::int64_t{stated} : std::int64_t{stated};
+  text = {end, rest.end()};
+  return error == std::errc();
+}
+
+// Takes an unsigned number off the front of `text`.
+std::optional<Decimal> take_decimal(std::string_view& text, bool decimal_comma, Scratch& scratch) {
+  char* const begin = scratch.reserve(text.size());
+  char* out = begin;
+  const char point = decimal_comma ? ',' : '.';
+  const std::size_t first_group = take_digits(text, out);
+  if (!text.empty() && text[0] != point &&
+      !take_groups(text, decimal_comma ? '.' : ',', first_group, out)) {
+    return std::nullopt;
+  }
+  Decimal number{.exponent = out - begin};
+  if (consume(text, {&point, 1})) take_digits(text, out);
+  if (out == begin || (!text.empty() && !take_exponent(text, number.exponent))) return std::nullopt;
+
+  const char* const first = std::find_if(begin, out, [](char digit) { return digit != '0'; });
+  while (out != first && out[-1] == '0') --out;
+  number.digits = {first, out};
+  number.exponent -= first - begin;
+  return number;
+}
+
+std::optional<Decimal> read_number(std::string_view text, bool decimal_comma, Scratch& scratch) {
+  const auto take_minus = [&] { return consume_any(text, {"-", "\u2212"}); };
+  int signs = 0;
+  bool bracketed = false;
+  if (!is_digit(text[0])) {
+    signs += take_minus() ? 1 : 0;
+    const bool has_currency = consume_currency(text);
+    bracketed = consume(text, "(");
+    if (!has_currency) consume_currency(text);
+    signs += (bracketed ? 1 : 0) + (take_minus() ? 1 : 0);
+    if (signs == 0) consume(text, "+");
+  }
+  std::optional<Decimal> number = take_decimal(text, decimal_comma, scratch);
+  if (!number) return std::nullopt;
+  if (!text.empty() || bracketed) {
+    signs += take_minus() ? 1 : 0;
+    skip_spaces(text);
+    if (consume(text, "%")) {
+      number->exponent -= 2;
+    } else {
+      consume_currency(text);
+    }
+    if (bracketed && !consume(text, ")")) return std::nullopt;
+  }
+  number->negative = signs == 1;
+  return text.empty() && signs <= 1 ? number : std::nullopt;
+}
+
+std::optional<long double> read_size(std::string_view text, bool decimal_comma, Scratch& scratch) {
+  const bool negative = consume(text, "-");
+  const std::optional<Decimal> number = take_decimal(text, decimal_comma, scratch);
+  if (!number) return std::nullopt;
+  skip_spaces(text);
+  const std::size_t power =
+      text.empty() ? 0 : std::string_view("kmgtpezyrq").find(ascii_lower(text[0])) + 1;
+  text.remove_prefix(power > 0 ? 1 : 0);
+  const bool binary = power > 0 && (consume_any(text, {"i", "I"}) || text.empty());
+  if (!text.empty() && !equal_ignoring_case(text, "b") && !equal_ignoring_case(text, "bytes")) {
+    return std::nullopt;
+  }
+
+  const std::string_view digits = number->digits.substr(0, 19);
+  std::uint64_t mantissa = 0;
+  std::from_chars(digits.begin(), digits.end(), mantissa);
+  const auto tens = static_cast<long double>(number->exponent - std::ssize(digits) +
+                                             static_cast<std::int64_t>(binary ? 0 : 3 * power));
+  long double value = static_cast<long double>(mantissa);
+  if (mantissa != 0) value = tens < 0 ? value / std::pow(10, -tens) : value * std::pow(10, tens);
+  return std::ldexp(negative ? -value : value, binary ? static_cast<int>(10 * power) : 0);
+}
+
+// Tells whether the other decimal mark would have made sense of the cell.
+template <typename Read>
+Error unreadable(std::string_view text, const std::string& kind, bool decimal_comma, Read read) {
+  Scratch scratch;
+  std::string remedy = "mend the cell, or sort the column as text";
+  if (read(text, !decimal_comma, scratch)) {
+    remedy = decimal_comma ? "leave out --decimal-comma if the point is the decimal mark"
+                           : "add --decimal-comma if the comma is the decimal mark";
+  }
+  return {ErrorCode::bad_input, in_quotes(text) + " is not a " + kind + "; " + remedy};
+}
+
+class NumberType final : public SpelledType {
+ public:
+  explicit NumberType(bool decimal_comma) : decimal_comma_(decimal_comma) {}
+
+ protected:
+  // The exponent, in one byte if it is small, and then the digits, two to a byte.
+  Spelling spell(std::string_view text, Scratch& scratch) const override {
+    constexpr std::int64_t kSmallExponent = 60;
+    Scratch digits;
+    const std::optional<Decimal> number = read_number(text, decimal_comma_, digits);
+    if (!number) throw unreadable(text, "number", decimal_comma_, read_number);
+    char* const begin = scratch.reserve(10 + number->digits.size() / 2);
+    char* out = begin + 1;
+    if (number->digits.empty()) {
+      *begin = static_cast<char>(0x80);
+      return {{begin, out}};
+    }
+    *begin = static_cast<char>(0xc0 + std::clamp(number->exponent, -kSmallExponent, kSmallExponent));
+    if (std::abs(number->exponent) >= kSmallExponent) {
+      store_big_endian(out, number->exponent);
+      out += sizeof number->exponent;
+    }
+    for (std::size_t i = 0; i < number->digits.size(); i += 2) {
+      const int second = i + 1 < number->digits.size() ? number->digits[i + 1] - '0' : 0;
+      *out++ = static_cast<char>((number->digits[i] - '0') * 10 + second);
+    }
+    return {{begin, out}, number->negative};
+  }
+
+ private:
+  bool decimal_comma_;
+};
+
+class SizeType final : public SpelledType {
+ public:
+  explicit SizeType(bool decimal_comma) : decimal_comma_(decimal_comma) {}
+
+ protected:
+  Spelling spell(std::string_view text, Scratch& scratch) const override {
+    const std::optional<long double> bytes = read_size(text, decimal_comma_, scratch);
+    if (!bytes) throw unreadable(text, "size such as 512, 1.5K or 2 MB", decimal_comma_, read_size);
+    return spell_real(*bytes, scratch);
+  }
+
+ private:
+  bool decimal_comma_;
+};
+
+}  // namespace
+
+std::unique_ptr<KeyType> make_number_type(bool decimal_comma) {
+  return std::make_unique<NumberType>(decimal_comma);
+}
+
+std::unique_ptr<KeyType> make_size_type(bool decimal_comma) {
+  return std::make_unique<SizeType>(decimal_comma);
+}
+
+}  // namespace spillway

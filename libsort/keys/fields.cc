@@ -1,0 +1,126 @@
+#include "libsort/keys/fields.h"
+
+#include <string>
+
+#include "libsort/keys/locale.h"
+
+namespace spillway {
+namespace {
+
+// Fields are short, so this beats a call to memchr(). Reads into the slack.
+inline const char* find_byte(const char* at, const char* end, char wanted) {
+  using Bytes = char __attribute__((vector_size(16)));
+  for (; at < end; at += sizeof(Bytes)) {
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(load<Bytes>(at) == wanted);
+    if ((halves[0] | halves[1]) != 0) {
+      const int bit =
+          halves[0] != 0 ? std::countr_zero(halves[0]) : 64 + std::countr_zero(halves[1]);
+      return std::min(at + bit / 8, end);
+    }
+  }
+  return end;
+}
+
+// The quote that opens the field at `at`, or `end`. People type spaces after their commas.
+const char* opening_quote(const char* at, const char* end, char separator) {
+  while (at != end && *at == ' ' && separator != ' ') ++at;
+  return at != end && *at == '"' ? at : end;
+}
+
+const char* closing_quote(const char* opening, const char* end) {
+  const char* at = find_byte(opening + 1, end, '"');
+  while (end - at > 1 && at[1] == '"') at = find_byte(at + 2, end, '"');
+  return at;
+}
+
+std::string_view without_return(std::string_view record) {
+  return record.substr(0, record.size() - (record.ends_with('\r') ? 1 : 0));
+}
+
+}  // namespace
+
+inline const char* Fields::field_end(const char* at, const char* end) const {
+  if (!syntax_.separator) {
+    at = locale_->skip_blanks(at, end);
+    while (at != end && !locale_->is_blank(*at)) ++at;
+    return at;
+  }
+  if (syntax_.quoted) {
+    const char* const quote = opening_quote(at, end, *syntax_.separator);
+    if (quote != end) at = closing_quote(quote, end);
+  }
+  return find_byte(at, end, *syntax_.separator);
+}
+
+inline const char* Fields::skip_fields(const char* at, const char* end, std::size_t count) const {
+  for (; count > 0 && at != end; --count) {
+    at = field_end(at, end);
+    if (syntax_.separator && at != end) ++at;
+  }
+  return at;
+}
+
+// An offset may run past its field, but not past the record.
+inline const char* Fields::move_within(const char* at, const char* end,
+                                       const KeySpec::Position& position) const {
+  if (position.skips_blanks) at = locale_->skip_blanks(at, end);
+  return at + std::min<std::size_t>(position.offset, end - at);
+}
+
+std::string_view Fields::key(std::string_view record, const KeySpec& spec, Scratch& scratch) const {
+  if (syntax_.quoted) [[unlikely]] {
+    if (spec.start.field == spec.end.field) {
+      const std::string_view value = cell(record, spec.start.field, scratch);
+      const char* const begin = move_within(value.begin(), value.end(), spec.start);
+      if (spec.end.offset == 0) return {begin, value.end()};
+      return {begin, std::max(begin, move_within(value.begin(), value.end(), spec.end))};
+    }
+    record = without_return(record);
+  }
+
+  const char* const end = record.end();
+  const char* const first = skip_fields(record.begin(), end, spec.start.field);
+  const char* const begin = move_within(first, end, spec.start);
+  if (spec.end.field == KeySpec::kEndOfLine) return {begin, end};
+  const char* const last = spec.end.field >= spec.start.field
+                               ? skip_fields(first, end, spec.end.field - spec.start.field)
+                               : skip_fields(record.begin(), end, spec.end.field);
+  return {begin, std::max(begin, spec.end.offset == 0 ? field_end(last, end)
+                                                      : move_within(last, end, spec.end))};
+}
+
+std::string_view Fields::cell(std::string_view record, std::size_t field, Scratch& scratch) const {
+  record = without_return(record);
+  const char* const begin = skip_fields(record.begin(), record.end(), field);
+  return value_of({begin, field_end(begin, record.end())}, scratch);
+}
+
+std::vector<std::string> Fields::cells(std::string_view record) const {
+  record = without_return(record);
+  std::vector<std::string> values;
+  for (const char* at = record.begin();;) {
+    const char* const end = field_end(at, record.end());
+    Scratch scratch;
+    values.emplace_back(value_of({at, end}, scratch));
+    if (end == record.end()) return values;
+    at = syntax_.separator ? end + 1 : end;
+  }
+}
+
+std::string_view Fields::value_of(std::string_view field, Scratch& scratch) const {
+  if (!syntax_.separator) return locale_->skip_blanks(field);
+  const char* const end = field.end();
+  const char* const quote =
+      syntax_.quoted ? opening_quote(field.begin(), end, *syntax_.separator) : end;
+  if (quote == end) return field;
+  if (find_byte(quote + 1, end, '"') == end - 1) return {quote + 1, end - 1};
+
+  // Doubled quotes become single, and whatever follows the closing quote is kept.
+  const char* const closing = closing_quote(quote, end);
+  char* const begin = scratch.reserve(field.size());
+  char* out = begin;
+  for (const char* at = quote + 1; at < closing; at += *at == '"' ? 2 : 1) *out++ = *at;
+  return {begin, std::copy(std::min(closing + 1, end), end, out)};
+}
+
+}  // namespace spillway

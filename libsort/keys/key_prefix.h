@@ -1,0 +1,37 @@
+// The start of a key, short enough to keep in an index and to cut a merge into ranges by.
+#pragma once
+
+#include <vector>
+
+#include "libsort/keys/order.h"
+
+namespace spillway {
+
+// Prefixes keep the order of their keys, but keys that differ may share one unless it is complete.
+struct KeyPrefix {
+  static constexpr std::size_t kMaxWords = 48;
+
+  std::vector<Word> words;
+  bool complete = false;
+
+  void assign(const Order& order, const Keyed& keyed) {
+    const std::size_t length = order.length(keyed);
+    words.clear();
+    bool exact = true;
+    while (exact && words.size() < std::min(length, kMaxWords)) {
+      words.push_back(order.word(keyed, words.size()));
+      exact = (words.back() & kInexact) == 0;
+    }
+    complete = exact && words.size() == length;
+  }
+
+  // Compares this with the prefix of `keyed`, without building that.
+  [[nodiscard]] int compare(const Order& order, const Keyed& keyed) const {
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      if (const int sign = three_way(words[i], order.word(keyed, i)); sign != 0) return sign;
+    }
+    return 0;
+  }
+};
+
+}  // namespace spillway

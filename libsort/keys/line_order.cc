@@ -1,0 +1,144 @@
+#include "libsort/keys/line_order.h"
+
+#include <cctype>
+
+#include <spillway/error.h>
+
+#include "libsort/keys/locale.h"
+
+namespace spillway {
+namespace {
+
+// -d, -i and -f, which drop and change single bytes.
+class ByteFilter {
+ public:
+  ByteFilter(KeyLetters letters, const Locale& locale) : drops_(letters.has_any("di")) {
+    for (int value = 0; value < 256; ++value) {
+      const auto byte = static_cast<char>(value);
+      replacement_[value] = letters.has('f') ? locale.to_upper(byte) : byte;
+      kept_[value] = letters.has('d') ? locale.is_blank(byte) || isalnum_l(value, locale.handle())
+                                      : isprint_l(value, locale.handle()) != 0;
+    }
+  }
+
+  std::string_view apply(std::string_view text, Scratch& scratch) const {
+    char* const begin = scratch.reserve(text.size());
+    char* out = begin;
+    if (drops_) {
+      for (const char byte : text) {
+        *out = replacement_[static_cast<unsigned char>(byte)];
+        out += kept_[static_cast<unsigned char>(byte)] ? 1 : 0;
+      }
+    } else {
+      for (const char byte : text) *out++ = replacement_[static_cast<unsigned char>(byte)];
+    }
+    return {begin, out};
+  }
+
+ private:
+  bool drops_;
+  std::array<char, 256> replacement_{};
+  std::array<bool, 256> kept_{};
+};
+
+using TypePointer = std::shared_ptr<const KeyType>;
+
+class KeyColumn final : public Column {
+ public:
+  KeyColumn(const KeySpec& spec, const LineOrdering& ordering, TypePointer type)
+      : spec_(spec),
+        fields_(ordering.syntax, ordering.locale),
+        type_(std::move(type)),
+        descending_(spec.letters.has('r')) {
+    if (spec.letters.has_any("dfi")) filter_.emplace(spec.letters, *ordering.locale);
+  }
+
+  Word* encode(std::string_view record, Word* out) const override {
+    Room room;
+    Word* const end = type_->encode(text(record, room), out);
+    if (descending_) complement(out, end);
+    return end;
+  }
+
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    Room room_a;
+    Room room_b;
+    const int sign = type_->compare(text(a, room_a), text(b, room_b));
+    return descending_ ? -sign : sign;
+  }
+
+ private:
+  struct Room {
+    Scratch unquoted;
+    Scratch filtered;
+  };
+
+  std::string_view text(std::string_view record, Room& room) const {
+    const std::string_view key = fields_.key(record, spec_, room.unquoted);
+    return filter_ ? filter_->apply(key, room.filtered) : key;
+  }
+
+  KeySpec spec_;
+  Fields fields_;
+  std::optional<ByteFilter> filter_;
+  TypePointer type_;
+  bool descending_;
+};
+
+// Null for plain text.
+TypePointer special_type(KeyLetters letters, const LineOrdering& ordering) {
+  if (letters.has('n')) return make_numeric_type(ordering.locale);
+  if (letters.has('g')) return make_general_numeric_type(ordering.locale);
+  if (letters.has('h')) return make_human_numeric_type(ordering.locale);
+  if (letters.has('M')) return make_month_type(ordering.locale);
+  if (letters.has('R')) return make_random_type(ordering.locale, ordering.salt);
+  if (letters.has('V')) return make_version_type();
+  return nullptr;
+}
+
+void check_letters(KeyLetters letters) {
+  int types = letters.has_any("diRV") ? 1 : 0;
+  for (const char letter : {'g', 'h', 'M', 'n'}) types += letters.has(letter) ? 1 : 0;
+  if (types <= 1) return;
+  std::string conflict = letters.text();
+  std::erase_if(conflict, [](char letter) { return letter == 'b' || letter == 'r'; });
+  throw Error(ErrorCode::invalid_argument, "options '-" + conflict + "' are incompatible");
+}
+
+}  // namespace
+
+std::vector<KeySpec> LineOrdering::effective_keys() const {
+  std::vector<KeySpec> effective = keys;
+  if (keys.empty() && global_letters.has_any("bdfghiMnRV")) effective.emplace_back();
+  for (KeySpec& key : effective) {
+    if (!key.letters.has_any(KeyLetters::kAll)) {
+      key.letters = global_letters;
+      key.start.skips_blanks = key.end.skips_blanks = global_letters.has('b');
+    }
+    check_letters(key.letters);
+  }
+  return effective;
+}
+
+Order compile(const LineOrdering& ordering) {
+  std::vector<std::unique_ptr<Column>> columns;
+  TypePointer text_type;  // Shared, since a collating one learns weights as it goes.
+  const auto add = [&](const KeySpec& key) {
+    TypePointer type = special_type(key.letters, ordering);
+    if (!type && !text_type) text_type = make_text_type(ordering.locale);
+    columns.push_back(std::make_unique<KeyColumn>(key, ordering, type ? type : text_type));
+  };
+  for (const KeySpec& key : ordering.effective_keys()) add(key);
+
+  const bool descending = ordering.global_letters.has('r');
+  if (!columns.empty() && !ordering.last_resort) return {std::move(columns), {Tail::Extent::none}};
+  if (!ordering.locale->has_collation_rules()) {
+    return {std::move(columns), {.descending = descending}};
+  }
+  KeySpec whole_line;
+  if (descending) whole_line.letters.add('r');
+  add(whole_line);
+  return {std::move(columns), {Tail::Extent::none}};
+}
+
+}  // namespace spillway

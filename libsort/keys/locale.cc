@@ -1,0 +1,104 @@
+#include "libsort/keys/locale.h"
+
+#include <langinfo.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdint>
+#include <cwchar>
+#include <cwctype>
+
+#include "libsort/base/bytes.h"
+
+namespace spillway {
+namespace {
+
+// Calls visit(character) for each one in `text`, with WEOF for a byte that is not valid.
+template <typename Visit>
+void for_each_character(locale_t locale, std::string_view text, Visit visit) {
+  const locale_t before = uselocale(locale);  // mbrtowc() has no variant that takes a locale.
+  while (!text.empty()) {
+    std::mbstate_t state{};
+    wchar_t character = 0;
+    const std::size_t size = std::mbrtowc(&character, text.data(), text.size(), &state);
+    const bool incomplete = size == static_cast<std::size_t>(-2);
+    const bool valid = size <= text.size();
+    visit(valid ? static_cast<wint_t>(character) : WEOF, text.front());
+    text.remove_prefix(incomplete ? text.size() : valid ? std::max<std::size_t>(size, 1) : 1);
+  }
+  uselocale(before);
+}
+
+}  // namespace
+
+Locale::Locale(const char* name)
+    : handle_(newlocale(LC_ALL_MASK, name, nullptr)), was_found_(handle_ != nullptr) {
+  if (!was_found_) handle_ = newlocale(LC_ALL_MASK, "C", nullptr);
+  for (int byte = 0; byte < 256; ++byte) {
+    blank_[byte] = byte == '\n' || isblank_l(byte, handle_) != 0;
+    upper_[byte] = static_cast<char>(toupper_l(byte, handle_));
+  }
+
+  const std::string_view point = nl_langinfo_l(RADIXCHAR, handle_);
+  const std::string_view separator = nl_langinfo_l(THOUSEP, handle_);
+  if (point.size() == 1) decimal_point_ = point[0];
+  if (separator.size() == 1) thousands_separator_ = static_cast<unsigned char>(separator[0]);
+
+  for (int month = 0; month < 12; ++month) {
+    std::string folded;
+    for (const char byte : std::string_view(nl_langinfo_l(ABMON_1 + month, handle_))) {
+      if (!is_blank(byte)) folded += to_upper(byte);
+    }
+    months_.emplace_back(folded, month + 1);
+  }
+  std::sort(months_.begin(), months_.end());
+}
+
+std::string Locale::collation_name() const {
+  return nl_langinfo_l(_NL_LOCALE_NAME(LC_COLLATE), handle_);
+}
+
+bool Locale::has_collation_rules() const {
+  // This item is a 32-bit count, returned in place of a pointer.
+  const auto item = reinterpret_cast<std::uintptr_t>(nl_langinfo_l(_NL_COLLATE_NRULES, handle_));
+  return static_cast<std::uint32_t>(item) != 0;
+}
+
+Locale::Month Locale::month_at(std::string_view text) const {
+  // By bisection, as in GNU sort: where one name starts another, that decides which is found.
+  for (std::size_t low = 0, high = months_.size(); low < high;) {
+    const std::size_t middle = (low + high) / 2;
+    const auto& [name, number] = months_[middle];
+    int sign = 0;
+    for (std::size_t i = 0; sign == 0 && i < name.size(); ++i) {
+      sign = three_way<unsigned char>(i < text.size() ? to_upper(text[i]) : '\0', name[i]);
+    }
+    if (sign == 0) return {number, name.size()};
+    if (sign < 0) {
+      high = middle;
+    } else {
+      low = middle + 1;
+    }
+  }
+  return {};
+}
+
+std::size_t Locale::display_width(std::string_view text) const {
+  std::size_t width = 0;
+  for_each_character(handle_, text, [&](wint_t character, char /*first_byte*/) {
+    const int columns = character == WEOF ? 1 : wcwidth(static_cast<wchar_t>(character));
+    width += columns >= 0 ? columns : std::iswcntrl(character) ? 0 : 1;
+  });
+  return width;
+}
+
+std::wstring Locale::fold_case(std::string_view text) const {
+  std::wstring folded;
+  folded.reserve(text.size());
+  for_each_character(handle_, text, [&](wint_t character, char first_byte) {
+    folded += static_cast<wchar_t>(character == WEOF ? first_byte : std::towlower(character));
+  });
+  return folded;
+}
+
+}  // namespace spillway
