@@ -4,6 +4,12 @@
 // that holds records therefore has kSlackBytes of its own memory after the last one.
 #pragma once
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -43,28 +49,51 @@ inline void store_big_endian(char* bytes, std::uint64_t value) {
   store(bytes, __builtin_bswap64(value));
 }
 
-// memcpy without the call for short records. Reads and writes into the slack.
+using Vector = char __attribute__((vector_size(16)));
+
+// memcpy without the call for short records. Reads and writes into the slack. The source may end
+// where the destination starts.
 inline void copy_with_slack(char* to, const char* from, std::size_t size) {
-  constexpr std::size_t kStep = 32;
+  constexpr std::size_t kStep = 2 * sizeof(Vector);
   if (size > 8 * kStep) [[unlikely]] {
     std::memcpy(to, from, size);
     return;
   }
   std::size_t done = 0;
   do {
-    std::memcpy(to + done, from + done, kStep);
+    const auto low = load<Vector>(from + done);
+    const auto high = load<Vector>(from + done + sizeof(Vector));
+    store(to + done, low);
+    store(to + done + sizeof(Vector), high);
     done += kStep;
   } while (done < size);
 }
 
+// The position of the first byte of `flags` that is set, or 16. Each byte is 0 or all ones.
+template <typename Flags>
+unsigned first_set(Flags flags) {
+#ifdef __SSE2__
+  return std::countr_zero(static_cast<unsigned>(_mm_movemask_epi8(__m128i(flags))) | 0x10000);
+#else
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(flags);
+  return (halves[0] != 0 ? std::countr_zero(halves[0]) : 64 + std::countr_zero(halves[1])) / 8;
+#endif
+}
+
+// memchr without the call, for short fields: returns `end` if there is none. Reads into the slack.
+inline const char* find_byte(const char* at, const char* end, char wanted) {
+  for (; at < end; at += sizeof(Vector)) {
+    const unsigned found = first_set(load<Vector>(at) == wanted);
+    if (found < sizeof(Vector)) return std::min(at + found, end);
+  }
+  return end;
+}
+
 // The first position in [from, size) where the bytes differ, else `size`. Reads into the slack.
 inline std::size_t mismatch(const char* a, const char* b, std::size_t from, std::size_t size) {
-  for (std::size_t at = from; at < size; at += 8) {
-    const std::uint64_t difference = load<std::uint64_t>(a + at) ^ load<std::uint64_t>(b + at);
-    if (difference != 0) {
-      at += std::countr_zero(difference) / 8;
-      return at < size ? at : size;
-    }
+  for (std::size_t at = from; at < size; at += sizeof(Vector)) {
+    const unsigned found = first_set(load<Vector>(a + at) != load<Vector>(b + at));
+    if (found < sizeof(Vector)) return std::min(at + found, size);
   }
   return size;
 }

@@ -7,20 +7,6 @@
 namespace spillway {
 namespace {
 
-// Fields are short, so this beats a call to memchr(). Reads into the slack.
-inline const char* find_byte(const char* at, const char* end, char wanted) {
-  using Bytes = char __attribute__((vector_size(16)));
-  for (; at < end; at += sizeof(Bytes)) {
-    const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(load<Bytes>(at) == wanted);
-    if ((halves[0] | halves[1]) != 0) {
-      const int bit =
-          halves[0] != 0 ? std::countr_zero(halves[0]) : 64 + std::countr_zero(halves[1]);
-      return std::min(at + bit / 8, end);
-    }
-  }
-  return end;
-}
-
 // The quote that opens the field at `at`, or `end`. People type spaces after their commas.
 const char* opening_quote(const char* at, const char* end, char separator) {
   while (at != end && *at == ' ' && separator != ' ') ++at;

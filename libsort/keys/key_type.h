@@ -32,7 +32,7 @@ class Scratch {
   }
 
  private:
-  std::array<char, 4096> local_;
+  alignas(Word) std::array<char, 4096> local_;
   std::unique_ptr<char[]> heap_;
 };
 

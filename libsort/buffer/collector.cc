@@ -1,0 +1,262 @@
+#include "libsort/buffer/collector.h"
+
+#include "libsort/base/errors.h"
+
+namespace spillway {
+namespace {
+
+// Smaller chunks stay in the cache and share out better; fewer make a narrower merge.
+constexpr std::size_t kLeastChunkBytes = 256 * kKiB;
+constexpr std::size_t kChunksWanted = 128;
+
+}  // namespace
+
+Collector::Collector(const Schema& schema, const CollectorOptions& options, Team& team,
+                     Spiller& spiller, Meter& meter)
+    : schema_(schema),
+      options_(options),
+      team_(team),
+      spiller_(spiller),
+      meter_(meter),
+      producers_(team.size()),
+      ring_(options.ring_bytes, options.spill_percent, options.record_percent),
+      fitting_bytes_(options.chunk_bytes / 4) {}
+
+Collector::Producer& Collector::producer(unsigned member) {
+  std::unique_ptr<Producer>& producer = producers_[member];
+  if (!producer) producer = std::make_unique<Producer>(schema_, options_.stage, member);
+  return *producer;
+}
+
+void Collector::add(std::initializer_list<std::string_view> parts) {
+  std::size_t size = 0;
+  for (const std::string_view part : parts) size += part.size();
+  Producer& self = producer(0);
+  const std::span<std::uint32_t> bounds = self.stage.bounds();
+  if (added_ == options_.stage.max_records || bounds[added_] + size > options_.chunk_bytes)
+      [[unlikely]] {
+    if (size > kMaxRecordBytes) {
+      throw Error(ErrorCode::limit, "a record of " + in_mebibytes(size) +
+                                        " is over the limit of " + in_mebibytes(kMaxRecordBytes));
+    }
+    collect_added();
+    make_room_for(size, 0);
+  }
+  if (added_ == 0) self.chunk.buffer.resize(std::max(options_.chunk_bytes, size));
+  char* out = self.chunk.buffer.data() + bounds[added_];
+  for (const std::string_view part : parts) out = std::copy(part.begin(), part.end(), out);
+  bounds[++added_] = static_cast<std::uint32_t>(out - self.chunk.buffer.data());
+}
+
+void Collector::collect_added() {
+  if (added_ == 0) return;
+  Producer& self = producer(0);
+  self.chunk.records = {self.chunk.buffer.data(), self.stage.bounds()[added_]};
+  self.ticket = next_ticket_++;
+  meter_.input_bytes += self.chunk.records.size();
+  collect(self, 0, std::exchange(added_, 0), true);
+  self.chunk.buffer.resize(options_.chunk_bytes);
+}
+
+void Collector::read(RecordReader& reader, std::uint64_t expected_bytes) {
+  collect_added();
+  expected_bytes_ = expected_bytes;
+  reader.on_long_record([this](std::size_t bytes) { make_room_for(bytes, *reading_); });
+  const auto collect_one = [&](unsigned member) {
+    Producer& self = producer(member);
+    if (!take_chunk(self, reader)) return false;
+    collect_chunk(self, reader.framing());
+    return true;
+  };
+  // An input of one chunk starts no thread.
+  if (collect_one(0) && !reader.at_end()) {
+    team_.run(team_.size(), [&](unsigned member) {
+      while (collect_one(member)) {
+      }
+    });
+  }
+  reader.on_long_record(nullptr);
+  producer(0).stage.bounds()[0] = 0;
+}
+
+bool Collector::take_chunk(Producer& producer, RecordReader& reader) {
+  const unsigned member = producer.member;
+  Team::Lock lock = team_.lock();
+  while (member != 0 && team_.help(lock, member)) {
+  }
+  team_.wait(
+      lock, member, [&] { return !reading_; }, [&] { return member != 0 || stalled_; });
+  reading_ = member;
+  const std::uint64_t known_bytes = std::max<std::uint64_t>(expected_bytes_, meter_.input_bytes);
+  const std::size_t wanted_bytes = std::min(
+      {options_.chunk_bytes, fitting_bytes_, std::max(known_bytes / kChunksWanted, kLeastChunkBytes)});
+  lock.unlock();
+  const bool has_chunk = reader.next(producer.chunk, wanted_bytes);
+  lock.lock();
+  reading_.reset();
+  team_.notify();
+  if (has_chunk) {
+    producer.ticket = next_ticket_++;
+    ++chunks_in_hand_;
+  }
+  return has_chunk;
+}
+
+void Collector::collect_chunk(Producer& producer, const Framing& framing) {
+  const std::string_view records = producer.chunk.records;
+  const std::span<std::uint32_t> bounds = producer.stage.bounds();
+  RecordScanner scanner(framing);
+  for (bounds[0] = 0; bounds[0] < records.size();) {
+    const std::size_t count = scanner.next_ends(records, bounds.subspan(1));
+    try {
+      collect(producer, framing.terminator_bytes(), count, bounds[count] == records.size());
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::bad_input) throw;
+      // Waiting for the chunks before it makes this the first bad cell of the input.
+      Team::Lock lock = team_.lock();
+      await_turn(lock, producer);
+      throw producer.chunk.blame(error, bounds[producer.stage.failed_at()], framing);
+    }
+    bounds[0] = bounds[count];
+  }
+  meter_.input_bytes += records.size();
+  meter_.advance(records.size());
+  if (records.size() > 2 * options_.chunk_bytes) producer.chunk.buffer = {};
+
+  const Team::Lock lock = team_.lock();
+  --chunks_in_hand_;
+  team_.notify();
+}
+
+// The stage's bounds describe that many records of the producer's chunk.
+void Collector::collect(Producer& producer, std::size_t terminator_bytes, std::size_t records,
+                        bool is_last) {
+  Stage& stage = producer.stage;
+  meter_.input_records += records;
+  for (std::size_t first = 0, next = 0; first < records; first = next) {
+    std::shared_ptr<const Cutoff> cutoff;
+    if (options_.stage.limit != UINT64_MAX) cutoff = spiller_.cutoff(team_.lock());
+    next = stage.sort(producer.chunk.records.data(), terminator_bytes, first, records,
+                      cutoff ? &cutoff->keyed : nullptr);
+    if (options_.stage.repeats != Repeats::keep) {
+      meter_.combiner_input_records += next - first;
+      meter_.combiner_output_records += stage.left().records;
+    }
+    // A chunk that needs two batches holds up the others, so aim a little short of a full stage.
+    const double fill =
+        std::max(static_cast<double>(next - first) / static_cast<double>(options_.stage.max_records),
+                 static_cast<double>(stage.words_used()) / static_cast<double>(options_.stage.max_words));
+    const double fitting = 0.9 * (stage.bounds()[next] - stage.bounds()[first]) / fill;
+
+    Team::Lock lock = team_.lock();
+    fitting_bytes_ = std::max(static_cast<std::size_t>(fitting), options_.chunk_bytes / 64);
+    await_turn(lock, producer);
+    store(lock, producer, is_last && next == records);
+  }
+}
+
+void Collector::await_turn(Team::Lock& lock, const Producer& producer) {
+  team_.wait(
+      lock, producer.member, [&] { return turn_ == producer.ticket; }, [&] { return stalled_; });
+}
+
+// Moves the stage's records into the ring, in several parts if a threshold or the end of the ring
+// comes between them. The turn passes on as soon as the last part has its place.
+void Collector::store(Team::Lock& lock, Producer& producer, bool is_last) {
+  Stage& stage = producer.stage;
+  const auto pass_turn_if_done = [&] {
+    if (!is_last || stage.left().records > 0) return;
+    ++turn_;
+    team_.notify();
+  };
+  pass_turn_if_done();
+  while (stage.left().records > 0) {
+    // Usually the whole batch fits, and then its earliest record need not be looked for.
+    const bool fits = stage.longest_record_bytes() <= options_.long_record_bytes &&
+                      ring_.takes_whole(stage.left());
+    const Usage next = fits ? stage.left() : stage.earliest();
+    if (!fits && (next.record_bytes > options_.long_record_bytes || !ring_.could_hold(next))) {
+      drain(lock, producer.member);
+      lock.unlock();
+      const auto [record, trailer] = stage.only_record(stage.take({.records = 1}, 0));
+      spiller_.write_alone(record, trailer, producer.member);
+      lock.lock();
+      pass_turn_if_done();
+      continue;
+    }
+
+    const Room room = fits ? Room() : await_room(lock, next, producer.member);
+    const Stage::Part part = stage.take(room, options_.long_record_bytes);
+    const Slot slot = ring_.reserve(part.usage);
+    ++writers_;
+    pass_turn_if_done();
+    lock.unlock();
+    stage.write(part, slot);
+    lock.lock();
+    if (--writers_ == 0) team_.notify();
+  }
+}
+
+Room Collector::await_room(Team::Lock& lock, const Usage& next, unsigned member) {
+  for (;;) {
+    if (const auto trigger = ring_.spill_due(next)) start_spill(lock, *trigger);
+    const Room room = ring_.room(next);
+    if (room.holds(next)) return room;
+    if (!ring_.is_spilling()) start_spill(lock, SpillTrigger::full);
+    await_spill(lock, member);
+  }
+}
+
+void Collector::start_spill(Team::Lock& lock, SpillTrigger trigger) {
+  team_.wait(lock, [&] { return writers_ == 0; });
+  spiller_.start(lock, ring_.seal(), trigger, [this] { ring_.release(); });
+}
+
+void Collector::await_spill(Team::Lock& lock, unsigned member) {
+  if (!ring_.is_spilling()) return;
+  const Stopwatch watch;
+  stalled_ = true;
+  team_.notify();
+  team_.help_until(lock, member, [&] { return !ring_.is_spilling(); });
+  stalled_ = false;
+  blocked_seconds_ += watch.seconds();
+}
+
+void Collector::drain(Team::Lock& lock, unsigned member) {
+  await_spill(lock, member);
+  if (!ring_.filling().empty()) start_spill(lock, SpillTrigger::flush);
+  await_spill(lock, member);
+}
+
+// Long records pass one at a time, so that one allowance serves all threads.
+void Collector::make_room_for(std::size_t record_bytes, unsigned member) {
+  if (record_bytes <= options_.chunk_bytes) return;
+  Team::Lock lock = team_.lock();
+  team_.help_until(lock, member, [&] { return chunks_in_hand_ == 0; });
+  if (record_bytes <= options_.long_record_bytes + options_.chunk_bytes) return;
+  drain(lock, member);
+  ring_.discard_free_pages();
+}
+
+void Collector::finish() {
+  collect_added();
+  Team::Lock lock = team_.lock();
+  team_.help_until(lock, 0, [&] { return !ring_.is_spilling(); });
+  producers_.clear();
+  ring_.discard_free_pages();
+}
+
+void Collector::flush() {
+  Team::Lock lock = team_.lock();
+  const double blocked_before = blocked_seconds_;
+  drain(lock, 0);
+  blocked_seconds_ = blocked_before;
+  ring_.discard_free_pages();
+}
+
+double Collector::blocked_seconds() const {
+  const Team::Lock lock = team_.lock();
+  return blocked_seconds_;
+}
+
+}  // namespace spillway

@@ -1,0 +1,116 @@
+// Brings records into the ring, on all threads at once, and decides when to spill.
+//
+// A producer takes the next chunk of input together with a ticket, and sorts it on its own stage.
+// Then it waits for its ticket's turn to reserve ring space, so that batches lie in input order,
+// which is what makes the sort stable. Only the taking and the reserving are serial.
+//
+// Crossing the threshold starts a spill and blocks nobody. Members other than the caller work on a
+// spill in preference to collecting; the caller goes on collecting until the ring is full.
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+
+#include "libsort/base/meter.h"
+#include "libsort/base/team.h"
+#include "libsort/buffer/stage.h"
+#include "libsort/format/record_reader.h"
+
+namespace spillway {
+
+// A record with its key, which outlives the memory that it came from.
+struct Cutoff {
+  BatchBuffer buffer;
+  Keyed keyed;
+};
+
+// Where the ring is emptied to. One spill or lone record is under way at a time.
+class Spiller {
+ public:
+  virtual ~Spiller() = default;
+
+  // Starts the spill in the background. `done` is called under the team's lock.
+  virtual void start(const Team::Lock& lock, std::vector<Batch> batches, SpillTrigger trigger,
+                     std::function<void()> done) = 0;
+  virtual void write_alone(std::string_view keyed_part, std::string_view trailer,
+                           unsigned member) = 0;
+  // Records after this one cannot be wanted. Null while any may be.
+  [[nodiscard]] virtual std::shared_ptr<const Cutoff> cutoff(const Team::Lock& lock) const = 0;
+};
+
+struct CollectorOptions {
+  std::size_t ring_bytes = 0;
+  double spill_percent = 1;
+  std::optional<double> record_percent;
+  std::size_t chunk_bytes = 0;
+  // A record up to this long is held beside the full ring on its way in. For a longer one the ring
+  // is emptied and gives up its memory, and the record becomes a run of its own.
+  std::size_t long_record_bytes = 0;
+  StageOptions stage;
+};
+
+// Only member 0 calls it.
+class Collector {
+ public:
+  Collector(const Schema& schema, const CollectorOptions& options, Team& team, Spiller& spiller,
+            Meter& meter);
+
+  // Adds the record that is these parts joined.
+  void add(std::initializer_list<std::string_view> parts);
+  // Adds all of the reader's. `expected_bytes` may be 0.
+  void read(RecordReader& reader, std::uint64_t expected_bytes);
+
+  // Ends the input, waits for the running spill, and frees all memory but that of batches().
+  void finish();
+  // After finish(): spills those too.
+  void flush();
+
+  [[nodiscard]] const std::vector<Batch>& batches() const { return ring_.filling(); }
+  [[nodiscard]] std::size_t held_bytes() const { return ring_.used_bytes(); }
+  [[nodiscard]] double blocked_seconds() const;
+
+ private:
+  struct Producer {
+    Producer(const Schema& schema, const StageOptions& options, unsigned its_member)
+        : member(its_member), stage(schema, options) {}
+    unsigned member;
+    Stage stage;
+    Chunk chunk;
+    std::uint64_t ticket = 0;
+  };
+
+  Producer& producer(unsigned member);
+  bool take_chunk(Producer& producer, RecordReader& reader);
+  void collect_chunk(Producer& producer, const Framing& framing);
+  void collect_added();
+  void collect(Producer& producer, std::size_t terminator_bytes, std::size_t records, bool is_last);
+  void await_turn(Team::Lock& lock, const Producer& producer);
+  void store(Team::Lock& lock, Producer& producer, bool is_last);
+  Room await_room(Team::Lock& lock, const Usage& next, unsigned member);
+  void start_spill(Team::Lock& lock, SpillTrigger trigger);
+  void await_spill(Team::Lock& lock, unsigned member);
+  void drain(Team::Lock& lock, unsigned member);
+  void make_room_for(std::size_t record_bytes, unsigned member);
+
+  const Schema& schema_;
+  const CollectorOptions options_;
+  Team& team_;
+  Spiller& spiller_;
+  Meter& meter_;
+  std::vector<std::unique_ptr<Producer>> producers_;  // Each is its member's own.
+  std::size_t added_ = 0;                             // Records that add() has put on stage 0.
+
+  // Guarded by the team's lock.
+  Ring ring_;
+  std::optional<unsigned> reading_;  // The member that has the reader.
+  std::uint64_t expected_bytes_ = 0;
+  std::size_t fitting_bytes_;  // Of such input as was last seen, this much fills a stage.
+  std::uint64_t next_ticket_ = 0;
+  std::uint64_t turn_ = 0;
+  unsigned chunks_in_hand_ = 0;
+  unsigned writers_ = 0;  // Reserved in the ring and not filled in yet.
+  bool stalled_ = false;  // Collection is waiting for a spill, so everyone may as well help.
+  double blocked_seconds_ = 0;
+};
+
+}  // namespace spillway

@@ -1,0 +1,24 @@
+// Sorts integers that hold a key word above a record's number.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "libsort/keys/word.h"
+
+namespace spillway {
+
+using SortItem = std::uint64_t;
+
+constexpr unsigned kNumberBits = 64 - kWordBits;
+constexpr SortItem kNumberMask = (SortItem{1} << kNumberBits) - 1;
+
+constexpr SortItem make_item(Word word, std::size_t number) { return word << kNumberBits | number; }
+constexpr Word item_word(SortItem item) { return item >> kNumberBits; }
+constexpr std::size_t item_number(SortItem item) { return item & kNumberMask; }
+
+// The numbers must ascend on entry, so that only the words need sorting to keep equal ones in
+// order. `scratch` has as many places as `items`.
+void radix_sort(SortItem* items, SortItem* scratch, std::size_t size);
+
+}  // namespace spillway

@@ -1,0 +1,212 @@
+#include "libsort/buffer/stage.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <cassert>
+
+namespace spillway {
+
+Stage::Stage(const Schema& schema, const StageOptions& options)
+    : schema_(schema),
+      options_(options),
+      sorter_(schema.order),
+      memory_(memory_bytes(options) + schema.order.max_encoded_words() * sizeof(Word)),
+      items_(memory_.as<SortItem>()),
+      scratch_(items_ + options.max_records),
+      codes_(scratch_ + options.max_records),
+      words_(codes_ + options.max_records),
+      bounds_(reinterpret_cast<std::uint32_t*>(words_ + options.max_words +
+                                               schema.order.max_encoded_words())),
+      word_bounds_(bounds_ + options.max_records + 1),
+      counts_(word_bounds_ + options.max_records + 1) {
+  assert(options.max_records <= kNumberMask);
+}
+
+std::size_t Stage::memory_bytes(const StageOptions& options) {
+  constexpr std::size_t kGroupBytes = 8;  // The sorter's list of ties, at its longest.
+  constexpr std::size_t kPerRecord = 3 * sizeof(SortItem) + 3 * sizeof(std::uint32_t) + kGroupBytes;
+  return (options.max_records + 1) * kPerRecord + options.max_words * sizeof(Word);
+}
+
+Usage Stage::usage_of(std::size_t number) const {
+  const Keyed keyed = arrivals_.keyed(number);
+  return {1, keyed.record.size() + schema_.trailer_bytes, keyed.words.size()};
+}
+
+std::size_t Stage::sort(const char* bytes, std::size_t terminator_bytes, std::size_t first,
+                        std::size_t last, const Keyed* cutoff) {
+  arrivals_ = {bytes, bounds_, terminator_bytes, words_,
+               schema_.order.has_columns() ? word_bounds_ : nullptr};
+  first_ = next_ = first;
+  taken_ = 0;
+  if (options_.repeats == Repeats::count) std::fill(counts_ + first, counts_ + last, 1);
+
+  // Counts belong to neighbours, and identical records are only sure to be that in a total order.
+  const bool may_fold = options_.repeats == Repeats::drop ||
+                        (options_.repeats == Repeats::count && schema_.order.is_total());
+  if (may_fold && batches_without_folding_ == 0) {
+    seen_ = {reinterpret_cast<std::uint32_t*>(scratch_), std::bit_floor(2 * (last - first))};
+    std::fill(seen_.begin(), seen_.end(), 0);
+    index<true>(last, cutoff);
+    if (left_.records > (next_ - first) * 9 / 10) batches_without_folding_ = 15;
+  } else {
+    batches_without_folding_ -= may_fold ? 1 : 0;
+    index<false>(last, cutoff);
+  }
+
+  sorter_.sort(arrivals_, {items_, left_.records}, scratch_, codes_);
+  if (options_.repeats != Repeats::keep || left_.records > options_.limit) reduce();
+  return next_;
+}
+
+template <bool kFolds>
+void Stage::index(std::size_t last, const Keyed* cutoff) {
+  const Order& order = schema_.order;
+  const Arrivals arrivals = arrivals_;
+  const bool has_columns = order.has_columns();
+  Usage kept;
+  std::size_t longest = 0;
+  std::size_t number = first_;
+  word_bounds_[number] = 0;
+  for (; number < last && kept.words <= options_.max_words; ++number) {
+    Keyed keyed{arrivals.record(number)};
+    if (!kFolds || !fold(number, keyed.record)) {
+      if (has_columns) {
+        next_ = number;
+        keyed.words = {words_ + kept.words, order.encode(keyed.record, words_ + kept.words)};
+      }
+      if (cutoff == nullptr || order.compare(keyed, *cutoff).sign <= 0) {
+        items_[kept.records] = make_item(order.word(keyed, 0), number);
+        kept = kept + Usage{1, keyed.record.size(), keyed.words.size()};
+        longest = std::max(longest, keyed.record.size());
+      }
+    }
+    if (has_columns) word_bounds_[number + 1] = static_cast<std::uint32_t>(kept.words);
+  }
+  next_ = number;
+  words_used_ = kept.words;
+  longest_ = longest + schema_.trailer_bytes;
+  kept.record_bytes += kept.records * schema_.trailer_bytes;
+  left_ = kept;
+}
+
+// A collision only hides a repeat, which the sort then finds.
+inline bool Stage::fold(std::size_t number, std::string_view record) {
+  std::uint32_t& slot = seen_[XXH3_64bits(record.data(), record.size()) & (seen_.size() - 1)];
+  if (slot != 0) {
+    const std::string_view earlier = arrivals_.record(slot - 1);
+    if (earlier.size() == record.size() &&
+        mismatch(earlier.data(), record.data(), 0, record.size()) == record.size()) {
+      ++counts_[slot - 1];
+      return true;
+    }
+  }
+  slot = static_cast<std::uint32_t>(number + 1);
+  return false;
+}
+
+// Removing a repeat leaves the next record's code as it was.
+void Stage::reduce() {
+  const std::size_t size = left_.records;
+  std::size_t kept = 0;
+  for (std::size_t place = 0; place < size; ++place) {
+    const std::size_t number = item_number(items_[place]);
+    bool absorbed = codes_[place] == kSameKey && options_.repeats != Repeats::keep;
+    if (absorbed && options_.repeats == Repeats::count) {
+      const std::size_t earlier = item_number(items_[kept - 1]);
+      absorbed = kept < options_.limit && arrivals_.record(earlier) == arrivals_.record(number);
+      if (absorbed) counts_[earlier] += counts_[number];
+    }
+    if (absorbed || kept == options_.limit) {
+      left_ = left_ - usage_of(number);
+    } else {
+      items_[kept] = items_[place];
+      codes_[kept++] = codes_[place];
+    }
+  }
+}
+
+Usage Stage::earliest() const {
+  std::size_t number = SIZE_MAX;
+  for (std::size_t i = 0; i < left_.records; ++i) {
+    number = std::min(number, item_number(items_[taken_ + i]));
+  }
+  return usage_of(number);
+}
+
+Stage::Part Stage::take(const Room& room, std::size_t longest_bytes) {
+  Part part{taken_, left_};
+  if (!room.holds(left_) || longest_ > longest_bytes) {
+    const std::span<SortItem> items(items_ + taken_, left_.records);
+    SortItem* const is_left = scratch_;
+    std::fill(is_left + first_, is_left + next_, 0);
+    for (const SortItem item : items) is_left[item_number(item)] = 1;
+
+    part.usage = {};
+    std::size_t cut = first_;
+    for (; cut < next_; ++cut) {
+      if (is_left[cut] == 0) continue;
+      const Usage one = usage_of(cut);
+      const bool fits = room.holds(part.usage + one) && one.record_bytes <= longest_bytes;
+      if (!fits && part.usage.records > 0) break;
+      part.usage = part.usage + one;
+    }
+    const auto ends = std::partition_copy(items.begin(), items.end(), scratch_,
+                                          scratch_ + part.usage.records,
+                                          [&](SortItem item) { return item_number(item) < cut; });
+    std::copy(scratch_, ends.second, items.begin());
+    recode(taken_, taken_ + part.usage.records);
+    recode(taken_ + part.usage.records, taken_ + items.size());
+  }
+  taken_ += part.usage.records;
+  left_ = left_ - part.usage;
+  return part;
+}
+
+void Stage::recode(std::size_t begin, std::size_t end) {
+  const Order& order = schema_.order;
+  for (std::size_t place = begin + 1; place < end; ++place) {
+    const Keyed keyed = arrivals_.keyed(item_number(items_[place]));
+    const auto difference = order.compare(arrivals_.keyed(item_number(items_[place - 1])), keyed);
+    codes_[place] = difference.sign == 0 ? kSameKey : order.code(keyed, difference.index);
+  }
+}
+
+void Stage::write(const Part& part, const Slot& slot) const {
+  constexpr std::size_t kPrefetchDistance = 8;
+  const Arrivals arrivals = arrivals_;
+  const SortItem* const items = items_ + part.begin;
+  const Code* const codes = codes_ + part.begin;
+  const std::size_t size = part.usage.records;
+  const bool counts = options_.repeats == Repeats::count;
+  char* record_end = slot.records;
+  Word* words_end = slot.words;
+  for (std::size_t i = 0; i < size; ++i) {
+    const char* const later =
+        arrivals.bytes + arrivals.bounds[item_number(items[std::min(i + kPrefetchDistance, size - 1)])];
+    __builtin_prefetch(later);
+    __builtin_prefetch(later + 64);
+
+    const std::size_t number = item_number(items[i]);
+    const Keyed keyed = arrivals.keyed(number);
+    copy_with_slack(record_end, keyed.record.data(), keyed.record.size());
+    record_end += keyed.record.size();
+    if (counts) {
+      store<std::uint64_t>(record_end, counts_[number]);
+      record_end += sizeof(std::uint64_t);
+    }
+    for (const Word word : keyed.words) *words_end++ = word;
+    slot.entries[i] = {codes[i], static_cast<std::uint32_t>(record_end - slot.records),
+                       static_cast<std::uint32_t>(words_end - slot.words)};
+  }
+}
+
+std::pair<std::string_view, std::string> Stage::only_record(const Part& part) const {
+  const std::size_t number = item_number(items_[part.begin]);
+  std::string trailer(schema_.trailer_bytes, '\0');
+  if (!trailer.empty()) store<std::uint64_t>(trailer.data(), counts_[number]);
+  return {arrivals_.record(number), trailer};
+}
+
+}  // namespace spillway

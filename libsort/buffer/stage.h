@@ -1,0 +1,101 @@
+// Where one thread indexes and sorts a batch before it goes into the ring.
+//
+// Sorting here, while the records are still in this core's cache, means that the ring only ever
+// holds sorted batches and that a spill reads each from front to back. It also means that the size
+// of a batch is known when it is reserved, and that repeats never take room in the ring.
+#pragma once
+
+#include <memory>
+
+#include "libsort/buffer/batch_sorter.h"
+#include "libsort/buffer/ring.h"
+
+namespace spillway {
+
+// What a combiner would do with equal keys, where that is simple enough to do here as well.
+enum class Repeats {
+  keep,
+  drop,   // Only the first is kept.
+  count,  // Identical neighbours become one record, with their number as its trailer.
+};
+
+struct StageOptions {
+  std::size_t max_records = 0;
+  std::size_t max_words = 0;
+  Repeats repeats = Repeats::keep;
+  std::uint64_t limit = UINT64_MAX;  // No more than this many of a batch can be wanted.
+};
+
+class Stage {
+ public:
+  // Records that are next in the order of arrival, sorted among themselves.
+  struct Part {
+    std::size_t begin = 0;
+    Usage usage;
+  };
+
+  Stage(const Schema& schema, const StageOptions& options);
+
+  static std::size_t memory_bytes(const StageOptions& options);
+
+  // To be filled with the offsets at which records begin, and one more where the last one ends.
+  [[nodiscard]] std::span<std::uint32_t> bounds() const { return {bounds_, options_.max_records + 1}; }
+
+  // Sorts records from number `first` on, as many as there is room for the words of, but not
+  // `last`. Leaves out those after `cutoff`. Returns the number of the first that it did not take.
+  std::size_t sort(const char* bytes, std::size_t terminator_bytes, std::size_t first,
+                   std::size_t last, const Keyed* cutoff);
+
+  // After sort() has thrown: the record whose key could not be read.
+  [[nodiscard]] std::size_t failed_at() const { return next_; }
+  [[nodiscard]] std::size_t words_used() const { return words_used_; }
+
+  // What has been sorted and not taken yet.
+  [[nodiscard]] const Usage& left() const { return left_; }
+  [[nodiscard]] std::size_t longest_record_bytes() const { return longest_; }
+  // The one of them that arrived first.
+  [[nodiscard]] Usage earliest() const;
+
+  // Takes the earliest records, as many as fit in `room` and are at most `longest_bytes` each, but
+  // at least one.
+  Part take(const Room& room, std::size_t longest_bytes);
+  void write(const Part& part, const Slot& slot) const;
+
+  // The only record of `part`, and its trailer.
+  [[nodiscard]] std::pair<std::string_view, std::string> only_record(const Part& part) const;
+
+ private:
+  [[nodiscard]] Usage usage_of(std::size_t number) const;
+  template <bool kFolds>
+  void index(std::size_t last, const Keyed* cutoff);
+  bool fold(std::size_t number, std::string_view record);
+  void reduce();
+  void recode(std::size_t begin, std::size_t end);
+
+  const Schema& schema_;
+  const StageOptions options_;
+  BatchSorter sorter_;
+
+  Pages memory_;  // Holds all these arrays.
+  SortItem* items_;
+  SortItem* scratch_;
+  Code* codes_;
+  Word* words_;
+  std::uint32_t* bounds_;
+  std::uint32_t* word_bounds_;
+  std::uint32_t* counts_;
+
+  Arrivals arrivals_;
+  std::size_t first_ = 0;
+  std::size_t next_ = 0;
+  std::size_t words_used_ = 0;
+  std::size_t longest_ = 0;
+  std::size_t taken_ = 0;  // Items before this are gone.
+  Usage left_;
+
+  // Finds identical records by their hash, before they cost a key and a place in the sort.
+  std::span<std::uint32_t> seen_;  // A record's number plus one. Borrows scratch_.
+  unsigned batches_without_folding_ = 0;
+};
+
+}  // namespace spillway

@@ -1,0 +1,175 @@
+#include "libsort/format/table_layout.h"
+
+#include "libsort/base/errors.h"
+#include "libsort/base/text.h"
+
+namespace spillway {
+namespace {
+
+constexpr std::size_t kRowsExamined = 50;
+
+struct Row {
+  std::vector<std::string> cells;
+
+  [[nodiscard]] std::size_t filled() const {
+    return std::count_if(cells.begin(), cells.end(),
+                         [](const std::string& cell) { return !trim(cell).empty(); });
+  }
+};
+
+// The start of the input, as one choice of separator cuts it.
+class Sample {
+ public:
+  Sample(std::string_view start, char terminator, const FieldSyntax& syntax,
+         std::size_t header_records, const LocalePointer& locale)
+      : syntax_(syntax), header_records_(header_records) {
+    std::string text(start);
+    if (!text.ends_with(terminator)) text += terminator;
+    text.reserve(text.size() + kSlackBytes);
+    const Fields fields(syntax, locale);
+    RecordScanner({terminator, 0, syntax.quoted ? syntax.separator : std::nullopt})
+        .for_each(text, [&](std::string_view record) {
+          // Empty rows above the names are part of the header.
+          const bool is_names = rows_.size() + 1 == header_records_;
+          rows_.push_back(rows_.size() + 1 < header_records_ ? Row() : Row{fields.cells(record)});
+          if (is_names && rows_.back().filled() == 0) ++header_records_;
+          if (rows_.size() <= std::max<std::size_t>(header_records_, 1)) {
+            ends_in_crlf_ = record.ends_with('\r');
+          }
+          return rows_.size() < header_records_ + kRowsExamined;
+        });
+  }
+
+  [[nodiscard]] const FieldSyntax& syntax() const { return syntax_; }
+  [[nodiscard]] std::size_t header_records() const { return header_records_; }
+  [[nodiscard]] bool ends_in_crlf() const { return ends_in_crlf_; }
+  [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
+
+  // The row with the names, or else the first. Null if the input is too short.
+  [[nodiscard]] const Row* top() const {
+    const std::size_t index = std::max<std::size_t>(header_records_, 1) - 1;
+    return index < rows_.size() ? &rows_[index] : nullptr;
+  }
+  [[nodiscard]] std::span<const Row> body() const {
+    return std::span(rows_).subspan(std::min(header_records_, rows_.size()));
+  }
+
+  // The right separator splits the top row, and gives the other rows as many cells.
+  [[nodiscard]] auto plausibility() const {
+    const std::size_t width = top() ? top()->cells.size() : 0;
+    const auto alike = std::count_if(body().begin(), body().end(),
+                                     [&](const Row& row) { return row.cells.size() == width; });
+    return std::tuple(width > 1, alike, width);
+  }
+
+ private:
+  FieldSyntax syntax_;
+  std::size_t header_records_;
+  std::vector<Row> rows_;
+  bool ends_in_crlf_ = false;
+};
+
+void refuse_wide_text(std::string_view start, const std::string& name, char terminator) {
+  const std::string_view head = start.substr(0, 64);
+  const auto zeros = static_cast<std::size_t>(std::count(head.begin(), head.end(), '\0'));
+  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") ||
+      (terminator != '\0' && zeros > 1 && zeros >= head.size() / 3)) {
+    throw Error(ErrorCode::bad_input, name + " is in UTF-16 or UTF-32; save it as UTF-8, or pipe it "
+                                             "through iconv -f UTF-16 -t UTF-8");
+  }
+}
+
+// Classic Mac files end their lines with CR alone, and may still have an LF within a cell.
+bool ends_lines_with_return(std::string_view start) {
+  bool quoted = false;
+  bool has_return = false;
+  for (const char byte : start) {
+    quoted ^= byte == '"';
+    if (!quoted && byte == '\n') return false;
+    has_return |= !quoted && byte == '\r';
+  }
+  return has_return;
+}
+
+// The row of the body that looks more like the header than the one that was taken for it.
+const Row* truer_header(const Sample& sample, const std::vector<ColumnSpec>& columns) {
+  const auto has_names = [&](const Row& row) {
+    return std::all_of(columns.begin(), columns.end(), [&](const ColumnSpec& spec) {
+      return spec.is_numbered() || !find_name(row.cells, spec.column).empty();
+    });
+  };
+  const std::span<const Row> body = sample.body();
+  if (!has_names(*sample.top())) {
+    const auto found = std::find_if(body.begin(), body.end(), has_names);
+    return found == body.end() ? nullptr : &*found;
+  }
+  if (!std::all_of(columns.begin(), columns.end(), std::mem_fn(&ColumnSpec::is_numbered))) {
+    return nullptr;
+  }
+  // With no name to go by, a title is one cell above rows that all have several.
+  const auto is_wide = [](const Row& row) { return row.filled() > 1; };
+  const auto found = std::find_if(body.begin(), body.end(), is_wide);
+  if (sample.top()->filled() > 1 || found == body.end()) return nullptr;
+  const auto narrow = std::count_if(found, body.end(), [](const Row& r) { return r.filled() == 1; });
+  return narrow <= (body.end() - found) / 10 ? &*found : nullptr;
+}
+
+void refuse_title(const Sample& sample, const std::string& name, const TableHints& hints) {
+  const Row* const header = truer_header(sample, hints.columns);
+  if (header == nullptr) return;
+  const std::string line = std::to_string(header - sample.rows().data() + 1);
+  throw Error(ErrorCode::bad_input, name + ", line " + std::to_string(sample.header_records()) +
+                                        ": " + in_quotes(sample.top()->cells[0]) +
+                                        " looks like a title above the header; add --header=" +
+                                        line + " to take the names from line " + line);
+}
+
+}  // namespace
+
+TableLayout detect_table(std::string_view start, const std::string& name, const TableHints& hints,
+                         const LocalePointer& locale) {
+  refuse_wide_text(start, name, hints.terminator);
+  consume(start, kByteOrderMark);
+  const char terminator =
+      hints.terminator == '\n' && ends_lines_with_return(start) ? '\r' : hints.terminator;
+  const bool has_names = !std::all_of(hints.columns.begin(), hints.columns.end(),
+                                      std::mem_fn(&ColumnSpec::is_numbered));
+  std::size_t header_records = hints.header_records.value_or(hints.csv || has_names ? 1 : 0);
+
+  std::vector<std::optional<char>> separators = {',', ';', '\t', '|'};
+  if (!hints.csv) separators = {start.find('\t') == std::string_view::npos ? std::nullopt : std::optional('\t')};
+  // Excel reads, and some programs write, a first line that names the separator.
+  if (hints.csv && start.size() > 5 && equal_ignoring_case(start.substr(0, 4), "sep=") &&
+      (start[5] == '\r' || start[5] == '\n')) {
+    separators = {start[4]};
+    if (header_records < 2) ++header_records;
+  }
+  if (hints.separator) separators = {hints.separator};
+
+  std::vector<Sample> samples;
+  samples.reserve(separators.size());
+  for (const std::optional<char> separator : separators) {
+    samples.emplace_back(start, terminator, FieldSyntax{separator, hints.csv}, header_records, locale);
+  }
+  const Sample& best = *std::max_element(
+      samples.begin(), samples.end(),
+      [](const Sample& a, const Sample& b) { return a.plausibility() < b.plausibility(); });
+
+  TableLayout layout{{{terminator, 0, hints.csv ? best.syntax().separator : std::nullopt},
+                      best.header_records(),
+                      true,
+                      best.ends_in_crlf()},
+                     best.syntax()};
+  if (header_records == 0 || best.top() == nullptr) return layout;
+  layout.names = best.top()->cells;
+  // A title hides the separator too, so each is tried if the top row was not split.
+  const bool names_given = has_names || !hints.header_records;
+  for (const Sample& sample : samples) {
+    if (names_given && sample.top() && (&sample == &best || layout.names.size() == 1)) {
+      refuse_title(sample, name, hints);
+    }
+  }
+  return layout;
+}
+
+}  // namespace spillway
