@@ -1,5 +1,4 @@
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
 
 # Defines the target deps::NAME. An archive is preferred to a shared library, because loading a
 # dozen of those takes longer than sorting a small file.

@@ -1,0 +1,32 @@
+add_library(spillway_cli STATIC
+  cli/arguments.cc
+  cli/command.cc
+  cli/completion.cc
+  cli/console.cc
+  cli/dispatch.cc
+  cli/help.cc
+  cli/man_page.cc
+  cli/text.cc
+  cli/values.cc)
+target_include_directories(spillway_cli PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(spillway_cli PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(spillway_cli PUBLIC spillway::codecs)
+
+add_executable(spillway
+  commands.cc
+  docs.cc
+  main.cc)
+target_link_libraries(spillway PRIVATE spillway_cli)
+if(NOT SPILLWAY_SANITIZE)
+  # Loading and relocating the shared C++ runtime takes longer than sorting a small file.
+  target_link_options(spillway PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+endif()
+install(TARGETS spillway)
+
+if(NOT CMAKE_CROSSCOMPILING)
+  add_custom_command(TARGET spillway POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:spillway> -DSHARE=${PROJECT_BINARY_DIR}/share
+            -P ${PROJECT_SOURCE_DIR}/cmake/WriteManuals.cmake
+    VERBATIM)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ TYPE DATA)
+endif()

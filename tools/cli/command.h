@@ -2,6 +2,8 @@
 // man page and the shell completions, so they cannot drift apart.
 #pragma once
 
+#include <spillway/error.h>
+
 #include <optional>
 #include <span>
 #include <string>
@@ -23,6 +25,8 @@ struct Option {
   bool value_is_optional = false;  // Then only --name=VALUE gives one, and the letter takes none.
   // GNU sort's options may be cut to a prefix. Ours may not, so they take none of GNU's prefixes.
   bool abbreviates = false;
+  // GNU sort's -y: a value in a word of its own is taken only if it is all digits.
+  bool declines_non_digits = false;
 };
 
 struct OptionGroup {
@@ -39,7 +43,7 @@ struct Example {
 struct Argument {
   const Option* option = nullptr;  // Null for an operand.
   std::optional<std::string> value;
-  bool after_double_dash = false;
+  bool after_double_dash = false;  // Or after POSIXLY_CORRECT ended the options: surely a file.
 
   [[nodiscard]] bool is(std::string_view name) const { return option && option->name == name; }
   [[nodiscard]] bool is(char letter) const { return option && option->letter == letter; }
@@ -57,9 +61,28 @@ struct Command {
   std::string_view operands;  // For the usage line, such as "[FILE]...".
   std::vector<Example> examples;
   std::vector<OptionGroup> groups;  // --help and --version are implied.
-  std::string notes;                // Paragraphs that follow the options.
+  // Paragraphs that follow the options, parted by empty lines. Indented lines stay as they are.
+  std::string notes;
   // Returns the exit status. An Error becomes a message and kExitError.
   int (*run)(const Command&, const Invocation&) = nullptr;
+  std::string_view operand_choices;  // Words for completion; empty if the operands are files.
 };
+
+// A command is built only when it is needed, so that the others cost nothing at start-up.
+struct CommandEntry {
+  std::string_view name;
+  Command (*build)();
+};
+
+// A mistake on the command line. It is reported with a pointer to --help.
+class UsageError : public Error {
+ public:
+  explicit UsageError(const std::string& message) : Error(ErrorCode::invalid_argument, message) {}
+};
+
+// The command's groups, followed by the implied one.
+std::vector<OptionGroup> all_groups(const Command& command);
+// The options of all_groups(), in order.
+std::vector<const Option*> all_options(const Command& command);
 
 }  // namespace spillway::cli

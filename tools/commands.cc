@@ -1,0 +1,12 @@
+#include "tools/commands.h"
+
+namespace spillway::cli {
+
+std::span<const CommandEntry> commands() {
+  static constexpr CommandEntry kCommands[] = {
+      {"docs", docs_command},
+  };
+  return kCommands;
+}
+
+}  // namespace spillway::cli

@@ -1,0 +1,15 @@
+// The commands of the spillway program. Each is defined in the file named after it.
+#pragma once
+
+#include <span>
+
+#include "tools/cli/command.h"
+
+namespace spillway::cli {
+
+Command docs_command();
+
+// In the order that `spillway --help` lists them.
+std::span<const CommandEntry> commands();
+
+}  // namespace spillway::cli
