@@ -12,11 +12,23 @@ target_include_directories(spillway_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(spillway_cli PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spillway_cli PUBLIC spillway::codecs)
 
+add_library(spillway_gen STATIC
+  gen/generator.cc
+  gen/names.cc
+  gen/numbers.cc
+  gen/sort_benchmark.cc
+  gen/tables.cc
+  gen/text.cc
+  gen/vocabulary.cc
+  gen/web.cc)
+target_include_directories(spillway_gen PUBLIC ${PROJECT_SOURCE_DIR})
+
 add_executable(spillway
   commands.cc
   docs.cc
+  gen.cc
   main.cc)
-target_link_libraries(spillway PRIVATE spillway_cli)
+target_link_libraries(spillway PRIVATE spillway_cli spillway_gen)
 if(NOT SPILLWAY_SANITIZE)
   # Loading and relocating the shared C++ runtime takes longer than sorting a small file.
   target_link_options(spillway PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)

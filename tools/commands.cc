@@ -4,6 +4,7 @@ namespace spillway::cli {
 
 std::span<const CommandEntry> commands() {
   static constexpr CommandEntry kCommands[] = {
+      {"gen", gen_command},
       {"docs", docs_command},
   };
   return kCommands;

@@ -8,6 +8,7 @@
 namespace spillway::cli {
 
 Command docs_command();
+Command gen_command();
 
 // In the order that `spillway --help` lists them.
 std::span<const CommandEntry> commands();

@@ -1,0 +1,129 @@
+// spillway gen: writes test data.
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "tools/cli/arguments.h"
+#include "tools/cli/console.h"
+#include "tools/cli/text.h"
+#include "tools/cli/values.h"
+#include "tools/commands.h"
+#include "tools/gen/kinds.h"
+
+namespace spillway::cli {
+namespace {
+
+constexpr Option kOptions[] = {
+    {.name = "kind",
+     .value = "KIND",
+     .help = "What to generate; the kinds are listed below.",
+     .choices = "gensort gensort-ascii teragen random urls log bed integers words names floats "
+                "sizes versions mixed-case csv"},
+    {.name = "records", .value = "N", .help = "Write N records. A header is not counted."},
+    {.name = "bytes",
+     .value = "SIZE",
+     .help =
+         "Write as many whole records as fit in SIZE. 1G and 1GiB are 2^30 bytes; 1GB is 10^9."},
+    {.name = "seed",
+     .value = "N",
+     .help = "Choose other data of the same kind (default 0). For the Sort Benchmark's kinds, N is "
+             "the number of the first record."},
+    {.letter = 'o',
+     .name = "output",
+     .value = "FILE",
+     .help = "Write to FILE, not standard output."},
+};
+
+struct Request {
+  const gen::Kind* kind = nullptr;
+  gen::Limits limits;
+  std::uint64_t seed = 0;
+  std::optional<std::string> output;
+};
+
+const gen::Kind& find_kind(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const gen::Kind& kind : gen::kKinds) {
+    if (kind.name == name) return kind;
+    names.push_back(kind.name);
+  }
+  throw UsageError(concat({"unknown kind '", name, "'; the kinds are ", join(names, ", ")}));
+}
+
+Request parse_request(const Command& command, const Invocation& invocation) {
+  Request request;
+  std::optional<std::uint64_t> records;
+  std::optional<std::uint64_t> bytes;
+  for (const Argument& argument : parse_arguments(command, invocation)) {
+    const std::string& value = *argument.value;
+    if (argument.is("kind")) {
+      request.kind = &find_kind(value);
+    } else if (argument.is("records")) {
+      records = parse_count("--records", value);
+    } else if (argument.is("bytes")) {
+      bytes = parse_size("--bytes", value);
+    } else if (argument.is("seed")) {
+      request.seed = parse_count("--seed", value);
+    } else if (argument.is("output")) {
+      request.output = value;
+    } else {
+      throw UsageError(concat({"extra operand '", value, "'; name the output with -o"}));
+    }
+  }
+  if (request.kind == nullptr) throw UsageError("missing --kind");
+  if (records.has_value() == bytes.has_value())
+    throw UsageError("give either --records or --bytes");
+  if (records) request.limits.records = *records;
+  if (bytes) request.limits.bytes = *bytes;
+  return request;
+}
+
+void write_output(const Request& request, gen::Generator& generator) {
+  if (!request.output) return gen::generate(generator, request.limits, print);
+  const std::string& path = *request.output;
+  const auto failure = [&](std::string_view action) {
+    const std::string cause = std::generic_category().message(errno);
+    return Error(ErrorCode::io, concat({"cannot ", action, " ", path, ": ", cause}));
+  };
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+  if (descriptor < 0) throw failure("create");
+  gen::generate(generator, request.limits,
+                [&](std::string_view block) { write_all(descriptor, path, block); });
+  if (close(descriptor) != 0) throw failure("write");
+}
+
+int run_gen(const Command& command, const Invocation& invocation) {
+  const Request request = parse_request(command, invocation);
+  write_output(request, *request.kind->make(request.seed));
+  return kExitSuccess;
+}
+
+std::string describe_kinds() {
+  std::string notes = "A kind and a seed give the same bytes on every machine. The kinds:\n";
+  for (const gen::Kind& kind : gen::kKinds) {
+    notes +=
+        concat({"  ", kind.name, std::string(15 - kind.name.size(), ' '), kind.description, "\n"});
+  }
+  return notes;
+}
+
+}  // namespace
+
+Command gen_command() {
+  return {
+      .name = "gen",
+      .summary = "Generate test data",
+      .operands = "--kind KIND (--records N | --bytes SIZE)",
+      .examples = {{"Make a gigabyte of URLs", "spillway gen --kind urls --bytes 1GB -o urls.txt"},
+                   {"Look at a kind", "spillway gen --kind csv --records 5"},
+                   {"Make the Sort Benchmark's second million records",
+                    "spillway gen --kind gensort --records 1000000 --seed 1000000 -o part1"}},
+      .groups = {{"Options", kOptions}},
+      .notes = describe_kinds(),
+      .run = run_gen,
+  };
+}
+
+}  // namespace spillway::cli
