@@ -1,0 +1,2 @@
+spillway_test(cli_test SOURCES cli_test.cc gen_test.cc LIBRARIES spillway_cli)
+add_dependencies(cli_test spillway)
