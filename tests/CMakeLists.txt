@@ -19,6 +19,8 @@ function(spillway_test name)
   endif()
 endfunction()
 
+add_test(NAME Layers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
+
 add_subdirectory(codecs)
 add_subdirectory(libsort)
 if(SPILLWAY_TOOLS)

@@ -1,0 +1,83 @@
+"""Includes point only down the table of layers."""
+
+import re
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# From the bottom up. libsort's public headers lie under all its folders, so any may implement them.
+LAYERS = [
+    "codecs/", "libsort/include/", "libsort/base/", "libsort/io/", "libsort/keys/",
+    "libsort/format/", "libsort/buffer/", "libsort/merge/", "libsort/sort/", "libsort/task/",
+    "libsort/job/", "libsort/tune/", "tools/",
+]
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+
+
+def layer_of(path: Path) -> int | None:
+    return next((rank for rank, layer in enumerate(LAYERS) if path.is_relative_to(layer)), None)
+
+
+def resolve(root: Path, source: Path, included: str) -> Path | None:
+    """Returns the project's file that is meant, relative to `root`, or None for a system header."""
+    for directory in (source.parent, root, root / "codecs/include", root / "libsort/include"):
+        if (directory / included).is_file():
+            return (directory / included).resolve().relative_to(root)
+    return None
+
+
+def violations(root: Path) -> list[str]:
+    found = []
+    folders = ("codecs", "libsort", "tools")
+    sources = (path for top in folders for path in (root / top).rglob("*"))
+    for source in sorted(path for path in sources if path.suffix in (".h", ".cc")):
+        name = source.relative_to(root)
+        rank = layer_of(name)
+        if rank is None:
+            found.append(f"{name} is in no layer")
+            continue
+        for included in INCLUDE.findall(source.read_text(encoding="utf-8")):
+            target = resolve(root, source, included)
+            if target is not None and layer_of(target) not in range(rank + 1):
+                found.append(f"{name} includes {target}")
+    return found
+
+
+def violations_with(source: str, include: str) -> list[str]:
+    """Plants one #include in a small tree."""
+    headers = ["codecs/include/spillway/error.h", "libsort/include/spillway/sorter.h",
+               "libsort/base/budget.h", "libsort/merge/plan.h", "tests/support/shell.h"]
+    with tempfile.TemporaryDirectory() as directory:
+        root = Path(directory).resolve()
+        for name in [*headers, source]:
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(f"#include {include}\n" if name == source else "")
+        return violations(root)
+
+
+class Layers(unittest.TestCase):
+    def test_the_project_keeps_to_them(self) -> None:
+        self.assertEqual(violations(ROOT), [])
+
+    def test_includes_that_point_down_pass(self) -> None:
+        self.assertEqual(violations_with("libsort/sort/a.cc", '"libsort/merge/plan.h"'), [])
+        self.assertEqual(violations_with("libsort/base/a.cc", "<spillway/sorter.h>"), [])
+        self.assertEqual(violations_with("codecs/a.cc", "<spillway/error.h>"), [])
+
+    def test_planted_violations_are_found(self) -> None:
+        for source, include in [
+            ("libsort/io/a.cc", '"libsort/merge/plan.h"'),
+            ("libsort/io/a.cc", '"../merge/plan.h"'),
+            ("libsort/include/spillway/a.h", '"libsort/base/budget.h"'),
+            ("codecs/a.cc", "<spillway/sorter.h>"),
+            ("tools/a.cc", '"tests/support/shell.h"'),
+            ("libsort/misc/a.cc", "<vector>"),
+        ]:
+            with self.subTest(source=source, include=include):
+                self.assertEqual(len(violations_with(source, include)), 1)
+
+
+if __name__ == "__main__":
+    unittest.main()
