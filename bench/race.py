@@ -1,0 +1,135 @@
+"""Races spillway sort against other programs with the same memory and threads.
+
+Fails if a contender does, or if outputs differ. A missed target is only reported.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from contenders import MEMORY_MIB, PEERS, Field
+from inputs import Inputs
+from measure import RaceError, Run, fingerprint, measure, warm
+from report import Result, markdown, to_json
+from workloads import WORKLOADS, Task, Workload
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+STARTUP_REPEATS = 200
+
+
+def parse_arguments(words: list[str]) -> argparse.Namespace:
+    known = [workload.name for workload in WORKLOADS]
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"workloads (default all): {', '.join(known)}")
+    add("--scale", type=float, default=1, metavar="F", help="multiply the input sizes by F")
+    add("--rounds", type=int, default=3, metavar="N", help="timed rounds (default 3)")
+    add("--peer-rounds", type=int, metavar="N", help="the others run in only the first N rounds")
+    add("--peers", default=",".join(PEERS), metavar="LIST",
+        help="default %(default)s; gnu is $SPILLWAY_GNU_SORT, debian the system's sort")
+    add("--threads", type=int, default=len(os.sched_getaffinity(0)), metavar="N")
+    add("--data", type=Path, default=BUILD / "bench-data", metavar="DIR",
+        help="where inputs are kept and outputs written")
+    add("--json", type=Path, metavar="FILE", help="every run (default results.json in --data)")
+    add("--spillway", default=str(BUILD / "bin/spillway"), metavar="PATH")
+    add("--file", type=Path, metavar="PATH", help="race on this file; sort's options follow --")
+    add("--locale", default="C", help="LC_ALL for --file (default C)")
+
+    end = words.index("--") if "--" in words else len(words)
+    arguments = parser.parse_intermixed_args(words[:end])
+    arguments.sort_options = tuple(words[end + 1:])
+    arguments.peers = [peer for peer in arguments.peers.split(",") if peer]
+    if arguments.peer_rounds is None:
+        arguments.peer_rounds = arguments.rounds
+    for given, choices in ((arguments.names, known), (arguments.peers, PEERS)):
+        if unknown := [name for name in given if name not in choices]:
+            parser.error(f"unknown name '{unknown[0]}'; choose from {', '.join(choices)}")
+    if min(arguments.rounds, arguments.peer_rounds, arguments.threads, arguments.scale) <= 0:
+        parser.error("rounds, threads and scale must be positive")
+    if arguments.names if arguments.file else arguments.sort_options:
+        parser.error("give either workloads, or --file PATH -- SORT_OPTIONS")
+    return arguments
+
+
+def find_peers(wanted: list[str]) -> dict[str, str]:
+    programs = {"gnu": os.environ.get("SPILLWAY_GNU_SORT", ""), "debian": "/usr/bin/sort",
+                "copy": "dd", "duckdb": os.environ.get("SPILLWAY_DUCKDB", "duckdb")}
+    found = {}
+    for peer in wanted:
+        if program := shutil.which(programs[peer]):
+            found[peer] = program
+        else:
+            print(f"skipping {peer}, which is not installed", file=sys.stderr)
+    return found
+
+
+def version(program: str) -> str:
+    return subprocess.check_output([program, "--version"], text=True).partition("\n")[0]
+
+
+def race(field: Field, workload: Workload, files: list[Path], rounds: int,
+         peer_rounds: int) -> Result:
+    contenders = field.contenders(workload, files)
+    output = field.output(workload)
+    repeats = STARTUP_REPEATS if workload.task is Task.STARTUP else 0
+    runs: dict[str, list[Run]] = {contender.name: [] for contender in contenders}
+    warm(files)
+    measure(contenders[0].command, workload.locale, output, 0)  # The warm-up sets the answer.
+    answer = fingerprint(workload.task, output)
+    for round_number in range(rounds):
+        running = contenders if round_number < peer_rounds else contenders[:1]
+        first = round_number % len(running)  # So that nobody always follows the same program.
+        for contender in running[first:] + running[:first]:
+            run = measure(contender.command, workload.locale, output, repeats)
+            runs[contender.name].append(run)
+            print(f"{workload.name}: {contender.name} {run.wall_seconds:.4f} s", file=sys.stderr)
+            if contender.sorts and fingerprint(workload.task, output) != answer:
+                raise RaceError(f"{workload.name}: {contender.name}'s output differs from "
+                                "spillway's first")
+    output.unlink(missing_ok=True)
+    return Result(workload, sum(path.stat().st_size for path in files), runs)
+
+
+def select_workloads(arguments: argparse.Namespace) -> list[Workload]:
+    if arguments.file:
+        return [Workload(arguments.file.name, "", 0, arguments.sort_options, target=None,
+                         locale=arguments.locale)]
+    return [load for load in WORKLOADS if not arguments.names or load.name in arguments.names]
+
+
+def main() -> int:
+    arguments = parse_arguments(sys.argv[1:])
+    data = arguments.data.resolve()
+    data.mkdir(parents=True, exist_ok=True)
+    inputs = Inputs(data, arguments.spillway, arguments.scale)
+    peers = find_peers(arguments.peers)
+    programs = {"spillway": arguments.spillway, **peers}
+    versions = {name: version(program) for name, program in programs.items()}
+    workloads = select_workloads(arguments)
+    results = []
+    with tempfile.TemporaryDirectory(dir=data) as scratch:
+        field = Field(arguments.spillway, peers, arguments.threads, Path(scratch))
+        for workload in workloads:
+            try:
+                files = [arguments.file.resolve()] if arguments.file else inputs.files(workload)
+                results.append(
+                    race(field, workload, files, arguments.rounds, arguments.peer_rounds))
+            except (RaceError, OSError) as error:  # The other races are still worth having.
+                print(f"bench: {error}", file=sys.stderr)
+
+    print(f"{markdown(results)}\n\nMedians, with -S {MEMORY_MIB}M and {field.threads} threads.")
+    print("\n".join(f"- {name}: {text}" for name, text in versions.items()))
+    setting = {"memory_mib": MEMORY_MIB, "threads": field.threads, "versions": versions}
+    (arguments.json or data / "results.json").write_text(to_json(results, setting))
+    return 0 if len(results) == len(workloads) else 1
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except OSError as failure:
+        sys.exit(f"bench: {failure}")
