@@ -69,8 +69,8 @@ std::uint64_t parse_size(std::string_view option, std::string_view text) {
 
   // Integers throughout: in floating point, 4.35MB would come out a byte short.
   Wide fraction_bytes = 0;
-  for (auto digit = fraction.rbegin(); digit != fraction.rend(); ++digit) {
-    fraction_bytes = (fraction_bytes + static_cast<Wide>(*digit - '0') * *unit) / 10;
+  for (; !fraction.empty(); fraction.remove_suffix(1)) {
+    fraction_bytes = (fraction_bytes + static_cast<Wide>(fraction.back() - '0') * *unit) / 10;
   }
   Wide whole_bytes = 0;
   for (const char digit : whole) {
