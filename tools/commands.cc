@@ -1,0 +1,13 @@
+#include "tools/commands.h"
+
+namespace spillway::cli {
+
+std::span<const CommandEntry> commands() {
+  static constexpr CommandEntry kCommands[] = {
+      {"gen", gen_command},
+      {"docs", docs_command},
+  };
+  return kCommands;
+}
+
+}  // namespace spillway::cli
