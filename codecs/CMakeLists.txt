@@ -1,3 +1,10 @@
-add_library(spillway_codecs INTERFACE)
+spillway_find_library(lz4 lz4.h liblz4-dev)
+spillway_find_library(snappy snappy.h libsnappy-dev)
+spillway_find_library(zstd zstd.h libzstd-dev)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cc)
+add_library(spillway_codecs STATIC ${sources})
 add_library(spillway::codecs ALIAS spillway_codecs)
-target_include_directories(spillway_codecs INTERFACE include)
+target_include_directories(spillway_codecs PUBLIC include)
+target_compile_features(spillway_codecs PUBLIC cxx_std_20)
+target_link_libraries(spillway_codecs PRIVATE deps::lz4 deps::snappy deps::zstd)
