@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -21,20 +20,5 @@ namespace spillway::codecs {
 
 // Several libraries count in `int`. Throws Error (limit) above 1 GiB.
 int checked_block_bytes(std::size_t bytes);
-
-template <auto release>
-struct Releaser {
-  void operator()(auto* state) const { release(state); }
-};
-
-// Owns a C library's state.
-template <class State, auto release>
-using Owned = std::unique_ptr<State, Releaser<release>>;
-
-template <class State>
-State* allocated(State* state) {
-  if (state == nullptr) fail_no_memory();
-  return state;
-}
 
 }  // namespace spillway::codecs

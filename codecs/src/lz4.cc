@@ -1,15 +1,18 @@
 // LZ4: raw blocks, Hadoop's framing of them, and the frames of the `lz4` tool.
 #include <lz4.h>
+#include <lz4frame.h>
 #include <lz4hc.h>
 
 #include <algorithm>
 #include <climits>
 
 #include "factories.h"
-#include "failure.h"
+#include "hadoop_framing.h"
 
 namespace spillway::codecs {
 namespace {
+
+using namespace std::string_view_literals;
 
 class Lz4Blocks final : public BlockCodec {
  public:
@@ -59,7 +62,170 @@ class Lz4Blocks final : public BlockCodec {
   Owned<LZ4_streamHC_t, LZ4_freeStreamHC> search_state_;
 };
 
-constexpr CodecFactories factories{.block_codec = make<BlockCodec, Lz4Blocks>};
+constexpr std::uint32_t frame_magic = 0x184d2204;
+constexpr std::uint32_t legacy_magic = 0x184c2102;
+constexpr std::size_t legacy_block_bytes = 8 << 20;
+
+bool is_skippable(std::uint32_t magic) { return magic >> 4 == 0x184d2a5; }
+
+bool is_magic(std::uint32_t magic) {
+  return magic == frame_magic || magic == legacy_magic || is_skippable(magic);
+}
+
+// 0 if `head` is too short to hold one.
+std::uint32_t magic_of(std::string_view head) {
+  return head.size() < 4 ? 0 : load_le<std::uint32_t>(head.data());
+}
+
+bool has_magic(std::string_view head) {
+  return magic_of(head) == frame_magic || magic_of(head) == legacy_magic;
+}
+
+class Lz4Decoder final : public HadoopDecoder {
+ public:
+  explicit Lz4Decoder(const DecoderOptions& options) : HadoopDecoder(options, Lz4Blocks::expand) {}
+
+  // The library keeps its own stored and plain block, of up to 4 MiB, and 128 KiB of history.
+  std::size_t memory_bytes() const override {
+    return whole_block_memory_bytes() + 2 * std::min<std::size_t>(max_window_bytes(), 4 << 20) +
+           (132 << 10);
+  }
+
+ private:
+  enum class State { start, hadoop, between_frames, frame, legacy_frame };
+
+  void restart() override {
+    HadoopDecoder::restart();
+    // Resetting in mid-frame leaves the frame's length behind in lz4 1.9.4.
+    if (state_ == State::frame) context_.reset();
+    state_ = State::start;
+  }
+
+  bool step(std::span<char>& room) override {
+    if (state_ == State::start) {
+      state_ = is_magic(magic_of(input.peek(4))) ? State::between_frames : State::hadoop;
+    }
+    if (state_ == State::hadoop) return HadoopDecoder::step(room);
+    if (state_ == State::frame) {
+      continue_frame(room);
+    } else if (input.at_end()) {
+      return false;
+    } else if (state_ == State::legacy_frame && !is_magic(magic_of(input.peek(4)))) {
+      const std::uint64_t offset = input.offset();
+      const std::size_t stored_bytes = input.take_le<std::uint32_t>();
+      end_block(offset, decode_chunk(offset, stored_bytes, legacy_block_bytes, room));
+    } else {
+      begin_frame();
+    }
+    return true;
+  }
+
+  void begin_frame() {
+    const std::string_view head = input.peek(7);
+    if (head.size() < 4) input.fail_truncated();
+    const std::uint32_t magic = magic_of(head);
+    if (!is_magic(magic)) input.fail("this is not an LZ4 frame");
+    if (magic != frame_magic) {
+      input.skip(4);
+      if (is_skippable(magic)) input.skip(input.take_le<std::uint32_t>());
+      state_ = magic == legacy_magic ? State::legacy_frame : State::between_frames;
+      return;
+    }
+    if (head.size() < 7) input.fail_truncated();
+    require_window(std::size_t{256} << 2 * (head[5] >> 4 & 7));
+    if (!context_) {
+      LZ4F_dctx* context = nullptr;
+      LZ4F_createDecompressionContext(&context, LZ4F_VERSION);
+      context_.reset(allocated(context));
+    }
+    frame_ = {.offset = input.offset()};
+    wanted_bytes_ = 1;
+    state_ = State::frame;
+  }
+
+  void continue_frame(std::span<char>& room) {
+    // Given a whole block at once, the library decodes it without first copying it.
+    const std::string_view stored = input.peek(std::min(wanted_bytes_, least_window_bytes));
+    std::size_t stored_bytes = stored.size();
+    std::size_t plain_bytes = room.size();
+    wanted_bytes_ = LZ4F_decompress(context_.get(), room.data(), &plain_bytes, stored.data(),
+                                    &stored_bytes, nullptr);
+    if (LZ4F_isError(wanted_bytes_)) {
+      input.fail("an LZ4 frame is damaged (" + std::string(LZ4F_getErrorName(wanted_bytes_)) + ")");
+    }
+    input.skip(stored_bytes);
+    room = room.subspan(plain_bytes);
+    frame_.plain_bytes += plain_bytes;
+    if (wanted_bytes_ == 0) {
+      end_block(frame_.offset, frame_.plain_bytes);
+      state_ = State::between_frames;
+    } else if (stored.empty() && plain_bytes == 0) {
+      input.fail_truncated();
+    }
+  }
+
+  State state_ = State::start;
+  Owned<LZ4F_dctx, LZ4F_freeDecompressionContext> context_;
+  StoredBlock frame_;
+  std::size_t wanted_bytes_ = 0;
+};
+
+// Each piece is a frame, because the checksums of pieces cannot be combined into a frame's.
+class NativeFormat final : public PieceFormat {
+ public:
+  explicit NativeFormat(int level) {
+    preferences_.frameInfo.blockSizeID = LZ4F_max256KB;
+    preferences_.frameInfo.blockMode = LZ4F_blockIndependent;
+    preferences_.frameInfo.contentChecksumFlag = LZ4F_contentChecksumEnabled;
+    preferences_.compressionLevel = level;
+    preferences_.autoFlush = 1;
+    LZ4F_cctx* context = nullptr;
+    LZ4F_createCompressionContext(&context, LZ4F_VERSION);
+    context_.reset(allocated(context));
+  }
+
+  std::size_t preferred_piece_bytes() const override { return 512 << 10; }
+
+  std::size_t max_stored_bytes(std::size_t plain_bytes) const override {
+    return LZ4F_HEADER_SIZE_MAX + LZ4F_compressBound(plain_bytes, &preferences_);
+  }
+
+  std::string trailer(const PieceSummary& all_pieces) const override {
+    constexpr auto empty_frame = "\x04\x22\x4d\x18\x64\x40\xa7\0\0\0\0\x05\x5d\xcc\x02"sv;
+    return std::string(all_pieces.plain_bytes == 0 ? empty_frame : "");
+  }
+
+  std::size_t memory_bytes(std::size_t plain_bytes) const override {
+    return Lz4Blocks(preferences_.compressionLevel).memory_bytes(plain_bytes) + 4096;
+  }
+
+ private:
+  std::size_t encode_piece(std::string_view plain, std::span<char> stored) override {
+    std::span<char> room = stored;
+    const auto advance = [&](std::size_t result) {
+      if (LZ4F_isError(result)) fail_to_compress("lz4");
+      room = room.subspan(result);
+    };
+    advance(LZ4F_compressBegin(context_.get(), room.data(), room.size(), &preferences_));
+    advance(LZ4F_compressUpdate(context_.get(), room.data(), room.size(), plain.data(),
+                                plain.size(), nullptr));
+    advance(LZ4F_compressEnd(context_.get(), room.data(), room.size(), nullptr));
+    return stored.size() - room.size();
+  }
+
+  LZ4F_preferences_t preferences_{};
+  Owned<LZ4F_cctx, LZ4F_freeCompressionContext> context_;
+};
+
+std::unique_ptr<PieceFormat> make_format(int level, Framing framing) {
+  if (framing == Framing::native) return std::make_unique<NativeFormat>(level);
+  return std::make_unique<HadoopFormat>(std::make_unique<Lz4Blocks>(level), 261'100);
+}
+
+constexpr CodecFactories factories{.block_codec = make<Lz4Blocks>,
+                                   .decoder = make<Lz4Decoder>,
+                                   .piece_format = make_format,
+                                   .has_magic = has_magic};
 
 }  // namespace
 

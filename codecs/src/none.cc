@@ -1,8 +1,7 @@
 // The codec that changes nothing, so that callers need no special case for plain files.
-#include <algorithm>
-
 #include "factories.h"
-#include "failure.h"
+#include "piece_format.h"
+#include "stream_decoder.h"
 
 namespace spillway::codecs {
 namespace {
@@ -25,10 +24,32 @@ class PlainBlocks final : public BlockCodec {
   std::size_t memory_bytes(std::size_t /*plain_bytes*/) const override { return 0; }
 };
 
-constexpr CodecFactories factories{.block_codec = make<BlockCodec, PlainBlocks>};
+class PlainDecoder final : public StreamDecoder {
+ public:
+  using StreamDecoder::StreamDecoder;
+
+  std::size_t memory_bytes() const override { return 4096; }
+
+ private:
+  void restart() override {}
+
+  bool step(std::span<char>& room) override {
+    const std::size_t count = input.read_unbuffered(room);
+    room = room.subspan(count);
+    return count > 0;
+  }
+};
+
+std::unique_ptr<PieceFormat> make_format(int level, Framing /*framing*/) {
+  return std::make_unique<ConcatenatedFormat>(std::make_unique<PlainBlocks>(level), 256 << 10, "");
+}
+
+constexpr CodecFactories factories{
+    .block_codec = make<PlainBlocks>, .decoder = make<PlainDecoder>, .piece_format = make_format};
 
 }  // namespace
 
-extern constexpr Codec none_codec{.name = "none", .id = 0, .factories = &factories};
+extern constexpr Codec none_codec{
+    .name = "none", .id = 0, .splittable = true, .factories = &factories};
 
 }  // namespace spillway::codecs

@@ -8,9 +8,15 @@ namespace codecs {
 // Each is defined, as a constant that needs no start-up code, in the file of its name.
 #define SPILLWAY_CODECS(CODEC) \
   CODEC(none)                  \
+  CODEC(deflate)               \
+  CODEC(gzip)                  \
+  CODEC(bzip2)                 \
   CODEC(snappy)                \
   CODEC(lz4)                   \
-  CODEC(zstd)
+  CODEC(zstd)                  \
+  CODEC(lzo)                   \
+  CODEC(lzop)                  \
+  CODEC(bgzf)
 
 #define SPILLWAY_DECLARE(name) extern const Codec name##_codec;
 SPILLWAY_CODECS(SPILLWAY_DECLARE)
@@ -76,6 +82,14 @@ const Codec& codec_for_path(std::string_view path) {
     }
   }
   return codecs::none_codec;
+}
+
+const Codec* guess_codec(std::string_view head) {
+  for (const Codec* codec : all_codecs()) {
+    const CodecFactories* factories = codec->factories;
+    if (factories && factories->has_magic && factories->has_magic(head)) return codec;
+  }
+  return nullptr;
 }
 
 std::unique_ptr<BlockCodec> make_block_codec(const Codec& codec, std::optional<int> level) {

@@ -1,13 +1,16 @@
 // Zstandard. Hadoop's streams are the standard frames.
-#define ZSTD_STATIC_LINKING_ONLY  // For the memory estimates.
+#define ZSTD_STATIC_LINKING_ONLY  // For memory estimates and frame headers.
 #include <zstd.h>
 #include <zstd_errors.h>
 
 #include "factories.h"
-#include "failure.h"
+#include "piece_format.h"
+#include "stream_decoder.h"
 
 namespace spillway::codecs {
 namespace {
+
+using namespace std::string_view_literals;
 
 using Compressor = Owned<ZSTD_CCtx, ZSTD_freeCCtx>;
 using Decompressor = Owned<ZSTD_DCtx, ZSTD_freeDCtx>;
@@ -65,7 +68,87 @@ class ZstdBlocks final : public BlockCodec {
   Decompressor decompressor_;
 };
 
-constexpr CodecFactories factories{.block_codec = make<BlockCodec, ZstdBlocks>};
+class ZstdDecoder final : public StreamDecoder {
+ public:
+  explicit ZstdDecoder(const DecoderOptions& options)
+      : StreamDecoder(options), context_(allocated(ZSTD_createDCtx())) {
+    ZSTD_DCtx_setMaxWindowSize(context_.get(), max_window_bytes());
+  }
+
+  std::size_t memory_bytes() const override {
+    return ZSTD_estimateDStreamSize(max_window_bytes()) + ZSTD_BLOCKSIZE_MAX +
+           Input::overhead_bytes + 4096;
+  }
+
+ private:
+  void restart() override {
+    ZSTD_DCtx_reset(context_.get(), ZSTD_reset_session_only);
+    has_begun_ = false;
+    wanted_bytes_ = 0;
+  }
+
+  bool step(std::span<char>& room) override {
+    if (wanted_bytes_ == 0) {
+      if (has_begun_ && input.at_end()) return false;
+      begin_frame();
+    }
+    // Given a whole block at once, the library decodes it without first copying it.
+    const std::string_view stored =
+        input.peek(std::clamp<std::size_t>(wanted_bytes_, 1, ZSTD_BLOCKSIZE_MAX));
+    ZSTD_inBuffer from{stored.data(), stored.size(), 0};
+    ZSTD_outBuffer to{room.data(), room.size(), 0};
+    wanted_bytes_ = ZSTD_decompressStream(context_.get(), &to, &from);
+    if (ZSTD_isError(wanted_bytes_)) {
+      if (ZSTD_getErrorCode(wanted_bytes_) == ZSTD_error_memory_allocation) fail_no_memory();
+      input.fail("bad zstd data (" + std::string(ZSTD_getErrorName(wanted_bytes_)) + ")");
+    }
+    input.skip(from.pos);
+    room = room.subspan(to.pos);
+    frame_.plain_bytes += to.pos;
+    if (wanted_bytes_ == 0) {
+      end_block(frame_.offset, frame_.plain_bytes);
+    } else if (stored.empty() && to.pos == 0) {
+      input.fail_truncated();
+    }
+    return true;
+  }
+
+  // The library enforces the limit too, but does not say how much the frame needs.
+  void begin_frame() {
+    const std::string_view head = input.peek(ZSTD_FRAMEHEADERSIZE_MAX);
+    ZSTD_frameHeader header;
+    if (ZSTD_getFrameHeader(&header, head.data(), head.size()) == 0 &&
+        header.windowSize > max_window_bytes()) {
+      fail_window("a zstd window of " + std::to_string(header.windowSize) + " bytes");
+    }
+    frame_ = {.offset = input.offset()};
+    has_begun_ = true;
+  }
+
+  Decompressor context_;
+  StoredBlock frame_;
+  std::size_t wanted_bytes_ = 0;  // 0 between frames.
+  bool has_begun_ = false;
+};
+
+// Each piece is a frame. The higher levels owe their ratio to long windows, so get longer pieces.
+std::unique_ptr<PieceFormat> make_format(int level, Framing /*framing*/) {
+  constexpr auto empty_frame = "\x28\xb5\x2f\xfd\x24\0\x01\0\0\x99\xe9\xd8\x51"sv;
+  const unsigned piece_bits = std::clamp(ZSTD_getCParams(level, 0, 0).windowLog, 20U, 23U);
+  return std::make_unique<ConcatenatedFormat>(
+      std::make_unique<ZstdBlocks>(level, /*with_checksum=*/true), std::size_t{1} << piece_bits,
+      empty_frame);
+}
+
+// LZ4 has the same skippable frames, but only pzstd is known to start a file with one.
+bool has_magic(std::string_view head) {
+  return head.starts_with("\x28\xb5\x2f\xfd") || head.starts_with("\x50\x2a\x4d\x18");
+}
+
+constexpr CodecFactories factories{.block_codec = make<ZstdBlocks>,
+                                   .decoder = make<ZstdDecoder>,
+                                   .piece_format = make_format,
+                                   .has_magic = has_magic};
 
 }  // namespace
 

@@ -31,6 +31,7 @@ struct Codec {
   std::array<std::string_view, 2> extensions;
   std::array<std::string_view, 2> hadoop_classes;
   CodecLevels levels;
+  bool splittable = false;                    // As a rule; is_splittable() judges a given file.
   const CodecFactories* factories = nullptr;  // Internal. Null if the build left the codec out.
 };
 
@@ -45,6 +46,10 @@ struct Codec {
 
 // The codec that the extension of `path` names, else `none`.
 [[nodiscard]] const Codec& codec_for_path(std::string_view path);
+
+// The codec whose magic bytes `head` starts with, else null; 32 bytes are enough. Hadoop's block
+// framing has no magic, and plain data can start with anything, so this is only a guess.
+[[nodiscard]] const Codec* guess_codec(std::string_view head);
 
 // Like every function that makes a coder, throws Error (invalid_argument) if the level is out of
 // range or the build left the codec out. Blocks hold at most 1 GiB.

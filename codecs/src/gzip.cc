@@ -1,0 +1,130 @@
+// gzip (RFC 1952). Each piece is written as a member of its own.
+#include "gzip.h"
+
+#include "deflate_blocks.h"
+#include "inflater.h"
+#include "piece_format.h"
+#include "stream_decoder.h"
+
+namespace spillway::codecs {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::string_view magic = "\x1f\x8b\x08";
+constexpr std::string_view empty_member = "\x1f\x8b\x08\0\0\0\0\0\0\xff\x03\0\0\0\0\0\0\0\0\0"sv;
+
+constexpr unsigned has_header_crc = 0x02;
+constexpr unsigned has_extra_field = 0x04;
+constexpr unsigned has_name = 0x08;
+constexpr unsigned has_comment = 0x10;
+constexpr unsigned reserved_flags = 0xe0;
+
+class GzipDecoder final : public StreamDecoder {
+ public:
+  using StreamDecoder::StreamDecoder;
+
+  std::size_t memory_bytes() const override {
+    return Inflater::memory_bytes + 2 * Input::overhead_bytes;
+  }
+
+ private:
+  void restart() override { has_begun_ = in_member_ = false; }
+
+  bool step(std::span<char>& room) override {
+    if (!in_member_) {
+      if (has_begun_ && !input.has_another_stream()) {
+        if (is_bgzf_ && member_.plain_bytes > 0) {
+          input.fail(
+              "the BGZF end-of-file marker is missing, so the data is probably truncated; "
+              "if it is whole, append the output of `bgzip </dev/null`");
+        }
+        return false;
+      }
+      begin_member();
+    }
+    const std::string_view plain = inflater_.inflate(input);
+    checksum(plain);
+    member_.plain_bytes += plain.size();
+    if (inflater_.finished()) end_member();
+    deliver(plain, room);
+    return true;
+  }
+
+  void begin_member() {
+    member_ = {.offset = input.offset()};
+    const std::string_view head = input.peek(32);
+    if (!magic.starts_with(head.substr(0, magic.size()))) input.fail("this is not gzip data");
+    is_bgzf_ = is_bgzf(head);
+    crc_ = 0;
+    const unsigned flags = static_cast<std::uint8_t>(checksum(input.take(10))[3]);
+    if (flags & reserved_flags) input.fail("the gzip header has unknown flags");
+    if (flags & has_extra_field) {
+      checksum(input.take(load_le<std::uint16_t>(checksum(input.take(2)).data())));
+    }
+    if (flags & has_name) skip_string();
+    if (flags & has_comment) skip_string();
+    if (flags & has_header_crc && input.take_le<std::uint16_t>() != (crc_ & 0xffff)) {
+      input.fail("the gzip header fails its checksum");
+    }
+    crc_ = 0;
+    inflater_.restart();
+    has_begun_ = in_member_ = true;
+  }
+
+  void end_member() {
+    input.align_to_byte();
+    if (input.take_le<std::uint32_t>() != crc_) input.fail("a gzip member fails its checksum");
+    if (input.take_le<std::uint32_t>() != static_cast<std::uint32_t>(member_.plain_bytes)) {
+      input.fail("a gzip member has the wrong length");
+    }
+    end_block(member_.offset, member_.plain_bytes);
+    in_member_ = false;
+  }
+
+  void skip_string() {
+    while (checksum(input.take(1))[0] != '\0') {
+    }
+  }
+
+  // Adds `bytes` to the running CRC and passes them on.
+  std::string_view checksum(std::string_view bytes) {
+    crc_ = libdeflate_crc32(crc_, bytes.data(), bytes.size());
+    return bytes;
+  }
+
+  Inflater inflater_;
+  StoredBlock member_;
+  std::uint32_t crc_ = 0;
+  bool has_begun_ = false;
+  bool in_member_ = false;
+  bool is_bgzf_ = false;
+};
+
+std::unique_ptr<PieceFormat> make_format(int level, Framing /*framing*/) {
+  return std::make_unique<ConcatenatedFormat>(std::make_unique<GzipMembers>(level), 1 << 20,
+                                              empty_member);
+}
+
+bool has_magic(std::string_view head) { return head.starts_with(magic) && !is_bgzf(head); }
+
+constexpr CodecFactories factories{.block_codec = make<DeflateBlocks>,
+                                   .decoder = make_gzip_decoder,
+                                   .piece_format = make_format,
+                                   .splitter = make_bgzf_splitter,
+                                   .has_magic = has_magic};
+
+}  // namespace
+
+std::unique_ptr<StreamDecoder> make_gzip_decoder(const DecoderOptions& options) {
+  return std::make_unique<GzipDecoder>(options);
+}
+
+extern constexpr Codec gzip_codec{.name = "gzip",
+                                  .id = 2,
+                                  .extensions = {".gz"},
+                                  .hadoop_classes = {"org.apache.hadoop.io.compress.GzipCodec"},
+                                  .levels = deflate_levels,
+                                  .factories = &factories};
+
+}  // namespace spillway::codecs
