@@ -58,21 +58,22 @@ class BgzfSplitter final : public SplittableDecoder {
 
   bool find_block_from(std::uint64_t start, std::uint64_t /*end*/) override {
     const std::optional<std::uint64_t> agreed = start > most_member_bytes ? vote(start) : 0;
-    jump(agreed.value_or(0));
-    while (input.offset() < start && !input.at_end()) jump(input.offset() + next_member_bytes());
+    jump(agreed.value_or(last_found_ <= start ? last_found_ : 0));
+    while (input.offset() < start && !input.at_end()) {
+      last_found_ = input.offset();
+      jump(last_found_ + next_member_bytes());
+    }
     return find_block();
   }
 
   // Data that did not compress can hold whole members, so neither a header nor a good checksum
-  // proves a boundary. But some true member begins in the 64 KiB before `start`. So if all the
-  // chains of headers from there that reach `start` cross it at one place, that place is true.
-  // Otherwise only a walk from the start of the file can tell.
+  // proves a boundary. But some true member begins in the 64 KiB before `start` and reaches it. So
+  // if all that seem to do so end at one place, that place is true. Otherwise only a walk can tell.
   std::optional<std::uint64_t> vote(std::uint64_t start) {
     const std::uint64_t base = start - most_member_bytes;
     jump(base);
     const std::string_view bytes = input.peek(2 * most_member_bytes + header_bytes);
     std::optional<std::uint64_t> agreed;
-    // A chain crosses by its last link, so it is enough to look at the headers that span `start`.
     for (std::size_t at = bytes.find(header_start); at < most_member_bytes;
          at = bytes.find(header_start, at + 1)) {
       const std::size_t next = at + member_bytes(bytes.substr(at));
@@ -95,6 +96,7 @@ class BgzfSplitter final : public SplittableDecoder {
   }
 
   GzipMembers members_{deflate_levels.fast};
+  std::uint64_t last_found_ = 0;  // By a walk, so that ascending ranges walk the file only once.
 };
 
 class BgzfFormat final : public BlockedFormat {

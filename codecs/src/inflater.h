@@ -1,5 +1,5 @@
 // A streaming decoder of raw DEFLATE (RFC 1951). libdeflate needs a whole stream in memory, and
-// zlib, which does not, runs at under half its speed. This one pulls its input, so it stops only
+// zlib, which does not, is far slower. This one pulls its input, so it stops only
 // between symbols, and its loop needs none of the saved states that slow zlib.
 #pragma once
 

@@ -38,7 +38,7 @@ bool has_name(const Codec& codec, std::string_view name) {
 }  // namespace
 
 const CodecFactories& factories_of(const Codec& codec) {
-  if (codec.factories == nullptr) {
+  if (!codec.is_available()) {
     throw Error(ErrorCode::invalid_argument,
                 "this build lacks the " + std::string(codec.name) +
                     " codec, whose library is under the GPL; build with -DSPILLWAY_LZO=ON");

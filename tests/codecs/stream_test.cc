@@ -228,6 +228,15 @@ TEST(Limits, AWindowOverTheLimitNamesTheRemedy) {
             "limit is 500000; raise -S");
 }
 
+TEST(Gzip, ReadsEveryOptionalHeaderField) {
+  const Codec& gzip = find_codec("gzip");
+  const std::string header = "\x1f\x8b\x08\x1e\0\0\0\0\0\x03\x04\0XY\0\0name\0note\0"s;
+  const std::string body = encode(gzip, "text").substr(10);
+  EXPECT_EQ(decode(gzip, header + "\x03\xd5" + body), "text");
+  EXPECT_THAT(error_of(ErrorCode::corrupt, [&] { decode(gzip, header + "??" + body); }),
+              HasSubstr("header fails its checksum"));
+}
+
 TEST(Snappy, ReadsTheFramingFormatAsSpecified) {
   // The CRC-32C of these digits is the standard check value, e3069283; masked, it is c78ab0e5.
   const std::string identifier = "\xff\x06\0\0sNaPpY"s;

@@ -32,7 +32,10 @@ struct Codec {
   std::array<std::string_view, 2> hadoop_classes;
   CodecLevels levels;
   bool splittable = false;                    // As a rule; is_splittable() judges a given file.
-  const CodecFactories* factories = nullptr;  // Internal. Null if the build left the codec out.
+  const CodecFactories* factories = nullptr;  // Internal.
+
+  // False if the build left the codec out.
+  [[nodiscard]] bool is_available() const { return factories != nullptr; }
 };
 
 [[nodiscard]] std::span<const Codec* const> all_codecs();
