@@ -1,0 +1,54 @@
+spillway_find_library(md md5.h libmd-dev)
+spillway_find_library(uring liburing.h liburing-dev)
+spillway_find_library(xxhash xxhash.h libxxhash-dev)
+
+add_library(spillway_sort STATIC
+  base/errors.cc
+  base/machine.cc
+  base/meter.cc
+  base/pages.cc
+  base/settings_table.cc
+  base/team.cc
+  buffer/batch_sorter.cc
+  buffer/collector.cc
+  buffer/radix_sort.cc
+  buffer/ring.cc
+  buffer/stage.cc
+  format/batch.cc
+  format/file_input.cc
+  format/program_codec.cc
+  format/record_reader.cc
+  format/record_scanner.cc
+  format/run.cc
+  format/run_format.cc
+  format/run_reader.cc
+  format/run_writer.cc
+  format/scan.cc
+  format/sorted_input.cc
+  format/table_layout.cc
+  io/backends.cc
+  io/codec_files.cc
+  io/file.cc
+  io/io.cc
+  io/output_file.cc
+  io/piece_source.cc
+  io/temp_space.cc
+  keys/cell_dates.cc
+  keys/cell_numbers.cc
+  keys/explain.cc
+  keys/fields.cc
+  keys/first_level.cc
+  keys/key_spec.cc
+  keys/line_order.cc
+  keys/locale.cc
+  keys/numbers.cc
+  keys/order.cc
+  keys/table_order.cc
+  keys/text_types.cc
+  keys/version_type.cc)
+add_library(spillway::sort ALIAS spillway_sort)
+target_include_directories(spillway_sort PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_features(spillway_sort PUBLIC cxx_std_20)
+target_link_libraries(spillway_sort
+  PUBLIC spillway::codecs
+  PRIVATE deps::md deps::uring deps::xxhash Threads::Threads)

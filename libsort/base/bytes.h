@@ -75,7 +75,7 @@ unsigned first_set(Flags flags) {
 #ifdef __SSE2__
   return std::countr_zero(static_cast<unsigned>(_mm_movemask_epi8(__m128i(flags))) | 0x10000);
 #else
-  const auto halves = std::bit_cast<std::array<std::uint64_t, 2>>(flags);
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2> >(flags);
   return (halves[0] != 0 ? std::countr_zero(halves[0]) : 64 + std::countr_zero(halves[1])) / 8;
 #endif
 }

@@ -103,7 +103,8 @@ const Machine::GroupMemory& Machine::group_memory() const {
     if (limit >= physical_memory_bytes()) continue;
     const std::string usage = read_text(group + "memory.stat");
     std::uint64_t used = 0;
-    for (const char* label : {"anon ", "total_rss "}) used += number_after(usage, label).value_or(0);
+    for (const char* label : {"anon ", "total_rss "})
+      used += number_after(usage, label).value_or(0);
     used += number_after(usage, "total_shmem ").value_or(number_after(usage, "shmem ").value_or(0));
     memory.limit_bytes = std::min(memory.limit_bytes, limit);
     memory.free_bytes = std::min(memory.free_bytes, limit - std::min(limit, used));

@@ -8,7 +8,8 @@ void Meter::begin_phase(std::string_view name, std::uint64_t total_bytes) {
   const std::lock_guard lock(mutex_);
   const double cpu_seconds = process_cpu_seconds();
   if (!phase_.empty()) {
-    phases_.push_back({std::string(phase_), phase_watch_.seconds(), cpu_seconds - phase_cpu_start_});
+    phases_.push_back(
+        {std::string(phase_), phase_watch_.seconds(), cpu_seconds - phase_cpu_start_});
   }
   phase_ = name;
   total_bytes_ = total_bytes;

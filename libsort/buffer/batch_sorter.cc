@@ -105,7 +105,8 @@ void BatchSorter::sort_by_comparator(Group group) {
 
 void BatchSorter::sort_pair(Group group) {
   const std::size_t second = group.begin + 1;
-  const Order::Difference difference = order_.compare(keyed(group.begin), keyed(second), group.depth);
+  const Order::Difference difference =
+      order_.compare(keyed(group.begin), keyed(second), group.depth);
   if (difference.sign > 0) std::swap(items_[group.begin], items_[second]);
   codes_[second] = difference.sign == 0 ? kSameKey : order_.code(keyed(second), difference.index);
 }

@@ -36,8 +36,8 @@ void Collector::add(std::initializer_list<std::string_view> parts) {
   if (added_ == options_.stage.max_records || bounds[added_] + size > options_.chunk_bytes)
       [[unlikely]] {
     if (size > kMaxRecordBytes) {
-      throw Error(ErrorCode::limit, "a record of " + in_mebibytes(size) +
-                                        " is over the limit of " + in_mebibytes(kMaxRecordBytes));
+      throw Error(ErrorCode::limit, "a record of " + in_mebibytes(size) + " is over the limit of " +
+                                        in_mebibytes(kMaxRecordBytes));
     }
     collect_added();
     make_room_for(size, 0);
@@ -88,8 +88,9 @@ bool Collector::take_chunk(Producer& producer, RecordReader& reader) {
       lock, member, [&] { return !reading_; }, [&] { return member != 0 || stalled_; });
   reading_ = member;
   const std::uint64_t known_bytes = std::max<std::uint64_t>(expected_bytes_, meter_.input_bytes);
-  const std::size_t wanted_bytes = std::min(
-      {options_.chunk_bytes, fitting_bytes_, std::max(known_bytes / kChunksWanted, kLeastChunkBytes)});
+  const std::size_t wanted_bytes =
+      std::min({options_.chunk_bytes, fitting_bytes_,
+                std::max(known_bytes / kChunksWanted, kLeastChunkBytes)});
   lock.unlock();
   const bool has_chunk = reader.next(producer.chunk, wanted_bytes);
   lock.lock();
@@ -102,7 +103,7 @@ bool Collector::take_chunk(Producer& producer, RecordReader& reader) {
   return has_chunk;
 }
 
-void Collector::collect_chunk(Producer& producer, const Framing& framing) {
+void Collector::collect_chunk(Producer& producer, const RecordFraming& framing) {
   const std::string_view records = producer.chunk.records;
   const std::span<std::uint32_t> bounds = producer.stage.bounds();
   RecordScanner scanner(framing);
@@ -143,9 +144,9 @@ void Collector::collect(Producer& producer, std::size_t terminator_bytes, std::s
       meter_.combiner_output_records += stage.left().records;
     }
     // A chunk that needs two batches holds up the others, so aim a little short of a full stage.
-    const double fill =
-        std::max(static_cast<double>(next - first) / static_cast<double>(options_.stage.max_records),
-                 static_cast<double>(stage.words_used()) / static_cast<double>(options_.stage.max_words));
+    const double fill = std::max(
+        static_cast<double>(next - first) / static_cast<double>(options_.stage.max_records),
+        static_cast<double>(stage.words_used()) / static_cast<double>(options_.stage.max_words));
     const double fitting = 0.9 * (stage.bounds()[next] - stage.bounds()[first]) / fill;
 
     Team::Lock lock = team_.lock();

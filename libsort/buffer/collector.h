@@ -81,7 +81,7 @@ class Collector {
 
   Producer& producer(unsigned member);
   bool take_chunk(Producer& producer, RecordReader& reader);
-  void collect_chunk(Producer& producer, const Framing& framing);
+  void collect_chunk(Producer& producer, const RecordFraming& framing);
   void collect_added();
   void collect(Producer& producer, std::size_t terminator_bytes, std::size_t records, bool is_last);
   void await_turn(Team::Lock& lock, const Producer& producer);

@@ -68,7 +68,8 @@ void sort_large(SortItem* items, SortItem* scratch, std::size_t size, SortItem v
 
 void sort_high_digit_first(SortItem* items, SortItem* scratch, std::size_t size, SortItem varying) {
   const unsigned bits = std::min(static_cast<unsigned>(std::bit_width(size)), 9U);
-  const unsigned shift = std::max<unsigned>(std::bit_width(varying) - bits, kNumberBits);
+  const unsigned shift =
+      std::max(static_cast<unsigned>(std::bit_width(varying)) - bits, kNumberBits);
   const std::size_t buckets = std::size_t{1} << bits;
   std::array<std::uint16_t, 512> next;
   std::fill_n(next.begin(), buckets, 0);

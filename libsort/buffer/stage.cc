@@ -152,9 +152,9 @@ Stage::Part Stage::take(const Room& room, std::size_t longest_bytes) {
       if (!fits && part.usage.records > 0) break;
       part.usage = part.usage + one;
     }
-    const auto ends = std::partition_copy(items.begin(), items.end(), scratch_,
-                                          scratch_ + part.usage.records,
-                                          [&](SortItem item) { return item_number(item) < cut; });
+    const auto ends =
+        std::partition_copy(items.begin(), items.end(), scratch_, scratch_ + part.usage.records,
+                            [&](SortItem item) { return item_number(item) < cut; });
     std::copy(scratch_, ends.second, items.begin());
     recode(taken_, taken_ + part.usage.records);
     recode(taken_ + part.usage.records, taken_ + items.size());
@@ -184,7 +184,8 @@ void Stage::write(const Part& part, const Slot& slot) const {
   Word* words_end = slot.words;
   for (std::size_t i = 0; i < size; ++i) {
     const char* const later =
-        arrivals.bytes + arrivals.bounds[item_number(items[std::min(i + kPrefetchDistance, size - 1)])];
+        arrivals.bytes +
+        arrivals.bounds[item_number(items[std::min(i + kPrefetchDistance, size - 1)])];
     __builtin_prefetch(later);
     __builtin_prefetch(later + 64);
 

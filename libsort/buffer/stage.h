@@ -39,7 +39,9 @@ class Stage {
   static std::size_t memory_bytes(const StageOptions& options);
 
   // To be filled with the offsets at which records begin, and one more where the last one ends.
-  [[nodiscard]] std::span<std::uint32_t> bounds() const { return {bounds_, options_.max_records + 1}; }
+  [[nodiscard]] std::span<std::uint32_t> bounds() const {
+    return {bounds_, options_.max_records + 1};
+  }
 
   // Sorts records from number `first` on, as many as there is room for the words of, but not
   // `last`. Leaves out those after `cutoff`. Returns the number of the first that it did not take.

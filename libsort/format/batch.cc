@@ -51,7 +51,8 @@ Batch BatchBuffer::seal(const Schema& schema, std::optional<Keyed>& greatest) {
 std::size_t Window::memory_bytes(const Order& order, std::size_t longest_record_bytes) {
   const std::size_t columns = order.max_encoded_words() / kMaxColumnWords;
   const std::size_t words_bytes = columns * 3 * kBytes;
-  return 2 * (kBytes + 4 * kKiB + longest_record_bytes + 2 * kRecords * sizeof(Entry) + words_bytes);
+  return 2 *
+         (kBytes + 4 * kKiB + longest_record_bytes + 2 * kRecords * sizeof(Entry) + words_bytes);
 }
 
 BatchBuffer& Window::begin() {

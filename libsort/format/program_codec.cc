@@ -30,7 +30,8 @@ class CompressProgram::Codec final : public BlockCodec {
     const File output = memory_file();
     if (const int error_number = run(nullptr, plain, output); error_number != 0) {
       if (!program_.missing_.exchange(true) && program_.warn_) {
-        program_.warn_(cannot_start(error_number).what() + std::string("; spills stay uncompressed"));
+        program_.warn_(cannot_start(error_number).what() +
+                       std::string("; spills stay uncompressed"));
       }
       return stored.size();
     }

@@ -29,7 +29,7 @@ std::string input_name(const std::string& path) {
   return path == "-" ? "standard input" : in_quotes(path);
 }
 
-Error Chunk::blame(const Error& error, std::size_t offset, const Framing& framing) const {
+Error Chunk::blame(const Error& error, std::size_t offset, const RecordFraming& framing) const {
   if (error.code() != ErrorCode::bad_input) return error;
   const std::uint64_t line = first_line + count_byte(records.substr(0, offset), framing.terminator);
   return {error.code(), at_line(input_name, line) + ", " + error.what()};
@@ -185,10 +185,10 @@ void RecordReader::check_header(const std::string& text) {
   if (!header_.origin) {
     header_ = {text, name_};
   } else if (without_marks(text) != without_marks(header_.text)) {
-    throw Error(ErrorCode::bad_input,
-                "the header of " + name_ + ", " + in_quotes(trim(text)) + ", differs from that of " +
-                    *header_.origin + ", " + in_quotes(trim(header_.text)) +
-                    "; give the files the same columns, or sort them apart");
+    throw Error(ErrorCode::bad_input, "the header of " + name_ + ", " + in_quotes(trim(text)) +
+                                          ", differs from that of " + *header_.origin + ", " +
+                                          in_quotes(trim(header_.text)) +
+                                          "; give the files the same columns, or sort them apart");
   }
 }
 
@@ -206,10 +206,10 @@ void RecordReader::complete_last_record() {
   if (partial == 0) return;
   if (const auto quote = scanner_.open_quote()) throw unclosed_quote(pending(), *quote);
   if (format_.framing.record_bytes != 0) {
-    throw Error(ErrorCode::bad_input,
-                name_ + " ends with " + std::to_string(partial) + " bytes of a record of " +
-                    std::to_string(format_.framing.record_bytes) +
-                    "; check --record-size, and that the file is complete");
+    throw Error(ErrorCode::bad_input, name_ + " ends with " + std::to_string(partial) +
+                                          " bytes of a record of " +
+                                          std::to_string(format_.framing.record_bytes) +
+                                          "; check --record-size, and that the file is complete");
   }
   if (format_.ends_in_crlf && !pending().ends_with('\r')) append("\r");
   append({&format_.framing.terminator, 1});

@@ -21,7 +21,7 @@ namespace spillway {
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 struct InputFormat {
-  Framing framing;
+  RecordFraming framing;
   std::size_t header_records = 0;  // At the start of every file.
   // Cells can be wrong, so lines are counted; and a byte order mark belongs to the header.
   bool is_table = false;
@@ -43,7 +43,8 @@ struct Chunk {
   std::uint64_t first_line = 0;
 
   // `error` with the file and the line of the record at `offset`, if it is about a cell.
-  [[nodiscard]] Error blame(const Error& error, std::size_t offset, const Framing& framing) const;
+  [[nodiscard]] Error blame(const Error& error, std::size_t offset,
+                            const RecordFraming& framing) const;
 };
 
 // Use it from one thread at a time.
@@ -65,7 +66,7 @@ class RecordReader {
   // True if it is already known that next() would return false.
   [[nodiscard]] bool at_end() const { return !source_ && opened_ == paths_.size() && size_ == 0; }
 
-  [[nodiscard]] const Framing& framing() const { return format_.framing; }
+  [[nodiscard]] const RecordFraming& framing() const { return format_.framing; }
   [[nodiscard]] const std::string& input_name() const { return name_; }
 
   // Is told before the memory for one record grows to more than an ordinary chunk's.

@@ -16,8 +16,8 @@ std::size_t RecordScanner::next_ends(std::string_view bytes, std::span<std::uint
   } else {
     while (position_ < bytes.size() && count + kScanMargin <= ends.size()) {
       const std::span rest = ends.subspan(count);
-      count += keep_unquoted(bytes,
-                             rest.first(find_bytes(bytes, position_, framing_.terminator, '"', rest)));
+      count += keep_unquoted(
+          bytes, rest.first(find_bytes(bytes, position_, framing_.terminator, '"', rest)));
     }
   }
   if (count > 0) whole_ = ends[count - 1];

@@ -8,7 +8,7 @@
 
 namespace spillway {
 
-struct Framing {
+struct RecordFraming {
   char terminator = '\n';
   std::size_t record_bytes = 0;  // If not 0, records have this size and no terminator.
   // If set, a field that starts with a quote runs to its closing quote.
@@ -20,7 +20,7 @@ struct Framing {
 // Walks once over bytes that begin with a record. They may move and grow between calls.
 class RecordScanner {
  public:
-  explicit RecordScanner(const Framing& framing) : framing_(framing) {}
+  explicit RecordScanner(const RecordFraming& framing) : framing_(framing) {}
 
   // Writes the offsets at which the next records end, terminators included, and returns their
   // number: 0 when the bytes are used up. `ends` has more than kScanMargin places.
@@ -55,7 +55,7 @@ class RecordScanner {
   [[nodiscard]] bool starts_field(std::string_view bytes, std::size_t at) const;
   [[nodiscard]] bool may_follow_quote(char byte) const;
 
-  Framing framing_;
+  RecordFraming framing_;
   std::size_t position_ = 0;
   std::size_t whole_ = 0;
 

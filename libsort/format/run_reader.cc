@@ -25,7 +25,8 @@ void read_index(const Segment& segment, IoQueue& queue, Pages& buffer,
   buffer.grow_to(frame_bytes);
   Transfer transfer(queue);
   transfer.start_read(segment.file->file(), {buffer.data(), frame_bytes}, segment.index_offset);
-  std::string_view index = finish_read(transfer, buffer, *segment.file, segment.index_offset).second;
+  std::string_view index =
+      finish_read(transfer, buffer, *segment.file, segment.index_offset).second;
   BlockInfo block;
   for (std::size_t i = 0; i < segment.blocks; ++i) {
     if (!block.decode(index)) {
@@ -57,7 +58,8 @@ bool RunReader::precedes(const BlockInfo& block, std::uint64_t position, const C
 
 std::size_t RunReader::count_before(const Cut& cut, const Batch& batch) const {
   const std::uint64_t position = first_position_ + opened_ - 1;
-  return spillway::count_before(cut, batch, schema_, number_, [&](std::size_t) { return position; });
+  return spillway::count_before(cut, batch, schema_, number_,
+                                [&](std::size_t) { return position; });
 }
 
 Extent RunReader::seek(const KeyRange& range) {

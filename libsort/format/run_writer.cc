@@ -9,8 +9,9 @@ namespace {
 constexpr std::size_t kMaxSegmentBlocks = 512;
 
 std::size_t buffer_bytes(const RunFormat& format, const BlockCodec* codec) {
-  return codec ? sizeof(FrameHeader) + codec->max_stored_bytes(format.block_bytes) + kDirectAlignment
-               : format.block_bytes;
+  return codec
+             ? sizeof(FrameHeader) + codec->max_stored_bytes(format.block_bytes) + kDirectAlignment
+             : format.block_bytes;
 }
 
 }  // namespace

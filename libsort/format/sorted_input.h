@@ -24,8 +24,10 @@ struct Cut {
   [[nodiscard]] auto rank() const { return std::tie(key.words, input, position); }
 
   // `key_sign` compares this cut's prefix with the record's.
-  [[nodiscard]] bool follows(int key_sign, std::size_t its_input, std::uint64_t its_position) const {
-    return key_sign != 0 ? key_sign > 0 : std::tie(input, position) > std::tie(its_input, its_position);
+  [[nodiscard]] bool follows(int key_sign, std::size_t its_input,
+                             std::uint64_t its_position) const {
+    return key_sign != 0 ? key_sign > 0
+                         : std::tie(input, position) > std::tie(its_input, its_position);
   }
 };
 

@@ -74,8 +74,9 @@ void refuse_wide_text(std::string_view start, const std::string& name, char term
   const auto zeros = static_cast<std::size_t>(std::count(head.begin(), head.end(), '\0'));
   if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") ||
       (terminator != '\0' && zeros > 1 && zeros >= head.size() / 3)) {
-    throw Error(ErrorCode::bad_input, name + " is in UTF-16 or UTF-32; save it as UTF-8, or pipe it "
-                                             "through iconv -f UTF-16 -t UTF-8");
+    throw Error(ErrorCode::bad_input, name +
+                                          " is in UTF-16 or UTF-32; save it as UTF-8, or pipe it "
+                                          "through iconv -f UTF-16 -t UTF-8");
   }
 }
 
@@ -110,7 +111,8 @@ const Row* truer_header(const Sample& sample, const std::vector<ColumnSpec>& col
   const auto is_wide = [](const Row& row) { return row.filled() > 1; };
   const auto found = std::find_if(body.begin(), body.end(), is_wide);
   if (sample.top()->filled() > 1 || found == body.end()) return nullptr;
-  const auto narrow = std::count_if(found, body.end(), [](const Row& r) { return r.filled() == 1; });
+  const auto narrow =
+      std::count_if(found, body.end(), [](const Row& r) { return r.filled() == 1; });
   return narrow <= (body.end() - found) / 10 ? &*found : nullptr;
 }
 
@@ -137,7 +139,8 @@ TableLayout detect_table(std::string_view start, const std::string& name, const 
   std::size_t header_records = hints.header_records.value_or(hints.csv || has_names ? 1 : 0);
 
   std::vector<std::optional<char>> separators = {',', ';', '\t', '|'};
-  if (!hints.csv) separators = {start.find('\t') == std::string_view::npos ? std::nullopt : std::optional('\t')};
+  if (!hints.csv)
+    separators = {start.find('\t') == std::string_view::npos ? std::nullopt : std::optional('\t')};
   // Excel reads, and some programs write, a first line that names the separator.
   if (hints.csv && start.size() > 5 && equal_ignoring_case(start.substr(0, 4), "sep=") &&
       (start[5] == '\r' || start[5] == '\n')) {
@@ -149,7 +152,8 @@ TableLayout detect_table(std::string_view start, const std::string& name, const 
   std::vector<Sample> samples;
   samples.reserve(separators.size());
   for (const std::optional<char> separator : separators) {
-    samples.emplace_back(start, terminator, FieldSyntax{separator, hints.csv}, header_records, locale);
+    samples.emplace_back(start, terminator, FieldSyntax{separator, hints.csv}, header_records,
+                         locale);
   }
   const Sample& best = *std::max_element(
       samples.begin(), samples.end(),

@@ -69,4 +69,9 @@ void File::close() {
   }
 }
 
+Error shrank_error(const File& file, std::uint64_t offset) {
+  return {ErrorCode::io, file.name() + " shrank while it was being read, at offset " +
+                             std::to_string(offset) + "; try again once it is complete"};
+}
+
 }  // namespace spillway

@@ -8,6 +8,8 @@
 #include <string>
 #include <utility>
 
+#include <spillway/error.h>
+
 namespace spillway {
 
 class File {
@@ -45,6 +47,9 @@ class File {
   bool owned_ = true;
   std::string name_;
 };
+
+// For an input that ended before the size that it had when it was opened.
+Error shrank_error(const File& file, std::uint64_t offset);
 
 inline bool same_file(const struct stat& a, const struct stat& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino;

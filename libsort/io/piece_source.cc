@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include <spillway/error.h>
-
 namespace spillway {
 
 ReadAhead::ReadAhead(IoQueue& queue, File file, const PieceLayout& layout, unsigned depth)
@@ -29,13 +27,9 @@ std::size_t ReadAhead::next(Pages& buffer, std::size_t wanted_bytes) {
   buffer = std::move(oldest.buffer);
   at_end_ = size < oldest.size;
   reads_.pop_front();
-  if (at_end_) {
-    delivered_to_ += size;
-    finish();
-  } else {
-    if (delivered_to_ == 0 && requested_to_ == kStreamOffset) file_.widen_pipe();
-    delivered_to_ += size;
-  }
+  if (!at_end_ && delivered_to_ == 0 && requested_to_ == kStreamOffset) file_.widen_pipe();
+  delivered_to_ += size;
+  if (at_end_) finish();
   return size;
 }
 
@@ -54,8 +48,7 @@ void ReadAhead::finish() {
   if (requested_to_ == kStreamOffset) return;
   if (delivered_to_ < size_at_open_ &&
       static_cast<std::uint64_t>(file_.status().st_size) < size_at_open_) {
-    throw Error(ErrorCode::io, file_.name() + " shrank while it was being read, at offset " +
-                                   std::to_string(delivered_to_) + "; sort it once it is complete");
+    throw shrank_error(file_, delivered_to_);
   }
   file_.seek(delivered_to_);  // Whoever shares the descriptor expects it to have been read.
 }

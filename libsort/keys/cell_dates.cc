@@ -154,10 +154,11 @@ class DateType final : public SpelledType {
   Spelling spell(std::string_view text, Scratch& scratch) const override {
     const auto instant = format_.empty() ? read_iso(text) : read_formatted(text, format_, *locale_);
     if (!instant) {
-      throw Error(ErrorCode::bad_input,
-                  in_quotes(text) +
-                      (format_.empty() ? " is not an ISO 8601 date; " + suggest_formats(text)
-                                       : " is not a date in the --date-format " + in_quotes(format_)));
+      throw Error(
+          ErrorCode::bad_input,
+          in_quotes(text) + (format_.empty()
+                                 ? " is not an ISO 8601 date; " + suggest_formats(text)
+                                 : " is not a date in the --date-format " + in_quotes(format_)));
     }
     // Five bytes span 17,000 years either way.
     char* const begin = scratch.reserve(kWordBytes + instant->fraction.size());

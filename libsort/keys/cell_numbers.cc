@@ -174,7 +174,8 @@ class NumberType final : public SpelledType {
       *begin = static_cast<char>(0x80);
       return {{begin, out}};
     }
-    *begin = static_cast<char>(0xc0 + std::clamp(number->exponent, -kSmallExponent, kSmallExponent));
+    *begin =
+        static_cast<char>(0xc0 + std::clamp(number->exponent, -kSmallExponent, kSmallExponent));
     if (std::abs(number->exponent) >= kSmallExponent) {
       store_big_endian(out, number->exponent);
       out += sizeof number->exponent;

@@ -152,8 +152,9 @@ std::uint64_t FirstLevel::learn(std::string_view character) const {
   const std::size_t size = weights.size();
   if (size > kMostEntryBytes) return kKnown | kSlow;
   const auto& list = contractions(character[0]).list;
-  const bool may_contract = std::any_of(
-      list.begin(), list.end(), [&](const auto& entry) { return entry.text.starts_with(character); });
+  const bool may_contract = std::any_of(list.begin(), list.end(), [&](const auto& entry) {
+    return entry.text.starts_with(character);
+  });
   weights.resize(sizeof(std::uint64_t));
   return load<std::uint64_t>(weights.data()) | size << 56 | kKnown |
          (may_contract ? kMayContract : 0);

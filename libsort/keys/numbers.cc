@@ -161,10 +161,10 @@ class GeneralNumericType final : public SpelledType {
  protected:
   Spelling spell(std::string_view text, Scratch& scratch) const override {
     if ((decimal_point_ & 0x80) == 0) {
-      const auto easy = read_easy_real({std::find_if(text.begin(), text.end(),
-                                                     [](char byte) { return byte != ' '; }),
-                                        text.end()},
-                                       decimal_point_);
+      const auto easy = read_easy_real(
+          {std::find_if(text.begin(), text.end(), [](char byte) { return byte != ' '; }),
+           text.end()},
+          decimal_point_);
       if (easy) return spell_real(*easy, scratch);
     }
     const auto [value, length] = read_real(text, *locale_);

@@ -12,7 +12,8 @@ namespace {
 
 using Type = ColumnSpec::Type;
 
-constexpr std::array<std::string_view, 5> kTypeNames = {"text", "number", "date", "version", "size"};
+constexpr std::array<std::string_view, 5> kTypeNames = {"text", "number", "date", "version",
+                                                        "size"};
 
 class CellColumn final : public Column {
  public:
@@ -98,10 +99,10 @@ std::size_t find_field(const ColumnSpec& spec, const std::vector<std::string>& n
   const std::vector<std::size_t> matches = find_name(names, spec.column);
   if (matches.empty()) throw unknown_column(spec, names);
   if (matches.size() == 1) return matches[0];
-  throw Error(ErrorCode::invalid_argument,
-              "columns " + std::to_string(matches[0] + 1) + " and " +
-                  std::to_string(matches[1] + 1) + " are both called " + in_quotes(spec.column) +
-                  "; give --by the number of one");
+  throw Error(ErrorCode::invalid_argument, "columns " + std::to_string(matches[0] + 1) + " and " +
+                                               std::to_string(matches[1] + 1) +
+                                               " are both called " + in_quotes(spec.column) +
+                                               "; give --by the number of one");
 }
 
 }  // namespace
@@ -113,7 +114,8 @@ bool ColumnSpec::is_numbered() const {
 ColumnSpec parse_column(std::string_view text) {
   const auto take_suffix = [&](std::string_view word) {
     const std::size_t colon = text.rfind(':');
-    if (colon == std::string_view::npos || !equal_ignoring_case(trim(text.substr(colon + 1)), word)) {
+    if (colon == std::string_view::npos ||
+        !equal_ignoring_case(trim(text.substr(colon + 1)), word)) {
       return false;
     }
     text = text.substr(0, colon);

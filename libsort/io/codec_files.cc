@@ -1,0 +1,47 @@
+#include "libsort/io/codec_files.h"
+
+#include <unistd.h>
+
+#include <charconv>
+
+#include "libsort/base/errors.h"
+#include "libsort/base/text.h"
+
+namespace spillway {
+
+void FileRandomSource::read_at(std::uint64_t offset, std::span<char> room) const {
+  if (read_fully(*make_io(IoBackend::sync)->open_queue(), file_, room, offset) < room.size()) {
+    throw shrank_error(file_, offset);
+  }
+}
+
+std::unique_ptr<FileRandomSource> open_lzop_index(const std::string& path) {
+  const std::string index = path + ".index";
+  if (access(index.c_str(), F_OK) != 0) return nullptr;
+  return std::make_unique<FileRandomSource>(File::open_input(index));
+}
+
+OutputCodec OutputCodec::choose(const std::optional<std::string>& name, std::string_view path) {
+  const std::vector<std::string_view> parts = split(name ? std::string_view(*name) : "", ':');
+  OutputCodec chosen{name ? &find_codec(parts[0]) : &codec_for_path(path)};
+  const bool is_class_name = name && !equal_ignoring_case(parts[0], chosen.codec->name);
+  const bool for_hadoop = is_class_name || path.ends_with(".snappy");
+  chosen.options.framing = for_hadoop ? Framing::hadoop : Framing::native;
+  for (const std::string_view part : std::span(parts).subspan(1)) {
+    int level = 0;
+    if (part == "hadoop" || part == "native") {
+      chosen.options.framing = part == "hadoop" ? Framing::hadoop : Framing::native;
+    } else if (!part.empty() &&
+               std::from_chars(part.begin(), part.end(), level).ptr == part.end()) {
+      chosen.options.level = level;
+    } else {
+      throw Error(
+          ErrorCode::invalid_argument,
+          "invalid codec " + in_quotes(*name) +
+              "; a level, hadoop or native may follow the name, as in zstd:9 or lz4:hadoop");
+    }
+  }
+  return chosen;
+}
+
+}  // namespace spillway

@@ -1,0 +1,55 @@
+// Files, as the codecs' sources and sinks.
+#pragma once
+
+#include <spillway/codec_split.h>
+
+#include "libsort/io/io.h"
+
+namespace spillway {
+
+// Reads from the file's current position. Borrows the queue.
+class FileByteSource final : public ByteSource {
+ public:
+  FileByteSource(IoQueue& queue, File file) : queue_(queue), file_(std::move(file)) {}
+
+  std::size_t read(std::span<char> room) override {
+    return read_fully(queue_, file_, room, kStreamOffset);
+  }
+  [[nodiscard]] std::string_view name() const override { return file_.name(); }
+
+ private:
+  IoQueue& queue_;
+  File file_;
+};
+
+// A regular file. Threads share it, so it uses plain system calls and no queue.
+class FileRandomSource final : public RandomSource {
+ public:
+  explicit FileRandomSource(File file) : file_(std::move(file)), size_(file_.status().st_size) {}
+
+  [[nodiscard]] std::uint64_t size() const override { return size_; }
+  void read_at(std::uint64_t offset, std::span<char> room) const override;
+  [[nodiscard]] std::string_view name() const override { return file_.name(); }
+
+ private:
+  File file_;
+  std::uint64_t size_;
+};
+
+// Hadoop's index of the lzop file at `path`, or null if it has none.
+std::unique_ptr<FileRandomSource> open_lzop_index(const std::string& path);
+
+// A codec with the framing to write it in.
+struct OutputCodec {
+  const Codec* codec = nullptr;
+  EncoderOptions options;
+
+  [[nodiscard]] bool compresses() const { return codec != nullptr && codec->id != 0; }
+
+  // The codec that `name` gives, else the extension of `path`. A name may end in ":LEVEL", and in
+  // ":hadoop" or ":native". Without either, the framing is the one that the codec's own tool
+  // reads, except for a Hadoop class name and for Hadoop's extension .snappy.
+  static OutputCodec choose(const std::optional<std::string>& name, std::string_view path);
+};
+
+}  // namespace spillway
