@@ -28,6 +28,7 @@ add_library(spillway_sort STATIC
   format/table_layout.cc
   io/backends.cc
   io/codec_files.cc
+  io/decoded_pieces.cc
   io/file.cc
   io/io.cc
   io/output_file.cc
@@ -45,10 +46,24 @@ add_library(spillway_sort STATIC
   keys/order.cc
   keys/table_order.cc
   keys/text_types.cc
-  keys/version_type.cc)
+  keys/version_type.cc
+  merge/combiner.cc
+  merge/merger.cc
+  merge/planner.cc
+  merge/range_merge.cc
+  sort/check_files.cc
+  sort/context.cc
+  sort/engine.cc
+  sort/input_files.cc
+  sort/output_writer.cc
+  sort/plan.cc
+  sort/run_maker.cc
+  sort/run_spiller.cc
+  sort/sort_files.cc
+  sort/sorter.cc)
 add_library(spillway::sort ALIAS spillway_sort)
 target_include_directories(spillway_sort PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_features(spillway_sort PUBLIC cxx_std_20)
 target_link_libraries(spillway_sort
   PUBLIC spillway::codecs
-  PRIVATE deps::md deps::uring deps::xxhash Threads::Threads)
+  PRIVATE deps::deflate deps::md deps::uring deps::xxhash Threads::Threads)

@@ -23,12 +23,20 @@ add_library(spillway_gen STATIC
   gen/web.cc)
 target_include_directories(spillway_gen PUBLIC ${PROJECT_SOURCE_DIR})
 
+find_package(nlohmann_json REQUIRED)
 add_executable(spillway
   commands.cc
   docs.cc
   gen.cc
-  main.cc)
-target_link_libraries(spillway PRIVATE spillway_cli spillway_gen)
+  main.cc
+  output.cc
+  sort.cc
+  sort/arguments.cc
+  sort/progress_line.cc
+  sort/record_options.cc
+  sort/stats_json.cc
+  validate.cc)
+target_link_libraries(spillway PRIVATE spillway_cli spillway_gen spillway::sort nlohmann_json::nlohmann_json)
 if(NOT SPILLWAY_SANITIZE)
   # Loading and relocating the shared C++ runtime takes longer than sorting a small file.
   target_link_options(spillway PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)

@@ -4,6 +4,8 @@ namespace spillway::cli {
 
 std::span<const CommandEntry> commands() {
   static constexpr CommandEntry kCommands[] = {
+      {"sort", sort_command},
+      {"validate", validate_command},
       {"gen", gen_command},
       {"docs", docs_command},
   };

@@ -9,6 +9,8 @@ namespace spillway::cli {
 
 Command docs_command();
 Command gen_command();
+Command sort_command();
+Command validate_command();
 
 // In the order that `spillway --help` lists them.
 std::span<const CommandEntry> commands();

@@ -1,16 +1,11 @@
 // spillway gen: writes test data.
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <system_error>
 
 #include "tools/cli/arguments.h"
-#include "tools/cli/console.h"
 #include "tools/cli/text.h"
 #include "tools/cli/values.h"
 #include "tools/commands.h"
 #include "tools/gen/kinds.h"
+#include "tools/output.h"
 
 namespace spillway::cli {
 namespace {
@@ -80,23 +75,12 @@ Request parse_request(const Command& command, const Invocation& invocation) {
   return request;
 }
 
-void write_output(const Request& request, gen::Generator& generator) {
-  if (!request.output) return gen::generate(generator, request.limits, print);
-  const std::string& path = *request.output;
-  const auto failure = [&](std::string_view action) {
-    const std::string cause = std::generic_category().message(errno);
-    return Error(ErrorCode::io, concat({"cannot ", action, " ", path, ": ", cause}));
-  };
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  if (descriptor < 0) throw failure("create");
-  gen::generate(generator, request.limits,
-                [&](std::string_view block) { write_all(descriptor, path, block); });
-  if (close(descriptor) != 0) throw failure("write");
-}
-
 int run_gen(const Command& command, const Invocation& invocation) {
   const Request request = parse_request(command, invocation);
-  write_output(request, *request.kind->make(request.seed));
+  SequentialOutput output(request.output);
+  gen::generate(*request.kind->make(request.seed), request.limits,
+                [&](std::string_view block) { output.write(block); });
+  output.commit();
   return kExitSuccess;
 }
 

@@ -17,10 +17,16 @@ void Team::post(const Lock& /*lock*/, Task task) {
   notify();
 }
 
-bool Team::help(Lock& lock, unsigned member) {
-  if (posted_.empty() || failed_) return false;
-  const Task task = std::move(posted_.front());
-  posted_.pop_front();
+void Team::post_errand(const Lock& /*lock*/, Task task) {
+  errands_.push_back(std::move(task));
+  hire(errands_.size());
+  notify();
+}
+
+bool Team::run_one(Lock& lock, std::deque<Task>& tasks, unsigned member) {
+  if (tasks.empty() || failed_) return false;
+  const Task task = std::move(tasks.front());
+  tasks.pop_front();
   attempt(lock, task, member);
   return true;
 }
@@ -46,6 +52,7 @@ void Team::stop() noexcept {
   for (std::thread& thread : threads_) thread.join();
   threads_.clear();
   posted_.clear();
+  errands_.clear();
 }
 
 void Team::hire(std::size_t wanted) {
@@ -63,7 +70,7 @@ void Team::work(unsigned member) {
   while (!failed_) {
     if (help(held, member)) continue;
     if (vacancies_ == 0) {
-      changed_.wait(held);
+      if (!run_one(held, errands_, member)) changed_.wait(held);
       continue;
     }
     --vacancies_;

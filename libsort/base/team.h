@@ -39,18 +39,23 @@ class Team {
   // Queues `task` for an idle member, or for one that helps while it waits.
   void post(const Lock& lock, Task task);
 
+  // Queues a task so short that even a member with work in hand may run it while it waits.
+  void post_errand(const Lock& lock, Task task);
+
   // Runs one posted task, unlocked. Returns false if there is none.
-  bool help(Lock& lock, unsigned member);
+  bool help(Lock& lock, unsigned member) { return run_one(lock, posted_, member); }
 
   // Member 0 only. Runs `task` here and on up to `width` - 1 members as they fall idle, and returns
   // when all that began have ended. Some may never begin, so each must go on until no work is left.
   void run(unsigned width, const Task& task);
 
-  // Waits for done(), running posted tasks whenever may_help(). Both are called under the lock.
+  // Waits for done(), running errands, and posted tasks whenever may_help(). Both are called under
+  // the lock.
   template <typename Done, typename MayHelp>
   void wait(Lock& lock, unsigned member, Done done, MayHelp may_help) {
     for (throw_if_failed(); !done(); throw_if_failed()) {
-      if (!(may_help() && help(lock, member))) changed_.wait(lock);
+      if (may_help() && help(lock, member)) continue;
+      if (!run_one(lock, errands_, member)) changed_.wait(lock);
     }
   }
   template <typename Done>
@@ -59,7 +64,8 @@ class Team {
   }
   template <typename Done>
   void wait(Lock& lock, Done done) {
-    wait(lock, 0, done, [] { return false; });
+    changed_.wait(lock, [&] { return failed_ || done(); });
+    throw_if_failed();
   }
 
   // Rethrows the first exception that escaped a task. Long tasks call it now and then.
@@ -71,6 +77,7 @@ class Team {
   void stop() noexcept;
 
  private:
+  bool run_one(Lock& lock, std::deque<Task>& tasks, unsigned member);
   void hire(std::size_t wanted);
   void work(unsigned member);
   void attempt(Lock& lock, const Task& task, unsigned member);
@@ -82,6 +89,7 @@ class Team {
   std::vector<std::thread> threads_;
 
   std::deque<Task> posted_;
+  std::deque<Task> errands_;
   const Task* shared_task_ = nullptr;  // That of run().
   unsigned vacancies_ = 0;             // Members that may still join in it.
   unsigned running_ = 0;               // Members that have, and are not done.

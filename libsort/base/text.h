@@ -2,6 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -43,6 +46,18 @@ inline bool consume(std::string_view& text, std::string_view prefix) {
   if (!text.starts_with(prefix)) return false;
   text.remove_prefix(prefix.size());
   return true;
+}
+
+// Takes a number off the front as strtoumax() does, but saturates and takes no minus sign.
+inline std::optional<std::uint64_t> take_count(std::string_view& text) {
+  std::string_view digits =
+      text.substr(std::min(text.find_first_not_of(" \t\n\v\f\r"), text.size()));
+  consume(digits, "+");
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
+  if (end == digits.begin()) return std::nullopt;
+  text = {end, text.end()};
+  return error == std::errc() ? number : UINT64_MAX;
 }
 
 }  // namespace spillway

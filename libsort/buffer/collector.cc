@@ -58,49 +58,67 @@ void Collector::collect_added() {
   self.chunk.buffer.resize(options_.chunk_bytes);
 }
 
-void Collector::read(RecordReader& reader, std::uint64_t expected_bytes) {
+void Collector::read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes) {
   collect_added();
   expected_bytes_ = expected_bytes;
-  reader.on_long_record([this](std::size_t bytes) { make_room_for(bytes, *reading_); });
+  lanes_.assign(readers.size(), {});
+  for (std::size_t i = 0; i < readers.size(); ++i) {
+    lanes_[i].reader = readers[i];
+    readers[i]->on_long_record(
+        [this, i](std::size_t bytes) { make_room_for(bytes, *lanes_[i].member); });
+  }
   const auto collect_one = [&](unsigned member) {
     Producer& self = producer(member);
-    if (!take_chunk(self, reader)) return false;
-    collect_chunk(self, reader.framing());
+    if (!take_chunk(self)) return false;
+    collect_chunk(self, readers[0]->framing());
     return true;
   };
   // An input of one chunk starts no thread.
-  if (collect_one(0) && !reader.at_end()) {
+  if (collect_one(0) && (readers.size() > 1 || !readers[0]->at_end())) {
     team_.run(team_.size(), [&](unsigned member) {
       while (collect_one(member)) {
       }
     });
   }
-  reader.on_long_record(nullptr);
   producer(0).stage.bounds()[0] = 0;
 }
 
-bool Collector::take_chunk(Producer& producer, RecordReader& reader) {
+bool Collector::take_chunk(Producer& producer) {
   const unsigned member = producer.member;
   Team::Lock lock = team_.lock();
   while (member != 0 && team_.help(lock, member)) {
   }
-  team_.wait(
-      lock, member, [&] { return !reading_; }, [&] { return member != 0 || stalled_; });
-  reading_ = member;
-  const std::uint64_t known_bytes = std::max<std::uint64_t>(expected_bytes_, meter_.input_bytes);
-  const std::size_t wanted_bytes =
-      std::min({options_.chunk_bytes, fitting_bytes_,
-                std::max(known_bytes / kChunksWanted, kLeastChunkBytes)});
-  lock.unlock();
-  const bool has_chunk = reader.next(producer.chunk, wanted_bytes);
-  lock.lock();
-  reading_.reset();
-  team_.notify();
-  if (has_chunk) {
-    producer.ticket = next_ticket_++;
-    ++chunks_in_hand_;
+  for (bool has_chunk = false; !has_chunk;) {
+    auto lane = lanes_.end();
+    const auto is_free = [](const Lane& it) { return !it.ended && !it.member; };
+    const auto finds_lane = [&] {
+      lane = std::find_if(lanes_.begin(), lanes_.end(), is_free);
+      return lane != lanes_.end() ||
+             std::all_of(lanes_.begin(), lanes_.end(), std::mem_fn(&Lane::ended));
+    };
+    team_.wait(lock, member, finds_lane, [&] { return member != 0 || stalled_; });
+    if (lane == lanes_.end()) return false;
+
+    lane->member = member;
+    const std::size_t fair_bytes =
+        std::max<std::uint64_t>(expected_bytes_, meter_.input_bytes) / kChunksWanted;
+    const std::size_t wanted_bytes =
+        std::min({options_.chunk_bytes, fitting_bytes_, std::max(fair_bytes, kLeastChunkBytes)});
+    lock.unlock();
+    has_chunk = lane->reader->next(producer.chunk, wanted_bytes);
+    lock.lock();
+    await_long_reader(lock, member);
+    long_reader_.reset();
+    *lane = {.reader = lane->reader, .ended = !has_chunk};
+    team_.notify();
   }
-  return has_chunk;
+  producer.ticket = next_ticket_++;
+  ++chunks_in_hand_;
+  return true;
+}
+
+void Collector::await_long_reader(Team::Lock& lock, unsigned member) {
+  team_.help_until(lock, member, [&] { return long_reader_.value_or(member) == member; });
 }
 
 void Collector::collect_chunk(Producer& producer, const RecordFraming& framing) {
@@ -233,6 +251,8 @@ void Collector::drain(Team::Lock& lock, unsigned member) {
 void Collector::make_room_for(std::size_t record_bytes, unsigned member) {
   if (record_bytes <= options_.chunk_bytes) return;
   Team::Lock lock = team_.lock();
+  await_long_reader(lock, member);
+  long_reader_ = member;
   team_.help_until(lock, member, [&] { return chunks_in_hand_ == 0; });
   if (record_bytes <= options_.long_record_bytes + options_.chunk_bytes) return;
   drain(lock, member);

@@ -57,8 +57,9 @@ class Collector {
 
   // Adds the record that is these parts joined.
   void add(std::initializer_list<std::string_view> parts);
-  // Adds all of the reader's. `expected_bytes` may be 0.
-  void read(RecordReader& reader, std::uint64_t expected_bytes);
+  // Adds all of the readers' records. Several readers work side by side, and their chunks count as
+  // arriving in whatever order they are ready. `expected_bytes` may be 0.
+  void read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes);
 
   // Ends the input, waits for the running spill, and frees all memory but that of batches().
   void finish();
@@ -79,11 +80,18 @@ class Collector {
     std::uint64_t ticket = 0;
   };
 
+  struct Lane {
+    RecordReader* reader = nullptr;
+    std::optional<unsigned> member;  // The one that is reading from it.
+    bool ended = false;
+  };
+
   Producer& producer(unsigned member);
-  bool take_chunk(Producer& producer, RecordReader& reader);
+  bool take_chunk(Producer& producer);
   void collect_chunk(Producer& producer, const RecordFraming& framing);
   void collect_added();
   void collect(Producer& producer, std::size_t terminator_bytes, std::size_t records, bool is_last);
+  void await_long_reader(Team::Lock& lock, unsigned member);
   void await_turn(Team::Lock& lock, const Producer& producer);
   void store(Team::Lock& lock, Producer& producer, bool is_last);
   Room await_room(Team::Lock& lock, const Usage& next, unsigned member);
@@ -102,7 +110,8 @@ class Collector {
 
   // Guarded by the team's lock.
   Ring ring_;
-  std::optional<unsigned> reading_;  // The member that has the reader.
+  std::vector<Lane> lanes_;
+  std::optional<unsigned> long_reader_;  // The member that is reading a long record.
   std::uint64_t expected_bytes_ = 0;
   std::size_t fitting_bytes_;  // Of such input as was last seen, this much fills a stage.
   std::uint64_t next_ticket_ = 0;

@@ -112,7 +112,7 @@ void RecordReader::deliver(Chunk& chunk, std::string_view bytes, std::size_t who
 bool RecordReader::open_next() {
   if (opened_ == paths_.size()) return false;
   name_ = spillway::input_name(paths_[opened_]);
-  source_ = open_(paths_[opened_++]);
+  source_ = open_(opened_++);
   at_header_ = true;
   line_ = 1;
   return true;

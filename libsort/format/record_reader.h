@@ -50,7 +50,7 @@ struct Chunk {
 // Use it from one thread at a time.
 class RecordReader {
  public:
-  using Opener = std::function<std::unique_ptr<PieceSource>(const std::string& path)>;
+  using Opener = std::function<std::unique_ptr<PieceSource>(std::size_t index_of_path)>;
 
   // Borrows `format` and `header`. The format may be filled in after preview().
   RecordReader(std::vector<std::string> paths, Opener open, const PieceLayout& layout,

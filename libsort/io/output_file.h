@@ -22,9 +22,9 @@ struct OutputOptions {
   bool sync = false;                // Make the result survive a power cut.
   // Takes the draft when the target's own directory cannot. Empty for the default.
   std::string temp_directory;
-  // Told the draft's path if the file system makes it have one early, and "" once it is gone. A
-  // program passes it to its signal handlers.
-  std::function<void(const std::string& path)> on_named_draft;
+  // Told the draft's path if the file system makes it have one early, and again once it should no
+  // longer be removed. A program passes it to its signal handlers.
+  std::function<void(const std::string& path, bool exists)> on_named_draft;
 };
 
 // Destroying it before commit() leaves the target as it was.

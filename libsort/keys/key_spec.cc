@@ -1,24 +1,12 @@
 #include "libsort/keys/key_spec.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 
 namespace spillway {
 namespace {
-
-// As strtoumax() reads it, except that it saturates and takes no minus sign.
-std::optional<std::size_t> take_count(std::string_view& text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\n\v\f\r"), text.size()));
-  consume(text, "+");
-  std::size_t count = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (end == text.begin()) return std::nullopt;
-  text = {end, text.end()};
-  return error == std::errc() ? count : SIZE_MAX;
-}
 
 void take_letters(std::string_view& text, KeySpec& key, KeySpec::Position& position) {
   for (; !text.empty() && key.letters.add(text[0]); text.remove_prefix(1)) {

@@ -29,6 +29,13 @@ struct Option {
   bool declines_non_digits = false;
 };
 
+constexpr Option gnu_option(char letter, std::string_view name, std::string_view value,
+                            std::string_view help, std::string_view choices = "") {
+  return {letter, name, value, help, choices, false, true};
+}
+
+constexpr std::string_view kCodecChoices = "none deflate gzip bgzf bzip2 snappy lz4 zstd lzo lzop";
+
 struct OptionGroup {
   std::string_view title;
   std::span<const Option> options;

@@ -1,0 +1,122 @@
+#include "libsort/sort/check_files.h"
+
+#include <libdeflate.h>
+
+#include <cinttypes>
+#include <cstdio>
+
+namespace spillway {
+namespace {
+
+// Compares each record with the one before it.
+class OrderCheck {
+ public:
+  explicit OrderCheck(const Order& order) : order_(order), words_(2 * order.max_encoded_words()) {}
+
+  // The sign of the record before against `record`; negative for the first.
+  int follow(std::string_view record) {
+    half_ ^= 1;
+    Word* const words = words_.data() + half_ * order_.max_encoded_words();
+    const Keyed keyed{record, {words, order_.encode(record, words)}};
+    const int sign = has_last_ ? order_.compare(last_, keyed).sign : -1;
+    last_ = keyed;
+    has_last_ = true;
+    return sign;
+  }
+
+  // Call it before the last record's memory is reused.
+  void keep_last() {
+    if (!has_last_) return;
+    copy_.grow_to(last_.record.size());
+    last_.record = {copy_.data(), last_.record.copy(copy_.data(), last_.record.size())};
+  }
+
+ private:
+  const Order& order_;
+  std::vector<Word> words_;
+  std::size_t half_ = 0;
+  bool has_last_ = false;
+  Keyed last_;
+  Pages copy_;
+};
+
+class Checker {
+ public:
+  Checker(const InputSet& inputs, bool unique, Check check)
+      : format_(inputs.format()), order_(inputs.order()), unique_(unique), check_(check) {
+    result_.header = inputs.header();
+    result_.terminator.assign(format_.framing.terminator_bytes(), format_.framing.terminator);
+  }
+
+  void read(RecordReader& reader, const std::string& path) {
+    std::uint64_t number = format_.header_records;
+    for (Chunk chunk; !is_done() && reader.next(chunk, SIZE_MAX); order_.keep_last()) {
+      RecordScanner(format_.framing).for_each(chunk.records, [&](std::string_view record) {
+        try {
+          return visit(record, path, ++number);
+        } catch (const Error& error) {
+          throw chunk.blame(error, record.data() - chunk.records.data(), format_.framing);
+        }
+      });
+    }
+  }
+
+  [[nodiscard]] bool is_done() const {
+    return check_ == Check::first_disorder && result_.disorders > 0;
+  }
+  CheckResult take_result() { return std::move(result_); }
+
+ private:
+  bool visit(std::string_view record, const std::string& path, std::uint64_t number) {
+    if (check_ != Check::first_disorder) {
+      result_.checksum.add({record.data(), record.size() + result_.terminator.size()}, {});
+      if (check_ == Check::checksum_only) return true;
+    }
+    const int sign = order_.follow(record);
+    if (sign < 0) return true;
+    result_.repeated_keys += sign == 0 ? 1 : 0;
+    if ((sign > 0 || unique_) && result_.disorders++ == 0) {
+      result_.first_disorder = {path, number, std::string(record)};
+    }
+    return !is_done();
+  }
+
+  const InputFormat& format_;
+  OrderCheck order_;
+  const bool unique_;
+  const Check check_;
+  CheckResult result_;
+};
+
+}  // namespace
+
+void RecordChecksum::add(std::string_view record, std::string_view terminator) {
+  std::uint32_t crc = libdeflate_crc32(0, record.data(), record.size());
+  if (!terminator.empty()) crc = libdeflate_crc32(crc, terminator.data(), terminator.size());
+  low_ += crc;
+  high_ += low_ < crc ? 1 : 0;
+  ++records_;
+}
+
+std::string RecordChecksum::hex() const {
+  std::array<char, 33> digits;
+  std::snprintf(digits.data(), digits.size(), "%" PRIx64 "%016" PRIx64, high_, low_);
+  const std::string_view padded = digits.data();
+  return std::string(padded.substr(std::min(padded.find_first_not_of('0'), padded.size() - 1)));
+}
+
+CheckResult check_files(const std::vector<std::string>& paths, const RecordOptions& options,
+                        const Settings& settings, Check check) {
+  const std::vector<InputFile> files = survey(paths, options);
+  Demands demands{.files_to_merge = 1};
+  add_demands(files, demands);
+  Context context(make_plan(settings, demands), {});
+  InputSet inputs(context, files, options, InputSet::Use::one_each);
+  Checker checker(inputs, options.unique, check);
+  for (std::size_t file = 0; file < files.size() && !checker.is_done(); ++file) {
+    checker.read(*inputs.open(file), files[file].path);
+  }
+  return checker.take_result();
+}
+
+}  // namespace spillway

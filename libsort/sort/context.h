@@ -1,0 +1,39 @@
+// What the stages of one sort share: its plan, its threads, its I/O and its temporary files.
+#pragma once
+
+#include "libsort/base/meter.h"
+#include "libsort/base/team.h"
+#include "libsort/format/program_codec.h"
+#include "libsort/format/sorted_input.h"
+#include "libsort/sort/plan.h"
+
+namespace spillway {
+
+struct Hooks {
+  Io* io = nullptr;  // Borrowed. Null for the back end that the settings name.
+  std::optional<std::string> compress_program;
+  std::function<void(const std::string&)> warn;
+  ProgressObserver progress;
+};
+
+class Context {
+ public:
+  Context(Plan its_plan, const Hooks& hooks);
+
+  [[nodiscard]] Io& io() const { return *io_; }
+  // Only that member may use it.
+  Workspace& workspace(unsigned member);
+
+  const Plan plan;
+  Meter meter;
+  TempSpace temp;
+  Team team;
+
+ private:
+  std::unique_ptr<Io> own_io_;
+  Io* io_;
+  std::optional<CompressProgram> program_;
+  std::vector<Workspace> workspaces_;
+};
+
+}  // namespace spillway

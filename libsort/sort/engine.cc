@@ -1,0 +1,173 @@
+#include "libsort/sort/engine.h"
+
+#include "libsort/format/run_writer.h"
+#include "libsort/merge/planner.h"
+
+namespace spillway {
+namespace {
+
+MergeRules one_more(const MergeRules& rules) {
+  return {rules.schema, rules.combiner, std::max(rules.limit, rules.limit + 1)};
+}
+
+CollectorOptions collector_options(const Plan& plan, const MergeRules& rules) {
+  CollectorOptions options = plan.collector;
+  options.stage.repeats = rules.combiner ? rules.combiner->shortcut() : Repeats::keep;
+  options.stage.limit = rules.limit;
+  return options;
+}
+
+std::size_t minus(std::size_t have, std::size_t taken) { return have - std::min(have, taken); }
+
+}  // namespace
+
+Engine::Engine(Context& context, const MergeRules& rules)
+    : context_(context),
+      rules_(rules),
+      early_rules_(one_more(rules)),
+      spiller_(context, early_rules_),
+      collector_(rules.schema, collector_options(context.plan, early_rules_), context.team,
+                 spiller_, context.meter) {}
+
+std::size_t Engine::merge_memory_bytes() const {
+  const Plan& plan = context_.plan;
+  return minus(plan.budget_bytes,
+               collector_.held_bytes() + (spiller_.leaders().size > 0 ? plan.leaders_bytes : 0) +
+                   2 * plan.sample_bytes + plan.threads * (plan.codec_bytes + kThreadBytes));
+}
+
+// What is still in the ring joins the last merge unspilled, if that costs no pass and no thread.
+bool Engine::can_leave_ring(std::size_t consumer_bytes) const {
+  const auto& runs = spiller_.runs();
+  if (runs.empty()) return consumer_bytes <= merge_memory_bytes();
+  std::size_t thread_bytes = consumer_bytes;
+  for (const auto& run : runs) thread_bytes += run->source_bytes();
+  return runs.size() < context_.plan.settings.merge_factor.value_or(SIZE_MAX) &&
+         thread_bytes * context_.plan.threads <= merge_memory_bytes();
+}
+
+void Engine::finish(std::size_t consumer_bytes) {
+  collector_.finish();
+  merges_files_ = !inputs_.empty();
+  if (!can_leave_ring(consumer_bytes)) {
+    collector_.flush();
+    spiller_.write_leaders(0);
+  }
+  if (!merges_files_) inputs_ = spiller_.take_runs();
+  factor_ = choose_factor(std::max(consumer_bytes, RunWriter::memory_bytes(context_.plan.run)));
+
+  std::vector<Batch> batches = collector_.batches();
+  if (spiller_.leaders().size > 0) batches.insert(batches.begin(), spiller_.leaders());
+  // can_leave_ring() has found that one merge takes them all.
+  if (!batches.empty()) factor_ = std::max(factor_, inputs_.size() + 1);
+  std::vector<const SortedInput*> last = merge_down();
+  last_inputs_ = last.empty() ? 0 : last.size() + (batches.empty() ? 0 : 1);
+  for (const Batch& batch : batches) {
+    last.push_back(inputs_.emplace_back(std::make_unique<BatchInput>(rules_.schema, batch)).get());
+  }
+  last_merge_.emplace(rules_, std::move(last));
+  context_.meter.begin_phase("output", last_merge_->extent().weight());
+}
+
+// As many inputs as the memory of two threads holds: a wider merge on fewer threads beats another
+// pass on all of them.
+std::size_t Engine::choose_factor(std::size_t consumer_bytes) const {
+  const Plan& plan = context_.plan;
+  const std::size_t memory =
+      minus(merge_memory_bytes() / std::min(plan.threads, 2U), consumer_bytes);
+  std::size_t one_pass_bytes = 0;
+  std::vector<std::size_t> costs;
+  for (const auto& input : inputs_) {
+    one_pass_bytes += input->source_bytes();
+    // The run that it becomes part of may need room for one more long record.
+    costs.push_back(input->source_bytes() + input->seek_cost_bytes().value_or(0));
+  }
+  std::sort(costs.begin(), costs.end(), std::greater<>());
+  std::size_t factor = costs.size();
+  std::size_t most = plan.settings.merge_factor.value_or(SIZE_MAX);
+  if (merges_files_) most = std::min(most, plan.spare_descriptors);
+  if (one_pass_bytes > memory || factor > most) {
+    const std::size_t least_cost = (plan.run.io_depth + 2) * plan.run.block_bytes;
+    std::size_t bytes = 0;
+    for (factor = 0; factor < costs.size(); ++factor) {
+      if ((bytes += std::max(costs[factor], least_cost)) > memory) break;
+    }
+  }
+  return std::max<std::size_t>(std::min(factor, most), 2);
+}
+
+// Returns the inputs of the last merge.
+std::vector<const SortedInput*> Engine::merge_down() {
+  std::vector<std::uint64_t> sizes;
+  for (const auto& input : inputs_) sizes.push_back(input->extent().weight());
+  // Where files may be out of order, even identical records can be told apart by what follows them.
+  const bool stable = merges_files_ || !rules_.schema.order.is_total();
+  const std::vector<MergeStep> steps = plan_merges(sizes, factor_, stable);
+
+  if (steps.size() > 1) {
+    std::uint64_t total = 0;
+    for (const MergeStep& step : std::span(steps).first(steps.size() - 1)) {
+      std::uint64_t size = 0;
+      for (const std::size_t number : step) size += sizes[number];
+      total += sizes.emplace_back(size);
+    }
+    context_.meter.begin_phase("merge", total);
+    for (std::size_t i = 0; i + 1 < steps.size(); ++i) merge_step(steps[i]);
+  }
+  std::vector<const SortedInput*> last;
+  for (const std::size_t number : steps.back()) last.push_back(inputs_[number].get());
+  return last;
+}
+
+void Engine::merge_step(std::span<const std::size_t> step) {
+  std::vector<const SortedInput*> inputs;
+  for (const std::size_t number : step) inputs.push_back(inputs_[number].get());
+  // Among records that may be out of order, it matters which are neighbours in the end.
+  RunMaker maker(context_, merges_files_ ? MergeRules{rules_.schema} : early_rules_, inputs);
+  const Plan& plan = context_.plan;
+  const std::size_t fitting =
+      merge_memory_bytes() / (maker.merge().cursor_bytes() + RunWriter::memory_bytes(plan.run));
+  const unsigned threads =
+      maker.split(static_cast<unsigned>(std::clamp<std::size_t>(fitting, 1, plan.threads)), 0);
+  context_.team.run(threads, [&](unsigned member) { maker.work(member, true); });
+  merges_.push_back({step.size(), maker.merge().extent().bytes, threads});
+  for (const std::size_t number : step) std::exchange(inputs_[number], nullptr)->release();
+  inputs_.push_back(maker.finish());
+}
+
+void Engine::note_last_merge(unsigned threads) {
+  if (last_inputs_ > 0) merges_.push_back({last_inputs_, last_merge_->extent().bytes, threads});
+}
+
+bool Engine::next(std::string_view& record) {
+  if (!cursor_) {
+    cursor_.emplace(*last_merge_, context_.workspace(0), context_.meter).next_range();
+    note_last_merge(1);
+  }
+  if (cursor_->next(record)) return true;
+  context_.meter.output_records = cursor_->given();
+  context_.meter.end_phase();
+  return false;
+}
+
+std::uint64_t Engine::write(const OutputFormat& format, const OutputFile& output) {
+  const Written written =
+      write_output(context_, *last_merge_, merge_memory_bytes(), format, output);
+  note_last_merge(written.threads);
+  return written.bytes;
+}
+
+Stats Engine::stats() const {
+  Stats stats{.merges = merges_,
+              .blocked_seconds = collector_.blocked_seconds(),
+              .settings = context_.plan.settings};
+  const Team::Lock lock = context_.team.lock();
+  stats.spills = spiller_.stats(lock);
+  context_.meter.report(stats);
+  if (last_inputs_ > 0 && (merges_.size() > 1 || !stats.settings.merge_factor)) {
+    stats.settings.merge_factor = factor_;
+  }
+  return stats;
+}
+
+}  // namespace spillway

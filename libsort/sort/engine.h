@@ -1,0 +1,58 @@
+// The one sort: collect, spill, merge down, and merge once more into whatever consumes the result.
+// Sorter and the command line are both thin layers over it.
+#pragma once
+
+#include "libsort/sort/output_writer.h"
+#include "libsort/sort/run_spiller.h"
+
+namespace spillway {
+
+// Call its members from one thread at a time, in the order they are declared.
+class Engine {
+ public:
+  // Borrows the context and all that the rules refer to.
+  Engine(Context& context, const MergeRules& rules);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine() { context_.team.stop(); }
+
+  // Records come in through the collector, or else as inputs that need only merging.
+  Collector& collector() { return collector_; }
+  void add_sorted(std::unique_ptr<SortedInput> input) { inputs_.push_back(std::move(input)); }
+
+  // Ends the input and runs all merges but the last. Each thread of that will need
+  // `consumer_bytes` for itself.
+  void finish(std::size_t consumer_bytes);
+
+  // One or the other. A record from next() is valid until the next call.
+  bool next(std::string_view& record);
+  std::uint64_t write(const OutputFormat& format, const OutputFile& output);
+
+  [[nodiscard]] Stats stats() const;
+
+ private:
+  [[nodiscard]] std::size_t merge_memory_bytes() const;
+  [[nodiscard]] bool can_leave_ring(std::size_t consumer_bytes) const;
+  [[nodiscard]] std::size_t choose_factor(std::size_t consumer_bytes) const;
+  std::vector<const SortedInput*> merge_down();
+  void merge_step(std::span<const std::size_t> step);
+  void note_last_merge(unsigned threads);
+
+  Context& context_;
+  const MergeRules rules_;
+  // An intermediate result keeps one record more than the limit. The record after the last that
+  // is wanted may be what keeps it from being combined with a later one.
+  const MergeRules early_rules_;
+  RunSpiller spiller_;
+  Collector collector_;
+
+  std::vector<std::unique_ptr<SortedInput>> inputs_;  // Null once merged.
+  bool merges_files_ = false;
+  std::size_t factor_ = 0;
+  std::size_t last_inputs_ = 0;  // 0 if nothing is on disk.
+  std::vector<MergeStats> merges_;
+  std::optional<RangeMerge> last_merge_;
+  std::optional<RangeCursor> cursor_;
+};
+
+}  // namespace spillway

@@ -1,0 +1,175 @@
+#include "libsort/sort/input_files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <numeric>
+
+#include "libsort/base/errors.h"
+#include "libsort/format/table_layout.h"
+#include "libsort/io/decoded_pieces.h"
+
+namespace spillway {
+namespace {
+
+InputFile survey_one(const std::string& path, const RecordOptions& options) {
+  struct stat status {};
+  int error_number = 0;
+  if (path == "-" ? fstat(STDIN_FILENO, &status) != 0
+                  : stat(path.c_str(), &status) != 0 ||
+                        faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0) {
+    error_number = errno;
+  } else if (S_ISDIR(status.st_mode)) {
+    error_number = EISDIR;
+  }
+  if (error_number != 0) throw system_failure("cannot read " + input_name(path), error_number);
+
+  const Codec* codec = options.codec;
+  if (codec == nullptr && options.codec_by_extension) codec = &codec_for_path(path);
+  InputFile file{path, codec && codec->id != 0 ? codec : nullptr, status.st_dev, status.st_ino};
+  if (S_ISREG(status.st_mode)) file.size_bytes = status.st_size;
+  return file;
+}
+
+Order fixed_order(const RecordOptions& options) {
+  Tail tail{.descending = options.ordering.global_letters.has('r')};
+  if (options.key_bytes != 0 && options.key_bytes < options.record_bytes) {
+    tail.extent = Tail::Extent::prefix;
+    tail.prefix_bytes = options.key_bytes;
+  }
+  return {{}, tail};
+}
+
+}  // namespace
+
+std::vector<InputFile> survey(const std::vector<std::string>& paths, const RecordOptions& options) {
+  std::vector<InputFile> files;
+  files.reserve(paths.size());
+  for (const std::string& path : paths) files.push_back(survey_one(path, options));
+  return files;
+}
+
+void add_demands(const std::vector<InputFile>& files, Demands& demands) {
+  demands.input_is_at_rest = true;
+  for (const InputFile& file : files) {
+    demands.input_is_at_rest &= file.size_bytes.has_value();
+    demands.reserved_bytes += 512 + 4 * file.path.size();  // The lists that name it.
+    auto& codecs = demands.input_codecs;
+    if (file.codec && std::find(codecs.begin(), codecs.end(), file.codec) == codecs.end()) {
+      codecs.push_back(file.codec);
+    }
+  }
+}
+
+InputSet::InputSet(Context& context, const std::vector<InputFile>& files,
+                   const RecordOptions& options, Use use)
+    : context_(context), files_(files), use_(use), layout_(context.plan.pieces) {
+  if (use == Use::one_each) {
+    const std::size_t share = context.plan.budget_bytes / (8 * files.size());
+    layout_ = {4 * kKiB, std::clamp(std::bit_floor(share), 16 * kKiB, 128 * kKiB)};
+  }
+  queues_.push_back(context.io().open_queue());
+  format_ = {{options.terminator, options.record_bytes}, options.header_records.value_or(0)};
+  settle_format(options);
+  if (previewed_) previewed_->read_header();
+}
+
+void InputSet::settle_format(const RecordOptions& options) {
+  std::string_view start;
+  if (options.is_table() || format_.header_records > 0) {
+    if (use_ == Use::sort) {
+      previewed_ = make_reader(all_files(), *queues_[0], context_.plan.decoding_bytes);
+      start = previewed_->preview();
+    }
+    for (std::size_t file = 0; use_ == Use::one_each && start.empty() && file < files_.size();
+         ++file) {
+      previewed_ = open(file);
+      previewed_file_ = file;
+      start = previewed_->preview();
+    }
+  }
+
+  LineOrdering ordering = options.ordering;
+  if (options.is_table() && !start.empty()) {
+    const TableLayout layout =
+        detect_table(start, previewed_->input_name(),
+                     {options.csv, options.terminator, ordering.syntax.separator,
+                      options.header_records, options.table.columns},
+                     ordering.locale);
+    format_ = layout.format;
+    ordering.syntax = layout.syntax;
+    // An input that ends within its header has nothing to sort, and no names to look for.
+    if (!options.table.columns.empty() && (format_.header_records == 0 || !layout.names.empty())) {
+      order_ = compile(options.table, layout.names, layout.syntax, ordering.locale);
+      return;
+    }
+  }
+  order_ = options.record_bytes != 0 ? fixed_order(options) : compile(ordering);
+}
+
+std::vector<std::size_t> InputSet::all_files() const {
+  std::vector<std::size_t> files(files_.size());
+  std::iota(files.begin(), files.end(), 0);
+  return files;
+}
+
+std::shared_ptr<RecordReader> InputSet::make_reader(const std::vector<std::size_t>& files,
+                                                    IoQueue& queue, std::size_t decoding_bytes) {
+  std::vector<std::string> paths;
+  paths.reserve(files.size());
+  for (const std::size_t file : files) paths.push_back(files_[file].path);
+  const auto open_file = [this, files, &queue,
+                          decoding_bytes](std::size_t index) -> std::unique_ptr<PieceSource> {
+    const InputFile& file = files_[files[index]];
+    const Plan& plan = context_.plan;
+    if (file.codec == nullptr) {
+      return std::make_unique<ReadAhead>(queue, File::open_input(file.path), layout_,
+                                         plan.settings.io_depth);
+    }
+    return open_decoded(queue, file.path, *file.codec, layout_,
+                        {plan.decoder, &context_.team, decoding_bytes});
+  };
+  return std::make_shared<RecordReader>(std::move(paths), open_file, layout_, format_, header_);
+}
+
+std::vector<std::shared_ptr<RecordReader>> InputSet::open_all() {
+  if (previewed_) return {std::move(previewed_)};
+  const Plan& plan = context_.plan;
+  const auto is_serial = [](const InputFile& file) {
+    return file.codec && !file.codec->splittable;
+  };
+  const std::size_t lane_bytes = plan.decoder_bytes + plan.reader_bytes(layout_);
+  std::size_t count = std::min<std::size_t>(
+      {static_cast<std::size_t>(std::count_if(files_.begin(), files_.end(), is_serial)),
+       plan.threads, plan.decoding_bytes / lane_bytes, plan.spare_descriptors / 2});
+  if (!order_.is_total() || count == 0) count = 1;
+
+  // Each file goes to the reader with the least so far. Pipes stay in order on the first.
+  std::vector<std::vector<std::size_t>> lanes(count);
+  std::vector<std::uint64_t> loads(count);
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    const bool may_move = files_[file].size_bytes && files_[file].path != "-";
+    const auto lane = may_move ? std::min_element(loads.begin(), loads.end()) - loads.begin() : 0;
+    lanes[lane].push_back(file);
+    loads[lane] += files_[file].size_bytes.value_or(0);
+  }
+  while (queues_.size() < count) queues_.push_back(context_.io().open_queue());
+  std::vector<std::shared_ptr<RecordReader>> readers;
+  for (std::size_t lane = 0; lane < count; ++lane) {
+    readers.push_back(make_reader(lanes[lane], *queues_[lane], plan.decoding_bytes / count));
+  }
+  return readers;
+}
+
+std::shared_ptr<RecordReader> InputSet::open(std::size_t file) {
+  if (previewed_ && file == previewed_file_) return std::move(previewed_);
+  return make_reader({file}, *queues_[0], 0);
+}
+
+std::size_t InputSet::reader_bytes(std::size_t file) const {
+  return context_.plan.reader_bytes(layout_) + layout_.buffer_bytes() +
+         (files_[file].codec ? context_.plan.decoder_bytes : 0);
+}
+
+}  // namespace spillway

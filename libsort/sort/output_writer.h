@@ -1,0 +1,35 @@
+// Writes the last merge to the output, on all threads.
+//
+// If records go out as they are into a regular file, each range starts at the sum of the bytes
+// before it, and threads write independently. Otherwise sizes are not known in advance, or the file
+// is a pipe: then ranges are small, and each waits in memory until those before it are written.
+#pragma once
+
+#include "libsort/io/codec_files.h"
+#include "libsort/io/output_file.h"
+#include "libsort/merge/range_merge.h"
+#include "libsort/sort/context.h"
+
+namespace spillway {
+
+struct OutputFormat {
+  std::string_view header;
+  std::optional<char> terminator;
+  // If set, appends to `text` all that is to be written for a record. Thread-safe.
+  std::function<void(std::string_view record, std::string& text)> decorate;
+  OutputCodec codec;
+};
+
+struct Written {
+  std::uint64_t bytes = 0;
+  unsigned threads = 0;
+};
+
+// The least memory that one thread needs for this, besides its cursor.
+std::size_t output_thread_bytes(const Plan& plan, const OutputCodec& codec);
+
+// Does not commit `output`.
+Written write_output(Context& context, RangeMerge& merge, std::size_t memory_bytes,
+                     const OutputFormat& format, const OutputFile& output);
+
+}  // namespace spillway

@@ -1,0 +1,180 @@
+#include "libsort/sort/plan.h"
+
+#include "libsort/base/errors.h"
+#include "libsort/base/machine.h"
+#include "libsort/base/settings_table.h"
+#include "libsort/format/run_writer.h"
+#include "libsort/io/decoded_pieces.h"
+
+namespace spillway {
+namespace {
+
+constexpr std::size_t kLeastDefaultBytes = 32 * kMiB;
+constexpr std::size_t kLeastBudgetBytes = 4 * kMiB;
+constexpr std::size_t kLeastRingBytes = 1 * kKiB;
+constexpr std::size_t kLeastChunkBytes = 32 * kKiB;
+constexpr unsigned kMostThreads = 256;
+
+std::size_t choose_memory(const Settings& settings, const Machine& machine) {
+  std::uint64_t bytes = settings.memory_bytes.value_or(0);
+  if (!settings.memory_bytes) {
+    // Pipelines run several sorts at once. A buffer size that was asked for is provided for.
+    const std::uint64_t for_buffer = settings.buffer_bytes.value_or(0) / 4 * 5 + kLeastDefaultBytes;
+    bytes = std::max(machine.free_memory_bytes() / 4, for_buffer);
+  }
+  // The page cache needs room too. So does the merge's address space, beside the ring's.
+  std::uint64_t most = machine.total_memory_bytes() / 5 * 4;
+  if (const auto limit = address_space_limit_bytes()) most = std::min(most, *limit / 4);
+  return std::min(bytes, std::max<std::uint64_t>(most, kLeastDefaultBytes));
+}
+
+void plan_runs(Plan& plan, const Demands& demands) {
+  Settings& settings = plan.settings;
+  const std::size_t scale = std::min(plan.budget_bytes / (demands.runs_program ? 128 : 1024),
+                                     settings.buffer_bytes.value_or(SIZE_MAX) / 16);
+  const std::size_t block_bytes = std::clamp(std::bit_floor(scale), 32 * kKiB, 1 * kMiB);
+  settings.spill_block_bytes =
+      round_up(settings.spill_block_bytes.value_or(block_bytes), kDirectAlignment);
+  plan.run = {.block_bytes = *settings.spill_block_bytes, .io_depth = settings.io_depth};
+
+  const Codec& codec = find_codec(settings.compress_spills ? settings.spill_codec : "none");
+  plan.run.codec_id = codec.id == 0 && demands.runs_program ? kProgramCodecId : codec.id;
+  if (codec.id != 0) {
+    plan.codec_bytes =
+        make_block_codec(codec, settings.spill_codec_level)->memory_bytes(plan.run.block_bytes);
+  }
+}
+
+void plan_descriptors(Plan& plan, const Demands& demands) {
+  Settings& settings = plan.settings;
+  const std::size_t files = settings.temp_directories.size() + (demands.runs_program ? 2 : 0);
+  const std::size_t inputs = 2;
+  const std::size_t spare =
+      spare_descriptors(demands.files_to_merge + inputs + (files + 3) * (plan.threads + 1));
+  // Each thread has a ring, and so has the reader.
+  if (spare < files + inputs + 2) settings.io = IoBackend::sync;
+  const std::size_t rings = settings.io == IoBackend::uring ? 1 : 0;
+  const std::size_t for_threads = spare - std::min(spare, inputs + rings);
+  plan.threads = static_cast<unsigned>(
+      std::clamp<std::size_t>(for_threads / (files + rings), 1, plan.threads));
+  plan.spare_descriptors = spare - std::min(spare, plan.threads * (files + rings) + rings);
+}
+
+void plan_decoding(Plan& plan, const Demands& demands) {
+  plan.decoder = {std::max(plan.budget_bytes / 16, 8 * kMiB), "raise the memory budget (-S)"};
+  for (const Codec* codec : demands.input_codecs) {
+    plan.decoder_bytes =
+        std::max(plan.decoder_bytes, make_decoder(*codec, plan.decoder)->memory_bytes());
+  }
+  if (demands.input_codecs.empty()) return;
+  const std::size_t for_all = (plan.threads + 1) * (plan.decoder_bytes + kDecodeAheadBytes + kMiB);
+  plan.decoding_bytes = std::max(plan.decoder_bytes, std::min(plan.budget_bytes / 3, for_all));
+}
+
+void set_chunk_size(Plan& plan, std::size_t chunk_bytes) {
+  plan.collector.chunk_bytes = chunk_bytes;
+  plan.collector.long_record_bytes = std::max(plan.budget_bytes / 32, 4 * chunk_bytes);
+  plan.collector.stage.max_records = std::max(chunk_bytes / 16, 2 * kScanMargin);
+  plan.collector.stage.max_words = chunk_bytes / 6;
+  plan.pieces = {.headroom_bytes = round_up(chunk_bytes / 8, 64), .piece_bytes = chunk_bytes};
+}
+
+// All that is in memory beside the ring while records are collected.
+std::size_t beside_ring_bytes(const Plan& plan) {
+  const std::size_t per_thread =
+      Stage::memory_bytes(plan.collector.stage) + 2 * plan.collector.chunk_bytes +
+      RunWriter::memory_bytes(plan.run) + plan.codec_bytes + kThreadBytes;
+  return plan.threads * per_thread + plan.reader_bytes(plan.pieces) +
+         plan.collector.long_record_bytes + plan.decoding_bytes + plan.sample_bytes;
+}
+
+// Gives up large chunks, and then threads, until the ring has what it was promised.
+std::size_t make_room_for_ring(Plan& plan) {
+  const std::optional<std::size_t> asked = plan.settings.buffer_bytes;
+  const std::size_t budget = plan.budget_bytes;
+  const std::size_t least_chunk = std::min(kLeastChunkBytes, asked.value_or(SIZE_MAX) / 8);
+  // A chunk should stay in the cache, but a large ring must not hold too many batches.
+  std::size_t chunk_bytes =
+      std::clamp(std::min({budget / (64 * plan.threads), std::max(budget / 512, kMiB),
+                           asked.value_or(SIZE_MAX) / 8}),
+                 least_chunk, 8 * kMiB);
+  for (;;) {
+    set_chunk_size(plan, chunk_bytes);
+    const std::size_t left = budget - std::min(budget, beside_ring_bytes(plan));
+    if (left >= asked.value_or(budget / 2)) return left;
+    if (chunk_bytes / 2 >= least_chunk) {
+      chunk_bytes /= 2;
+    } else if (plan.threads > 1) {
+      --plan.threads;
+    } else if (!asked && left >= budget / 8) {
+      return left;
+    } else {
+      const std::string memory =
+          "a memory budget (-S) of " + in_mebibytes(*plan.settings.memory_bytes);
+      throw Error(ErrorCode::invalid_argument,
+                  asked ? "io.sort.mb of " + in_mebibytes(*asked) + " does not fit in " + memory +
+                              ", which leaves room for " + std::to_string(left / kMiB) +
+                              " MiB; lower io.sort.mb or raise the budget"
+                        : "the codecs and blocks do not fit in " + memory + "; raise the budget");
+    }
+  }
+}
+
+void plan_ring(Plan& plan, const Demands& demands) {
+  Settings& settings = plan.settings;
+  const std::size_t available = make_room_for_ring(plan);
+  std::size_t ring_bytes = settings.buffer_bytes.value_or(available);
+  if (demands.limit != UINT64_MAX && !settings.buffer_bytes) {
+    // Under a limit a full ring is only boiled down to the best records, so a small one will do.
+    ring_bytes = std::min(available / 2, std::max(std::min(demands.limit, kGiB) * kKiB, 4 * kMiB));
+    set_chunk_size(plan, std::min(plan.collector.chunk_bytes, ring_bytes / 16));
+  }
+  plan.leaders_bytes = std::min((available - ring_bytes) / 3, kGiB);
+
+  // Collecting while spilling keeps a pipe's writer going. With files it only makes runs shorter.
+  const bool overlaps =
+      !demands.input_is_at_rest || settings.buffer_bytes || settings.record_percent;
+  settings.spill_percent = settings.spill_percent.value_or(overlaps ? 0.8 : 1);
+  settings.buffer_bytes = plan.collector.ring_bytes = ring_bytes;
+  plan.collector.spill_percent = *settings.spill_percent;
+  plan.collector.record_percent = settings.record_percent;
+}
+
+}  // namespace
+
+Plan make_plan(const Settings& settings, const Demands& demands) {
+  validate(settings);
+  const Machine machine;
+  Plan plan{.settings = settings};
+  const std::size_t memory_bytes = choose_memory(settings, machine);
+  if (memory_bytes < demands.reserved_bytes + kLeastBudgetBytes) {
+    throw Error(ErrorCode::invalid_argument,
+                "the memory budget must be at least " +
+                    in_mebibytes(demands.reserved_bytes + kLeastBudgetBytes));
+  }
+  if (settings.buffer_bytes.value_or(SIZE_MAX) < kLeastRingBytes) {
+    throw Error(ErrorCode::invalid_argument, "the sort buffer must be at least 1 KiB");
+  }
+  plan.settings.memory_bytes = memory_bytes;
+  plan.budget_bytes = memory_bytes - demands.reserved_bytes;
+  if (settings.temp_directories.empty())
+    plan.settings.temp_directories = {default_temp_directory()};
+
+  // Files that are only said to be sorted cannot be cut into ranges, so one thread merges them.
+  const unsigned threads = demands.files_to_merge > 0 ? 1
+                           : settings.threads         ? *settings.threads
+                                                      : machine.cores();
+  plan.threads = static_cast<unsigned>(
+      std::min<std::size_t>({threads, kMostThreads, plan.budget_bytes / (2 * kMiB)}));
+  plan.sample_bytes = plan.budget_bytes / 64;
+  plan_runs(plan, demands);
+  plan_descriptors(plan, demands);
+  plan_decoding(plan, demands);
+  plan_ring(plan, demands);
+  plan.settings.threads = plan.threads;
+  plan.output_step_bytes =
+      std::clamp(std::bit_floor(plan.budget_bytes / (64 * plan.threads)), 64 * kKiB, 512 * kKiB);
+  return plan;
+}
+
+}  // namespace spillway

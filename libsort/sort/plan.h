@@ -1,0 +1,56 @@
+// Divides one memory budget, and the open-file limit, among the parts of a sort.
+//
+// While records are collected, the budget holds the ring, and per thread a stage, a chunk and a run
+// writer. When the input ends, all but the batches still in the ring is freed and goes to the
+// merge.
+#pragma once
+
+#include <spillway/codec_stream.h>
+#include <spillway/settings.h>
+
+#include "libsort/buffer/collector.h"
+#include "libsort/format/run_format.h"
+#include "libsort/io/piece_source.h"
+
+namespace spillway {
+
+constexpr std::size_t kThreadBytes = 192 * kKiB;  // Its stack, its heap and its io_uring.
+
+// What a particular sort needs besides its settings.
+struct Demands {
+  std::size_t reserved_bytes = 0;  // Of the budget, for the rest of the process.
+  std::uint64_t limit = UINT64_MAX;
+  bool input_is_at_rest = false;  // Regular files, which no writer is waiting to go on with.
+  std::size_t files_to_merge = 0;
+  bool runs_program = false;  // --compress-program.
+  // Those of the inputs that are compressed, each once.
+  std::vector<const Codec*> input_codecs;
+};
+
+struct Plan {
+  Settings settings;  // With every choice filled in, but for the merge factor.
+  unsigned threads = 1;
+  std::size_t budget_bytes = 0;
+
+  CollectorOptions collector;
+  PieceLayout pieces;
+  RunFormat run;
+  DecoderOptions decoder;
+  std::size_t decoder_bytes = 0;   // For one input's decoder.
+  std::size_t decoding_bytes = 0;  // For all that decode at once, with their buffers.
+  std::size_t codec_bytes = 0;     // For one thread's spill codec.
+  std::size_t sample_bytes = 0;    // For the keys from which a merge is cut into ranges.
+  std::size_t leaders_bytes = 0;   // For the best records so far, under a limit.
+  std::size_t output_step_bytes = 0;
+  std::size_t spare_descriptors = 0;  // For inputs.
+
+  // The memory of a RecordReader besides its chunks.
+  [[nodiscard]] std::size_t reader_bytes(const PieceLayout& layout) const {
+    return (settings.io_depth + 1) * layout.buffer_bytes();
+  }
+};
+
+// Throws Error (invalid_argument) if the settings cannot be met.
+Plan make_plan(const Settings& settings, const Demands& demands);
+
+}  // namespace spillway

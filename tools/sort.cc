@@ -1,0 +1,134 @@
+// spillway sort: GNU sort's command line, and more, over the engine.
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "libsort/base/machine.h"
+#include "libsort/base/settings_table.h"
+#include "libsort/keys/explain.h"
+#include "libsort/sort/check_files.h"
+#include "tools/cli/console.h"
+#include "tools/cli/text.h"
+#include "tools/commands.h"
+#include "tools/output.h"
+#include "tools/sort/arguments.h"
+#include "tools/sort/progress_line.h"
+#include "tools/sort/record_options.h"
+#include "tools/sort/stats_json.h"
+
+namespace spillway::cli {
+namespace {
+
+void prepare_process() {
+  // With standard error closed, one of our files would take its number, and get its messages.
+  if (fcntl(STDERR_FILENO, F_GETFD) < 0) {
+    const int null = open("/dev/null", O_WRONLY);
+    if (null != STDERR_FILENO && dup2(null, STDERR_FILENO) >= 0) close(null);
+  }
+  std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, a compress program's status is lost.
+  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit is then an error with a message.
+  // Large blocks must leave the process when they are freed, for the next phase's budget to hold.
+  mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+  if (address_space_limit_bytes()) mallopt(M_ARENA_MAX, 1);  // Each reserves 64 MiB.
+}
+
+int check(const SortArguments& arguments, const std::string& program) {
+  const SortRequest& request = arguments.request;
+  const CheckResult result =
+      check_files(request.inputs, request.records, request.settings, Check::first_disorder);
+  if (!result.first_disorder) return kExitSuccess;
+  if (arguments.check == 'c') {
+    const auto& [path, number, record] = *result.first_disorder;
+    report(program, concat({path, ":", std::to_string(number), ": disorder",
+                            request.records.record_bytes == 0 ? ": " + record : ""}));
+  }
+  return kExitCheckFailed;
+}
+
+Stats sort_with_progress(SortArguments& arguments, const std::string& program) {
+  SortRequest& request = arguments.request;
+  std::optional<ProgressLine> line;
+  if (arguments.progress == When::always) {
+    line.emplace(program, 0);
+  } else if (arguments.progress == When::on_terminal && isatty(STDERR_FILENO) != 0 &&
+             (request.output.path || isatty(STDOUT_FILENO) == 0)) {
+    line.emplace(program, 2);
+  }
+  if (line) request.hooks.progress = [&](const Progress& progress) { line->update(progress); };
+  request.hooks.warn = [&](const std::string& text) { report(program, "warning: " + text); };
+  request.output.on_named_draft = remove_on_signal;
+  return sort_files(request);
+}
+
+int run_sort(const Command& command, const Invocation& invocation) {
+  const Stopwatch watch;
+  prepare_process();
+  SortArguments arguments;
+  try {
+    arguments = parse_sort_arguments(command, invocation);
+  } catch (const BadWord& error) {
+    report(invocation.program, error.what());
+    return kExitCheckFailed;
+  }
+  if (arguments.check != 0) return check(arguments, invocation.program);
+  if (arguments.request.underline_keys) {
+    for (const std::string& note : ordering_notes(arguments.request.records.ordering)) {
+      report(invocation.program, note);
+    }
+  }
+
+  // Opened first, so that a wrong name does not come to light hours later.
+  std::optional<SequentialOutput> stats_file;
+  if (arguments.stats_path) stats_file.emplace(arguments.stats_path);
+  const Stats stats = sort_with_progress(arguments, invocation.program);
+  if (stats_file) {
+    stats_file->write(stats_json(stats, watch.seconds()));
+    stats_file->commit();
+  }
+  return kExitSuccess;
+}
+
+std::string notes() {
+  std::string text =
+      "With no FILE, or when FILE is -, read standard input. Files named .gz, .bz2, .zst, .lz4, "
+      ".snappy, .lzo and the like are decompressed or compressed, unless the program is run under "
+      "the name sort.\n\n"
+      "KEY is F[.C][LETTERS][,F[.C][LETTERS]]: from field F and its byte C, counted from 1, to "
+      "another, or to the end of the line. LETTERS are any of bdfghiMnRrV, and replace the "
+      "ordering "
+      "options for that key.\n\n"
+      "Text is ordered as the locale says. LC_ALL=C orders it by bytes, which is fastest.\n\n"
+      "The exit status is 0 on success, 1 if a check finds disorder, and 2 on any error.\n\n"
+      "Settings for -D:";
+  for (const SettingInfo& setting : settings_table()) {
+    text += concat({"\n\n", setting.name, setting.alias.empty() ? "" : " or ", setting.alias, " (",
+                    setting.values, "; default ", setting.default_value, "). ", setting.help});
+  }
+  return text;
+}
+
+}  // namespace
+
+Command sort_command() {
+  return {
+      .name = "sort",
+      .summary = "Sort lines, tables or fixed-size records of any size",
+      .operands = "[FILE]...",
+      .examples = {{"Sort a file in place, in 1 GiB of memory",
+                    "spillway sort -S 1G -o big.txt big.txt"},
+                   {"Sort by a name, then by a number", "spillway sort -k1,1 -k2,2n peaks.bed"},
+                   {"Sort a spreadsheet's export, dearest first",
+                    "spillway sort --csv --by price:number:desc items.csv"},
+                   {"Count distinct lines", "spillway sort --count words.txt"},
+                   {"Find the ten largest", "du -h | spillway sort -hr --limit 10"},
+                   {"Sort compressed files into one", "spillway sort a.gz b.bz2 -o all.zst"}},
+      .groups = sort_option_groups(),
+      .notes = notes(),
+      .run = run_sort,
+  };
+}
+
+}  // namespace spillway::cli

@@ -1,0 +1,23 @@
+// The command line of `spillway sort`.
+#pragma once
+
+#include "libsort/sort/sort_files.h"
+#include "tools/cli/command.h"
+
+namespace spillway::cli {
+
+enum class When { never, on_terminal, always };
+
+struct SortArguments {
+  SortRequest request;
+  char check = 0;  // 'c' or 'C'.
+  std::optional<std::string> stats_path;
+  When progress = When::on_terminal;
+};
+
+std::vector<OptionGroup> sort_option_groups();
+
+// Throws UsageError, or BadWord.
+SortArguments parse_sort_arguments(const Command& command, const Invocation& invocation);
+
+}  // namespace spillway::cli

@@ -1,0 +1,72 @@
+#include "tools/sort/progress_line.h"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdio>
+
+#include "tools/cli/console.h"
+#include "tools/cli/values.h"
+
+namespace spillway::cli {
+namespace {
+
+constexpr const char* kWipeLine = "\r\x1b[K";
+
+std::string clock_time(double seconds) {
+  const auto whole = static_cast<long>(std::ceil(std::min(seconds, 1e9)));
+  std::array<char, 48> text;
+  if (whole < 3600) {
+    std::snprintf(text.data(), text.size(), "%ld:%02ld", whole / 60, whole % 60);
+  } else {
+    std::snprintf(text.data(), text.size(), "%ld:%02ld:%02ld", whole / 3600, whole / 60 % 60,
+                  whole % 60);
+  }
+  return text.data();
+}
+
+// A line that wrapped could not be redrawn.
+std::size_t terminal_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+}  // namespace
+
+std::string describe(const Progress& progress) {
+  const auto done = static_cast<double>(progress.done_bytes);
+  const auto total = static_cast<double>(std::max(progress.total_bytes, progress.done_bytes));
+  const double rate = done / std::max(progress.seconds, 1e-6);
+  const bool knows_total = progress.total_bytes > 0;
+  std::string text = std::string(progress.phase) + ": ";
+  text += knows_total ? std::to_string(static_cast<int>(100 * done / total)) + "%"
+                      : format_bytes(progress.done_bytes);
+  text += ", " + format_bytes(static_cast<std::uint64_t>(rate)) + "/s, " +
+          format_bytes(progress.temp_bytes) + " temporary";
+  if (knows_total && rate > 0) text += ", " + clock_time((total - done) / rate) + " left";
+  return text;
+}
+
+ProgressLine::ProgressLine(std::string program, double delay_seconds)
+    : program_(std::move(program)),
+      on_terminal_(isatty(STDERR_FILENO) != 0),
+      next_seconds_(delay_seconds) {}
+
+ProgressLine::~ProgressLine() {
+  if (on_terminal_ && !shown_phase_.empty()) std::fputs(kWipeLine, stderr);
+}
+
+void ProgressLine::update(const Progress& progress) {
+  const bool is_new_phase = !shown_phase_.empty() && shown_phase_ != progress.phase;
+  if (watch_.seconds() < next_seconds_ && !is_new_phase) return;
+  next_seconds_ = watch_.seconds() + (on_terminal_ ? 0.2 : 1);
+  shown_phase_ = progress.phase;
+  if (!on_terminal_) return report(program_, describe(progress));
+  const std::string line = (program_ + ": " + describe(progress)).substr(0, terminal_columns() - 1);
+  std::fputs((kWipeLine + line).c_str(), stderr);
+}
+
+}  // namespace spillway::cli
