@@ -77,7 +77,11 @@ void KeyUnderliner::annotate(std::string_view line, std::string& out) const {
 
 std::string_view KeyUnderliner::used_part(std::string_view line, const KeySpec& key) const {
   Scratch unused;
-  std::string_view text = fields_.key(line, key, unused);
+  // GNU sort skips the blanks at the start of a line only as far as the key's end.
+  KeySpec place = key;
+  place.start.skips_blanks &= key.start.field != 0 || key.start.offset != 0;
+  std::string_view text = fields_.key(line, place, unused);
+  if (place.start.skips_blanks != key.start.skips_blanks) text = locale_->skip_blanks(text);
   if (!is_numeric(key) && !key.letters.has('M')) return text;
   text = locale_->skip_blanks(text);
   if (key.letters.has('M')) return text.substr(0, locale_->month_at(text).length);

@@ -26,11 +26,12 @@ constexpr auto kRanks = [] {
   return ranks;
 }();
 
-// Extensions are a dot, a letter or tilde, and then letters, digits or tildes, up to the end.
+// Extensions are a dot, a letter or tilde, and then letters, digits or tildes, up to the end. The
+// first byte always belongs to the stem.
 std::size_t stem_size(std::string_view name) {
   const auto starts_extension = [](char byte) { return is_ascii_letter(byte) || byte == '~'; };
   std::size_t stem = name.size();
-  for (std::size_t at = name.size(); at-- > 0;) {
+  for (std::size_t at = name.size(); at-- > 1;) {
     if (name[at] == '.' && at + 1 < stem && starts_extension(name[at + 1])) {
       stem = at;
     } else if (!starts_extension(name[at]) && !is_digit(name[at])) {
