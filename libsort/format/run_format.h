@@ -60,6 +60,29 @@ Error damaged_run(const File& file, std::uint64_t offset, const std::string& cau
 constexpr std::size_t kMaxSharedBytes = 255;
 constexpr std::size_t kMaxRecordOverheadBytes = 5;
 
+// A record as a block holds it.
+struct CodedRecord {
+  std::size_t shared_bytes = 0;  // From the start of the record before.
+  std::string_view rest;
+
+  // Takes one record off [in, end), which slack must follow. Returns false if it is malformed.
+  bool decode(const char*& in, const char* end, std::size_t previous_bytes) {
+    shared_bytes = static_cast<unsigned char>(*in++);
+    std::size_t length = *in & 0x7f;
+    for (unsigned shift = 7; (*in++ & 0x80) != 0 && shift < 28; shift += 7) {
+      length |= static_cast<std::size_t>(*in & 0x7f) << shift;
+    }
+    if (shared_bytes > previous_bytes || static_cast<std::ptrdiff_t>(length) > end - in) {
+      return false;
+    }
+    rest = {in, length};
+    in += length;
+    return true;
+  }
+
+  [[nodiscard]] std::size_t size() const { return shared_bytes + rest.size(); }
+};
+
 // What the index says about one frame of records.
 struct BlockInfo {
   std::uint32_t frame_bytes = 0;

@@ -211,22 +211,16 @@ Batch RunReader::decode() {
   std::size_t size = previous_size_;
   char* out = nullptr;
   for (; records > 0 && !Window::full(buffer); --records) {
-    const std::size_t shared = static_cast<unsigned char>(*in++);
-    std::size_t length = *in & 0x7f;
-    for (unsigned shift = 7; (*in++ & 0x80) != 0 && shift < 28; shift += 7) {
-      length |= static_cast<std::size_t>(*in & 0x7f) << shift;
-    }
-    if (shared > size || static_cast<std::ptrdiff_t>(length) > end - in ||
-        shared + length < schema_.trailer_bytes) [[unlikely]] {
+    CodedRecord coded;
+    if (!coded.decode(in, end, size) || coded.size() < schema_.trailer_bytes) [[unlikely]] {
       throw damaged_run(segments_[place_.segment].file->file(), open_.offset,
                         "a record is malformed");
     }
     const bool is_first = out == nullptr;
-    out = buffer.append(shared + length);
-    copy_with_slack(out, is_first ? previous_.data() : out - size, shared);
-    copy_with_slack(out + shared, in, length);
-    size = shared + length;
-    in += length;
+    out = buffer.append(coded.size());
+    copy_with_slack(out, is_first ? previous_.data() : out - size, coded.shared_bytes);
+    copy_with_slack(out + coded.shared_bytes, coded.rest.data(), coded.rest.size());
+    size = coded.size();
   }
   previous_size_ = std::min(size, kMaxSharedBytes);
   if (out != nullptr) copy_with_slack(previous_.data(), out, previous_size_);
