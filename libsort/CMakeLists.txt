@@ -15,7 +15,14 @@ add_library(spillway_sort STATIC
   buffer/ring.cc
   buffer/stage.cc
   format/batch.cc
+  format/byte_cursor.cc
+  format/codec_probe.cc
+  format/convert.cc
   format/file_input.cc
+  format/frame_reader.cc
+  format/ifile.cc
+  format/ifile_index.cc
+  format/inspect.cc
   format/program_codec.cc
   format/record_reader.cc
   format/record_scanner.cc
@@ -24,11 +31,17 @@ add_library(spillway_sort STATIC
   format/run_reader.cc
   format/run_writer.cc
   format/scan.cc
+  format/sequence_format.cc
+  format/sequence_reader.cc
+  format/sequence_writer.cc
   format/sorted_input.cc
+  format/stored_file.cc
   format/table_layout.cc
+  format/text_pairs.cc
   io/backends.cc
   io/codec_files.cc
   io/file.cc
+  io/file_sink.cc
   io/io.cc
   io/output_file.cc
   io/piece_source.cc
@@ -38,6 +51,7 @@ add_library(spillway_sort STATIC
   keys/explain.cc
   keys/fields.cc
   keys/first_level.cc
+  keys/java_float.cc
   keys/key_spec.cc
   keys/line_order.cc
   keys/locale.cc
@@ -45,10 +59,11 @@ add_library(spillway_sort STATIC
   keys/order.cc
   keys/table_order.cc
   keys/text_types.cc
-  keys/version_type.cc)
+  keys/version_type.cc
+  keys/writable.cc)
 add_library(spillway::sort ALIAS spillway_sort)
 target_include_directories(spillway_sort PUBLIC include PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_features(spillway_sort PUBLIC cxx_std_20)
 target_link_libraries(spillway_sort
   PUBLIC spillway::codecs
-  PRIVATE deps::md deps::uring deps::xxhash Threads::Threads)
+  PRIVATE deps::deflate deps::md deps::uring deps::xxhash Threads::Threads)

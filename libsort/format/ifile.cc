@@ -1,0 +1,120 @@
+#include "libsort/format/ifile.h"
+
+#include <libdeflate.h>
+
+namespace spillway {
+namespace {
+
+constexpr std::int64_t kEndLength = -1;
+constexpr std::string_view kEndMarker = "\xff\xff";  // Two lengths of kEndLength.
+
+}  // namespace
+
+void IFileReader::CheckedSource::reset(ByteSource& stored, std::uint64_t offset) {
+  stored_.reset(stored, offset);
+  crc_ = 0;
+}
+
+std::size_t IFileReader::CheckedSource::read(std::span<char> room) {
+  const std::string_view bytes = stored_.peek(kIFileCrcBytes + 1);
+  if (bytes.size() <= kIFileCrcBytes) {
+    if (bytes.size() == kIFileCrcBytes && from_big_endian(bytes) == crc_) return 0;
+    throw damaged_data(name(), stored_.offset(),
+                       "the checksum of the segment that ends there does not match");
+  }
+  const std::size_t count =
+      bytes.copy(room.data(), std::min(room.size(), bytes.size() - kIFileCrcBytes));
+  crc_ = libdeflate_crc32(crc_, bytes.data(), count);
+  stored_.skip(count);
+  return count;
+}
+
+IFileReader::IFileReader(const Codec& codec, const DecoderOptions& options)
+    : compressed_(codec.id != 0), decoder_(make_decoder(codec, options)), decoded_(*decoder_, "") {}
+
+void IFileReader::open(ByteSource& stored, const std::optional<IFileSegment>& expected) {
+  const std::uint64_t offset = expected ? expected->offset : 0;
+  checked_.reset(stored, offset);
+  decoder_->reset(checked_, offset);
+  std::string name(stored.name());
+  if (compressed_) name += " (segment at " + std::to_string(offset) + ", decompressed)";
+  decoded_ = {*decoder_, std::move(name)};
+  plain_.reset(decoded_, compressed_ ? 0 : offset);
+  expected_end_.reset();
+  if (expected) expected_end_ = plain_.offset() + expected->plain_bytes;
+  ended_ = false;
+}
+
+bool IFileReader::next(Pair& pair) {
+  if (ended_) return false;
+  record_offset_ = plain_.offset();
+  const std::int64_t key_length = plain_.take_vlong();
+  const std::int64_t value_length = plain_.take_vlong();
+  if (key_length == kEndLength && value_length == kEndLength) {
+    check_end();
+    ended_ = true;
+    return false;
+  }
+  const std::size_t key_bytes = plain_.checked_length(key_length);
+  const std::size_t size = key_bytes + plain_.checked_length(value_length);
+  if (expected_end_ && plain_.offset() + size > *expected_end_) {
+    throw damaged_data(plain_.name(), record_offset_, "a record runs past the end of its segment");
+  }
+  const std::string_view record = plain_.take(size);
+  pair = {record.substr(0, key_bytes), record.substr(key_bytes)};
+  return true;
+}
+
+// Reaching the end of the plain bytes is what tests the checksums.
+void IFileReader::check_end() {
+  if (!plain_.at_end() || expected_end_.value_or(plain_.offset()) != plain_.offset()) {
+    throw damaged_data(plain_.name(), record_offset_,
+                       "the end marker is not at the end of the segment");
+  }
+}
+
+std::string IFileReader::place() const {
+  return std::string(plain_.name()) + " at offset " + std::to_string(record_offset_);
+}
+
+void IFileWriter::SummingSink::write(std::string_view bytes) {
+  if (bytes.empty()) return;  // libdeflate takes a null pointer as a request for the first value.
+  target.write(bytes);
+  size += bytes.size();
+  crc = libdeflate_crc32(crc, bytes.data(), bytes.size());
+}
+
+IFileWriter::IFileWriter(ByteSink& sink, const Codec& codec, std::optional<int> level)
+    : stored_(sink), encoder_(make_encoder(codec, {.level = level, .framing = Framing::hadoop})) {}
+
+void IFileWriter::write_plain(std::string_view bytes) {
+  if (plain_bytes_ == 0) encoder_->reset(stored_);
+  encoder_->write(bytes);
+  plain_bytes_ += bytes.size();
+}
+
+void IFileWriter::append(const Pair& pair) {
+  fields_.clear();
+  append_vlong(fields_, java_length(pair.key.size()));
+  append_vlong(fields_, java_length(pair.value.size()));
+  write_plain(fields_);
+  write_plain(pair.key);
+  write_plain(pair.value);
+}
+
+void IFileWriter::end_partition() {
+  write_plain(kEndMarker);
+  encoder_->finish();
+  fields_.clear();
+  append_big_endian(fields_, std::exchange(stored_.crc, 0), kIFileCrcBytes);
+  stored_.target.write(fields_);
+  index_.push_back({.offset = index_.empty() ? 0 : index_.back().end(),
+                    .plain_bytes = std::exchange(plain_bytes_, 0),
+                    .stored_bytes = std::exchange(stored_.size, 0) + kIFileCrcBytes});
+}
+
+void IFileWriter::finish() {
+  if (plain_bytes_ > 0) end_partition();
+}
+
+}  // namespace spillway

@@ -1,0 +1,185 @@
+#include "libsort/format/stored_file.h"
+
+#include "libsort/base/errors.h"
+#include "libsort/format/codec_probe.h"
+#include "libsort/format/frame_reader.h"
+#include "libsort/format/ifile.h"
+
+namespace spillway {
+namespace {
+
+void copy_all(ByteSource& source, ByteSink& sink) {
+  const Pages buffer(256 * kKiB);
+  while (const std::size_t count = source.read({buffer.data(), buffer.size()})) {
+    sink.write({buffer.data(), count});
+  }
+}
+
+void print_run(ByteSource& source, ByteSink& sink) {
+  FrameReader frames(source);
+  while (frames.next_frame()) {
+    frames.read_records([&](std::string_view record) {
+      sink.write(record);
+      sink.write("\n");
+    });
+  }
+}
+
+// An IFile does not name its codec, but its index shows whether it has one.
+const Codec& detect_ifile_codec(const RandomSource& file, const IFileIndex& index) {
+  const auto is_plain = [](const IFileSegment& segment) {
+    return segment.stored_bytes == segment.plain_bytes + kIFileCrcBytes;
+  };
+  const Codec* const codec = probe_codec(file, index[0].stored_bytes - kIFileCrcBytes);
+  if (codec != nullptr) return *codec;
+  if (std::all_of(index.begin(), index.end(), is_plain)) return find_codec("none");
+  throw damaged_data(file.name(), 0, "it is compressed, but no codec reads its first segment");
+}
+
+}  // namespace
+
+StoredFile::StoredFile(IoQueue& queue, std::string path, const ReadOptions& options)
+    : path_(std::move(path)),
+      options_(options),
+      file_(File::open_input(path_)),
+      source_(queue, File::borrow(file_.fd(), file_.name())),
+      codec_(options.codec ? options.codec : &codec_for_path(path_)),
+      types_(options.types) {
+  if (file_.position() == 0U) random_.emplace(File::borrow(file_.fd(), file_.name()));
+  stream_.reset(source_);
+  format_ = options_.format ? *options_.format : detect_format();
+  check_options();
+  if (format_ == FileFormat::sequencefile) open_sequence();
+  if (format_ == FileFormat::ifile) open_ifile();
+  if (types_.key == nullptr) types_.key = &find_writable("text");
+  if (types_.value == nullptr) types_.value = &find_writable("text");
+}
+
+FileFormat StoredFile::detect_format() {
+  const std::string_view head = stream_.peek(sizeof(FrameHeader));
+  if (SequenceHeader::has_magic(head)) return FileFormat::sequencefile;
+  if (FrameReader::has_magic(head)) return FileFormat::run;
+  const std::unique_ptr<FileRandomSource> index = open_index();
+  return index && looks_like_ifile_index(*index) ? FileFormat::ifile : FileFormat::text;
+}
+
+// An IFile's index and an lzop file's are named by the same rule.
+std::unique_ptr<FileRandomSource> StoredFile::open_index() const {
+  return random_ && path_ != "-" ? open_lzop_index(path_) : nullptr;
+}
+
+void StoredFile::check_options() const {
+  if (options_.partition && format_ != FileFormat::ifile) {
+    throw unsuitable("only an IFile with its index has partitions; leave out --partition");
+  }
+  if (options_.range && (format_ == FileFormat::ifile || format_ == FileFormat::run)) {
+    throw unsuitable("only text and SequenceFiles have splits; leave out --range");
+  }
+  if (options_.range && !random_) throw unsuitable("--range needs a regular file");
+}
+
+void StoredFile::open_sequence() {
+  const SequenceHeader& header = sequence_.emplace(stream_).header();
+  codec_ = header.codec ? header.codec : &find_codec("none");
+  types_ = {declared_type(header.key_class, types_.key),
+            declared_type(header.value_class, types_.value)};
+  if (options_.range && random_) sequence_->seek(*random_, *options_.range);
+}
+
+// The user may say how to read an application's own class, but not contradict a known one.
+const Writable* StoredFile::declared_type(const std::string& hadoop_class,
+                                          const Writable* requested) const {
+  const Writable* const declared = &writable_of_class(hadoop_class);
+  if (requested == nullptr) return declared;
+  if (declared == requested || declared == &opaque_writable()) return requested;
+  throw unsuitable("its header says " + std::string(declared->name) + ", not " +
+                   std::string(requested->name) + "; leave out --key-type and --value-type");
+}
+
+void StoredFile::open_ifile() {
+  if (const std::unique_ptr<FileRandomSource> index = open_index()) {
+    index_ = read_ifile_index(*index, *random());
+  }
+  if (options_.partition && index_.empty()) throw unsuitable("--partition needs its index");
+  if (options_.partition >= index_.size()) {
+    throw unsuitable("its partitions are 0 to " + std::to_string(index_.size() - 1));
+  }
+  if (!options_.codec && !index_.empty()) codec_ = &detect_ifile_codec(*random(), index_);
+}
+
+void StoredFile::send_text(ByteSink& sink) {
+  if (format_ == FileFormat::run) return print_run(stream_, sink);
+  if (format_ == FileFormat::text) {
+    return with_plain_text([&](ByteSource& text) { copy_all(text, sink); });
+  }
+  TextPairWriter writer(sink, types_);
+  send_pairs(writer);
+}
+
+void StoredFile::send_pairs(PairWriter& writer) {
+  switch (format_) {
+    case FileFormat::text:
+      return with_plain_text([&](ByteSource& text) {
+        TextPairReader reader(text, types_, !options_.range || options_.range->start == 0);
+        send_partition(reader, writer);
+      });
+    case FileFormat::sequencefile:
+      return send_partition(*sequence(), writer);
+    case FileFormat::ifile:
+      return send_segments(writer);
+    case FileFormat::run:
+      throw unsuitable("a run holds no keys and values; convert it to text");
+  }
+}
+
+void StoredFile::with_plain_text(const std::function<void(ByteSource&)>& use) {
+  if (!options_.range) {
+    const std::unique_ptr<Decoder> decoder = make_decoder(*codec_);
+    decoder->reset(stream_);
+    DecodedSource text(*decoder, file_.name());
+    return use(text);
+  }
+  const std::unique_ptr<FileRandomSource> index = codec_->name == "lzop" ? open_index() : nullptr;
+  const std::unique_ptr<RangeDecoder> decoder =
+      make_record_decoder(*codec_, *random(), std::nullopt, {.lzop_index = index.get()});
+  decoder->seek(options_.range->start, options_.range->end);
+  DecodedSource text(*decoder, file_.name());
+  use(text);
+}
+
+void StoredFile::send_segments(PairWriter& writer) {
+  IFileReader reader(*codec_);
+  if (index_.empty()) {
+    reader.open(stream_);
+    return send_partition(reader, writer);
+  }
+  std::span<const IFileSegment> segments = index_;
+  if (options_.partition) segments = segments.subspan(*options_.partition, 1);
+  for (const IFileSegment& segment : segments) {
+    SliceSource stored(*random(), segment.offset, segment.end());
+    reader.open(stored, segment);
+    send_partition(reader, writer);
+  }
+}
+
+void StoredFile::send_partition(PairReader& reader, PairWriter& writer) const {
+  const auto check = [&](const Writable& type, std::string_view bytes, const char* role) {
+    if (type.is_valid(bytes)) return;
+    const std::string remedy = std::string("name its type with --") + role + "-type";
+    throw Error(ErrorCode::bad_input, reader.place() + ": the " + role + " is not of type " +
+                                          std::string(type.name) + "; " +
+                                          (sequence_ ? "the file is damaged" : remedy));
+  };
+  for (Pair pair; reader.next(pair);) {
+    check(*types_.key, pair.key, "key");
+    check(*types_.value, pair.value, "value");
+    writer.append(pair);
+  }
+  writer.end_partition();
+}
+
+Error StoredFile::unsuitable(const std::string& cause) const {
+  return {ErrorCode::invalid_argument, "cannot read " + file_.name() + " that way: " + cause};
+}
+
+}  // namespace spillway

@@ -1,0 +1,51 @@
+// Adapters that make a ByteSource of something else. Each borrows what it is given.
+#pragma once
+
+#include <algorithm>
+
+#include <spillway/codec_split.h>
+
+namespace spillway {
+
+// The bytes [begin, end) of a file, as far as it has them.
+class SliceSource final : public ByteSource {
+ public:
+  explicit SliceSource(const RandomSource& file, std::uint64_t begin = 0,
+                       std::uint64_t end = UINT64_MAX)
+      : file_(&file), end_(std::min(end, file.size())), next_(std::min(begin, end_)) {}
+
+  std::size_t read(std::span<char> room) override {
+    room = room.first(std::min<std::uint64_t>(room.size(), end_ - next_));
+    if (!room.empty()) file_->read_at(next_, room);
+    next_ += room.size();
+    return room.size();
+  }
+  [[nodiscard]] std::string_view name() const override { return file_->name(); }
+
+ private:
+  const RandomSource* file_;
+  std::uint64_t end_;
+  std::uint64_t next_;
+};
+
+// What a Decoder or a RangeDecoder yields.
+template <typename AnyDecoder>
+class DecodedSource final : public ByteSource {
+ public:
+  DecodedSource(AnyDecoder& decoder, std::string name)
+      : decoder_(&decoder), name_(std::move(name)) {}
+
+  std::size_t read(std::span<char> room) override {
+    const std::size_t count = ended_ ? 0 : decoder_->read(room);
+    ended_ = count < room.size();
+    return count;
+  }
+  [[nodiscard]] std::string_view name() const override { return name_; }
+
+ private:
+  AnyDecoder* decoder_;
+  std::string name_;
+  bool ended_ = false;
+};
+
+}  // namespace spillway

@@ -1,0 +1,44 @@
+#include "libsort/io/file_sink.h"
+
+#include "libsort/base/bytes.h"
+
+namespace spillway {
+namespace {
+
+constexpr std::size_t kBufferBytes = 256 * kKiB;
+constexpr unsigned kBuffers = 2;
+
+}  // namespace
+
+FileSink::FileSink(IoQueue& queue, const std::string& path)
+    : output_(path == "-" ? OutputOptions() : OutputOptions{.path = path}),
+      writes_(queue, kBufferBytes, kBuffers) {}
+
+void FileSink::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const std::size_t copied =
+        bytes.copy(writes_.buffer() + buffered_bytes_, kBufferBytes - buffered_bytes_);
+    bytes.remove_prefix(copied);
+    buffered_bytes_ += copied;
+    if (buffered_bytes_ == kBufferBytes) write_buffer();
+  }
+}
+
+void FileSink::write_buffer() {
+  const std::optional<std::uint64_t> start = output_.start();
+  const std::size_t size = std::exchange(buffered_bytes_, 0);
+  writes_.write(file(), size, start ? *start + written_bytes_ : kStreamOffset);
+  written_bytes_ += size;
+}
+
+void FileSink::flush() {
+  if (buffered_bytes_ > 0) write_buffer();
+  writes_.drain();
+}
+
+void FileSink::commit() {
+  flush();
+  output_.commit(written_bytes_);
+}
+
+}  // namespace spillway

@@ -1,0 +1,33 @@
+// An OutputFile as a buffered ByteSink.
+#pragma once
+
+#include <spillway/codec_stream.h>
+
+#include "libsort/io/output_file.h"
+#include "libsort/io/write_behind.h"
+
+namespace spillway {
+
+// Destroying it before commit() leaves the target as it was.
+class FileSink final : public ByteSink {
+ public:
+  // Borrows `queue`. The path "-" is the standard output.
+  FileSink(IoQueue& queue, const std::string& path);
+
+  void write(std::string_view bytes) override;
+  // Returns once everything is written, so that a full disk shows before anything is published.
+  void flush();
+  void commit();
+
+  [[nodiscard]] const File& file() const { return output_.file(); }
+
+ private:
+  void write_buffer();
+
+  OutputFile output_;
+  std::uint64_t written_bytes_ = 0;
+  std::size_t buffered_bytes_ = 0;
+  WriteBehind writes_;  // Declared last, so it drains before the file closes.
+};
+
+}  // namespace spillway
