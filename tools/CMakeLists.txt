@@ -24,11 +24,15 @@ add_library(spillway_gen STATIC
 target_include_directories(spillway_gen PUBLIC ${PROJECT_SOURCE_DIR})
 
 add_executable(spillway
+  cat.cc
   commands.cc
+  convert.cc
   docs.cc
   gen.cc
-  main.cc)
-target_link_libraries(spillway PRIVATE spillway_cli spillway_gen)
+  inspect.cc
+  main.cc
+  read_options.cc)
+target_link_libraries(spillway PRIVATE spillway::sort spillway_cli spillway_gen)
 if(NOT SPILLWAY_SANITIZE)
   # Loading and relocating the shared C++ runtime takes longer than sorting a small file.
   target_link_options(spillway PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)

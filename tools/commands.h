@@ -7,8 +7,11 @@
 
 namespace spillway::cli {
 
+Command cat_command();
+Command convert_command();
 Command docs_command();
 Command gen_command();
+Command inspect_command();
 
 // In the order that `spillway --help` lists them.
 std::span<const CommandEntry> commands();

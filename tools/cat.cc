@@ -1,0 +1,62 @@
+// spillway cat: prints files of any format and codec as text.
+#include "libsort/io/file_sink.h"
+#include "tools/cli/arguments.h"
+#include "tools/commands.h"
+#include "tools/read_options.h"
+
+namespace spillway::cli {
+namespace {
+
+// Appending a file to itself would not end before the disk is full.
+void refuse_own_output(const File& input, const File& output) {
+  const struct stat status = input.status();
+  if (S_ISREG(status.st_mode) && status.st_size > 0 && same_file(status, output.status())) {
+    throw Error(ErrorCode::invalid_argument, input.name() + " is also the output");
+  }
+}
+
+int run_cat(const Command& command, const Invocation& invocation) {
+  ReadOptions options;
+  std::vector<std::string> paths;
+  for (const Argument& argument : parse_arguments(command, invocation)) {
+    if (!parse_read_option(argument, options)) paths.push_back(*argument.value);
+  }
+  if (paths.empty()) paths.emplace_back("-");
+
+  const std::unique_ptr<IoQueue> queue = make_io(IoBackend::sync)->open_queue();
+  FileSink output(*queue, "-");
+  try {
+    for (const std::string& path : paths) {
+      StoredFile input(*queue, path, options);
+      refuse_own_output(input.file(), output.file());
+      input.send_text(output);
+    }
+  } catch (const Error&) {
+    output.commit();  // What came before the damage may be all that can be saved.
+    throw;
+  }
+  output.commit();
+  return kExitSuccess;
+}
+
+}  // namespace
+
+Command cat_command() {
+  return {
+      .name = "cat",
+      .summary = "Print compressed files and Hadoop's files as text",
+      .operands = "[FILE]...",
+      .examples = {{"Decompress files of any codec", "spillway cat a.gz b.zst c.snappy"},
+                   {"Print a SequenceFile", "spillway cat part-r-00000"},
+                   {"Print one partition of a map's output",
+                    "spillway cat --value-type int --partition 3 file.out"},
+                   {"Print the lines of one split", "spillway cat --range 128M:128M big.bz2"}},
+      .groups = {{"Format", format_options()}, {"Records", record_options()}},
+      .notes =
+          "Text is printed unchanged. Other records are printed as key, TAB, value, each as "
+          "Hadoop prints it. With no FILE, or when FILE is -, read standard input.",
+      .run = run_cat,
+  };
+}
+
+}  // namespace spillway::cli

@@ -1,0 +1,60 @@
+// spillway inspect: tells what a file is and whether it is sound.
+#include "libsort/format/inspect.h"
+
+#include "tools/cli/arguments.h"
+#include "tools/cli/console.h"
+#include "tools/commands.h"
+#include "tools/read_options.h"
+
+namespace spillway::cli {
+namespace {
+
+constexpr Option kOptions[] = {
+    {.name = "write-index",
+     .help = "First write FILE.index for an lzop file, so that Hadoop can split it."},
+};
+
+// Unbuffered, since the header is known long before the checksums are.
+struct Console final : ByteSink {
+  void write(std::string_view bytes) override { print(bytes); }
+};
+
+int run_inspect(const Command& command, const Invocation& invocation) {
+  ReadOptions options;
+  bool writes_index = false;
+  std::vector<std::string> paths;
+  for (const Argument& argument : parse_arguments(command, invocation)) {
+    if (argument.is("write-index")) {
+      writes_index = true;
+    } else if (!parse_read_option(argument, options)) {
+      paths.push_back(*argument.value);
+    }
+  }
+  if (paths.size() != 1) throw UsageError("name one FILE");
+
+  const std::unique_ptr<IoQueue> queue = make_io(IoBackend::sync)->open_queue();
+  if (writes_index) write_lzop_index(*queue, paths[0]);
+  Console console;
+  inspect_file(*queue, paths[0], options, console);
+  return kExitSuccess;
+}
+
+}  // namespace
+
+Command inspect_command() {
+  return {
+      .name = "inspect",
+      .summary = "Tell what a file is, and test its checksums",
+      .operands = "FILE",
+      .examples = {{"Identify and check a file", "spillway inspect part-r-00000"},
+                   {"Let Hadoop split an lzop file", "spillway inspect --write-index big.lzo"}},
+      .groups = {{"Format", format_options()}, {"Index", kOptions}},
+      .notes =
+          "Reads the whole file, and prints its header, its first blocks and where it can be "
+          "split. The contents decide the codec, even against the extension. Damage ends the "
+          "report with its offset and status 2.",
+      .run = run_inspect,
+  };
+}
+
+}  // namespace spillway::cli

@@ -1,0 +1,23 @@
+// The options that say how to read a file, which cat, convert and inspect share.
+#pragma once
+
+#include "libsort/format/stored_file.h"
+#include "tools/cli/command.h"
+
+namespace spillway::cli {
+
+constexpr std::string_view kCodecChoices = "none deflate gzip bzip2 snappy lz4 zstd lzo lzop bgzf";
+
+// --format and --codec.
+std::span<const Option> format_options();
+// --key-type, --value-type, --partition and --range.
+std::span<const Option> record_options();
+
+// Takes in `argument` if it is one of either group.
+bool parse_read_option(const Argument& argument, ReadOptions& options);
+
+// The position of `value` among `names`. Throws a UsageError that lists them.
+std::size_t parse_choice(std::string_view option, std::string_view value,
+                         std::span<const std::string_view> names);
+
+}  // namespace spillway::cli
