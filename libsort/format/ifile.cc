@@ -10,17 +10,24 @@ constexpr std::string_view kEndMarker = "\xff\xff";  // Two lengths of kEndLengt
 
 }  // namespace
 
-void IFileReader::CheckedSource::reset(ByteSource& stored, std::uint64_t offset) {
+void IFileReader::CheckedSource::reset(ByteSource& stored, std::uint64_t offset,
+                                       std::size_t padding_bytes) {
   stored_.reset(stored, offset);
+  padding_bytes_ = padding_bytes;
   crc_ = 0;
 }
 
 std::size_t IFileReader::CheckedSource::read(std::span<char> room) {
   const std::string_view bytes = stored_.peek(kIFileCrcBytes + 1);
   if (bytes.size() <= kIFileCrcBytes) {
-    if (bytes.size() == kIFileCrcBytes && from_big_endian(bytes) == crc_) return 0;
-    throw damaged_data(name(), stored_.offset(),
-                       "the checksum of the segment that ends there does not match");
+    if (bytes.size() < kIFileCrcBytes || from_big_endian(bytes) != crc_) {
+      throw damaged_data(name(), stored_.offset(),
+                         "the checksum of the segment that ends there does not match");
+    }
+    const std::size_t zeros = std::min(room.size(), padding_bytes_);
+    std::fill_n(room.data(), zeros, '\0');
+    padding_bytes_ -= zeros;
+    return zeros;
   }
   const std::size_t count =
       bytes.copy(room.data(), std::min(room.size(), bytes.size() - kIFileCrcBytes));
@@ -30,16 +37,18 @@ std::size_t IFileReader::CheckedSource::read(std::span<char> room) {
 }
 
 IFileReader::IFileReader(const Codec& codec, const DecoderOptions& options)
-    : compressed_(codec.id != 0), decoder_(make_decoder(codec, options)), decoded_(*decoder_, "") {}
+    : codec_(codec), decoder_(make_decoder(codec, options)), decoded_(*decoder_, "") {}
 
 void IFileReader::open(ByteSource& stored, const std::optional<IFileSegment>& expected) {
   const std::uint64_t offset = expected ? expected->offset : 0;
-  checked_.reset(stored, offset);
+  // Hadoop never closes a segment's stream, so lzop's lacks the four zeros that end it.
+  checked_.reset(stored, offset, codec_.name == "lzop" ? 4 : 0);
   decoder_->reset(checked_, offset);
   std::string name(stored.name());
-  if (compressed_) name += " (segment at " + std::to_string(offset) + ", decompressed)";
+  const bool compressed = codec_.id != 0;
+  if (compressed) name += " (segment at " + std::to_string(offset) + ", decompressed)";
   decoded_ = {*decoder_, std::move(name)};
-  plain_.reset(decoded_, compressed_ ? 0 : offset);
+  plain_.reset(decoded_, compressed ? 0 : offset);
   expected_end_.reset();
   if (expected) expected_end_ = plain_.offset() + expected->plain_bytes;
   ended_ = false;

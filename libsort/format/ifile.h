@@ -30,18 +30,20 @@ class IFileReader final : public PairReader {
   // Yields all but the last four bytes of a segment, and ends only if they are the CRC of the rest.
   class CheckedSource final : public ByteSource {
    public:
-    void reset(ByteSource& stored, std::uint64_t offset);
+    // `padding_bytes` of zeros follow a sound segment.
+    void reset(ByteSource& stored, std::uint64_t offset, std::size_t padding_bytes);
     std::size_t read(std::span<char> room) override;
     [[nodiscard]] std::string_view name() const override { return stored_.name(); }
 
    private:
     ByteCursor stored_;
     std::uint32_t crc_ = 0;
+    std::size_t padding_bytes_ = 0;
   };
 
   void check_end();
 
-  const bool compressed_;
+  const Codec& codec_;
   const std::unique_ptr<Decoder> decoder_;
   CheckedSource checked_;
   DecodedSource<Decoder> decoded_;

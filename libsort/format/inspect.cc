@@ -216,7 +216,7 @@ void inspect_file(IoQueue& queue, const std::string& path, const ReadOptions& op
 void write_lzop_index(IoQueue& queue, const std::string& path) {
   StoredFile file(queue, path, {.format = FileFormat::text});
   if (path == "-" || file.random() == nullptr ||
-      guess_codec(file.stream().peek(32)) != &find_codec("lzop")) {
+      guess_codec(file.stream().peek(kMagicBytes)) != &find_codec("lzop")) {
     throw Error(ErrorCode::invalid_argument,
                 "cannot index " + file.file().name() + ": it is not a named, regular lzop file");
   }

@@ -59,6 +59,11 @@ bool SequenceHeader::has_magic(std::string_view head) {
          head[kMagic.size()] <= kVersion;
 }
 
+// Hadoop reuses one codec stream for all values, which fails with lzop's file header.
+bool SequenceHeader::admits(const Codec& codec) {
+  return !codec.hadoop_classes[0].empty() && codec.name != "lzop";
+}
+
 SequenceHeader SequenceHeader::read(ByteCursor& input) {
   take_magic(input);
   SequenceHeader header;
@@ -87,9 +92,10 @@ std::string SequenceHeader::encode() const {
   bytes += static_cast<char>(compression != SequenceCompression::none);
   bytes += static_cast<char>(compression == SequenceCompression::block);
   if (compression != SequenceCompression::none) {
-    if (codec == nullptr || codec->hadoop_classes[0].empty()) {
+    if (codec == nullptr || !admits(*codec)) {
       throw Error(ErrorCode::invalid_argument,
-                  "a compressed SequenceFile needs a codec that Hadoop has, such as gzip");
+                  "Hadoop cannot read a SequenceFile in that codec; use deflate, gzip, bzip2, "
+                  "snappy, lz4, zstd or lzo");
     }
     append_counted(bytes, codec->hadoop_classes[0]);
   }

@@ -33,7 +33,10 @@ struct SequenceHeader {
   static bool has_magic(std::string_view head);
   static SequenceHeader read(ByteCursor& input);
 
-  // Throws Error (invalid_argument) if Hadoop has no class for the codec.
+  // Whether Hadoop can read a SequenceFile that is compressed with `codec`.
+  static bool admits(const Codec& codec);
+
+  // Throws Error (invalid_argument) if the codec is not admitted.
   [[nodiscard]] std::string encode() const;
   [[nodiscard]] std::string sync() const;
 };

@@ -26,13 +26,15 @@ void print_run(ByteSource& source, ByteSink& sink) {
 }
 
 // An IFile does not name its codec, but its index shows whether it has one.
-const Codec& detect_ifile_codec(const RandomSource& file, const IFileIndex& index) {
+const Codec& detect_ifile_codec(const RandomSource& file, const IFileIndex& index,
+                                std::string_view head) {
   const auto is_plain = [](const IFileSegment& segment) {
     return segment.stored_bytes == segment.plain_bytes + kIFileCrcBytes;
   };
   const Codec* const codec = probe_codec(file, index[0].stored_bytes - kIFileCrcBytes);
   if (codec != nullptr) return *codec;
   if (std::all_of(index.begin(), index.end(), is_plain)) return find_codec("none");
+  if (const Codec* const by_magic = guess_codec(head)) return *by_magic;
   throw damaged_data(file.name(), 0, "it is compressed, but no codec reads its first segment");
 }
 
@@ -56,7 +58,7 @@ StoredFile::StoredFile(IoQueue& queue, std::string path, const ReadOptions& opti
 }
 
 FileFormat StoredFile::detect_format() {
-  const std::string_view head = stream_.peek(sizeof(FrameHeader));
+  const std::string_view head = stream_.peek(kMagicBytes);
   if (SequenceHeader::has_magic(head)) return FileFormat::sequencefile;
   if (FrameReader::has_magic(head)) return FileFormat::run;
   const std::unique_ptr<FileRandomSource> index = open_index();
@@ -104,7 +106,9 @@ void StoredFile::open_ifile() {
   if (options_.partition >= index_.size()) {
     throw unsuitable("its partitions are 0 to " + std::to_string(index_.size() - 1));
   }
-  if (!options_.codec && !index_.empty()) codec_ = &detect_ifile_codec(*random(), index_);
+  if (!options_.codec && !index_.empty()) {
+    codec_ = &detect_ifile_codec(*random(), index_, stream_.peek(kMagicBytes));
+  }
 }
 
 void StoredFile::send_text(ByteSink& sink) {

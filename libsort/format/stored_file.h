@@ -12,6 +12,9 @@ enum class FileFormat { text, sequencefile, ifile, run };
 constexpr std::array<std::string_view, 4> kFileFormatNames = {"text", "sequencefile", "ifile",
                                                               "run"};
 
+// Enough of a file's start to tell any format or codec that has a magic.
+constexpr std::size_t kMagicBytes = 32;
+
 // Whatever is left out is found from the file. Types that it does not name are `text`.
 struct ReadOptions {
   std::optional<FileFormat> format;

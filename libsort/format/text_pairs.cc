@@ -1,6 +1,7 @@
 #include "libsort/format/text_pairs.h"
 
 #include "libsort/base/errors.h"
+#include "libsort/base/text.h"
 
 namespace spillway {
 
@@ -16,11 +17,10 @@ TextPairReader::TextPairReader(ByteSource& text, PairTypes types, bool starts_fi
 bool TextPairReader::next(Pair& pair) {
   if (input_.at_end()) return false;
   ++line_number_;
-  const std::string_view line = take_line();
-  const std::size_t tab = line.find('\t');
-  line_has_tab_ = tab != std::string_view::npos;
-  parse(*types_.key, "key", line.substr(0, tab), key_);
-  parse(*types_.value, "value", line_has_tab_ ? line.substr(tab + 1) : "", value_);
+  line_ = take_line();
+  const std::size_t tab = line_.find('\t');
+  parse(*types_.key, "key", line_.substr(0, tab), key_);
+  parse(*types_.value, "value", tab == std::string_view::npos ? "" : line_.substr(tab + 1), value_);
   pair = {key_, value_};
   return true;
 }
@@ -44,10 +44,15 @@ void TextPairReader::parse(const Writable& type, std::string_view role, std::str
                            std::string& serialized) const {
   serialized.clear();
   if (type.parse(cell, serialized)) return;
+  std::string remedy = "write " + std::string(type.printed_form);
+  if (trim(line_).empty()) {
+    remedy = "remove this blank line";
+  } else if (line_.find('\t') == std::string_view::npos) {
+    remedy += ", and part the key from the value with a TAB";
+  }
   throw Error(ErrorCode::bad_input, place() + ": the " + std::string(role) + " " + in_quotes(cell) +
-                                        " is not of type " + std::string(type.name) + "; write " +
-                                        std::string(type.printed_form) +
-                                        (line_has_tab_ ? "" : " (this line has no TAB)"));
+                                        " is not of type " + std::string(type.name) + "; " +
+                                        remedy);
 }
 
 std::string TextPairReader::place() const {

@@ -31,7 +31,7 @@ class TextPairReader final : public PairReader {
   const PairTypes types_;
   const bool starts_file_;
   std::uint64_t line_number_ = 0;
-  bool line_has_tab_ = false;
+  std::string_view line_;
   std::string key_;
   std::string value_;
 };
