@@ -1,2 +1,5 @@
 spillway_test(cli_test SOURCES cli_test.cc gen_test.cc LIBRARIES spillway_cli)
 add_dependencies(cli_test spillway)
+
+spillway_test(files_test SOURCES files_test.cc LIBRARIES spillway::codecs)
+add_dependencies(files_test spillway)

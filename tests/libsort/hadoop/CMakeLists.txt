@@ -1,0 +1,4 @@
+spillway_test(hadoop_test
+  SOURCES formats_test.cc oracle_test.cc ../../codecs/support.cc
+  LIBRARIES spillway::sort)
+target_compile_definitions(hadoop_test PRIVATE SPILLWAY_HAS_LZO=$<BOOL:${SPILLWAY_LZO}>)
