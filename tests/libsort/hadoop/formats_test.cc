@@ -183,6 +183,23 @@ TEST(SequenceFiles, ACutIsReportedUnlessItLeavesWhatAWriterCouldHave) {
   }
 }
 
+TEST(SequenceFiles, AChangedByteIsReportedOrLosesNoRecord) {
+  const Pairs pairs = random_pairs(text(), text(), 6);
+  for (const SequenceHeader& header : sequence_headers(text(), text())) {
+    std::string bytes =
+        write_sequence(header, pairs, {.sync_interval_bytes = 20, .block_bytes = 12});
+    for (std::size_t at = header.encode().size(); at < bytes.size(); ++at) {
+      bytes[at] = static_cast<char>(~bytes[at]);
+      try {
+        ASSERT_EQ(read_sequence(bytes).size(), pairs.size()) << at;
+      } catch (const Error& error) {
+        ASSERT_THAT(error.what(), HasSubstr("offset"));
+      }
+      bytes[at] = static_cast<char>(~bytes[at]);
+    }
+  }
+}
+
 TEST(Lengths, ThatAreHugeAllocateNothing) {
   const std::vector<SequenceHeader> headers = sequence_headers(text(), text());
   const std::string huge_int = "\x7f\xff\xff\xf0";
@@ -194,10 +211,10 @@ TEST(Lengths, ThatAreHugeAllocateNothing) {
     return std::stol(status.substr(status.find("VmPeak:") + 7));
   };
   const long before_kib = peak_kib();
-  for (const std::string& bytes :
-       {"SEQ\6" + huge_vint, plain.substr(0, plain.size() - 20) + huge_int,
-        plain + huge_int + huge_int, plain + "\x80\0\0\0\0\0\0\0"s,
-        blocks + huge_vint + huge_vint}) {
+  const std::array files = {"SEQ\6" + huge_vint, plain.substr(0, plain.size() - 20) + huge_int,
+                            plain + huge_int + huge_int, plain + "\x80\0\0\0\0\0\0\0"s,
+                            blocks + huge_vint + huge_vint};
+  for (const std::string& bytes : files) {
     EXPECT_THAT(damage_in([&] { read_sequence(bytes + "tail"); }), HasSubstr("sample"));
   }
   const std::string segment = huge_vint + huge_vint + "tail";
