@@ -15,7 +15,14 @@ add_library(spillway_sort STATIC
   buffer/ring.cc
   buffer/stage.cc
   format/batch.cc
+  format/byte_cursor.cc
+  format/codec_probe.cc
+  format/convert.cc
   format/file_input.cc
+  format/frame_reader.cc
+  format/ifile.cc
+  format/ifile_index.cc
+  format/inspect.cc
   format/program_codec.cc
   format/record_reader.cc
   format/record_scanner.cc
@@ -24,12 +31,18 @@ add_library(spillway_sort STATIC
   format/run_reader.cc
   format/run_writer.cc
   format/scan.cc
+  format/sequence_format.cc
+  format/sequence_reader.cc
+  format/sequence_writer.cc
   format/sorted_input.cc
+  format/stored_file.cc
   format/table_layout.cc
+  format/text_pairs.cc
   io/backends.cc
   io/codec_files.cc
   io/decoded_pieces.cc
   io/file.cc
+  io/file_sink.cc
   io/io.cc
   io/output_file.cc
   io/piece_source.cc
@@ -39,6 +52,7 @@ add_library(spillway_sort STATIC
   keys/explain.cc
   keys/fields.cc
   keys/first_level.cc
+  keys/java_float.cc
   keys/key_spec.cc
   keys/line_order.cc
   keys/locale.cc
@@ -47,6 +61,7 @@ add_library(spillway_sort STATIC
   keys/table_order.cc
   keys/text_types.cc
   keys/version_type.cc
+  keys/writable.cc
   merge/combiner.cc
   merge/merger.cc
   merge/planner.cc
