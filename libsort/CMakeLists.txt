@@ -44,6 +44,7 @@ add_library(spillway_sort STATIC
   io/file.cc
   io/file_sink.cc
   io/io.cc
+  io/named_drafts.cc
   io/output_file.cc
   io/piece_source.cc
   io/temp_space.cc

@@ -32,7 +32,6 @@ add_executable(spillway
   gen.cc
   inspect.cc
   main.cc
-  output.cc
   read_options.cc
   sort.cc
   sort/arguments.cc

@@ -23,11 +23,10 @@ int run_cat(const Command& command, const Invocation& invocation) {
   }
   if (paths.empty()) paths.emplace_back("-");
 
-  const std::unique_ptr<IoQueue> queue = make_io(IoBackend::sync)->open_queue();
-  FileSink output(*queue, "-");
+  FileSink output(plain_queue(), "-");
   try {
     for (const std::string& path : paths) {
-      StoredFile input(*queue, path, options);
+      StoredFile input(plain_queue(), path, options);
       refuse_own_output(input.file(), output.file());
       input.send_text(output);
     }

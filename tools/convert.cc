@@ -45,9 +45,8 @@ int run_convert(const Command& command, const Invocation& invocation) {
   }
   if (paths.size() != 2) throw UsageError("name two files, IN and OUT");
 
-  const std::unique_ptr<IoQueue> queue = make_io(IoBackend::sync)->open_queue();
-  StoredFile input(*queue, paths[0], from);
-  convert_file(*queue, input, paths[1], to);
+  StoredFile input(plain_queue(), paths[0], from);
+  convert_file(plain_queue(), input, paths[1], to);
   return kExitSuccess;
 }
 

@@ -1,11 +1,11 @@
 // spillway gen: writes test data.
 
+#include "libsort/io/file_sink.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
 #include "tools/cli/values.h"
 #include "tools/commands.h"
 #include "tools/gen/kinds.h"
-#include "tools/output.h"
 
 namespace spillway::cli {
 namespace {
@@ -77,7 +77,7 @@ Request parse_request(const Command& command, const Invocation& invocation) {
 
 int run_gen(const Command& command, const Invocation& invocation) {
   const Request request = parse_request(command, invocation);
-  SequentialOutput output(request.output);
+  FileSink output(plain_queue(), request.output.value_or("-"));
   gen::generate(*request.kind->make(request.seed), request.limits,
                 [&](std::string_view block) { output.write(block); });
   output.commit();

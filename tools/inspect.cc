@@ -32,10 +32,9 @@ int run_inspect(const Command& command, const Invocation& invocation) {
   }
   if (paths.size() != 1) throw UsageError("name one FILE");
 
-  const std::unique_ptr<IoQueue> queue = make_io(IoBackend::sync)->open_queue();
-  if (writes_index) write_lzop_index(*queue, paths[0]);
+  if (writes_index) write_lzop_index(plain_queue(), paths[0]);
   Console console;
-  inspect_file(*queue, paths[0], options, console);
+  inspect_file(plain_queue(), paths[0], options, console);
   return kExitSuccess;
 }
 

@@ -6,7 +6,6 @@
 
 namespace spillway::cli {
 
-constexpr std::string_view kCodecChoices = "none deflate gzip bzip2 snappy lz4 zstd lzo lzop bgzf";
 
 // --format and --codec.
 std::span<const Option> format_options();

@@ -1,19 +1,16 @@
 // spillway sort: GNU sort's command line, and more, over the engine.
 
-#include <fcntl.h>
 #include <malloc.h>
 #include <unistd.h>
 
-#include <csignal>
-
 #include "libsort/base/machine.h"
 #include "libsort/base/settings_table.h"
+#include "libsort/io/file_sink.h"
 #include "libsort/keys/explain.h"
 #include "libsort/sort/check_files.h"
 #include "tools/cli/console.h"
 #include "tools/cli/text.h"
 #include "tools/commands.h"
-#include "tools/output.h"
 #include "tools/sort/arguments.h"
 #include "tools/sort/progress_line.h"
 #include "tools/sort/record_options.h"
@@ -22,14 +19,7 @@
 namespace spillway::cli {
 namespace {
 
-void prepare_process() {
-  // With standard error closed, one of our files would take its number, and get its messages.
-  if (fcntl(STDERR_FILENO, F_GETFD) < 0) {
-    const int null = open("/dev/null", O_WRONLY);
-    if (null != STDERR_FILENO && dup2(null, STDERR_FILENO) >= 0) close(null);
-  }
-  std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, a compress program's status is lost.
-  std::signal(SIGXFSZ, SIG_IGN);  // A file size limit is then an error with a message.
+void prepare_heap() {
   // Large blocks must leave the process when they are freed, for the next phase's budget to hold.
   mallopt(M_MMAP_THRESHOLD, 128 * 1024);
   if (address_space_limit_bytes()) mallopt(M_ARENA_MAX, 1);  // Each reserves 64 MiB.
@@ -59,13 +49,12 @@ Stats sort_with_progress(SortArguments& arguments, const std::string& program) {
   }
   if (line) request.hooks.progress = [&](const Progress& progress) { line->update(progress); };
   request.hooks.warn = [&](const std::string& text) { report(program, "warning: " + text); };
-  request.output.on_named_draft = remove_on_signal;
   return sort_files(request);
 }
 
 int run_sort(const Command& command, const Invocation& invocation) {
   const Stopwatch watch;
-  prepare_process();
+  prepare_heap();
   SortArguments arguments;
   try {
     arguments = parse_sort_arguments(command, invocation);
@@ -81,8 +70,8 @@ int run_sort(const Command& command, const Invocation& invocation) {
   }
 
   // Opened first, so that a wrong name does not come to light hours later.
-  std::optional<SequentialOutput> stats_file;
-  if (arguments.stats_path) stats_file.emplace(arguments.stats_path);
+  std::optional<FileSink> stats_file;
+  if (arguments.stats_path) stats_file.emplace(plain_queue(), *arguments.stats_path);
   const Stats stats = sort_with_progress(arguments, invocation.program);
   if (stats_file) {
     stats_file->write(stats_json(stats, watch.seconds()));

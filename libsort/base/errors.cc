@@ -30,12 +30,15 @@ std::string in_quotes(std::string_view text) {
   constexpr std::size_t kMostShown = 200;
   constexpr std::string_view kHex = "0123456789abcdef";
   std::string quoted = "'";
-  for (const char letter : text.substr(0, kMostShown)) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (byte < ' ' || byte == 0x7f) {
+  const auto is_c1_control = [&](std::size_t at) {
+    return at + 1 < text.size() && text[at] == '\xc2' && (text[at + 1] & 0xe0) == 0x80;
+  };
+  for (std::size_t at = 0; at < std::min(text.size(), kMostShown); ++at) {
+    const auto byte = static_cast<unsigned char>(text[at]);
+    if (byte < ' ' || byte == 0x7f || is_c1_control(at) || (at > 0 && is_c1_control(at - 1))) {
       quoted += {'\\', 'x', kHex[byte / 16], kHex[byte % 16]};
     } else {
-      quoted += letter;
+      quoted += text[at];
     }
   }
   return quoted + (text.size() > kMostShown ? "...'" : "'");

@@ -71,7 +71,7 @@ const Codec& codec_by_contents(StoredFile& file, std::string_view head) {
 }
 
 void check_lzop_index(StoredFile& file, Report& report) {
-  const std::unique_ptr<FileRandomSource> index = open_lzop_index(file.path());
+  const std::unique_ptr<FileRandomSource> index = open_index_of(file.path());
   if (!index) return report.add("index", "none; --write-index makes one");
   const std::string expected = build_lzop_index(*file.random());
   std::string found(std::min<std::uint64_t>(index->size(), expected.size() + 1), '\0');

@@ -17,7 +17,7 @@ namespace spillway {
 class CompressProgram::Codec final : public BlockCodec {
  public:
   explicit Codec(CompressProgram& program)
-      : program_(program), queue_(make_io(IoBackend::sync)->open_queue()) {}
+      : program_(program) {}
 
   [[nodiscard]] std::size_t max_stored_bytes(std::size_t plain_bytes) const override {
     return plain_bytes;
@@ -35,7 +35,7 @@ class CompressProgram::Codec final : public BlockCodec {
       }
       return stored.size();
     }
-    return read_fully(*queue_, output, stored, 0);
+    return read_fully(plain_queue(), output, stored, 0);
   }
 
   void decompress(std::string_view stored, std::span<char> plain) override {
@@ -48,7 +48,7 @@ class CompressProgram::Codec final : public BlockCodec {
                                           " did not give back what was compressed; check "
                                           "--compress-program");
     }
-    read_fully(*queue_, output, plain, 0);
+    read_fully(plain_queue(), output, plain, 0);
   }
 
  private:
@@ -66,7 +66,7 @@ class CompressProgram::Codec final : public BlockCodec {
   // Returns the errno with which the program failed to start, or 0.
   int run(const char* argument, std::string_view bytes, const File& output) {
     const File input = memory_file();
-    write_fully(*queue_, input, bytes, 0);
+    write_fully(plain_queue(), input, bytes, 0);
     const std::array<const char*, 3> words = {program_.name_.c_str(), argument, nullptr};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
@@ -89,7 +89,6 @@ class CompressProgram::Codec final : public BlockCodec {
   }
 
   CompressProgram& program_;
-  std::unique_ptr<IoQueue> queue_;
 };
 
 std::unique_ptr<BlockCodec> CompressProgram::make_codec() { return std::make_unique<Codec>(*this); }

@@ -53,7 +53,7 @@ RunReader::RunReader(const Schema& schema, const RunFormat& format,
 
 bool RunReader::precedes(const BlockInfo& block, std::uint64_t position, const Cut& cut) const {
   const auto order = cut.key.words <=> block.first_key.words;
-  return cut.follows(order < 0 ? -1 : order > 0 ? 1 : 0, number_, position);
+  return cut.follows(three_way(std::is_gt(order), std::is_lt(order)), number_, position);
 }
 
 std::size_t RunReader::count_before(const Cut& cut, const Batch& batch) const {

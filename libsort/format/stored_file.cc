@@ -67,7 +67,7 @@ FileFormat StoredFile::detect_format() {
 
 // An IFile's index and an lzop file's are named by the same rule.
 std::unique_ptr<FileRandomSource> StoredFile::open_index() const {
-  return random_ && path_ != "-" ? open_lzop_index(path_) : nullptr;
+  return random_ && path_ != "-" ? open_index_of(path_) : nullptr;
 }
 
 void StoredFile::check_options() const {

@@ -15,6 +15,20 @@ namespace {
 
 constexpr std::size_t kMostBytesPerCall = 1 * kGiB;
 
+IoQueue::Completion perform(const IoQueue::Request& request) noexcept {
+  const std::size_t size = std::min(request.size, kMostBytesPerCall);
+  const auto offset = static_cast<off_t>(request.offset);
+  ssize_t result = 0;
+  if (request.offset == kStreamOffset) {
+    result = request.writes ? write(request.fd, request.data, size)
+                            : read(request.fd, request.data, size);
+  } else {
+    result = request.writes ? pwrite(request.fd, request.data, size, offset)
+                            : pread(request.fd, request.data, size, offset);
+  }
+  return {request.owner, result < 0 ? -errno : result};
+}
+
 class SyncQueue : public IoQueue {
  public:
   void submit(const Request& request) noexcept override { done_.push_back(perform(request)); }
@@ -118,18 +132,9 @@ class Backend final : public Io {
 
 }  // namespace
 
-IoQueue::Completion perform(const IoQueue::Request& request) noexcept {
-  const std::size_t size = std::min(request.size, kMostBytesPerCall);
-  const auto offset = static_cast<off_t>(request.offset);
-  ssize_t result = 0;
-  if (request.offset == kStreamOffset) {
-    result = request.writes ? write(request.fd, request.data, size)
-                            : read(request.fd, request.data, size);
-  } else {
-    result = request.writes ? pwrite(request.fd, request.data, size, offset)
-                            : pread(request.fd, request.data, size, offset);
-  }
-  return {request.owner, result < 0 ? -errno : result};
+IoQueue& plain_queue() {
+  thread_local SyncQueue queue;
+  return queue;
 }
 
 bool uring_is_available() { return Uring().works(); }

@@ -10,12 +10,12 @@
 namespace spillway {
 
 void FileRandomSource::read_at(std::uint64_t offset, std::span<char> room) const {
-  if (read_fully(*make_io(IoBackend::sync)->open_queue(), file_, room, offset) < room.size()) {
+  if (read_fully(plain_queue(), file_, room, offset) < room.size()) {
     throw shrank_error(file_, offset);
   }
 }
 
-std::unique_ptr<FileRandomSource> open_lzop_index(const std::string& path) {
+std::unique_ptr<FileRandomSource> open_index_of(const std::string& path) {
   const std::string index = path + ".index";
   if (access(index.c_str(), F_OK) != 0) return nullptr;
   return std::make_unique<FileRandomSource>(File::open_input(index));

@@ -36,8 +36,8 @@ class FileRandomSource final : public RandomSource {
   std::uint64_t size_;
 };
 
-// Hadoop's index of the lzop file at `path`, or null if it has none.
-std::unique_ptr<FileRandomSource> open_lzop_index(const std::string& path);
+// PATH.index, where Hadoop keeps the index of an lzop file or an IFile. Null if there is none.
+std::unique_ptr<FileRandomSource> open_index_of(const std::string& path);
 
 // A codec with the framing to write it in.
 struct OutputCodec {

@@ -202,7 +202,7 @@ std::unique_ptr<PieceSource> open_decoded(IoQueue& queue, const std::string& pat
   if (options.team && options.team->size() > 1 && path != "-" && S_ISREG(status.st_mode) &&
       static_cast<std::size_t>(status.st_size) > 256 * kKiB) {
     const auto split = std::make_shared<const SplitFile>(SplitFile{
-        FileRandomSource(std::move(file)), codec.name == "lzop" ? open_lzop_index(path) : nullptr});
+        FileRandomSource(std::move(file)), codec.name == "lzop" ? open_index_of(path) : nullptr});
     if (is_splittable(codec, split->file)) {
       const std::size_t range_bytes =
           kDecodeAheadBytes +

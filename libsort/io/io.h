@@ -55,11 +55,12 @@ class Io {
 
 std::unique_ptr<Io> make_io(IoBackend backend);
 
+// This thread's queue of plain system calls, for small jobs outside a sort.
+IoQueue& plain_queue();
+
 // Whether this process may use io_uring. Finding out costs a ring.
 bool uring_is_available();
 
-// Does what `request` asks with a plain system call.
-IoQueue::Completion perform(const IoQueue::Request& request) noexcept;
 
 // One read or write at a time, carried through to its end. The bytes and the file must stay
 // until wait() or the destructor has returned: the kernel may be using them.

@@ -15,6 +15,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
+#include "libsort/io/named_drafts.h"
 #include "libsort/io/temp_space.h"
 
 namespace spillway {
@@ -172,8 +173,7 @@ bool OutputFile::open_draft(const std::string& directory, mode_t mode) {
     const SignalsHeld held;
     const std::string path = fresh_path(directory);
     fd = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (fd >= 0) draft_path_ = path;
-    if (fd >= 0 && options_.on_named_draft) options_.on_named_draft(draft_path_, true);
+    if (fd >= 0) list_draft(draft_path_ = path);
   }
   if (fd >= 0) file_ = File(fd, name);
   return fd >= 0;
@@ -223,14 +223,14 @@ void OutputFile::name_draft() {
 void OutputFile::remove_draft() {
   if (draft_path_.empty()) return;
   unlink(draft_path_.c_str());
-  if (options_.on_named_draft) options_.on_named_draft(draft_path_, false);
+  unlist_draft(draft_path_);
   draft_path_.clear();
 }
 
 void OutputFile::overwrite_target(std::uint64_t size) {
   // From here on the draft may be the only whole copy, so nothing may remove it but success.
   const std::string draft = std::exchange(draft_path_, "");
-  if (options_.on_named_draft) options_.on_named_draft(draft, false);
+  unlist_draft(draft);
   try {
     if (options_.sync) sync_directory(draft_directory_);
     const int fd = open(target_.c_str(), O_WRONLY | O_CLOEXEC);

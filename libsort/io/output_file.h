@@ -9,7 +9,6 @@
 // Devices, pipes and the standard output are written straight.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -22,9 +21,6 @@ struct OutputOptions {
   bool sync = false;                // Make the result survive a power cut.
   // Takes the draft when the target's own directory cannot. Empty for the default.
   std::string temp_directory;
-  // Told the draft's path if the file system makes it have one early, and again once it should no
-  // longer be removed. A program passes it to its signal handlers.
-  std::function<void(const std::string& path, bool exists)> on_named_draft;
 };
 
 // Destroying it before commit() leaves the target as it was.

@@ -111,10 +111,9 @@ std::uint64_t parse_memory(const std::string& value) {
 
 std::vector<std::string> read_file_names(const std::string& path) {
   const File file = File::open_input(path);
-  const std::unique_ptr<IoQueue> queue = make_io(IoBackend::sync)->open_queue();
   std::string list;
   for (std::string piece(64 * kKiB, '\0'); !piece.empty(); list += piece) {
-    piece.resize(read_fully(*queue, file, piece, kStreamOffset));
+    piece.resize(read_fully(plain_queue(), file, piece, kStreamOffset));
   }
   if (list.empty()) throw Error(ErrorCode::bad_input, "no file names in " + file.name());
   if (list.ends_with('\0')) list.pop_back();
