@@ -80,13 +80,19 @@ unsigned first_set(Flags flags) {
 #endif
 }
 
-// memchr without the call, for short fields: returns `end` if there is none. Reads into the slack.
-inline const char* find_byte(const char* at, const char* end, char wanted) {
+// The first byte that flag(Vector) marks, else `end`. On short fields it beats a call to memchr().
+// Reads into the slack.
+template <typename Flag>
+const char* find_first(const char* at, const char* end, Flag flag) {
   for (; at < end; at += sizeof(Vector)) {
-    const unsigned found = first_set(load<Vector>(at) == wanted);
+    const unsigned found = first_set(flag(load<Vector>(at)));
     if (found < sizeof(Vector)) return std::min(at + found, end);
   }
   return end;
+}
+
+inline const char* find_byte(const char* at, const char* end, char wanted) {
+  return find_first(at, end, [wanted](Vector bytes) { return bytes == wanted; });
 }
 
 // The first position in [from, size) where the bytes differ, else `size`. Reads into the slack.

@@ -26,11 +26,7 @@ std::string_view without_return(std::string_view record) {
 }  // namespace
 
 inline const char* Fields::field_end(const char* at, const char* end) const {
-  if (!syntax_.separator) {
-    at = locale_->skip_blanks(at, end);
-    while (at != end && !locale_->is_blank(*at)) ++at;
-    return at;
-  }
+  if (!syntax_.separator) return locale_->find_blank(locale_->skip_blanks(at, end), end);
   if (syntax_.quoted) {
     const char* const quote = opening_quote(at, end, *syntax_.separator);
     if (quote != end) at = closing_quote(quote, end);

@@ -51,9 +51,13 @@ class KeyColumn final : public Column {
         type_(std::move(type)),
         descending_(spec.letters.has('r')) {
     if (spec.letters.has_any("dfi")) filter_.emplace(spec.letters, *ordering.locale);
+    is_plain_line_ = spec.start.field == 0 && spec.start.offset == 0 &&
+                     spec.end.field == KeySpec::kEndOfLine && !spec.letters.has_any("bdfir") &&
+                     !ordering.syntax.quoted;
   }
 
   Word* encode(std::string_view record, Word* out) const override {
+    if (is_plain_line_) return type_->encode(record, out);
     Room room;
     Word* const end = type_->encode(text(record, room), out);
     if (descending_) complement(out, end);
@@ -83,6 +87,7 @@ class KeyColumn final : public Column {
   std::optional<ByteFilter> filter_;
   TypePointer type_;
   bool descending_;
+  bool is_plain_line_;  // The key is the record as it is.
 };
 
 // Null for plain text.

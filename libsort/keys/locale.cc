@@ -38,6 +38,7 @@ Locale::Locale(const char* name)
     blank_[byte] = byte == '\n' || isblank_l(byte, handle_) != 0;
     upper_[byte] = static_cast<char>(toupper_l(byte, handle_));
   }
+  has_other_blanks_ = std::count(blank_.begin(), blank_.end(), true) > 3;
 
   const std::string_view point = nl_langinfo_l(RADIXCHAR, handle_);
   const std::string_view separator = nl_langinfo_l(THOUSEP, handle_);

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "libsort/base/bytes.h"
+
 namespace spillway {
 
 // Has a locale object of its own, so the process's locale is neither read nor changed.
@@ -42,6 +44,11 @@ class Locale {
   [[nodiscard]] std::string_view skip_blanks(std::string_view text) const {
     return {skip_blanks(text.begin(), text.end()), text.end()};
   }
+  // Reads into the slack.
+  [[nodiscard]] const char* find_blank(const char* at, const char* end) const {
+    if (has_other_blanks_) return std::find_if(at, end, [&](char byte) { return is_blank(byte); });
+    return find_first(at, end, [](Vector bytes) { return (bytes == ' ') | (bytes == '\t') | (bytes == '\n'); });
+  }
   [[nodiscard]] char to_upper(char byte) const { return upper_[static_cast<unsigned char>(byte)]; }
 
   // Marks of more than one byte are not recognised, as in GNU sort.
@@ -60,6 +67,7 @@ class Locale {
   locale_t handle_;
   bool was_found_;
   std::array<bool, 256> blank_{};
+  bool has_other_blanks_ = false;  // Besides space, tab and line feed.
   std::array<char, 256> upper_{};
   char decimal_point_ = '.';
   int thousands_separator_ = kNoSeparator;

@@ -23,9 +23,22 @@ unsigned significant_bytes(std::uint64_t value) {
 
 bool is_byte(char byte, int mark) { return static_cast<unsigned char>(byte) == mark; }
 
-// Reads the digits at `at` into `value`, which may wrap, and returns their end.
-const char* read_digits(const char* at, const char* end, std::uint64_t& value) {
-  for (; at != end && is_digit(*at); ++at) value = value * 10 + (*at - '0');
+// Reads the digits at `at` into `value`, which may wrap, and returns their end. It takes eight at a
+// time, since a loop over a number of unknown length ends in a mispredicted branch.
+inline const char* read_digits(const char* at, const char* end, std::uint64_t& value) {
+  static constexpr std::array<std::uint32_t, 9> kTens = {
+      1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
+  constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
+  for (std::size_t count = 8; count == 8; at += count) {
+    std::uint64_t digits = load<std::uint64_t>(at) ^ '0' * kEachByte;
+    const std::uint64_t above_nine = (digits | (digits + 6 * kEachByte)) & 0xf0 * kEachByte;
+    count = std::min<std::size_t>(std::countr_zero(above_nine) / 8, end - at);
+    digits = digits << (32 - 4 * count) << (32 - 4 * count);  // Drops what follows them.
+    // Neighbours join into pairs, pairs into fours, and fours into eight.
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff'00ff'00ff'00ff;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000'ffff'0000'ffff;
+    value = value * kTens[count] + ((digits * 10'000 + (digits >> 32)) & 0xffff'ffff);
+  }
   return at;
 }
 
@@ -38,8 +51,9 @@ class NumericType : public SpelledType {
   // Plain integers skip the spelling, and get the same words.
   Word* encode(std::string_view text, Word* out) const override {
     const char* digits = locale_->skip_blanks(text.begin(), text.end());
-    const bool minus = digits != text.end() && *digits == '-';
-    digits += minus ? 1 : 0;
+    // Signs are unpredictable, so nothing here branches on one.
+    const Word minus = static_cast<Word>(digits != text.end()) & static_cast<Word>(*digits == '-');
+    digits += minus;
     std::uint64_t value = 0;
     const char* const end = read_digits(digits, text.end(), value);
     if (static_cast<std::size_t>(end - digits) > kDigitsInWord ||
@@ -48,11 +62,11 @@ class NumericType : public SpelledType {
       return SpelledType::encode(text, out);
     }
     const unsigned size = significant_bytes(value);
-    const std::uint64_t bytes = size == 0 ? 0 : value << (64 - 8 * size);
-    const Word flip = minus && value != 0 ? kComplement : 0;
+    const std::uint64_t bytes = value << (64 - 8 * size) % 64;
+    const Word flip = kComplement * (minus & static_cast<Word>(value != 0));
     out[0] = make_word(std::uint64_t{kZero + size} << 32 | bytes >> 32, size + 1) ^ flip;
     out[1] = make_word((bytes & 0xffff'ffff) << 8, size - 4) ^ flip;
-    return out + (size > 4 ? 2 : 1);
+    return out + 1 + size / 5;
   }
 
  protected:
@@ -192,7 +206,7 @@ char* spell_integer(std::string_view digits, char* out) {
   read_digits(digits.begin(), digits.end(), value);
   const unsigned size = significant_bytes(value);
   *out = static_cast<char>(kZero + size);
-  store_big_endian(out + 1, size == 0 ? 0 : value << (64 - 8 * size));
+  store_big_endian(out + 1, value << (64 - 8 * size) % 64);
   return out + 1 + size;
 }
 

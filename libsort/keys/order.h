@@ -82,6 +82,11 @@ class Order {
     return make_code(index, word(keyed, index));
   }
 
+  // True if records that have this code against one key must be equal: it holds their last word.
+  [[nodiscard]] bool proves_equal(Code code) const {
+    return columns_.empty() && code != kLeastCode && ends_column(code ^ tail_flip_);
+  }
+
   // Compares keys that are known to be equal before word `from`.
   [[nodiscard]] Difference compare(const Keyed& a, const Keyed& b, std::size_t from = 0) const {
     for (; from < a.words.size(); ++from) {

@@ -39,6 +39,8 @@ constexpr Word make_word(std::uint64_t bytes, std::size_t remaining) {
   return bytes << 4 | std::min(remaining, kWordBytes + 1) << 1;
 }
 
+constexpr bool ends_column(Word word) { return (word >> 1 & 7) <= kWordBytes; }
+
 constexpr std::size_t word_count(std::size_t bytes) {
   return bytes == 0 ? 1 : (bytes + kWordBytes - 1) / kWordBytes;
 }

@@ -10,22 +10,23 @@ void Merger::open(std::span<const std::unique_ptr<Source>> sources) {
   }
   leaves_ = cursors_.size();
   losers_.resize(leaves_);
-  winner_ = leaves_ == 0 ? Node() : play_subtree(1);
+  loser_codes_.resize(leaves_);
+  winner_ = leaves_ == 0 ? Player() : play_subtree(1);
 }
 
 // First records are all coded against a key that precedes everything.
-Merger::Node Merger::play_subtree(std::size_t at) {
+Merger::Player Merger::play_subtree(std::size_t at) {
   if (at >= leaves_) {
-    const Cursor& cursor = cursors_[at - leaves_];
-    return {schema_.order.code(cursor.batch.keyed(cursor.entry, schema_), 0), at - leaves_};
+    const auto number = static_cast<std::uint32_t>(at - leaves_);
+    const Cursor& cursor = cursors_[number];
+    return {schema_.order.code(cursor.batch.keyed(cursor.entry, schema_), 0), number};
   }
-  Node winner = play_subtree(2 * at);
-  Node& loser = losers_[at] = play_subtree(2 * at + 1);
-  if (loser.code == winner.code) {
-    winner.cursor = break_tie(winner, loser);
-  } else if (loser.code < winner.code) {
-    std::swap(winner, loser);
-  }
+  Player winner = play_subtree(2 * at);
+  Player loser = play_subtree(2 * at + 1);
+  if (loser.code < winner.code) std::swap(winner, loser);
+  losers_[at] = loser.cursor;
+  loser_codes_[at] = loser.code;
+  if (loser.code == winner.code) winner.cursor = break_tie(winner.cursor, at);
   return winner;
 }
 
@@ -36,20 +37,28 @@ bool Merger::refill(Cursor& cursor) {
   return cursor.batch.size > 0;
 }
 
-std::size_t Merger::break_tie(Node rising, Node& waiting) const {
-  const std::size_t earlier = std::min(rising.cursor, waiting.cursor);
-  const std::size_t later = std::max(rising.cursor, waiting.cursor);
-  const Keyed a = cursors_[earlier].batch.keyed(cursors_[earlier].entry, schema_);
-  const Keyed b = cursors_[later].batch.keyed(cursors_[later].entry, schema_);
-  const Order::Difference difference = schema_.order.compare(a, b, code_index(rising.code));
-  if (difference.sign == 0) {
-    waiting = {later, later};
-    return earlier;
+std::uint32_t Merger::break_tie(std::uint32_t rising, std::size_t at) {
+  const Order& order = schema_.order;
+  std::uint32_t winner = std::min(rising, losers_[at]);
+  std::uint32_t loser = winner ^ rising ^ losers_[at];
+  Code code = loser;
+  if (!order.proves_equal(loser_codes_[at])) {
+    const Keyed earlier = cursors_[winner].batch.keyed(cursors_[winner].entry, schema_);
+    const Keyed later = cursors_[loser].batch.keyed(cursors_[loser].entry, schema_);
+    const Order::Difference difference = order.compare(earlier, later, code_index(loser_codes_[at]));
+    if (difference.sign != 0) {
+      // Coding both is cheaper than a branch on which one lost.
+      const Code both = order.code(earlier, difference.index) ^ order.code(later, difference.index);
+      const Code swap = -static_cast<Code>(difference.sign > 0);
+      code = order.code(later, difference.index) ^ (both & swap);
+      const auto change = static_cast<std::uint32_t>((winner ^ loser) & swap);
+      winner ^= change;
+      loser ^= change;
+    }
   }
-  const bool earlier_wins = difference.sign < 0;
-  waiting = {schema_.order.code(earlier_wins ? b : a, difference.index),
-             earlier_wins ? later : earlier};
-  return earlier_wins ? earlier : later;
+  losers_[at] = loser;
+  loser_codes_[at] = code;
+  return winner;
 }
 
 }  // namespace spillway

@@ -34,40 +34,42 @@ class Merger {
   [[nodiscard]] bool top_repeats() const { return winner_.code < kLeastCode; }
 
   void pop() {
-    Cursor& cursor = cursors_[winner_.cursor];
-    Node rising{0, winner_.cursor};
+    std::uint32_t rising = winner_.cursor;
+    Cursor& cursor = cursors_[rising];
+    Code code = kCodeLimit + rising;
     if (++cursor.entry != cursor.end || refill(cursor)) [[likely]] {
-      rising.code = cursor.entry->code;
+      code = cursor.entry->code;
       prefetch(cursor);
-      if (rising.code == kSameKey) {
+      if (code == kSameKey) {
         winner_.code = kSameKey;
         return;
       }
-    } else {
-      rising.code = kCodeLimit + rising.cursor;
     }
 
-    Node* const losers = losers_.data();
-    for (std::size_t at = (leaves_ + rising.cursor) / 2; at > 0; at /= 2) {
-      const Node waiting = losers[at];
-      if (waiting.code == rising.code) [[unlikely]] {
-        rising.cursor = break_tie(rising, losers[at]);
+    Code* const codes = loser_codes_.data();
+    std::uint32_t* const losers = losers_.data();
+    for (std::size_t at = (leaves_ + rising) / 2; at > 0; at /= 2) {
+      const Code waiting = codes[at];
+      if (waiting == code) [[unlikely]] {
+        rising = break_tie(rising, at);
         continue;
       }
       // Who wins is a coin toss, so this swaps with a mask where a branch would be mispredicted.
-      const std::uint64_t swap = -static_cast<std::uint64_t>(waiting.code < rising.code);
-      const Node change{(waiting.code ^ rising.code) & swap,
-                        (waiting.cursor ^ rising.cursor) & swap};
-      losers[at] = {waiting.code ^ change.code, waiting.cursor ^ change.cursor};
-      rising = {rising.code ^ change.code, rising.cursor ^ change.cursor};
+      const Code swap = -static_cast<Code>(waiting < code);
+      const Code code_change = (waiting ^ code) & swap;
+      const std::uint32_t cursor_change = (losers[at] ^ rising) & static_cast<std::uint32_t>(swap);
+      codes[at] = waiting ^ code_change;
+      losers[at] ^= cursor_change;
+      code ^= code_change;
+      rising ^= cursor_change;
     }
-    winner_ = rising;
+    winner_ = {code, rising};
   }
 
  private:
-  struct Node {
+  struct Player {
     Code code = kCodeLimit;
-    std::size_t cursor = 0;
+    std::uint32_t cursor = 0;
   };
   struct alignas(64) Cursor {
     const Entry* entry = nullptr;
@@ -86,15 +88,19 @@ class Merger {
   }
 
   static bool refill(Cursor& cursor);
-  // Leaves the loser in `waiting`, and returns the winner's cursor. Its code stays as it is.
-  std::size_t break_tie(Node rising, Node& waiting) const;
-  Node play_subtree(std::size_t at);
+  // Plays `rising` against the loser at node `at`, which has the same code. Returns the winner,
+  // whose code stays as it is.
+  std::uint32_t break_tie(std::uint32_t rising, std::size_t at);
+  Player play_subtree(std::size_t at);
 
   const Schema& schema_;
   std::vector<Cursor> cursors_;
-  std::vector<Node> losers_;  // A heap from index 1, whose leaves would follow it.
+  // The tree is a heap from index 1, whose leaves would follow it. It is two arrays because
+  // compilers move a pair through a vector register, which is slower.
+  std::vector<std::uint32_t> losers_;
+  std::vector<Code> loser_codes_;
   std::size_t leaves_ = 0;
-  Node winner_;
+  Player winner_;
 };
 
 }  // namespace spillway
