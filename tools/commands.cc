@@ -4,7 +4,9 @@ namespace spillway::cli {
 
 std::span<const CommandEntry> commands() {
   static constexpr CommandEntry kCommands[] = {
-      {"sort", sort_command}, {"validate", validate_command}, {"gen", gen_command}, {"cat", cat_command}, {"convert", convert_command}, {"inspect", inspect_command}, {"docs", docs_command},
+      {"sort", sort_command}, {"validate", validate_command}, {"gen", gen_command},
+      {"cat", cat_command},   {"convert", convert_command},   {"inspect", inspect_command},
+      {"docs", docs_command},
   };
   return kCommands;
 }

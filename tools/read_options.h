@@ -6,7 +6,6 @@
 
 namespace spillway::cli {
 
-
 // --format and --codec.
 std::span<const Option> format_options();
 // --key-type, --value-type, --partition and --range.

@@ -16,8 +16,7 @@ namespace spillway {
 // The program reads and writes files in memory rather than pipes, so neither side can block.
 class CompressProgram::Codec final : public BlockCodec {
  public:
-  explicit Codec(CompressProgram& program)
-      : program_(program) {}
+  explicit Codec(CompressProgram& program) : program_(program) {}
 
   [[nodiscard]] std::size_t max_stored_bytes(std::size_t plain_bytes) const override {
     return plain_bytes;

@@ -61,7 +61,6 @@ IoQueue& plain_queue();
 // Whether this process may use io_uring. Finding out costs a ring.
 bool uring_is_available();
 
-
 // One read or write at a time, carried through to its end. The bytes and the file must stay
 // until wait() or the destructor has returned: the kernel may be using them.
 class Transfer {

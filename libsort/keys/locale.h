@@ -47,7 +47,8 @@ class Locale {
   // Reads into the slack.
   [[nodiscard]] const char* find_blank(const char* at, const char* end) const {
     if (has_other_blanks_) return std::find_if(at, end, [&](char byte) { return is_blank(byte); });
-    return find_first(at, end, [](Vector bytes) { return (bytes == ' ') | (bytes == '\t') | (bytes == '\n'); });
+    return find_first(
+        at, end, [](Vector bytes) { return (bytes == ' ') | (bytes == '\t') | (bytes == '\n'); });
   }
   [[nodiscard]] char to_upper(char byte) const { return upper_[static_cast<unsigned char>(byte)]; }
 

@@ -45,7 +45,8 @@ std::uint32_t Merger::break_tie(std::uint32_t rising, std::size_t at) {
   if (!order.proves_equal(loser_codes_[at])) {
     const Keyed earlier = cursors_[winner].batch.keyed(cursors_[winner].entry, schema_);
     const Keyed later = cursors_[loser].batch.keyed(cursors_[loser].entry, schema_);
-    const Order::Difference difference = order.compare(earlier, later, code_index(loser_codes_[at]));
+    const Order::Difference difference =
+        order.compare(earlier, later, code_index(loser_codes_[at]));
     if (difference.sign != 0) {
       // Coding both is cheaper than a branch on which one lost.
       const Code both = order.code(earlier, difference.index) ^ order.code(later, difference.index);

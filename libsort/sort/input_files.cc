@@ -55,6 +55,7 @@ void add_demands(const std::vector<InputFile>& files, Demands& demands) {
   for (const InputFile& file : files) {
     demands.input_is_at_rest &= file.size_bytes.has_value();
     demands.reserved_bytes += 512 + 4 * file.path.size();  // The lists that name it.
+    demands.compressed_inputs += file.codec ? 1 : 0;
     auto& codecs = demands.input_codecs;
     if (file.codec && std::find(codecs.begin(), codecs.end(), file.codec) == codecs.end()) {
       codecs.push_back(file.codec);

@@ -30,7 +30,14 @@ std::size_t choose_memory(const Settings& settings, const Machine& machine) {
 
 void plan_runs(Plan& plan, const Demands& demands) {
   Settings& settings = plan.settings;
-  const std::size_t scale = std::min(plan.budget_bytes / (demands.runs_program ? 128 : 1024),
+  // Larger blocks cost the kernel less, and smaller ones let one merge take more runs. A reader on
+  // each of two threads holds about three. An input of unknown size is taken to be large.
+  const std::size_t ring_bytes = settings.buffer_bytes.value_or(plan.budget_bytes / 2);
+  const std::uint64_t runs =
+      demands.input_bytes == 0
+          ? 150
+          : std::clamp<std::uint64_t>(demands.input_bytes / ring_bytes, 75, 600);
+  const std::size_t scale = std::min(plan.budget_bytes / (demands.runs_program ? 128 : 6 * runs),
                                      settings.buffer_bytes.value_or(SIZE_MAX) / 16);
   const std::size_t block_bytes = std::clamp(std::bit_floor(scale), 32 * kKiB, 1 * kMiB);
   settings.spill_block_bytes =
@@ -62,12 +69,15 @@ void plan_descriptors(Plan& plan, const Demands& demands) {
 
 void plan_decoding(Plan& plan, const Demands& demands) {
   plan.decoder = {std::max(plan.budget_bytes / 16, 8 * kMiB), "raise the memory budget (-S)"};
+  std::size_t decoders = std::min<std::size_t>(demands.compressed_inputs, plan.threads);
   for (const Codec* codec : demands.input_codecs) {
     plan.decoder_bytes =
         std::max(plan.decoder_bytes, make_decoder(*codec, plan.decoder)->memory_bytes());
+    const bool may_split = codec->splittable || codec->name == "gzip";  // It may be BGZF.
+    if (may_split && plan.threads > 1) decoders = plan.threads + 1;
   }
-  if (demands.input_codecs.empty()) return;
-  const std::size_t for_all = (plan.threads + 1) * (plan.decoder_bytes + kDecodeAheadBytes + kMiB);
+  const std::size_t each_bytes = plan.decoder_bytes + kDecodeAheadBytes + 4 * kMiB;
+  const std::size_t for_all = decoders > 1 ? decoders * each_bytes : 0;
   plan.decoding_bytes = std::max(plan.decoder_bytes, std::min(plan.budget_bytes / 3, for_all));
 }
 
@@ -126,7 +136,7 @@ void plan_ring(Plan& plan, const Demands& demands) {
   std::size_t ring_bytes = settings.buffer_bytes.value_or(available);
   if (demands.limit != UINT64_MAX && !settings.buffer_bytes) {
     // Under a limit a full ring is only boiled down to the best records, so a small one will do.
-    ring_bytes = std::min(available / 2, std::max(std::min(demands.limit, kGiB) * kKiB, 4 * kMiB));
+    ring_bytes = std::min(available / 2, std::max(std::min(demands.limit, kGiB) * 384, 4 * kMiB));
     set_chunk_size(plan, std::min(plan.collector.chunk_bytes, ring_bytes / 16));
   }
   plan.leaders_bytes = std::min((available - ring_bytes) / 3, kGiB);
@@ -173,7 +183,7 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
   plan_ring(plan, demands);
   plan.settings.threads = plan.threads;
   plan.output_step_bytes =
-      std::clamp(std::bit_floor(plan.budget_bytes / (64 * plan.threads)), 64 * kKiB, 512 * kKiB);
+      std::clamp(std::bit_floor(plan.budget_bytes / (64 * plan.threads)), 64 * kKiB, 1 * kMiB);
   return plan;
 }
 

@@ -21,10 +21,12 @@ struct Demands {
   std::size_t reserved_bytes = 0;  // Of the budget, for the rest of the process.
   std::uint64_t limit = UINT64_MAX;
   bool input_is_at_rest = false;  // Regular files, which no writer is waiting to go on with.
+  std::uint64_t input_bytes = 0;  // 0 if unknown.
   std::size_t files_to_merge = 0;
   bool runs_program = false;  // --compress-program.
   // Those of the inputs that are compressed, each once.
   std::vector<const Codec*> input_codecs;
+  std::size_t compressed_inputs = 0;
 };
 
 struct Plan {

@@ -10,9 +10,20 @@
 namespace spillway {
 namespace {
 
+// 0 unless every input is a plain regular file.
+std::uint64_t plain_bytes(const std::vector<InputFile>& files) {
+  std::uint64_t bytes = 0;
+  for (const InputFile& file : files) {
+    if (!file.size_bytes || file.codec) return 0;
+    bytes += *file.size_bytes;
+  }
+  return bytes;
+}
+
 Plan plan_for(const SortRequest& request, const std::vector<InputFile>& files) {
   Demands demands{.reserved_bytes = request.reserved_bytes,
                   .limit = request.limit,
+                  .input_bytes = plain_bytes(files),
                   .files_to_merge = request.merge_only ? files.size() : 0,
                   .runs_program = request.hooks.compress_program.has_value()};
   add_demands(files, demands);
@@ -22,16 +33,6 @@ Plan plan_for(const SortRequest& request, const std::vector<InputFile>& files) {
 std::unique_ptr<Combiner> combiner_for(const SortRequest& request, const Order& order) {
   if (!request.records.unique) return request.count ? make_counting_combiner() : nullptr;
   return request.merge_only ? make_checking_unique_combiner(order) : make_unique_combiner();
-}
-
-// 0 unless every input is a plain regular file.
-std::uint64_t plain_bytes(const std::vector<InputFile>& files) {
-  std::uint64_t bytes = 0;
-  for (const InputFile& file : files) {
-    if (!file.size_bytes || file.codec) return 0;
-    bytes += *file.size_bytes;
-  }
-  return bytes;
 }
 
 // An engine that has taken in all of a request's input.

@@ -83,8 +83,7 @@ RandomSalt random_salt(const std::optional<std::string>& source) {
     return salt;
   }
   const File file = File::open_input(*source == "-" ? "./-" : *source);
-  if (read_fully(plain_queue(), file, salt, kStreamOffset) <
-      salt.size()) {
+  if (read_fully(plain_queue(), file, salt, kStreamOffset) < salt.size()) {
     throw Error(ErrorCode::bad_input,
                 file.name() + " is too short: --random-source needs 16 bytes");
   }
