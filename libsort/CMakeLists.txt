@@ -46,6 +46,7 @@ add_library(spillway_sort STATIC
   io/io.cc
   io/named_drafts.cc
   io/output_file.cc
+  io/parallel_encoder.cc
   io/piece_source.cc
   io/temp_space.cc
   keys/cell_dates.cc

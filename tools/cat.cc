@@ -16,9 +16,11 @@ void refuse_own_output(const File& input, const File& output) {
 }
 
 int run_cat(const Command& command, const Invocation& invocation) {
-  ReadOptions options;
+  const std::vector<Argument> arguments = parse_arguments(command, invocation);
+  Team team(thread_count(arguments));
+  ReadOptions options{.team = &team};
   std::vector<std::string> paths;
-  for (const Argument& argument : parse_arguments(command, invocation)) {
+  for (const Argument& argument : arguments) {
     if (!parse_read_option(argument, options)) paths.push_back(*argument.value);
   }
   if (paths.empty()) paths.emplace_back("-");

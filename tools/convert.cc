@@ -27,10 +27,12 @@ constexpr Option kOptions[] = {
 };
 
 int run_convert(const Command& command, const Invocation& invocation) {
-  ReadOptions from;
+  const std::vector<Argument> arguments = parse_arguments(command, invocation);
+  Team team(thread_count(arguments));
+  ReadOptions from{.team = &team};
   ConvertOptions to;
   std::vector<std::string> paths;
-  for (const Argument& argument : parse_arguments(command, invocation)) {
+  for (const Argument& argument : arguments) {
     const std::string& value = *argument.value;
     if (argument.is("to-format")) {
       to.format = static_cast<FileFormat>(parse_choice("--to-format", value, kFileFormatNames));
@@ -46,7 +48,7 @@ int run_convert(const Command& command, const Invocation& invocation) {
   if (paths.size() != 2) throw UsageError("name two files, IN and OUT");
 
   StoredFile input(plain_queue(), paths[0], from);
-  convert_file(plain_queue(), input, paths[1], to);
+  convert_file(plain_queue(), team, input, paths[1], to);
   return kExitSuccess;
 }
 

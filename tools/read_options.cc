@@ -1,6 +1,7 @@
 #include "tools/read_options.h"
 
 #include "libsort/base/errors.h"
+#include "libsort/base/machine.h"
 #include "libsort/base/text.h"
 #include "tools/cli/text.h"
 #include "tools/cli/values.h"
@@ -37,6 +38,9 @@ constexpr Option kRecordOptions[] = {
     {.name = "range",
      .value = "START:LENGTH",
      .help = "Read only the records that this split of the stored bytes owns, by Hadoop's rule."},
+    {.name = "parallel",
+     .value = "N",
+     .help = "Decode and compress text on up to N threads. The default is one for each core."},
 };
 
 ByteRange parse_range(std::string_view text) {
@@ -54,6 +58,15 @@ ByteRange parse_range(std::string_view text) {
 std::span<const Option> format_options() { return kFormatOptions; }
 std::span<const Option> record_options() { return kRecordOptions; }
 
+unsigned thread_count(std::span<const Argument> arguments) {
+  std::uint64_t threads = Machine().cores();
+  for (const Argument& argument : arguments) {
+    if (argument.is("parallel")) threads = parse_count("--parallel", *argument.value);
+  }
+  if (threads == 0) throw UsageError("--parallel must be at least 1");
+  return static_cast<unsigned>(std::min<std::uint64_t>(threads, Team::kMostMembers));
+}
+
 bool parse_read_option(const Argument& argument, ReadOptions& options) {
   const std::string value = argument.value.value_or("");
   if (argument.is("format")) {
@@ -69,7 +82,7 @@ bool parse_read_option(const Argument& argument, ReadOptions& options) {
   } else if (argument.is("range")) {
     options.range = parse_range(value);
   } else {
-    return false;
+    return argument.is("parallel");
   }
   return true;
 }

@@ -8,8 +8,11 @@ namespace spillway::cli {
 
 // --format and --codec.
 std::span<const Option> format_options();
-// --key-type, --value-type, --partition and --range.
+// --key-type, --value-type, --partition, --range and --parallel.
 std::span<const Option> record_options();
+
+// What --parallel says, else the number of cores.
+unsigned thread_count(std::span<const Argument> arguments);
 
 // Takes in `argument` if it is one of either group.
 bool parse_read_option(const Argument& argument, ReadOptions& options);

@@ -25,6 +25,8 @@ class Team {
   using Lock = std::unique_lock<std::mutex>;
   using Task = std::function<void(unsigned member)>;
 
+  static constexpr unsigned kMostMembers = 256;
+
   explicit Team(unsigned size) : size_(size) {}
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
@@ -40,6 +42,7 @@ class Team {
   void post(const Lock& lock, Task task);
 
   // Queues a task so short that even a member with work in hand may run it while it waits.
+  // Errands must not rely on the member's number.
   void post_errand(const Lock& lock, Task task);
 
   // Runs one posted task, unlocked. Returns false if there is none.
@@ -66,6 +69,13 @@ class Team {
   void wait(Lock& lock, Done done) {
     changed_.wait(lock, [&] { return failed_ || done(); });
     throw_if_failed();
+  }
+
+  // For any member that has posted errands and needs the result of one.
+  template <typename Done>
+  void await_errand(Done done) {
+    Lock held = lock();
+    wait(held, 0, done, [] { return false; });
   }
 
   // Rethrows the first exception that escaped a task. Long tasks call it now and then.

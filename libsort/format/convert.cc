@@ -4,18 +4,10 @@
 #include "libsort/format/ifile.h"
 #include "libsort/format/sequence_writer.h"
 #include "libsort/io/file_sink.h"
+#include "libsort/io/parallel_encoder.h"
 
 namespace spillway {
 namespace {
-
-class EncodingSink final : public ByteSink {
- public:
-  explicit EncodingSink(Encoder& encoder) : encoder_(encoder) {}
-  void write(std::string_view bytes) override { encoder_.write(bytes); }
-
- private:
-  Encoder& encoder_;
-};
 
 FileFormat choose_format(const StoredFile& input, const std::string& path,
                          const ConvertOptions& options) {
@@ -35,15 +27,13 @@ OutputCodec choose_inner_codec(const std::optional<std::string>& name) {
   return OutputCodec::choose(name, "");
 }
 
-void write_text(IoQueue& queue, StoredFile& input, const std::string& path,
+void write_text(IoQueue& queue, Team& team, StoredFile& input, const std::string& path,
                 const ConvertOptions& options) {
   const OutputCodec chosen = OutputCodec::choose(options.codec, path);
-  const std::unique_ptr<Encoder> encoder = make_encoder(*chosen.codec, chosen.options);
   FileSink file(queue, path);
-  encoder->reset(file);
-  EncodingSink plain(*encoder);
+  ParallelEncoder plain(team, chosen, file);
   input.send_text(plain);
-  encoder->finish();
+  plain.finish();
   file.commit();
 }
 
@@ -93,7 +83,7 @@ void write_ifile(IoQueue& queue, StoredFile& input, const std::string& path,
 
 }  // namespace
 
-void convert_file(IoQueue& queue, StoredFile& input, const std::string& path,
+void convert_file(IoQueue& queue, Team& team, StoredFile& input, const std::string& path,
                   const ConvertOptions& options) {
   const FileFormat format = choose_format(input, path, options);
   if (options.compression && format != FileFormat::sequencefile) {
@@ -101,7 +91,7 @@ void convert_file(IoQueue& queue, StoredFile& input, const std::string& path,
   }
   switch (format) {
     case FileFormat::text:
-      return write_text(queue, input, path, options);
+      return write_text(queue, team, input, path, options);
     case FileFormat::sequencefile:
       return write_sequence(queue, input, path, options);
     case FileFormat::ifile:

@@ -16,7 +16,8 @@ struct ConvertOptions {
 
 // Records keep their order, and an IFile its partitions. An IFile's index goes to PATH.index.
 // Nothing takes its final name until all is written. The path "-" is the standard output.
-void convert_file(IoQueue& queue, StoredFile& input, const std::string& path,
+// Text is compressed on all of the team's threads.
+void convert_file(IoQueue& queue, Team& team, StoredFile& input, const std::string& path,
                   const ConvertOptions& options);
 
 }  // namespace spillway

@@ -4,6 +4,7 @@
 #include "libsort/format/codec_probe.h"
 #include "libsort/format/frame_reader.h"
 #include "libsort/format/ifile.h"
+#include "libsort/io/decoded_pieces.h"
 
 namespace spillway {
 namespace {
@@ -41,7 +42,8 @@ const Codec& detect_ifile_codec(const RandomSource& file, const IFileIndex& inde
 }  // namespace
 
 StoredFile::StoredFile(IoQueue& queue, std::string path, const ReadOptions& options)
-    : path_(std::move(path)),
+    : queue_(queue),
+      path_(std::move(path)),
       options_(options),
       file_(File::open_input(path_)),
       source_(queue, File::borrow(file_.fd(), file_.name())),
@@ -137,6 +139,10 @@ void StoredFile::send_pairs(PairWriter& writer) {
 }
 
 void StoredFile::with_plain_text(const std::function<void(ByteSource&)>& use) {
+  if (!options_.range && random_ && path_ != "-" && codec_->id != 0) {
+    return use(
+        *open_decoded(queue_, path_, *codec_, {.team = options_.team, .memory_bytes = SIZE_MAX}));
+  }
   if (!options_.range) {
     const std::unique_ptr<Decoder> decoder = make_decoder(*codec_);
     decoder->reset(stream_);

@@ -1,6 +1,7 @@
 // An input of any format: finds out which it is, and passes on its contents.
 #pragma once
 
+#include "libsort/base/team.h"
 #include "libsort/format/ifile_index.h"
 #include "libsort/format/sequence_reader.h"
 #include "libsort/format/text_pairs.h"
@@ -22,6 +23,7 @@ struct ReadOptions {
   PairTypes types;
   std::optional<std::uint64_t> partition;  // Of an IFile.
   std::optional<ByteRange> range;          // Of text or a SequenceFile.
+  Team* team = nullptr;                    // Borrowed. Decodes splittable text on several threads.
 };
 
 // The contents can be read once, by one of the send functions or through stream() or sequence().
@@ -66,6 +68,7 @@ class StoredFile {
   void send_partition(PairReader& reader, PairWriter& writer) const;
   [[nodiscard]] Error unsuitable(const std::string& cause) const;
 
+  IoQueue& queue_;
   const std::string path_;
   const ReadOptions options_;
   const File file_;

@@ -54,12 +54,17 @@ class Sample {
     return std::span(rows_).subspan(std::min(header_records_, rows_.size()));
   }
 
+  [[nodiscard]] bool fits() const {
+    const auto [splits, alike, width] = plausibility();
+    return splits && 2 * alike >= std::ssize(body());
+  }
+
   // The right separator splits the top row, and gives the other rows as many cells.
-  [[nodiscard]] auto plausibility() const {
+  [[nodiscard]] std::tuple<bool, std::ptrdiff_t, std::size_t> plausibility() const {
     const std::size_t width = top() ? top()->cells.size() : 0;
     const auto alike = std::count_if(body().begin(), body().end(),
                                      [&](const Row& row) { return row.cells.size() == width; });
-    return std::tuple(width > 1, alike, width);
+    return {width > 1, alike, width};
   }
 
  private:
@@ -92,38 +97,46 @@ bool ends_lines_with_return(std::string_view start) {
   return has_return;
 }
 
+bool has_names(const std::vector<ColumnSpec>& columns) {
+  return !std::all_of(columns.begin(), columns.end(), std::mem_fn(&ColumnSpec::is_numbered));
+}
+
 // The row of the body that looks more like the header than the one that was taken for it.
 const Row* truer_header(const Sample& sample, const std::vector<ColumnSpec>& columns) {
-  const auto has_names = [&](const Row& row) {
+  const auto holds_names = [&](const Row& row) {
     return std::all_of(columns.begin(), columns.end(), [&](const ColumnSpec& spec) {
       return spec.is_numbered() || !find_name(row.cells, spec.column).empty();
     });
   };
   const std::span<const Row> body = sample.body();
-  if (!has_names(*sample.top())) {
-    const auto found = std::find_if(body.begin(), body.end(), has_names);
+  if (!holds_names(*sample.top())) {
+    const auto found = std::find_if(body.begin(), body.end(), holds_names);
     return found == body.end() ? nullptr : &*found;
   }
-  if (!std::all_of(columns.begin(), columns.end(), std::mem_fn(&ColumnSpec::is_numbered))) {
-    return nullptr;
-  }
-  // With no name to go by, a title is one cell above rows that all have several.
-  const auto is_wide = [](const Row& row) { return row.filled() > 1; };
+  if (has_names(columns)) return nullptr;
+  // With no name to go by, a title is a lone first cell, or is narrower than the rows below it.
+  const Row& top = *sample.top();
+  const bool is_lone = top.filled() == 1 && !trim(top.cells[0]).empty();
+  const auto is_wide = [&](const Row& row) {
+    return row.filled() > (is_lone ? 1 : top.cells.size());
+  };
   const auto found = std::find_if(body.begin(), body.end(), is_wide);
-  if (sample.top()->filled() > 1 || found == body.end()) return nullptr;
-  const auto narrow =
-      std::count_if(found, body.end(), [](const Row& r) { return r.filled() == 1; });
-  return narrow <= (body.end() - found) / 10 ? &*found : nullptr;
+  const auto filled = std::count_if(body.begin(), body.end(), std::mem_fn(&Row::filled));
+  const auto wide = std::count_if(found, body.end(), is_wide);
+  return wide > 1 && 3 * wide >= 2 * filled ? &*found : nullptr;
 }
 
 void refuse_title(const Sample& sample, const std::string& name, const TableHints& hints) {
   const Row* const header = truer_header(sample, hints.columns);
   if (header == nullptr) return;
   const std::string line = std::to_string(header - sample.rows().data() + 1);
-  throw Error(ErrorCode::bad_input, name + ", line " + std::to_string(sample.header_records()) +
-                                        ": " + in_quotes(sample.top()->cells[0]) +
-                                        " looks like a title above the header; add --header=" +
-                                        line + " to take the names from line " + line);
+  const std::string taken = std::to_string(sample.header_records());
+  const bool may_insist = !hints.header_records && !has_names(hints.columns);
+  throw Error(ErrorCode::bad_input,
+              name + ", line " + taken + ": " + in_quotes(sample.top()->cells[0]) +
+                  " looks like a title above the header; add --header=" + line +
+                  " to take the names from line " + line +
+                  (may_insist ? ", or --header=" + taken + " if it is the header" : ""));
 }
 
 }  // namespace
@@ -134,9 +147,8 @@ TableLayout detect_table(std::string_view start, const std::string& name, const 
   consume(start, kByteOrderMark);
   const char terminator =
       hints.terminator == '\n' && ends_lines_with_return(start) ? '\r' : hints.terminator;
-  const bool has_names = !std::all_of(hints.columns.begin(), hints.columns.end(),
-                                      std::mem_fn(&ColumnSpec::is_numbered));
-  std::size_t header_records = hints.header_records.value_or(hints.csv || has_names ? 1 : 0);
+  std::size_t header_records =
+      hints.header_records.value_or(hints.csv || has_names(hints.columns) ? 1 : 0);
 
   std::vector<std::optional<char>> separators = {',', ';', '\t', '|'};
   if (!hints.csv)
@@ -166,10 +178,10 @@ TableLayout detect_table(std::string_view start, const std::string& name, const 
                      best.syntax()};
   if (header_records == 0 || best.top() == nullptr) return layout;
   layout.names = best.top()->cells;
-  // A title hides the separator too, so each is tried if the top row was not split.
-  const bool names_given = has_names || !hints.header_records;
+  // A title can hide the separator too, so each is tried unless the best one fits the rows.
+  const bool looks_for_title = has_names(hints.columns) || !hints.header_records;
   for (const Sample& sample : samples) {
-    if (names_given && sample.top() && (&sample == &best || layout.names.size() == 1)) {
+    if (looks_for_title && sample.top() && (&sample == &best || !best.fits())) {
       refuse_title(sample, name, hints);
     }
   }

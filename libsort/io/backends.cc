@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <deque>
 
 #include "libsort/base/bytes.h"
@@ -115,7 +116,10 @@ class UringQueue final : public SyncQueue {
 
   Completion reap_ring() {
     --in_flight_;
-    return ring_->reap();
+    const Completion completion = ring_->reap();
+    // write() would have raised it. A kernel worker that did the write has only signalled itself.
+    if (completion.result == -EPIPE) std::raise(SIGPIPE);
+    return completion;
   }
 
   std::optional<Uring> ring_;

@@ -1,7 +1,6 @@
 #include "libsort/io/decoded_pieces.h"
 
 #include <algorithm>
-#include <cstring>
 #include <deque>
 
 #include "libsort/base/bytes.h"
@@ -10,41 +9,14 @@
 namespace spillway {
 namespace {
 
-// Fills pieces from anything that reads like a Decoder.
-class FilledPieces : public PieceSource {
+class StreamDecoded final : public ByteSource {
  public:
-  explicit FilledPieces(const PieceLayout& layout) : layout_(layout) {}
-
-  std::size_t next(Pages& buffer, std::size_t wanted_bytes) final {
-    if (at_end_) return 0;
-    buffer.resize(layout_.buffer_bytes());
-    const std::span room(buffer.data() + layout_.headroom_bytes,
-                         std::min(wanted_bytes, layout_.piece_bytes));
-    const std::size_t size = read(room);
-    at_end_ = size < room.size();
-    return size;
-  }
-  [[nodiscard]] bool at_end() const final { return at_end_; }
-
-  virtual std::size_t read(std::span<char> room) = 0;
-
- protected:
-  const PieceLayout layout_;
-
- private:
-  bool at_end_ = false;
-};
-
-class StreamPieces final : public FilledPieces {
- public:
-  StreamPieces(IoQueue& queue, File file, const Codec& codec, const PieceLayout& layout,
-               const DecoderOptions& options)
-      : FilledPieces(layout),
-        source_(queue, std::move(file)),
-        decoder_(make_decoder(codec, options)) {
+  StreamDecoded(IoQueue& queue, File file, const Codec& codec, const DecoderOptions& options)
+      : source_(queue, std::move(file)), decoder_(make_decoder(codec, options)) {
     decoder_->reset(source_);
   }
 
+  [[nodiscard]] std::string_view name() const override { return source_.name(); }
   std::size_t read(std::span<char> room) override { return decoder_->read(room); }
 
  private:
@@ -80,23 +52,24 @@ struct Range {
 };
 
 // Members decode consecutive byte ranges side by side, and the reader takes them in order.
-class RangePieces final : public FilledPieces {
+class RangeDecoded final : public ByteSource {
  public:
-  RangePieces(IoQueue& queue, std::string path, const std::shared_ptr<const SplitFile>& file,
-              const Codec& codec, const PieceLayout& layout, const DecodeOptions& options,
-              std::size_t ranges)
-      : FilledPieces(layout),
-        queue_(queue),
+  RangeDecoded(IoQueue& queue, std::string path, const std::shared_ptr<const SplitFile>& file,
+               const Codec& codec, const DecodeOptions& options, std::size_t ranges)
+      : queue_(queue),
         path_(std::move(path)),
         codec_(codec),
         options_(options),
         file_bytes_(file->file.size()),
-        checker_(std::string(file->file.name())) {
+        name_(file->file.name()),
+        checker_(name_) {
     for (; ranges > 0 && next_start_ < file_bytes_; --ranges) {
       start(std::make_shared<Range>(Range{
           file, make_range_decoder(codec, file->file, {options.decoder, file->lzop_index.get()})}));
     }
   }
+
+  [[nodiscard]] std::string_view name() const override { return name_; }
 
   std::size_t read(std::span<char> room) override {
     if (!stream_) {
@@ -128,9 +101,7 @@ class RangePieces final : public FilledPieces {
   }
 
   Range& await(Range& range) const {
-    Team::Lock lock = options_.team->lock();
-    options_.team->wait(
-        lock, 0, [&] { return range.ready; }, [] { return false; });
+    options_.team->await_errand([&] { return range.ready; });
     return range;
   }
 
@@ -169,7 +140,7 @@ class RangePieces final : public FilledPieces {
   void resume_as_stream(std::span<char> scratch) {
     for (const auto& range : ranges_) await(*range);
     ranges_.clear();
-    stream_.emplace(queue_, File::open_input(path_), codec_, layout_, options_.decoder);
+    stream_.emplace(queue_, File::open_input(path_), codec_, options_.decoder);
     for (std::uint64_t left = delivered_bytes_; left > 0;) {
       const std::span room = scratch.first(std::min<std::uint64_t>(left, scratch.size()));
       if (stream_->read(room) < room.size()) throw;
@@ -182,6 +153,7 @@ class RangePieces final : public FilledPieces {
   const Codec& codec_;
   const DecodeOptions options_;
   const std::uint64_t file_bytes_;
+  const std::string name_;
   RangeChecker checker_;
   std::deque<std::shared_ptr<Range>> ranges_;
   std::uint64_t next_start_ = 0;
@@ -189,14 +161,13 @@ class RangePieces final : public FilledPieces {
   std::uint64_t stored_bytes_ = 0;  // Of the finished ranges.
   std::uint64_t plain_bytes_ = 0;
   std::uint64_t delivered_bytes_ = 0;
-  std::optional<StreamPieces> stream_;
+  std::optional<StreamDecoded> stream_;
 };
 
 }  // namespace
 
-std::unique_ptr<PieceSource> open_decoded(IoQueue& queue, const std::string& path,
-                                          const Codec& codec, const PieceLayout& layout,
-                                          const DecodeOptions& options) {
+std::unique_ptr<ByteSource> open_decoded(IoQueue& queue, const std::string& path,
+                                         const Codec& codec, const DecodeOptions& options) {
   File file = File::open_input(path);
   const struct stat status = file.status();
   if (options.team && options.team->size() > 1 && path != "-" && S_ISREG(status.st_mode) &&
@@ -210,12 +181,22 @@ std::unique_ptr<PieceSource> open_decoded(IoQueue& queue, const std::string& pat
       const std::size_t ranges =
           std::min<std::size_t>(options.team->size() + 1, options.memory_bytes / range_bytes);
       if (ranges > 1) {
-        return std::make_unique<RangePieces>(queue, path, split, codec, layout, options, ranges);
+        return std::make_unique<RangeDecoded>(queue, path, split, codec, options, ranges);
       }
     }
     file = File::open_input(path);
   }
-  return std::make_unique<StreamPieces>(queue, std::move(file), codec, layout, options.decoder);
+  return std::make_unique<StreamDecoded>(queue, std::move(file), codec, options.decoder);
+}
+
+std::size_t DecodedPieces::next(Pages& buffer, std::size_t wanted_bytes) {
+  if (at_end_) return 0;
+  buffer.resize(layout_.buffer_bytes());
+  const std::span room(buffer.data() + layout_.headroom_bytes,
+                       std::min(wanted_bytes, layout_.piece_bytes));
+  const std::size_t size = source_->read(room);
+  at_end_ = size < room.size();
+  return size;
 }
 
 }  // namespace spillway

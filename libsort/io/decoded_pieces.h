@@ -1,4 +1,4 @@
-// Compressed files as sources of pieces.
+// Compressed files as plain bytes, decoded on several threads where the format allows it.
 #pragma once
 
 #include <spillway/codec_split.h>
@@ -18,9 +18,24 @@ struct DecodeOptions {
 // The memory that one member needs to decode ahead, besides its decoder's.
 constexpr std::size_t kDecodeAheadBytes = std::size_t{4} << 20;
 
-// Opens the file at `path`, which is "-" for standard input, and decodes it with `codec`.
-std::unique_ptr<PieceSource> open_decoded(IoQueue& queue, const std::string& path,
-                                          const Codec& codec, const PieceLayout& layout,
-                                          const DecodeOptions& options);
+// Opens the file at `path`, which is "-" for standard input, and decodes it with `codec`. A read
+// falls short only at the end.
+std::unique_ptr<ByteSource> open_decoded(IoQueue& queue, const std::string& path,
+                                         const Codec& codec, const DecodeOptions& options);
+
+// Cuts such a source into pieces.
+class DecodedPieces final : public PieceSource {
+ public:
+  DecodedPieces(std::unique_ptr<ByteSource> source, const PieceLayout& layout)
+      : source_(std::move(source)), layout_(layout) {}
+
+  std::size_t next(Pages& buffer, std::size_t wanted_bytes) override;
+  [[nodiscard]] bool at_end() const override { return at_end_; }
+
+ private:
+  std::unique_ptr<ByteSource> source_;
+  PieceLayout layout_;
+  bool at_end_ = false;
+};
 
 }  // namespace spillway

@@ -128,8 +128,9 @@ std::shared_ptr<RecordReader> InputSet::make_reader(const std::vector<std::size_
       return std::make_unique<ReadAhead>(queue, File::open_input(file.path), layout_,
                                          plan.settings.io_depth);
     }
-    return open_decoded(queue, file.path, *file.codec, layout_,
-                        {plan.decoder, &context_.team, decoding_bytes});
+    return std::make_unique<DecodedPieces>(
+        open_decoded(queue, file.path, *file.codec, {plan.decoder, &context_.team, decoding_bytes}),
+        layout_);
   };
   return std::make_shared<RecordReader>(std::move(paths), open_file, layout_, format_, header_);
 }

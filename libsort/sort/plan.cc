@@ -13,7 +13,6 @@ constexpr std::size_t kLeastDefaultBytes = 32 * kMiB;
 constexpr std::size_t kLeastBudgetBytes = 4 * kMiB;
 constexpr std::size_t kLeastRingBytes = 1 * kKiB;
 constexpr std::size_t kLeastChunkBytes = 32 * kKiB;
-constexpr unsigned kMostThreads = 256;
 
 std::size_t choose_memory(const Settings& settings, const Machine& machine) {
   std::uint64_t bytes = settings.memory_bytes.value_or(0);
@@ -175,7 +174,7 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
                            : settings.threads         ? *settings.threads
                                                       : machine.cores();
   plan.threads = static_cast<unsigned>(
-      std::min<std::size_t>({threads, kMostThreads, plan.budget_bytes / (2 * kMiB)}));
+      std::min<std::size_t>({threads, Team::kMostMembers, plan.budget_bytes / (2 * kMiB)}));
   plan.sample_bytes = plan.budget_bytes / 64;
   plan_runs(plan, demands);
   plan_descriptors(plan, demands);

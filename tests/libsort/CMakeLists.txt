@@ -1,1 +1,7 @@
+spillway_test(parts_test
+  SOURCES base/base_test.cc format/run_test.cc keys/keys_test.cc merge/planner_test.cc
+  LIBRARIES spillway::sort)
+spillway_test(engine_test THREADED
+  SOURCES buffer/threshold_test.cc sort/sort_files_test.cc sort/sorter_test.cc
+  LIBRARIES spillway::sort)
 add_subdirectory(hadoop)

@@ -1,5 +1,10 @@
+find_package(nlohmann_json REQUIRED)
+
 spillway_test(cli_test SOURCES cli_test.cc gen_test.cc LIBRARIES spillway_cli)
 add_dependencies(cli_test spillway)
 
 spillway_test(files_test SOURCES files_test.cc LIBRARIES spillway::codecs)
 add_dependencies(files_test spillway)
+
+spillway_test(sort_test SOURCES gnu_test.cc sort_test.cc table_test.cc LIBRARIES nlohmann_json::nlohmann_json)
+add_dependencies(sort_test spillway)

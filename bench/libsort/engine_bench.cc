@@ -1,0 +1,153 @@
+// The stages of the engine, each alone and on one thread. Rates count records and their bytes.
+
+#include <benchmark/benchmark.h>
+#include <spillway/codec.h>
+
+#include "libsort/buffer/stage.h"
+#include "libsort/format/record_scanner.h"
+#include "libsort/format/run.h"
+#include "libsort/format/run_writer.h"
+#include "libsort/keys/line_order.h"
+#include "libsort/keys/locale.h"
+#include "libsort/merge/range_merge.h"
+#include "tools/gen/kinds.h"
+
+namespace spillway {
+namespace {
+
+constexpr std::size_t kRecords = 1 << 18;
+
+Order order_for(std::string_view kind) {
+  LineOrdering ordering{.locale = std::make_shared<Locale>("C")};
+  if (kind == "integers") ordering.global_letters.add('n');
+  if (kind == "bed") ordering.keys = {parse_key("1,1"), parse_key("2,2n")};
+  return compile(ordering);
+}
+
+// Lines of one of `spillway gen`'s kinds, on their way into a ring.
+class Fixture {
+ public:
+  explicit Fixture(std::string_view kind) : order_(order_for(kind)) {
+    const auto* const found = std::find_if(std::begin(gen::kKinds), std::end(gen::kKinds),
+                                           [&](const gen::Kind& it) { return it.name == kind; });
+    gen::generate(*found->make(0), {.records = kRecords},
+                  [&](std::string_view block) { text_ += block; });
+    text_.reserve(text_.size() + kSlackBytes);
+    scan();
+  }
+
+  [[nodiscard]] const Schema& schema() const { return schema_; }
+
+  void scan() { RecordScanner({}).next_ends(text_, stage_.bounds().subspan(1)); }
+  void sort(std::size_t first, std::size_t count) {
+    stage_.sort(text_.data(), 1, first, first + count, nullptr);
+  }
+
+  // Empties the ring, and fills it again with all the records.
+  const std::vector<Batch>& collect(std::size_t batches) {
+    ring_.seal();
+    ring_.release();
+    for (std::size_t first = 0; first < kRecords; first += kRecords / batches) {
+      sort(first, kRecords / batches);
+      const Stage::Part part = stage_.take({}, SIZE_MAX);
+      stage_.write(part, ring_.reserve(part.usage));
+    }
+    return ring_.filling();
+  }
+
+  void report(benchmark::State& state) const {
+    state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(kRecords));
+    state.SetBytesProcessed(state.iterations() * std::ssize(text_));
+  }
+
+ private:
+  Order order_;
+  Schema schema_{order_};
+  std::string text_;
+  Stage stage_{schema_, {.max_records = kRecords + 2 * kScanMargin, .max_words = 8 * kRecords}};
+  Ring ring_{128 * kMiB, 1, std::nullopt};
+};
+
+// Scanning, sorting and copying into the ring.
+void ring_collect(benchmark::State& state, const char* kind) {
+  Fixture fixture(kind);
+  while (state.KeepRunning()) {
+    fixture.scan();
+    benchmark::DoNotOptimize(fixture.collect(16).data());
+  }
+  fixture.report(state);
+}
+
+// The argument is the number of records in a batch.
+void memory_sort(benchmark::State& state, const char* kind) {
+  Fixture fixture(kind);
+  const auto count = static_cast<std::size_t>(state.range(0));
+  while (state.KeepRunning()) {
+    for (std::size_t first = 0; first < kRecords; first += count) fixture.sort(first, count);
+  }
+  fixture.report(state);
+}
+
+// The argument is the number of inputs.
+void merge(benchmark::State& state, const char* kind) {
+  Fixture fixture(kind);
+  std::deque<BatchInput> batches;
+  std::vector<const SortedInput*> inputs;
+  for (const Batch& batch : fixture.collect(state.range(0))) {
+    inputs.push_back(&batches.emplace_back(fixture.schema(), batch));
+  }
+  Workspace workspace;
+  Meter meter;
+  while (state.KeepRunning()) {
+    RangeMerge all({fixture.schema()}, inputs);
+    RangeCursor cursor(all, workspace, meter);
+    cursor.next_range();
+    for (std::string_view record; cursor.next(record);) benchmark::DoNotOptimize(record);
+  }
+  fixture.report(state);
+}
+
+// Writes a run and reads it back.
+void run_io(benchmark::State& state, const char* codec_name, IoBackend backend, bool direct) {
+  Fixture fixture("urls");
+  const Batch batch = fixture.collect(1).front();
+  const Codec& codec = find_codec(codec_name);
+  const RunFormat format{.block_bytes = 512 * kKiB, .codec_id = codec.id};
+  Workspace workspace{make_io(backend)->open_queue(),
+                      codec.id != 0 ? make_block_codec(codec) : nullptr};
+  Meter meter;
+  TempSpace temp({default_temp_directory()}, direct, meter);
+  while (state.KeepRunning()) {
+    RunWriter writer(fixture.schema(), format, workspace, temp.lease(0));
+    for (const Entry* entry = batch.entries; entry != batch.end(); ++entry)
+      writer.append(batch.record(entry));
+    Run run(fixture.schema(), format, writer.finish());
+    const std::unique_ptr<Source> source = run.open(workspace, 0);
+    for (source->seek({}); source->next().size > 0;) {
+    }
+    run.release();
+  }
+  fixture.report(state);
+}
+
+const bool kRegistered = [] {
+  using benchmark::RegisterBenchmark;
+  const auto name = [](std::string stage, const char* variant) {
+    return stage.append("/").append(variant);
+  };
+  for (const char* kind : {"random", "urls", "log", "integers", "bed"}) {
+    RegisterBenchmark(name("ring_collect", kind).c_str(), ring_collect, kind);
+    RegisterBenchmark(name("memory_sort", kind).c_str(), memory_sort, kind)->Arg(8192)->Arg(65536);
+    RegisterBenchmark(name("merge", kind).c_str(), merge, kind)->Arg(8)->Arg(256);
+  }
+  for (const char* codec : {"none", "lz4", "zstd"}) {
+    RegisterBenchmark(name("run_io/uring", codec).c_str(), run_io, codec, IoBackend::uring, false)
+        ->UseRealTime();
+  }
+  RegisterBenchmark("run_io/sync/none", run_io, "none", IoBackend::sync, false)->UseRealTime();
+  RegisterBenchmark("run_io/direct/none", run_io, "none", IoBackend::uring, true)->UseRealTime();
+  return true;
+}();
+
+}  // namespace
+}  // namespace spillway

@@ -1,0 +1,68 @@
+#include "libsort/io/parallel_encoder.h"
+
+namespace spillway {
+
+// An errand shares it, and so may outlive the encoder.
+struct ParallelEncoder::Piece {
+  explicit Piece(const OutputCodec& codec)
+      : encoder(make_piece_encoder(*codec.codec, codec.options)),
+        plain(encoder->preferred_piece_bytes()),
+        stored(encoder->max_stored_bytes(plain.size())) {}
+
+  std::unique_ptr<PieceEncoder> encoder;
+  Pages plain;
+  Pages stored;
+  std::size_t size = 0;
+  std::optional<PieceSummary> result;  // Guarded by the team's lock.
+};
+
+ParallelEncoder::ParallelEncoder(Team& team, const OutputCodec& codec, ByteSink& sink)
+    : team_(team), codec_(codec), sink_(sink), filling_(std::make_shared<Piece>(codec)) {
+  sink_.write(filling_->encoder->header());
+}
+
+void ParallelEncoder::write(std::string_view plain) {
+  while (!plain.empty()) {
+    if (filling_->size == filling_->plain.size()) {
+      start_filled();
+      filling_ =
+          started_.size() > team_.size() ? pass_on_oldest() : std::make_shared<Piece>(codec_);
+    }
+    Piece& piece = *filling_;
+    const std::size_t size =
+        plain.copy(piece.plain.data() + piece.size, piece.plain.size() - piece.size);
+    plain.remove_prefix(size);
+    piece.size += size;
+  }
+}
+
+void ParallelEncoder::finish() {
+  if (filling_->size > 0) start_filled();
+  while (!started_.empty()) pass_on_oldest();
+  sink_.write(filling_->encoder->trailer(passed_on_));
+}
+
+void ParallelEncoder::start_filled() {
+  started_.push_back(filling_);
+  team_.post_errand(team_.lock(), [&team = team_, piece = filling_](unsigned /*member*/) {
+    const PieceSummary result = piece->encoder->encode(
+        {piece->plain.data(), piece->size}, {piece->stored.data(), piece->stored.size()});
+    const Team::Lock lock = team.lock();
+    piece->result = result;
+    team.notify();
+  });
+}
+
+// Returns the piece, empty again.
+std::shared_ptr<ParallelEncoder::Piece> ParallelEncoder::pass_on_oldest() {
+  std::shared_ptr<Piece> piece = std::move(started_.front());
+  started_.pop_front();
+  team_.await_errand([&] { return piece->result.has_value(); });
+  sink_.write({piece->stored.data(), piece->result->stored_bytes});
+  passed_on_.append(*piece->result);
+  piece->result.reset();
+  piece->size = 0;
+  return piece;
+}
+
+}  // namespace spillway

@@ -1,0 +1,37 @@
+// Compresses one stream on all of a team's threads, a piece each, and passes the pieces on in
+// order.
+#pragma once
+
+#include <deque>
+
+#include "libsort/base/pages.h"
+#include "libsort/base/team.h"
+#include "libsort/io/codec_files.h"
+
+namespace spillway {
+
+// Only member 0 calls it.
+class ParallelEncoder final : public ByteSink {
+ public:
+  // Borrows `team` and `sink`.
+  ParallelEncoder(Team& team, const OutputCodec& codec, ByteSink& sink);
+
+  void write(std::string_view plain) override;
+  // Completes the stream.
+  void finish();
+
+ private:
+  struct Piece;
+
+  void start_filled();
+  std::shared_ptr<Piece> pass_on_oldest();
+
+  Team& team_;
+  const OutputCodec codec_;
+  ByteSink& sink_;
+  std::shared_ptr<Piece> filling_;
+  std::deque<std::shared_ptr<Piece>> started_;
+  PieceSummary passed_on_;
+};
+
+}  // namespace spillway

@@ -1,0 +1,208 @@
+#include <gmock/gmock.h>
+
+#include <cstring>
+
+#include <spillway/error.h>
+
+#include "libsort/keys/cell_types.h"
+#include "libsort/keys/first_level.h"
+#include "libsort/keys/locale.h"
+#include "tests/libsort/records.h"
+#include "tests/support/shell.h"
+
+namespace spillway::test {
+namespace {
+
+using Ranks = std::vector<std::vector<std::string>>;
+
+std::string with_slack(const std::string& text) { return text + std::string(kSlackBytes, '7'); }
+
+// As the engine does it: by words, and by the comparator if those are equal and inexact.
+int compare(const KeyType& type, const std::string& a, const std::string& b) {
+  const std::string padded_a = with_slack(a);
+  const std::string padded_b = with_slack(b);
+  const std::string_view text_a(padded_a.data(), a.size());
+  const std::string_view text_b(padded_b.data(), b.size());
+  std::vector<Word> x(kMaxColumnWords);
+  std::vector<Word> y(kMaxColumnWords);
+  x.resize(type.encode(text_a, x.data()) - x.data());
+  y.resize(type.encode(text_b, y.data()) - y.data());
+  if (x != y) return x < y ? -1 : 1;
+  return (x.back() & kInexact) != 0 ? type.compare(text_a, text_b) : 0;
+}
+
+// The texts within a rank are equal, and the ranks ascend.
+void expect_order(const KeyType& type, const Ranks& ranks) {
+  for (std::size_t i = 0; i < ranks.size(); ++i) {
+    for (std::size_t j = 0; j < ranks.size(); ++j) {
+      for (const std::string& a : ranks[i]) {
+        for (const std::string& b : ranks[j]) {
+          EXPECT_EQ(compare(type, a, b), three_way(i, j)) << a << " against " << b;
+        }
+      }
+    }
+  }
+}
+
+void expect_refused(const KeyType& type, const std::string& text, const std::string& hint) {
+  EXPECT_THAT([&] { compare(type, text, text); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr(hint)))
+      << text;
+}
+
+const std::string kLong(1000, '9');  // Past what is encoded.
+
+LocalePointer c_locale() { return std::make_shared<Locale>("C"); }
+
+TEST(KeyTypes, NumericIsExactAtAnyLength) {
+  expect_order(*make_numeric_type(c_locale()), {{"-" + kLong + "1"},
+                                                {"-" + kLong + "0"},
+                                                {"-18446744073709551616"},
+                                                {"-4294967296"},
+                                                {"-256.5"},
+                                                {"-256"},
+                                                {"-.5"},
+                                                {"", "-0", "0.000", "x", "+5", "-"},
+                                                {".05"},
+                                                {"1", " 01", "1.", "1e9", "1,000"},
+                                                {"255"},
+                                                {"4294967295", "4294967295.0"},
+                                                {"4294967296", "4294967296.0"},
+                                                {"9999999999999999999", "09999999999999999999"},
+                                                {"10000000000000000000"},
+                                                {kLong + ".1"},
+                                                {kLong + ".2"}});
+}
+
+TEST(KeyTypes, GeneralNumericHasTheRangeAndPrecisionOfLongDouble) {
+  expect_order(*make_general_numeric_type(c_locale()),
+               {{"", "x"},
+                {"-nan"},
+                {"nan"},
+                {"-inf", "-1e9999"},
+                {"-1e4000"},
+                {"-1e-4000"},
+                {"0", "-0"},
+                {"1e-4940"},
+                {"1e-30"},
+                {"0.1", "1e-1", "+0.1", "0.10000000000000000000000"},
+                {"1"},
+                {"1.000000000000000001"},
+                {"16", "0x10", "1.6E+1"},
+                {"1e4000"},
+                {"inf"}});
+}
+
+TEST(KeyTypes, VersionsSetExtensionsAside) {
+  expect_order(*make_version_type(), {{""},
+                                      {"."},
+                                      {".."},
+                                      {".2"},
+                                      {".cache"},
+                                      {"1~rc"},
+                                      {"1", "01"},
+                                      {"1.9", "1.09"},
+                                      {"1.10"},
+                                      {"a", "a0"},
+                                      {"a.b"},
+                                      {"a0.b"},
+                                      {"a-1.2.zip"},
+                                      {"a-1.2b.tar.gz"}});
+}
+
+TEST(KeyTypes, CollationAgreesWithStrcoll) {
+  const std::vector<std::string> pieces = {
+      "a",  "A", "b", "c", "h",       "H",    "l",        "·",        "1", "2",      " ",
+      "-",  "_", "'", "é", "e\u0301", "å",    "ß",        "ø",        "и", "\u0306", "한",
+      "中", "😀", "เ", "ก", "\xff",    "\xc3", "\xe2\x82", "\xc0\x80", "\1"};
+  for (const char* name : {"en_US.UTF-8", "cs_CZ.UTF-8", "da_DK.UTF-8", "de_DE.ISO-8859-1"}) {
+    const auto locale = std::make_shared<Locale>(name);
+    SPILLWAY_NEEDS(locale->was_found(), name);
+    const auto type = make_text_type(locale);
+    Random random(1);
+    const auto draw = [&] {
+      std::string text;
+      for (auto i = between(random, 1, 4); i > 0; --i) text += pieces[random() % pieces.size()];
+      return text;
+    };
+    for (int trial = 0; trial < 20'000; ++trial) {
+      const std::string start = trial % 100 == 0 ? std::string(398, 'x') : trial % 2 ? draw() : "";
+      const std::string a = start + draw();
+      const std::string b = start + draw();
+      ASSERT_EQ(compare(*type, a, b),
+                three_way(strcoll_l(a.c_str(), b.c_str(), locale->handle()), 0))
+          << name << ": " << a << " against " << b;
+    }
+    // Falling back on strcoll() alone would pass the above too.
+    FirstLevel::Buffer buffer;
+    EXPECT_EQ(FirstLevel(*locale).spell("Ab-1", buffer).size(), 3) << name;
+  }
+}
+
+TEST(CellTypes, NumbersAreReadAsSpreadsheetsWriteThem) {
+  expect_order(*make_number_type(false),
+               {{"-1e100"},
+                {"-1,234.5", "($1,234.50)", "\u22121234.5", "1234.5-", "-$1,234.5"},
+                {"-1"},
+                {"0", "-0.0", "+0"},
+                {"1e-100"},
+                {"1e-60"},
+                {"1e-59"},
+                {"0.05", "5%", ".05", "5 %"},
+                {"1"},
+                {"1." + std::string(600, '0') + "1"},
+                {"10", "10 €", "£10"},
+                {"1200", "1.2E+03", "1 200", "1'200", "1\u202f200"},
+                {"1234567", "12,34,567"},
+                {"9007199254740992"},
+                {"9007199254740993"},
+                {kLong + "1"},
+                {kLong + "2"}});
+  expect_order(*make_number_type(true), {{"1,234"}, {"2"}, {"1.234", "1234"}, {"1.234,5"}});
+}
+
+TEST(CellTypes, WhatIsNotANumberIsRefusedWithTheFlagThatWouldHelp) {
+  for (const char* text : {"1,5", "1.234,5", "0,123", "1234,567"}) {
+    expect_refused(*make_number_type(false), text, "add --decimal-comma");
+  }
+  expect_refused(*make_number_type(true), "1.5", "leave out --decimal-comma");
+  for (const char* text : {"N/A", "-", "1.2.3", "12abc", "--1", "(1", "1e", "nan", "1 2", "0x10"}) {
+    expect_refused(*make_number_type(false), text, "is not a number");
+  }
+}
+
+TEST(CellTypes, SizesCompareByValue) {
+  expect_order(*make_size_type(false), {{"0", "0K"},
+                                        {"999", "999 B"},
+                                        {"1000", "1 kB", "1KB"},
+                                        {"1024", "1K", "1 KiB", "1k", "1Ki"},
+                                        {"1.5K", "1536"},
+                                        {"2M"},
+                                        {"5000K"},
+                                        {"1E"}});
+  expect_refused(*make_size_type(false), "3 apples", "is not a size");
+}
+
+TEST(CellTypes, DatesCompareAsInstants) {
+  const auto iso = make_date_type("", c_locale());
+  expect_order(*iso, {{"0001-01-01"},
+                      {"1969-12-31T23:59:59"},
+                      {"2024", "2024-01", "2024-W01-1"},
+                      {"2024-02-29", "20240229", "2024/2/29", "2024-060", "2024-02-28T24:00",
+                       "2024-02-29 01:30+01:30", "2024-02-28T19:00:00-0500", "20240229T000000Z"},
+                      {"2024-02-29T00:00:00.05"},
+                      {"2024-02-29T00:00:00.5", "2024-02-29 0:00:00,500"}});
+  for (const char* text :
+       {"2023-02-29", "2024-13-01", "2024-01-01T25:00", "2024-01-01x", "45123"}) {
+    expect_refused(*iso, text, "is not an ISO 8601 date");
+  }
+  expect_refused(*iso, "01/02/2024",
+                 "--date-format '%d/%m/%Y' if the day comes first, or '%m/%d/%Y'");
+
+  const auto day_first = make_date_type("%d/%m/%Y", c_locale());
+  expect_order(*day_first, {{"31/12/2023"}, {"02/01/2024", "2/1/2024"}, {"01/02/2024"}});
+  expect_refused(*day_first, "31/02/2024", "--date-format");
+}
+
+}  // namespace
+}  // namespace spillway::test

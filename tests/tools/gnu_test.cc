@@ -1,0 +1,72 @@
+// spillway sort against the real GNU sort 9.11.
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "tests/support/shell.h"
+
+namespace spillway::test {
+namespace {
+
+class AgainstGnu : public testing::Test {
+ protected:
+  void SetUp() override {
+    SPILLWAY_NEEDS(std::getenv("SPILLWAY_GNU_SORT"),
+                   "SPILLWAY_GNU_SORT, the path of GNU sort 9.11");
+  }
+
+  void expect_success(const std::string& script) const {
+    const Outcome outcome = scratch_.run("set -e; gnu=$SPILLWAY_GNU_SORT\n" + script);
+    EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  }
+
+ private:
+  Scratch scratch_;
+};
+
+TEST_F(AgainstGnu, EveryRecordedCaseMatchesUnderBothNames) {
+  SPILLWAY_NEEDS(std::filesystem::exists(shared_path("cases")), "../shared/cases");
+  expect_success("cases=" + shell_quote(shared_path("cases").string()) + R"(
+    ln -s "$(command -v spillway)" sort
+    for ours in 'spillway sort' ./sort; do
+      python3 "$cases/compare-sort" "$cases/gnu-sort.jsonl" --reference "$gnu" --candidate "$ours"
+    done)");
+}
+
+TEST_F(AgainstGnu, RandomOptionsLocalesAndDataMatch) {
+  expect_success("python3 " + shell_quote(source_path("tests/tools/differential.py").string()) +
+                 R"sh( --gnu "$gnu" --spillway "$(command -v spillway)" --cases 500)sh");
+}
+
+TEST_F(AgainstGnu, EveryKindOfDataMatchesWhenItSpillsToAFileAndToAPipe) {
+  expect_success(R"(
+    race() {
+      spillway gen --kind "$1" --bytes 3MB -o in; shift
+      "$gnu" "$@" in >want
+      spillway sort -D io.sort.mb=1 --parallel=3 "$@" -o got in; cmp want got
+      cat in | spillway sort -D io.sort.mb=1 --batch-size=3 "$@" | cmp want
+      spillway validate "$@" --against in got
+    }
+    race random; race urls -r; race log -s -k2; race bed -k1,1 -k2,2n; race integers -n
+    race words -u; race floats -g; race sizes -h; race versions -V; race mixed-case -f
+    LC_ALL=en_US.UTF-8 race names; LC_ALL=en_US.UTF-8 race bed -k1,1 -k3,3nr)");
+}
+
+TEST_F(AgainstGnu, MergesThousandsOfFilesWithFewDescriptors) {
+  expect_success(R"(
+    spillway gen --kind bed --records 20000 | "$gnu" -k2,2n | split -a 3 -l 10 - part
+    "$gnu" -m -s -k1,1 part* >want
+    (ulimit -n 64; spillway sort -m -s -k1,1 part*) | cmp want
+    "$gnu" -m -u -k1,1 partaa* >want
+    (ulimit -n 8; spillway sort -m -u -k1,1 partaa*) | cmp want)");
+}
+
+TEST_F(AgainstGnu, UnderliningStopsAtTheEndOfABlankFirstField) {
+  expect_success(R"(
+    echo '  a b' >in
+    cmp <("$gnu" --debug -t ' ' -k1b,2 in) <(spillway sort --debug -t ' ' -k1b,2 in))");
+}
+
+}  // namespace
+}  // namespace spillway::test

@@ -1,0 +1,289 @@
+// spillway sort and validate as a user meets them: outputs, failures, resources and reports.
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "tests/support/shell.h"
+
+namespace spillway::test {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+class SortCommand : public testing::Test {
+ protected:
+  // `big` spills under $spill, and `sorted` is its result. LeakSanitizer cannot run under strace.
+  void SetUp() override {
+    ok("spillway gen --kind random --records 30000 -o big; sort big >sorted; printf 'b\\na\\n' "
+       ">small");
+  }
+
+  Outcome run(const std::string& script) const {
+    return scratch_.run(R"(spill='-D io.sort.mb=1 -T .'
+      traced() { ASAN_OPTIONS=detect_leaks=0 strace -f -qq -o ../trace "$@"; }
+      )" + script);
+  }
+
+  std::string ok(const std::string& script) const {
+    const Outcome outcome = run("set -e\n" + script);
+    EXPECT_EQ(outcome.status, 0) << script << outcome.err;
+    return outcome.out;
+  }
+
+  // It must fail, and leave `small` and the directory as they were.
+  void expect_harmless_failure(const std::string& script, int status,
+                               const testing::Matcher<std::string>& message) const {
+    const std::vector<std::string> before = scratch_.list();
+    const Outcome outcome = run(script);
+    EXPECT_EQ(outcome.status, status) << script;
+    EXPECT_THAT(outcome.err, message);
+    EXPECT_EQ(scratch_.read("small"), "b\na\n");
+    EXPECT_EQ(scratch_.list(), before);
+  }
+
+  [[nodiscard]] nlohmann::json stats() const {
+    return nlohmann::json::parse(scratch_.read("stats"));
+  }
+
+  Scratch scratch_;
+};
+
+TEST_F(SortCommand, SortsInPlaceAndKeepsModeAndSymbolicLinks) {
+  EXPECT_EQ(ok(R"(chmod 640 big; ln -s big link; ln -s new dangling
+    spillway sort $spill -o link link; cmp big sorted; stat -c '%a %F' big link
+    (umask 027; spillway sort -o dangling small); stat -c %a new; cat new)"),
+            "640 regular file\n777 symbolic link\n640\na\nb\n");
+}
+
+TEST_F(SortCommand, KeepsHardLinks) {
+  ok("ln big twin; spillway sort $spill -o big big; cmp twin sorted; spillway sort -o big small");
+  EXPECT_EQ(scratch_.read("twin"), "a\nb\n");
+  EXPECT_THAT(scratch_.list(), ElementsAre("big", "small", "sorted", "twin"));
+}
+
+TEST_F(SortCommand, KeepsTheOwnerAndWritesWhereItMayNotRename) {
+  SPILLWAY_NEEDS(geteuid() == 0 && has_program("setpriv"), "root and setpriv");
+  EXPECT_EQ(ok(R"sh(chown 1234:5678 small; spillway sort -o small small; stat -c %u:%g small
+    chmod 755 . ..; mkdir -m 1777 temp; cp "$(command -v spillway)" ours; chmod 666 big
+    other() { setpriv --reuid 99 --regid 99 --clear-groups ./ours sort -T temp "$@"; }
+    other -o big big; cmp big sorted; stat -c %u big; ls temp
+    other -o small big 2>&1 || true)sh"),
+            "1234:5678\n0\nspillway sort: cannot write 'small': Permission denied\n");
+}
+
+TEST_F(SortCommand, KeepsTheDraftAndNamesItIfTheCopyOverAHardLinkFails) {
+  SPILLWAY_NEEDS(has_program("strace"), "strace");
+  const Outcome outcome =
+      run("ln small twin; traced -e inject=sendfile:error=EIO spillway sort -o small big");
+  EXPECT_EQ(outcome.status, 2);
+  const std::string draft = scratch_.list().at(3);
+  EXPECT_THAT(outcome.err, HasSubstr("the whole result is kept in './" + draft + "'"));
+  EXPECT_TRUE(scratch_.read(draft) == scratch_.read("sorted"));
+}
+
+TEST_F(SortCommand, WritesStraightToPipesDevicesAndInheritedFiles) {
+  ok(R"(mkfifo pipe; cmp pipe sorted & spillway sort $spill -o pipe big; wait $!; test -p pipe
+    spillway sort -o /dev/null big; test -c /dev/null
+    spillway sort -o /dev/stdout big | cmp sorted
+    (echo top; spillway sort $spill big; echo end) >framed; cmp framed <(echo top; cat sorted; echo end)
+    echo top >appended; spillway sort $spill big >>appended; cmp appended <(echo top; cat sorted)
+    (read -r; spillway sort; cat) <small | cmp - <(echo a))");
+}
+
+TEST_F(SortCommand, FailuresLeaveTheOldOutputAndNoTemporaryFile) {
+  expect_harmless_failure("spillway sort -o small big absent", 2,
+                          HasSubstr("cannot read 'absent'"));
+  expect_harmless_failure("spillway sort -o small big .", 2, HasSubstr("Is a directory"));
+  expect_harmless_failure("spillway sort -D io.sort.mb=1 -T absent -o small big", 2,
+                          AllOf(HasSubstr("temporary file in 'absent'"), HasSubstr("-T")));
+  expect_harmless_failure("ulimit -f 100; spillway sort -o small big", 2,
+                          HasSubstr("cannot write 'small' at offset"));
+  expect_harmless_failure("ulimit -f 100; spillway sort $spill -o small big", 2,
+                          HasSubstr("cannot write a temporary file in '.' at offset"));
+  expect_harmless_failure("spillway sort big >/dev/full", 2, HasSubstr("No space left on device"));
+  expect_harmless_failure("spillway sort --record-size 7 -o small big", 2,
+                          HasSubstr("3 bytes of a record of 7"));
+  expect_harmless_failure("spillway sort -S 32M -D io.sort.mb=64 -o small big", 2,
+                          HasSubstr("does not fit"));
+  expect_harmless_failure("spillway sort $spill --compress-program=false -o small big", 2,
+                          HasSubstr("'false' ended with status 1"));
+}
+
+// The input is a pipe that stays open, so the sort is under way when the signal comes.
+TEST_F(SortCommand, AKillLeavesTheOldOutputAndNoTemporaryFile) {
+  ok("mkfifo pipe");
+  for (const int signal : {SIGTERM, SIGKILL}) {
+    expect_harmless_failure(
+        "spillway sort $spill -o small pipe & exec 3>pipe; cat big >&3; kill -" +
+            std::to_string(signal) + " $!; wait $!",
+        128 + signal, testing::_);
+  }
+}
+
+TEST_F(SortCommand, WorksAndCleansUpWithoutUnnamedFiles) {
+  SPILLWAY_NEEDS(has_program("strace"), "strace");
+  const std::string refusing = R"(traced -P "$PWD" -e inject=openat:error=EOPNOTSUPP )";
+  ok("mkfifo pipe; " + refusing + R"(spillway sort -D io.sort.mb=1 -T "$PWD" -o "$PWD/big" big
+    grep -q INJECTED ../trace; cmp big sorted)");
+  EXPECT_THAT(scratch_.list(), ElementsAre("big", "pipe", "small", "sorted"));
+  expect_harmless_failure(
+      refusing + R"sh(bash -c 'echo $$ >../pid; exec spillway sort -o "$PWD/small" pipe' &
+    exec 3>pipe; ls spillway-output-* >&2; kill "$(cat ../pid)"; wait $!)sh",
+      128 + SIGTERM, HasSubstr("spillway-output-"));
+}
+
+TEST_F(SortCommand, EndsQuietlyOnAClosedPipe) {
+  expect_harmless_failure("spillway sort $spill big | true", 128 + SIGPIPE, testing::IsEmpty());
+  expect_harmless_failure("trap '' PIPE; spillway sort big | true", 2, HasSubstr("Broken pipe"));
+}
+
+TEST_F(SortCommand, SyncsOnlyWhenItReplacesAnInputOrIsAskedTo) {
+  SPILLWAY_NEEDS(has_program("strace"), "strace");
+  EXPECT_EQ(ok(R"(syncs() { traced -e fsync spillway sort "$@"; wc -l <../trace; }
+    syncs -o out small; syncs -o out small; syncs --fsync -o out small; syncs -o small small)"),
+            "0\n0\n2\n2\n");
+}
+
+TEST_F(SortCommand, UsesIoUringAndDoesWithoutWhereItIsForbidden) {
+  SPILLWAY_NEEDS(has_program("strace"), "strace");
+  const std::string sort = " spillway sort $spill --stats stats -o out big; cmp out sorted; ";
+  ok("traced -e inject=io_uring_setup:error=EPERM" + sort);
+  EXPECT_EQ(stats()["io"], "sync");
+  ok("traced -e io_uring_setup spillway sort $spill --io sync --stats stats big >out; test ! -s "
+     "../trace");
+  EXPECT_EQ(stats()["io"], "sync");
+  const std::string calls = ok("traced -e io_uring_enter" + sort + "wc -l <../trace");
+  EXPECT_EQ(stats()["io"], std::stoi(calls) > 10 ? "uring" : "sync");
+}
+
+TEST_F(SortCommand, ASmallSortStartsNoThreadAndNoRing) {
+  SPILLWAY_NEEDS(has_program("strace"), "strace");
+  EXPECT_EQ(ok("traced -e clone,clone3,io_uring_setup spillway sort small; cat ../trace"),
+            "a\nb\n");
+}
+
+TEST_F(SortCommand, UsesTemporaryDirectoriesInTurn) {
+  SPILLWAY_NEEDS(has_program("strace"), "strace");
+  EXPECT_EQ(
+      ok(R"(mkdir a b; traced -e openat spillway sort -D io.sort.mb=1 --parallel=1 -T a -T b big >out
+    grep O_TMPFILE ../trace | cut -d '"' -f 2)"),
+      "a\nb\n");
+}
+
+// The input is one hole, and the limit on file size ends the sort at its first spill.
+TEST_F(SortCommand, WarnsAtTheStartWhenTheInputCannotFitInTheTemporarySpace) {
+  const Outcome outcome = run(R"sh(truncate -s $(($(stat -f -c '%a * %S' .) + 10**10)) huge
+    ulimit -f 100; spillway sort -S 32M -T . --record-size 100 huge)sh");
+  EXPECT_THAT(outcome.err, testing::StartsWith("spillway sort: warning: this sort may need"));
+}
+
+TEST_F(SortCommand, StatisticsTellWhatHappened) {
+  ok("spillway sort $spill -S 1 -D io.sort.factor=2 --spill-codec zstd --stats stats -o out big");
+  const nlohmann::json json = stats();
+  std::uint64_t spilled = 0;
+  for (const auto& spill : json["spills"]) spilled += spill["records"].get<std::uint64_t>();
+  EXPECT_EQ(spilled, 30000);
+  EXPECT_EQ(json["spills"][0]["trigger"], "threshold");
+  EXPECT_EQ(json["merges"].size(), json["spills"].size() - 1);
+  EXPECT_EQ(json["merges"].back()["bytes"], 30000 * 99);
+  EXPECT_GT(json["counters"]["SPILLED_RECORDS"], 60000);
+  EXPECT_EQ(json["counters"]["BYTES_WRITTEN"], 3'000'000);
+  EXPECT_EQ(json["settings"]["memory_bytes"], 32 << 20);
+  EXPECT_EQ(json["settings"]["io.sort.spill.percent"], 0.8);
+  EXPECT_EQ(json["settings"]["mapreduce.map.output.compress.codec"], "zstd");
+  EXPECT_GT(json["phases"]["merge"]["cpu_seconds"], 0);
+}
+
+TEST_F(SortCommand, ALimitNeedsNoTemporaryFileEvenWhenTheBestComeLast) {
+  ok("seq -w 1 900000 | spillway sort -r --limit 3 -T absent --stats stats | cmp - <(seq 900000 -1 "
+     "899998)");
+  EXPECT_LE(stats()["settings"]["buffer_bytes"], 4 << 20);
+}
+
+TEST_F(SortCommand, ShowsProgressOnlyWhenAsked) {
+  EXPECT_EQ(run("spillway sort $spill -o out big").err, "");
+  EXPECT_THAT(run("spillway sort $spill --progress -o out big").err,
+              AllOf(testing::ContainsRegex("collect: [0-9]+%, .*B/s, .*B temporary, 0:[0-9]+ left"),
+                    HasSubstr("output: ")));
+}
+
+TEST_F(SortCommand, CompressesSpillsWithEveryCodecAndWithAProgram) {
+  ok(R"(spillway gen --kind log --bytes 3MB -o log; sort log >want
+    written() { spillway sort $spill "$@" --stats stats log | cmp want; grep FILE_BYTES_WRITTEN stats | tr -dc 0-9; }
+    plain=$(written)
+    for codec in deflate gzip bzip2 snappy lz4 zstd:5 lzo lzop bgzf; do
+      [[ $codec != lzo* ]] || spillway sort --spill-codec lzo small >/dev/null || continue
+      size=$(written --spill-codec $codec); test "$size" -lt "$plain"
+    done
+    size=$(written --compress-program gzip); test "$size" -lt "$plain"
+    size=$(written -D mapreduce.map.output.compress=true); test "$size" -lt "$plain")");
+  EXPECT_THAT(ok("spillway sort $spill --compress-program absent big 2>&1 >out; cmp out sorted"),
+              HasSubstr("spills stay uncompressed"));
+}
+
+TEST_F(SortCommand, ReadsAndWritesWhatTheCodecsOwnToolsDo) {
+  for (const char* tool : {"bzip2", "zstd", "lz4", "bgzip"})
+    SPILLWAY_NEEDS(has_program(tool), tool);
+  ok(R"(split -n l/4 big; gzip xaa; zstd -q xab; bzip2 xac; lz4 -q xad xad.lz4
+    for pair in gz:gzip zst:zstd bz2:bzip2 lz4:lz4 bgz:bgzip; do
+      spillway sort $spill xaa.gz xab.zst xac.bz2 xad.lz4 -o "out.${pair%:*}"
+      "${pair#*:}" -dc <"out.${pair%:*}" | cmp sorted
+      spillway sort -o "empty.${pair%:*}" /dev/null; "${pair#*:}" -dc <"empty.${pair%:*}" | cmp /dev/null
+    done
+    gzip <big | spillway sort --input-codec gzip --output-codec zstd:1 | zstd -dc | cmp sorted
+    spillway sort -c out.zst; spillway sort -m -u out.gz out.bz2 | cmp sorted)");
+  expect_harmless_failure("head -c -9 xaa.gz | spillway sort --input-codec gzip -o small", 2,
+                          HasSubstr("standard input at offset"));
+}
+
+TEST_F(SortCommand, CatAndConvertGiveTheSameBytesOnAnyNumberOfThreads) {
+  SPILLWAY_NEEDS(has_program("bzip2"), "bzip2");
+  ok(R"(spillway convert --parallel 1 --to-codec bzip2:1 big one.bz2
+    spillway convert --parallel 5 --to-codec bzip2:1 big five.bz2; cmp one.bz2 five.bz2
+    bzip2 -dc five.bz2 | cmp big; spillway cat --parallel 5 five.bz2 | cmp big)");
+}
+
+TEST_F(SortCommand, UnderTheNameSortExtensionsSelectNoCodec) {
+  EXPECT_EQ(
+      ok(R"sh(ln -s "$(command -v spillway)" sort; cp small in.gz; ./sort -o out.zst in.gz; cat out.zst)sh"),
+      "a\nb\n");
+}
+
+TEST_F(SortCommand, FixedRecordsAreOrderedByTheirKeyAndThenStably) {
+  EXPECT_EQ(
+      ok(R"(printf 'b2\na9\nb1\0a1\n' | spillway sort --record-size 3 --key-size 1 | tr '\0\n' 0N)"),
+      "a9Na1Nb2Nb10");
+  EXPECT_THAT(ok(R"(fixed='--record-size 100 --key-size 10'
+    spillway gen --kind gensort --records 100000 -o in; spillway sort $spill $fixed -o out in
+    spillway validate $fixed --against in out)"),
+              HasSubstr("records: 100000\nchecksum: c3068574c6ff\n"));
+}
+
+TEST_F(SortCommand, ValidateFindsDisorderAndLostOrChangedRecords) {
+  ok("split -n l/3 sorted; spillway validate --against big xaa xab xac; sed 5d sorted >lost");
+  ok("sed '5s/.$/!!/' sorted >changed; cat big big >twice");
+  expect_harmless_failure("spillway validate xab xaa", 1,
+                          HasSubstr("'xaa', record 1 is the first out of order"));
+  expect_harmless_failure("spillway validate --against big lost", 1,
+                          HasSubstr("found 29999 records"));
+  expect_harmless_failure("spillway validate --against big changed", 1,
+                          HasSubstr("lost, added or changed"));
+  ok("spillway validate -u --against twice sorted");
+  expect_harmless_failure("spillway validate -u --against twice lost", 1,
+                          HasSubstr("expected 30000"));
+}
+
+TEST_F(SortCommand, PrintsTheGoldenRun) {
+  EXPECT_EQ(
+      ok("spillway cat " + shell_quote(source_path("tests/libsort/golden/run-v1.bin").string()) +
+         " | cut -c 1-6"),
+      "\napple\napple\napples\nbbbbbb\nbbbbbb\ncccccc\ndate\n");
+}
+
+}  // namespace
+}  // namespace spillway::test
