@@ -1,10 +1,14 @@
 // Speed both ways, and ratio, for each codec: as a stream, and as the bare library's one-shot calls
-// on the same pieces, without framing or checksums. Speeds count plain bytes.
+// on the same pieces, without framing or checksums. Where the library can read the stream itself,
+// that is a third case. Speeds count plain bytes.
 //
 //   codecs_bench [Google Benchmark's options] [FILE]
 #include <benchmark/benchmark.h>
 #include <bzlib.h>
+#include <libdeflate.h>
+#include <lz4frame.h>
 #include <spillway/codec_stream.h>
+#include <zstd.h>
 
 #include <cstdio>
 #include <fstream>
@@ -62,10 +66,15 @@ void encode_stream(benchmark::State& state, const Case& test) {
   report(state, test, sink.count / state.iterations());
 }
 
-void decode_stream(benchmark::State& state, const Case& test) {
+std::string stored_stream(const Case& test) {
   std::string stored;
   StringSink sink(stored);
   write_stream(*make_encoder(*test.codec, test.options), test.plain, sink);
+  return stored;
+}
+
+void decode_stream(benchmark::State& state, const Case& test) {
+  const std::string stored = stored_stream(test);
   const auto decoder = make_decoder(*test.codec);
   std::vector<char> room(std::min<std::size_t>(test.plain.size() + 1, 2 << 20));
   while (state.KeepRunning()) {
@@ -125,11 +134,68 @@ void decode_bare(benchmark::State& state, const Case& test) {
   report(state, test, stored_bytes);
 }
 
+// Where a library reads our stream itself, checksums and all: one call for each member or frame,
+// into room for all of it. Returns the stored bytes used, or 0 on failure.
+using ReadFrame = std::function<std::size_t(std::string_view stored, std::span<char> room)>;
+
+ReadFrame library_reader(const Case& test) {
+  const std::string_view name = test.codec->name;
+  if (name == "gzip" || name == "bgzf" || name == "deflate") {
+    const auto read =
+        name == "deflate" ? libdeflate_zlib_decompress_ex : libdeflate_gzip_decompress_ex;
+    const std::shared_ptr<libdeflate_decompressor> state(libdeflate_alloc_decompressor(),
+                                                         libdeflate_free_decompressor);
+    return [=](std::string_view stored, std::span<char> room) {
+      std::size_t used = 0;
+      std::size_t size = 0;
+      const auto result =
+          read(state.get(), stored.data(), stored.size(), room.data(), room.size(), &used, &size);
+      return result == LIBDEFLATE_SUCCESS ? used : 0;
+    };
+  }
+  if (name == "zstd") {
+    const std::shared_ptr<ZSTD_DCtx> state(ZSTD_createDCtx(), ZSTD_freeDCtx);
+    return [=](std::string_view stored, std::span<char> room) {
+      const std::size_t used = ZSTD_findFrameCompressedSize(stored.data(), stored.size());
+      return ZSTD_isError(
+                 ZSTD_decompressDCtx(state.get(), room.data(), room.size(), stored.data(), used))
+                 ? 0
+                 : used;
+    };
+  }
+  if (name != "lz4" || test.options.framing != Framing::native) return nullptr;
+  LZ4F_dctx* context = nullptr;
+  LZ4F_createDecompressionContext(&context, LZ4F_VERSION);
+  const std::shared_ptr<LZ4F_dctx> state(context, LZ4F_freeDecompressionContext);
+  return [=](std::string_view stored, std::span<char> room) {
+    std::size_t used = stored.size();
+    std::size_t size = room.size();
+    return LZ4F_decompress(state.get(), room.data(), &size, stored.data(), &used, nullptr) == 0
+               ? used
+               : 0;
+  };
+}
+
+void decode_library(benchmark::State& state, const Case& test) {
+  const std::string stored = stored_stream(test);
+  const ReadFrame read = library_reader(test);
+  std::vector<char> room(test.plain.size());
+  while (state.KeepRunning()) {
+    std::string_view rest = stored;
+    for (std::size_t used = 1; used > 0 && !rest.empty(); rest.remove_prefix(used))
+      used = read(rest, room);
+    if (!rest.empty()) state.SkipWithError("the library failed");
+  }
+  report(state, test, stored.size());
+}
+
 void add_cases(const std::string& name, const Case& test) {
   benchmark::RegisterBenchmark((name + "/encode/stream").c_str(), encode_stream, test);
   benchmark::RegisterBenchmark((name + "/encode/bare").c_str(), encode_bare, test);
   benchmark::RegisterBenchmark((name + "/decode/stream").c_str(), decode_stream, test);
   benchmark::RegisterBenchmark((name + "/decode/bare").c_str(), decode_bare, test);
+  if (library_reader(test))
+    benchmark::RegisterBenchmark((name + "/decode/library").c_str(), decode_library, test);
   // As SequenceFile's compressed values are.
   const Case tiny{test.codec, test.options, test.plain.substr(0, 100)};
   benchmark::RegisterBenchmark((name + "/encode/tiny").c_str(), encode_stream, tiny);

@@ -101,11 +101,11 @@ std::size_t beside_ring_bytes(const Plan& plan) {
 std::size_t make_room_for_ring(Plan& plan) {
   const std::optional<std::size_t> asked = plan.settings.buffer_bytes;
   const std::size_t budget = plan.budget_bytes;
-  const std::size_t least_chunk = std::min(kLeastChunkBytes, asked.value_or(SIZE_MAX) / 8);
+  const std::size_t least_chunk = std::min(kLeastChunkBytes, asked.value_or(SIZE_MAX) / 32);
   // A chunk should stay in the cache, but a large ring must not hold too many batches.
   std::size_t chunk_bytes =
       std::clamp(std::min({budget / (64 * plan.threads), std::max(budget / 512, kMiB),
-                           asked.value_or(SIZE_MAX) / 8}),
+                           asked.value_or(SIZE_MAX) / 32}),
                  least_chunk, 8 * kMiB);
   for (;;) {
     set_chunk_size(plan, chunk_bytes);

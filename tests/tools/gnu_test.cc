@@ -27,11 +27,11 @@ class AgainstGnu : public testing::Test {
 
 TEST_F(AgainstGnu, EveryRecordedCaseMatchesUnderBothNames) {
   SPILLWAY_NEEDS(std::filesystem::exists(shared_path("cases")), "../shared/cases");
-  expect_success("cases=" + shell_quote(shared_path("cases").string()) + R"(
+  expect_success("cases=" + shell_quote(shared_path("cases").string()) + R"sh(
     ln -s "$(command -v spillway)" sort
     for ours in 'spillway sort' ./sort; do
       python3 "$cases/compare-sort" "$cases/gnu-sort.jsonl" --reference "$gnu" --candidate "$ours"
-    done)");
+    done)sh");
 }
 
 TEST_F(AgainstGnu, RandomOptionsLocalesAndDataMatch) {

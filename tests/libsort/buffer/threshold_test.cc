@@ -79,7 +79,7 @@ TEST_F(Thresholds, CollectionGoesOnDuringASpillAndTheNextHoldsAllThatCameMeanwhi
   ASSERT_GE(spills.size(), 2);
   EXPECT_EQ(spills[0].records, static_cast<std::uint64_t>(0.33 * kRingRecords));
   EXPECT_EQ(spills[0].trigger, SpillTrigger::threshold);
-  EXPECT_NEAR(share(spills[1]), 0.66, 0.07);  // Less by what was still on the producer's stage.
+  EXPECT_NEAR(share(spills[1]), 0.66, 0.04);  // Less by what was still on the producer's stage.
 }
 
 // A team of one gets to a spill only when it can collect no more: the slowest spill there is.

@@ -104,8 +104,8 @@ TEST(KeyTypes, VersionsSetExtensionsAside) {
                                       {"1.9", "1.09"},
                                       {"1.10"},
                                       {"a", "a0"},
-                                      {"a.b"},
                                       {"a0.b"},
+                                      {"a.b"},
                                       {"a-1.2.zip"},
                                       {"a-1.2b.tar.gz"}});
 }

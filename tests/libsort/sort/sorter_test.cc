@@ -42,7 +42,7 @@ std::vector<Pair> random_pairs(Random& random, const SorterOptions& options) {
       static_cast<std::size_t>(static_cast<double>(ring_bytes) * *options.settings.spill_percent);
   std::vector<Pair> pairs;
   for (std::string& key :
-       random_keys(random, between(random, 0, std::min<std::size_t>(most / 2, 12'000)))) {
+       random_keys(random, between(random, 0, std::min<std::size_t>(most / 2, 30'000)))) {
     pairs.push_back({static_cast<std::uint32_t>(random() % 3 * (options.partitions - 1) / 2),
                      std::move(key), std::to_string(pairs.size()) + ","});
   }
