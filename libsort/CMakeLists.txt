@@ -37,6 +37,7 @@ add_library(spillway_sort STATIC
   format/sorted_input.cc
   format/stored_file.cc
   format/table_layout.cc
+  format/text_form.cc
   format/text_pairs.cc
   io/backends.cc
   io/codec_files.cc

@@ -37,6 +37,7 @@ add_executable(spillway
   sort/arguments.cc
   sort/progress_line.cc
   sort/record_options.cc
+  sort/stats_file.cc
   sort/stats_json.cc
   validate.cc)
 target_link_libraries(spillway

@@ -1,6 +1,8 @@
 // spillway gen: writes test data.
 
+#include "libsort/base/machine.h"
 #include "libsort/io/file_sink.h"
+#include "libsort/io/parallel_encoder.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
 #include "tools/cli/values.h"
@@ -28,7 +30,7 @@ constexpr Option kOptions[] = {
     {.letter = 'o',
      .name = "output",
      .value = "FILE",
-     .help = "Write to FILE, not standard output."},
+     .help = "Write to FILE, not standard output, compressed if its extension says so."},
 };
 
 struct Request {
@@ -78,8 +80,12 @@ Request parse_request(const Command& command, const Invocation& invocation) {
 int run_gen(const Command& command, const Invocation& invocation) {
   const Request request = parse_request(command, invocation);
   FileSink output(plain_queue(), request.output.value_or("-"));
+  const OutputCodec codec = OutputCodec::choose(std::nullopt, request.output.value_or(""));
+  Team team(codec.compresses() ? Machine().cores() : 1);
+  ParallelEncoder encoder(team, codec, output);
   gen::generate(*request.kind->make(request.seed), request.limits,
-                [&](std::string_view block) { output.write(block); });
+                [&](std::string_view block) { encoder.write(block); });
+  encoder.finish();
   output.commit();
   return kExitSuccess;
 }

@@ -5,7 +5,6 @@
 
 #include "libsort/base/machine.h"
 #include "libsort/base/settings_table.h"
-#include "libsort/io/file_sink.h"
 #include "libsort/keys/explain.h"
 #include "libsort/sort/check_files.h"
 #include "tools/cli/console.h"
@@ -14,6 +13,7 @@
 #include "tools/sort/arguments.h"
 #include "tools/sort/progress_line.h"
 #include "tools/sort/record_options.h"
+#include "tools/sort/stats_file.h"
 #include "tools/sort/stats_json.h"
 
 namespace spillway::cli {
@@ -40,15 +40,17 @@ int check(const SortArguments& arguments, const std::string& program) {
 
 Stats sort_with_progress(SortArguments& arguments, const std::string& program) {
   SortRequest& request = arguments.request;
+  const bool to_stream = !request.output.path && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0;
   std::optional<ProgressLine> line;
   if (arguments.progress == When::always) {
-    line.emplace(program, 0);
+    line.emplace(program, 0, to_stream);
   } else if (arguments.progress == When::on_terminal && isatty(STDERR_FILENO) != 0 &&
              (request.output.path || isatty(STDOUT_FILENO) == 0)) {
-    line.emplace(program, 2);
+    line.emplace(program, 2, to_stream);
   }
   if (line) request.hooks.progress = [&](const Progress& progress) { line->update(progress); };
   request.hooks.warn = [&](const std::string& text) { report(program, "warning: " + text); };
+  request.records.table.warn = request.hooks.warn;
   return sort_files(request);
 }
 
@@ -70,13 +72,10 @@ int run_sort(const Command& command, const Invocation& invocation) {
   }
 
   // Opened first, so that a wrong name does not come to light hours later.
-  std::optional<FileSink> stats_file;
-  if (arguments.stats_path) stats_file.emplace(plain_queue(), *arguments.stats_path);
+  std::optional<StatsFile> stats_file;
+  if (arguments.stats_path) stats_file.emplace(*arguments.stats_path, arguments.request);
   const Stats stats = sort_with_progress(arguments, invocation.program);
-  if (stats_file) {
-    stats_file->write(stats_json(stats, watch.seconds()));
-    stats_file->commit();
-  }
+  if (stats_file) stats_file->write(stats_json(stats, watch.seconds()));
   return kExitSuccess;
 }
 

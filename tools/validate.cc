@@ -35,6 +35,12 @@ Request parse_request(const Command& command, const Invocation& invocation) {
     at += std::max<std::size_t>(taken, 1);
   }
   request.files = parser.files().empty() ? std::vector<std::string>{"-"} : parser.files();
+  const auto reads_stdin = [](const std::vector<std::string>& paths) {
+    return std::count(paths.begin(), paths.end(), "-") > 0;
+  };
+  if (reads_stdin(request.files) && reads_stdin(request.inputs)) {
+    throw UsageError("standard input cannot be both the result and its input");
+  }
   request.records = parser.finish();
   return request;
 }

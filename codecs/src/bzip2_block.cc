@@ -23,7 +23,9 @@ constexpr std::size_t most_group_bytes = symbols_per_group * longest_code / 8 + 
 static_assert(most_group_bytes <= Input::padding_bytes);
 constexpr std::uint32_t shortcut_spacing = 512;
 
-[[noreturn]] void fail_damaged(const Input& input) { input.fail("a bzip2 block is damaged"); }
+[[noreturn]] void fail_damaged(const Input& input) {
+  input.fail("a bzip2 block is damaged or cut short");
+}
 
 class HuffmanCode {
  public:

@@ -143,7 +143,7 @@ constexpr CodecFactories factories{.block_codec = make<DeflateBlocks>,
 extern constexpr Codec deflate_codec{
     .name = "deflate",
     .id = 1,
-    .extensions = {".deflate"},
+    .extensions = {".deflate", ".zz"},
     .hadoop_classes = {"org.apache.hadoop.io.compress.DefaultCodec",
                        "org.apache.hadoop.io.compress.DeflateCodec"},
     .levels = deflate_levels,

@@ -11,6 +11,9 @@ bool HadoopDecoder::step(std::span<char>& room) {
     // Hadoop stops at a length of 0. Reading on loses nothing from concatenated files.
     owed_bytes_ = block_bytes_ = input.take_be<std::uint32_t>();
     if (block_bytes_ >> 31 != 0) fail_at(input.name(), block_offset_, "a length is negative");
+    // No writer repeats it for a whole page, but a crash leaves pages of zeros in place of data.
+    empty_blocks_ = block_bytes_ == 0 ? empty_blocks_ + 1 : 0;
+    if (empty_blocks_ == 1024) input.fail("there are only zeros here, so data is probably lost");
     return true;
   }
   const std::uint64_t offset = input.offset();

@@ -21,7 +21,7 @@ class HadoopDecoder : public StreamDecoder {
   [[nodiscard]] std::size_t memory_bytes() const override { return whole_block_memory_bytes(); }
 
  protected:
-  void restart() override { owed_bytes_ = 0; }
+  void restart() override { owed_bytes_ = empty_blocks_ = 0; }
   bool step(std::span<char>& room) override;
 
   // Decodes a raw block of up to `most_bytes`, which began at `offset`. Returns its plain size.
@@ -32,7 +32,8 @@ class HadoopDecoder : public StreamDecoder {
   Expand expand_;
   std::uint64_t block_offset_ = 0;
   std::size_t block_bytes_ = 0;
-  std::size_t owed_bytes_ = 0;  // Of the block's plain length.
+  std::size_t owed_bytes_ = 0;    // Of the block's plain length.
+  std::size_t empty_blocks_ = 0;  // In a row.
   std::size_t chunk_guess_bytes_ = least_window_bytes;
 };
 

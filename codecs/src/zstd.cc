@@ -155,7 +155,7 @@ constexpr CodecFactories factories{.block_codec = make<ZstdBlocks>,
 extern constexpr Codec zstd_codec{
     .name = "zstd",
     .id = 6,
-    .extensions = {".zst"},
+    .extensions = {".zst", ".zstd"},
     .hadoop_classes = {"org.apache.hadoop.io.compress.ZStandardCodec"},
     .levels = {.least = -7, .most = 22, .usual = 3, .fast = 1},
     .factories = &factories};

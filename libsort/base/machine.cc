@@ -94,7 +94,7 @@ std::uint64_t soft_limit(int resource) {
 
 const Machine::GroupMemory& Machine::group_memory() const {
   if (group_memory_) return *group_memory_;
-  GroupMemory& memory = group_memory_.emplace();
+  GroupMemory& memory = group_memory_.emplace(GroupMemory{});
   for (const std::string& group : group_directories(root_, "memory")) {
     std::uint64_t limit = UINT64_MAX;
     for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {

@@ -23,8 +23,8 @@ void Meter::end_phase() { begin_phase({}, 0); }
 void Meter::advance(std::uint64_t bytes) {
   if (!observer_) return;
   done_bytes_ += bytes;
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock) observer_({phase_, done_bytes_, total_bytes_, phase_watch_.seconds(), temp_bytes_});
+  const std::lock_guard lock(mutex_);
+  observer_({phase_, done_bytes_, total_bytes_, phase_watch_.seconds(), temp_bytes_});
 }
 
 void Meter::temp_grew(std::uint64_t bytes) {

@@ -190,11 +190,12 @@ void Collector::store(Team::Lock& lock, Producer& producer, bool is_last) {
   };
   pass_turn_if_done();
   while (stage.left().records > 0) {
+    const std::size_t longest_bytes = longest_storable_bytes();
     // Usually the whole batch fits, and then its earliest record need not be looked for.
-    const bool fits = stage.longest_record_bytes() <= options_.long_record_bytes &&
-                      ring_.takes_whole(stage.left());
+    const bool fits =
+        stage.longest_record_bytes() <= longest_bytes && ring_.takes_whole(stage.left());
     const Usage next = fits ? stage.left() : stage.earliest();
-    if (!fits && (next.record_bytes > options_.long_record_bytes || !ring_.could_hold(next))) {
+    if (!fits && (next.record_bytes > longest_bytes || !ring_.could_hold(next))) {
       drain(lock, producer.member);
       lock.unlock();
       const auto [record, trailer] = stage.only_record(stage.take({.records = 1}, 0));
@@ -205,7 +206,7 @@ void Collector::store(Team::Lock& lock, Producer& producer, bool is_last) {
     }
 
     const Room room = fits ? Room() : await_room(lock, next, producer.member);
-    const Stage::Part part = stage.take(room, options_.long_record_bytes);
+    const Stage::Part part = stage.take(room, longest_bytes);
     const Slot slot = ring_.reserve(part.usage);
     ++writers_;
     pass_turn_if_done();
@@ -247,6 +248,12 @@ void Collector::drain(Team::Lock& lock, unsigned member) {
   await_spill(lock, member);
 }
 
+// A record is in memory twice while it is copied into the ring.
+std::size_t Collector::longest_storable_bytes() const {
+  const std::size_t free_bytes = options_.ring_bytes - ring_.used_bytes();
+  return std::max(options_.long_record_bytes, (options_.long_record_bytes + free_bytes) / 2);
+}
+
 // Long records pass one at a time, so that one allowance serves all threads.
 void Collector::make_room_for(std::size_t record_bytes, unsigned member) {
   if (record_bytes <= options_.chunk_bytes) return;
@@ -254,8 +261,8 @@ void Collector::make_room_for(std::size_t record_bytes, unsigned member) {
   await_long_reader(lock, member);
   long_reader_ = member;
   team_.help_until(lock, member, [&] { return chunks_in_hand_ == 0; });
-  if (record_bytes <= options_.long_record_bytes + options_.chunk_bytes) return;
-  drain(lock, member);
+  if (record_bytes <= options_.long_record_bytes) return;
+  if (record_bytes > longest_storable_bytes()) drain(lock, member);
   ring_.discard_free_pages();
 }
 

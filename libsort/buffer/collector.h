@@ -43,8 +43,9 @@ struct CollectorOptions {
   double spill_percent = 1;
   std::optional<double> record_percent;
   std::size_t chunk_bytes = 0;
-  // A record up to this long is held beside the full ring on its way in. For a longer one the ring
-  // is emptied and gives up its memory, and the record becomes a run of its own.
+  // A record up to this long is held beside the full ring on its way in. A longer one borrows the
+  // memory of the ring's free part, and becomes a run of its own if even the empty ring has too
+  // little.
   std::size_t long_record_bytes = 0;
   StageOptions stage;
 };
@@ -98,6 +99,7 @@ class Collector {
   void start_spill(Team::Lock& lock, SpillTrigger trigger);
   void await_spill(Team::Lock& lock, unsigned member);
   void drain(Team::Lock& lock, unsigned member);
+  [[nodiscard]] std::size_t longest_storable_bytes() const;
   void make_room_for(std::size_t record_bytes, unsigned member);
 
   const Schema& schema_;

@@ -19,7 +19,7 @@ std::string at_line(const std::string& name, std::uint64_t line) {
 std::string without_marks(std::string_view header) {
   consume(header, kByteOrderMark);
   std::string plain(header);
-  std::erase(plain, '\r');
+  std::erase_if(plain, [](char byte) { return byte == '\r' || byte == '"'; });
   return plain;
 }
 
@@ -31,8 +31,7 @@ std::string input_name(const std::string& path) {
 
 Error Chunk::blame(const Error& error, std::size_t offset, const RecordFraming& framing) const {
   if (error.code() != ErrorCode::bad_input) return error;
-  const std::uint64_t line = first_line + count_byte(records.substr(0, offset), framing.terminator);
-  return {error.code(), at_line(input_name, line) + ", " + error.what()};
+  return {error.code(), at_line(input_name, line_at(offset, framing)) + ", " + error.what()};
 }
 
 RecordReader::RecordReader(std::vector<std::string> paths, Opener open, const PieceLayout& layout,
@@ -148,6 +147,7 @@ void RecordReader::take_header(Pages& buffer) {
   while (size_ < kByteOrderMark.size() && pull(buffer)) {
   }
   if (size_ == 0) return;
+  check_form();
   std::string text;
   if (format_.is_table && pending().starts_with(kByteOrderMark)) {
     text = kByteOrderMark;
@@ -179,6 +179,18 @@ void RecordReader::take_header(Pages& buffer) {
   drop_front(size);
   scanner_ = RecordScanner(format_.framing);
   check_header(text);
+}
+
+void RecordReader::check_form() const {
+  const char terminator = format_.framing.terminator;
+  if (format_.framing.record_bytes != 0 || terminator == '\0') return;
+  refuse_wide_text(pending(), name_, format_.is_table);
+  if (!format_.is_table || !header_.origin) return;
+  const char line_end = find_line_end(pending());
+  if (line_end == '\0' || line_end == terminator) return;
+  throw Error(ErrorCode::bad_input, "the lines of " + name_ + " end in " +
+                                        (line_end == '\r' ? "CR" : "LF") + ", unlike those of " +
+                                        *header_.origin + "; save both in the same way");
 }
 
 void RecordReader::check_header(const std::string& text) {

@@ -14,11 +14,10 @@
 #include <spillway/error.h>
 
 #include "libsort/format/record_scanner.h"
+#include "libsort/format/text_form.h"
 #include "libsort/io/piece_source.h"
 
 namespace spillway {
-
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 struct InputFormat {
   RecordFraming framing;
@@ -42,6 +41,10 @@ struct Chunk {
   std::string input_name;
   std::uint64_t first_line = 0;
 
+  // The line on which the record at `offset` starts.
+  [[nodiscard]] std::uint64_t line_at(std::size_t offset, const RecordFraming& framing) const {
+    return first_line + count_byte(records.substr(0, offset), framing.terminator);
+  }
   // `error` with the file and the line of the record at `offset`, if it is about a cell.
   [[nodiscard]] Error blame(const Error& error, std::size_t offset,
                             const RecordFraming& framing) const;
@@ -81,6 +84,7 @@ class RecordReader {
   void append(std::string_view bytes);
   void drop_front(std::size_t size);
   void take_header(Pages& buffer);
+  void check_form() const;
   void check_header(const std::string& text);
   std::size_t scan(std::string_view bytes);
   void complete_last_record();

@@ -47,7 +47,7 @@ StoredFile::StoredFile(IoQueue& queue, std::string path, const ReadOptions& opti
       options_(options),
       file_(File::open_input(path_)),
       source_(queue, File::borrow(file_.fd(), file_.name())),
-      codec_(options.codec ? options.codec : &codec_for_path(path_)),
+      codec_(options.codec ? options.codec : &codec_for_file(path_)),
       types_(options.types) {
   if (file_.position() == 0U) random_.emplace(File::borrow(file_.fd(), file_.name()));
   stream_.reset(source_);
@@ -64,7 +64,11 @@ FileFormat StoredFile::detect_format() {
   if (SequenceHeader::has_magic(head)) return FileFormat::sequencefile;
   if (FrameReader::has_magic(head)) return FileFormat::run;
   const std::unique_ptr<FileRandomSource> index = open_index();
-  return index && looks_like_ifile_index(*index) ? FileFormat::ifile : FileFormat::text;
+  if (index && looks_like_ifile_index(*index)) return FileFormat::ifile;
+  if (!index || codec_->id != 0 || guess_codec(head) == &find_codec("lzop"))
+    return FileFormat::text;
+  throw Error(ErrorCode::corrupt, std::string(index->name()) + " is not a sound IFile index; if " +
+                                      file_.name() + " is not an IFile, add --format text");
 }
 
 // An IFile's index and an lzop file's are named by the same rule.

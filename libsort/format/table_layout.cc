@@ -6,7 +6,7 @@
 namespace spillway {
 namespace {
 
-constexpr std::size_t kRowsExamined = 50;
+constexpr std::size_t kRowsExamined = 200;
 
 struct Row {
   std::vector<std::string> cells;
@@ -59,12 +59,14 @@ class Sample {
     return splits && 2 * alike >= std::ssize(body());
   }
 
-  // The right separator splits the top row, and gives the other rows as many cells.
+  // The right separator splits the top row, and gives the other rows as many cells. If several do,
+  // the commas are likely to be within cells, as decimal marks are.
   [[nodiscard]] std::tuple<bool, std::ptrdiff_t, std::size_t> plausibility() const {
     const std::size_t width = top() ? top()->cells.size() : 0;
     const auto alike = std::count_if(body().begin(), body().end(),
                                      [&](const Row& row) { return row.cells.size() == width; });
-    return {width > 1, alike, width};
+    return {width > 1, alike,
+            syntax_.separator == '\t' || syntax_.separator == ';' ? SIZE_MAX : width};
   }
 
  private:
@@ -73,29 +75,6 @@ class Sample {
   std::vector<Row> rows_;
   bool ends_in_crlf_ = false;
 };
-
-void refuse_wide_text(std::string_view start, const std::string& name, char terminator) {
-  const std::string_view head = start.substr(0, 64);
-  const auto zeros = static_cast<std::size_t>(std::count(head.begin(), head.end(), '\0'));
-  if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") ||
-      (terminator != '\0' && zeros > 1 && zeros >= head.size() / 3)) {
-    throw Error(ErrorCode::bad_input, name +
-                                          " is in UTF-16 or UTF-32; save it as UTF-8, or pipe it "
-                                          "through iconv -f UTF-16 -t UTF-8");
-  }
-}
-
-// Classic Mac files end their lines with CR alone, and may still have an LF within a cell.
-bool ends_lines_with_return(std::string_view start) {
-  bool quoted = false;
-  bool has_return = false;
-  for (const char byte : start) {
-    quoted ^= byte == '"';
-    if (!quoted && byte == '\n') return false;
-    has_return |= !quoted && byte == '\r';
-  }
-  return has_return;
-}
 
 bool has_names(const std::vector<ColumnSpec>& columns) {
   return !std::all_of(columns.begin(), columns.end(), std::mem_fn(&ColumnSpec::is_numbered));
@@ -139,18 +118,47 @@ void refuse_title(const Sample& sample, const std::string& name, const TableHint
                   (may_insist ? ", or --header=" + taken + " if it is the header" : ""));
 }
 
+// Without --csv quotes mean nothing, and a spreadsheet's cell with a line break would be torn in
+// two.
+void refuse_torn_cell(const Sample& sample, const std::string& name) {
+  for (const Row& row : sample.rows()) {
+    const std::string_view last = row.cells.empty() ? "" : std::string_view(row.cells.back());
+    if (!last.starts_with('"') || std::count(last.begin(), last.end(), '"') % 2 == 0) continue;
+    throw Error(
+        ErrorCode::bad_input,
+        name + ", line " + std::to_string(&row - sample.rows().data() + 1) + ": the cell " +
+            in_quotes(last) +
+            " seems to go on in the next line; add --csv if so, or -t tab if quotes mean nothing");
+  }
+}
+
+// Without names to check against, a mistaken separator would leave every key empty.
+void refuse_absent_column(const Sample& sample, const std::string& name, const TableHints& hints) {
+  std::size_t width = 0;
+  for (const Row& row : sample.rows())
+    width = std::max(width, row.filled() > 0 ? row.cells.size() : 0);
+  for (const ColumnSpec& spec : hints.columns) {
+    std::string_view digits = spec.column;
+    if (width == 0 || !spec.is_numbered() || take_count(digits) <= width) continue;
+    throw Error(ErrorCode::invalid_argument,
+                "there is no column " + in_quotes(spec.column) + ": the first rows of " + name +
+                    " have only " + std::to_string(width) + "; name the separator with -t" +
+                    (hints.csv ? "" : ", or add --csv"));
+  }
+}
+
 }  // namespace
 
 TableLayout detect_table(std::string_view start, const std::string& name, const TableHints& hints,
                          const LocalePointer& locale) {
-  refuse_wide_text(start, name, hints.terminator);
+  refuse_wide_text(start, name, hints.terminator != '\0');
   consume(start, kByteOrderMark);
   const char terminator =
-      hints.terminator == '\n' && ends_lines_with_return(start) ? '\r' : hints.terminator;
+      hints.terminator == '\n' && find_line_end(start) == '\r' ? '\r' : hints.terminator;
   std::size_t header_records =
       hints.header_records.value_or(hints.csv || has_names(hints.columns) ? 1 : 0);
 
-  std::vector<std::optional<char>> separators = {',', ';', '\t', '|'};
+  std::vector<std::optional<char>> separators = {'\t', ';', '|', ','};
   if (!hints.csv)
     separators = {start.find('\t') == std::string_view::npos ? std::nullopt : std::optional('\t')};
   // Excel reads, and some programs write, a first line that names the separator.
@@ -176,6 +184,8 @@ TableLayout detect_table(std::string_view start, const std::string& name, const 
                       true,
                       best.ends_in_crlf()},
                      best.syntax()};
+  if (!hints.csv && !hints.separator && best.syntax().separator) refuse_torn_cell(best, name);
+  if (header_records == 0) refuse_absent_column(best, name, hints);
   if (header_records == 0 || best.top() == nullptr) return layout;
   layout.names = best.top()->cells;
   // A title can hide the separator too, so each is tried unless the best one fits the rows.

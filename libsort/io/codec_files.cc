@@ -21,18 +21,30 @@ std::unique_ptr<FileRandomSource> open_index_of(const std::string& path) {
   return std::make_unique<FileRandomSource>(File::open_input(index));
 }
 
+const Codec& codec_for_file(std::string_view path) {
+  std::string folded(path);
+  std::transform(folded.begin(), folded.end(), folded.begin(), ascii_lower);
+  for (const std::string_view extension : {".xz", ".lzma", ".lz", ".br", ".zip", ".7z"}) {
+    if (!folded.ends_with(extension)) continue;
+    throw Error(ErrorCode::invalid_argument,
+                in_quotes(path) + ": there is no codec for " + std::string(extension) +
+                    "; use a pipe to or from its own tool, or name the codec none if it is plain");
+  }
+  return codec_for_path(folded);
+}
+
 OutputCodec OutputCodec::choose(const std::optional<std::string>& name, std::string_view path) {
   const std::vector<std::string_view> parts = split(name ? std::string_view(*name) : "", ':');
-  OutputCodec chosen{name ? &find_codec(parts[0]) : &codec_for_path(path)};
+  OutputCodec chosen{name ? &find_codec(parts[0]) : &codec_for_file(path)};
   const bool is_class_name = name && !equal_ignoring_case(parts[0], chosen.codec->name);
   const bool for_hadoop = is_class_name || path.ends_with(".snappy");
   chosen.options.framing = for_hadoop ? Framing::hadoop : Framing::native;
   for (const std::string_view part : std::span(parts).subspan(1)) {
     int level = 0;
+    const auto [end, error] = std::from_chars(part.begin(), part.end(), level);
     if (part == "hadoop" || part == "native") {
       chosen.options.framing = part == "hadoop" ? Framing::hadoop : Framing::native;
-    } else if (!part.empty() &&
-               std::from_chars(part.begin(), part.end(), level).ptr == part.end()) {
+    } else if (error == std::errc() && end == part.end()) {
       chosen.options.level = level;
     } else {
       throw Error(

@@ -39,6 +39,10 @@ class FileRandomSource final : public RandomSource {
 // PATH.index, where Hadoop keeps the index of an lzop file or an IFile. Null if there is none.
 std::unique_ptr<FileRandomSource> open_index_of(const std::string& path);
 
+// The codec that the extension of `path` names, in any case, else `none`. Throws Error
+// (invalid_argument) for a format such as .xz, rather than let it pass for text.
+const Codec& codec_for_file(std::string_view path);
+
 // A codec with the framing to write it in.
 struct OutputCodec {
   const Codec* codec = nullptr;

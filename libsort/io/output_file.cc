@@ -236,7 +236,9 @@ void OutputFile::overwrite_target(std::uint64_t size) {
     const int fd = open(target_.c_str(), O_WRONLY | O_CLOEXEC);
     if (fd < 0) throw system_failure("cannot write " + file_.name(), errno);
     File target(fd, file_.name());
+    const mode_t mode = target.status().st_mode;
     copy_over(file_, target, size);
+    if (target.status().st_mode != mode) fchmod(fd, mode & 07777);  // Writing clears set-user-ID.
     if (options_.sync) target.sync();
     target.close();
   } catch (const Error& error) {

@@ -7,7 +7,7 @@
 
 #include <cerrno>
 #include <cstdlib>
-#include <set>
+#include <map>
 
 #include "libsort/base/errors.h"
 #include "libsort/base/pages.h"
@@ -55,8 +55,11 @@ std::string default_temp_directory() {
 }
 
 std::optional<std::uint64_t> free_space_bytes(const std::vector<std::string>& directories) {
-  std::set<dev_t> devices;
-  std::uint64_t bytes = 0;
+  struct Device {
+    std::uint64_t free_bytes = 0;
+    std::size_t directories = 0;
+  };
+  std::map<dev_t, Device> devices;
   for (const std::string& directory : directories) {
     struct stat status {};
     struct statfs system {};
@@ -64,7 +67,12 @@ std::optional<std::uint64_t> free_space_bytes(const std::vector<std::string>& di
         system.f_blocks == 0) {
       return std::nullopt;
     }
-    if (devices.insert(status.st_dev).second) bytes += system.f_bavail * system.f_frsize;
+    Device& device = devices[status.st_dev];
+    device = {system.f_bavail * system.f_frsize, device.directories + 1};
+  }
+  std::uint64_t bytes = UINT64_MAX;
+  for (const auto& [id, device] : devices) {
+    bytes = std::min(bytes, device.free_bytes / device.directories * directories.size());
   }
   return bytes;
 }

@@ -23,7 +23,7 @@ constexpr std::size_t kDirectAlignment = 4096;
 // TMPDIR, else /tmp, or /var/tmp when /tmp is in RAM.
 std::string default_temp_directory();
 
-// What can still be written to `directories`, counting each file system once. Nothing if unknown.
+// What can be dealt evenly to `directories` before one is full. Nothing if unknown.
 std::optional<std::uint64_t> free_space_bytes(const std::vector<std::string>& directories);
 
 // Opens a file without a name in `directory`, or returns -1 and sets errno.

@@ -127,20 +127,34 @@ std::optional<Instant> read_formatted(std::string_view text, const std::string& 
     return std::nullopt;
   }
   const auto day = calendar_day(parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
-  if (!day) return std::nullopt;
+  // %Y takes "24" for the year 24, which is never meant.
+  if (!day || parts.tm_year + 1900 < 100) return std::nullopt;
   return Instant{seconds_at(*day) + parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec -
                  parts.tm_gmtoff};
+}
+
+// The directives for the time of day that ends `text`, if one does.
+std::string time_format(std::string_view text) {
+  const auto colons = std::count(text.begin(), text.end(), ':');
+  if (colons == 0) return "";
+  const bool twelve_hours = ascii_lower(text.back()) == 'm';
+  return std::string(twelve_hours ? " %I" : " %H") + (colons > 1 ? ":%M:%S" : ":%M") +
+         (twelve_hours ? " %p" : "");
 }
 
 // Whether the day or the month comes first cannot be told from one cell, so the user must say.
 std::string suggest_formats(std::string_view text) {
   const std::size_t first = leading_digits(text);
-  if (first < 1 || first > 2 || text.find_first_of("/.-") != first) {
-    return "describe it with --date-format, such as '%d %b %Y' or '%b %d, %Y'";
+  const std::string time = time_format(text) + "'";
+  if (first == 0 || text.find_first_of("/.-") != first) {
+    return "describe it with --date-format, such as '%d %b %Y" + time + " or '%b %d, %Y" + time;
   }
   const std::string mark(1, text[first]);
-  const std::string_view year = text.substr(text.rfind(mark[0]) + 1);
-  const std::string rest = mark + (leading_digits(year) == 2 ? "%y'" : "%Y'");
+  if (first > 2) return "mend it, or add --date-format '%Y" + mark + "%m" + mark + "%d" + time;
+  const std::string_view year = text.substr(text.find(mark, first + 1) + 1);
+  const std::string rest = mark + (leading_digits(year) == 2 ? "%y" : "%Y") + time;
+  const bool names_month = first + 1 < text.size() && is_ascii_letter(text[first + 1]);
+  if (names_month) return "add --date-format '%d" + mark + "%b" + rest;
   return "add --date-format '%d" + mark + "%m" + rest + " if the day comes first, or '%m" + mark +
          "%d" + rest + " if the month does";
 }
@@ -158,7 +172,8 @@ class DateType final : public SpelledType {
           ErrorCode::bad_input,
           in_quotes(text) + (format_.empty()
                                  ? " is not an ISO 8601 date; " + suggest_formats(text)
-                                 : " is not a date in the --date-format " + in_quotes(format_)));
+                                 : " is not a date in the --date-format " + in_quotes(format_) +
+                                       "; %Y is a year of four digits, and %y one of two"));
     }
     // Five bytes span 17,000 years either way.
     char* const begin = scratch.reserve(kWordBytes + instant->fraction.size());
@@ -172,6 +187,28 @@ class DateType final : public SpelledType {
 };
 
 }  // namespace
+
+void check_date_format(std::string_view format) {
+  std::string directives;
+  for (std::size_t at = format.find('%'); at != std::string_view::npos;
+       at = format.find('%', at + 1)) {
+    at = format.find_first_not_of("EO_-^#0123456789", at + 1);
+    if (at == std::string_view::npos) break;
+    directives += format[at];
+  }
+  const auto has = [&](const char* any) {
+    return directives.find_first_of(any) != std::string::npos;
+  };
+  const char* const problem =
+      has("GgUVW") ? "week numbers are not read; leave the format out for dates like 2024-W09"
+      : has("Z")   ? "names of time zones are not read; use %z for an offset"
+      : has("p") && !has("Il")            ? "%p needs the hour as %I"
+      : !has("bBcCdDeFhHIjklmMrRsSTxXyY") ? "it has no part of a date or a time"
+                                          : nullptr;
+  if (problem == nullptr) return;
+  throw Error(ErrorCode::invalid_argument,
+              "invalid --date-format " + in_quotes(format) + ": " + problem);
+}
 
 std::unique_ptr<KeyType> make_date_type(const std::string& format, const LocalePointer& locale) {
   return std::make_unique<DateType>(format, locale);

@@ -13,7 +13,6 @@ namespace {
 
 using Marks = std::initializer_list<std::string_view>;
 
-constexpr std::string_view kNoBreakSpace = "\u00a0";
 constexpr std::string_view kNarrowSpace = "\u202f";
 
 bool consume_any(std::string_view& text, Marks marks) {
@@ -101,6 +100,7 @@ std::optional<Decimal> read_number(std::string_view text, bool decimal_comma, Sc
   if (!is_digit(text[0])) {
     signs += take_minus() ? 1 : 0;
     const bool has_currency = consume_currency(text);
+    if (has_currency && text == "-") return Decimal();  // An accountant's zero.
     bracketed = consume(text, "(");
     if (!has_currency) consume_currency(text);
     signs += (bracketed ? 1 : 0) + (take_minus() ? 1 : 0);
@@ -145,75 +145,86 @@ std::optional<long double> read_size(std::string_view text, bool decimal_comma, 
   return std::ldexp(negative ? -value : value, binary ? static_cast<int>(10 * power) : 0);
 }
 
-// Tells whether the other decimal mark would have made sense of the cell.
+// Reads a cell with read(text, decimal_comma, scratch). If that fails, the error tells whether the
+// other decimal mark would have made sense of it.
 template <typename Read>
-Error unreadable(std::string_view text, const std::string& kind, bool decimal_comma, Read read) {
-  Scratch scratch;
-  std::string remedy = "mend the cell, or sort the column as text";
-  if (read(text, !decimal_comma, scratch)) {
-    remedy = decimal_comma ? "leave out --decimal-comma if the point is the decimal mark"
-                           : "add --decimal-comma if the comma is the decimal mark";
+auto read_cell(std::string_view text, const char* kind, DecimalMark mark, Scratch& scratch,
+               Read read) {
+  const bool decimal_comma = mark == DecimalMark::comma;
+  const auto value = read(text, decimal_comma, scratch);
+  if (value && (mark != DecimalMark::unsure || text.find(',') == std::string_view::npos))
+    return *value;
+  Scratch other;
+  const bool other_mark_fits = read(text, !decimal_comma, other).has_value();
+  if (value && !other_mark_fits) return *value;
+  std::string problem = std::string(" is not a ") + kind + "; ";
+  if (value) {
+    problem =
+        " is ambiguous; add --decimal-comma if the comma is the decimal mark, or --decimal-point "
+        "if it marks thousands";
+  } else if (!other_mark_fits) {
+    problem += "mend the cell, or sort the column as text";
+  } else {
+    problem += decimal_comma ? "leave out --decimal-comma if the point is the decimal mark"
+                             : "add --decimal-comma if the comma is the decimal mark";
   }
-  return {ErrorCode::bad_input, in_quotes(text) + " is not a " + kind + "; " + remedy};
+  throw Error(ErrorCode::bad_input, in_quotes(text) + problem);
 }
 
 class NumberType final : public SpelledType {
  public:
-  explicit NumberType(bool decimal_comma) : decimal_comma_(decimal_comma) {}
+  explicit NumberType(DecimalMark mark) : mark_(mark) {}
 
  protected:
   // The exponent, in one byte if it is small, and then the digits, two to a byte.
   Spelling spell(std::string_view text, Scratch& scratch) const override {
     constexpr std::int64_t kSmallExponent = 60;
     Scratch digits;
-    const std::optional<Decimal> number = read_number(text, decimal_comma_, digits);
-    if (!number) throw unreadable(text, "number", decimal_comma_, read_number);
-    char* const begin = scratch.reserve(10 + number->digits.size() / 2);
+    const Decimal number = read_cell(text, "number", mark_, digits, read_number);
+    char* const begin = scratch.reserve(10 + number.digits.size() / 2);
     char* out = begin + 1;
-    if (number->digits.empty()) {
+    if (number.digits.empty()) {
       *begin = static_cast<char>(0x80);
       return {{begin, out}};
     }
-    *begin =
-        static_cast<char>(0xc0 + std::clamp(number->exponent, -kSmallExponent, kSmallExponent));
-    if (std::abs(number->exponent) >= kSmallExponent) {
-      store_big_endian(out, number->exponent);
-      out += sizeof number->exponent;
+    *begin = static_cast<char>(0xc0 + std::clamp(number.exponent, -kSmallExponent, kSmallExponent));
+    if (std::abs(number.exponent) >= kSmallExponent) {
+      store_big_endian(out, number.exponent);
+      out += sizeof number.exponent;
     }
-    for (std::size_t i = 0; i < number->digits.size(); i += 2) {
-      const int second = i + 1 < number->digits.size() ? number->digits[i + 1] - '0' : 0;
-      *out++ = static_cast<char>((number->digits[i] - '0') * 10 + second);
+    for (std::size_t i = 0; i < number.digits.size(); i += 2) {
+      const int second = i + 1 < number.digits.size() ? number.digits[i + 1] - '0' : 0;
+      *out++ = static_cast<char>((number.digits[i] - '0') * 10 + second);
     }
-    return {{begin, out}, number->negative};
+    return {{begin, out}, number.negative};
   }
 
  private:
-  bool decimal_comma_;
+  DecimalMark mark_;
 };
 
 class SizeType final : public SpelledType {
  public:
-  explicit SizeType(bool decimal_comma) : decimal_comma_(decimal_comma) {}
+  explicit SizeType(DecimalMark mark) : mark_(mark) {}
 
  protected:
   Spelling spell(std::string_view text, Scratch& scratch) const override {
-    const std::optional<long double> bytes = read_size(text, decimal_comma_, scratch);
-    if (!bytes) throw unreadable(text, "size such as 512, 1.5K or 2 MB", decimal_comma_, read_size);
-    return spell_real(*bytes, scratch);
+    return spell_real(read_cell(text, "size such as 512, 1.5K or 2 MB", mark_, scratch, read_size),
+                      scratch);
   }
 
  private:
-  bool decimal_comma_;
+  DecimalMark mark_;
 };
 
 }  // namespace
 
-std::unique_ptr<KeyType> make_number_type(bool decimal_comma) {
-  return std::make_unique<NumberType>(decimal_comma);
+std::unique_ptr<KeyType> make_number_type(DecimalMark mark) {
+  return std::make_unique<NumberType>(mark);
 }
 
-std::unique_ptr<KeyType> make_size_type(bool decimal_comma) {
-  return std::make_unique<SizeType>(decimal_comma);
+std::unique_ptr<KeyType> make_size_type(DecimalMark mark) {
+  return std::make_unique<SizeType>(mark);
 }
 
 }  // namespace spillway

@@ -77,6 +77,13 @@ std::string_view Fields::cell(std::string_view record, std::size_t field, Scratc
   return value_of({begin, field_end(begin, record.end())}, scratch);
 }
 
+bool Fields::has_more_than(std::string_view record, std::size_t fields) const {
+  return std::any_of(
+      skip_fields(record.begin(), record.end(), fields), record.end(), [&](char byte) {
+        return byte != syntax_.separator && byte != ' ' && byte != '\r' && byte != '"';
+      });
+}
+
 std::vector<std::string> Fields::cells(std::string_view record) const {
   record = without_return(record);
   std::vector<std::string> values;

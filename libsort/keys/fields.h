@@ -25,6 +25,8 @@ class Fields {
 
   // A field's value: without quotes, and without the CR of a CRLF. Empty if the record lacks it.
   std::string_view cell(std::string_view record, std::size_t field, Scratch& scratch) const;
+  // Whether anything but separators and blanks follows the first `fields`. Needs a separator.
+  [[nodiscard]] bool has_more_than(std::string_view record, std::size_t fields) const;
   [[nodiscard]] std::vector<std::string> cells(std::string_view record) const;
 
  private:

@@ -1,10 +1,10 @@
 #include "libsort/keys/table_order.h"
 
+#include <atomic>
 #include <charconv>
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
-#include "libsort/keys/cell_types.h"
 #include "libsort/keys/locale.h"
 
 namespace spillway {
@@ -66,12 +66,45 @@ class CellColumn final : public Column {
   bool keeps_spaces_;
 };
 
+// An unquoted separator within a cell shifts the cells after it, which nothing else would reveal.
+class WidthWatch final : public Column {
+ public:
+  WidthWatch(std::unique_ptr<Column> column, Fields fields, std::size_t width,
+             decltype(TableOrdering::warn) warn)
+      : column_(std::move(column)),
+        fields_(std::move(fields)),
+        width_(width),
+        warn_(std::move(warn)) {}
+
+  Word* encode(std::string_view record, Word* out) const override {
+    if (!warned_ && fields_.has_more_than(record, width_) && !warned_.exchange(true)) {
+      warn_("the row " + in_quotes(trim(record)) + " has more cells than the header's " +
+            std::to_string(width_) +
+            ", so the wrong one may be its key; put quotes around cells that hold the separator");
+    }
+    return column_->encode(record, out);
+  }
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    return column_->compare(a, b);
+  }
+
+ private:
+  std::unique_ptr<Column> column_;
+  Fields fields_;
+  std::size_t width_;
+  decltype(TableOrdering::warn) warn_;
+  mutable std::atomic<bool> warned_ = false;
+};
+
 std::unique_ptr<KeyType> make_type(Type type, const TableOrdering& ordering,
-                                   const LocalePointer& locale) {
-  if (type == Type::number) return make_number_type(ordering.decimal_comma);
+                                   const FieldSyntax& syntax, const LocalePointer& locale) {
+  // Spreadsheets separate with semicolons where the comma is the decimal mark.
+  const DecimalMark mark = ordering.decimal_mark.value_or(
+      syntax.separator == ';' ? DecimalMark::unsure : DecimalMark::point);
+  if (type == Type::number) return make_number_type(mark);
   if (type == Type::date) return make_date_type(ordering.date_format, locale);
   if (type == Type::version) return make_version_type();
-  if (type == Type::size) return make_size_type(ordering.decimal_comma);
+  if (type == Type::size) return make_size_type(mark);
   return make_text_type(locale);
 }
 
@@ -83,6 +116,9 @@ Error unknown_column(const ColumnSpec& spec, const std::vector<std::string>& nam
     message += (i == 0 ? "; the columns are " : ", ") + in_quotes(trim(names[i]));
   }
   if (names.size() > kMostListed) message += ", ...";
+  if (names.size() == 1 && names[0].find_first_of(",;|") != std::string::npos) {
+    message += "; add --csv, or name the separator with -t";
+  }
   if (spec.column.find(':') != std::string::npos) {
     message += "; the types are text, number, date, version and size, and :desc comes last";
   }
@@ -138,8 +174,12 @@ std::vector<std::size_t> find_name(const std::vector<std::string>& names, std::s
   std::vector<std::size_t> exact;
   std::vector<std::size_t> loose;
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (trim(names[i]) == wanted) exact.push_back(i);
-    if (utf8.fold_case(trim(names[i])) == folded) loose.push_back(i);
+    std::string_view name = trim(names[i]);
+    while (consume(name, kNoBreakSpace)) name = trim(name);
+    while (name.ends_with(kNoBreakSpace))
+      name = trim(name.substr(0, name.size() - kNoBreakSpace.size()));
+    if (name == wanted) exact.push_back(i);
+    if (utf8.fold_case(name) == folded) loose.push_back(i);
   }
   return exact.empty() ? loose : exact;
 }
@@ -152,7 +192,11 @@ Order compile(const TableOrdering& ordering, const std::vector<std::string>& nam
     std::string label = "column " + std::to_string(field + 1);
     if (!names.empty()) label += " (" + in_quotes(trim(names[field])) + ")";
     columns.push_back(std::make_unique<CellColumn>(Fields(syntax, locale), field, label, spec,
-                                                   make_type(spec.type, ordering, locale)));
+                                                   make_type(spec.type, ordering, syntax, locale)));
+  }
+  if (ordering.warn && syntax.separator && !names.empty()) {
+    columns[0] = std::make_unique<WidthWatch>(std::move(columns[0]), Fields(syntax, locale),
+                                              names.size(), ordering.warn);
   }
   return {std::move(columns), {Tail::Extent::none}};
 }

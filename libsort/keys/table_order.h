@@ -1,9 +1,11 @@
 // Compiles --by columns into an Order. It is stable, and empty cells go last in either direction.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
+#include "libsort/keys/cell_types.h"
 #include "libsort/keys/fields.h"
 #include "libsort/keys/order.h"
 
@@ -24,8 +26,10 @@ ColumnSpec parse_column(std::string_view text);
 
 struct TableOrdering {
   std::vector<ColumnSpec> columns;
-  bool decimal_comma = false;
+  std::optional<DecimalMark> decimal_mark;
   std::string date_format;
+  // Hears once, on any thread, of a row that has more cells than the header.
+  std::function<void(const std::string&)> warn;
 };
 
 // The positions of the names that equal `wanted`: exactly if any does, else ignoring case. Outer

@@ -52,10 +52,18 @@ class Checker {
     std::uint64_t number = format_.header_records;
     for (Chunk chunk; !is_done() && reader.next(chunk, SIZE_MAX); order_.keep_last()) {
       RecordScanner(format_.framing).for_each(chunk.records, [&](std::string_view record) {
+        const std::size_t offset = record.data() - chunk.records.data();
         try {
-          return visit(record, path, ++number);
+          ++number;
+          if (visit(record)) return true;
+          if (!result_.first_disorder) {
+            const std::uint64_t line =
+                format_.is_table ? chunk.line_at(offset, format_.framing) : number;
+            result_.first_disorder = {path, line, std::string(record)};
+          }
+          return !is_done();
         } catch (const Error& error) {
-          throw chunk.blame(error, record.data() - chunk.records.data(), format_.framing);
+          throw chunk.blame(error, offset, format_.framing);
         }
       });
     }
@@ -67,7 +75,8 @@ class Checker {
   CheckResult take_result() { return std::move(result_); }
 
  private:
-  bool visit(std::string_view record, const std::string& path, std::uint64_t number) {
+  // Returns false if the record is out of order.
+  bool visit(std::string_view record) {
     if (check_ != Check::first_disorder) {
       result_.checksum.add({record.data(), record.size() + result_.terminator.size()}, {});
       if (check_ == Check::checksum_only) return true;
@@ -75,10 +84,9 @@ class Checker {
     const int sign = order_.follow(record);
     if (sign < 0) return true;
     result_.repeated_keys += sign == 0 ? 1 : 0;
-    if ((sign > 0 || unique_) && result_.disorders++ == 0) {
-      result_.first_disorder = {path, number, std::string(record)};
-    }
-    return !is_done();
+    const bool in_order = sign == 0 && !unique_;
+    result_.disorders += in_order ? 0 : 1;
+    return in_order;
   }
 
   const InputFormat& format_;

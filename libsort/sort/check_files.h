@@ -23,7 +23,7 @@ class RecordChecksum {
 
 struct Disorder {
   std::string path;
-  std::uint64_t number = 0;  // Of the record in its file, from 1 and counting the header.
+  std::uint64_t number = 0;  // Of the record in its file, from 1. In a table, of its line.
   std::string record;
 };
 

@@ -102,7 +102,8 @@ std::vector<const SortedInput*> Engine::merge_down() {
   for (const auto& input : inputs_) sizes.push_back(input->extent().weight());
   // Where files may be out of order, even identical records can be told apart by what follows them.
   const bool stable = merges_files_ || !rules_.schema.order.is_total();
-  const std::vector<MergeStep> steps = plan_merges(sizes, factor_, stable);
+  std::vector<MergeStep> steps = plan_merges(sizes, factor_, stable);
+  if (merges_files_ && reads_inputs_first_) steps.push_back({sizes.size() + steps.size() - 1});
 
   if (steps.size() > 1) {
     std::uint64_t total = 0;

@@ -20,6 +20,9 @@ class Engine {
   Collector& collector() { return collector_; }
   void add_sorted(std::unique_ptr<SortedInput> input) { inputs_.push_back(std::move(input)); }
 
+  // Has finish() read those to their end, so that the output may overwrite one.
+  void read_inputs_first() { reads_inputs_first_ = true; }
+
   // Ends the input and runs all merges but the last. Each thread of that will need
   // `consumer_bytes` for itself.
   void finish(std::size_t consumer_bytes);
@@ -48,6 +51,7 @@ class Engine {
 
   std::vector<std::unique_ptr<SortedInput>> inputs_;  // Null once merged.
   bool merges_files_ = false;
+  bool reads_inputs_first_ = false;
   std::size_t factor_ = 0;
   std::size_t last_inputs_ = 0;  // 0 if nothing is on disk.
   std::vector<MergeStats> merges_;

@@ -8,6 +8,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/format/table_layout.h"
+#include "libsort/io/codec_files.h"
 #include "libsort/io/decoded_pieces.h"
 
 namespace spillway {
@@ -26,10 +27,22 @@ InputFile survey_one(const std::string& path, const RecordOptions& options) {
   if (error_number != 0) throw system_failure("cannot read " + input_name(path), error_number);
 
   const Codec* codec = options.codec;
-  if (codec == nullptr && options.codec_by_extension) codec = &codec_for_path(path);
+  if (codec == nullptr && options.codec_by_extension) codec = &codec_for_file(path);
   InputFile file{path, codec && codec->id != 0 ? codec : nullptr, status.st_dev, status.st_ino};
   if (S_ISREG(status.st_mode)) file.size_bytes = status.st_size;
   return file;
+}
+
+// 0 if the file cannot be read twice.
+std::size_t first_line_bytes(const InputFile& input, char terminator) {
+  if (!input.size_bytes || input.codec || input.path == "-") return 0;
+  const File file = File::open_input(input.path);
+  std::array<char, 4 * kKiB> buffer;
+  for (std::size_t offset = 0;; offset += buffer.size()) {
+    const std::string_view bytes(buffer.data(), read_fully(plain_queue(), file, buffer, offset));
+    const std::size_t end = std::min(bytes.find(terminator), bytes.size());
+    if (end < buffer.size() || offset > kMaxRecordBytes) return offset + end;
+  }
 }
 
 Order fixed_order(const RecordOptions& options) {
@@ -54,7 +67,7 @@ void add_demands(const std::vector<InputFile>& files, Demands& demands) {
   demands.input_is_at_rest = true;
   for (const InputFile& file : files) {
     demands.input_is_at_rest &= file.size_bytes.has_value();
-    demands.reserved_bytes += 512 + 4 * file.path.size();  // The lists that name it.
+    demands.reserved_bytes += 224 + 4 * file.path.size();  // The lists that name it.
     demands.compressed_inputs += file.codec ? 1 : 0;
     auto& codecs = demands.input_codecs;
     if (file.codec && std::find(codecs.begin(), codecs.end(), file.codec) == codecs.end()) {
@@ -170,7 +183,13 @@ std::shared_ptr<RecordReader> InputSet::open(std::size_t file) {
 }
 
 std::size_t InputSet::reader_bytes(std::size_t file) const {
-  return context_.plan.reader_bytes(layout_) + layout_.buffer_bytes() +
+  // The reader and the window hold two lines each, and the first says what to expect.
+  const bool is_tight = files_.size() * kMiB > context_.plan.budget_bytes / 16;
+  const std::size_t line_bytes = format_.framing.record_bytes != 0 ? format_.framing.record_bytes
+                                 : is_tight
+                                     ? first_line_bytes(files_[file], format_.framing.terminator)
+                                     : 0;
+  return context_.plan.reader_bytes(layout_) + layout_.buffer_bytes() + 4 * line_bytes +
          (files_[file].codec ? context_.plan.decoder_bytes : 0);
 }
 

@@ -14,7 +14,8 @@ constexpr std::size_t kLeastBudgetBytes = 4 * kMiB;
 constexpr std::size_t kLeastRingBytes = 1 * kKiB;
 constexpr std::size_t kLeastChunkBytes = 32 * kKiB;
 
-std::size_t choose_memory(const Settings& settings, const Machine& machine) {
+std::size_t choose_memory(const Settings& settings, std::size_t reserved_bytes,
+                          const Machine& machine) {
   std::uint64_t bytes = settings.memory_bytes.value_or(0);
   if (!settings.memory_bytes) {
     // Pipelines run several sorts at once. A buffer size that was asked for is provided for.
@@ -22,9 +23,14 @@ std::size_t choose_memory(const Settings& settings, const Machine& machine) {
     bytes = std::max(machine.free_memory_bytes() / 4, for_buffer);
   }
   // The page cache needs room too. So does the merge's address space, beside the ring's.
-  std::uint64_t most = machine.total_memory_bytes() / 5 * 4;
-  if (const auto limit = address_space_limit_bytes()) most = std::min(most, *limit / 4);
-  return std::min(bytes, std::max<std::uint64_t>(most, kLeastDefaultBytes));
+  std::uint64_t most =
+      std::max<std::uint64_t>(machine.total_memory_bytes() / 5 * 4, kLeastDefaultBytes);
+  if (const auto limit = address_space_limit_bytes()) {
+    most = std::min(most, reserved_bytes + std::max<std::uint64_t>(*limit / 4, kLeastBudgetBytes));
+  }
+  // The rest of the process may hold so long a list of inputs that it needs more than was given.
+  return std::max(std::min(bytes, most),
+                  reserved_bytes > 0 ? reserved_bytes + kLeastBudgetBytes : 0);
 }
 
 void plan_runs(Plan& plan, const Demands& demands) {
@@ -66,12 +72,23 @@ void plan_descriptors(Plan& plan, const Demands& demands) {
   plan.spare_descriptors = spare - std::min(spare, plan.threads * (files + rings) + rings);
 }
 
+std::size_t largest_decoder_bytes(const Demands& demands, const DecoderOptions& options) {
+  std::size_t bytes = 0;
+  for (const Codec* codec : demands.input_codecs) {
+    bytes = std::max(bytes, make_decoder(*codec, options)->memory_bytes());
+  }
+  return bytes;
+}
+
 void plan_decoding(Plan& plan, const Demands& demands) {
+  // 8 MiB admits all that the tools write by default, and 4 MiB all but zstd's highest levels.
   plan.decoder = {std::max(plan.budget_bytes / 16, 8 * kMiB), "raise the memory budget (-S)"};
+  if (largest_decoder_bytes(demands, plan.decoder) > plan.budget_bytes / 2) {
+    plan.decoder.max_window_bytes = 4 * kMiB;
+  }
+  plan.decoder_bytes = largest_decoder_bytes(demands, plan.decoder);
   std::size_t decoders = std::min<std::size_t>(demands.compressed_inputs, plan.threads);
   for (const Codec* codec : demands.input_codecs) {
-    plan.decoder_bytes =
-        std::max(plan.decoder_bytes, make_decoder(*codec, plan.decoder)->memory_bytes());
     const bool may_split = codec->splittable || codec->name == "gzip";  // It may be BGZF.
     if (may_split && plan.threads > 1) decoders = plan.threads + 1;
   }
@@ -110,7 +127,8 @@ std::size_t make_room_for_ring(Plan& plan) {
   for (;;) {
     set_chunk_size(plan, chunk_bytes);
     const std::size_t left = budget - std::min(budget, beside_ring_bytes(plan));
-    if (left >= asked.value_or(budget / 2)) return left;
+    if (left >= asked.value_or((budget - std::min(budget, plan.decoding_bytes)) / 2 + 1))
+      return left;
     if (chunk_bytes / 2 >= least_chunk) {
       chunk_bytes /= 2;
     } else if (plan.threads > 1) {
@@ -155,11 +173,10 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
   validate(settings);
   const Machine machine;
   Plan plan{.settings = settings};
-  const std::size_t memory_bytes = choose_memory(settings, machine);
-  if (memory_bytes < demands.reserved_bytes + kLeastBudgetBytes) {
+  const std::size_t memory_bytes = choose_memory(settings, demands.reserved_bytes, machine);
+  if (memory_bytes < kLeastBudgetBytes) {
     throw Error(ErrorCode::invalid_argument,
-                "the memory budget must be at least " +
-                    in_mebibytes(demands.reserved_bytes + kLeastBudgetBytes));
+                "the memory budget must be at least " + in_mebibytes(kLeastBudgetBytes));
   }
   if (settings.buffer_bytes.value_or(SIZE_MAX) < kLeastRingBytes) {
     throw Error(ErrorCode::invalid_argument, "the sort buffer must be at least 1 KiB");

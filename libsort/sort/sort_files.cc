@@ -10,14 +10,17 @@
 namespace spillway {
 namespace {
 
-// 0 unless every input is a plain regular file.
-std::uint64_t plain_bytes(const std::vector<InputFile>& files) {
+bool is_plain(const InputFile& file) { return file.size_bytes && !file.codec; }
+
+std::uint64_t known_bytes(const std::vector<InputFile>& files) {
   std::uint64_t bytes = 0;
-  for (const InputFile& file : files) {
-    if (!file.size_bytes || file.codec) return 0;
-    bytes += *file.size_bytes;
-  }
+  for (const InputFile& file : files) bytes += is_plain(file) ? *file.size_bytes : 0;
   return bytes;
+}
+
+// 0 unless the size of every input is known.
+std::uint64_t plain_bytes(const std::vector<InputFile>& files) {
+  return std::all_of(files.begin(), files.end(), is_plain) ? known_bytes(files) : 0;
 }
 
 Plan plan_for(const SortRequest& request, const std::vector<InputFile>& files) {
@@ -27,7 +30,15 @@ Plan plan_for(const SortRequest& request, const std::vector<InputFile>& files) {
                   .files_to_merge = request.merge_only ? files.size() : 0,
                   .runs_program = request.hooks.compress_program.has_value()};
   add_demands(files, demands);
-  return make_plan(request.settings, demands);
+  Plan plan = make_plan(request.settings, demands);
+  const std::size_t needed = output_thread_bytes(plan, request.output_codec) + plan.codec_bytes;
+  if (request.output_codec.compresses() && needed > plan.budget_bytes / 5 * 4) {
+    throw Error(ErrorCode::invalid_argument,
+                "compressing the output at this level needs a memory budget (-S) of about " +
+                    in_mebibytes(needed / 4 * 5 + demands.reserved_bytes + 4 * kMiB) +
+                    "; raise the budget or lower the level");
+  }
+  return plan;
 }
 
 std::unique_ptr<Combiner> combiner_for(const SortRequest& request, const Order& order) {
@@ -38,7 +49,7 @@ std::unique_ptr<Combiner> combiner_for(const SortRequest& request, const Order& 
 // An engine that has taken in all of a request's input.
 class FileSort {
  public:
-  FileSort(const SortRequest& request, const std::vector<InputFile>& files)
+  FileSort(const SortRequest& request, const std::vector<InputFile>& files, bool overwrites_input)
       : request_(request),
         context_(plan_for(request, files), request.hooks),
         inputs_(context_, files, request.records,
@@ -48,7 +59,9 @@ class FileSort {
         engine_(context_, {schema_, combiner_.get(), request.limit}) {
     if (request.merge_only) {
       add_sorted(files);
+      if (overwrites_input) engine_.read_inputs_first();
     } else {
+      warn_of_full_disk(known_bytes(files));
       collect(plain_bytes(files));
     }
     engine_.finish(output_thread_bytes(context_.plan, request.output_codec));
@@ -84,7 +97,6 @@ class FileSort {
   }
 
   void collect(std::uint64_t input_bytes) {
-    warn_of_full_disk(input_bytes);
     context_.meter.begin_phase("collect", input_bytes);
     const std::vector<std::shared_ptr<RecordReader>> owned = inputs_.open_all();
     std::vector<RecordReader*> readers;
@@ -101,11 +113,11 @@ class FileSort {
     const std::vector<std::string>& directories = plan.settings.temp_directories;
     const std::optional<std::uint64_t> free = free_space_bytes(directories);
     if (!free || *free >= needed) return;
-    request_.hooks.warn(
-        "this sort may need " + in_mebibytes(needed) + " of temporary space, but " +
-        (directories.size() == 1 ? in_quotes(directories[0]) + " has" : "its directories have") +
-        " only " + in_mebibytes(*free) +
-        " free; name a larger directory with -T, or try --spill-codec zstd");
+    request_.hooks.warn("this sort may need " + in_mebibytes(needed) + " of temporary space, but " +
+                        (directories.size() == 1 ? in_quotes(directories[0]) + " has"
+                                                 : "its directories, used in turn, have") +
+                        " only " + in_mebibytes(*free) +
+                        " free; name a larger directory with -T, or try --spill-codec zstd");
   }
 
   // As uniq -c does: the count in seven columns, and a space.
@@ -127,9 +139,8 @@ class FileSort {
   Engine engine_;
 };
 
-bool replaces_an_input(const OutputOptions& output, const std::vector<InputFile>& files) {
-  struct stat status {};
-  return output.path && stat(output.path->c_str(), &status) == 0 && S_ISREG(status.st_mode) &&
+bool is_among(const struct stat& status, const std::vector<InputFile>& files) {
+  return S_ISREG(status.st_mode) &&
          std::any_of(files.begin(), files.end(), [&](const InputFile& file) {
            return file.device == status.st_dev && file.inode == status.st_ino;
          });
@@ -140,16 +151,19 @@ bool replaces_an_input(const OutputOptions& output, const std::vector<InputFile>
 Stats sort_files(const SortRequest& request) {
   const std::vector<InputFile> files = survey(request.inputs, request.records);
   OutputOptions options = request.output;
-  options.sync |= replaces_an_input(options, files);
+  struct stat target {};
+  if (options.path && stat(options.path->c_str(), &target) == 0)
+    options.sync |= is_among(target, files);
   const std::vector<std::string>& directories = request.settings.temp_directories;
   if (!directories.empty()) options.temp_directory = directories[0];
   OutputFile output(std::move(options));
-  return FileSort(request, files).write(output);
+  // A draft never is an input, but a descriptor that the shell opened may be.
+  return FileSort(request, files, is_among(output.file().status(), files)).write(output);
 }
 
 void sort_files(const SortRequest& request, const std::function<void(std::string_view)>& consume) {
   const std::vector<InputFile> files = survey(request.inputs, request.records);
-  FileSort sort(request, files);
+  FileSort sort(request, files, false);
   for (std::string_view record; sort.engine().next(record);) consume(record);
 }
 

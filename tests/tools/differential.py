@@ -34,7 +34,7 @@ KINDS = [
 ]
 
 # Ways to make a few hundred lines spill and merge in several passes.
-PRESSURES = [
+PRESSURES: list[list[str]] = [
     [],
     ["-D", "io.sort.mb=1", "-D", "io.sort.record.percent=0.001"],
     ["-D", "io.sort.mb=1", "-D", "io.sort.spill.percent=0.002", "-D", "io.sort.factor=2"],

@@ -91,7 +91,7 @@ TEST(Gen, MistakesAndFailedWritesAreErrors) {
            {"--kind log", "either --records or --bytes"},
            {"--kind log --records 1 --bytes 1", "either --records or --bytes"},
            {"--kind log --records 1 out", "name the output with -o"},
-           {"--kind log --records 1 -o missing/out", "missing/out: No such file"},
+           {"--kind log --records 1 -o missing/out", "'missing/out': No such file"},
            {"--kind log --records 1 >/dev/full", "No space left"}}) {
     const test::Outcome outcome = Scratch().run("spillway gen " + options);
     EXPECT_EQ(outcome.status, 2) << options;

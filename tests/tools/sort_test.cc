@@ -95,6 +95,41 @@ TEST_F(SortCommand, WritesStraightToPipesDevicesAndInheritedFiles) {
     (read -r; spillway sort; cat) <small | cmp - <(echo a))");
 }
 
+TEST_F(SortCommand, MergesSafelyIntoADescriptorThatIsAlsoAnInput) {
+  ok(R"(sort big big >twice
+    cp sorted a; spillway sort -m a sorted 1<>a; cmp a twice
+    cp sorted a; spillway sort -m a sorted -o /dev/fd/3 3<>a; cmp a twice
+    cp sorted a; (ulimit -f 20000; spillway sort -m a >>a); cmp a <(cat sorted sorted))");
+}
+
+TEST_F(SortCommand, StatisticsNeverTakeThePlaceOfData) {
+  EXPECT_EQ(ok("spillway sort --stats /dev/stdout small >out; head -n 3 out"), "a\nb\n{\n");
+  EXPECT_EQ(ok("echo old >log; spillway sort --stats /dev/stderr small 2>>log; head -n 2 log"),
+            "a\nb\nold\n{\n");
+  for (const char* files :
+       {"--stats small small", "--stats small <small", "--stats new -o ./new big"}) {
+    expect_harmless_failure(std::string("spillway sort ") + files, 2,
+                            HasSubstr("--stats would overwrite"));
+  }
+}
+
+TEST_F(SortCommand, ALongLineThatFitsIsNotSpilled) {
+  ok(R"(head -c 4000000 /dev/zero | tr '\0' x | cat big - >long
+    spillway sort -S 32M -T absent long | cmp - <(sort long))");
+}
+
+TEST_F(SortCommand, AMergeOfLongLinesTakesFewerFilesAtOnce) {
+  ok(R"sh(head -c 200000 /dev/zero | tr '\0' x >long
+    spillway sort -S 32M -m --stats stats -o out $(yes long | head -n 60 || true))sh");
+  EXPECT_GT(stats()["merges"].size(), 1);
+}
+
+TEST_F(SortCommand, SortsMoreFilesThanTheBudgetHasRoomToList) {
+  EXPECT_EQ(
+      ok(R"((yes small || true) | head -n 120000 | tr '\n' '\0' | spillway sort -S 32M --count --files0-from=-)"),
+      " 120000 a\n 120000 b\n");
+}
+
 TEST_F(SortCommand, FailuresLeaveTheOldOutputAndNoTemporaryFile) {
   expect_harmless_failure("spillway sort -o small big absent", 2,
                           HasSubstr("cannot read 'absent'"));
@@ -239,6 +274,25 @@ TEST_F(SortCommand, ReadsAndWritesWhatTheCodecsOwnToolsDo) {
     spillway sort -c out.zst; spillway sort -m -u out.gz out.bz2 | cmp sorted)");
   expect_harmless_failure("head -c -9 xaa.gz | spillway sort --input-codec gzip -o small", 2,
                           HasSubstr("standard input at offset"));
+}
+
+TEST_F(SortCommand, CodecsFitTheLeastBudgetOrAreRefusedAtTheStart) {
+  SPILLWAY_NEEDS(has_program("lz4"), "lz4");
+  ok("lz4 -q big big.lz4; LC_ALL=en_US.UTF-8 spillway sort -S 32M big.lz4 >out; spillway sort -S "
+     "32M big.lz4 | cmp sorted");
+  expect_harmless_failure("spillway sort -S 32M --output-codec zstd:19 -o small big", 2,
+                          HasSubstr("lower the level"));
+  expect_harmless_failure("spillway sort --output-codec zstd:99999999999 big", 2,
+                          HasSubstr("invalid codec"));
+}
+
+TEST_F(SortCommand, WhatIsNotTextIsNotTakenForIt) {
+  ok(R"(spillway gen --kind random --records 30000 -o big.GZ; spillway sort big.GZ | cmp sorted
+    head -c 8192 /dev/zero >zeros.lz4; cp big big.xz
+    spillway convert --to-format ifile small map.out; truncate -s 30 map.out.index)");
+  expect_harmless_failure("spillway sort zeros.lz4", 2, HasSubstr("only zeros"));
+  expect_harmless_failure("spillway sort big.xz", 2, HasSubstr("no codec for .xz"));
+  expect_harmless_failure("spillway cat map.out", 2, HasSubstr("not a sound IFile index"));
 }
 
 TEST_F(SortCommand, CatAndConvertGiveTheSameBytesOnAnyNumberOfThreads) {

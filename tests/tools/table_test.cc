@@ -120,6 +120,47 @@ TEST_F(Tables, MistakesAreNamedWithTheirPlaceAndRemedy) {
   EXPECT_EQ(sort("--csv --by 2", ",value\n0,b\n1,a\n"), ",value\n1,a\n0,b\n");
 }
 
+TEST_F(Tables, DecimalCommasAreNotTakenForSeparatorsOrThousands) {
+  EXPECT_EQ(sort("--csv --header=0 --by 2:number --decimal-comma", "a;1,9\nb;2,1\nc;0,5\n"),
+            "c;0,5\na;1,9\nb;2,1\n");
+  const std::string input = "n;v\na;1,250\nb;2\n";
+  EXPECT_THAT(error("--csv --by v:number", input), HasSubstr("'1,250' is ambiguous"));
+  EXPECT_EQ(sort("--csv --by v:number --decimal-comma", input), input);
+  EXPECT_EQ(sort("--csv --by v:number --decimal-point", input), "n;v\nb;2\na;1,250\n");
+  EXPECT_EQ(sort("--csv --by v:number", "n;v\na;1,250.5\nb;2\n"), "n;v\nb;2\na;1,250.5\n");
+}
+
+TEST_F(Tables, RowsThatWouldBeMisreadDoNotPassInSilence) {
+  EXPECT_THAT(scratch_.run("spillway sort --csv --by price", "name,price\na,1,200\nb,3,,\n").err,
+              HasSubstr("warning: the row 'a,1,200' has more cells than the header's 2"));
+  EXPECT_EQ(scratch_.run("spillway sort --csv --by price", "name,price\n\"a,b\",1\nb,3,,\r\n").err,
+            "");
+  EXPECT_THAT(error("--by 2 -u", "b,1\na,3\n"), HasSubstr("add --csv"));
+  EXPECT_THAT(error("--by amount", "name,amount\n"), HasSubstr("add --csv"));
+  EXPECT_THAT(error("--by name", "name\tnote\nz\t\"one\ntwo\"\n"),
+              HasSubstr("line 2: the cell '\"one'"));
+  EXPECT_THAT(error("--header",
+                    "\xff\xfe"
+                    "a"),
+              HasSubstr("UTF-16"));
+}
+
+TEST_F(Tables, LaterFilesAreCheckedLikeTheFirst) {
+  scratch_.write("first", "a,b\u00a0\n2,2\n");
+  EXPECT_EQ(sort("--csv --by b first -", "\"a\",\"b\u00a0\"\r\n1,1\r\n"),
+            "a,b\u00a0\n1,1\r\n2,2\n");
+  EXPECT_THAT(error("--csv --header=0 --by 1 first", "x,1\ry,2\r"), HasSubstr("end in CR"));
+  EXPECT_THAT(error("--csv --by 1 first",
+                    "\xff\xfe"
+                    "a"),
+              HasSubstr("UTF-16"));
+}
+
+TEST_F(Tables, ACheckNamesTheLineNotTheRecord) {
+  EXPECT_THAT(scratch_.run("spillway sort -c --csv --by b", "a,b\n\"x\ny\",1\nc,0\n").err,
+              HasSubstr("-:4: disorder"));
+}
+
 TEST_F(Tables, ATableLargerThanTheBufferMatchesPythonsCsvModule) {
   scratch_.write("check.py", R"(
 import csv, decimal

@@ -28,6 +28,11 @@ std::string clock_time(double seconds) {
   return text.data();
 }
 
+bool is_in_background() {
+  const pid_t foreground = tcgetpgrp(STDERR_FILENO);
+  return foreground > 0 && foreground != getpgrp();
+}
+
 // A line that wrapped could not be redrawn.
 std::size_t terminal_columns() {
   winsize size{};
@@ -50,19 +55,23 @@ std::string describe(const Progress& progress) {
   return text;
 }
 
-ProgressLine::ProgressLine(std::string program, double delay_seconds)
+ProgressLine::ProgressLine(std::string program, double delay_seconds, bool yields_to_output)
     : program_(std::move(program)),
       on_terminal_(isatty(STDERR_FILENO) != 0),
+      yields_to_output_(yields_to_output && on_terminal_),
       next_seconds_(delay_seconds) {}
 
-ProgressLine::~ProgressLine() {
+void ProgressLine::wipe() {
   if (on_terminal_ && !shown_phase_.empty()) std::fputs(kWipeLine, stderr);
+  shown_phase_ = {};
 }
 
 void ProgressLine::update(const Progress& progress) {
+  if (yields_to_output_ && progress.phase == "output") return wipe();
   const bool is_new_phase = !shown_phase_.empty() && shown_phase_ != progress.phase;
   if (watch_.seconds() < next_seconds_ && !is_new_phase) return;
   next_seconds_ = watch_.seconds() + (on_terminal_ ? 0.2 : 1);
+  if (on_terminal_ && is_in_background()) return;
   shown_phase_ = progress.phase;
   if (!on_terminal_) return report(program_, describe(progress));
   const std::string line = (program_ + ": " + describe(progress)).substr(0, terminal_columns() - 1);

@@ -12,18 +12,21 @@ std::string describe(const Progress& progress);
 
 class ProgressLine {
  public:
-  // Shows nothing for the first `delay_seconds`.
-  ProgressLine(std::string program, double delay_seconds);
+  // Shows nothing for the first `delay_seconds`. If `yields_to_output`, it leaves a terminal once
+  // the output begins, since that may be on its way to the same screen.
+  ProgressLine(std::string program, double delay_seconds, bool yields_to_output);
   ProgressLine(const ProgressLine&) = delete;
   ProgressLine& operator=(const ProgressLine&) = delete;
-  // Wipes the line off a terminal.
-  ~ProgressLine();
+  ~ProgressLine() { wipe(); }
 
   void update(const Progress& progress);
 
  private:
+  void wipe();
+
   const std::string program_;
   const bool on_terminal_;
+  const bool yields_to_output_;
   const Stopwatch watch_;
   double next_seconds_;
   std::string_view shown_phase_;

@@ -61,6 +61,9 @@ constexpr Option kTables[] = {
      .help = "Sort by COLUMN[:TYPE][:desc], a name or a number; repeat it for more. TYPE is text, "
              "number, date, version or size. Ties stay in input order, and empty cells go last."},
     {.name = "decimal-comma", .help = "Read numbers and sizes in columns as 1.234,5."},
+    {.name = "decimal-point",
+     .help = "Read them as 1,234.5. This is the default, except that a file separated by "
+             "semicolons must be told what 1,234 means."},
     {.name = "date-format",
      .value = "FORMAT",
      .help = "Read dates in columns as strptime(3) does, such as %d/%m/%Y, not as ISO 8601."},
@@ -188,9 +191,11 @@ bool RecordOptionParser::take_own_option(const Argument& argument) {
     options_.csv = true;
   } else if (argument.is("by")) {
     options_.table.columns.push_back(parse_column(*argument.value));
-  } else if (argument.is("decimal-comma")) {
-    options_.table.decimal_comma = true;
+  } else if (argument.is("decimal-comma") || argument.is("decimal-point")) {
+    options_.table.decimal_mark =
+        argument.is("decimal-comma") ? DecimalMark::comma : DecimalMark::point;
   } else if (argument.is("date-format")) {
+    check_date_format(*argument.value);
     options_.table.date_format = *argument.value;
   } else {
     return false;
@@ -219,8 +224,9 @@ void RecordOptionParser::settle_table() {
   TableOrdering& table = options_.table;
   const LineOrdering& ordering = options_.ordering;
   if (table.columns.empty()) {
-    if (!table.decimal_comma && table.date_format.empty()) return;
-    throw UsageError("--decimal-comma and --date-format describe columns, and so need --by");
+    if (!table.decimal_mark && table.date_format.empty()) return;
+    throw UsageError(
+        "--decimal-comma, --decimal-point and --date-format describe columns, and so need --by");
   }
   if (!ordering.keys.empty() || ordering.global_letters.has_any("bdfghiMnRV")) {
     throw UsageError(

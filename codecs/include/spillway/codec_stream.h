@@ -64,7 +64,7 @@ struct DecoderOptions {
   // 256 KiB. 8 MiB admits what the tools write, unless told `--long` or `--ultra`.
   std::size_t max_window_bytes = std::size_t{128} << 20;
   // Ends the message of that error.
-  std::string window_remedy = "allow the decoder more memory";
+  std::string window_remedy = "decompress it with the codec's own tool";
 };
 
 // Decodes a stream and all that are concatenated to it, in either framing.

@@ -140,11 +140,11 @@ TEST(KeyTypes, CollationAgreesWithStrcoll) {
 }
 
 TEST(CellTypes, NumbersAreReadAsSpreadsheetsWriteThem) {
-  expect_order(*make_number_type(false),
+  expect_order(*make_number_type(DecimalMark::point),
                {{"-1e100"},
                 {"-1,234.5", "($1,234.50)", "\u22121234.5", "1234.5-", "-$1,234.5"},
                 {"-1"},
-                {"0", "-0.0", "+0"},
+                {"0", "-0.0", "+0", "$-"},
                 {"1e-100"},
                 {"1e-60"},
                 {"1e-59"},
@@ -158,29 +158,30 @@ TEST(CellTypes, NumbersAreReadAsSpreadsheetsWriteThem) {
                 {"9007199254740993"},
                 {kLong + "1"},
                 {kLong + "2"}});
-  expect_order(*make_number_type(true), {{"1,234"}, {"2"}, {"1.234", "1234"}, {"1.234,5"}});
+  expect_order(*make_number_type(DecimalMark::comma),
+               {{"1,234"}, {"2"}, {"1.234", "1234"}, {"1.234,5"}});
 }
 
 TEST(CellTypes, WhatIsNotANumberIsRefusedWithTheFlagThatWouldHelp) {
   for (const char* text : {"1,5", "1.234,5", "0,123", "1234,567"}) {
-    expect_refused(*make_number_type(false), text, "add --decimal-comma");
+    expect_refused(*make_number_type(DecimalMark::point), text, "add --decimal-comma");
   }
-  expect_refused(*make_number_type(true), "1.5", "leave out --decimal-comma");
+  expect_refused(*make_number_type(DecimalMark::comma), "1.5", "leave out --decimal-comma");
   for (const char* text : {"N/A", "-", "1.2.3", "12abc", "--1", "(1", "1e", "nan", "1 2", "0x10"}) {
-    expect_refused(*make_number_type(false), text, "is not a number");
+    expect_refused(*make_number_type(DecimalMark::point), text, "is not a number");
   }
 }
 
 TEST(CellTypes, SizesCompareByValue) {
-  expect_order(*make_size_type(false), {{"0", "0K"},
-                                        {"999", "999 B"},
-                                        {"1000", "1 kB", "1KB"},
-                                        {"1024", "1K", "1 KiB", "1k", "1Ki"},
-                                        {"1.5K", "1536"},
-                                        {"2M"},
-                                        {"5000K"},
-                                        {"1E"}});
-  expect_refused(*make_size_type(false), "3 apples", "is not a size");
+  expect_order(*make_size_type(DecimalMark::point), {{"0", "0K"},
+                                                     {"999", "999 B"},
+                                                     {"1000", "1 kB", "1KB"},
+                                                     {"1024", "1K", "1 KiB", "1k", "1Ki"},
+                                                     {"1.5K", "1536"},
+                                                     {"2M"},
+                                                     {"5000K"},
+                                                     {"1E"}});
+  expect_refused(*make_size_type(DecimalMark::point), "3 apples", "is not a size");
 }
 
 TEST(CellTypes, DatesCompareAsInstants) {
@@ -202,6 +203,12 @@ TEST(CellTypes, DatesCompareAsInstants) {
   const auto day_first = make_date_type("%d/%m/%Y", c_locale());
   expect_order(*day_first, {{"31/12/2023"}, {"02/01/2024", "2/1/2024"}, {"01/02/2024"}});
   expect_refused(*day_first, "31/02/2024", "--date-format");
+  expect_refused(*day_first, "01/02/24", "%y one of two");
+  expect_refused(*iso, "1.2.24 1:00 PM", "'%d.%m.%y %I:%M %p'");
+  for (const char* format : {"%G-W%V", "%F %Z", "%H:%M %p", "%a", "dd/mm/yyyy"}) {
+    EXPECT_THROW(check_date_format(format), Error) << format;
+  }
+  EXPECT_NO_THROW(check_date_format("%a %-d %b %Y %I:%M %p %z 100%%"));
 }
 
 }  // namespace

@@ -1,0 +1,21 @@
+// Where --stats goes. It never takes the place of the user's data.
+#pragma once
+
+#include "libsort/io/file_sink.h"
+#include "libsort/sort/sort_files.h"
+
+namespace spillway::cli {
+
+class StatsFile {
+ public:
+  // Throws UsageError if `path` is one of the request's own files.
+  StatsFile(const std::string& path, const SortRequest& request);
+
+  void write(std::string_view text);
+
+ private:
+  std::optional<FileSink> file_;
+  int stream_ = -1;  // Otherwise: the standard stream that the path leads to, which it adds to.
+};
+
+}  // namespace spillway::cli
