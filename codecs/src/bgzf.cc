@@ -17,16 +17,8 @@ constexpr std::string_view header_start = end_marker.substr(0, 4);
 constexpr std::size_t size_field_offset = 16;
 constexpr std::size_t header_bytes = 18;
 constexpr std::size_t trailer_bytes = 8;
-constexpr std::size_t most_member_bytes = 64 << 10;
 // What bgzip puts in a member. It fits even when it does not compress.
 constexpr std::size_t written_block_bytes = 65280;
-
-// The size of the member that `head` starts with, or 0 if it is not BGZF.
-std::size_t member_bytes(std::string_view head) {
-  if (!is_bgzf(head)) return 0;
-  const std::size_t size = load_le<std::uint16_t>(&head[size_field_offset]) + std::size_t{1};
-  return size > header_bytes + trailer_bytes ? size : 0;
-}
 
 class BgzfSplitter final : public SplittableDecoder {
  public:
@@ -76,7 +68,7 @@ class BgzfSplitter final : public SplittableDecoder {
     std::optional<std::uint64_t> agreed;
     for (std::size_t at = bytes.find(header_start); at < most_member_bytes;
          at = bytes.find(header_start, at + 1)) {
-      const std::size_t next = at + member_bytes(bytes.substr(at));
+      const std::size_t next = at + bgzf_member_bytes(bytes.substr(at));
       if (next < most_member_bytes || next > bytes.size()) continue;
       if (base + next != file().size() && !is_bgzf(bytes.substr(next))) continue;
       if (agreed && *agreed != base + next) return std::nullopt;
@@ -86,7 +78,7 @@ class BgzfSplitter final : public SplittableDecoder {
   }
 
   std::size_t next_member_bytes() {
-    const std::size_t size = member_bytes(input.peek(header_bytes));
+    const std::size_t size = bgzf_member_bytes(input.peek(header_bytes));
     if (size == 0) {
       input.fail(
           "no BGZF block begins here; the file is damaged, or has plain gzip members and "
@@ -132,6 +124,12 @@ constexpr CodecFactories factories{.block_codec = make<DeflateBlocks>,
 bool is_bgzf(std::string_view head) {
   return head.size() >= header_bytes && head.starts_with(header_start) &&
          head.substr(10, 6) == end_marker.substr(10, 6);
+}
+
+std::size_t bgzf_member_bytes(std::string_view head) {
+  if (!is_bgzf(head)) return 0;
+  const std::size_t size = load_le<std::uint16_t>(&head[size_field_offset]) + std::size_t{1};
+  return size > header_bytes + trailer_bytes ? size : 0;
 }
 
 std::unique_ptr<SplittableDecoder> make_bgzf_splitter(const RandomSource& file,

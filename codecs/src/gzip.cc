@@ -25,7 +25,7 @@ class GzipDecoder final : public StreamDecoder {
   using StreamDecoder::StreamDecoder;
 
   std::size_t memory_bytes() const override {
-    return Inflater::memory_bytes + 2 * Input::overhead_bytes;
+    return Inflater::memory_bytes + 2 * Input::overhead_bytes + 2 * most_member_bytes;
   }
 
  private:
@@ -41,12 +41,30 @@ class GzipDecoder final : public StreamDecoder {
         }
         return false;
       }
+      if (decode_bgzf_member(room)) return true;
       begin_member();
     }
     const std::string_view plain = inflater_.inflate(input);
     checksum(plain);
     member_.plain_bytes += plain.size();
     if (inflater_.finished()) end_member();
+    deliver(plain, room);
+    return true;
+  }
+
+  // A BGZF member states its size, so libdeflate can take it whole, which is faster. If that fails,
+  // nothing is consumed, and the inflater finds out what is wrong.
+  bool decode_bgzf_member(std::span<char>& room) {
+    const std::size_t size = bgzf_member_bytes(input.peek(32));
+    const std::string_view member = input.peek(size).substr(0, size);
+    if (size == 0 || member.size() < size) return false;
+    const std::size_t plain_bytes = load_le<std::uint32_t>(&member[size - 4]);
+    const std::span<char> plain = space_for(std::min(plain_bytes, most_member_bytes), room);
+    if (!whole_members_.try_decompress(member, plain)) return false;
+    member_ = {.offset = input.offset(), .plain_bytes = plain_bytes};
+    input.skip(size);
+    end_block(member_.offset, plain_bytes);
+    has_begun_ = is_bgzf_ = true;
     deliver(plain, room);
     return true;
   }
@@ -94,6 +112,7 @@ class GzipDecoder final : public StreamDecoder {
   }
 
   Inflater inflater_;
+  GzipMembers whole_members_{deflate_levels.fast};
   StoredBlock member_;
   std::uint32_t crc_ = 0;
   bool has_begun_ = false;

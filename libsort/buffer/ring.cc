@@ -78,7 +78,8 @@ Slot Ring::reserve(const Usage& usage) {
   assert(used_bytes() <= capacity_);
   filling_ = filling_ + usage;
 
-  Slot slot{.entries = new (begin) Entry + 1};
+  auto* const before_first = new (begin) Entry;
+  Slot slot{.entries = before_first + 1};
   slot.words = reinterpret_cast<Word*>(slot.entries + usage.records);
   slot.records = reinterpret_cast<char*>(slot.words + usage.words);
   batches_.push_back({slot.entries, usage.records, slot.records, slot.words});
