@@ -129,8 +129,8 @@ class RangeDecoded final : public ByteSource {
     // What overflows a range's buffer is decoded serially, so ranges aim at half of it.
     stored_bytes_ += range->stored_bytes;
     const double ratio = static_cast<double>(plain_bytes_) / static_cast<double>(stored_bytes_);
-    range_bytes_ =
-        std::max(static_cast<std::size_t>(kDecodeAheadBytes / 2 / std::max(ratio, 1.0)), 4 * kKiB);
+    range_bytes_ = std::max(
+        static_cast<std::size_t>(0.5 * kDecodeAheadBytes / std::max(ratio, 1.0)), 4 * kKiB);
     if (next_start_ < file_bytes_) start(range);
     if (ranges_.empty()) checker_.finish();
   }

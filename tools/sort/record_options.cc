@@ -215,7 +215,8 @@ void RecordOptionParser::settle_separator() {
       throw UsageError("-t is given twice, with different values");
     separator = text[0];
   }
-  if (options_.csv && (separator == '"' || separator == '\n' || separator == '\r')) {
+  if (options_.csv && separator &&
+      std::string_view("\"\r\n").find(*separator) != std::string_view::npos) {
     throw UsageError("a quote or a line end cannot separate the fields of CSV");
   }
 }
