@@ -75,8 +75,9 @@ def draw_key(rng: random.Random) -> list[str]:
 
 
 def draw_file(rng: random.Random, kinds: list[list[bytes]], separator: bytes, end: bytes) -> bytes:
-    # A long shared start takes keys past the length that is encoded.
-    start = rng.choice(kinds[0]) * rng.choice([0] * 8 + [12, 450])
+    # A long shared start takes keys past the length that is encoded. It is no longer than that
+    # needs, since strcoll() takes quadratic time on runs of digits.
+    start = (rng.choice(kinds[0]) * rng.choice([0] * 8 + [12, 450]))[:450]
     most_pieces = rng.choice([1, 2, 3, 6])
     lines = []
     for _ in range(rng.choice([0, 1, 5, 40, 300, 300, 2000 if not start else 60])):
