@@ -124,11 +124,14 @@ void Collector::await_long_reader(Team::Lock& lock, unsigned member) {
 void Collector::collect_chunk(Producer& producer, const RecordFraming& framing) {
   const std::string_view records = producer.chunk.records;
   const std::span<std::uint32_t> bounds = producer.stage.bounds();
+  // A long record's buffer is borrowed from the ring, so nobody may fill that until it is freed.
+  const bool is_long = records.size() > 2 * options_.chunk_bytes;
   RecordScanner scanner(framing);
   for (bounds[0] = 0; bounds[0] < records.size();) {
     const std::size_t count = scanner.next_ends(records, bounds.subspan(1));
     try {
-      collect(producer, framing.terminator_bytes(), count, bounds[count] == records.size());
+      collect(producer, framing.terminator_bytes(), count,
+              !is_long && bounds[count] == records.size());
     } catch (const Error& error) {
       if (error.code() != ErrorCode::bad_input) throw;
       // Waiting for the chunks before it makes this the first bad cell of the input.
@@ -140,16 +143,17 @@ void Collector::collect_chunk(Producer& producer, const RecordFraming& framing) 
   }
   meter_.input_bytes += records.size();
   meter_.advance(records.size());
-  if (records.size() > 2 * options_.chunk_bytes) producer.chunk.buffer = {};
+  if (is_long) producer.chunk.buffer = {};
 
   const Team::Lock lock = team_.lock();
   --chunks_in_hand_;
+  if (is_long) ++turn_;
   team_.notify();
 }
 
 // The stage's bounds describe that many records of the producer's chunk.
 void Collector::collect(Producer& producer, std::size_t terminator_bytes, std::size_t records,
-                        bool is_last) {
+                        bool ends_turn) {
   Stage& stage = producer.stage;
   meter_.input_records += records;
   for (std::size_t first = 0, next = 0; first < records; first = next) {
@@ -170,7 +174,7 @@ void Collector::collect(Producer& producer, std::size_t terminator_bytes, std::s
     Team::Lock lock = team_.lock();
     fitting_bytes_ = std::max(static_cast<std::size_t>(fitting), options_.chunk_bytes / 64);
     await_turn(lock, producer);
-    store(lock, producer, is_last && next == records);
+    store(lock, producer, ends_turn && next == records);
   }
 }
 
@@ -181,10 +185,10 @@ void Collector::await_turn(Team::Lock& lock, const Producer& producer) {
 
 // Moves the stage's records into the ring, in several parts if a threshold or the end of the ring
 // comes between them. The turn passes on as soon as the last part has its place.
-void Collector::store(Team::Lock& lock, Producer& producer, bool is_last) {
+void Collector::store(Team::Lock& lock, Producer& producer, bool ends_turn) {
   Stage& stage = producer.stage;
   const auto pass_turn_if_done = [&] {
-    if (!is_last || stage.left().records > 0) return;
+    if (!ends_turn || stage.left().records > 0) return;
     ++turn_;
     team_.notify();
   };

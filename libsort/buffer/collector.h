@@ -91,10 +91,11 @@ class Collector {
   bool take_chunk(Producer& producer);
   void collect_chunk(Producer& producer, const RecordFraming& framing);
   void collect_added();
-  void collect(Producer& producer, std::size_t terminator_bytes, std::size_t records, bool is_last);
+  void collect(Producer& producer, std::size_t terminator_bytes, std::size_t records,
+               bool ends_turn);
   void await_long_reader(Team::Lock& lock, unsigned member);
   void await_turn(Team::Lock& lock, const Producer& producer);
-  void store(Team::Lock& lock, Producer& producer, bool is_last);
+  void store(Team::Lock& lock, Producer& producer, bool ends_turn);
   Room await_room(Team::Lock& lock, const Usage& next, unsigned member);
   void start_spill(Team::Lock& lock, SpillTrigger trigger);
   void await_spill(Team::Lock& lock, unsigned member);
