@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Spillway VERSION 0.1.0 DESCRIPTION "An external sort toolkit" LANGUAGES CXX)
 
 option(SPILLWAY_TOOLS "Build the spillway program" ${PROJECT_IS_TOP_LEVEL})
+option(SPILLWAY_MAPREDUCE "Build spillway::mapreduce, which the program needs" ${SPILLWAY_TOOLS})
 option(SPILLWAY_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPILLWAY_BENCHMARKS "Build the micro-benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SPILLWAY_WERROR "Treat compiler warnings as errors" OFF)

@@ -8,6 +8,7 @@ add_library(spillway_sort STATIC
   base/meter.cc
   base/pages.cc
   base/settings_table.cc
+  base/spelling.cc
   base/team.cc
   buffer/batch_sorter.cc
   buffer/collector.cc
@@ -20,9 +21,12 @@ add_library(spillway_sort STATIC
   format/convert.cc
   format/file_input.cc
   format/frame_reader.cc
+  format/held_batch.cc
   format/ifile.cc
   format/ifile_index.cc
   format/inspect.cc
+  format/line_reader.cc
+  format/pair_layout.cc
   format/program_codec.cc
   format/record_reader.cc
   format/record_scanner.cc
@@ -40,6 +44,7 @@ add_library(spillway_sort STATIC
   format/text_form.cc
   format/text_pairs.cc
   io/backends.cc
+  io/child_process.cc
   io/codec_files.cc
   io/decoded_pieces.cc
   io/file.cc
@@ -52,10 +57,12 @@ add_library(spillway_sort STATIC
   io/temp_space.cc
   keys/cell_dates.cc
   keys/cell_numbers.cc
+  keys/data_type.cc
   keys/explain.cc
   keys/fields.cc
   keys/first_level.cc
   keys/java_float.cc
+  keys/java_string.cc
   keys/key_spec.cc
   keys/line_order.cc
   keys/locale.cc
@@ -85,3 +92,53 @@ target_compile_features(spillway_sort PUBLIC cxx_std_20)
 target_link_libraries(spillway_sort
   PUBLIC spillway::codecs
   PRIVATE deps::deflate deps::md deps::uring deps::xxhash Threads::Threads)
+
+if(NOT SPILLWAY_MAPREDUCE)
+  return()
+endif()
+
+spillway_find_library(pugixml pugixml.hpp libpugixml-dev)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
+
+add_library(spillway_mapreduce STATIC
+  task/arithmetic.cc
+  task/builtins.cc
+  task/catalog.cc
+  task/combining.cc
+  task/conf_file.cc
+  task/groups.cc
+  task/input_formats.cc
+  task/job_conf.cc
+  task/key_fields.cc
+  task/key_order.cc
+  task/map_output.cc
+  task/map_task.cc
+  task/parameter_table.cc
+  task/parameters.cc
+  task/partitioners.cc
+  task/piped_command.cc
+  task/reduce_task.cc
+  task/reporter.cc
+  task/shuffle/copier.cc
+  task/shuffle/fetch_file.cc
+  task/shuffle/fetch_url.cc
+  task/shuffle/http_server.cc
+  task/shuffle/inbox.cc
+  task/shuffle/listed_outputs.cc
+  task/shuffle/protocol.cc
+  task/shuffle/segment_reader.cc
+  task/shuffle/server.cc
+  task/shuffle/shuffle_merger.cc
+  task/shuffle/shuffle_plan.cc
+  task/streaming.cc
+  task/task_output.cc
+  task/task_resources.cc
+  task/task_scope.cc
+  task/user_code.cc)
+add_library(spillway::mapreduce ALIAS spillway_mapreduce)
+target_include_directories(spillway_mapreduce PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(spillway_mapreduce
+  PUBLIC spillway::sort
+  PRIVATE deps::pugixml OpenSSL::Crypto PkgConfig::httplib Threads::Threads ${CMAKE_DL_LIBS})

@@ -10,7 +10,7 @@ add_library(spillway_cli STATIC
   cli/values.cc)
 target_include_directories(spillway_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(spillway_cli PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(spillway_cli PUBLIC spillway::codecs)
+target_link_libraries(spillway_cli PUBLIC spillway::sort)
 
 add_library(spillway_gen STATIC
   gen/generator.cc
@@ -24,33 +24,48 @@ add_library(spillway_gen STATIC
 target_include_directories(spillway_gen PUBLIC ${PROJECT_SOURCE_DIR})
 
 find_package(nlohmann_json REQUIRED)
-add_executable(spillway
+add_library(spillway_commands STATIC
   cat.cc
-  commands.cc
+  conf.cc
+  conf_options.cc
   convert.cc
   docs.cc
   gen.cc
   inspect.cc
-  main.cc
+  map.cc
+  program.cc
   read_options.cc
+  reduce.cc
+  serve.cc
   sort.cc
   sort/arguments.cc
   sort/progress_line.cc
   sort/record_options.cc
-  sort/stats_file.cc
-  sort/stats_json.cc
+  sort/settings_files.cc
+  stats/stats_file.cc
+  stats/stats_json.cc
+  task_options.cc
   validate.cc)
-target_link_libraries(spillway
-  PRIVATE spillway_cli spillway_gen spillway::sort nlohmann_json::nlohmann_json)
+target_link_libraries(spillway_commands
+  PUBLIC spillway_cli spillway_gen spillway::mapreduce nlohmann_json::nlohmann_json)
+
+# `spillway` sorts, and hands every other command to this program. main.cc says why.
+add_executable(spillway-full full_main.cc commands.cc)
+target_link_libraries(spillway-full PRIVATE spillway_commands)
+
+add_executable(spillway main.cc)
+target_link_libraries(spillway PRIVATE spillway_commands)
+add_dependencies(spillway spillway-full)
 if(NOT SPILLWAY_SANITIZE)
-  # Loading and relocating the shared C++ runtime takes longer than sorting a small file.
-  target_link_options(spillway PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections)
+  target_link_options(spillway PRIVATE
+    -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
 endif()
-install(TARGETS spillway)
+install(TARGETS spillway spillway-full)
 
 if(NOT CMAKE_CROSSCOMPILING)
-  add_custom_command(TARGET spillway POST_BUILD
-    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:spillway> -DSHARE=${PROJECT_BINARY_DIR}/share
+  add_custom_command(TARGET spillway-full POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:spillway-full>
+            -DSHARE=${PROJECT_BINARY_DIR}/share
             -P ${PROJECT_SOURCE_DIR}/cmake/WriteManuals.cmake
     VERBATIM)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ TYPE DATA)

@@ -6,7 +6,8 @@ std::span<const CommandEntry> commands() {
   static constexpr CommandEntry kCommands[] = {
       {"sort", sort_command}, {"validate", validate_command}, {"gen", gen_command},
       {"cat", cat_command},   {"convert", convert_command},   {"inspect", inspect_command},
-      {"docs", docs_command},
+      {"map", map_command},   {"reduce", reduce_command},     {"serve", serve_command},
+      {"conf", conf_command}, {"docs", docs_command},
   };
   return kCommands;
 }

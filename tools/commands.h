@@ -8,10 +8,14 @@
 namespace spillway::cli {
 
 Command cat_command();
+Command conf_command();
 Command convert_command();
 Command docs_command();
 Command gen_command();
 Command inspect_command();
+Command map_command();
+Command reduce_command();
+Command serve_command();
 Command sort_command();
 Command validate_command();
 

@@ -1,41 +1,46 @@
-#include <fcntl.h>
+// Loading the HTTP and TLS libraries takes longer than sorting a small file. So this program has
+// only the commands that need neither, and hands all else to spillway-full, which lies beside it.
+
 #include <unistd.h>
 
-#include <csignal>
+#include <algorithm>
+#include <filesystem>
 
-#include "libsort/io/named_drafts.h"
-#include "tools/cli/dispatch.h"
+#include "libsort/base/errors.h"
+#include "tools/cli/console.h"
 #include "tools/commands.h"
+#include "tools/program.h"
 
+namespace spillway::cli {
 namespace {
 
-void clean_up_and_die(int signal) {
-  spillway::remove_listed_drafts();
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
+constexpr CommandEntry kOwnCommands[] = {
+    {"sort", sort_command}, {"validate", validate_command}, {"gen", gen_command},
+    {"cat", cat_command},   {"convert", convert_command},   {"inspect", inspect_command},
+};
+
+bool is_own(std::span<char* const> argv) {
+  if (argv.empty() || std::filesystem::path(argv[0]).filename() == "sort") return true;
+  return argv.size() > 1 &&
+         std::any_of(std::begin(kOwnCommands), std::end(kOwnCommands),
+                     [&](const CommandEntry& entry) { return entry.name == argv[1]; });
 }
 
-void prepare_signals() {
-  for (const int signal : {SIGALRM, SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM, SIGXCPU}) {
-    struct sigaction inherited {};
-    sigaction(signal, nullptr, &inherited);
-    if (inherited.sa_handler != SIG_IGN) std::signal(signal, clean_up_and_die);
-  }
-  std::signal(SIGCHLD, SIG_DFL);  // If it is ignored, a child's exit status is lost.
-  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error with a message.
-}
-
-// If it is closed, one of our files would take its number, and get its messages.
-void occupy_standard_error() {
-  if (fcntl(STDERR_FILENO, F_GETFD) >= 0) return;
-  const int null = open("/dev/null", O_WRONLY);
-  if (null != STDERR_FILENO && dup2(null, STDERR_FILENO) >= 0) close(null);
+int hand_over(char** argv) {
+  std::error_code error;
+  const std::string full =
+      std::filesystem::read_symlink("/proc/self/exe", error).replace_filename("spillway-full");
+  execvp(full.c_str(), argv);
+  report("spillway", system_failure("cannot run " + in_quotes(full), errno).what() +
+                         std::string("; keep it beside spillway"));
+  return kExitError;
 }
 
 }  // namespace
+}  // namespace spillway::cli
 
 int main(int argc, char** argv) {
-  prepare_signals();
-  occupy_standard_error();
-  return spillway::cli::dispatch(spillway::cli::commands(), {argv, argv + argc});
+  using namespace spillway::cli;
+  const std::span<char* const> words(argv, argv + argc);
+  return is_own(words) ? run_program(kOwnCommands, words) : hand_over(argv);
 }

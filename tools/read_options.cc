@@ -43,6 +43,11 @@ constexpr Option kRecordOptions[] = {
      .help = "Decode and compress text on up to N threads. The default is one for each core."},
 };
 
+}  // namespace
+
+std::span<const Option> format_options() { return kFormatOptions; }
+std::span<const Option> record_options() { return kRecordOptions; }
+
 ByteRange parse_range(std::string_view text) {
   const std::size_t colon = text.find(':');
   if (colon == std::string_view::npos) {
@@ -52,11 +57,6 @@ ByteRange parse_range(std::string_view text) {
   const std::uint64_t length = parse_size("--range", text.substr(colon + 1));
   return {start, start + std::min(length, UINT64_MAX - start)};
 }
-
-}  // namespace
-
-std::span<const Option> format_options() { return kFormatOptions; }
-std::span<const Option> record_options() { return kRecordOptions; }
 
 unsigned thread_count(std::span<const Argument> arguments) {
   std::uint64_t threads = Machine().cores();

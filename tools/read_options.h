@@ -21,4 +21,7 @@ bool parse_read_option(const Argument& argument, ReadOptions& options);
 std::size_t parse_choice(std::string_view option, std::string_view value,
                          std::span<const std::string_view> names);
 
+// START:LENGTH.
+ByteRange parse_range(std::string_view text);
+
 }  // namespace spillway::cli

@@ -1,9 +1,7 @@
 // spillway sort: GNU sort's command line, and more, over the engine.
 
-#include <malloc.h>
 #include <unistd.h>
 
-#include "libsort/base/machine.h"
 #include "libsort/base/settings_table.h"
 #include "libsort/keys/explain.h"
 #include "libsort/sort/check_files.h"
@@ -13,17 +11,11 @@
 #include "tools/sort/arguments.h"
 #include "tools/sort/progress_line.h"
 #include "tools/sort/record_options.h"
-#include "tools/sort/stats_file.h"
-#include "tools/sort/stats_json.h"
+#include "tools/stats/stats_file.h"
+#include "tools/stats/stats_json.h"
 
 namespace spillway::cli {
 namespace {
-
-void prepare_heap() {
-  // Large blocks must leave the process when they are freed, for the next phase's budget to hold.
-  mallopt(M_MMAP_THRESHOLD, 128 * 1024);
-  if (address_space_limit_bytes()) mallopt(M_ARENA_MAX, 1);  // Each reserves 64 MiB.
-}
 
 int check(const SortArguments& arguments, const std::string& program) {
   const SortRequest& request = arguments.request;
@@ -56,7 +48,6 @@ Stats sort_with_progress(SortArguments& arguments, const std::string& program) {
 
 int run_sort(const Command& command, const Invocation& invocation) {
   const Stopwatch watch;
-  prepare_heap();
   SortArguments arguments;
   try {
     arguments = parse_sort_arguments(command, invocation);
@@ -73,7 +64,10 @@ int run_sort(const Command& command, const Invocation& invocation) {
 
   // Opened first, so that a wrong name does not come to light hours later.
   std::optional<StatsFile> stats_file;
-  if (arguments.stats_path) stats_file.emplace(*arguments.stats_path, arguments.request);
+  if (arguments.stats_path) {
+    stats_file.emplace(*arguments.stats_path, arguments.request.inputs,
+                       arguments.request.output.path);
+  }
   const Stats stats = sort_with_progress(arguments, invocation.program);
   if (stats_file) stats_file->write(stats_json(stats, watch.seconds()));
   return kExitSuccess;

@@ -69,6 +69,26 @@ inline void copy_with_slack(char* to, const char* from, std::size_t size) {
   } while (done < size);
 }
 
+// memcpy without the call for short fields, and without slack. Returns the end of the copy.
+inline char* copy_exactly(char* to, std::string_view from) {
+  const std::size_t size = from.size();
+  const auto copy_ends = [&]<typename Piece>(Piece) {
+    store(to, load<Piece>(from.data()));
+    store(to + size - sizeof(Piece), load<Piece>(from.data() + size - sizeof(Piece)));
+  };
+  if (size > 16) {
+    std::memcpy(to, from.data(), size);
+  } else if (size >= 8) {
+    copy_ends(std::uint64_t{});
+  } else if (size >= 4) {
+    copy_ends(std::uint32_t{});
+  } else if (size > 0) {
+    copy_ends(char{});
+    to[size / 2] = from[size / 2];
+  }
+  return to + size;
+}
+
 // The position of the first byte of `flags` that is set, or 16. Each byte is 0 or all ones.
 template <typename Flags>
 unsigned first_set(Flags flags) {

@@ -48,6 +48,12 @@ inline bool consume(std::string_view& text, std::string_view prefix) {
   return true;
 }
 
+// Hadoop writes local paths as file:///path or file:/path.
+inline std::string_view without_file_scheme(std::string_view path) {
+  if (path.starts_with("file:/") && !consume(path, "file://")) consume(path, "file:");
+  return path;
+}
+
 // Takes a number off the front as strtoumax() does, but saturates and takes no minus sign.
 inline std::optional<std::uint64_t> take_count(std::string_view& text) {
   std::string_view digits =

@@ -28,24 +28,18 @@ Collector::Producer& Collector::producer(unsigned member) {
   return *producer;
 }
 
-void Collector::add(std::initializer_list<std::string_view> parts) {
-  std::size_t size = 0;
-  for (const std::string_view part : parts) size += part.size();
-  Producer& self = producer(0);
-  const std::span<std::uint32_t> bounds = self.stage.bounds();
-  if (added_ == options_.stage.max_records || bounds[added_] + size > options_.chunk_bytes)
-      [[unlikely]] {
-    if (size > kMaxRecordBytes) {
-      throw Error(ErrorCode::limit, "a record of " + in_mebibytes(size) + " is over the limit of " +
-                                        in_mebibytes(kMaxRecordBytes));
-    }
-    collect_added();
-    make_room_for(size, 0);
+// Starts a chunk that has room for `size` bytes.
+void Collector::begin_adding(std::size_t size) {
+  if (size > kMaxRecordBytes) {
+    throw Error(ErrorCode::limit, "a record of " + in_mebibytes(size) + " is over the limit of " +
+                                      in_mebibytes(kMaxRecordBytes));
   }
-  if (added_ == 0) self.chunk.buffer.resize(std::max(options_.chunk_bytes, size));
-  char* out = self.chunk.buffer.data() + bounds[added_];
-  for (const std::string_view part : parts) out = std::copy(part.begin(), part.end(), out);
-  bounds[++added_] = static_cast<std::uint32_t>(out - self.chunk.buffer.data());
+  collect_added();
+  make_room_for(size, 0);
+  Producer& self = producer(0);
+  self.chunk.buffer.resize(std::max(options_.chunk_bytes, size));
+  added_bytes_ = self.chunk.buffer.data();
+  added_bounds_ = self.stage.bounds().data();
 }
 
 void Collector::collect_added() {

@@ -9,7 +9,6 @@
 #pragma once
 
 #include <functional>
-#include <initializer_list>
 
 #include "libsort/base/meter.h"
 #include "libsort/base/team.h"
@@ -56,8 +55,16 @@ class Collector {
   Collector(const Schema& schema, const CollectorOptions& options, Team& team, Spiller& spiller,
             Meter& meter);
 
-  // Adds the record that is these parts joined.
-  void add(std::initializer_list<std::string_view> parts);
+  // Adds a record, whose bytes the caller then writes to the place returned. Slack follows it.
+  char* add(std::size_t size) {
+    if (added_ == 0 || added_ == options_.stage.max_records ||
+        added_bounds_[added_] + size > options_.chunk_bytes) [[unlikely]] {
+      begin_adding(size);
+    }
+    const std::uint32_t begin = added_bounds_[added_];
+    added_bounds_[++added_] = static_cast<std::uint32_t>(begin + size);
+    return added_bytes_ + begin;
+  }
   // Adds all of the readers' records. Several readers work side by side, and their chunks count as
   // arriving in whatever order they are ready. `expected_bytes` may be 0.
   void read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes);
@@ -90,6 +97,7 @@ class Collector {
   Producer& producer(unsigned member);
   bool take_chunk(Producer& producer);
   void collect_chunk(Producer& producer, const RecordFraming& framing);
+  void begin_adding(std::size_t size);
   void collect_added();
   void collect(Producer& producer, std::size_t terminator_bytes, std::size_t records,
                bool ends_turn);
@@ -109,7 +117,11 @@ class Collector {
   Spiller& spiller_;
   Meter& meter_;
   std::vector<std::unique_ptr<Producer>> producers_;  // Each is its member's own.
-  std::size_t added_ = 0;                             // Records that add() has put on stage 0.
+
+  // What add() has put in the chunk of producer 0.
+  std::size_t added_ = 0;
+  char* added_bytes_ = nullptr;
+  std::uint32_t* added_bounds_ = nullptr;
 
   // Guarded by the team's lock.
   Ring ring_;

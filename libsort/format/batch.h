@@ -93,6 +93,9 @@ class BatchBuffer {
   // the least head would do.
   Batch seal(const Schema& schema, std::optional<Keyed>& greatest);
 
+  // Whether the last seal() met such a record.
+  [[nodiscard]] bool has_disorder() const { return has_disorder_; }
+
   // After seal() has thrown: the record whose key could not be read.
   [[nodiscard]] std::size_t failed_at() const { return encoded_; }
 
@@ -103,6 +106,7 @@ class BatchBuffer {
   std::vector<Entry> entries_{1};
   std::vector<Word> words_;
   std::size_t encoded_ = 0;
+  bool has_disorder_ = false;
 };
 
 // A stream of records as small batches that stay in the cache.

@@ -1,5 +1,6 @@
 #include "libsort/format/codec_probe.h"
 
+#include "libsort/format/byte_cursor.h"
 #include "libsort/io/byte_sources.h"
 
 namespace spillway {
@@ -22,6 +23,20 @@ const Codec* probe_codec(const RandomSource& file, std::uint64_t end) {
     if (codec->id != 0 && codec->is_available() && starts_in_codec(*codec, file, end)) return codec;
   }
   return nullptr;
+}
+
+const Codec& detect_ifile_codec(const RandomSource& file, const IFileIndex& index) {
+  const Codec* const codec = probe_codec(file, index[0].stored_bytes - kIFileCrcBytes);
+  if (codec != nullptr) return *codec;
+  const auto is_plain = [](const IFileSegment& segment) {
+    return segment.stored_bytes == segment.plain_bytes + kIFileCrcBytes;
+  };
+  if (std::all_of(index.begin(), index.end(), is_plain)) return find_codec("none");
+  std::array<char, 32> head;
+  if (const Codec* const by_magic = guess_codec({head.data(), SliceSource(file).read(head)})) {
+    return *by_magic;
+  }
+  throw damaged_data(file.name(), 0, "it is compressed, but no codec reads its first segment");
 }
 
 }  // namespace spillway

@@ -1,7 +1,7 @@
 // Finds the codec of data that does not name it, by trying to decode its start.
 #pragma once
 
-#include <spillway/codec_split.h>
+#include "libsort/format/ifile_index.h"
 
 namespace spillway {
 
@@ -10,5 +10,8 @@ bool starts_in_codec(const Codec& codec, const RandomSource& file, std::uint64_t
 
 // The first codec other than `none` for which that holds, else null.
 const Codec* probe_codec(const RandomSource& file, std::uint64_t end);
+
+// An IFile does not name its codec, but its index shows whether it has one.
+const Codec& detect_ifile_codec(const RandomSource& file, const IFileIndex& index);
 
 }  // namespace spillway

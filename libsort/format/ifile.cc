@@ -94,29 +94,41 @@ void IFileWriter::SummingSink::write(std::string_view bytes) {
 }
 
 IFileWriter::IFileWriter(ByteSink& sink, const Codec& codec, std::optional<int> level)
-    : stored_(sink), encoder_(make_encoder(codec, {.level = level, .framing = Framing::hadoop})) {}
+    : stored_(sink), encoded_(make_encoder(codec, {.level = level, .framing = Framing::hadoop})) {}
 
-void IFileWriter::write_plain(std::string_view bytes) {
-  if (plain_bytes_ == 0) encoder_->reset(stored_);
-  encoder_->write(bytes);
-  plain_bytes_ += bytes.size();
+inline void IFileWriter::begin_record(std::size_t key_bytes, std::size_t value_bytes) {
+  if (plain_bytes_ == 0) encoded_.encoder().reset(stored_);
+  std::array<char, kMaxVlongBytes> length;
+  write_plain(encode_vlong(java_length(key_bytes), length));
+  write_plain(encode_vlong(java_length(value_bytes), length));
 }
 
 void IFileWriter::append(const Pair& pair) {
-  fields_.clear();
-  append_vlong(fields_, java_length(pair.key.size()));
-  append_vlong(fields_, java_length(pair.value.size()));
-  write_plain(fields_);
+  begin_record(pair.key.size(), pair.value.size());
   write_plain(pair.key);
   write_plain(pair.value);
 }
 
+void IFileWriter::append(const DataTypes& types, std::string_view key, std::string_view value) {
+  DataType::PrefixBuffer key_buffer;
+  DataType::PrefixBuffer value_buffer;
+  const std::string_view key_prefix = types.key.prefix(key, key_buffer);
+  const std::string_view value_prefix = types.value.prefix(value, value_buffer);
+  begin_record(key_prefix.size() + key.size(), value_prefix.size() + value.size());
+  write_plain(key_prefix);
+  write_plain(key);
+  write_plain(value_prefix);
+  write_plain(value);
+}
+
 void IFileWriter::end_partition() {
+  if (plain_bytes_ == 0) encoded_.encoder().reset(stored_);
   write_plain(kEndMarker);
-  encoder_->finish();
-  fields_.clear();
-  append_big_endian(fields_, std::exchange(stored_.crc, 0), kIFileCrcBytes);
-  stored_.target.write(fields_);
+  plain_.flush();
+  encoded_.encoder().finish();
+  std::string crc;
+  append_big_endian(crc, std::exchange(stored_.crc, 0), kIFileCrcBytes);
+  stored_.target.write(crc);
   index_.push_back({.offset = index_.empty() ? 0 : index_.back().end(),
                     .plain_bytes = std::exchange(plain_bytes_, 0),
                     .stored_bytes = std::exchange(stored_.size, 0) + kIFileCrcBytes});

@@ -8,7 +8,9 @@
 #include "libsort/format/byte_cursor.h"
 #include "libsort/format/ifile_index.h"
 #include "libsort/format/pairs.h"
+#include "libsort/io/buffered_sink.h"
 #include "libsort/io/byte_sources.h"
+#include "libsort/keys/data_type.h"
 
 namespace spillway {
 
@@ -62,6 +64,8 @@ class IFileWriter final : public PairWriter {
   IFileWriter& operator=(const IFileWriter&) = delete;
 
   void append(const Pair& pair) override;
+  // Takes the fields in their bare form.
+  void append(const DataTypes& types, std::string_view key, std::string_view value);
   void end_partition() override;
   // Ends the last partition, if it has records and is still open.
   void finish() override;
@@ -78,12 +82,16 @@ class IFileWriter final : public PairWriter {
     std::uint32_t crc = 0;
   };
 
-  void write_plain(std::string_view bytes);
+  void begin_record(std::size_t key_bytes, std::size_t value_bytes);
+  void write_plain(std::string_view bytes) {
+    plain_.write(bytes);
+    plain_bytes_ += bytes.size();
+  }
 
   SummingSink stored_;
-  const std::unique_ptr<Encoder> encoder_;
+  EncodingSink encoded_;
+  BufferedSink plain_{encoded_};
   std::uint64_t plain_bytes_ = 0;  // Of the open segment; 0 if none is open.
-  std::string fields_;
   IFileIndex index_;
 };
 

@@ -26,19 +26,6 @@ void print_run(ByteSource& source, ByteSink& sink) {
   }
 }
 
-// An IFile does not name its codec, but its index shows whether it has one.
-const Codec& detect_ifile_codec(const RandomSource& file, const IFileIndex& index,
-                                std::string_view head) {
-  const auto is_plain = [](const IFileSegment& segment) {
-    return segment.stored_bytes == segment.plain_bytes + kIFileCrcBytes;
-  };
-  const Codec* const codec = probe_codec(file, index[0].stored_bytes - kIFileCrcBytes);
-  if (codec != nullptr) return *codec;
-  if (std::all_of(index.begin(), index.end(), is_plain)) return find_codec("none");
-  if (const Codec* const by_magic = guess_codec(head)) return *by_magic;
-  throw damaged_data(file.name(), 0, "it is compressed, but no codec reads its first segment");
-}
-
 }  // namespace
 
 StoredFile::StoredFile(IoQueue& queue, std::string path, const ReadOptions& options)
@@ -113,7 +100,7 @@ void StoredFile::open_ifile() {
     throw unsuitable("its partitions are 0 to " + std::to_string(index_.size() - 1));
   }
   if (!options_.codec && !index_.empty()) {
-    codec_ = &detect_ifile_codec(*random(), index_, stream_.peek(kMagicBytes));
+    codec_ = &detect_ifile_codec(*random(), index_);
   }
 }
 
@@ -155,7 +142,7 @@ void StoredFile::with_plain_text(const std::function<void(ByteSource&)>& use) {
   }
   const std::unique_ptr<FileRandomSource> index = codec_->name == "lzop" ? open_index() : nullptr;
   const std::unique_ptr<RangeDecoder> decoder =
-      make_record_decoder(*codec_, *random(), std::nullopt, {.lzop_index = index.get()});
+      make_record_decoder(*codec_, *random(), options_.terminator, {.lzop_index = index.get()});
   decoder->seek(options_.range->start, options_.range->end);
   DecodedSource text(*decoder, file_.name());
   use(text);

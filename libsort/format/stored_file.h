@@ -23,6 +23,7 @@ struct ReadOptions {
   PairTypes types;
   std::optional<std::uint64_t> partition;  // Of an IFile.
   std::optional<ByteRange> range;          // Of text or a SequenceFile.
+  std::optional<char> terminator;          // Of the lines in a range. By default LF, CRLF or CR.
   Team* team = nullptr;                    // Borrowed. Decodes splittable text on several threads.
 };
 
@@ -52,6 +53,8 @@ class StoredFile {
 
   // Text as it is once decompressed, pairs as Hadoop prints them, and a run's records as lines.
   void send_text(ByteSink& sink);
+  // Of text: lends the decompressed lines of the range.
+  void with_plain_text(const std::function<void(ByteSource&)>& use);
   // Passes on only pairs that are valid for types(). Does not call writer.finish().
   void send_pairs(PairWriter& writer);
 
@@ -63,7 +66,6 @@ class StoredFile {
   void open_ifile();
   [[nodiscard]] const Writable* declared_type(const std::string& hadoop_class,
                                               const Writable* requested) const;
-  void with_plain_text(const std::function<void(ByteSource&)>& use);
   void send_segments(PairWriter& writer);
   void send_partition(PairReader& reader, PairWriter& writer) const;
   [[nodiscard]] Error unsuitable(const std::string& cause) const;

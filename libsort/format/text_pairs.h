@@ -1,7 +1,7 @@
 // Typed pairs as lines of text: key, TAB, value, each as Hadoop prints it. Nothing is escaped.
 #pragma once
 
-#include "libsort/format/byte_cursor.h"
+#include "libsort/format/line_reader.h"
 #include "libsort/format/pairs.h"
 #include "libsort/keys/writable.h"
 
@@ -20,17 +20,14 @@ class TextPairReader final : public PairReader {
   TextPairReader(ByteSource& text, PairTypes types, bool starts_file = true);
 
   bool next(Pair& pair) override;
-  [[nodiscard]] std::string place() const override;
+  [[nodiscard]] std::string place() const override { return lines_.place(); }
 
  private:
-  std::string_view take_line();
   void parse(const Writable& type, std::string_view role, std::string_view cell,
              std::string& serialized) const;
 
-  ByteCursor input_;
+  LineReader lines_;
   const PairTypes types_;
-  const bool starts_file_;
-  std::uint64_t line_number_ = 0;
   std::string_view line_;
   std::string key_;
   std::string value_;

@@ -19,6 +19,7 @@ class FileSink final : public ByteSink {
   void flush();
   void commit();
 
+  [[nodiscard]] std::uint64_t size() const { return written_bytes_ + buffered_bytes_; }
   [[nodiscard]] const File& file() const { return output_.file(); }
 
  private:

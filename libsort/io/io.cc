@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include <array>
 #include <cassert>
 #include <cerrno>
 #include <utility>
@@ -71,6 +72,18 @@ void write_fully(IoQueue& queue, const File& file, std::string_view bytes, std::
   Transfer transfer(queue);
   transfer.start_write(file, bytes, offset);
   transfer.wait();
+}
+
+std::string read_small_file(const std::string& path, std::size_t most_bytes) {
+  const File file = File::open_input(path);
+  std::string text;
+  std::array<char, 16384> piece;
+  while (const std::size_t count = read_fully(plain_queue(), file, piece, kStreamOffset)) {
+    if (text.append(piece.data(), count).size() <= most_bytes) continue;
+    throw Error(ErrorCode::limit,
+                file.name() + " is over the limit of " + std::to_string(most_bytes) + " bytes");
+  }
+  return text;
 }
 
 }  // namespace spillway

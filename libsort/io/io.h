@@ -95,4 +95,7 @@ std::size_t read_fully(IoQueue& queue, const File& file, std::span<char> into,
                        std::uint64_t offset);
 void write_fully(IoQueue& queue, const File& file, std::string_view bytes, std::uint64_t offset);
 
+// All of a file that people write, such as a configuration. Throws Error (limit) past `most_bytes`.
+std::string read_small_file(const std::string& path, std::size_t most_bytes);
+
 }  // namespace spillway

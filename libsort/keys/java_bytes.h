@@ -51,18 +51,48 @@ inline std::optional<std::int64_t> take_vlong(std::string_view& bytes) {
   return value;
 }
 
-inline void append_vlong(std::string& out, std::int64_t value) {
-  if (value >= -112 && value <= 127) return out.push_back(static_cast<char>(value));
+constexpr std::size_t kMaxVlongBytes = 9;
+
+// Returns a part of `buffer`.
+inline std::string_view encode_vlong(std::int64_t value, std::array<char, kMaxVlongBytes>& buffer) {
+  buffer[0] = static_cast<char>(value);
+  if (value >= -112 && value <= 127) return {buffer.data(), 1};
   const std::uint64_t magnitude = value < 0 ? ~value : value;
   const std::size_t size = (std::bit_width(magnitude) + 7) / 8;
-  out += static_cast<char>((value < 0 ? 0x88 : 0x90) - size);
-  append_big_endian(out, magnitude, size);
+  buffer[0] = static_cast<char>((value < 0 ? 0x88 : 0x90) - size);
+  store_big_endian(&buffer[1], magnitude << (64 - 8 * size));
+  return {buffer.data(), 1 + size};
+}
+
+inline void append_vlong(std::string& out, std::int64_t value) {
+  std::array<char, kMaxVlongBytes> buffer;
+  out += encode_vlong(value, buffer);
 }
 
 // Appends `bytes` after their length as a vlong, which is the form of Hadoop's Text.
 inline void append_counted(std::string& out, std::string_view bytes) {
   append_vlong(out, std::ssize(bytes));
   out += bytes;
+}
+
+// Java's hash of signed bytes, h = 31h + byte, continued from `hash`.
+inline std::uint32_t hash_java_bytes(std::uint32_t hash, std::string_view bytes) {
+#ifdef __SSE2__
+  // Two rounds of multiply-and-add give the hash of every four bytes, without the serial chain.
+  constexpr std::uint32_t kFour = 31 * 31 * 31 * 31;
+  for (; bytes.size() >= sizeof(Vector); bytes.remove_prefix(sizeof(Vector))) {
+    const auto block = __m128i(load<Vector>(bytes.data()));
+    const __m128i firsts = _mm_srai_epi16(_mm_slli_epi16(block, 8), 8);
+    const __m128i pairs =
+        _mm_add_epi16(_mm_mullo_epi16(firsts, _mm_set1_epi16(31)), _mm_srai_epi16(block, 8));
+    const auto fours = std::bit_cast<std::array<std::uint32_t, 4>>(
+        _mm_madd_epi16(pairs, _mm_set1_epi32(1 << 16 | 31 * 31)));
+    hash = hash * (kFour * kFour * kFour * kFour) +
+           (((fours[0] * kFour + fours[1]) * kFour + fours[2]) * kFour + fours[3]);
+  }
+#endif
+  for (const char byte : bytes) hash = 31 * hash + static_cast<signed char>(byte);
+  return hash;
 }
 
 }  // namespace spillway

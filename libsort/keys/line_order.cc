@@ -101,6 +101,27 @@ TypePointer special_type(KeyLetters letters, const LineOrdering& ordering) {
   return nullptr;
 }
 
+class ColumnMaker {
+ public:
+  explicit ColumnMaker(const LineOrdering& ordering) : ordering_(ordering) {}
+
+  std::unique_ptr<Column> make(const KeySpec& key) {
+    const TypePointer type = special_type(key.letters, ordering_);
+    if (!type && !text_type_) text_type_ = make_text_type(ordering_.locale);
+    return std::make_unique<KeyColumn>(key, ordering_, type ? type : text_type_);
+  }
+
+  std::vector<std::unique_ptr<Column>> make_keys() {
+    std::vector<std::unique_ptr<Column>> columns;
+    for (const KeySpec& key : ordering_.effective_keys()) columns.push_back(make(key));
+    return columns;
+  }
+
+ private:
+  const LineOrdering& ordering_;
+  TypePointer text_type_;  // Shared, since a collating one learns weights as it goes.
+};
+
 void check_letters(KeyLetters letters) {
   int types = letters.has_any("diRV") ? 1 : 0;
   for (const char letter : {'g', 'h', 'M', 'n'}) types += letters.has(letter) ? 1 : 0;
@@ -125,16 +146,13 @@ std::vector<KeySpec> LineOrdering::effective_keys() const {
   return effective;
 }
 
-Order compile(const LineOrdering& ordering) {
-  std::vector<std::unique_ptr<Column>> columns;
-  TypePointer text_type;  // Shared, since a collating one learns weights as it goes.
-  const auto add = [&](const KeySpec& key) {
-    TypePointer type = special_type(key.letters, ordering);
-    if (!type && !text_type) text_type = make_text_type(ordering.locale);
-    columns.push_back(std::make_unique<KeyColumn>(key, ordering, type ? type : text_type));
-  };
-  for (const KeySpec& key : ordering.effective_keys()) add(key);
+std::vector<std::unique_ptr<Column>> compile_keys(const LineOrdering& ordering) {
+  return ColumnMaker(ordering).make_keys();
+}
 
+Order compile(const LineOrdering& ordering) {
+  ColumnMaker maker(ordering);
+  std::vector<std::unique_ptr<Column>> columns = maker.make_keys();
   const bool descending = ordering.global_letters.has('r');
   if (!columns.empty() && !ordering.last_resort) return {std::move(columns), {Tail::Extent::none}};
   if (!ordering.locale->has_collation_rules()) {
@@ -142,7 +160,7 @@ Order compile(const LineOrdering& ordering) {
   }
   KeySpec whole_line;
   if (descending) whole_line.letters.add('r');
-  add(whole_line);
+  columns.push_back(maker.make(whole_line));
   return {std::move(columns), {Tail::Extent::none}};
 }
 

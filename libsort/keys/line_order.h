@@ -22,5 +22,7 @@ struct LineOrdering {
 };
 
 Order compile(const LineOrdering& ordering);
+// One column for each of the effective keys.
+std::vector<std::unique_ptr<Column>> compile_keys(const LineOrdering& ordering);
 
 }  // namespace spillway

@@ -48,9 +48,7 @@ struct ByteString {
   }
   static void encode(std::string_view bytes, std::string& out) { out += Type::payload(bytes); }
   static std::int32_t hash(std::string_view bytes) {
-    std::uint32_t sum = 1;
-    for (const char byte : Type::payload(bytes)) sum = 31 * sum + static_cast<signed char>(byte);
-    return static_cast<std::int32_t>(sum);
+    return static_cast<std::int32_t>(hash_java_bytes(1, Type::payload(bytes)));
   }
 };
 

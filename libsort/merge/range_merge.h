@@ -10,10 +10,23 @@
 
 namespace spillway {
 
+class RangeCursor;
+
+// Stands between a merge and the run that it writes, as a task's combiner does. It is given all of
+// a merge as one range, and one merge at a time.
+class Rewriter {
+ public:
+  virtual ~Rewriter() = default;
+  // Reads `records` to their end. What it writes is in order, and is followed by slack.
+  virtual void rewrite(RangeCursor& records,
+                       const std::function<void(std::string_view)>& write) = 0;
+};
+
 struct MergeRules {
   const Schema& schema;
   const Combiner* combiner = nullptr;
   std::uint64_t limit = UINT64_MAX;  // Stop after this many records.
+  Rewriter* rewriter = nullptr;      // An Engine applies it to spills only.
 };
 
 struct SplitOptions {
@@ -73,6 +86,9 @@ class RangeCursor {
     ++given_;
     return true;
   }
+
+  // Whether that record's key equals the one before it. Needs rules without a combiner.
+  [[nodiscard]] bool repeats() const { return merger_.top_repeats(); }
 
   // How many records next() has given in this range.
   [[nodiscard]] std::uint64_t given() const { return given_; }

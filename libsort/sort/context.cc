@@ -15,7 +15,12 @@ Context::Context(Plan its_plan, const Hooks& hooks)
 
 Workspace& Context::workspace(unsigned member) {
   Workspace& workspace = workspaces_[member];
-  if (workspace.queue) return workspace;
+  if (!workspace.queue) workspace = make_workspace();
+  return workspace;
+}
+
+Workspace Context::make_workspace() {
+  Workspace workspace;
   if (plan.run.codec_id == kProgramCodecId) {
     workspace.codec = program_->make_codec();
   } else if (plan.run.codec_id != 0) {

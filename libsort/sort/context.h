@@ -23,6 +23,8 @@ class Context {
   [[nodiscard]] Io& io() const { return *io_; }
   // Only that member may use it.
   Workspace& workspace(unsigned member);
+  // For a thread that is no member.
+  Workspace make_workspace();
 
   const Plan plan;
   Meter meter;

@@ -7,7 +7,7 @@ namespace spillway {
 namespace {
 
 MergeRules one_more(const MergeRules& rules) {
-  return {rules.schema, rules.combiner, std::max(rules.limit, rules.limit + 1)};
+  return {rules.schema, rules.combiner, std::max(rules.limit, rules.limit + 1), rules.rewriter};
 }
 
 CollectorOptions collector_options(const Plan& plan, const MergeRules& rules) {
@@ -49,7 +49,9 @@ bool Engine::can_leave_ring(std::size_t consumer_bytes) const {
 void Engine::finish(std::size_t consumer_bytes) {
   collector_.finish();
   merges_files_ = !inputs_.empty();
-  if (!can_leave_ring(consumer_bytes)) {
+  // Each spill is rewritten by itself, so the last must be written too, unless it is the only one.
+  const bool rewrites = rules_.rewriter != nullptr && !spiller_.runs().empty();
+  if (rewrites || !can_leave_ring(consumer_bytes)) {
     collector_.flush();
     spiller_.write_leaders(0);
   }
@@ -124,28 +126,28 @@ void Engine::merge_step(std::span<const std::size_t> step) {
   std::vector<const SortedInput*> inputs;
   for (const std::size_t number : step) inputs.push_back(inputs_[number].get());
   // Among records that may be out of order, it matters which are neighbours in the end.
-  RunMaker maker(context_, merges_files_ ? MergeRules{rules_.schema} : early_rules_, inputs);
-  const Plan& plan = context_.plan;
-  const std::size_t fitting =
-      merge_memory_bytes() / (maker.merge().cursor_bytes() + RunWriter::memory_bytes(plan.run));
-  const unsigned threads =
-      maker.split(static_cast<unsigned>(std::clamp<std::size_t>(fitting, 1, plan.threads)), 0);
-  context_.team.run(threads, [&](unsigned member) { maker.work(member, true); });
-  merges_.push_back({step.size(), maker.merge().extent().bytes, threads});
+  MergeRules rules = merges_files_ ? MergeRules{rules_.schema} : early_rules_;
+  rules.rewriter = nullptr;
+  MergedRun merged = merge_into_run(context_, rules, inputs, merge_memory_bytes());
+  merges_.push_back(merged.stats);
   for (const std::size_t number : step) std::exchange(inputs_[number], nullptr)->release();
-  inputs_.push_back(maker.finish());
+  inputs_.push_back(std::move(merged.run));
 }
 
 void Engine::note_last_merge(unsigned threads) {
   if (last_inputs_ > 0) merges_.push_back({last_inputs_, last_merge_->extent().bytes, threads});
 }
 
-bool Engine::next(std::string_view& record) {
+RangeCursor& Engine::cursor() {
   if (!cursor_) {
     cursor_.emplace(*last_merge_, context_.workspace(0), context_.meter).next_range();
     note_last_merge(1);
   }
-  if (cursor_->next(record)) return true;
+  return *cursor_;
+}
+
+bool Engine::next(std::string_view& record) {
+  if (cursor().next(record)) return true;
   context_.meter.output_records = cursor_->given();
   context_.meter.end_phase();
   return false;

@@ -27,7 +27,8 @@ class Engine {
   // `consumer_bytes` for itself.
   void finish(std::size_t consumer_bytes);
 
-  // One or the other. A record from next() is valid until the next call.
+  // One of these three. A record from next() is valid until the next call.
+  RangeCursor& cursor();
   bool next(std::string_view& record);
   std::uint64_t write(const OutputFormat& format, const OutputFile& output);
 

@@ -1,7 +1,5 @@
 #include "libsort/sort/run_maker.h"
 
-#include "libsort/format/run_writer.h"
-
 namespace spillway {
 namespace {
 
@@ -26,6 +24,7 @@ RunMaker::RunMaker(Context& context, const MergeRules& rules,
       directory_(context.temp.next_directory()) {}
 
 unsigned RunMaker::split(unsigned threads, unsigned member) {
+  if (merge_.rules().rewriter != nullptr) return 1;
   merge_.split({.threads = threads, .sample_bytes = context_.plan.sample_bytes},
                context_.workspace(member));
   parts_.resize(merge_.ranges());
@@ -42,20 +41,29 @@ bool RunMaker::work(unsigned member, bool reports_progress) {
     const MergeRules& rules = merge_.rules();
     RunWriter writer(rules.schema, context_.plan.run, workspace, context_.temp.lease(directory_));
     for (; range; range = cursor.next_range(), ++done) {
-      std::string_view record;
-      for (std::uint64_t bytes = 0; cursor.next(record);) {
-        writer.append(record);
-        bytes += record.size();
-        if (cursor.given() % kRecordsPerStep != 0) continue;
-        context_.team.throw_if_failed();
-        context_.meter.advance(reports_progress ? std::exchange(bytes, 0) : 0);
+      if (rules.rewriter != nullptr) {
+        rules.rewriter->rewrite(cursor, [&](std::string_view record) { writer.append(record); });
+      } else {
+        copy_range(cursor, writer, reports_progress);
       }
-      if (cursor.given() == rules.limit) cutoff_ = make_cutoff(rules.schema, record);
       parts_[*range] = writer.finish();
     }
   }
   // Counted only now, when this member's buffers are freed and its file is given back.
   return (completed_ += done) == parts_.size();
+}
+
+void RunMaker::copy_range(RangeCursor& cursor, RunWriter& writer, bool reports_progress) {
+  std::string_view record;
+  for (std::uint64_t bytes = 0; cursor.next(record);) {
+    writer.append(record);
+    bytes += record.size();
+    if (cursor.given() % kRecordsPerStep != 0) continue;
+    context_.team.throw_if_failed();
+    context_.meter.advance(reports_progress ? std::exchange(bytes, 0) : 0);
+  }
+  const MergeRules& rules = merge_.rules();
+  if (cursor.given() == rules.limit) cutoff_ = make_cutoff(rules.schema, record);
 }
 
 std::unique_ptr<Run> RunMaker::finish() {
@@ -66,6 +74,18 @@ std::unique_ptr<Run> RunMaker::finish() {
   auto run = std::make_unique<Run>(merge_.rules().schema, context_.plan.run, std::move(segments));
   context_.meter.spilled_records += run->extent().records;
   return run;
+}
+
+MergedRun merge_into_run(Context& context, const MergeRules& rules,
+                         const std::vector<const SortedInput*>& inputs, std::size_t memory_bytes) {
+  RunMaker maker(context, rules, inputs);
+  const Plan& plan = context.plan;
+  const std::size_t fitting =
+      memory_bytes / (maker.merge().cursor_bytes() + RunWriter::memory_bytes(plan.run));
+  const unsigned threads =
+      maker.split(static_cast<unsigned>(std::clamp<std::size_t>(fitting, 1, plan.threads)), 0);
+  context.team.run(threads, [&](unsigned member) { maker.work(member, true); });
+  return {maker.finish(), {inputs.size(), maker.merge().extent().bytes, threads}};
 }
 
 }  // namespace spillway

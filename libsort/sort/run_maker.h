@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libsort/format/run.h"
+#include "libsort/format/run_writer.h"
 #include "libsort/merge/range_merge.h"
 #include "libsort/sort/context.h"
 
@@ -29,6 +30,8 @@ class RunMaker {
   [[nodiscard]] const std::shared_ptr<const Cutoff>& cutoff() const { return cutoff_; }
 
  private:
+  void copy_range(RangeCursor& cursor, RunWriter& writer, bool reports_progress);
+
   Context& context_;
   RangeMerge merge_;
   const std::size_t directory_;
@@ -36,5 +39,14 @@ class RunMaker {
   std::atomic<std::size_t> completed_ = 0;
   std::shared_ptr<const Cutoff> cutoff_;
 };
+
+struct MergedRun {
+  std::unique_ptr<Run> run;
+  MergeStats stats;
+};
+
+// Member 0 only. Makes a run on as many members as `memory_bytes` has room for.
+MergedRun merge_into_run(Context& context, const MergeRules& rules,
+                         const std::vector<const SortedInput*>& inputs, std::size_t memory_bytes);
 
 }  // namespace spillway

@@ -2,6 +2,7 @@
 // some of GNU's prefixes ambiguous. The options are therefore kept in two tables, and it is shown
 // the second only when the next word spells one of its names in full.
 #include "tools/cli/arguments.h"
+#include "libsort/base/spelling.h"
 
 #include <getopt.h>
 

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <new>
 
+#include "libsort/base/spelling.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/console.h"
 #include "tools/cli/help.h"

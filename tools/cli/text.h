@@ -18,7 +18,4 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 // Puts `escape` before each byte of `text` that is in `special`.
 std::string escape_with(std::string_view escape, std::string_view special, std::string_view text);
 
-// "; did you mean 'X'?" if `word` is a prefix or a slight misspelling of a candidate, else "".
-std::string suggest(std::string_view word, std::span<const std::string_view> candidates);
-
 }  // namespace spillway::cli

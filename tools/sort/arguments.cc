@@ -7,7 +7,9 @@
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
 #include "tools/cli/values.h"
+#include "tools/conf_options.h"
 #include "tools/sort/record_options.h"
+#include "tools/sort/settings_files.h"
 
 namespace spillway::cli {
 namespace {
@@ -60,6 +62,10 @@ constexpr Option kResources[] = {
      .help = "uring, or sync for pread and pwrite. sync is also taken where io_uring is forbidden.",
      .choices = "uring sync"},
     {.letter = 'D', .value = "KEY=VALUE", .help = "Set one of the settings listed below."},
+    {.name = "conf",
+     .value = "FILE",
+     .help = "Take those settings from one of Hadoop's XML files. Options beat it, but for its "
+             "final properties."},
     {.name = "stats",
      .value = "FILE",
      .help = "Write counters, spills, merges and times to FILE as JSON."},
@@ -135,11 +141,13 @@ class Parser {
   }
 
   SortArguments parse(std::span<const Argument> arguments) {
+    const SettingsFiles files(arguments, invocation_, request_.settings);
     for (std::size_t at = 0; at < arguments.size();) {
       const std::size_t taken = records_.take(arguments, at);
       if (taken == 0 && !take_mode(arguments[at])) take_resource(arguments[at]);
       at += std::max<std::size_t>(taken, 1);
     }
+    files.restore_finals(request_.settings);
     settle_inputs();
     request_.records = records_.finish();
     check_modes();
@@ -202,14 +210,11 @@ class Parser {
     } else if (argument.is("io")) {
       settings.set("spillway.io", *argument.value);
     } else if (argument.is('D')) {
-      const std::string_view text = *argument.value;
-      const std::size_t equals = text.find('=');
-      if (equals == std::string_view::npos)
-        throw UsageError("-D takes KEY=VALUE, not " + in_quotes(text));
-      settings.set(text.substr(0, equals), text.substr(equals + 1));
+      const auto [key, value] = parse_definition(*argument.value);
+      settings.set(key, value);
     } else if (argument.is("stats")) {
       result_.stats_path = argument.value;
-    } else {
+    } else if (argument.is("progress")) {
       result_.progress = argument.value ? parse_when(argument) : When::always;
     }
   }

@@ -14,7 +14,8 @@ enum class ErrorCode {
   limit,             // A documented limit was passed.
   no_space,          // A file system or a quota is full.
   no_memory,
-  io,  // Any other failure of the operating system.
+  io,         // Any other failure of the operating system.
+  user_code,  // A mapper, a reducer or the like failed, or broke its contract.
 };
 
 // The message names the file, the position, the cause and the remedy, as far as they are known.

@@ -38,7 +38,7 @@ class Thresholds : public testing::Test {
     for (std::size_t i = 0; i < static_cast<std::size_t>(records); ++i) {
       std::string record = std::to_string(++added_ * 7919 % 10007);
       record.resize(bytes, '.');
-      engine_->collector().add({record});
+      record.copy(engine_->collector().add(record.size()), record.size());
     }
   }
 

@@ -2,11 +2,12 @@
 
 #include <string>
 
-#include <spillway/stats.h>
+#include <spillway/task.h>
 
 namespace spillway::cli {
 
 // The contents of a --stats file. docs/statistics.md describes them.
-std::string stats_json(Stats stats, double seconds);
+std::string stats_json(const Stats& stats, double seconds);
+std::string stats_json(const mapreduce::TaskStats& stats, double seconds);
 
 }  // namespace spillway::cli

@@ -1,4 +1,4 @@
-#include "tools/sort/stats_file.h"
+#include "tools/stats/stats_file.h"
 
 #include <unistd.h>
 
@@ -30,15 +30,16 @@ bool is_same_path(const std::string& a, const std::string& b) {
 
 }  // namespace
 
-StatsFile::StatsFile(const std::string& path, const SortRequest& request) {
+StatsFile::StatsFile(const std::string& path, std::span<const std::string> inputs,
+                     const std::optional<std::string>& output) {
   const auto is_this = [&](const std::string& other) { return is_same_path(path, other); };
   const auto is_input = [&](const std::string& input) {
     return is_this(input == "-" ? "/dev/stdin" : input);
   };
-  if (path != "-" && (std::any_of(request.inputs.begin(), request.inputs.end(), is_input) ||
-                      (request.output.path && is_this(*request.output.path)))) {
+  if (path != "-" &&
+      (std::any_of(inputs.begin(), inputs.end(), is_input) || (output && is_this(*output)))) {
     throw UsageError("--stats would overwrite " + in_quotes(path) +
-                     ", which this sort reads or writes");
+                     ", which this command reads or writes");
   }
   if (is_open_as(path, STDERR_FILENO)) stream_ = STDERR_FILENO;
   if (is_open_as(path, STDOUT_FILENO)) stream_ = STDOUT_FILENO;

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "libsort/io/file_sink.h"
-#include "libsort/sort/sort_files.h"
 
 namespace spillway::cli {
 
 class StatsFile {
  public:
-  // Throws UsageError if `path` is one of the request's own files.
-  StatsFile(const std::string& path, const SortRequest& request);
+  // Throws UsageError if `path` is one of the command's own files.
+  StatsFile(const std::string& path, std::span<const std::string> inputs,
+            const std::optional<std::string>& output);
 
   void write(std::string_view text);
 

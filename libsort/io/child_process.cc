@@ -1,0 +1,135 @@
+#include "libsort/io/child_process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstring>
+
+#include "libsort/base/errors.h"
+
+namespace spillway {
+namespace {
+
+// Global because a signal handler can reach nothing else.
+constinit std::array<std::atomic<pid_t>, 16> listed_children{};
+
+void replace_listed(pid_t old_id, pid_t new_id) {
+  for (std::atomic<pid_t>& place : listed_children) {
+    if (pid_t expected = old_id; place.compare_exchange_strong(expected, new_id)) return;
+  }
+}
+
+std::vector<char*> as_c_array(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// A copy above all numbers that a child is given, so that no dup2() overwrites another's source.
+File copied_aside(const File& file) {
+  constexpr int kFirstUnassigned = 4;
+  const int copy = fcntl(file.fd(), F_DUPFD_CLOEXEC, kFirstUnassigned);
+  if (copy < 0) throw system_failure("cannot make " + file.name(), errno);
+  return {copy, file.name()};
+}
+
+}  // namespace
+
+Environment inherited_environment() {
+  Environment environment;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos) {
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return environment;
+}
+
+Pipe make_pipe(const std::string& name) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_failure("cannot make " + name, errno);
+  const Pipe low{{ends[0], name}, {ends[1], name}};
+  return {copied_aside(low.reading), copied_aside(low.writing)};
+}
+
+void make_nonblocking(const File& file) {
+  if (fcntl(file.fd(), F_SETFL, fcntl(file.fd(), F_GETFL) | O_NONBLOCK) != 0) {
+    throw system_failure("cannot set up " + file.name(), errno);
+  }
+}
+
+std::string describe_exit(int status) {
+  if (WIFEXITED(status)) return "status " + std::to_string(WEXITSTATUS(status));
+  const char* const name = sigdescr_np(WTERMSIG(status));
+  return "signal " + std::to_string(WTERMSIG(status)) + " (" + (name ? name : "unknown") + ")";
+}
+
+ChildProcess::ChildProcess(const Launch& launch) {
+  std::vector<std::string> variables;
+  for (const auto& [name, value] : launch.environment) {
+    variables.emplace_back(name).append("=").append(value);
+  }
+  const std::vector<char*> words = as_c_array(launch.words);
+  const std::vector<char*> environment = as_c_array(variables);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  int first_stray = STDERR_FILENO + 1;
+  for (const auto& [theirs, ours] : launch.descriptors) {
+    posix_spawn_file_actions_adddup2(&actions, ours, theirs);
+    first_stray = std::max(first_stray, theirs + 1);
+  }
+  posix_spawn_file_actions_addclosefrom_np(&actions, first_stray);
+  if (!launch.directory.empty()) {
+    posix_spawn_file_actions_addchdir_np(&actions, launch.directory.c_str());
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes,
+                           POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+                               (launch.leads_session ? POSIX_SPAWN_SETSID : POSIX_SPAWN_SETPGROUP));
+  const int error_number =
+      posix_spawnp(&id_, words[0], &actions, &attributes, words.data(), environment.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error_number != 0) throw system_failure("cannot run " + in_quotes(words[0]), error_number);
+  if (!launch.leads_session) replace_listed(0, id_);
+}
+
+ChildProcess::~ChildProcess() {
+  kill(-id_, SIGKILL);
+  replace_listed(id_, 0);
+  while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+std::optional<int> ChildProcess::status() const {
+  siginfo_t info{};
+  if (waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0) {
+    throw system_failure("cannot wait for a child process", errno);
+  }
+  if (info.si_pid == 0) return std::nullopt;
+  return info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : W_EXITCODE(0, info.si_status);
+}
+
+void kill_listed_children() noexcept {
+  for (const std::atomic<pid_t>& place : listed_children) {
+    if (const pid_t id = place; id != 0) kill(-id, SIGKILL);
+  }
+}
+
+}  // namespace spillway

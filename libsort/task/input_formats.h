@@ -1,0 +1,20 @@
+// Opens a split in the job's input format.
+#pragma once
+
+#include "libsort/task/task_scope.h"
+
+namespace spillway::mapreduce {
+
+constexpr std::string_view kInputFormatKey = "mapreduce.job.inputformat.class";
+
+struct Input {
+  std::unique_ptr<InputFormat> format;
+  std::string name;  // The format's, with `auto` settled.
+};
+
+Input open_input(TaskScope& scope, const Split& split);
+
+// Whether several tasks can share the file.
+bool can_split(const TaskScope& scope, const std::string& path);
+
+}  // namespace spillway::mapreduce

@@ -1,0 +1,123 @@
+#include "libsort/task/map_output.h"
+
+#include "libsort/format/ifile.h"
+#include "libsort/task/partitioners.h"
+#include "libsort/task/task_resources.h"
+#include "libsort/task/user_code.h"
+
+namespace spillway::mapreduce {
+namespace {
+
+constexpr std::string_view kBufferKey = "mapreduce.task.io.sort.mb";
+
+const Codec& output_codec(const Settings& settings) {
+  return find_codec(settings.compress_spills ? settings.spill_codec : "none");
+}
+
+int output_level(const Settings& settings) {
+  const Codec& codec = output_codec(settings);
+  return codec.id == 0 ? 0 : settings.spill_codec_level.value_or(codec.levels.fast);
+}
+
+Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes) {
+  Settings settings = engine_settings(conf);
+  const std::uint64_t buffer_bytes = settings.buffer_bytes.value_or(0);
+  settings.memory_bytes =
+      task_memory_bytes(conf, TaskKind::map)
+          .value_or(std::max(kUsualTaskBytes, buffer_bytes + buffer_bytes / 4 + 64 * kMiB));
+  const Demands demands{.reserved_bytes = kTaskProcessBytes, .input_bytes = input_bytes};
+  if (!conf.is_set(kBufferKey)) {
+    Settings fitted = settings;
+    fitted.buffer_bytes.reset();
+    Plan plan = make_plan(fitted, demands);
+    if (plan.collector.ring_bytes <= buffer_bytes) return plan;
+  }
+  return make_plan(settings, demands);
+}
+
+}  // namespace
+
+MapOutput::MapOutput(TaskScope& scope, const DataTypes& types, const std::string& path,
+                     std::uint64_t input_bytes)
+    : scope_(scope),
+      partitions_(static_cast<std::uint32_t>(scope.conf.get_int("mapreduce.job.reduces"))),
+      records_(scope, types, partitions_),
+      partitioner_(make_partitioner(scope, types, partitions_)),
+      has_combiner_(has_combiner(scope, types)),
+      context_(plan_map_task(scope.conf, input_bytes), reporting_hooks(scope.reporter)),
+      combining_(scope, records_, context_.team),
+      file_(*context_.workspace(0).queue, path),
+      index_(*context_.workspace(0).queue, path + ".index"),
+      engine_(context_,
+              {.schema = records_.schema, .rewriter = has_combiner_ ? &combining_ : nullptr}) {
+  context_.meter.begin_phase("map", 0);
+}
+
+void MapOutput::emit(std::string_view key, std::string_view value) {
+  const DataTypes& types = records_.types;
+  const PairLayout& layout = records_.layout;
+  check_emitted(types, key, value, "mapper");
+  scope_.reporter.tick();
+  ++emitted_records_;
+  emitted_bytes_ += types.key.serialized_bytes(key) + types.value.serialized_bytes(value);
+
+  char* const record = engine_.collector().add(layout.record_bytes(key, value));
+  const std::string_view key_with_slack = layout.write(record, key, value);
+  if (partitions_ == 1) return;
+  const std::uint32_t partition = partitioner_->partition(key_with_slack, value, partitions_);
+  if (partition >= partitions_) [[unlikely]] {
+    throw Error(ErrorCode::user_code, "the partitioner chose partition " +
+                                          std::to_string(partition) + " of " +
+                                          std::to_string(partitions_) + ", which count from 0");
+  }
+  layout.set_partition(record, partition);
+}
+
+Stats MapOutput::commit() {
+  const Settings& settings = context_.plan.settings;
+  engine_.finish(
+      make_encoder(output_codec(settings), {.level = output_level(settings)})->memory_bytes());
+  // If nothing was spilled, this merge stands for the one spill.
+  const auto spills = std::ssize(engine_.stats().spills);
+  const std::uint64_t written = write_segments(
+      has_combiner_ &&
+      (spills == 0 || spills >= scope_.conf.get_int("mapreduce.map.combine.minspills")));
+  file_.flush();
+  index_.flush();
+  file_.commit();
+  index_.commit();
+  context_.meter.end_phase();
+
+  Reporter& reporter = scope_.reporter;
+  reporter.add(kTaskCounters, "MAP_OUTPUT_RECORDS", emitted_records_);
+  reporter.add(kTaskCounters, "MAP_OUTPUT_BYTES", emitted_bytes_);
+  reporter.add(kTaskCounters, "MAP_OUTPUT_MATERIALIZED_BYTES", file_.size());
+  reporter.add(kTaskCounters, "SPILLED_RECORDS", written);
+  reporter.add(kFileSystemCounters, "FILE_BYTES_WRITTEN", file_.size() + index_.size());
+  return engine_.stats();
+}
+
+std::uint64_t MapOutput::write_segments(bool combines) {
+  const Settings& settings = context_.plan.settings;
+  const PairLayout& layout = records_.layout;
+  IFileWriter writer(file_, output_codec(settings), output_level(settings));
+  std::uint32_t partition = 0;
+  std::uint64_t written = 0;
+  const auto write = [&](std::string_view record) {
+    for (; partition < layout.partition(record); ++partition) writer.end_partition();
+    writer.append(records_.types, layout.key(record), PairLayout::value(record));
+    scope_.reporter.tick();
+    ++written;
+  };
+  RangeCursor& cursor = engine_.cursor();
+  if (combines) {
+    combining_.rewrite(cursor, write);
+  } else {
+    for (std::string_view record; cursor.next(record);) write(record);
+  }
+  for (; partition < partitions_; ++partition) writer.end_partition();
+  index_.write(encode_ifile_index(writer.index()));
+  return written;
+}
+
+}  // namespace spillway::mapreduce

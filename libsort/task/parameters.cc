@@ -1,0 +1,170 @@
+#include "libsort/task/parameters.h"
+
+#include <spillway/codec.h>
+
+#include "libsort/base/spelling.h"
+#include "libsort/base/text.h"
+#include "libsort/keys/data_type.h"
+
+namespace spillway::mapreduce {
+namespace {
+
+using Kind = Domain::Kind;
+using ByName = std::map<std::string_view, const Parameter*>;
+
+const ByName& by_name() {
+  static const ByName kByName = [] {
+    ByName names;
+    for (const Parameter& parameter : parameters()) {
+      names[parameter.name] = &parameter;
+      if (!parameter.old_name.empty()) names[parameter.old_name] = &parameter;
+    }
+    return names;
+  }();
+  return kByName;
+}
+
+std::string print_bound(double bound) {
+  std::array<char, 32> digits;
+  return {digits.begin(),
+          std::to_chars(digits.begin(), digits.end(), bound, std::chars_format::fixed).ptr};
+}
+
+// The lookups of codecs and types list the names that they take.
+template <typename Lookup>
+void check_name(const JobConf& conf, std::string_view key, Lookup lookup) {
+  try {
+    lookup(get_trimmed(conf, key));
+  } catch (const Error& error) {
+    const std::string_view message = error.what();
+    throw conf.bad_value(key, std::string(message.substr(message.rfind("; ") + 2)));
+  }
+}
+
+std::string as_code(std::string_view text) {
+  if (text.empty()) return "";
+  return text == "\t" ? "TAB" : std::string("`").append(text).append("`");
+}
+
+}  // namespace
+
+std::string Parameter::values() const {
+  switch (domain.kind) {
+    case Kind::flag:
+      return "true or false";
+    case Kind::integer:
+    case Kind::fraction:
+      return print_bound(domain.least) + " to " + print_bound(domain.most);
+    case Kind::choice: {
+      std::string list;
+      const std::vector<std::string_view> words = split(domain.words, ' ');
+      for (const std::string_view& word : words) {
+        list.append(list.empty() ? "" : &word == &words.back() ? " or " : ", ").append(word);
+      }
+      return list;
+    }
+    case Kind::byte:
+      return R"(one byte, \t or \0)";
+    case Kind::codec:
+      return "a codec's name or Hadoop class";
+    case Kind::type:
+      return "a type's name or Hadoop class";
+    default:
+      return std::string(domain.words);
+  }
+}
+
+const Parameter* find_parameter(std::string_view key) {
+  const auto found = by_name().find(key);
+  return found == by_name().end() ? nullptr : found->second;
+}
+
+std::string suggest_parameter(std::string_view key) {
+  std::vector<std::string_view> names;
+  for (const auto& [name, parameter] : by_name()) names.push_back(name);
+  return suggest(key, names, Prefixes::do_not_count);
+}
+
+void check_parameter(const JobConf& conf, const Parameter& parameter) {
+  const std::string_view key = parameter.name;
+  if (!conf.get(key)) return;
+  Settings scratch;
+  switch (parameter.domain.kind) {
+    case Kind::text:
+      return;
+    case Kind::flag:
+      return static_cast<void>(conf.get_bool(key));
+    case Kind::integer:
+      return static_cast<void>(conf.get_int(key));
+    case Kind::fraction:
+      return static_cast<void>(conf.get_double(key));
+    case Kind::choice:
+      return static_cast<void>(get_choice(conf, key));
+    case Kind::byte:
+      return static_cast<void>(get_byte(conf, key));
+    case Kind::codec:
+      return check_name(conf, key, find_codec);
+    case Kind::type:
+      return check_name(conf, key, [](const std::string& name) { return DataType(name); });
+    case Kind::engine:
+      return apply_setting(conf, key, scratch);
+  }
+}
+
+std::string get_trimmed(const JobConf& conf, std::string_view key) {
+  return std::string(trim(conf.get(key).value_or("")));
+}
+
+std::size_t get_choice(const JobConf& conf, std::string_view key) {
+  const Parameter& parameter = *find_parameter(key);
+  const std::vector<std::string_view> words = split(parameter.domain.words, ' ');
+  for (std::size_t place = 0; place < words.size(); ++place) {
+    if (equal_ignoring_case(get_trimmed(conf, key), words[place])) return place;
+  }
+  throw conf.bad_value(key, "it takes " + parameter.values());
+}
+
+char get_byte(const JobConf& conf, std::string_view key) {
+  const std::string value = conf.get(key).value_or("");
+  if (value.size() == 1) return value[0];
+  if (value == "\\t") return '\t';
+  if (value == "\\0") return '\0';
+  throw conf.bad_value(key, "it takes " + find_parameter(key)->values());
+}
+
+void apply_setting(const JobConf& conf, std::string_view key, Settings& settings) {
+  const Parameter& parameter = *find_parameter(key);
+  std::string value = get_trimmed(conf, key);
+  if (parameter.name.ends_with(".codec")) check_name(conf, key, find_codec);
+  // Numbers may be spelled as Java reads them.
+  if (value.starts_with("0x") || value.starts_with('+') || parameter.name.ends_with(".percent")) {
+    if (!equal_ignoring_case(value, "auto")) value = print_bound(conf.get_double(key));
+  }
+  try {
+    settings.set(key, value);
+  } catch (const Error&) {
+    throw conf.bad_value(key, "it takes " + parameter.values());
+  }
+}
+
+std::string parameter_reference() {
+  std::string page =
+      "# Parameters of tasks and jobs\n\n"
+      "`spillway docs parameters` writes this page. A key's two names are one setting.\n"
+      "[Configuration](configuration.md) says where values come from.\n";
+  std::string_view section;
+  for (const Parameter& parameter : parameters()) {
+    if (section != parameter.section) {
+      section = parameter.section;
+      page.append("\n## ").append(section).append("\n\n");
+      page += "| Key, and its other name | Takes | Default | Meaning |\n|---|---|---|---|\n";
+    }
+    page += "| " + as_code(parameter.name);
+    if (!parameter.old_name.empty()) page += "<br>" + as_code(parameter.old_name);
+    page += " | " + parameter.values() + " | " + as_code(parameter.default_value) + " | ";
+    page.append(parameter.help).append(" |\n");
+  }
+  return page;
+}
+
+}  // namespace spillway::mapreduce

@@ -1,0 +1,103 @@
+#include "libsort/task/shuffle/segment_reader.h"
+
+#include "libsort/base/errors.h"
+#include "libsort/format/codec_probe.h"
+#include "libsort/task/parameters.h"
+
+namespace spillway::mapreduce {
+namespace {
+
+constexpr std::string_view kCodecKey = "mapreduce.map.output.compress.codec";
+constexpr std::size_t kProbedBytes = kMiB;  // A bzip2 block is decoded whole or not at all.
+
+class HeadOfSegment final : public RandomSource {
+ public:
+  HeadOfSegment(std::string_view bytes, std::string_view name) : bytes_(bytes), name_(name) {}
+
+  [[nodiscard]] std::uint64_t size() const override { return bytes_.size(); }
+  void read_at(std::uint64_t offset, std::span<char> room) const override {
+    bytes_.copy(room.data(), room.size(), offset);
+  }
+  [[nodiscard]] std::string_view name() const override { return name_; }
+
+ private:
+  std::string_view bytes_;
+  std::string_view name_;
+};
+
+template <typename Read>
+auto blaming_the_fetch(Read read) {
+  try {
+    return read();
+  } catch (const FetchError&) {
+    throw;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::corrupt && error.code() != ErrorCode::io) throw;
+    throw FetchError(error.what(), "IO_ERROR");
+  }
+}
+
+}  // namespace
+
+SegmentReader::SegmentReader(const JobConf& conf, const TaskRecords& records)
+    : records_(records), window_(records.schema) {
+  const bool is_told = conf.get_bool("mapreduce.map.output.compress") && conf.is_set(kCodecKey);
+  codec_ = &find_codec(is_told ? get_trimmed(conf, kCodecKey) : "none");
+}
+
+// The sizes all but tell whether it is compressed. Trying the codecs settles the rest.
+void SegmentReader::choose_codec(const IFileSegment& segment) {
+  const bool looks_plain = segment.stored_bytes == segment.plain_bytes + kIFileCrcBytes;
+  if (looks_plain != (codec_->id == 0) || (!reader_ && codec_->id == 0)) {
+    const HeadOfSegment head(stored_.peek(kProbedBytes), stored_.name());
+    const Codec* const found = &detect_ifile_codec(head, {segment});
+    if (std::exchange(codec_, found) != found) reader_.reset();
+  }
+  if (!reader_) reader_.emplace(*codec_);
+}
+
+void SegmentReader::open(Fetch& fetch, std::string map) {
+  map_ = std::move(map);
+  window_.reset();
+  blaming_the_fetch([&] {
+    stored_.reset(fetch);
+    choose_codec(fetch.segment());
+    reader_->open(stored_, fetch.segment());
+  });
+}
+
+Batch SegmentReader::next() {
+  return blaming_the_fetch([&] { return read_batch(); });
+}
+
+Batch SegmentReader::read_batch() {
+  const auto& [key_type, value_type] = records_.types;
+  const PairLayout& layout = records_.layout;
+  BatchBuffer& buffer = window_.begin();
+  for (Pair pair; !Window::full(buffer) && reader_->next(pair);) {
+    const bool has_key = key_type.strip(pair.key);
+    if (!has_key || !value_type.strip(pair.value)) [[unlikely]] {
+      const std::string role = has_key ? "value" : "key";
+      refuse("has a " + role + " that is not of type " +
+             std::string((has_key ? value_type : key_type).name()) +
+             "; name the map's type with --" + role + "-type");
+    }
+    const std::size_t size = layout.record_bytes(pair.key, pair.value);
+    if (size > kMaxRecordBytes) refuse("has a record over the limit of 2 GiB");
+    layout.write(buffer.append(size), pair.key, pair.value);
+  }
+  const Batch batch = window_.seal();
+  if (buffer.has_disorder()) {
+    refuse("is not in this task's order; give the map and the reduce one key type and comparator");
+  }
+  return batch;
+}
+
+// Damage looks the same, and only the checksum at the end tells.
+void SegmentReader::refuse(const std::string& cause) {
+  for (Pair pair; reader_->next(pair);) {
+  }
+  throw Error(ErrorCode::bad_input, "the map output " + in_quotes(map_) + " " + cause);
+}
+
+}  // namespace spillway::mapreduce

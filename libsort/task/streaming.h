@@ -1,0 +1,18 @@
+// Shell commands as mappers, combiners and reducers, under Hadoop Streaming's contract: records go
+// in and come out as lines, and the standard error carries counters and status.
+#pragma once
+
+#include "libsort/task/task_scope.h"
+
+namespace spillway::mapreduce {
+
+// A key PREFIX + NAME puts the variable NAME in a command's environment.
+constexpr std::string_view kCommandVariablePrefix = "spillway.cmdenv.";
+
+std::unique_ptr<Mapper> make_command_mapper(TaskScope& scope, const DataTypes& input,
+                                            const DataTypes& output, bool keys_are_offsets);
+std::unique_ptr<Reducer> make_command_reducer(TaskScope& scope, const DataTypes& input,
+                                              const DataTypes& output);
+std::unique_ptr<Reducer> make_command_combiner(TaskScope& scope, const DataTypes& types);
+
+}  // namespace spillway::mapreduce

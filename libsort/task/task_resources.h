@@ -1,0 +1,30 @@
+// From a job's configuration to the engine's settings, and from the engine's figures back.
+#pragma once
+
+#include "libsort/sort/context.h"
+#include "libsort/task/reporter.h"
+
+namespace spillway::mapreduce {
+
+enum class TaskKind { map, reduce };
+
+// The program and its libraries, and the buffers of one input, one output and one command.
+constexpr std::size_t kTaskProcessBytes = 14 * kMiB;
+constexpr std::uint64_t kUsualTaskBytes = 1024 * kMiB;
+
+// The words of mapreduce.map.java.opts, or of whichever key stands in for it.
+std::vector<std::string> java_options(const JobConf& conf, TaskKind kind);
+
+// The memory of the whole process, if the job sets it.
+std::optional<std::uint64_t> task_memory_bytes(const JobConf& conf, TaskKind kind);
+
+// All but the memory.
+Settings engine_settings(const JobConf& conf);
+
+// Tells the reporter that merges are moving.
+Hooks reporting_hooks(Reporter& reporter);
+
+// Adds the counters that both kinds of task have. `sort` may be empty.
+TaskStats final_stats(JobConf conf, Reporter& reporter, Stats sort, double cpu_seconds_at_start);
+
+}  // namespace spillway::mapreduce
