@@ -120,6 +120,7 @@ add_library(spillway_mapreduce STATIC
   task/partitioners.cc
   task/piped_command.cc
   task/reduce_task.cc
+  task/repeat_table.cc
   task/reporter.cc
   task/shuffle/copier.cc
   task/shuffle/fetch_file.cc

@@ -61,6 +61,7 @@ if(NOT SPILLWAY_SANITIZE)
     -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
 endif()
 install(TARGETS spillway spillway-full)
+install(DIRECTORY profiles DESTINATION share/spillway)
 
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(TARGET spillway-full POST_BUILD

@@ -19,13 +19,25 @@ int output_level(const Settings& settings) {
   return codec.id == 0 ? 0 : settings.spill_codec_level.value_or(codec.levels.fast);
 }
 
-Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes) {
+// The table reorders values and may ask the partitioner once for many, which only these allow.
+std::size_t repeat_table_bytes(const JobConf& conf, std::uint64_t input_bytes) {
+  const std::string combiner = component_name(conf, kCombinerKey);
+  if ((combiner != "builtin:sum" && combiner != "builtin:min" && combiner != "builtin:max") ||
+      component_name(conf, kPartitionerKey).starts_with("plugin:")) {
+    return 0;
+  }
+  const bool is_tuned = conf.is_set(kBufferKey) || task_memory_bytes(conf, TaskKind::map);
+  return conf.get_int("spillway.map.repeats.mb", is_tuned || input_bytes < kMiB ? 0 : 8) * kMiB;
+}
+
+Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes, std::size_t table_bytes) {
   Settings settings = engine_settings(conf);
   const std::uint64_t buffer_bytes = settings.buffer_bytes.value_or(0);
-  settings.memory_bytes =
-      task_memory_bytes(conf, TaskKind::map)
-          .value_or(std::max(kUsualTaskBytes, buffer_bytes + buffer_bytes / 4 + 64 * kMiB));
-  const Demands demands{.reserved_bytes = kTaskProcessBytes, .input_bytes = input_bytes};
+  settings.memory_bytes = task_memory_bytes(conf, TaskKind::map)
+                              .value_or(std::max(kUsualTaskBytes, buffer_bytes + buffer_bytes / 4 +
+                                                                      table_bytes + 64 * kMiB));
+  const Demands demands{.reserved_bytes = kTaskProcessBytes + table_bytes,
+                        .input_bytes = input_bytes};
   if (!conf.is_set(kBufferKey)) {
     Settings fitted = settings;
     fitted.buffer_bytes.reset();
@@ -44,23 +56,29 @@ MapOutput::MapOutput(TaskScope& scope, const DataTypes& types, const std::string
       records_(scope, types, partitions_),
       partitioner_(make_partitioner(scope, types, partitions_)),
       has_combiner_(has_combiner(scope, types)),
-      context_(plan_map_task(scope.conf, input_bytes), reporting_hooks(scope.reporter)),
+      repeats_bytes_(repeat_table_bytes(scope.conf, input_bytes)),
+      context_(plan_map_task(scope.conf, input_bytes, repeats_bytes_),
+               reporting_hooks(scope.reporter)),
       combining_(scope, records_, context_.team),
       file_(*context_.workspace(0).queue, path),
       index_(*context_.workspace(0).queue, path + ".index"),
       engine_(context_,
               {.schema = records_.schema, .rewriter = has_combiner_ ? &combining_ : nullptr}) {
+  if (repeats_bytes_ > 0) repeats_.emplace(repeats_bytes_, make_combiner(scope, types), to_ring_);
   context_.meter.begin_phase("map", 0);
 }
 
 void MapOutput::emit(std::string_view key, std::string_view value) {
   const DataTypes& types = records_.types;
-  const PairLayout& layout = records_.layout;
   check_emitted(types, key, value, "mapper");
   scope_.reporter.tick();
   ++emitted_records_;
   emitted_bytes_ += types.key.serialized_bytes(key) + types.value.serialized_bytes(value);
+  repeats_ ? repeats_->add(key, value) : collect(key, value);
+}
 
+void MapOutput::collect(std::string_view key, std::string_view value) {
+  const PairLayout& layout = records_.layout;
   char* const record = engine_.collector().add(layout.record_bytes(key, value));
   const std::string_view key_with_slack = layout.write(record, key, value);
   if (partitions_ == 1) return;
@@ -74,6 +92,12 @@ void MapOutput::emit(std::string_view key, std::string_view value) {
 }
 
 Stats MapOutput::commit() {
+  if (repeats_) {
+    repeats_->flush();
+    // The records that they were counted onto are the input of a later run of the combiner.
+    scope_.reporter.add(kTaskCounters, "COMBINE_INPUT_RECORDS", repeats_->absorbed());
+    repeats_.reset();
+  }
   const Settings& settings = context_.plan.settings;
   engine_.finish(
       make_encoder(output_codec(settings), {.level = output_level(settings)})->memory_bytes());

@@ -4,6 +4,7 @@
 #include "libsort/io/file_sink.h"
 #include "libsort/sort/engine.h"
 #include "libsort/task/combining.h"
+#include "libsort/task/repeat_table.h"
 
 namespace spillway::mapreduce {
 
@@ -19,6 +20,13 @@ class MapOutput final : public Output {
   Stats commit();
 
  private:
+  struct ToRing final : Output {
+    explicit ToRing(MapOutput& its_owner) : owner(its_owner) {}
+    void emit(std::string_view key, std::string_view value) override { owner.collect(key, value); }
+    MapOutput& owner;
+  };
+
+  void collect(std::string_view key, std::string_view value);
   std::uint64_t write_segments(bool combines);
 
   TaskScope& scope_;
@@ -26,10 +34,13 @@ class MapOutput final : public Output {
   const TaskRecords records_;
   const std::unique_ptr<Partitioner> partitioner_;
   const bool has_combiner_;
+  const std::size_t repeats_bytes_;
   Context context_;
   Combining combining_;
   FileSink file_;
   FileSink index_;
+  ToRing to_ring_{*this};
+  std::optional<RepeatTable> repeats_;
   std::uint64_t emitted_records_ = 0;
   std::uint64_t emitted_bytes_ = 0;
   Engine engine_;  // Declared last, so its threads end before anything that they use.

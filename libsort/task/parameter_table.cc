@@ -135,6 +135,10 @@ constexpr Parameter kResourceParameters[] = {
 };
 
 constexpr Parameter kMapParameters[] = {
+    {"spillway.map.repeats.mb", "", integer(0, 1024), "",
+     "Size in MiB of a table in which builtin:sum, min or max combines identical short records "
+     "before they enter the buffer. Unset: 8 for a split of 1 MiB or more, but 0 if io.sort.mb or "
+     "the task's memory is set, so that spills then follow Hadoop's accounting."},
     {"mapreduce.map.combine.minspills", "min.num.spills.for.combine", integer(0), "3",
      "With at least so many spills, their last merge runs the combiner again."},
 };

@@ -12,6 +12,16 @@ namespace {
 using Kind = Domain::Kind;
 using ByName = std::map<std::string_view, const Parameter*>;
 
+// Hadoop 0.20 had these between the old and the new.
+constexpr std::pair<std::string_view, std::string_view> kThirdNames[] = {
+    {"mapreduce.map.class", "mapreduce.job.map.class"},
+    {"mapreduce.combine.class", "mapreduce.job.combine.class"},
+    {"mapreduce.reduce.class", "mapreduce.job.reduce.class"},
+    {"mapreduce.partitioner.class", "mapreduce.job.partitioner.class"},
+    {"mapreduce.inputformat.class", "mapreduce.job.inputformat.class"},
+    {"mapreduce.outputformat.class", "mapreduce.job.outputformat.class"},
+};
+
 const ByName& by_name() {
   static const ByName kByName = [] {
     ByName names;
@@ -19,6 +29,7 @@ const ByName& by_name() {
       names[parameter.name] = &parameter;
       if (!parameter.old_name.empty()) names[parameter.old_name] = &parameter;
     }
+    for (const auto& [third, name] : kThirdNames) names[third] = names.at(name);
     return names;
   }();
   return kByName;

@@ -5,3 +5,8 @@ spillway_test(engine_test THREADED
   SOURCES buffer/threshold_test.cc sort/sort_files_test.cc sort/sorter_test.cc
   LIBRARIES spillway::sort)
 add_subdirectory(hadoop)
+if(SPILLWAY_MAPREDUCE)
+  spillway_test(task_test THREADED
+    SOURCES task/shuffle_test.cc task/task_test.cc
+    LIBRARIES spillway::mapreduce PkgConfig::httplib)
+endif()
