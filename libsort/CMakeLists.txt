@@ -47,6 +47,7 @@ add_library(spillway_sort STATIC
   io/child_process.cc
   io/codec_files.cc
   io/decoded_pieces.cc
+  io/directories.cc
   io/file.cc
   io/file_sink.cc
   io/io.cc
@@ -98,11 +99,33 @@ if(NOT SPILLWAY_MAPREDUCE)
 endif()
 
 spillway_find_library(pugixml pugixml.hpp libpugixml-dev)
+find_package(LibArchive REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)
 
 add_library(spillway_mapreduce STATIC
+  job/channel.cc
+  job/cluster.cc
+  job/executor.cc
+  job/file_committer.cc
+  job/input_files.cc
+  job/job_keys.cc
+  job/message.cc
+  job/node/agent.cc
+  job/node/announced_outputs.cc
+  job/node/process_tree.cc
+  job/node/scratch.cc
+  job/node/slot.cc
+  job/node/task_setting.cc
+  job/node/unpack.cc
+  job/node/worker.cc
+  job/planning.cc
+  job/run_job.cc
+  job/sampler.cc
+  job/scheduler.cc
+  job/stage.cc
+  job/wire.cc
   task/arithmetic.cc
   task/builtins.cc
   task/catalog.cc
@@ -142,4 +165,5 @@ add_library(spillway::mapreduce ALIAS spillway_mapreduce)
 target_include_directories(spillway_mapreduce PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(spillway_mapreduce
   PUBLIC spillway::sort
-  PRIVATE deps::pugixml OpenSSL::Crypto PkgConfig::httplib Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE deps::pugixml LibArchive::LibArchive OpenSSL::Crypto PkgConfig::httplib Threads::Threads
+          ${CMAKE_DL_LIBS})

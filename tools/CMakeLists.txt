@@ -32,6 +32,9 @@ add_library(spillway_commands STATIC
   docs.cc
   gen.cc
   inspect.cc
+  job.cc
+  job/job_report.cc
+  job/streaming_words.cc
   map.cc
   program.cc
   read_options.cc

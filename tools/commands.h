@@ -13,6 +13,7 @@ Command convert_command();
 Command docs_command();
 Command gen_command();
 Command inspect_command();
+Command job_command();
 Command map_command();
 Command reduce_command();
 Command serve_command();

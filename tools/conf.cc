@@ -62,8 +62,7 @@ Command conf_command() {
       .groups = {{"Configuration", conf_options()}},
       .notes =
           "Given keys, it prints one value on each line. Otherwise each line is a key, its "
-          "value and its origin, between TABs. A bad value is an error, as it would be in a "
-          "task.",
+          "value and its origin, between TABs. A value outside its range is an error.",
       .run = run_conf,
   };
 }

@@ -43,8 +43,9 @@ bool take_conf_option(const Argument& argument, mapreduce::JobConf& conf) {
   return true;
 }
 
-void report_warnings(const Invocation& invocation, const mapreduce::JobConf& conf) {
-  for (const std::string& warning : conf.warnings()) {
+void report_warnings(const Invocation& invocation, const mapreduce::JobConf& conf,
+                     std::size_t reported) {
+  for (const std::string& warning : std::span(conf.warnings()).subspan(reported)) {
     report(invocation.program, "warning: " + warning);
   }
 }

@@ -19,6 +19,8 @@ void set_from_option(mapreduce::JobConf& conf, std::string_view key, std::string
 // Returns false if the argument is not one of conf_options().
 bool take_conf_option(const Argument& argument, mapreduce::JobConf& conf);
 
-void report_warnings(const Invocation& invocation, const mapreduce::JobConf& conf);
+// All but the first `reported`.
+void report_warnings(const Invocation& invocation, const mapreduce::JobConf& conf,
+                     std::size_t reported = 0);
 
 }  // namespace spillway::cli

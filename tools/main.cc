@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "libsort/base/errors.h"
+#include "libsort/io/child_process.h"
 #include "tools/cli/console.h"
 #include "tools/commands.h"
 #include "tools/program.h"
@@ -27,9 +28,7 @@ bool is_own(std::span<char* const> argv) {
 }
 
 int hand_over(char** argv) {
-  std::error_code error;
-  const std::string full =
-      std::filesystem::read_symlink("/proc/self/exe", error).replace_filename("spillway-full");
+  const std::string full = own_program().replace_filename("spillway-full");
   execvp(full.c_str(), argv);
   report("spillway", system_failure("cannot run " + in_quotes(full), errno).what() +
                          std::string("; keep it beside spillway"));

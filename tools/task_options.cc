@@ -1,9 +1,12 @@
 #include "tools/task_options.h"
 
+#include <unistd.h>
+
 #include <cstdio>
 
 #include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
+#include "libsort/task/parameters.h"
 #include "tools/cli/text.h"
 #include "tools/cli/values.h"
 #include "tools/conf_options.h"
@@ -98,6 +101,11 @@ constexpr std::pair<std::string_view, std::string_view> kKeysOfOptions[] = {
     {"plugin", "mapreduce.job.jar"},
     {"parallel", "spillway.task.threads"},
     {"io", "spillway.io"},
+    {"maps", "mapreduce.job.maps"},
+    {"executor", "spillway.job.executor"},
+    {"nodes", "spillway.slurm.nodes"},
+    {"map-debug", "mapreduce.map.debug.script"},
+    {"reduce-debug", "mapreduce.reduce.debug.script"},
 };
 
 void set_memory(mapreduce::JobConf& conf, const Argument& argument) {
@@ -146,7 +154,11 @@ TaskArguments take_task_arguments(const std::vector<Argument>& arguments,
     if (argument.is("stats")) {
       taken.stats_path = argument.value;
     } else if (argument.is('T')) {
-      directories.append(directories.empty() ? "" : ",").append(*argument.value);
+      if (access(argument.value->c_str(), F_OK) != 0) {
+        throw system_failure("cannot use the temporary directory " + in_quotes(*argument.value),
+                             errno);
+      }
+      mapreduce::add_path(directories, *argument.value);
       set_from_option(taken.conf, "mapreduce.cluster.local.dir", directories, *argument.option);
     } else if (!take_conf_option(argument, taken.conf) && !take_shorthand(argument, taken.conf)) {
       taken.others.push_back(argument);

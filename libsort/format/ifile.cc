@@ -69,6 +69,7 @@ bool IFileReader::next(Pair& pair) {
   if (expected_end_ && plain_.offset() + size > *expected_end_) {
     throw damaged_data(plain_.name(), record_offset_, "a record runs past the end of its segment");
   }
+  if (size > usual_bytes_) observer_();
   const std::string_view record = plain_.take(size);
   pair = {record.substr(0, key_bytes), record.substr(key_bytes)};
   return true;

@@ -25,6 +25,12 @@ class IFileReader final : public PairReader {
   // Borrows `stored`. `expected` is what an index or a shuffle header says of it.
   void open(ByteSource& stored, const std::optional<IFileSegment>& expected = {});
 
+  // Is told before the memory for one record grows to more than `usual_bytes`.
+  void on_long_record(std::size_t usual_bytes, std::function<void()> observer) {
+    usual_bytes_ = usual_bytes;
+    observer_ = std::move(observer);
+  }
+
   bool next(Pair& pair) override;
   [[nodiscard]] std::string place() const override;
 
@@ -53,6 +59,8 @@ class IFileReader final : public PairReader {
   std::optional<std::uint64_t> expected_end_;  // As plain_ counts.
   std::uint64_t record_offset_ = 0;
   bool ended_ = true;
+  std::size_t usual_bytes_ = SIZE_MAX;
+  std::function<void()> observer_;
 };
 
 // The caller orders the records, and calls end_partition() after each partition.

@@ -9,6 +9,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstring>
+#include <thread>
 
 #include "libsort/base/errors.h"
 
@@ -32,14 +33,6 @@ std::vector<char*> as_c_array(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-// A copy above all numbers that a child is given, so that no dup2() overwrites another's source.
-File copied_aside(const File& file) {
-  constexpr int kFirstUnassigned = 4;
-  const int copy = fcntl(file.fd(), F_DUPFD_CLOEXEC, kFirstUnassigned);
-  if (copy < 0) throw system_failure("cannot make " + file.name(), errno);
-  return {copy, file.name()};
-}
-
 }  // namespace
 
 Environment inherited_environment() {
@@ -52,6 +45,13 @@ Environment inherited_environment() {
     }
   }
   return environment;
+}
+
+File copied_aside(const File& file) {
+  constexpr int kFirstUnassigned = 4;
+  const int copy = fcntl(file.fd(), F_DUPFD_CLOEXEC, kFirstUnassigned);
+  if (copy < 0) throw system_failure("cannot make " + file.name(), errno);
+  return {copy, file.name()};
 }
 
 Pipe make_pipe(const std::string& name) {
@@ -124,6 +124,20 @@ std::optional<int> ChildProcess::status() const {
   }
   if (info.si_pid == 0) return std::nullopt;
   return info.si_code == CLD_EXITED ? W_EXITCODE(info.si_status, 0) : W_EXITCODE(0, info.si_status);
+}
+
+std::optional<int> ChildProcess::await(std::chrono::milliseconds most) const {
+  const auto deadline = std::chrono::steady_clock::now() + most;
+  for (std::chrono::microseconds pause(50);; pause += pause / 2) {
+    const std::optional<int> ended = status();
+    if (ended || std::chrono::steady_clock::now() >= deadline) return ended;
+    std::this_thread::sleep_for(std::min<std::chrono::microseconds>(pause, most / 20));
+  }
+}
+
+std::filesystem::path own_program() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored);
 }
 
 void kill_listed_children() noexcept {

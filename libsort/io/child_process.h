@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#include <chrono>
+#include <filesystem>
 #include <map>
 #include <vector>
 
@@ -13,6 +15,12 @@ namespace spillway {
 using Environment = std::map<std::string, std::string>;
 
 Environment inherited_environment();
+
+// Empty where there is no /proc.
+std::filesystem::path own_program();
+
+// A copy above all numbers that a child is given, so that no dup2() overwrites another's source.
+File copied_aside(const File& file);
 
 struct Pipe {
   File reading;
@@ -47,6 +55,8 @@ class ChildProcess {
   // The status as waitpid() gives it, or nothing while the child runs. The child stays a zombie
   // until the destructor, so that its number cannot pass to a stranger before the group is killed.
   [[nodiscard]] std::optional<int> status() const;
+  // The same, after waiting for it at most that long.
+  std::optional<int> await(std::chrono::milliseconds most) const;
 
  private:
   pid_t id_ = 0;

@@ -20,14 +20,16 @@ Arithmetic::Arithmetic(std::string_view type) : type_(type) {
   form_ = static_cast<Form>(found - kForms.begin());
 }
 
-Arithmetic::Number Arithmetic::parse(std::string_view value, std::string_view key) {
+Arithmetic::Number Arithmetic::parse(std::string_view value, std::string_view key) const {
   std::string_view text = trim(value);
   consume(text, "+");
   Number number;
   const auto is_all = [&](std::from_chars_result result) {
     return result.ec == std::errc() && result.ptr == text.end();
   };
-  number.is_real = !is_all(std::from_chars(text.begin(), text.end(), number.whole));
+  const std::from_chars_result whole = std::from_chars(text.begin(), text.end(), number.whole);
+  if (whole.ec == std::errc::result_out_of_range && whole.ptr == text.end()) throw overflow(key);
+  number.is_real = !is_all(whole);
   if (!number.is_real || is_all(std::from_chars(text.begin(), text.end(), number.real))) {
     return number;
   }

@@ -31,7 +31,7 @@ class Arithmetic {
   };
 
   [[nodiscard]] Number decode(std::string_view value, std::string_view key) const;
-  [[nodiscard]] static Number parse(std::string_view value, std::string_view key);
+  [[nodiscard]] Number parse(std::string_view value, std::string_view key) const;
   std::string_view encode(const Number& number, std::string_view key);
   [[nodiscard]] Error overflow(std::string_view key) const;
 

@@ -160,10 +160,10 @@ class AggregateReducer final : public Reducer {
 
  private:
   std::string_view apply(std::string_view function, std::string_view key, Values& values) {
-    if (function == "LongValueSum") return arithmetic_.fold(Fold::sum, key, values);
     if (function == "DoubleValueSum") return arithmetic_.fold(Fold::real_sum, key, values);
-    if (function == "LongValueMin") return arithmetic_.fold(Fold::min, key, values);
-    if (function == "LongValueMax") return arithmetic_.fold(Fold::max, key, values);
+    if (function == "LongValueSum") return whole(Fold::sum, key, values);
+    if (function == "LongValueMin") return whole(Fold::min, key, values);
+    if (function == "LongValueMax") return whole(Fold::max, key, values);
     if (function != "StringValueMin" && function != "StringValueMax") {
       throw Error(ErrorCode::bad_input,
                   "builtin:aggregate cannot reduce the key " + in_quotes(key) +
@@ -176,6 +176,13 @@ class AggregateReducer final : public Reducer {
       if (function.ends_with("Min") ? value < best_ : value > best_) best_ = value;
     }
     return best_;
+  }
+
+  std::string_view whole(Fold how, std::string_view key, Values& values) {
+    const std::string_view result = arithmetic_.fold(how, key, values);
+    if (result.find_first_not_of("-0123456789") == result.npos) return result;
+    throw Error(ErrorCode::bad_input,
+                "the values of the key " + in_quotes(key) + " are not all whole numbers");
   }
 
   Arithmetic arithmetic_{"text"};

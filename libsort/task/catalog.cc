@@ -72,6 +72,7 @@ std::string component_name(const JobConf& conf, std::string_view key) {
   for (const auto& [hadoop_class, ours] : kHadoopClasses) {
     if (simple == hadoop_class && (is_hadoops || !takes_commands)) return std::string(ours);
   }
+  if (name == "aggregate") return "builtin:aggregate";  // As Streaming spells it.
   if (takes_commands || name.starts_with("plugin:")) return name;
   if (name.starts_with("builtin:")) name.erase(0, name.find(':') + 1);
   std::transform(name.begin(), name.end(), name.begin(), ascii_lower);

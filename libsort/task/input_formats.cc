@@ -54,8 +54,11 @@ class FileFormatBase : public InputFormat {
 class TextFormat final : public FileFormatBase {
  public:
   TextFormat(std::unique_ptr<StoredFile> file, const Split& split, std::optional<char> terminator,
-             std::optional<char> separator)
-      : FileFormatBase(std::move(file), split), terminator_(terminator), separator_(separator) {}
+             std::optional<char> separator, std::uint64_t skipped_from_bytes)
+      : FileFormatBase(std::move(file), split),
+        terminator_(terminator),
+        separator_(separator),
+        skipped_from_bytes_(skipped_from_bytes) {}
 
   [[nodiscard]] Types types() const override { return {separator_ ? "text" : "long", "text"}; }
 
@@ -67,6 +70,7 @@ class TextFormat final : public FileFormatBase {
       OffsetKey key;
       std::string_view line;
       for (std::uint64_t offset = 0; lines.next(line); offset = lines.offset()) {
+        if (lines.offset() - offset >= skipped_from_bytes_) continue;
         try {
           if (!separator_) {
             output.emit(key(first + offset), line);
@@ -93,6 +97,7 @@ class TextFormat final : public FileFormatBase {
 
   const std::optional<char> terminator_;
   const std::optional<char> separator_;
+  const std::uint64_t skipped_from_bytes_;
 };
 
 // A split owns the records that start in it. A compressed file belongs to the split at 0.
@@ -218,18 +223,26 @@ Input open_input(TaskScope& scope, const Split& split) {
   if (name == "keyvalue") {
     separator = get_byte(conf, "mapreduce.input.keyvaluelinerecordreader.key.value.separator");
   }
-  return {std::make_unique<TextFormat>(std::move(file), split, terminator, separator), name};
+  const std::uint64_t skipped_from_bytes =
+      conf.get_int("mapreduce.input.linerecordreader.line.maxlength", INT64_MAX);
+  return {std::make_unique<TextFormat>(std::move(file), split, terminator, separator,
+                                       skipped_from_bytes),
+          name};
 }
 
-bool can_split(const TaskScope& scope, const std::string& path) {
+Splitting splitting_of(const TaskScope& scope, const std::string& path) {
   const std::string name = component_name(scope.conf, kInputFormatKey);
   if (!is_built_in(name)) {
-    return find_component(scope.catalog.input_formats, scope.conf, kInputFormatKey).splittable;
+    const bool splits =
+        find_component(scope.catalog.input_formats, scope.conf, kInputFormatKey).splittable;
+    return splits ? Splitting::by_blocks : Splitting::none;
   }
   const std::unique_ptr<StoredFile> file = open_file(scope.conf, name, {path});
-  if (file->random() == nullptr) return false;
-  if (file->format() == FileFormat::sequencefile) return true;
-  return name == "fixed" ? file->codec().id == 0 : is_splittable(file->codec(), *file->random());
+  if (file->random() == nullptr) return Splitting::none;
+  if (file->format() == FileFormat::sequencefile) return Splitting::by_blocks;
+  if (file->codec().id == 0) return Splitting::by_records;
+  return name != "fixed" && is_splittable(file->codec(), *file->random()) ? Splitting::by_blocks
+                                                                          : Splitting::none;
 }
 
 }  // namespace spillway::mapreduce

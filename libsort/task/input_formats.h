@@ -14,7 +14,8 @@ struct Input {
 
 Input open_input(TaskScope& scope, const Split& split);
 
-// Whether several tasks can share the file.
-bool can_split(const TaskScope& scope, const std::string& path);
+// Where the file can be cut for several tasks.
+enum class Splitting { none, by_blocks, by_records };
+Splitting splitting_of(const TaskScope& scope, const std::string& path);
 
 }  // namespace spillway::mapreduce

@@ -200,6 +200,39 @@ void JobConf::compress_output(std::string_view codec) {
   set("mapreduce.output.fileoutputformat.compress.codec", codec);
 }
 
+void JobConf::add_to_paths(std::string_view key, std::string_view path) {
+  std::string list = is_set(key) ? *find(key)->value : "";
+  add_path(list, path);
+  set(key, list);
+}
+
+void JobConf::add_input_path(std::string_view path) {
+  add_to_paths("mapreduce.input.fileinputformat.inputdir", path);
+}
+
+void JobConf::add_cache_file(std::string_view path) {
+  add_to_paths("mapreduce.job.cache.files", path);
+}
+
+void JobConf::add_cache_archive(std::string_view path) {
+  add_to_paths("mapreduce.job.cache.archives", path);
+}
+
+void JobConf::set_max_attempts(int of_maps, int of_reduces) {
+  set_int("mapreduce.map.maxattempts", of_maps);
+  set_int("mapreduce.reduce.maxattempts", of_reduces);
+}
+
+void JobConf::set_tolerated_failure_percent(int of_maps, int of_reduces) {
+  set_int("mapreduce.map.failures.maxpercent", of_maps);
+  set_int("mapreduce.reduce.failures.maxpercent", of_reduces);
+}
+
+void JobConf::set_speculative_execution(bool of_maps, bool of_reduces) {
+  set_bool("mapreduce.map.speculative", of_maps);
+  set_bool("mapreduce.reduce.speculative", of_reduces);
+}
+
 const JobConf::Property* JobConf::find(std::string_view key) const {
   const auto found = properties_.find(new_name(key));
   return found == properties_.end() || !found->second.value ? nullptr : &found->second;

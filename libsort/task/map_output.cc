@@ -26,7 +26,9 @@ std::size_t repeat_table_bytes(const JobConf& conf, std::uint64_t input_bytes) {
       component_name(conf, kPartitionerKey).starts_with("plugin:")) {
     return 0;
   }
-  const bool is_tuned = conf.is_set(kBufferKey) || task_memory_bytes(conf, TaskKind::map);
+  const bool is_tuned =
+      conf.is_set(kBufferKey) ||
+      task_memory_bytes(conf, TaskKind::map).value_or(kUsualTaskBytes) < 128 * kMiB;
   return conf.get_int("spillway.map.repeats.mb", is_tuned || input_bytes < kMiB ? 0 : 8) * kMiB;
 }
 
@@ -36,7 +38,8 @@ Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes, std::size_t t
   settings.memory_bytes = task_memory_bytes(conf, TaskKind::map)
                               .value_or(std::max(kUsualTaskBytes, buffer_bytes + buffer_bytes / 4 +
                                                                       table_bytes + 64 * kMiB));
-  const Demands demands{.reserved_bytes = kTaskProcessBytes + table_bytes,
+  const std::size_t index_bytes = conf.get_int("mapreduce.job.reduces") * 4 * sizeof(IFileSegment);
+  const Demands demands{.reserved_bytes = kTaskProcessBytes + table_bytes + index_bytes,
                         .input_bytes = input_bytes};
   if (!conf.is_set(kBufferKey)) {
     Settings fitted = settings;
@@ -57,8 +60,8 @@ MapOutput::MapOutput(TaskScope& scope, const DataTypes& types, const std::string
       partitioner_(make_partitioner(scope, types, partitions_)),
       has_combiner_(has_combiner(scope, types)),
       repeats_bytes_(repeat_table_bytes(scope.conf, input_bytes)),
-      context_(plan_map_task(scope.conf, input_bytes, repeats_bytes_),
-               reporting_hooks(scope.reporter)),
+      context_(
+          make_context(plan_map_task(scope.conf, input_bytes, repeats_bytes_), scope.reporter)),
       combining_(scope, records_, context_.team),
       file_(*context_.workspace(0).queue, path),
       index_(*context_.workspace(0).queue, path + ".index"),

@@ -36,7 +36,7 @@ constexpr Parameter kUserCodeParameters[] = {
      "The number of partitions. With 0, a map task writes the output format, unsorted."},
     {"mapreduce.map.output.key.class", "mapred.mapoutput.key.class", kType, "",
      "The type of the mapper's keys. Unset: what the mapper declares, else what the combiner or "
-     "the reducer takes, else text."},
+     "the reducer takes, else the job's output type unless the mapper is a command, else text."},
     {"mapreduce.map.output.value.class", "mapred.mapoutput.value.class", kType, "",
      "The type of its values, likewise."},
     {"mapreduce.job.output.key.class", "mapred.output.key.class", kType, "",
@@ -72,6 +72,8 @@ constexpr Parameter kOrderParameters[] = {
      "_partition.lst",
      "A SequenceFile of the keys at which the totalorder partitioner starts each partition but "
      "the first."},
+    {"mapreduce.totalorderpartitioner.naturalorder", "total.order.partitioner.natural.order", kFlag,
+     "true", "It compares text and bytes keys by their bytes, whatever the job's comparator."},
 };
 
 constexpr Parameter kFormatParameters[] = {
@@ -85,6 +87,8 @@ constexpr Parameter kFormatParameters[] = {
      "key.value.separator.in.input.line", kByte, "\t", "Where keyvalue cuts a line."},
     {"textinputformat.record.delimiter", "", kByte, "",
      "What ends a line. Unset: LF, CRLF or a lone CR."},
+    {"mapreduce.input.linerecordreader.line.maxlength", "mapred.linerecordreader.maxlength",
+     integer(1), "", "Lines of at least so many bytes, with their end, are skipped."},
     {"fixedlengthinputformat.record.length", "", integer(1), "", "The bytes in a fixed record."},
     {"spillway.input.fixed.key.length", "", integer(0), "0",
      "The first so many of them are the key. With 0 the key is the record's offset."},
@@ -113,17 +117,20 @@ constexpr Parameter kFormatParameters[] = {
 
 constexpr Parameter kResourceParameters[] = {
     {"mapreduce.map.memory.mb", "mapred.job.map.memory.mb", integer(-1, 1 << 24), "-1",
-     "A map task's memory in MiB, for the whole process. -1 is 1024, or what io.sort.mb needs."},
+     "A map task's memory in MiB, for the whole process. -1 is 1024, or what io.sort.mb needs; in "
+     "a job, less if the node is short of memory."},
     {"mapreduce.reduce.memory.mb", "mapred.job.reduce.memory.mb", integer(-1, 1 << 24), "-1",
      "A reduce task's. -1 is 1024."},
     {"mapred.child.java.opts", "", kJavaOptions, "",
-     "Its -Xmx sets a task's memory, and beats the two above."},
+     "Its -Xmx sets a task's memory, and beats the two above unless they come from a later layer. "
+     "In a job, @taskid@ is the attempt's id and -Djava.library.path extends LD_LIBRARY_PATH."},
     {"mapreduce.map.java.opts", "mapred.map.child.java.opts", kJavaOptions, "",
      "Replaces that for map tasks."},
     {"mapreduce.reduce.java.opts", "mapred.reduce.child.java.opts", kJavaOptions, "",
      "Replaces that for reduce tasks."},
     {"spillway.task.threads", "", integer(0, 256), "0",
-     "Threads that sort and merge in one task. 0 is one for each core."},
+     "Threads that sort and merge in one task. 0 is one for each core; unset in a job, the task's "
+     "share of them."},
     {"mapreduce.cluster.local.dir",
      "mapred.local.dir",
      {Kind::text, "paths, between commas"},
@@ -131,14 +138,15 @@ constexpr Parameter kResourceParameters[] = {
      "Where temporary files go, in turn. Unset: TMPDIR, else /tmp, or /var/tmp when /tmp is in "
      "RAM."},
     {"mapreduce.task.timeout", "mapred.task.timeout", integer(0), "600000",
-     "Milliseconds for which user code may neither read, write nor report. 0 is for ever."},
+     "Milliseconds for which a shell command, and in a job any task, may neither read, write nor "
+     "report. 0 is for ever."},
 };
 
 constexpr Parameter kMapParameters[] = {
     {"spillway.map.repeats.mb", "", integer(0, 1024), "",
      "Size in MiB of a table in which builtin:sum, min or max combines identical short records "
-     "before they enter the buffer. Unset: 8 for a split of 1 MiB or more, but 0 if io.sort.mb or "
-     "the task's memory is set, so that spills then follow Hadoop's accounting."},
+     "before they enter the buffer. Unset: 8 for a split of 1 MiB or more and a task of 128 MiB or "
+     "more, but 0 if io.sort.mb is set, so that spills then follow Hadoop's accounting."},
     {"mapreduce.map.combine.minspills", "min.num.spills.for.combine", integer(0), "3",
      "With at least so many spills, their last merge runs the combiner again."},
 };
@@ -147,7 +155,7 @@ constexpr Parameter kShuffleParameters[] = {
     {"mapreduce.reduce.shuffle.parallelcopies", "mapred.reduce.parallel.copies", integer(1, 1000),
      "5", "Map outputs that are fetched at one time. The task's memory may lower it."},
     {"mapreduce.reduce.memory.totalbytes", "mapred.job.reduce.total.mem.bytes", integer(1, 1e15),
-     "", "A reduce task's memory in bytes. It beats the other ways to set that."},
+     "", "A reduce task's memory in bytes. Within a layer, it beats the other ways to set that."},
     {"mapreduce.reduce.shuffle.input.buffer.percent", "mapred.job.shuffle.input.buffer.percent",
      fraction(), "0.70", "The share of the task's memory that holds map outputs."},
     {"mapreduce.reduce.shuffle.memory.limit.percent", "", fraction(), "0.25",
@@ -187,7 +195,8 @@ constexpr Parameter kStreamingParameters[] = {
     {"stream.reduce.input.field.separator", "", kAnyText, "\t",
      "The same for a reducer or a combiner."},
     {"stream.reduce.output.field.separator", "", kAnyText, "\t",
-     "The same for a reducer. A combiner's lines are read as the mapper's are."},
+     "The same for a reducer. A combiner's lines are read as the mapper's are, if it is fed with "
+     "the mapper's separator."},
     {"stream.num.reduce.output.key.fields", "", integer(1), "1", "The same for a reducer."},
     {"stream.non.zero.exit.is.failure", "", kFlag, "true",
      "A command that does not exit with 0 fails the task."},
@@ -200,9 +209,126 @@ constexpr Parameter kStreamingParameters[] = {
      "would refuse."},
 };
 
+constexpr Domain kPaths{Kind::text, "paths, between commas"};
+constexpr Domain kVariables{Kind::text, "NAME=VALUE, between commas"};
+constexpr Domain kCommand{Kind::text, "a shell command"};
+
+constexpr Parameter kJobParameters[] = {
+    {"mapreduce.input.fileinputformat.inputdir", "mapred.input.dir", kPaths, "",
+     "Files, directories and patterns. Names in them that start with _ or . are passed over."},
+    {"mapreduce.input.fileinputformat.input.dir.recursive", "mapred.input.dir.recursive", kFlag,
+     "false", "Read directories within directories, which are otherwise an error."},
+    {"mapreduce.output.fileoutputformat.outputdir", "mapred.output.dir", kPath, "",
+     "The output directory, which must not exist."},
+    {"fs.local.block.size", "", integer(1, 9e18), "67108864",
+     "The usual size of a split. One of 64 MiB is sorted without a spill."},
+    {"mapreduce.input.fileinputformat.split.maxsize", "mapred.max.split.size", integer(1, 9e18), "",
+     "Lowers that size."},
+    {"mapreduce.job.maps", "mapred.map.tasks", integer(1), "",
+     "Lowers it to give about so many maps. Unset: so that every core has one, if no maxsize is "
+     "set, but not below 4 MiB."},
+    {"mapreduce.input.fileinputformat.split.minsize", "mapred.min.split.size", integer(0, 9e18),
+     "0", "Raises it, and beats those."},
+    {"spillway.job.total.order", "", kFlag, "false",
+     "Sample the keys, so that the parts are balanced and follow each other in order."},
+    {"spillway.output.old.names", "", kFlag, "false",
+     "Write part-00000, as Streaming does, and not part-r-00000 or part-m-00000."},
+    {"spillway.output.lazy", "", kFlag, "false", "Write no part that has no record."},
+    {"mapreduce.job.cache.files", "mapred.cache.files", kPaths, "",
+     "Copied to each node, and linked in every task's working directory. PATH#NAME names the "
+     "link."},
+    {"mapreduce.job.cache.archives", "mapred.cache.archives", kPaths, "",
+     "The same for tar, zip and jar files, which are unpacked."},
+    {"mapreduce.tasktracker.cache.local.size", "local.cache.size", integer(0, 9e18), "10737418240",
+     "Most bytes that they may take on a node."},
+    {"spillway.job.log.dir", "", kPath, "",
+     "Where userlogs/ goes. Unset: HADOOP_LOG_DIR, else OUTPUT.logs, which is kept only if an "
+     "attempt failed."},
+};
+
+constexpr Parameter kAttemptParameters[] = {
+    {"mapreduce.map.maxattempts", "mapred.map.max.attempts", integer(1), "4",
+     "A map has failed when so many of its attempts have."},
+    {"mapreduce.reduce.maxattempts", "mapred.reduce.max.attempts", integer(1), "4",
+     "The same for a reduce."},
+    {"mapreduce.map.failures.maxpercent", "mapred.max.map.failures.percent", integer(0, 100), "0",
+     "The job goes on without this percentage of its maps."},
+    {"mapreduce.reduce.failures.maxpercent", "mapred.max.reduce.failures.percent", integer(0, 100),
+     "0", "The same for its reduces."},
+    {"mapreduce.map.speculative", "mapred.map.tasks.speculative.execution", kFlag, "false",
+     "Race a second attempt against a slow map, once no other is waiting."},
+    {"mapreduce.reduce.speculative", "mapred.reduce.tasks.speculative.execution", kFlag, "false",
+     "The same for reduces."},
+    {"mapreduce.job.speculative.slowtaskthreshold",
+     "mapred.speculative.execution.slowTaskThreshold",
+     {Kind::fraction, "", 0, 1000},
+     "1.0",
+     "An attempt is slow from so many standard deviations past the mean time of those that "
+     "succeeded, but not before 1.5 times that mean, nor before a second."},
+    {"mapreduce.job.speculative.speculative-cap-running-tasks",
+     "mapred.speculative.execution.speculativeCap", fraction(), "0.1",
+     "The share of running attempts that may be such rivals. One always may."},
+    {"mapreduce.job.reduce.slowstart.completedmaps", "mapred.reduce.slowstart.completed.maps",
+     fraction(), "0.05", "The share of maps that are done when reduces start to fetch."},
+    {"mapreduce.job.jvm.numtasks", "mapred.job.reuse.jvm.num.tasks", integer(-1), "1",
+     "Attempts that one process runs. -1 is any number."},
+    {"mapred.child.env", "", kVariables, "",
+     "Added to every task's environment. $NAME is an inherited variable."},
+    {"mapreduce.map.env", "mapred.map.child.env", kVariables, "", "Replaces that for maps."},
+    {"mapreduce.reduce.env", "mapred.reduce.child.env", kVariables, "",
+     "Replaces that for reduces."},
+    {"mapred.child.ulimit", "", integer(-1, 1e15), "-1",
+     "Limits the virtual memory of each of a task's processes, in KiB. It must be at least the "
+     "task's memory. -1 is no limit."},
+    {"mapred.task.maxvmem", "", integer(-1, 9e18), "-1",
+     "An attempt is killed when its processes together have more bytes of virtual memory."},
+    {"mapred.task.maxpmem", "", integer(-1, 9e18), "-1",
+     "A node admits as many tasks as it has memory for, at so many bytes each. -1 is the task's "
+     "memory, if that is set."},
+    {"mapreduce.map.debug.script", "mapred.map.task.debug.script", kCommand, "",
+     "Runs after a failed attempt of a map, for at most a minute, with its stdout, stderr, syslog "
+     "and job.xml as arguments."},
+    {"mapreduce.reduce.debug.script", "mapred.reduce.task.debug.script", kCommand, "",
+     "The same for a reduce."},
+};
+
+constexpr Parameter kNodeParameters[] = {
+    {"spillway.job.executor", "", {Kind::choice, "local slurm"}, "local", "Where tasks run."},
+    {"mapreduce.tasktracker.map.tasks.maximum", "mapred.tasktracker.map.tasks.maximum",
+     integer(1, 10'000), "", "Maps that run on a node at once. Unset: one for each core."},
+    {"mapreduce.tasktracker.reduce.tasks.maximum", "mapred.tasktracker.reduce.tasks.maximum",
+     integer(1, 10'000), "", "The same for reduces."},
+    {"spillway.node.memory.mb", "", integer(1), "",
+     "The memory of each node. Unset: what its control group and Slurm allow."},
+    {"mapreduce.jobtracker.expire.trackers.interval", "mapred.tasktracker.expiry.interval",
+     integer(1000), "20000", "Milliseconds of silence after which a node of a cluster is lost."},
+    {"spillway.slurm.nodes", "", integer(1), "",
+     "The nodes of an allocation that the job makes. Unset: as many as are free, up to one for "
+     "each 4 GiB of input, but from 3 to 16."},
+    {"spillway.slurm.options",
+     "",
+     {Kind::text, "options of salloc"},
+     "--exclusive",
+     "For that allocation: its partition, account, time and so on."},
+    {"spillway.job.program", "", kPath, "",
+     "spillway-full, as every node finds it. Unset: beside the running program, else on PATH."},
+};
+
 constexpr std::string_view kSetPerTask = "";
 
 constexpr Parameter kPerTaskParameters[] = {
+    {"mapreduce.job.id", "mapred.job.id", kAnyText, kSetPerTask, "Such as job_T_0001."},
+    {"mapreduce.task.id", "mapred.tip.id", kAnyText, kSetPerTask, "Such as task_T_0001_m_000007."},
+    {"mapreduce.task.attempt.id", "mapred.task.id", kAnyText, kSetPerTask,
+     "Such as attempt_T_0001_m_000007_0."},
+    {"mapreduce.job.local.dir", "job.local.dir", kPath, kSetPerTask,
+     "A directory that the job's tasks on this node share."},
+    {"mapreduce.task.output.dir", "mapred.work.output.dir", kPath, kSetPerTask,
+     "Files written here join the job's output if this attempt commits."},
+    {"mapreduce.job.cache.local.files", "mapred.cache.localFiles", kPaths, kSetPerTask,
+     "This node's copies of the cached files."},
+    {"mapreduce.job.cache.local.archives", "mapred.cache.localArchives", kPaths, kSetPerTask,
+     "Its unpacked archives."},
     {"mapreduce.task.ismap", "mapred.task.is.map", kFlag, kSetPerTask, "Whether it is a map task."},
     {"mapreduce.task.partition", "mapred.task.partition", integer(0), kSetPerTask,
      "Its number among the maps or the reduces."},
@@ -263,6 +389,9 @@ std::vector<Parameter> all_parameters() {
   add("Spills and merges", kMapParameters);
   add("Shuffle", kShuffleParameters);
   add("Shell commands", kStreamingParameters);
+  add("Jobs", kJobParameters);
+  add("Attempts", kAttemptParameters);
+  add("Nodes", kNodeParameters);
   add("Set for each task", kPerTaskParameters);
   return all;
 }

@@ -2,6 +2,9 @@
 
 #include <spillway/codec.h>
 
+#include <iterator>
+#include <sstream>
+
 #include "libsort/base/spelling.h"
 #include "libsort/base/text.h"
 #include "libsort/keys/data_type.h"
@@ -75,7 +78,7 @@ std::string Parameter::values() const {
       return list;
     }
     case Kind::byte:
-      return R"(one byte, \t or \0)";
+      return R"(one byte, \t, \n or \0)";
     case Kind::codec:
       return "a codec's name or Hadoop class";
     case Kind::type:
@@ -92,7 +95,18 @@ const Parameter* find_parameter(std::string_view key) {
 
 std::string suggest_parameter(std::string_view key) {
   std::vector<std::string_view> names;
-  for (const auto& [name, parameter] : by_name()) names.push_back(name);
+  // People leave out the front of a long key, or put the new front on an old one.
+  std::string_view rest = key;
+  consume(rest, "mapreduce.");
+  const std::string ending = std::string(".").append(rest);
+  std::string_view completed;
+  for (const auto& [name, parameter] : by_name()) {
+    names.push_back(name);
+    const bool fits = std::count(rest.begin(), rest.end(), '.') >= (rest == key ? 1 : 2) &&
+                      name.ends_with(ending);
+    if (fits && (completed.empty() || name == parameter->name)) completed = name;
+  }
+  if (!completed.empty()) return "; did you mean '" + std::string(completed) + "'?";
   return suggest(key, names, Prefixes::do_not_count);
 }
 
@@ -135,11 +149,55 @@ std::size_t get_choice(const JobConf& conf, std::string_view key) {
   throw conf.bad_value(key, "it takes " + parameter.values());
 }
 
+std::vector<std::string> get_words(const JobConf& conf, std::string_view key) {
+  std::istringstream text(conf.get(key).value_or(""));
+  return {std::istream_iterator<std::string>(text), {}};
+}
+
+std::vector<std::string> get_paths(const JobConf& conf, std::string_view key) {
+  constexpr std::string_view kEscaped = ",{ \\";
+  const std::string list = conf.get(key).value_or("") + ",";
+  std::vector<std::string> paths;
+  std::string path;
+  std::size_t kept_bytes = 0;  // Blanks after them are not part of it.
+  for (std::size_t at = 0, braces = 0; at < list.size(); ++at) {
+    const bool is_last = at + 1 == list.size();
+    if (list[at] == ',' && (braces == 0 || is_last)) {
+      if (kept_bytes > 0) paths.push_back(path.substr(0, kept_bytes));
+      path.clear();
+      kept_bytes = 0;
+    } else if (list[at] == '\\' && at + 2 < list.size() &&
+               kEscaped.find(list[at + 1]) != list.npos) {
+      kept_bytes = (path += list[++at]).size();
+    } else if (!trim({&list[at], 1}).empty()) {
+      braces += list[at] == '{' ? 1 : list[at] == '}' && braces > 0 ? -1 : 0;
+      kept_bytes = (path += list[at]).size();
+    } else if (!path.empty()) {
+      path += list[at];
+    }
+  }
+  return paths;
+}
+
+void add_path(std::string& list, std::string_view path) {
+  if (!list.empty()) list += ',';
+  for (const char& byte : path) {
+    const bool is_outer_blank = byte == ' ' && (&byte == path.begin() || &byte + 1 == path.end());
+    if (byte == ',' || byte == '{' || byte == '\\' || is_outer_blank) list += '\\';
+    list += byte;
+  }
+}
+
+std::string get_separator(const JobConf& conf, std::string_view key) {
+  std::string value = conf.get(key).value_or("");
+  if (value == "\\t") return "\t";
+  if (value == "\\n") return "\n";
+  return value == "\\0" ? std::string(1, '\0') : value;
+}
+
 char get_byte(const JobConf& conf, std::string_view key) {
-  const std::string value = conf.get(key).value_or("");
+  const std::string value = get_separator(conf, key);
   if (value.size() == 1) return value[0];
-  if (value == "\\t") return '\t';
-  if (value == "\\0") return '\0';
   throw conf.bad_value(key, "it takes " + find_parameter(key)->values());
 }
 

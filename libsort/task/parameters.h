@@ -45,9 +45,17 @@ void check_parameter(const JobConf& conf, const Parameter& parameter);
 
 // A value without the blanks around it; empty if there is none.
 std::string get_trimmed(const JobConf& conf, std::string_view key);
+// Its words, between blanks.
+std::vector<std::string> get_words(const JobConf& conf, std::string_view key);
+// Its paths, between commas that are neither written \, nor within the braces of a pattern.
+std::vector<std::string> get_paths(const JobConf& conf, std::string_view key);
+// Appends one to such a list.
+void add_path(std::string& list, std::string_view path);
+// Of a separator, which may be written \t, \n or \0.
+std::string get_separator(const JobConf& conf, std::string_view key);
 // Of a parameter that is a choice: the place of its value among the words.
 std::size_t get_choice(const JobConf& conf, std::string_view key);
-// Of a parameter that is one byte, which may be written \t or \0.
+// Of a separator that is one byte.
 char get_byte(const JobConf& conf, std::string_view key);
 
 // Copies one of the engine's settings, which `conf` must have.

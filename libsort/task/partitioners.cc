@@ -55,7 +55,11 @@ class KeyFieldPartitioner final : public Partitioner {
 class TotalOrderPartitioner final : public Partitioner {
  public:
   TotalOrderPartitioner(TaskScope& scope, const DataTypes& types, std::uint32_t partitions)
-      : order_(sort_order(scope, types)), encode_(order_) {
+      : is_natural_(types.key.is_byte_string() && !types.key.is_opaque() &&
+                    scope.conf.get_bool("mapreduce.totalorderpartitioner.naturalorder")),
+        order_(is_natural_ ? Order() : sort_order(scope, types)),
+        grouping_(is_natural_ ? std::nullopt : grouping_order(scope, types)),
+        encode_(order_) {
     StoredFile file(plain_queue(), get_trimmed(scope.conf, kSplitPointsKey),
                     {.format = FileFormat::sequencefile});
     const auto refuse = [&](const std::string& cause) {
@@ -68,12 +72,21 @@ class TotalOrderPartitioner final : public Partitioner {
       if (!types.key.strip(pair.key)) throw refuse("are damaged");
       pair.key.copy(points_.append(pair.key.size()), pair.key.size());
     }
-    if (points_.size() != partitions - 1) {
+    if (points_.size() != partitions - 1 && points_.size() > 0) {
       throw refuse("must be one fewer than the " + std::to_string(partitions) + " reducers");
     }
     std::optional<Keyed> greatest;
     const Batch batch = points_.seal(schema_, greatest);
-    if (points_.has_disorder()) throw refuse("are not in the order of the job's comparator");
+    if (points_.has_disorder()) {
+      throw refuse(
+          is_natural_
+              ? "are not in byte order; set mapreduce.totalorderpartitioner.naturalorder=false"
+              : "are not in the order of the job's comparator");
+    }
+    if (grouping_) {
+      encode_key_.emplace(*grouping_);
+      encode_point_.emplace(*grouping_);
+    }
     for (const Entry* entry = batch.entries; entry != batch.end(); ++entry) {
       first_words_.push_back(order_.word(keyed_.emplace_back(batch.keyed(entry, schema_)), 0));
     }
@@ -93,11 +106,22 @@ class TotalOrderPartitioner final : public Partitioner {
       }
       before += (probe + 1 - before) & -static_cast<std::size_t>(passes);
     }
+    while (grouping_ && before < keyed_.size() && is_in_group_of(before, key)) ++before;
     return static_cast<std::uint32_t>(before);
   }
 
  private:
+  // A point may lie within a group, which must not be divided.
+  bool is_in_group_of(std::size_t point, std::string_view key) {
+    return grouping_->compare((*encode_point_)(keyed_[point].record), (*encode_key_)(key)).sign ==
+           0;
+  }
+
+  const bool is_natural_;
   const Order order_;
+  const std::optional<Order> grouping_;
+  std::optional<KeyEncoder> encode_key_;
+  std::optional<KeyEncoder> encode_point_;
   const Schema schema_{order_};
   KeyEncoder encode_;
   BatchBuffer points_;

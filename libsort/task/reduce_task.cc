@@ -94,12 +94,14 @@ TaskStats ReduceTask::run(std::uint32_t partition, MapOutputs& map_outputs,
   // All that the configuration can get wrong shows before the first byte is fetched.
   TaskScope scope(conf_, *reporter_, options_);
   const TaskRecords records(scope, map_output_types(scope, std::nullopt), 1);
+  SegmentRules rules{
+      records, !conf_.is_set("mapreduce.map.output.value.class") && !records.types.value.is_text()};
   const DataTypes output_types = reduce_output_types(scope, records.types);
   conf_.set_map_output_types(records.types.key.name(), records.types.value.name());
   conf_.set_output_types(output_types.key.name(), output_types.value.name());
   const std::optional<Order> grouping = grouping_order(scope, records.types);
   const ShufflePlan plan = plan_shuffle(conf_);
-  Context context(plan.engine, reporting_hooks(*reporter_));
+  Context context = make_context(plan.engine, *reporter_);
   TaskOutput result(scope, *context.workspace(0).queue, output, output_types, "reducer");
   Combining combining(scope, records, context.team);
   ShuffleMerger merger(context, plan, records.schema,
@@ -108,7 +110,7 @@ TaskStats ReduceTask::run(std::uint32_t partition, MapOutputs& map_outputs,
   context.meter.begin_phase("shuffle", 0);
   Inbox inbox(plan);
   {
-    Shuffle shuffle{scope, records, context, inbox, map_outputs, partition, secret_};
+    Shuffle shuffle{scope, rules, context, inbox, map_outputs, partition, secret_};
     const Copiers copiers(shuffle, plan.copiers);
     merger.merge_arrivals(inbox);
   }

@@ -21,25 +21,10 @@ struct Role {
 };
 
 Environment command_environment(const JobConf& conf) {
-  const auto limit = static_cast<std::size_t>(conf.get_int("stream.jobconf.truncate.limit"));
   Environment environment = inherited_environment();
-  Environment asked_for;
-  for (const auto& [key, property] : conf.properties()) {
-    const std::optional<std::string> value = conf.get(key);
-    if (!value) continue;
-    if (std::string_view name = key; consume(name, kCommandVariablePrefix)) {
-      asked_for.emplace(name, *property.value);
-      continue;
-    }
-    const Parameter* const parameter = find_parameter(key);
-    for (std::string name : {key, std::string(parameter ? parameter->old_name : "")}) {
-      const auto is_unfit = [](char byte) { return !is_ascii_letter(byte) && !is_digit(byte); };
-      std::replace_if(name.begin(), name.end(), is_unfit, '_');
-      if (!name.empty()) environment[name] = value->substr(0, std::min(limit, kMostVariableBytes));
-    }
-  }
-  asked_for.merge(environment);
-  return asked_for;
+  for (const auto& [key, property] : conf.properties()) export_setting(conf, key, environment);
+  for (const auto& [name, value] : requested_variables(conf)) environment[name] = value;
+  return environment;
 }
 
 // Returns false if the text is not GROUP,NAME,AMOUNT.
@@ -86,8 +71,10 @@ class RecordPipe final : private ByteSink {
   RecordPipe(TaskScope& scope, const Role& role, const DataTypes& input, const DataTypes& output)
       : reporter_(scope.reporter),
         role_(role.name),
-        input_separator_(*scope.conf.get("stream." + role.reads_as + ".input.field.separator")),
-        output_separator_(*scope.conf.get("stream." + role.writes_as + ".output.field.separator")),
+        input_separator_(
+            get_separator(scope.conf, "stream." + role.reads_as + ".input.field.separator")),
+        output_separator_(
+            get_separator(scope.conf, "stream." + role.writes_as + ".output.field.separator")),
         key_fields_(scope.conf.get_int("stream.num." + role.writes_as + ".output.key.fields")),
         has_values_(!input.value.is_null()),
         print_key_(input.key.name(), "text", "key"),
@@ -190,6 +177,27 @@ class CommandReducer final : public Reducer {
 
 }  // namespace
 
+void export_setting(const JobConf& conf, const std::string& key, Environment& environment) {
+  const std::optional<std::string> value = conf.get(key);
+  if (!value) return;
+  const auto limit = static_cast<std::size_t>(conf.get_int("stream.jobconf.truncate.limit"));
+  const Parameter* const parameter = find_parameter(key);
+  for (std::string name : {key, std::string(parameter ? parameter->old_name : "")}) {
+    const auto is_unfit = [](char byte) { return !is_ascii_letter(byte) && !is_digit(byte); };
+    std::replace_if(name.begin(), name.end(), is_unfit, '_');
+    if (!name.empty()) environment[name] = value->substr(0, std::min(limit, kMostVariableBytes));
+  }
+}
+
+Environment requested_variables(const JobConf& conf) {
+  Environment variables;
+  for (const auto& [key, property] : conf.properties()) {
+    std::string_view name = key;
+    if (consume(name, kCommandVariablePrefix)) variables.emplace(name, property.value.value_or(""));
+  }
+  return variables;
+}
+
 std::unique_ptr<Mapper> make_command_mapper(TaskScope& scope, const DataTypes& input,
                                             const DataTypes& output, bool keys_are_offsets) {
   return std::make_unique<CommandMapper>(
@@ -202,9 +210,12 @@ std::unique_ptr<Reducer> make_command_reducer(TaskScope& scope, const DataTypes&
                                           input, output);
 }
 
+// A key that holds the separator is cut off again only by the count of fields that made it.
 std::unique_ptr<Reducer> make_command_combiner(TaskScope& scope, const DataTypes& types) {
-  return std::make_unique<CommandReducer>(scope, Role{"combiner", kCombinerKey, "reduce", "map"},
-                                          types, types);
+  const bool has_maps_separator = get_separator(scope.conf, "stream.map.output.field.separator") ==
+                                  get_separator(scope.conf, "stream.reduce.input.field.separator");
+  const Role role{"combiner", kCombinerKey, "reduce", has_maps_separator ? "map" : "reduce"};
+  return std::make_unique<CommandReducer>(scope, role, types, types);
 }
 
 }  // namespace spillway::mapreduce

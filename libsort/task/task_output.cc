@@ -119,7 +119,7 @@ TaskOutput::TaskOutput(TaskScope& scope, IoQueue& queue, const std::string& path
   }
   if (name == "text") {
     format_ = std::make_unique<TextOutput>(
-        *sink, types_, *conf.get("mapreduce.output.textoutputformat.separator"));
+        *sink, types_, get_separator(conf, "mapreduce.output.textoutputformat.separator"));
   } else if (name == "fixed") {
     format_ = std::make_unique<FixedOutput>(*sink);
   } else {

@@ -1,18 +1,12 @@
 #include "libsort/task/task_resources.h"
 
-#include <iterator>
-#include <sstream>
-
 #include "libsort/base/machine.h"
 #include "libsort/base/text.h"
+#include "libsort/io/directories.h"
 #include "libsort/task/parameters.h"
 
 namespace spillway::mapreduce {
 namespace {
-
-std::string key_for(TaskKind kind, std::string_view rest) {
-  return (kind == TaskKind::map ? "mapreduce.map." : "mapreduce.reduce.") + std::string(rest);
-}
 
 std::string java_options_key(const JobConf& conf, TaskKind kind) {
   const std::string own = key_for(kind, "java.opts");
@@ -33,23 +27,32 @@ std::optional<std::uint64_t> parse_heap_size(std::string_view text) {
 }  // namespace
 
 std::vector<std::string> java_options(const JobConf& conf, TaskKind kind) {
-  std::istringstream text(conf.get(java_options_key(conf, kind)).value_or(""));
-  return {std::istream_iterator<std::string>(text), {}};
+  return get_words(conf, java_options_key(conf, kind));
 }
 
+// Three keys set it. The one from the latest layer wins, and within a layer the last of these.
 std::optional<std::uint64_t> task_memory_bytes(const JobConf& conf, TaskKind kind) {
-  if (kind == TaskKind::reduce && conf.is_set("mapreduce.reduce.memory.totalbytes")) {
-    return conf.get_int("mapreduce.reduce.memory.totalbytes");
-  }
   std::optional<std::uint64_t> bytes;
+  std::pair strongest(false, Layer::defaults);
+  const auto offer = [&](const std::string& key, std::uint64_t offered) {
+    const JobConf::Property& property = conf.properties().at(key);
+    if (std::pair(property.is_final, property.layer) < strongest) return;
+    strongest = {property.is_final, property.layer};
+    bytes = offered;
+  };
+  const std::string in_mib = key_for(kind, "memory.mb");
+  if (conf.get_int(in_mib) > 0) offer(in_mib, conf.get_int(in_mib) * kMiB);
   for (const std::string& option : java_options(conf, kind)) {
-    std::string_view size = option;
-    if (consume(size, "-Xmx") && !(bytes = parse_heap_size(size))) {
-      throw conf.bad_value(java_options_key(conf, kind), "-Xmx takes a size such as 512m or 2g");
-    }
+    std::string_view text = option;
+    if (!consume(text, "-Xmx")) continue;
+    const std::optional<std::uint64_t> size = parse_heap_size(text);
+    const std::string key = java_options_key(conf, kind);
+    if (!size) throw conf.bad_value(key, "-Xmx takes a size such as 512m or 2g");
+    offer(key, *size);
   }
-  const std::int64_t mebibytes = conf.get_int(key_for(kind, "memory.mb"));
-  return bytes || mebibytes <= 0 ? bytes : mebibytes * kMiB;
+  const std::string in_bytes = "mapreduce.reduce.memory.totalbytes";
+  if (kind == TaskKind::reduce && conf.is_set(in_bytes)) offer(in_bytes, conf.get_int(in_bytes));
+  return bytes;
 }
 
 Settings engine_settings(const JobConf& conf) {
@@ -57,14 +60,15 @@ Settings engine_settings(const JobConf& conf) {
   for (const SettingInfo& setting : settings_table()) apply_setting(conf, setting.name, settings);
   if (const std::int64_t threads = conf.get_int("spillway.task.threads"))
     settings.threads = threads;
-  for (const std::string& directory : conf.get_list("mapreduce.cluster.local.dir")) {
+  for (const std::string& directory : get_paths(conf, "mapreduce.cluster.local.dir")) {
     settings.temp_directories.emplace_back(without_file_scheme(directory));
   }
   return settings;
 }
 
-Hooks reporting_hooks(Reporter& reporter) {
-  return {.progress = [&reporter](const Progress& /*progress*/) { reporter.tick(); }};
+Context make_context(const Plan& plan, Reporter& reporter) {
+  for (const std::string& directory : plan.settings.temp_directories) make_directories(directory);
+  return {plan, {.progress = [&reporter](const Progress& /*progress*/) { reporter.tick(); }}};
 }
 
 TaskStats final_stats(JobConf conf, Reporter& reporter, Stats sort, double cpu_seconds_at_start) {

@@ -3,10 +3,9 @@
 
 #include "libsort/sort/context.h"
 #include "libsort/task/reporter.h"
+#include "libsort/task/task_kind.h"
 
 namespace spillway::mapreduce {
-
-enum class TaskKind { map, reduce };
 
 // The program and its libraries, and the buffers of one input, one output and one command.
 constexpr std::size_t kTaskProcessBytes = 14 * kMiB;
@@ -21,8 +20,8 @@ std::optional<std::uint64_t> task_memory_bytes(const JobConf& conf, TaskKind kin
 // All but the memory.
 Settings engine_settings(const JobConf& conf);
 
-// Tells the reporter that merges are moving.
-Hooks reporting_hooks(Reporter& reporter);
+// Makes the local directories, as Hadoop does, and has merges tell the reporter that they move.
+Context make_context(const Plan& plan, Reporter& reporter);
 
 // Adds the counters that both kinds of task have. `sort` may be empty.
 TaskStats final_stats(JobConf conf, Reporter& reporter, Stats sort, double cpu_seconds_at_start);

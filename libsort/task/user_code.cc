@@ -43,6 +43,9 @@ DataTypes map_output_types(const TaskScope& scope, const std::optional<DataTypes
       fill_gaps(types, reducer->takes);
     }
   }
+  if (!is_command(component_name(conf, kMapperKey))) {
+    fill_gaps(types, configured_types(conf, "mapreduce.job.output"));
+  }
   fill_gaps(types, {"text", "text"});
   return resolve(types);
 }

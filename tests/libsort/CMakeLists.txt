@@ -10,3 +10,9 @@ if(SPILLWAY_MAPREDUCE)
     SOURCES task/shuffle_test.cc task/task_test.cc
     LIBRARIES spillway::mapreduce PkgConfig::httplib)
 endif()
+if(SPILLWAY_TOOLS)
+  spillway_test(job_test THREADED
+    SOURCES job/run_job_test.cc job/scheduler_test.cc
+    LIBRARIES spillway::mapreduce)
+  add_dependencies(job_test spillway)
+endif()

@@ -131,4 +131,23 @@ std::string stats_json(const mapreduce::TaskStats& stats, double seconds) {
   return printed(json);
 }
 
+std::string stats_json(const mapreduce::JobResult& result, double seconds) {
+  constexpr std::array kOutcomes = {"succeeded", "failed", "killed"};
+  Json json = sort_json(result.sort, seconds);
+  add_counters(json, result.counters);
+  add_parameters(json["settings"], result.conf);
+  json["job"] = result.id;
+  json["outcome"] = kOutcomes.at(static_cast<std::size_t>(result.outcome));
+  json["abandoned_tasks"] = result.abandoned_tasks;
+  Json& attempts = json["attempts"] = Json::array();
+  for (const mapreduce::AttemptReport& attempt : result.attempts) {
+    attempts.push_back({{"id", attempt.id},
+                        {"node", attempt.node},
+                        {"outcome", kOutcomes.at(static_cast<std::size_t>(attempt.outcome))},
+                        {"start_seconds", attempt.start_seconds},
+                        {"end_seconds", attempt.end_seconds}});
+  }
+  return printed(json);
+}
+
 }  // namespace spillway::cli

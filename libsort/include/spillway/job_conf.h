@@ -63,6 +63,22 @@ class JobConf {
   void compress_map_output(std::string_view codec);
   void compress_output(std::string_view codec);
 
+  // For jobs. A path may be a directory or a pattern. A cached path may end in #NAME.
+  void add_input_path(std::string_view path);
+  void set_output_path(std::string_view path) {
+    set("mapreduce.output.fileoutputformat.outputdir", path);
+  }
+  void add_cache_file(std::string_view path);
+  void add_cache_archive(std::string_view path);
+  void set_map_tasks(int hint) { set_int("mapreduce.job.maps", hint); }
+  void set_total_order(bool on) { set_bool("spillway.job.total.order", on); }
+  // "local" or "slurm".
+  void set_executor(std::string_view name) { set("spillway.job.executor", name); }
+  void set_max_attempts(int of_maps, int of_reduces);
+  void set_tolerated_failure_percent(int of_maps, int of_reduces);
+  void set_speculative_execution(bool of_maps, bool of_reduces);
+  void set_tasks_per_process(int count) { set_int("mapreduce.job.jvm.numtasks", count); }
+
   // With ${name} and ${env.NAME} expanded. Nothing if the key has no value and no default.
   [[nodiscard]] std::optional<std::string> get(std::string_view key) const;
   // Without a fallback, a key that has no value is an error.
@@ -89,6 +105,7 @@ class JobConf {
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  void add_to_paths(std::string_view key, std::string_view path);
   [[nodiscard]] const Property* find(std::string_view key) const;
   [[nodiscard]] std::optional<std::string> substitute(std::string_view name) const;
 

@@ -1,5 +1,6 @@
 #include "libsort/task/shuffle/copier.h"
 
+#include "libsort/base/at_exit.h"
 #include "libsort/base/errors.h"
 #include "libsort/format/run_writer.h"
 #include "libsort/task/shuffle/protocol.h"
@@ -14,17 +15,6 @@ milliseconds get_time(const JobConf& conf, std::string_view key) {
   return milliseconds(conf.get_int(key));
 }
 
-class CountedCopy {
- public:
-  explicit CountedCopy(Inbox& inbox) : inbox_(inbox) { inbox_.count_copies(1); }
-  CountedCopy(const CountedCopy&) = delete;
-  CountedCopy& operator=(const CountedCopy&) = delete;
-  ~CountedCopy() { inbox_.count_copies(-1); }
-
- private:
-  Inbox& inbox_;
-};
-
 }  // namespace
 
 Copier::Copier(Shuffle& shuffle)
@@ -36,7 +26,7 @@ Copier::Copier(Shuffle& shuffle)
           .connect_timeout =
               get_time(shuffle.scope.conf, "mapreduce.reduce.shuffle.connect.timeout"),
           .read_timeout = get_time(shuffle.scope.conf, "mapreduce.reduce.shuffle.read.timeout")},
-      reader_(shuffle.scope.conf, shuffle.records) {}
+      reader_(shuffle.scope.conf, shuffle.rules) {}
 
 void Copier::run() {
   while (!shuffle_.inbox.has_stopped()) {
@@ -97,7 +87,11 @@ std::unique_ptr<Fetch> Copier::start_fetch() {
 
 void Copier::copy(std::size_t map, const std::string& location) {
   Inbox& inbox = shuffle_.inbox;
-  const CountedCopy counted(inbox);
+  inbox.count_copies(1);
+  const AtExit done([&] {
+    reader_.close();
+    inbox.count_copies(-1);
+  });
   request_.location = location;
   std::unique_ptr<Fetch> fetch = start_fetch();
   const std::uint64_t plain_bytes = fetch->segment().plain_bytes;
@@ -142,7 +136,7 @@ void Copier::receive(std::size_t map, const IFileSegment& segment,
 
 void Copier::receive_to_disk(std::size_t map, HeldBatch begun, Batch next) {
   Context& context = shuffle_.context;
-  const Schema& schema = shuffle_.records.schema;
+  const Schema& schema = shuffle_.rules.records.schema;
   if (!workspace_.queue) workspace_ = context.make_workspace();
   RunWriter writer(schema, context.plan.run, workspace_,
                    context.temp.lease(context.temp.next_directory()));

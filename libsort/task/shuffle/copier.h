@@ -12,7 +12,7 @@ constexpr double kShuffleShare = 0.5;  // Of a reduce task's progress.
 // What the copiers of one task share.
 struct Shuffle {
   TaskScope& scope;
-  const TaskRecords& records;
+  SegmentRules& rules;
   Context& context;
   Inbox& inbox;
   MapOutputs& outputs;

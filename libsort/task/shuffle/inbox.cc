@@ -13,13 +13,21 @@ std::uint64_t MergeInputs::memory_bytes() const {
   return bytes;
 }
 
-std::vector<DiskOutput> MergeInputs::take_smallest_runs(std::size_t count) {
+std::size_t MergeInputs::source_bytes() const {
+  std::size_t bytes = 0;
+  for (const DiskOutput& output : on_disk) bytes += output.run->source_bytes();
+  return bytes;
+}
+
+std::vector<DiskOutput> MergeInputs::take_smallest_runs(std::size_t count, std::size_t most_bytes) {
   std::sort(on_disk.begin(), on_disk.end(), [](const DiskOutput& a, const DiskOutput& b) {
     return a.run->extent().weight() > b.run->extent().weight();
   });
-  const auto first = on_disk.end() - static_cast<std::ptrdiff_t>(count);
-  std::vector<DiskOutput> taken(std::move_iterator{first}, std::move_iterator{on_disk.end()});
-  on_disk.erase(first, on_disk.end());
+  std::vector<DiskOutput> taken;
+  for (std::size_t bytes = 0; taken.size() < count; on_disk.pop_back()) {
+    if ((bytes += on_disk.back().run->source_bytes()) > most_bytes && taken.size() >= 2) break;
+    taken.push_back(std::move(on_disk.back()));
+  }
   return taken;
 }
 
@@ -130,9 +138,8 @@ std::optional<MergeInputs> Inbox::await_merge() {
       return inputs;
     }
     if (is_stalled()) return take_held("stall");
-    // What is left after that is few enough for the last merge.
     if (arrived_.on_disk.size() >= 2 * plan_.factor - 1) {
-      return MergeInputs{"disk", {}, arrived_.take_smallest_runs(plan_.factor)};
+      return MergeInputs{"disk", {}, arrived_.take_smallest_runs(plan_.factor, plan_.merge_bytes)};
     }
     if (copiers_ == 0) return std::nullopt;
   }

@@ -35,8 +35,11 @@ struct MergeInputs {
   std::vector<DiskOutput> on_disk;
 
   [[nodiscard]] std::uint64_t memory_bytes() const;
-  // Moves out the `count` smallest runs.
-  std::vector<DiskOutput> take_smallest_runs(std::size_t count);
+  // Of the buffers that reading the runs takes, which long records enlarge.
+  [[nodiscard]] std::size_t source_bytes() const;
+  // Moves out the `count` smallest runs; fewer, down to two, if their buffers are over
+  // `most_bytes`.
+  std::vector<DiskOutput> take_smallest_runs(std::size_t count, std::size_t most_bytes);
 };
 
 // Thread-safe.

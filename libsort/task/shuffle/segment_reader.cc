@@ -8,6 +8,7 @@ namespace spillway::mapreduce {
 namespace {
 
 constexpr std::string_view kCodecKey = "mapreduce.map.output.compress.codec";
+constexpr std::size_t kUsualRecordBytes = 64 * kKiB;
 constexpr std::size_t kProbedBytes = kMiB;  // A bzip2 block is decoded whole or not at all.
 
 class HeadOfSegment final : public RandomSource {
@@ -25,6 +26,14 @@ class HeadOfSegment final : public RandomSource {
   std::string_view name_;
 };
 
+// The text "100" is four bytes in a file, and so is an int.
+bool is_printable_text(std::string_view serialized) {
+  const auto is_printable = [](char byte) { return byte >= ' ' && byte <= '~'; };
+  return serialized.size() > 1 &&
+         static_cast<std::size_t>(serialized[0]) == serialized.size() - 1 &&
+         std::all_of(serialized.begin() + 1, serialized.end(), is_printable);
+}
+
 template <typename Read>
 auto blaming_the_fetch(Read read) {
   try {
@@ -39,8 +48,11 @@ auto blaming_the_fetch(Read read) {
 
 }  // namespace
 
-SegmentReader::SegmentReader(const JobConf& conf, const TaskRecords& records)
-    : records_(records), window_(records.schema) {
+SegmentReader::SegmentReader(const JobConf& conf, SegmentRules& rules)
+    : records_(rules.records),
+      value_type_is_assumed_(rules.value_type_is_assumed),
+      long_records_(rules.long_records, std::defer_lock),
+      window_(rules.records.schema) {
   const bool is_told = conf.get_bool("mapreduce.map.output.compress") && conf.is_set(kCodecKey);
   codec_ = &find_codec(is_told ? get_trimmed(conf, kCodecKey) : "none");
 }
@@ -53,12 +65,17 @@ void SegmentReader::choose_codec(const IFileSegment& segment) {
     const Codec* const found = &detect_ifile_codec(head, {segment});
     if (std::exchange(codec_, found) != found) reader_.reset();
   }
-  if (!reader_) reader_.emplace(*codec_);
+  if (reader_) return;
+  reader_.emplace(*codec_).on_long_record(kUsualRecordBytes, [this] {
+    if (!long_records_) long_records_.lock();
+  });
 }
 
 void SegmentReader::open(Fetch& fetch, std::string map) {
   map_ = std::move(map);
-  window_.reset();
+  window_->reset();
+  may_be_text_ = value_type_is_assumed_;
+  has_records_ = false;
   blaming_the_fetch([&] {
     stored_.reset(fetch);
     choose_codec(fetch.segment());
@@ -70,11 +87,19 @@ Batch SegmentReader::next() {
   return blaming_the_fetch([&] { return read_batch(); });
 }
 
+void SegmentReader::close() {
+  if (!long_records_) return;
+  reader_.reset();
+  window_.emplace(records_.schema);
+  long_records_.unlock();
+}
+
 Batch SegmentReader::read_batch() {
   const auto& [key_type, value_type] = records_.types;
   const PairLayout& layout = records_.layout;
-  BatchBuffer& buffer = window_.begin();
+  BatchBuffer& buffer = window_->begin();
   for (Pair pair; !Window::full(buffer) && reader_->next(pair);) {
+    may_be_text_ = may_be_text_ && is_printable_text(pair.value);
     const bool has_key = key_type.strip(pair.key);
     if (!has_key || !value_type.strip(pair.value)) [[unlikely]] {
       const std::string role = has_key ? "value" : "key";
@@ -86,9 +111,14 @@ Batch SegmentReader::read_batch() {
     if (size > kMaxRecordBytes) refuse("has a record over the limit of 2 GiB");
     layout.write(buffer.append(size), pair.key, pair.value);
   }
-  const Batch batch = window_.seal();
+  const Batch batch = window_->seal();
   if (buffer.has_disorder()) {
     refuse("is not in this task's order; give the map and the reduce one key type and comparator");
+  }
+  has_records_ |= batch.size > 0;
+  if (batch.size == 0 && has_records_ && may_be_text_) {
+    refuse("has values that look like text, and the reducer would take them as " +
+           std::string(value_type.name()) + "; name the map's type with --value-type");
   }
   return batch;
 }

@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <spillway/task.h>
 
+#include "libsort/base/at_exit.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/io/codec_files.h"
@@ -191,8 +192,7 @@ ShuffleServer::ShuffleServer(const JobConf& conf, ShuffleServerOptions options) 
   // cpp-httplib has the whole process ignore SIGPIPE, which is not a library's to decide.
   struct sigaction before {};
   sigaction(SIGPIPE, nullptr, &before);
-  const auto restore = [](struct sigaction* action) { sigaction(SIGPIPE, action, nullptr); };
-  const std::unique_ptr<struct sigaction, decltype(restore)> restorer(&before, restore);
+  const AtExit restore([&] { sigaction(SIGPIPE, &before, nullptr); });
   state_ = std::make_unique<State>(conf, std::move(options));
 }
 

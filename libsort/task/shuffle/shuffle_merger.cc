@@ -58,10 +58,16 @@ RangeCursor& ShuffleMerger::start_last_merge(MergeInputs rest) {
   if (!evicted.empty() && rest.on_disk.size() < plan_.factor) {
     rest.on_disk.push_back(merge({"evict", std::exchange(evicted, {})}, nullptr));
   }
-  // Fewer than twice the factor are on disk, so one pass over the smallest is enough.
-  if (!evicted.empty() || rest.on_disk.size() > plan_.factor) {
-    const std::size_t count = rest.on_disk.size() - plan_.factor + 1;
-    MergeInputs pass{"pass", std::move(evicted), rest.take_smallest_runs(count)};
+  // Fewer than twice the factor are on disk, so one pass is enough unless records are long.
+  const auto is_too_wide = [&] {
+    return rest.on_disk.size() > 2 && rest.source_bytes() > plan_.merge_bytes;
+  };
+  while (!evicted.empty() || rest.on_disk.size() > plan_.factor || is_too_wide()) {
+    const std::size_t runs = rest.on_disk.size();
+    const std::size_t count =
+        is_too_wide() ? std::min(runs - 1, plan_.factor) : runs - plan_.factor + 1;
+    MergeInputs pass{"pass", std::exchange(evicted, {}),
+                     rest.take_smallest_runs(count, plan_.merge_bytes)};
     rest.on_disk.push_back(merge(std::move(pass), nullptr));
   }
   last_inputs_ = std::move(rest);

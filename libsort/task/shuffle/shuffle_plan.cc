@@ -27,6 +27,9 @@ ShufflePlan plan_shuffle(const JobConf& conf) {
   if (plan.task_bytes > kBesideBytes + kLeastWorkingBytes) {
     plan.limit_bytes = std::min(plan.limit_bytes, plan.task_bytes - kBesideBytes);
   }
+  // Outputs are mapped half as large again as they are, and threads have their stacks.
+  plan.limit_bytes =
+      std::min(plan.limit_bytes, address_space_limit_bytes().value_or(UINT64_MAX) / 3);
   plan.most_output_bytes = std::min<std::uint64_t>(
       share(plan.limit_bytes, conf, "mapreduce.reduce.shuffle.memory.limit.percent"), kGiB);
   plan.merge_at_bytes = share(plan.limit_bytes, conf, "mapreduce.reduce.shuffle.merge.percent");

@@ -114,6 +114,10 @@ TEST_F(Conf, NumbersAndFlagsMayBeSpelledAsJavaReadsThem) {
 
 TEST_F(Conf, OnlyANearMissGetsASuggestion) {
   EXPECT_THAT(run("spillway conf -D io.sort.bm=5").err, HasSubstr("did you mean 'io.sort.mb'?"));
+  for (const std::string key :
+       {"shuffle.parallelcopies", "merge.inmem.threshold", "mapreduce.io.sort.mb"}) {
+    EXPECT_THAT(fails("spillway conf " + key), HasSubstr("did you mean 'mapreduce."));
+  }
   EXPECT_THAT(fails("spillway conf IO.Sort.MB"), HasSubstr("did you mean 'io.sort.mb'?"));
   EXPECT_THAT(run("spillway conf -D my.own.key=5 -D mapreduce.framework.name=yarn").err, IsEmpty());
 }

@@ -39,8 +39,10 @@ class Commands : public testing::Test {
         trap 'kill $SERVER 2>/dev/null || true' EXIT
         read -r _ _ ADDRESS <&"$announcement"
       }
-      )sh" + script);
+      )sh" + prelude() +
+                       script);
   }
+  virtual std::string prelude() const { return ""; }
   // Returns its output.
   std::string ok(const std::string& script) const {
     const Outcome outcome = run(script);

@@ -76,6 +76,33 @@ TEST_F(Map, MemoryThreadsAndDirectoriesAreTheTasksOwn) {
   EXPECT_THAT(scratch.list(), ElementsAre("a", "b", "in", "m", "m.index", "stats.json"));
 }
 
+TEST_F(Map, TheLatestLayerSetsTheMemoryAndLocalDirectoriesAreMade) {
+  scratch.write("site.xml",
+                "<configuration><property name='mapred.child.java.opts' value='-Xmx1g'/>"
+                "<property name='mapred.local.dir' value='new/local'/></configuration>");
+  EXPECT_EQ(map_lines("--conf site.xml -S 40M")["settings"]["memory_bytes"], 40 << 20);
+  EXPECT_THAT(scratch.list("new"), ElementsAre("local"));
+}
+
+TEST_F(Map, TheEnginesOwnSettingsApply) {
+  const auto stored = [&](const std::string& options) -> int {
+    return map_lines(options)["spills"][0]["stored_bytes"];
+  };
+  EXPECT_GT(stored("-D spillway.spill.block.kb=4"), stored(""));
+  const std::string lz4 =
+      "-D mapred.compress.map.output=true -D mapred.map.output.compression.codec=lz4";
+  const Json settings =
+      map_lines("--io sync -D spillway.io.depth=5 -D spillway.spill.direct=true")["settings"];
+  EXPECT_EQ(settings["spillway.io"], "sync");
+  EXPECT_EQ(settings["spillway.io.depth"], 5);
+  EXPECT_EQ(settings["spillway.spill.direct"], true);
+  ok("rm in");
+  const auto size = [&](const std::string& options) {
+    return count_words(lz4 + options)["counters"]["MAP_OUTPUT_MATERIALIZED_BYTES"];
+  };
+  EXPECT_LT(size(" -D spillway.spill.codec.level=9"), size(""));
+}
+
 TEST_F(Map, TheCombinerRunsInEverySpillAndFromMinspillsOnInTheMerge) {
   const std::string options =
       "--combiner builtin:sum -D io.sort.mb=1 -D min.num.spills.for.combine=";
@@ -150,6 +177,12 @@ TEST_F(Map, InputFormatsFollowTheirSettings) {
       "a::b,c\n");
   EXPECT_EQ(mapped("a\nb;c", "--mapper builtin:lines -D 'textinputformat.record.delimiter=;'"),
             "a\nb\nc\n");
+  EXPECT_EQ(mapped("a\nabc\nab", "--mapper builtin:lines -D mapred.linerecordreader.maxlength=3"),
+            "a\nab\n");
+  EXPECT_EQ(
+      mapped("a\t07\n",
+             "-D mapred.output.value.class=IntWritable -D 'mapred.textoutputformat.separator=\\n'"),
+      "a\n7\n");
   const std::string fixed = "--input-format fixed -D fixedlengthinputformat.record.length=3 ";
   EXPECT_EQ(mapped("abcdef", fixed), "0\t61 62 63\n3\t64 65 66\n");
   EXPECT_EQ(mapped("abcdef", fixed + "-D spillway.input.fixed.key.length=1 --mapper "

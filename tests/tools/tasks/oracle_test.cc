@@ -114,6 +114,9 @@ TEST_F(AgainstHadoop, PartitionersPlaceEveryKeyAlike) {
 --partitioner keyfield -D mapred.text.key.partitioner.options=-k2.2,3.4
 --partitioner keyfield -D num.key.fields.for.partition=2
 --partitioner totalorder -D mapreduce.totalorderpartitioner.path=points
+--partitioner totalorder -D mapreduce.totalorderpartitioner.path=points \
+  -D mapred.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator \
+  -D mapred.text.key.comparator.options=-k1,1r
 END)sh");
   EXPECT_THAT(fails("spillway map --input in --output m --reducers 3 --partitioner totalorder "
                     "-D total.order.partitioner.path=points"),

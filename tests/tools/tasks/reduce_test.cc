@@ -139,7 +139,9 @@ TEST_F(Reduce, UrlsGiveWhatFilesDo) {
   EXPECT_THAT(fails("serve maps; echo other >wrong\n"
                     "spillway reduce --partition 0 --output out --secret-file wrong $ADDRESS/5"),
               AllOf(HasSubstr("map=5"), HasSubstr("401")));
-  EXPECT_THAT(ok("serve maps; echo $ADDRESS; kill $SERVER; wait $SERVER"),
+  EXPECT_THAT(ok("serve maps; ! spillway serve maps --secret-file secret -D "
+                 "mapreduce.shuffle.port=${ADDRESS##*:} 2>taken\n"
+                 "grep -q 'in use' taken; echo $ADDRESS; kill $SERVER; wait $SERVER"),
               HasSubstr("http://127.0.0.1:"));
 }
 
@@ -161,7 +163,8 @@ TEST_F(Reducers, BuiltInOnesWorkOnEveryNumericType) {
     EXPECT_EQ(reduced("sum", type), "a\t302.0\nb\t-1.0\n");
   EXPECT_EQ(reduced("count", "text") + reduced("first", "text"), "a\t3\nb\t1\na\t300\nb\t-1\n");
   EXPECT_EQ(ok("spillway map --input in --output m; spillway reduce --partition 0 --output - m "
-               "--reducer builtin:count -D mapred.output.key.class=bytes -D "
+               "--reducer builtin:count --key-type text --value-type text -D "
+               "mapred.output.key.class=bytes -D "
                "mapred.output.value.class=double"),
             "61\t3.0\n62\t1.0\n");
   scratch.write("in",
@@ -171,6 +174,29 @@ TEST_F(Reducers, BuiltInOnesWorkOnEveryNumericType) {
   EXPECT_THAT(fails("printf 'a\\t2147483647\\na\\t1\\n' | spillway map --input - --output m "
                     "--combiner builtin:sum"),
               HasSubstr("--value-type long"));
+}
+
+TEST_F(Reducers, TextIsNeverTakenForNumbersOfTheSameSize) {
+  EXPECT_THAT(fails("printf 'a\\t100\\na\\t300\\n' | spillway map --input - --output m\n"
+                    "spillway reduce --partition 0 --output - --reducer builtin:sum m"),
+              HasSubstr("look like text"));
+  const std::string sum =
+      " | spillway map --input - --output m; spillway reduce --partition 0 --output - m "
+      "--value-type text --reducer ";
+  EXPECT_THAT(fails("printf 'a\\t9223372036854775809\\n'" + sum + "builtin:sum"),
+              HasSubstr("64 bits"));
+  EXPECT_THAT(fails("printf 'LongValueSum:a\\t1.5\\n'" + sum + "aggregate"),
+              HasSubstr("whole numbers"));
+}
+
+TEST_F(Reducers, LongRecordsTakeMemoryOneCopierAtATimeAndNarrowTheMerges) {
+  const Json result = stats(
+      "for n in 1 2 3; do printf '%s\\t%02000000d\\n' $n 0; done | spillway map --input - --output "
+      "m\n"
+      "spillway reduce --partition 0 --output out -S 32M --reducer builtin:count m m m m m m m m");
+  EXPECT_EQ(scratch.read("out"), "1\t8\n2\t8\n3\t8\n");
+  EXPECT_EQ(result["merges"].back()["inputs"], 2);
+  EXPECT_TRUE(kIsSanitized || result["peak_rss_bytes"] <= 32 << 20) << result["peak_rss_bytes"];
 }
 
 TEST_F(Reducers, TheCombinerRunsInMergesFromMemory) {

@@ -1,0 +1,17 @@
+// Whole directory trees.
+#pragma once
+
+#include <filesystem>
+
+namespace spillway {
+
+// As mkdir -p. Throws Error.
+void make_directories(const std::filesystem::path& path);
+
+// Leaves the owner the right to read and to run all in the tree, and nothing else. Follows no link.
+void make_read_only(const std::filesystem::path& path);
+
+// As rm -rf, also where directories are read-only. What cannot be removed stays.
+void remove_tree(const std::filesystem::path& path) noexcept;
+
+}  // namespace spillway

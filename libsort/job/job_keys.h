@@ -1,0 +1,38 @@
+// What several parts of a job read from its configuration.
+#pragma once
+
+#include <spillway/job_conf.h>
+
+#include "libsort/task/task_kind.h"
+
+namespace spillway::mapreduce {
+
+constexpr std::string_view kJobIdKey = "mapreduce.job.id";
+constexpr std::string_view kOutputKey = "mapreduce.output.fileoutputformat.outputdir";
+constexpr std::string_view kLogsKey = "spillway.job.log.dir";
+// A key PREFIX + NAME links NAME in every task's working directory to the key's value.
+constexpr std::string_view kLinkPrefix = "spillway.link.";
+
+// Sets what a job has found out, over all but a final property.
+void impose(JobConf& conf, std::string_view key, std::string_view value);
+
+// The same, over final properties too.
+void replace_settings(JobConf& conf, const std::map<std::string, std::string>& settings);
+
+// A local path, made absolute. Throws Error (invalid_argument) for hdfs:// and the like.
+std::string local_path(std::string_view path);
+
+// One of the files or archives that every node gets.
+struct CacheEntry {
+  std::string path;
+  std::string link;  // Its name in a task's working directory.
+  bool is_archive = false;
+};
+// Throws Error if one is missing, or two have the same link.
+std::vector<CacheEntry> cache_entries(const JobConf& conf);
+
+// The memory for which a node admits a task: 0 if the node is to share out its own.
+std::uint64_t claimed_bytes(const JobConf& conf, TaskKind kind);
+std::size_t slots_of_node(const JobConf& conf, TaskKind kind, std::size_t cores);
+
+}  // namespace spillway::mapreduce

@@ -1,0 +1,225 @@
+// Looks after one node for one job: its scratch space, its shuffle server and its workers.
+// It is one thread but for the server's, and never blocks while tasks run.
+
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <list>
+
+#include "libsort/base/machine.h"
+#include "libsort/base/text.h"
+#include "libsort/io/directories.h"
+#include "libsort/job/job_keys.h"
+#include "libsort/job/node/node_main.h"
+#include "libsort/job/node/slot.h"
+#include "libsort/task/shuffle/protocol.h"
+#include "libsort/task/task_resources.h"
+
+namespace spillway::mapreduce {
+namespace {
+
+constexpr double kHeartbeatSeconds = 0.5;
+constexpr double kMemoryCheckSeconds = 0.1;
+constexpr double kReapSeconds = 5;
+
+volatile std::sig_atomic_t is_told_to_stop = 0;
+
+std::optional<std::uint64_t> slurm_number(const char* name) {
+  const char* const value = std::getenv(name);
+  std::string_view digits = value ? value : "";
+  const std::optional<std::uint64_t> number = take_count(digits);
+  return number > 0U ? number : std::nullopt;
+}
+
+struct Resources {
+  std::size_t cores = 0;
+  std::uint64_t memory_bytes = 0;
+};
+
+// Slurm need not enforce what it has granted, so its word counts beside the kernel's.
+Resources find_resources(const JobConf& conf, bool is_remote) {
+  const Machine machine;
+  Resources found{machine.cores(), machine.total_memory_bytes()};
+  if (is_remote) {
+    found.cores = slurm_number("SLURM_CPUS_ON_NODE").value_or(found.cores);
+    const std::uint64_t granted_mib =
+        slurm_number("SLURM_MEM_PER_NODE")
+            .value_or(slurm_number("SLURM_MEM_PER_CPU").value_or(0) * found.cores);
+    if (granted_mib > 0) found.memory_bytes = std::min(found.memory_bytes, granted_mib * kMiB);
+  }
+  if (conf.is_set("spillway.node.memory.mb"))
+    found.memory_bytes = conf.get_int("spillway.node.memory.mb") * kMiB;
+  return found;
+}
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+class Agent {
+ public:
+  Agent() = default;
+  Agent(const Agent&) = delete;
+  Agent& operator=(const Agent&) = delete;
+  ~Agent() {
+    slots_.clear();
+    kill_tree(getpid());  // This process adopts all that its tasks leave behind.
+  }
+
+  void run() {
+    while (!node_.driver.has_ended() && is_told_to_stop == 0) {
+      std::vector<pollfd> events;
+      node_.driver.watch(events);
+      for (const Slot& slot : slots_) slot.watch(events);
+      await_events(events, std::chrono::milliseconds(50));
+      for (Slot& slot : slots_) slot.poll();
+      while (std::optional<Message> message = node_.driver.receive()) obey(*message);
+      if (node_.scratch) keep_house();
+    }
+  }
+
+  Channel& driver() { return node_.driver; }
+
+ private:
+  void obey(Message& message) {
+    if (message.is("hello")) {
+      if (message.take<int>() != kWireVersion) {
+        throw Error(ErrorCode::invalid_argument,
+                    "its spillway-full is of another version than the job's");
+      }
+      message >> node_.secret >> is_remote_;
+    } else if (message.is("conf")) {
+      message >> node_.conf;
+      if (!node_.scratch) set_up();
+      node_.scratch->localize(node_.conf);
+    } else if (message.is("points")) {
+      node_.scratch->store_split_points(message.take<std::string>());
+    } else if (message.is("run")) {
+      start(message.take<Assignment>());
+    } else if (message.is("kill")) {
+      const auto attempt = message.take<std::string>();
+      for (Slot& slot : slots_) slot.kill(attempt);
+    } else if (message.is("output")) {
+      for (Slot& slot : slots_) {
+        if (slot.is_running(TaskKind::reduce)) slot.send(message);
+      }
+      outputs_.push_back(message);
+    }
+  }
+
+  void set_up() {
+    const JobConf& conf = node_.conf;
+    node_.scratch.emplace(conf);
+    if (is_remote_)
+      server_.emplace(conf,
+                      ShuffleServerOptions{node_.scratch->path("maps"), node_.secret, "0.0.0.0"});
+    resources_ = find_resources(conf, is_remote_);
+    for (const TaskKind kind : kTaskKinds)
+      most_slots_[kind] = slots_of_node(conf, kind, resources_.cores);
+    node_.driver.send(
+        make_message("ready", most_slots_.map, most_slots_.reduce, resources_.memory_bytes));
+  }
+
+  void start(Assignment assignment) {
+    const JobConf& conf = node_.conf;
+    const std::string job = conf.get(kJobIdKey).value_or("");
+    assignment.log_directory =
+        conf.get(kLogsKey).value_or("") + "/userlogs/" + job + "/" + assignment.attempt;
+    if (assignment.plans) assignment.work_directory = node_.scratch->path("shared");
+    assignment.map_output = assignment.map_location =
+        node_.scratch->path("maps") / assignment.attempt;
+    if (server_)
+      assignment.map_location =
+          ShuffleUrl{host_name(), server_->port(), job, {assignment.attempt}}.text();
+    share_out_resources(assignment);
+
+    auto slot = std::find_if(slots_.begin(), slots_.end(),
+                             [&](const Slot& it) { return it.can_take(assignment); });
+    if (slot == slots_.end()) {
+      slot = slots_.emplace(slots_.end(), node_,
+                            node_.scratch->path("worker-" + std::to_string(workers_started_++)));
+    }
+    slot->start(std::move(assignment));
+    if (!slot->is_running(TaskKind::reduce)) return;
+    for (const Message& output : outputs_) slot->send(output);
+  }
+
+  // Where the job has not said what a task may use.
+  void share_out_resources(Assignment& assignment) const {
+    const JobConf& conf = node_.conf;
+    const TaskKind kind = assignment.kind;
+    if (!conf.is_set("spillway.task.threads")) {
+      const std::size_t threads =
+          resources_.cores / std::clamp<std::size_t>(assignment.peers, 1, most_slots_[kind]);
+      assignment.settings.emplace_back("spillway.task.threads",
+                                       std::to_string(std::clamp<std::size_t>(threads, 1, 256)));
+    }
+    if (task_memory_bytes(conf, kind) || (kind == TaskKind::map && conf.is_set("io.sort.mb")))
+      return;
+    std::uint64_t bytes = claimed_bytes(conf, kind);
+    if (bytes == 0)
+      bytes = resources_.memory_bytes / 4 * 3 / (most_slots_.map + most_slots_.reduce);
+    bytes = std::clamp<std::uint64_t>(bytes, 64 * kMiB, kUsualTaskBytes);
+    assignment.settings.emplace_back(key_for(kind, "memory.mb"), std::to_string(bytes / kMiB));
+  }
+
+  void keep_house() {
+    slots_.remove_if(std::mem_fn(&Slot::is_retired));
+    if (is_due(heartbeat_, kHeartbeatSeconds) && !node_.driver.has_unsent())
+      node_.driver.send(Message("alive"));
+    const std::int64_t most_bytes = node_.conf.get_int("mapred.task.maxvmem");
+    if (!is_due(process_check_, most_bytes > 0 ? kMemoryCheckSeconds : kReapSeconds)) return;
+    const std::vector<ProcessInfo> processes = list_processes();
+    for (Slot& slot : slots_) {
+      if (most_bytes > 0) slot.check_memory(processes, most_bytes);
+    }
+    for (const ProcessInfo& process : processes) {
+      const auto owns_it = [&](const Slot& slot) { return slot.owns(process.id); };
+      if (process.parent == getpid() && process.is_zombie &&
+          std::none_of(slots_.begin(), slots_.end(), owns_it)) {
+        waitpid(process.id, nullptr, WNOHANG);
+      }
+    }
+  }
+
+  static bool is_due(Stopwatch& watch, double seconds) {
+    if (watch.seconds() < seconds) return false;
+    watch = {};
+    return true;
+  }
+
+  NodeState node_{.driver = {File::borrow(STDIN_FILENO, "the driver"),
+                             File::borrow(STDOUT_FILENO, "the driver")}};
+  bool is_remote_ = false;
+  Resources resources_;
+  ByKind<std::size_t> most_slots_;
+  std::optional<ShuffleServer> server_;
+  std::vector<Message> outputs_;  // For the reduces that start later.
+  std::list<Slot> slots_;
+  std::size_t workers_started_ = 0;
+  Stopwatch heartbeat_;
+  Stopwatch process_check_;
+};
+
+}  // namespace
+
+int run_agent() {
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM})
+    std::signal(signal, [](int) { is_told_to_stop = 1; });
+  for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  Agent agent;
+  try {
+    agent.run();
+    return EXIT_SUCCESS;
+  } catch (const std::exception& error) {
+    agent.driver().send(make_message("broken", error.what()));
+    return EXIT_FAILURE;
+  }
+}
+
+}  // namespace spillway::mapreduce

@@ -1,0 +1,95 @@
+#include "libsort/job/node/task_setting.h"
+
+#include "libsort/base/text.h"
+#include "libsort/job/job_keys.h"
+#include "libsort/job/names.h"
+#include "libsort/task/parameters.h"
+#include "libsort/task/streaming.h"
+#include "libsort/task/task_resources.h"
+
+namespace spillway::mapreduce {
+namespace {
+
+// Commands get every setting. Plug-ins have the configuration, and these variables too.
+constexpr std::string_view kExportedKeys[] = {
+    "mapreduce.job.id",          "mapreduce.job.jar",         "mapreduce.job.local.dir",
+    "mapreduce.task.id",         "mapreduce.task.attempt.id", "mapreduce.task.ismap",
+    "mapreduce.task.partition",  "mapreduce.task.output.dir", "mapreduce.map.input.file",
+    "mapreduce.map.input.start", "mapreduce.map.input.length"};
+
+std::string with_task_id(std::string text, const std::string& attempt) {
+  constexpr std::string_view kMark = "@taskid@";
+  for (std::size_t at = 0; (at = text.find(kMark, at)) != text.npos;)
+    text.replace(at, kMark.size(), attempt);
+  return text;
+}
+
+// Replaces each $NAME, as in PATH=$PATH:/opt/bin.
+std::string expand_variables(std::string_view text, const Environment& environment) {
+  std::string expanded;
+  while (!text.empty()) {
+    const auto is_in_name = [](char byte) {
+      return is_ascii_letter(byte) || is_digit(byte) || byte == '_';
+    };
+    const std::string name(text.begin() + 1,
+                           std::find_if_not(text.begin() + 1, text.end(), is_in_name));
+    if (text[0] != '$' || name.empty()) {
+      expanded.append(1, text[0]).append(name);
+    } else if (environment.contains(name)) {
+      expanded += environment.at(name);
+    }
+    text.remove_prefix(1 + name.size());
+  }
+  return expanded;
+}
+
+}  // namespace
+
+JobConf task_conf(JobConf job, const Assignment& assignment) {
+  for (const auto& [key, value] : assignment.settings) impose(job, key, value);
+  impose(job, "mapreduce.task.attempt.id", assignment.attempt);
+  impose(job, "mapreduce.task.id", task_of(assignment.attempt));
+  impose(job, "mapreduce.task.ismap", assignment.kind == TaskKind::map ? "true" : "false");
+  impose(job, "mapreduce.task.partition", std::to_string(assignment.task));
+  impose(job, "mapreduce.task.output.dir", assignment.work_directory);
+  if (!assignment.splits.empty()) {
+    const Split& split = assignment.splits[0];
+    impose(job, "mapreduce.map.input.file", split.path);
+    impose(job, "mapreduce.map.input.start", std::to_string(split.start));
+    impose(job, "mapreduce.map.input.length", std::to_string(split.length));
+  }
+  for (const std::string& key :
+       {std::string("mapred.child.java.opts"), key_for(assignment.kind, "java.opts")}) {
+    if (job.is_set(key))
+      replace_settings(job, {{key, with_task_id(*job.get(key), assignment.attempt)}});
+  }
+  return job;
+}
+
+Environment task_variables(const JobConf& task, TaskKind kind, const std::string& working_directory,
+                           const Environment& inherited) {
+  Environment variables = {{"PWD", working_directory}};
+  for (const std::string_view key : kExportedKeys)
+    export_setting(task, std::string(key), variables);
+  const std::string own_key = key_for(kind, "env");
+  for (const std::string& item :
+       task.get_list(task.is_set(own_key) ? own_key : "mapred.child.env")) {
+    const std::size_t equals = item.find('=');
+    if (equals == item.npos)
+      throw task.bad_value(task.is_set(own_key) ? own_key : "mapred.child.env", "write NAME=VALUE");
+    variables[item.substr(0, equals)] = expand_variables(item.substr(equals + 1), inherited);
+  }
+  for (const auto& [name, value] : requested_variables(task)) variables[name] = value;
+
+  std::string path = working_directory;
+  for (const std::string& option : java_options(task, kind)) {
+    if (std::string_view more = option; consume(more, "-Djava.library.path="))
+      path.append(":").append(more);
+  }
+  const Environment& before = variables.contains("LD_LIBRARY_PATH") ? variables : inherited;
+  if (before.contains("LD_LIBRARY_PATH")) path += ":" + before.at("LD_LIBRARY_PATH");
+  variables["LD_LIBRARY_PATH"] = path;
+  return variables;
+}
+
+}  // namespace spillway::mapreduce

@@ -1,0 +1,15 @@
+// The task that plans a job.
+#pragma once
+
+#include "libsort/job/wire.h"
+#include "libsort/task/task_scope.h"
+
+namespace spillway::mapreduce {
+
+// By Hadoop's rule: pieces of `split_bytes`, of which the last may be a tenth longer.
+void cut_into_splits(const Split& file, std::uint64_t split_bytes, std::vector<Split>& splits);
+
+// `slots` is how many maps can run at once. Throws what every task would for a bad configuration.
+JobPlan plan_job(TaskScope& scope, const std::vector<Split>& files, std::size_t slots);
+
+}  // namespace spillway::mapreduce
