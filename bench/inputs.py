@@ -17,12 +17,14 @@ class Inputs:
     generator: str
     scale: float
 
+    def generated(self, kind: str, size: int, scales: bool = True) -> Path:
+        size = round(size * self.scale) if scales else size
+        return self._make(f"{kind}-{size}",
+                          [self.generator, "gen", "--kind", kind, "--bytes", str(size)])
+
     def files(self, workload: Workload) -> list[Path]:
-        size = workload.size_bytes
-        if workload.task is not Task.STARTUP:
-            size = round(size * self.scale)
-        plain = self._make(f"{workload.kind}-{size}", [
-            self.generator, "gen", "--kind", workload.kind, "--bytes", str(size)])
+        plain = self.generated(workload.kind, workload.size_bytes,
+                               scales=workload.task is not Task.STARTUP)
         if workload.task is Task.GZIP:
             return [self._make(f"{plain.name}.gz", ["pigz", "-6", "-c", str(plain)])]
         if workload.task is Task.BZIP2:

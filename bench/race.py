@@ -1,4 +1,4 @@
-"""Races spillway sort against other programs with the same memory and threads.
+"""Races Spillway against other programs with the same memory and threads.
 
 Fails if a contender does, or if outputs differ. A missed target is only reported.
 """
@@ -11,7 +11,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+import duels
 from contenders import MEMORY_MIB, PEERS, Field
+from hadoop_duels import DUELS
 from inputs import Inputs
 from measure import RaceError, Run, fingerprint, measure, warm
 from report import Result, markdown, to_json
@@ -22,7 +24,7 @@ STARTUP_REPEATS = 200
 
 
 def parse_arguments(words: list[str]) -> argparse.Namespace:
-    known = [workload.name for workload in WORKLOADS]
+    known = [workload.name for workload in WORKLOADS] + list(DUELS)
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help=f"workloads (default all): {', '.join(known)}")
@@ -101,6 +103,21 @@ def select_workloads(arguments: argparse.Namespace) -> list[Workload]:
     return [load for load in WORKLOADS if not arguments.names or load.name in arguments.names]
 
 
+def run_duels(arguments: argparse.Namespace, arena: duels.Arena) -> tuple[list[duels.Duel], bool]:
+    """Returns those that finished, and whether all did."""
+    names = [name for name in DUELS
+             if name in arguments.names or not (arguments.names or arguments.file)]
+    finished = []
+    for name in names:
+        try:
+            duel = DUELS[name](arena)
+            duel.run(arguments.rounds, arguments.peer_rounds)
+            finished.append(duel)
+        except (RaceError, OSError) as error:
+            print(f"bench: {error}", file=sys.stderr)
+    return finished, len(finished) == len(names)
+
+
 def main() -> int:
     arguments = parse_arguments(sys.argv[1:])
     data = arguments.data.resolve()
@@ -120,12 +137,19 @@ def main() -> int:
                     race(field, workload, files, arguments.rounds, arguments.peer_rounds))
             except (RaceError, OSError) as error:  # The other races are still worth having.
                 print(f"bench: {error}", file=sys.stderr)
+        fought, are_all_fought = run_duels(
+            arguments, duels.Arena(arguments.spillway, inputs, arguments.threads, Path(scratch)))
 
-    print(f"{markdown(results)}\n\nMedians, with -S {MEMORY_MIB}M and {field.threads} threads.")
+    if results:
+        print(f"{markdown(results)}\n\nSorts had -S {MEMORY_MIB}M.\n")
+    if fought:
+        print(f"{duels.markdown(fought)}\n")
+    print(f"Medians, with {field.threads} threads.")
     print("\n".join(f"- {name}: {text}" for name, text in versions.items()))
-    setting = {"memory_mib": MEMORY_MIB, "threads": field.threads, "versions": versions}
+    setting = {"memory_mib": MEMORY_MIB, "threads": field.threads, "versions": versions,
+               "duels": {duel.work: duel.seconds for duel in fought}}
     (arguments.json or data / "results.json").write_text(to_json(results, setting))
-    return 0 if len(results) == len(workloads) else 1
+    return 0 if len(results) == len(workloads) and are_all_fought else 1
 
 
 if __name__ == "__main__":

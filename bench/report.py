@@ -60,12 +60,16 @@ def _rows(result: Result) -> list[list[str]]:
     return rows
 
 
-def markdown(results: list[Result]) -> str:
-    heads = ["Workload", "Input", "Contender", "Wall", "CPU", "Peak RSS (of -S)",
-             "Wall / spillway's", "Target"]
-    rows = [heads, ["---"] * len(heads), *(row for result in results for row in _rows(result))]
+def table(heads: list[str], body: list[list[str]]) -> str:
+    rows = [heads, ["---"] * len(heads), *body]
     widths = [max(map(len, column)) for column in zip(*rows)]
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
+
+
+def markdown(results: list[Result]) -> str:
+    return table(["Workload", "Input", "Contender", "Wall", "CPU", "Peak RSS (of -S)",
+                  "Wall / spillway's", "Target"],
+                 [row for result in results for row in _rows(result)])
 
 
 def to_json(results: list[Result], setting: dict[str, object]) -> str:

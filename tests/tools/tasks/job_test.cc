@@ -319,7 +319,7 @@ TEST_F(Job, WordCountIsHadoops) {
   ok("spillway gen --kind words --records 400000 | paste -d ' ' - - - >in/words\n"
      "job --mapper builtin:words --combiner builtin:sum --reducer builtin:sum --reducers 3 --maps "
      "2\n"
-     "hadoop job wordcount in theirs --reducers 3; diff -r -x '*.crc' out theirs");
+     "TMPDIR= hadoop job wordcount in theirs --reducers 3; diff -r -x '*.crc' out theirs");
 }
 
 }  // namespace
