@@ -37,7 +37,7 @@ class Duel:
     def run(self, rounds: int, peer_rounds: int) -> None:
         self.ours()
         for number in range(rounds):
-            sides = [("ours", self.ours), ("theirs", self.theirs)][:2 if number < peer_rounds else 1]
+            sides = [("ours", self.ours)] + [("theirs", self.theirs)] * (number < peer_rounds)
             for name, side in sides[::-1 if number % 2 else 1]:
                 self.seconds[name].append(side())
                 print(f"{self.work}: {name} {self.seconds[name][-1]:.3f} s", file=sys.stderr)

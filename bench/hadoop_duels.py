@@ -98,6 +98,21 @@ def map_duel(arena: Arena, job: Job) -> Duel:
                 lambda: reduced(ours) == reduced(kept / "map-0.out"), target=8)
 
 
+def collector_duel(arena: Arena, job: Job) -> Duel:
+    """Hadoop on both sides. Its map tasks run one at a time, and each has a thread for spills."""
+    source = arena.inputs.generated(job.kind, 4 * SPLIT_BYTES)
+    warm([source])
+    jar = Path(arena.spillway).parents[1] / "share/spillway/spillway-hadoop.jar"
+    ours, theirs = arena.scratch / "ours", arena.scratch / "theirs"
+    options = ["--split-size", str(SPLIT_BYTES)]
+    selected = ["-D", "mapreduce.job.map.output.collector.class=spillway.hadoop.Collector"]
+    return Duel(f"Hadoop's map tasks, {job.name}", "Its own collector",
+                lambda: run_hadoop(job, source, ours, [*options, *selected],
+                                   {"HADOOP_ORACLE_CLASSPATH": str(jar)}).map_seconds,
+                lambda: run_hadoop(job, source, theirs, options).map_seconds,
+                lambda: digest_of_parts(ours) == digest_of_parts(theirs), target=2)
+
+
 def run_job(arena: Arena, source: Path, output: Path, options: list[str]) -> float:
     shutil.rmtree(output, ignore_errors=True)
     slots = [f"-Dmapred.tasktracker.{kind}.tasks.maximum={arena.threads}"
@@ -136,5 +151,6 @@ DUELS: dict[str, Callable[[Arena], Duel]] = {
     "map-wordcount": lambda arena: map_duel(arena, WORD_COUNT),
     "job-sort": lambda arena: job_duel(arena, SORT),
     "job-wordcount": lambda arena: job_duel(arena, WORD_COUNT),
+    "collector": lambda arena: collector_duel(arena, SORT),
     "scheduling": scheduling_duel,
 }

@@ -12,14 +12,16 @@ import tempfile
 from pathlib import Path
 
 import duels
+import hadoop_duels
+import sorter_duels
 from contenders import MEMORY_MIB, PEERS, Field
-from hadoop_duels import DUELS
 from inputs import Inputs
 from measure import RaceError, Run, fingerprint, measure, warm
 from report import Result, markdown, to_json
 from workloads import WORKLOADS, Task, Workload
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
+DUELS = {**hadoop_duels.DUELS, **sorter_duels.DUELS}
 STARTUP_REPEATS = 200
 
 

@@ -7,4 +7,6 @@ if(SPILLWAY_SANITIZE)
   add_compile_options(-fsanitize=${SPILLWAY_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SPILLWAY_SANITIZE})
+  add_compile_definitions(SPILLWAY_SANITIZED
+                          $<$<STREQUAL:${SPILLWAY_SANITIZE},thread>:SPILLWAY_THREAD_SANITIZER>)
 endif()

@@ -20,6 +20,7 @@ function(spillway_test name)
 endfunction()
 
 add_test(NAME Layers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
+add_test(NAME DocsQuoteTheExamples COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/quotes_test.py)
 
 add_subdirectory(codecs)
 add_subdirectory(libsort)

@@ -59,12 +59,11 @@ target_link_libraries(spillway-full PRIVATE spillway_commands)
 add_executable(spillway main.cc)
 target_link_libraries(spillway PRIVATE spillway_commands)
 add_dependencies(spillway spillway-full)
+set_target_properties(spillway PROPERTIES SPILLWAY_PREFERS_ARCHIVES ON)
 if(NOT SPILLWAY_SANITIZE)
   target_link_options(spillway PRIVATE
     -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
 endif()
-install(TARGETS spillway spillway-full)
-install(DIRECTORY profiles DESTINATION share/spillway)
 
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(TARGET spillway-full POST_BUILD
@@ -72,5 +71,14 @@ if(NOT CMAKE_CROSSCOMPILING)
             -DSHARE=${PROJECT_BINARY_DIR}/share
             -P ${PROJECT_SOURCE_DIR}/cmake/WriteManuals.cmake
     VERBATIM)
-  install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ TYPE DATA)
+endif()
+
+if(NOT SPILLWAY_SANITIZE) # A virtual machine cannot load the sanitizers' run time.
+  add_subdirectory(hadoop)
+endif()
+
+if(SPILLWAY_INSTALL)
+  install(TARGETS spillway spillway-full)
+  install(DIRECTORY profiles DESTINATION ${CMAKE_INSTALL_DATADIR}/spillway)
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ TYPE DATA OPTIONAL)
 endif()

@@ -32,7 +32,10 @@ void set_from_option(mapreduce::JobConf& conf, std::string_view key, std::string
                      const Option& option) {
   const std::string origin =
       option.name.empty() ? std::string{'-', option.letter} : concat({"--", option.name});
-  conf.define(key, {std::string(value), origin, mapreduce::Layer::command_line});
+  conf.define(key, {.value = std::string(value),
+                    .origin = origin,
+                    .layer = mapreduce::Layer::command_line,
+                    .is_literal = option.letter != 'D'});
 }
 
 bool take_conf_option(const Argument& argument, mapreduce::JobConf& conf) {

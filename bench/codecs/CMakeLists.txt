@@ -2,4 +2,5 @@ find_package(benchmark REQUIRED)
 
 add_executable(codecs_bench codecs_bench.cc)
 target_link_libraries(codecs_bench
-  PRIVATE spillway::codecs benchmark::benchmark deps::bz2 deps::deflate deps::lz4 deps::zstd)
+  PRIVATE spillway::codecs benchmark::benchmark spillway_deps::bz2 spillway_deps::deflate
+          spillway_deps::lz4 spillway_deps::zstd)

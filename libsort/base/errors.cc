@@ -45,7 +45,7 @@ std::string in_quotes(std::string_view text) {
 }
 
 std::string in_mebibytes(std::uint64_t bytes) {
-  return std::to_string(round_up(bytes, kMiB) / kMiB) + " MiB";
+  return std::to_string(bytes / kMiB + (bytes % kMiB != 0 ? 1 : 0)) + " MiB";
 }
 
 }  // namespace spillway

@@ -21,10 +21,15 @@ void Meter::begin_phase(std::string_view name, std::uint64_t total_bytes) {
 void Meter::end_phase() { begin_phase({}, 0); }
 
 void Meter::advance(std::uint64_t bytes) {
-  if (!observer_) return;
   done_bytes_ += bytes;
+  if (!observer_) return;
   const std::lock_guard lock(mutex_);
   observer_({phase_, done_bytes_, total_bytes_, phase_watch_.seconds(), temp_bytes_});
+}
+
+Progress Meter::progress() const {
+  const std::lock_guard lock(mutex_);
+  return {phase_, done_bytes_, total_bytes_, phase_watch_.seconds(), temp_bytes_};
 }
 
 void Meter::temp_grew(std::uint64_t bytes) {

@@ -23,16 +23,11 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-struct Progress {
-  std::string_view phase;
-  std::uint64_t done_bytes = 0;
-  std::uint64_t total_bytes = 0;  // Of this phase; 0 if unknown.
-  double seconds = 0;             // In this phase.
-  std::uint64_t temp_bytes = 0;
-};
-
 // Called often, from any thread, but from one at a time.
 using ProgressObserver = std::function<void(const Progress&)>;
+
+// How often a long merge looks up from its work.
+constexpr std::uint64_t kRecordsPerStep = 16384;
 
 class Meter {
  public:
@@ -44,6 +39,7 @@ class Meter {
   void begin_phase(std::string_view name, std::uint64_t total_bytes);
   void end_phase();
   void advance(std::uint64_t bytes);
+  [[nodiscard]] Progress progress() const;
 
   void temp_grew(std::uint64_t bytes);
   void temp_shrank(std::uint64_t bytes) { temp_bytes_ -= bytes; }

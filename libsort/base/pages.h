@@ -3,6 +3,8 @@
 // memory budget relies on all four.
 #pragma once
 
+#include <spillway/host.h>
+
 #include <cstddef>
 #include <utility>
 
@@ -12,13 +14,17 @@ namespace spillway {
 class Pages {
  public:
   Pages() = default;
-  explicit Pages(std::size_t size) { resize(size); }
-  Pages(Pages&& other) noexcept { swap(other); }
+  // With an allocator, which is borrowed, they are only aligned: not zeroed, and never discarded.
+  explicit Pages(Allocator* allocator) : allocator_(allocator) {}
+  explicit Pages(std::size_t size, Allocator* allocator = nullptr) : allocator_(allocator) {
+    resize(size);
+  }
+  Pages(Pages&& other) noexcept : allocator_(other.allocator_) { swap(other); }
   Pages& operator=(Pages&& other) noexcept {
     Pages(std::move(other)).swap(*this);
     return *this;
   }
-  ~Pages();
+  ~Pages() { reset(); }
 
   [[nodiscard]] char* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -33,6 +39,9 @@ class Pages {
     if (size > size_ || data_ == nullptr) resize(size + size_ / 2);
   }
 
+  void reset() noexcept;
+
+  [[nodiscard]] bool can_discard() const { return allocator_ == nullptr; }
   // Gives the whole pages in [begin, end) back to the kernel. Their contents are lost.
   void discard(std::size_t begin, std::size_t end);
 
@@ -40,11 +49,13 @@ class Pages {
   void prefer_huge_pages();
 
   void swap(Pages& other) noexcept {
+    std::swap(allocator_, other.allocator_);
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
   }
 
  private:
+  Allocator* allocator_ = nullptr;
   char* data_ = nullptr;
   std::size_t size_ = 0;
 };

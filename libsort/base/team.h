@@ -3,11 +3,13 @@
 // A team of N is the calling thread, member 0, and up to N - 1 threads that start when there is
 // first work for them. No member has a fixed role: one that would otherwise wait for a spill joins
 // in it. So N threads keep N cores busy in every phase and never use more, and a team of one works
-// by the same code.
+// by the same code. Further threads may join in as guests, under numbers from N up.
 //
 // The team's lock guards all state through which members coordinate. They meet once per batch of
 // thousands of records, so one lock is enough, and every wait ends when any member fails.
 #pragma once
+
+#include <spillway/host.h>
 
 #include <atomic>
 #include <condition_variable>
@@ -27,7 +29,8 @@ class Team {
 
   static constexpr unsigned kMostMembers = 256;
 
-  explicit Team(unsigned size) : size_(size) {}
+  // Borrows `pool`. Without one it starts its own threads.
+  explicit Team(unsigned size, ThreadPool* pool = nullptr);
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team() { stop(); }
@@ -39,11 +42,14 @@ class Team {
   void notify() { changed_.notify_all(); }
 
   // Queues `task` for an idle member, or for one that helps while it waits.
-  void post(const Lock& lock, Task task);
+  void post(const Lock& /*lock*/, Task task) { enqueue(posted_, std::move(task)); }
 
   // Queues a task so short that even a member with work in hand may run it while it waits.
   // Errands must not rely on the member's number.
-  void post_errand(const Lock& lock, Task task);
+  void post_errand(const Lock& /*lock*/, Task task) { enqueue(errands_, std::move(task)); }
+
+  // Queues a task that may wait for others, and so is only for a member with nothing in hand.
+  void post_chore(const Lock& /*lock*/, Task task) { enqueue(chores_, std::move(task)); }
 
   // Runs one posted task, unlocked. Returns false if there is none.
   bool help(Lock& lock, unsigned member) { return run_one(lock, posted_, member); }
@@ -83,23 +89,47 @@ class Team {
     if (failed_.load(std::memory_order_acquire)) std::rethrow_exception(failure_);
   }
 
+  // Ends every wait, and every later one, with `failure`, unless the team has failed already.
+  void fail(std::exception_ptr failure);
+
+  // Runs work that is no task, but that others may be waiting for.
+  template <typename Action>
+  auto guard(Action action) {
+    try {
+      return action();
+    } catch (...) {
+      fail(std::current_exception());
+      throw;
+    }
+  }
+
   // Abandons all tasks and joins the threads. The owner calls it before destroying what they use.
   void stop() noexcept;
 
  private:
+  struct Door;
+
+  void enqueue(std::deque<Task>& tasks, Task task);
   bool run_one(Lock& lock, std::deque<Task>& tasks, unsigned member);
-  void hire(std::size_t wanted);
+  bool fill_vacancy(Lock& lock, unsigned member);
+  void hire();
+  void hire_from_pool(unsigned member);
   void work(unsigned member);
   void attempt(Lock& lock, const Task& task, unsigned member);
-  void fail(std::exception_ptr failure);
+  void fail(const Lock& lock, std::exception_ptr failure);
 
   const unsigned size_;
+  ThreadPool* const pool_;
+  const std::shared_ptr<Door> door_;
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<std::thread> threads_;
+  std::vector<unsigned> unhired_;  // The numbers of members that have no thread.
+  unsigned busy_ = 0;              // Hired members that are running a task.
 
   std::deque<Task> posted_;
   std::deque<Task> errands_;
+  std::deque<Task> chores_;
   const Task* shared_task_ = nullptr;  // That of run().
   unsigned vacancies_ = 0;             // Members that may still join in it.
   unsigned running_ = 0;               // Members that have, and are not done.

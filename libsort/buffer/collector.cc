@@ -1,7 +1,5 @@
 #include "libsort/buffer/collector.h"
 
-#include "libsort/base/errors.h"
-
 namespace spillway {
 namespace {
 
@@ -12,48 +10,24 @@ constexpr std::size_t kChunksWanted = 128;
 }  // namespace
 
 Collector::Collector(const Schema& schema, const CollectorOptions& options, Team& team,
-                     Spiller& spiller, Meter& meter)
+                     Spiller& spiller, Meter& meter, Allocator* allocator)
     : schema_(schema),
       options_(options),
       team_(team),
       spiller_(spiller),
       meter_(meter),
-      producers_(team.size()),
-      ring_(options.ring_bytes, options.spill_percent, options.record_percent),
+      allocator_(allocator),
+      producers_(options.members),
+      ring_(options.ring_bytes, options.spill_percent, options.record_percent, allocator),
       fitting_bytes_(options.chunk_bytes / 4) {}
 
 Collector::Producer& Collector::producer(unsigned member) {
   std::unique_ptr<Producer>& producer = producers_[member];
-  if (!producer) producer = std::make_unique<Producer>(schema_, options_.stage, member);
+  if (!producer) producer = std::make_unique<Producer>(schema_, options_.stage, member, allocator_);
   return *producer;
 }
 
-// Starts a chunk that has room for `size` bytes.
-void Collector::begin_adding(std::size_t size) {
-  if (size > kMaxRecordBytes) {
-    throw Error(ErrorCode::limit, "a record of " + in_mebibytes(size) + " is over the limit of " +
-                                      in_mebibytes(kMaxRecordBytes));
-  }
-  collect_added();
-  make_room_for(size, 0);
-  Producer& self = producer(0);
-  self.chunk.buffer.resize(std::max(options_.chunk_bytes, size));
-  added_bytes_ = self.chunk.buffer.data();
-  added_bounds_ = self.stage.bounds().data();
-}
-
-void Collector::collect_added() {
-  if (added_ == 0) return;
-  Producer& self = producer(0);
-  self.chunk.records = {self.chunk.buffer.data(), self.stage.bounds()[added_]};
-  self.ticket = next_ticket_++;
-  meter_.input_bytes += self.chunk.records.size();
-  collect(self, 0, std::exchange(added_, 0), true);
-  self.chunk.buffer.resize(options_.chunk_bytes);
-}
-
 void Collector::read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes) {
-  collect_added();
   expected_bytes_ = expected_bytes;
   lanes_.assign(readers.size(), {});
   for (std::size_t i = 0; i < readers.size(); ++i) {
@@ -74,7 +48,6 @@ void Collector::read(std::span<RecordReader* const> readers, std::uint64_t expec
       }
     });
   }
-  producer(0).stage.bounds()[0] = 0;
 }
 
 bool Collector::take_chunk(Producer& producer) {
@@ -130,7 +103,7 @@ void Collector::collect_chunk(Producer& producer, const RecordFraming& framing) 
       if (error.code() != ErrorCode::bad_input) throw;
       // Waiting for the chunks before it makes this the first bad cell of the input.
       Team::Lock lock = team_.lock();
-      await_turn(lock, producer);
+      await_turn(lock, producer.member, producer.ticket);
       throw producer.chunk.blame(error, bounds[producer.stage.failed_at()], framing);
     }
     bounds[0] = bounds[count];
@@ -141,8 +114,7 @@ void Collector::collect_chunk(Producer& producer, const RecordFraming& framing) 
 
   const Team::Lock lock = team_.lock();
   --chunks_in_hand_;
-  if (is_long) ++turn_;
-  team_.notify();
+  is_long ? pass_turn() : team_.notify();
 }
 
 // The stage's bounds describe that many records of the producer's chunk.
@@ -152,7 +124,7 @@ void Collector::collect(Producer& producer, std::size_t terminator_bytes, std::s
   meter_.input_records += records;
   for (std::size_t first = 0, next = 0; first < records; first = next) {
     std::shared_ptr<const Cutoff> cutoff;
-    if (options_.stage.limit != UINT64_MAX) cutoff = spiller_.cutoff(team_.lock());
+    if (options_.has_limit) cutoff = spiller_.cutoff(team_.lock());
     next = stage.sort(producer.chunk.records.data(), terminator_bytes, first, records,
                       cutoff ? &cutoff->keyed : nullptr);
     if (options_.stage.repeats != Repeats::keep) {
@@ -167,14 +139,19 @@ void Collector::collect(Producer& producer, std::size_t terminator_bytes, std::s
 
     Team::Lock lock = team_.lock();
     fitting_bytes_ = std::max(static_cast<std::size_t>(fitting), options_.chunk_bytes / 64);
-    await_turn(lock, producer);
+    await_turn(lock, producer.member, producer.ticket);
     store(lock, producer, ends_turn && next == records);
   }
 }
 
-void Collector::await_turn(Team::Lock& lock, const Producer& producer) {
+void Collector::await_turn(Team::Lock& lock, unsigned member, std::uint64_t ticket) {
   team_.wait(
-      lock, producer.member, [&] { return turn_ == producer.ticket; }, [&] { return stalled_; });
+      lock, member, [&] { return turn_ == ticket; }, [&] { return stalled_; });
+}
+
+void Collector::pass_turn() {
+  ++turn_;
+  team_.notify();
 }
 
 // Moves the stage's records into the ring, in several parts if a threshold or the end of the ring
@@ -182,9 +159,7 @@ void Collector::await_turn(Team::Lock& lock, const Producer& producer) {
 void Collector::store(Team::Lock& lock, Producer& producer, bool ends_turn) {
   Stage& stage = producer.stage;
   const auto pass_turn_if_done = [&] {
-    if (!ends_turn || stage.left().records > 0) return;
-    ++turn_;
-    team_.notify();
+    if (ends_turn && stage.left().records == 0) pass_turn();
   };
   pass_turn_if_done();
   while (stage.left().records > 0) {
@@ -259,25 +234,35 @@ void Collector::make_room_for(std::size_t record_bytes, unsigned member) {
   await_long_reader(lock, member);
   long_reader_ = member;
   team_.help_until(lock, member, [&] { return chunks_in_hand_ == 0; });
+  lend_ring_to(lock, record_bytes, member);
+}
+
+void Collector::lend_ring_to(Team::Lock& lock, std::size_t record_bytes, unsigned member) {
   if (record_bytes <= options_.long_record_bytes) return;
   if (record_bytes > longest_storable_bytes()) drain(lock, member);
   ring_.discard_free_pages();
 }
 
 void Collector::finish() {
-  collect_added();
   Team::Lock lock = team_.lock();
-  team_.help_until(lock, 0, [&] { return !ring_.is_spilling(); });
+  take_turn(lock, 0);
+  team_.help_until(lock, 0, [&] { return chunks_in_hand_ == 0 && !ring_.is_spilling(); });
+  pass_turn();
   producers_.clear();
+  spare_.clear();
   ring_.discard_free_pages();
 }
 
-void Collector::flush() {
-  Team::Lock lock = team_.lock();
-  const double blocked_before = blocked_seconds_;
-  drain(lock, 0);
-  blocked_seconds_ = blocked_before;
+void Collector::clear() {
+  const Team::Lock lock = team_.lock();
+  ring_.seal();
+  ring_.release();
   ring_.discard_free_pages();
+}
+
+std::size_t Collector::resident_bytes() const {
+  const Team::Lock lock = team_.lock();
+  return ring_.resident_bytes();
 }
 
 double Collector::blocked_seconds() const {

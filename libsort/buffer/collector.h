@@ -46,42 +46,53 @@ struct CollectorOptions {
   // memory of the ring's free part, and becomes a run of its own if even the empty ring has too
   // little.
   std::size_t long_record_bytes = 0;
+  unsigned members = 1;  // Of the team, and its guests.
+  bool has_limit = false;
   StageOptions stage;
 };
 
-// Only member 0 calls it.
+// Records that an Adder has gathered.
+struct AddedChunk {
+  explicit AddedChunk(Allocator* allocator) : bytes(allocator), bounds(allocator) {}
+
+  Pages bytes;
+  Pages bounds;  // As a stage's.
+  std::size_t records = 0;
+  std::uint64_t ticket = 0;
+};
+
+// Calls that take a member are for any member or guest, and the others for member 0.
 class Collector {
  public:
   Collector(const Schema& schema, const CollectorOptions& options, Team& team, Spiller& spiller,
-            Meter& meter);
+            Meter& meter, Allocator* allocator);
 
-  // Adds a record, whose bytes the caller then writes to the place returned. Slack follows it.
-  char* add(std::size_t size) {
-    if (added_ == 0 || added_ == options_.stage.max_records ||
-        added_bounds_[added_] + size > options_.chunk_bytes) [[unlikely]] {
-      begin_adding(size);
-    }
-    const std::uint32_t begin = added_bounds_[added_];
-    added_bounds_[++added_] = static_cast<std::uint32_t>(begin + size);
-    return added_bytes_ + begin;
-  }
+  // For adders. A chunk has room for at least `record_bytes`.
+  std::unique_ptr<AddedChunk> empty_chunk(std::size_t record_bytes, unsigned member);
+  void submit(std::unique_ptr<AddedChunk> chunk, unsigned member);
+  // Spills all that has been submitted and frees the ring's memory. Returns how much that was.
+  std::size_t spill_now(unsigned member);
+
   // Adds all of the readers' records. Several readers work side by side, and their chunks count as
   // arriving in whatever order they are ready. `expected_bytes` may be 0.
   void read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes);
 
   // Ends the input, waits for the running spill, and frees all memory but that of batches().
   void finish();
-  // After finish(): spills those too.
-  void flush();
+  // After finish(): drops those too.
+  void clear();
 
   [[nodiscard]] const std::vector<Batch>& batches() const { return ring_.filling(); }
-  [[nodiscard]] std::size_t held_bytes() const { return ring_.used_bytes(); }
+  [[nodiscard]] std::size_t held_bytes() const { return ring_.held_bytes(); }
+  // Both are thread-safe.
+  [[nodiscard]] std::size_t resident_bytes() const;
   [[nodiscard]] double blocked_seconds() const;
 
  private:
   struct Producer {
-    Producer(const Schema& schema, const StageOptions& options, unsigned its_member)
-        : member(its_member), stage(schema, options) {}
+    Producer(const Schema& schema, const StageOptions& options, unsigned its_member,
+             Allocator* allocator)
+        : member(its_member), stage(schema, options, allocator) {}
     unsigned member;
     Stage stage;
     Chunk chunk;
@@ -97,12 +108,13 @@ class Collector {
   Producer& producer(unsigned member);
   bool take_chunk(Producer& producer);
   void collect_chunk(Producer& producer, const RecordFraming& framing);
-  void begin_adding(std::size_t size);
-  void collect_added();
+  void collect_oldest(Team::Lock& lock, unsigned member);
   void collect(Producer& producer, std::size_t terminator_bytes, std::size_t records,
                bool ends_turn);
   void await_long_reader(Team::Lock& lock, unsigned member);
-  void await_turn(Team::Lock& lock, const Producer& producer);
+  void take_turn(Team::Lock& lock, unsigned member);
+  void await_turn(Team::Lock& lock, unsigned member, std::uint64_t ticket);
+  void pass_turn();
   void store(Team::Lock& lock, Producer& producer, bool ends_turn);
   Room await_room(Team::Lock& lock, const Usage& next, unsigned member);
   void start_spill(Team::Lock& lock, SpillTrigger trigger);
@@ -110,21 +122,21 @@ class Collector {
   void drain(Team::Lock& lock, unsigned member);
   [[nodiscard]] std::size_t longest_storable_bytes() const;
   void make_room_for(std::size_t record_bytes, unsigned member);
+  void lend_ring_to(Team::Lock& lock, std::size_t record_bytes, unsigned member);
 
   const Schema& schema_;
   const CollectorOptions options_;
   Team& team_;
   Spiller& spiller_;
   Meter& meter_;
+  Allocator* const allocator_;
   std::vector<std::unique_ptr<Producer>> producers_;  // Each is its member's own.
-
-  // What add() has put in the chunk of producer 0.
-  std::size_t added_ = 0;
-  char* added_bytes_ = nullptr;
-  std::uint32_t* added_bounds_ = nullptr;
 
   // Guarded by the team's lock.
   Ring ring_;
+  std::deque<std::unique_ptr<AddedChunk>> queued_;  // In the order of their tickets.
+  std::vector<std::unique_ptr<AddedChunk>> spare_;
+  std::size_t waiting_chores_ = 0;
   std::vector<Lane> lanes_;
   std::optional<unsigned> long_reader_;  // The member that is reading a long record.
   std::uint64_t expected_bytes_ = 0;

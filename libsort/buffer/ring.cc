@@ -31,13 +31,12 @@ Room share(std::size_t capacity_bytes, double percent, std::optional<double> rec
 
 }  // namespace
 
-Ring::Ring(std::size_t capacity_bytes, double spill_percent, std::optional<double> record_percent)
+Ring::Ring(std::size_t capacity_bytes, double spill_percent, std::optional<double> record_percent,
+           Allocator* allocator)
     : capacity_(capacity_bytes - capacity_bytes % alignof(Entry)),
       limit_(share(capacity_, 1, record_percent)),
       threshold_(share(capacity_, spill_percent, record_percent)),
-      bytes_(capacity_) {
-  bytes_.prefer_huge_pages();
-}
+      bytes_(allocator) {}
 
 bool Ring::could_hold(const Usage& record) const {
   return limit_.holds(record) && record.total_bytes() + kBatchOverheadBytes <= capacity_;
@@ -73,8 +72,13 @@ Room Ring::room(const Usage& next) {
 }
 
 Slot Ring::reserve(const Usage& usage) {
+  if (bytes_.data() == nullptr) {
+    bytes_.resize(capacity_);
+    bytes_.prefer_huge_pages();
+  }
   char* const begin = bytes_.data() + written_ % capacity_;
   written_ += round_up(sizeof(Entry) + usage.total_bytes() + kSlackBytes, alignof(Entry));
+  resident_bytes_ = std::clamp<std::uint64_t>(written_, resident_bytes_, capacity_);
   assert(used_bytes() <= capacity_);
   filling_ = filling_ + usage;
 
@@ -100,6 +104,9 @@ void Ring::release() {
 }
 
 void Ring::discard_free_pages() {
+  if (used_bytes() == 0) bytes_.reset();
+  if (used_bytes() == 0 || bytes_.can_discard()) resident_bytes_ = used_bytes();
+  if (resident_bytes_ == 0) return;
   const std::size_t begin = written_ % capacity_;
   const std::size_t end = begin + capacity_ - used_bytes();
   bytes_.discard(begin, std::min(end, capacity_));

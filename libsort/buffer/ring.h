@@ -60,7 +60,8 @@ struct Slot {
 
 class Ring {
  public:
-  Ring(std::size_t capacity_bytes, double spill_percent, std::optional<double> record_percent);
+  Ring(std::size_t capacity_bytes, double spill_percent, std::optional<double> record_percent,
+       Allocator* allocator = nullptr);
 
   // False if the record would not fit even in the empty ring.
   [[nodiscard]] bool could_hold(const Usage& record) const;
@@ -86,8 +87,14 @@ class Ring {
   [[nodiscard]] bool is_spilling() const { return spilling_.records > 0; }
   [[nodiscard]] const std::vector<Batch>& filling() const { return batches_; }
   [[nodiscard]] std::size_t used_bytes() const { return written_ - released_; }
+  // The pages that have been touched. No more than that is in memory.
+  [[nodiscard]] std::size_t resident_bytes() const { return resident_bytes_; }
+  // What still counts as taken after discard_free_pages().
+  [[nodiscard]] std::size_t held_bytes() const {
+    return bytes_.can_discard() ? used_bytes() : bytes_.size();
+  }
 
-  // Gives the pages of the free part back to the system.
+  // Gives the pages of the free part back to the system. A host's go only when all are free.
   void discard_free_pages();
 
  private:
@@ -96,7 +103,8 @@ class Ring {
   const std::size_t capacity_;
   Room limit_;
   Room threshold_;
-  Pages bytes_;
+  Pages bytes_;  // Allocated when there is first something to hold.
+  std::size_t resident_bytes_ = 0;
 
   std::uint64_t released_ = 0;
   std::uint64_t sealed_ = 0;

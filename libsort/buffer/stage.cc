@@ -7,11 +7,11 @@
 
 namespace spillway {
 
-Stage::Stage(const Schema& schema, const StageOptions& options)
+Stage::Stage(const Schema& schema, const StageOptions& options, Allocator* allocator)
     : schema_(schema),
       options_(options),
       sorter_(schema.order),
-      memory_(memory_bytes(options) + schema.order.max_encoded_words() * sizeof(Word)),
+      memory_(memory_bytes(options) + schema.order.max_encoded_words() * sizeof(Word), allocator),
       items_(memory_.as<SortItem>()),
       scratch_(items_ + options.max_records),
       codes_(scratch_ + options.max_records),

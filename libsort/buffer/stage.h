@@ -34,7 +34,7 @@ class Stage {
     Usage usage;
   };
 
-  Stage(const Schema& schema, const StageOptions& options);
+  Stage(const Schema& schema, const StageOptions& options, Allocator* allocator = nullptr);
 
   static std::size_t memory_bytes(const StageOptions& options);
 

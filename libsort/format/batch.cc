@@ -30,7 +30,7 @@ Batch BatchBuffer::seal(const Schema& schema, std::optional<Keyed>& greatest) {
   const Order& order = schema.order;
   if (order.has_columns()) encode(schema);
   const Batch batch{entries_.data() + 1, size(), records_.data(), words_.data()};
-  has_disorder_ = false;
+  first_disorder_.reset();
   if (batch.size == 0) return batch;
 
   Entry* entry = entries_.data() + 1;
@@ -43,8 +43,11 @@ Batch BatchBuffer::seal(const Schema& schema, std::optional<Keyed>& greatest) {
     const Keyed keyed = batch.keyed(entry, schema);
     const Order::Difference difference = order.compare(before, keyed);
     entry->code = difference.sign < 0 ? order.code(keyed, difference.index) : kSameKey;
-    if (difference.sign <= 0) before = keyed;
-    has_disorder_ |= difference.sign > 0;
+    if (difference.sign <= 0) [[likely]] {
+      before = keyed;
+    } else if (!first_disorder_) {
+      first_disorder_ = entry - batch.entries;
+    }
   }
   greatest = before;
   return batch;

@@ -93,8 +93,8 @@ class BatchBuffer {
   // the least head would do.
   Batch seal(const Schema& schema, std::optional<Keyed>& greatest);
 
-  // Whether the last seal() met such a record.
-  [[nodiscard]] bool has_disorder() const { return has_disorder_; }
+  // The first such record that the last seal() met.
+  [[nodiscard]] std::optional<std::size_t> first_disorder() const { return first_disorder_; }
 
   // After seal() has thrown: the record whose key could not be read.
   [[nodiscard]] std::size_t failed_at() const { return encoded_; }
@@ -106,7 +106,7 @@ class BatchBuffer {
   std::vector<Entry> entries_{1};
   std::vector<Word> words_;
   std::size_t encoded_ = 0;
-  bool has_disorder_ = false;
+  std::optional<std::size_t> first_disorder_;
 };
 
 // A stream of records as small batches that stay in the cache.

@@ -16,6 +16,7 @@ bool FrameReader::next_frame() {
   offset_ = input_.offset();
   if (input_.at_end()) {
     if (unindexed_frames_ > 0) throw damaged("it ends before the index of its last segment");
+    if (is_run_file_ && header_.kind != FrameKind::last) throw damaged("it ends early");
     return false;
   }
   std::string_view frame = input_.peek(sizeof(FrameHeader));
@@ -24,33 +25,47 @@ bool FrameReader::next_frame() {
     if (claimed.stored_bytes > claimed.plain_bytes) throw damaged("the lengths are impossible");
     frame = input_.take(claimed.frame_bytes());
   }
+  if (header_.kind == FrameKind::last) throw damaged("something follows its last frame");
   header_ = verify_frame(frame, named_, offset_);
   stored_ = frame.substr(sizeof header_, header_.stored_bytes);
-  if (header_.zero != 0 || header_.kind < FrameKind::records || header_.kind > FrameKind::index) {
+  check_place();
+  unread_.reset();
+  unread_records_ = header_.kind == FrameKind::records ? header_.items : holds_records() ? 1 : 0;
+  record_.clear();
+  return true;
+}
+
+void FrameReader::check_place() {
+  const FrameKind kind = header_.kind;
+  if (header_.zero != 0 || kind < FrameKind::records || kind > FrameKind::last) {
     throw damaged("the kind of frame is unknown");
   }
-  if (header_.kind != FrameKind::index) {
+  if (kind == FrameKind::first && offset_ != 0) throw damaged("a first frame lies within it");
+  is_run_file_ |= kind == FrameKind::first;
+  if (holds_records()) {
     ++unindexed_frames_;
   } else if (header_.items != std::exchange(unindexed_frames_, 0)) {
     throw damaged("the index does not list the frames before it");
   }
-  return true;
 }
 
-void FrameReader::read_records(const std::function<void(std::string_view record)>& visit) {
-  if (header_.kind == FrameKind::index) return;
-  if (header_.kind == FrameKind::long_record) return visit(stored_);
-  const std::string_view plain = header_.codec_id == 0 ? stored_ : decompress();
-  const char* in = plain.begin();
-  record_.clear();
-  for (std::uint32_t i = 0; i < header_.items; ++i) {
+bool FrameReader::next_record(std::string_view& record) {
+  if (unread_records_ == 0) return false;
+  --unread_records_;
+  record = stored_;
+  if (header_.kind == FrameKind::records) {
+    if (!unread_) unread_ = header_.codec_id == 0 ? stored_ : decompress();
+    const char* in = unread_->begin();
     CodedRecord coded;
-    if (!coded.decode(in, plain.end(), record_.size())) throw damaged("a record is malformed");
+    if (!coded.decode(in, unread_->end(), record_.size())) throw damaged("a record is malformed");
+    unread_ = {in, unread_->end()};
+    if (unread_records_ == 0 && !unread_->empty())
+      throw damaged("a block holds more than its records");
     record_.resize(coded.shared_bytes);
-    record_ += coded.rest;
-    visit(record_);
+    record = record_ += coded.rest;
   }
-  if (in != plain.end()) throw damaged("a block holds more than its records");
+  if (is_run_file_ && !run_file_layout().is_sound(record)) throw damaged("a pair is malformed");
+  return true;
 }
 
 std::string_view FrameReader::decompress() {

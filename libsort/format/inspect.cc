@@ -173,13 +173,12 @@ void inspect_run(StoredFile& file, Report& report) {
   std::uint64_t records = 0;
   while (frames.next_frame()) {
     const FrameHeader& header = frames.header();
-    if (header.kind == FrameKind::index) {
-      ++segments;
-      continue;
-    }
+    segments += header.kind == FrameKind::index ? 1 : 0;
+    if (!frames.holds_records()) continue;
     // Another program's blocks cannot be opened here, but their checksums have been tested.
     const Codec* const codec = codec_with_id(header.codec_id);
-    if (codec != nullptr) frames.read_records([](std::string_view /*record*/) {});
+    for (std::string_view record; codec != nullptr && frames.next_record(record);) {
+    }
     records += header.items;
     report.list("block", frames.offset(),
                 sizes(header.stored_bytes, header.plain_bytes) + ", " + to_string(header.items) +

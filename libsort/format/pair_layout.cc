@@ -39,6 +39,7 @@ class ColumnOfKey final : public Column {
 }  // namespace
 
 Order PairLayout::order_by(std::vector<std::unique_ptr<Column>> key_columns) const {
+  if (key_columns.empty()) return {{}, {Tail::Extent::counted}};
   std::vector<std::unique_ptr<Column>> columns;
   if (partition_bytes_ > 0) columns.push_back(std::make_unique<PartitionColumn>(*this));
   for (std::unique_ptr<Column>& column : key_columns) {

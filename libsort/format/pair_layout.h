@@ -44,10 +44,16 @@ class PairLayout {
     return {key_end(record), record.end() - kSizeBytes};
   }
 
-  // By partition, and then by the bytes of the key.
-  [[nodiscard]] static Order byte_order() { return {{}, {Tail::Extent::counted}}; }
-  // By partition, and then by these columns, which are shown only the key.
+  // By partition, and then by these columns, which are shown only the key; without any, by its
+  // bytes.
   [[nodiscard]] Order order_by(std::vector<std::unique_ptr<Column>> key_columns) const;
+
+  // For bytes that come from outside.
+  [[nodiscard]] bool is_sound(std::string_view record) const {
+    if (record.size() < kSizeBytes) return false;
+    const std::size_t front_bytes = load<std::uint32_t>(record.end() - kSizeBytes);
+    return front_bytes >= partition_bytes_ && front_bytes <= record.size() - kSizeBytes;
+  }
 
   static constexpr std::size_t kSizeBytes = sizeof(std::uint32_t);
 

@@ -28,7 +28,13 @@ struct RunFormat {
   unsigned io_depth = 2;
 };
 
-enum class FrameKind : std::uint8_t { records = 1, long_record = 2, index = 3 };
+enum class FrameKind : std::uint8_t {
+  records = 1,
+  long_record = 2,
+  index = 3,
+  first = 4,
+  last = 5
+};
 
 struct FrameHeader {
   std::array<char, 4> magic = {'S', 'P', 'W', 'R'};

@@ -43,8 +43,9 @@ RunReader::RunReader(const Schema& schema, const RunFormat& format,
       segments_(segments),
       workspace_(workspace),
       number_(number),
-      window_(schema) {
-  for (unsigned i = 0; i < format_.io_depth; ++i) slots_.emplace_back(*workspace_.queue);
+      window_(schema),
+      plain_(workspace.allocator) {
+  for (unsigned i = 0; i < format_.io_depth; ++i) slots_.emplace_back(workspace_);
   // A hole costs a system call, so blocks go in steps that are small beside the run.
   std::uint64_t stored_bytes = 0;
   for (const Segment& segment : segments_) stored_bytes += segment.end_offset - segment.offset;

@@ -32,7 +32,7 @@ class RunReader final : public Source {
     std::uint64_t frame_bytes = 0;
   };
   struct Slot {
-    explicit Slot(IoQueue& queue) : transfer(queue) {}
+    explicit Slot(Workspace& workspace) : buffer(workspace.allocator), transfer(*workspace.queue) {}
     Pages buffer;
     Transfer transfer;  // Declared last, so it ends before the buffer is freed.
   };

@@ -23,7 +23,9 @@ RunWriter::RunWriter(const Schema& schema, const RunFormat& format, Workspace& w
       codec_(workspace.codec.get()),
       file_(std::move(file)),
       words_(schema.order.max_encoded_words()),
-      writes_(*workspace.queue, buffer_bytes(format, codec_), format.io_depth) {
+      plain_(workspace.allocator),
+      writes_(*workspace.queue, buffer_bytes(format, codec_), format.io_depth,
+              workspace.allocator) {
   if (codec_) plain_.resize(format_.block_bytes);
 }
 
@@ -99,6 +101,12 @@ void RunWriter::append_alone(std::string_view keyed_part, std::string_view trail
   block_.extent = {1, size};
   longest_ = std::max(longest_, size);
   index_block(header.frame_bytes());
+}
+
+void RunWriter::append_mark(FrameKind kind) {
+  end_block();
+  end_segment();
+  write_frame({.kind = kind});
 }
 
 void RunWriter::note_first_key(std::string_view keyed_part) {

@@ -45,6 +45,9 @@ class RunWriter {
   // Writes a record as a frame of its own, never compressed, with no copy of it in memory.
   void append_alone(std::string_view keyed_part, std::string_view trailer);
 
+  // Writes the empty frame with which a run file starts or ends.
+  void append_mark(FrameKind kind);
+
   // Returns what was appended since the last call, once all of it is written.
   std::vector<Segment> finish();
 

@@ -40,6 +40,7 @@ struct KeyRange {
 struct Workspace {
   std::unique_ptr<IoQueue> queue;
   std::unique_ptr<BlockCodec> codec;  // Null if runs are not compressed.
+  Allocator* allocator = nullptr;
 };
 
 // One thread's view of an input.

@@ -19,10 +19,14 @@ void copy_all(ByteSource& source, ByteSink& sink) {
 void print_run(ByteSource& source, ByteSink& sink) {
   FrameReader frames(source);
   while (frames.next_frame()) {
-    frames.read_records([&](std::string_view record) {
+    for (std::string_view record; frames.next_record(record); sink.write("\n")) {
+      if (frames.is_run_file()) {
+        sink.write(FrameReader::run_file_layout().key(record));
+        sink.write("\t");
+        record = PairLayout::value(record);
+      }
       sink.write(record);
-      sink.write("\n");
-    });
+    }
   }
 }
 

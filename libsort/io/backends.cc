@@ -27,7 +27,7 @@ IoQueue::Completion perform(const IoQueue::Request& request) noexcept {
     result = request.writes ? pwrite(request.fd, request.data, size, offset)
                             : pread(request.fd, request.data, size, offset);
   }
-  return {request.owner, result < 0 ? -errno : result};
+  return {request.tag, result < 0 ? -errno : result};
 }
 
 class SyncQueue : public IoQueue {
@@ -64,7 +64,7 @@ class Uring {
     io_uring_prep_rw(request.writes ? IORING_OP_WRITE : IORING_OP_READ, entry, request.fd,
                      request.data, static_cast<unsigned>(std::min(request.size, kMostBytesPerCall)),
                      request.offset);
-    io_uring_sqe_set_data(entry, request.owner);
+    io_uring_sqe_set_data(entry, request.tag);
     return io_uring_submit(&ring_) == 1;
   }
 
@@ -73,8 +73,7 @@ class Uring {
     while (io_uring_wait_cqe(&ring_, &entry) != 0) {
       // A signal. The requests are still in flight and own their buffers, so keep waiting.
     }
-    const IoQueue::Completion completion{static_cast<Transfer*>(io_uring_cqe_get_data(entry)),
-                                         entry->res};
+    const IoQueue::Completion completion{io_uring_cqe_get_data(entry), entry->res};
     io_uring_cqe_seen(&ring_, entry);
     return completion;
   }

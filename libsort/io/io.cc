@@ -49,7 +49,7 @@ void Transfer::complete(std::int64_t result) noexcept {
 void Transfer::settle() noexcept {
   while (pending_) {
     const IoQueue::Completion completion = queue_.reap();
-    completion.owner->complete(completion.result);
+    static_cast<Transfer*>(completion.tag)->complete(completion.result);
   }
 }
 

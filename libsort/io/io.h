@@ -1,4 +1,4 @@
-// The interface through which all records are read and written.
+// Reads and writes, over the IoQueue of <spillway/host.h>, through which all records pass.
 //
 // A back end only starts single system calls and reports their results. Short transfers, retries
 // and error messages are handled here, once, for all of them.
@@ -10,48 +10,12 @@
 #include <span>
 #include <string_view>
 
+#include <spillway/host.h>
 #include <spillway/settings.h>
 
 #include "libsort/io/file.h"
 
 namespace spillway {
-
-// In place of an offset: use and advance the file's own position, as pipes need.
-constexpr std::uint64_t kStreamOffset = UINT64_MAX;
-
-class Transfer;
-
-// Carries the transfers of one thread at a time.
-class IoQueue {
- public:
-  // One system call.
-  struct Request {
-    bool writes = false;
-    int fd = -1;
-    char* data = nullptr;
-    std::size_t size = 0;
-    std::uint64_t offset = 0;
-    Transfer* owner = nullptr;
-  };
-  struct Completion {
-    Transfer* owner = nullptr;
-    std::int64_t result = 0;  // Bytes moved, or a negative errno.
-  };
-
-  virtual ~IoQueue() = default;
-
-  // Every request yields one completion, failed or not, in any order.
-  virtual void submit(const Request& request) noexcept = 0;
-  // Blocks for the next completion. There must be one to come.
-  virtual Completion reap() noexcept = 0;
-};
-
-class Io {
- public:
-  virtual ~Io() = default;
-  // Thread-safe.
-  virtual std::unique_ptr<IoQueue> open_queue() = 0;
-};
 
 std::unique_ptr<Io> make_io(IoBackend backend);
 

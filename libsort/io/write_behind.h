@@ -10,9 +10,10 @@ namespace spillway {
 
 class WriteBehind {
  public:
-  WriteBehind(IoQueue& queue, std::size_t buffer_bytes, unsigned depth)
-      : queue_(queue), buffer_bytes_(buffer_bytes), depth_(depth) {
-    slots_.emplace_back(queue_, buffer_bytes_);
+  WriteBehind(IoQueue& queue, std::size_t buffer_bytes, unsigned depth,
+              Allocator* allocator = nullptr)
+      : queue_(queue), allocator_(allocator), buffer_bytes_(buffer_bytes), depth_(depth) {
+    slots_.emplace_back(queue_, Pages(buffer_bytes_, allocator_));
   }
 
   // The buffer to fill.
@@ -24,7 +25,7 @@ class WriteBehind {
   void write(const File& file, std::size_t size, std::uint64_t offset) {
     slots_[current_].transfer.start_write(file, {buffer(), size}, offset);
     if (offset != kStreamOffset) current_ = (current_ + 1) % depth_;
-    if (current_ == slots_.size()) slots_.emplace_back(queue_, buffer_bytes_);
+    if (current_ == slots_.size()) slots_.emplace_back(queue_, Pages(buffer_bytes_, allocator_));
     slots_[current_].transfer.wait();
   }
 
@@ -35,12 +36,13 @@ class WriteBehind {
 
  private:
   struct Slot {
-    Slot(IoQueue& queue, std::size_t bytes) : buffer(bytes), transfer(queue) {}
+    Slot(IoQueue& queue, Pages its_buffer) : buffer(std::move(its_buffer)), transfer(queue) {}
     Pages buffer;
     Transfer transfer;  // Declared last, so it ends before the buffer is freed.
   };
 
   IoQueue& queue_;
+  Allocator* allocator_;
   std::size_t buffer_bytes_;
   unsigned depth_;
   std::deque<Slot> slots_;

@@ -92,7 +92,8 @@ void Cluster::poll(Listener& listener) {
       agent.silent_seconds = 0;
       hear(node, *message, listener);
     }
-    if (agent.channel.has_ended()) lose(node, "its agent has gone", listener);
+    if (agent.channel.has_ended())
+      lose(node, "its agent has gone, or its allocation has ended", listener);
     if (agent.silent_seconds > most_silent_seconds_) lose(node, "it has fallen silent", listener);
   }
 }

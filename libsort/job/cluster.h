@@ -39,6 +39,9 @@ class Cluster {
 
   [[nodiscard]] std::size_t live_nodes() const;
   [[nodiscard]] const std::string& name(std::size_t node) const { return agents_[node].name; }
+  [[nodiscard]] bool was_ready(std::size_t node) const {
+    return agents_[node].capacity.has_value();
+  }
   // Of the nodes that are ready and not lost.
   [[nodiscard]] std::map<std::size_t, NodeCapacity> capacities() const;
 

@@ -110,6 +110,15 @@ class SlurmExecutor final : public Executor {
   void allocate() {
     std::vector<std::string> words = {"salloc", "--no-kill", "--job-name=spillway",
                                       "--nodes=" + nodes_};
+    const auto chooses_cores = [](std::string_view word) {
+      constexpr std::array kOptions = {
+          "-c", "-n", "-s", "--cpus-per", "--ntasks", "--mincpus", "--oversubscribe"};
+      return std::any_of(kOptions.begin(), kOptions.end(),
+                         [&](const char* it) { return word.starts_with(it); });
+    };
+    if (std::none_of(allocation_options_.begin(), allocation_options_.end(), chooses_cores)) {
+      words.emplace_back("--exclusive");
+    }
     words.insert(words.end(), allocation_options_.begin(), allocation_options_.end());
     words.insert(words.end(),
                  {"/bin/sh", "-c",

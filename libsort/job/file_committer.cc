@@ -18,8 +18,7 @@ namespace fs = std::filesystem;
 
 // Runs when its input ends, which happens only if the driver dies. The wait is for the agents to
 // end their tasks. It touches nothing of another job that has taken the same name since.
-constexpr const char* kJanitor =
-    R"(read -r _; sleep 1; rm -rf "$1/_temporary/$2"; rmdir "$1/_temporary" && rmdir "$1")";
+constexpr const char* kJanitor = R"(read -r _; sleep 1; [ -d "$1/_temporary/$2" ] && rm -rf "$1")";
 
 void rename_or_throw(const fs::path& from, const fs::path& to) {
   if (rename(from.c_str(), to.c_str()) == 0) return;

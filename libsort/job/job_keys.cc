@@ -15,7 +15,10 @@ namespace spillway::mapreduce {
 namespace fs = std::filesystem;
 
 void impose(JobConf& conf, std::string_view key, std::string_view value) {
-  conf.define(key, {std::string(value), "the job", Layer::command_line});
+  conf.define(key, {.value = std::string(value),
+                    .origin = "the job",
+                    .layer = Layer::command_line,
+                    .is_literal = true});
 }
 
 void replace_settings(JobConf& conf, const std::map<std::string, std::string>& settings) {

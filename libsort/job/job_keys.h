@@ -10,8 +10,8 @@ namespace spillway::mapreduce {
 constexpr std::string_view kJobIdKey = "mapreduce.job.id";
 constexpr std::string_view kOutputKey = "mapreduce.output.fileoutputformat.outputdir";
 constexpr std::string_view kLogsKey = "spillway.job.log.dir";
-// A key PREFIX + NAME links NAME in every task's working directory to the key's value.
-constexpr std::string_view kLinkPrefix = "spillway.link.";
+// A key PREFIX + PATH puts a copy of the key's value at PATH in every task's working directory.
+constexpr std::string_view kCopyPrefix = "spillway.copy.";
 
 // Sets what a job has found out, over all but a final property.
 void impose(JobConf& conf, std::string_view key, std::string_view value);

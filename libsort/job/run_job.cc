@@ -33,8 +33,10 @@ void check_limits(const JobConf& conf) {
 }
 
 // A task runs in a directory of its own. So that `--mapper 'python3 map.py'` works all the same,
-// what a command names in the current directory is linked there.
-void link_named_files(JobConf& conf) {
+// the small files that a command names below the current directory are copied there. Links would
+// let tasks write over the user's files and each other's.
+void copy_named_files(JobConf& conf) {
+  constexpr std::uint64_t kMostBytes = 16 * kMiB;
   for (const std::string_view key :
        {kMapperKey, kCombinerKey, kReducerKey, std::string_view("mapreduce.map.debug.script"),
         std::string_view("mapreduce.reduce.debug.script")}) {
@@ -43,13 +45,14 @@ void link_named_files(JobConf& conf) {
       return std::string_view("\t\n'\";|&<>()=").find(byte) != std::string_view::npos;
     };
     std::replace_if(command.begin(), command.end(), is_punctuation, ' ');
-    for (std::string_view word : split(command, ' ')) {
-      consume(word, "./");
-      const std::string first(word.substr(0, word.find('/')));
-      if (std::error_code error;
-          first.empty() || first == "." || first == ".." || !fs::is_regular_file(word, error))
+    for (const std::string_view word : split(command, ' ')) {
+      const fs::path path = fs::path(word).lexically_normal();
+      std::error_code error;
+      if (path.empty() || path.is_absolute() || *path.begin() == ".." ||
+          fs::file_size(path, error) > kMostBytes || error) {
         continue;
-      impose(conf, std::string(kLinkPrefix) + first, fs::absolute(first).string());
+      }
+      impose(conf, std::string(kCopyPrefix) + path.string(), fs::absolute(path).string());
     }
   }
 }
@@ -140,7 +143,7 @@ JobResult run_job(const JobConf& conf, const JobOptions& options) {
   std::vector<Split> files = list_input_files(conf);
   JobResult result{.id = new_job_name(), .conf = conf};
   impose(result.conf, kJobIdKey, result.id);
-  link_named_files(result.conf);
+  copy_named_files(result.conf);
   const Logs logs(result.conf);
 
   const std::unique_ptr<OutputCommitter> usual = make_file_committer();

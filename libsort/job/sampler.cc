@@ -3,6 +3,7 @@
 #include <random>
 
 #include "libsort/format/sequence_writer.h"
+#include "libsort/job/job_keys.h"
 #include "libsort/sort/engine.h"
 #include "libsort/task/combining.h"
 #include "libsort/task/conversion.h"
@@ -22,13 +23,13 @@ class SampledKeys final : public Output {
  public:
   SampledKeys(TaskScope& scope, const DataTypes& types)
       : records_(scope, types, 1),
-        context_(make_context(make_plan(settings(scope.conf), {}), scope.reporter)),
+        context_(make_context(make_plan(settings(scope.conf), {.adders = 1}), scope.reporter)),
         engine_(context_, {records_.schema}) {}
 
   void emit(std::string_view key, std::string_view value) override {
     check_emitted(records_.types, key, value, "mapper");
     const PairLayout& layout = records_.layout;
-    layout.write(engine_.collector().add(layout.record_bytes(key, "")), key, "");
+    layout.write(engine_.adder().add(layout.record_bytes(key, "")), key, "");
     ++count_;
   }
 
@@ -81,7 +82,7 @@ class SampleFeed final : private Output {
   void read(const Split& split, double share = 1, double most_bytes = kMostUnsplitBytes) {
     const Input input = open_input(scope_, split);
     const DataTypes input_types = resolve(input.format->types());
-    if (input_types_ != input_types) {
+    if (!mapper_ || input_types_ != input_types) {
       finish();
       input_types_ = input_types;
       mapper_ = make_mapper(scope_, input_types, types_, input.name == "text");
@@ -131,9 +132,19 @@ std::string sample_split_points(TaskScope& scope, const std::vector<Split>& file
   const double unsplit_share = kMostUnsplitBytes / static_cast<double>(total_bytes);
 
   SampledKeys keys(scope, types);
-  SampleFeed feed(scope, types, keys);
+  JobConf conf = scope.conf;
+  TaskScope own_scope(conf, scope.reporter, {});
+  SampleFeed feed(own_scope, types, keys);
+  std::uint64_t mapper_bytes = 0;
   for (const Split& file : files) {
     if (file.length == 0) continue;
+    // A mapper may look at its file's name. Files too small to move a bound share one all the same.
+    if (mapper_bytes == 0 || mapper_bytes + file.length > total_bytes / probes) {
+      feed.finish();
+      impose(conf, "mapreduce.map.input.file", file.path);
+      mapper_bytes = 0;
+    }
+    mapper_bytes += file.length;
     // Ranges of a format with blocks own a whole block or nothing, so it takes many to be fair.
     const Splitting splitting =
         file.length < stride ? Splitting::none : splitting_of(scope, file.path);

@@ -11,6 +11,8 @@ namespace {
 constexpr double kLeastSlowSeconds = 1;
 constexpr double kLeastSlowFactor = 1.5;
 
+constexpr std::size_t kMostLostOutputs = 4;
+
 }  // namespace
 
 Scheduler::Scheduler(const SchedulerRules& rules, Effects& effects)
@@ -95,7 +97,7 @@ void Scheduler::fail(const AttemptId& attempt, std::size_t node) {
   Kind& kind = kinds_[attempt.kind];
   Task& task = task_of(attempt);
   task.failed_on.push_back(node);
-  if (task.failed_on.size() < rules.most_failures || task.alive > 0) return;
+  if (++task.failures < rules.most_failures || task.alive > 0) return;
   task.is_finished = true;
   ++kind.finished;
   // Some reduces may have read a map that once succeeded, so the others cannot go without it.
@@ -111,7 +113,10 @@ void Scheduler::lose_output(const AttemptId& attempt) {
   Task& task = task_of(attempt);
   if (!task.is_finished || task.winner != attempt.number) return;
   reopen_map(attempt.task);
-  fail(attempt, task.winners_node);
+  task.failed_on.push_back(task.winners_node);
+  if (++task.lost_outputs < kMostLostOutputs || outcome_) return;
+  outcome_ = Outcome::failed;
+  culprit_ = attempt;
 }
 
 void Scheduler::reopen_map(std::size_t map) {
@@ -241,7 +246,7 @@ void Scheduler::speculate(TaskKind kind) {
     if (attempt.kind != kind || running.is_doomed) continue;
     const Task& task = state.tasks[attempt.task];
     rivals += running.is_speculative && task.alive > 1 ? 1 : 0;
-    if (task.alive > 1 || task.failed_on.size() >= rules_.kinds[kind].most_failures ||
+    if (task.alive > 1 || task.failures >= rules_.kinds[kind].most_failures ||
         age(attempt, running) <= slowest_age) {
       continue;
     }

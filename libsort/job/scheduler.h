@@ -70,7 +70,8 @@ class Scheduler {
   void lose_node(std::size_t node);
   // Reports about attempts that are not running are ignored.
   void end(const AttemptId& attempt, Outcome outcome);
-  // A reduce cannot fetch this map's output, which counts as a failure of the attempt.
+  // A reduce cannot fetch this map's output. Its node may be dead, so that uses up none of the
+  // map's attempts; but the job fails when it has happened to one map several times.
   void lose_output(const AttemptId& attempt);
 
   // Starts all that may start. Events until the next call count as happening at `seconds`.
@@ -85,8 +86,10 @@ class Scheduler {
  private:
   struct Task {
     std::size_t attempts = 0;
-    std::size_t alive = 0;               // Attempts that run and have not been told to die.
-    std::vector<std::size_t> failed_on;  // A node for each failure.
+    std::size_t alive = 0;  // Attempts that run and have not been told to die.
+    std::size_t failures = 0;
+    std::size_t lost_outputs = 0;
+    std::vector<std::size_t> failed_on;  // A node for each of both.
     std::optional<std::size_t> winner;   // It stays until another succeeds, even if it is lost.
     std::size_t winners_node = 0;
     bool is_finished = false;

@@ -129,7 +129,6 @@ void JobStage::abandon(TaskKind kind, std::size_t task) {
   const std::string what = task_of(name({kind, task})) +
                            (kind == TaskKind::map ? " (" + describe(splits_[task]) + ")" : "");
   driver_.result.abandoned_tasks.push_back(what);
-  warn("GIVING UP " + what + ", as " + key_for(kind, "failures.maxpercent") + " allows");
   if (kind == TaskKind::map) driver_.cluster.broadcast(make_message("output", task, ""));
 }
 
@@ -138,9 +137,11 @@ void JobStage::node_is_ready(std::size_t node, const NodeCapacity& capacity) {
 }
 
 void JobStage::node_is_lost(std::size_t node, const std::string& reason) {
-  const std::string text = "lost the node " + driver_.cluster.name(node) + ": " + reason;
+  const bool was_ready = driver_.cluster.was_ready(node);
+  const std::string text = (was_ready ? "lost the node " : "cannot set the job up on ") +
+                           driver_.cluster.name(node) + ": " + reason;
   if (driver_.cluster.live_nodes() > 0) {
-    warn(text + "; what it held runs again elsewhere");
+    warn(was_ready ? text + "; what it held runs again elsewhere" : text);
   } else if (!scheduler_.outcome()) {
     last_failure_ = text;
   }
@@ -169,13 +170,22 @@ void JobStage::receive(std::size_t /*node*/, Message& message) {
 
 void JobStage::take_failure(const Launched& launched, const Failure& failure) {
   if (plans_ && failure.is_misconfigured) throw Error(ErrorCode::invalid_argument, failure.reason);
-  const bool is_map = !plans_ && launched.id.kind == TaskKind::map;
-  const std::string& node = driver_.cluster.name(launched.node);
-  const std::string text = name(launched.id) +
-                           (is_map ? " (" + describe(splits_[launched.id.task]) + ")" : "") +
-                           " failed on " + node + ": " + failure.reason;
+  const TaskKind kind = launched.id.kind;
+  const std::string work =
+      plans_                  ? " (which cuts the splits, and samples the keys for a total order)"
+      : kind == TaskKind::map ? " (" + describe(splits_[launched.id.task]) + ")"
+                              : "";
+  const std::string text = name(launched.id) + work + " failed on " +
+                           driver_.cluster.name(launched.node) + ": " + failure.reason;
+  const std::vector<std::string>& abandoned = driver_.result.abandoned_tasks;
+  const std::size_t abandoned_before = abandoned.size();
   scheduler_.end(launched.id, Outcome::failed);
-  if (!scheduler_.outcome()) return warn(text);
+  if (!scheduler_.outcome()) {
+    warn(text);
+    if (abandoned.size() == abandoned_before) return;
+    return warn("GIVING UP " + abandoned.back() + ", as " + key_for(kind, "failures.maxpercent") +
+                " allows");
+  }
   last_failure_ = text + (failure.last_words.empty() ? "" : "\nThe end of its standard error:\n") +
                   failure.last_words + "\nIts logs are in " + failure.log_directory;
 }
@@ -188,7 +198,8 @@ void JobStage::take_lost_output(Message& message) {
   scheduler_.lose_output(attempt);
   const std::string text = "a reduce cannot get the output of " + name(attempt);
   if (scheduler_.outcome()) {
-    last_failure_ = text + ", and that map has no attempts left; see the reduces' logs";
+    last_failure_ = text + ", nor of the attempts before it; see the reduces' logs in " +
+                    driver_.conf.get(kLogsKey).value_or("");
   } else if (scheduler_.finished(TaskKind::map) < finished) {
     count("NUM_FAILED_", TaskKind::map, 1);
     warn(text + "; the map runs again");

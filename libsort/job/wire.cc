@@ -24,7 +24,7 @@ auto fields_of(Type& it) {
   } else if constexpr (std::is_same_v<Plain, Failure>) {
     return std::tie(it.reason, it.is_misconfigured, it.last_words, it.log_directory);
   } else if constexpr (std::is_same_v<Plain, JobConf::Property>) {
-    return std::tie(it.value, it.origin, it.layer, it.is_final);
+    return std::tie(it.value, it.origin, it.layer, it.is_final, it.is_literal);
   } else {
     return std::tie(it.first, it.second);
   }

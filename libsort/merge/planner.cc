@@ -1,11 +1,11 @@
-#include "libsort/merge/planner.h"
+#include <spillway/parts.h>
 
 #include <algorithm>
 #include <queue>
 #include <tuple>
 #include <utility>
 
-namespace spillway {
+namespace spillway::parts {
 namespace {
 
 constexpr std::size_t kMostForSearch = 64;
@@ -134,6 +134,7 @@ class StableSearch {
 
 std::vector<MergeStep> plan_merges(std::span<const std::uint64_t> run_bytes, std::size_t factor,
                                    bool stable) {
+  if (factor < 2) throw Error(ErrorCode::invalid_argument, "the merge factor must be at least 2");
   std::vector<Planned> runs;
   for (const std::uint64_t bytes : run_bytes) runs.push_back({bytes, runs.size()});
   Steps steps(runs.size());
@@ -149,4 +150,4 @@ std::vector<MergeStep> plan_merges(std::span<const std::uint64_t> run_bytes, std
   return steps.take();
 }
 
-}  // namespace spillway
+}  // namespace spillway::parts

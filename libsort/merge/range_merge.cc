@@ -21,12 +21,12 @@ std::size_t RangeMerge::cursor_bytes() const {
   return bytes;
 }
 
-void RangeMerge::split(const SplitOptions& options, Workspace& workspace) {
+std::uint64_t RangeMerge::split(const SplitOptions& options, Workspace& workspace) {
   const std::uint64_t total = extent_.weight();
-  if (options.threads == 1 || rules_.limit < extent_.records) return;
+  if (options.threads == 1 || rules_.limit < extent_.records) return total;
   std::uint64_t seek_cost = 0;
   for (const SortedInput* input : inputs_) {
-    if (!input->seek_cost_bytes()) return;
+    if (!input->seek_cost_bytes()) return total;
     seek_cost += *input->seek_cost_bytes();
   }
 
@@ -39,7 +39,7 @@ void RangeMerge::split(const SplitOptions& options, Workspace& workspace) {
         std::min({std::max<std::uint64_t>(16 * seek_cost, 2 * kMiB),
                   std::max(least, total / (4 * options.threads)), *options.buffered_weight});
   }
-  if (least < 2 * seek_cost || total < 2 * least || inputs_.empty()) return;
+  if (least < 2 * seek_cost || total < 2 * least || inputs_.empty()) return total;
   const std::uint64_t stride = std::max<std::uint64_t>(
       {least / kSamplesPerRange, total / (options.sample_bytes / kBytesPerSample + 1), 1});
 
@@ -50,6 +50,7 @@ void RangeMerge::split(const SplitOptions& options, Workspace& workspace) {
     Cut& cut = samples[done / stride];
     if (cuts_.empty() || cuts_.back().rank() < cut.rank()) cuts_.push_back(std::move(cut));
   }
+  return least;
 }
 
 std::vector<Cut> RangeMerge::sample(std::uint64_t stride, Workspace& workspace) const {
@@ -78,6 +79,11 @@ RangeCursor::RangeCursor(RangeMerge& merge, Workspace& workspace, Meter& meter)
 std::optional<std::size_t> RangeCursor::next_range() {
   const std::size_t number = merge_.next_range_++;
   if (number >= merge_.ranges()) return std::nullopt;
+  open_range(number);
+  return number;
+}
+
+void RangeCursor::open_range(std::size_t number) {
   while (sources_.size() < merge_.inputs_.size()) {
     sources_.push_back(merge_.inputs_[sources_.size()]->open(workspace_, sources_.size()));
   }
@@ -89,7 +95,6 @@ std::optional<std::size_t> RangeCursor::next_range() {
   limit_ = merge_.rules_.limit;
   given_ = absorbed_ = 0;
   is_open_ = true;
-  return number;
 }
 
 bool RangeCursor::fold_next(std::string_view& record) {

@@ -41,8 +41,8 @@ class RangeMerge {
   // Borrows the inputs, which are in input order. It is one range until it is split.
   RangeMerge(const MergeRules& rules, std::vector<const SortedInput*> inputs);
 
-  // Leaves one range where more would not pay.
-  void split(const SplitOptions& options, Workspace& workspace);
+  // Leaves one range where more would not pay. Returns the weight of the smallest that it aims at.
+  std::uint64_t split(const SplitOptions& options, Workspace& workspace);
 
   [[nodiscard]] const MergeRules& rules() const { return rules_; }
   [[nodiscard]] const Extent& extent() const { return extent_; }
@@ -69,6 +69,8 @@ class RangeCursor {
 
   // Takes the next range that nobody has, and returns its number.
   std::optional<std::size_t> next_range();
+  // For a caller that deals out the ranges itself. Each lies after the one before.
+  void open_range(std::size_t number);
   // How much of the inputs lies before that range.
   [[nodiscard]] const Extent& before() const { return before_; }
 

@@ -4,12 +4,13 @@ namespace spillway {
 
 Context::Context(Plan its_plan, const Hooks& hooks)
     : plan(std::move(its_plan)),
+      host(hooks.host),
       meter(hooks.progress),
       temp(plan.settings.temp_directories, plan.settings.direct_spills, meter),
-      team(plan.threads),
-      own_io_(hooks.io ? nullptr : make_io(plan.settings.io)),
-      io_(hooks.io ? hooks.io : own_io_.get()),
-      workspaces_(plan.threads) {
+      team(plan.threads, host.pool),
+      own_io_(host.io ? nullptr : make_io(plan.settings.io)),
+      io_(host.io ? host.io : own_io_.get()),
+      workspaces_(plan.collector.members) {
   if (hooks.compress_program) program_.emplace(*hooks.compress_program, hooks.warn);
 }
 
@@ -20,7 +21,7 @@ Workspace& Context::workspace(unsigned member) {
 }
 
 Workspace Context::make_workspace() {
-  Workspace workspace;
+  Workspace workspace{.allocator = host.allocator};
   if (plan.run.codec_id == kProgramCodecId) {
     workspace.codec = program_->make_codec();
   } else if (plan.run.codec_id != 0) {

@@ -10,7 +10,7 @@
 namespace spillway {
 
 struct Hooks {
-  Io* io = nullptr;  // Borrowed. Null for the back end that the settings name.
+  Host host;
   std::optional<std::string> compress_program;
   std::function<void(const std::string&)> warn;
   ProgressObserver progress;
@@ -27,6 +27,7 @@ class Context {
   Workspace make_workspace();
 
   const Plan plan;
+  const Host host;
   Meter meter;
   TempSpace temp;
   Team team;

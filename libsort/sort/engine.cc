@@ -1,10 +1,13 @@
 #include "libsort/sort/engine.h"
 
+#include <spillway/parts.h>
+
 #include "libsort/format/run_writer.h"
-#include "libsort/merge/planner.h"
 
 namespace spillway {
 namespace {
+
+using parts::MergeStep;
 
 MergeRules one_more(const MergeRules& rules) {
   return {rules.schema, rules.combiner, std::max(rules.limit, rules.limit + 1), rules.rewriter};
@@ -13,7 +16,9 @@ MergeRules one_more(const MergeRules& rules) {
 CollectorOptions collector_options(const Plan& plan, const MergeRules& rules) {
   CollectorOptions options = plan.collector;
   options.stage.repeats = rules.combiner ? rules.combiner->shortcut() : Repeats::keep;
-  options.stage.limit = rules.limit;
+  options.has_limit = rules.limit != UINT64_MAX;
+  // A stage cannot tell how many of its records another combiner will leave.
+  if (!rules.combiner || options.stage.repeats != Repeats::keep) options.stage.limit = rules.limit;
   return options;
 }
 
@@ -27,18 +32,24 @@ Engine::Engine(Context& context, const MergeRules& rules)
       early_rules_(one_more(rules)),
       spiller_(context, early_rules_),
       collector_(rules.schema, collector_options(context.plan, early_rules_), context.team,
-                 spiller_, context.meter) {}
+                 spiller_, context.meter, context.host.allocator) {}
+
+// What no merge can use.
+std::size_t Engine::held_bytes() const {
+  const Plan& plan = context_.plan;
+  return (merge_budget_ ? collector_.resident_bytes() : collector_.held_bytes()) +
+         (spiller_.leaders().size > 0 ? plan.leaders_bytes : 0) + 2 * plan.sample_bytes +
+         plan.threads * (plan.codec_bytes + kThreadBytes);
+}
 
 std::size_t Engine::merge_memory_bytes() const {
-  const Plan& plan = context_.plan;
-  return minus(plan.budget_bytes,
-               collector_.held_bytes() + (spiller_.leaders().size > 0 ? plan.leaders_bytes : 0) +
-                   2 * plan.sample_bytes + plan.threads * (plan.codec_bytes + kThreadBytes));
+  return minus(merge_budget_.value_or(context_.plan.budget_bytes), held_bytes());
 }
 
 // What is still in the ring joins the last merge unspilled, if that costs no pass and no thread.
 bool Engine::can_leave_ring(std::size_t consumer_bytes) const {
   const auto& runs = spiller_.runs();
+  if (merge_budget_ && held_bytes() > *merge_budget_) return false;
   if (runs.empty()) return consumer_bytes <= merge_memory_bytes();
   std::size_t thread_bytes = consumer_bytes;
   for (const auto& run : runs) thread_bytes += run->source_bytes();
@@ -47,12 +58,14 @@ bool Engine::can_leave_ring(std::size_t consumer_bytes) const {
 }
 
 void Engine::finish(std::size_t consumer_bytes) {
+  consumer_bytes_ = consumer_bytes;
+  adder_.flush();
   collector_.finish();
   merges_files_ = !inputs_.empty();
   // Each spill is rewritten by itself, so the last must be written too, unless it is the only one.
   const bool rewrites = rules_.rewriter != nullptr && !spiller_.runs().empty();
   if (rewrites || !can_leave_ring(consumer_bytes)) {
-    collector_.flush();
+    collector_.spill_now(0);
     spiller_.write_leaders(0);
   }
   if (!merges_files_) inputs_ = spiller_.take_runs();
@@ -104,7 +117,7 @@ std::vector<const SortedInput*> Engine::merge_down() {
   for (const auto& input : inputs_) sizes.push_back(input->extent().weight());
   // Where files may be out of order, even identical records can be told apart by what follows them.
   const bool stable = merges_files_ || !rules_.schema.order.is_total();
-  std::vector<MergeStep> steps = plan_merges(sizes, factor_, stable);
+  std::vector<MergeStep> steps = parts::plan_merges(sizes, factor_, stable);
   if (merges_files_ && reads_inputs_first_) steps.push_back({sizes.size() + steps.size() - 1});
 
   if (steps.size() > 1) {
@@ -129,13 +142,19 @@ void Engine::merge_step(std::span<const std::size_t> step) {
   MergeRules rules = merges_files_ ? MergeRules{rules_.schema} : early_rules_;
   rules.rewriter = nullptr;
   MergedRun merged = merge_into_run(context_, rules, inputs, merge_memory_bytes());
-  merges_.push_back(merged.stats);
+  note_merge(merged.stats, false);
   for (const std::size_t number : step) std::exchange(inputs_[number], nullptr)->release();
   inputs_.push_back(std::move(merged.run));
 }
 
+void Engine::note_merge(const MergeStats& merge, bool is_last) {
+  const Team::Lock lock = context_.team.lock();
+  merges_.push_back(merge);
+  if (!is_last || !context_.plan.settings.merge_factor) reported_factor_ = factor_;
+}
+
 void Engine::note_last_merge(unsigned threads) {
-  if (last_inputs_ > 0) merges_.push_back({last_inputs_, last_merge_->extent().bytes, threads});
+  if (last_inputs_ > 0) note_merge({last_inputs_, last_merge_->extent().bytes, threads}, true);
 }
 
 RangeCursor& Engine::cursor() {
@@ -146,10 +165,24 @@ RangeCursor& Engine::cursor() {
   return *cursor_;
 }
 
-bool Engine::next(std::string_view& record) {
-  if (cursor().next(record)) return true;
-  context_.meter.output_records = cursor_->given();
+std::size_t Engine::begin_reading() {
+  ahead_.emplace(context_, *last_merge_, minus(merge_memory_bytes(), consumer_bytes_));
+  note_last_merge(ahead_->threads());
+  return held_bytes() + ahead_->memory_bytes();
+}
+
+void Engine::report_reading() {
+  context_.meter.output_records += unreported_.records;
+  context_.meter.advance(std::exchange(unreported_, {}).weight());
+}
+
+bool Engine::end_reading() {
+  report_reading();
   context_.meter.end_phase();
+  for (const auto& input : std::exchange(inputs_, {})) {
+    if (input) input->release();
+  }
+  collector_.clear();
   return false;
 }
 
@@ -161,15 +194,12 @@ std::uint64_t Engine::write(const OutputFormat& format, const OutputFile& output
 }
 
 Stats Engine::stats() const {
-  Stats stats{.merges = merges_,
-              .blocked_seconds = collector_.blocked_seconds(),
-              .settings = context_.plan.settings};
+  Stats stats{.blocked_seconds = collector_.blocked_seconds(), .settings = context_.plan.settings};
+  context_.meter.report(stats);
   const Team::Lock lock = context_.team.lock();
   stats.spills = spiller_.stats(lock);
-  context_.meter.report(stats);
-  if (last_inputs_ > 0 && (merges_.size() > 1 || !stats.settings.merge_factor)) {
-    stats.settings.merge_factor = factor_;
-  }
+  stats.merges = merges_;
+  if (reported_factor_) stats.settings.merge_factor = reported_factor_;
   return stats;
 }
 

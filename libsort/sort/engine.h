@@ -2,6 +2,8 @@
 // Sorter and the command line are both thin layers over it.
 #pragma once
 
+#include "libsort/buffer/adder.h"
+#include "libsort/sort/merge_ahead.h"
 #include "libsort/sort/output_writer.h"
 #include "libsort/sort/run_spiller.h"
 
@@ -16,31 +18,51 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   ~Engine() { context_.team.stop(); }
 
-  // Records come in through the collector, or else as inputs that need only merging.
+  // Records come in through an adder or the collector, or else as inputs that need only merging.
+  Adder& adder() { return adder_; }
   Collector& collector() { return collector_; }
   void add_sorted(std::unique_ptr<SortedInput> input) { inputs_.push_back(std::move(input)); }
 
   // Has finish() read those to their end, so that the output may overwrite one.
   void read_inputs_first() { reads_inputs_first_ = true; }
 
+  // Under a shared budget: what finish() and all after it may use, in place of the plan's.
+  void set_merge_budget(std::size_t bytes) { merge_budget_ = bytes; }
+
   // Ends the input and runs all merges but the last. Each thread of that will need
   // `consumer_bytes` for itself.
   void finish(std::size_t consumer_bytes);
 
-  // One of these three. A record from next() is valid until the next call.
+  // Optional, before next(). Returns the memory that the rest of the sort takes.
+  std::size_t begin_reading();
+
+  // One of these three. A record from next() is valid until the next call, and the end frees all.
   RangeCursor& cursor();
-  bool next(std::string_view& record);
+  bool next(std::string_view& record) {
+    if (!ahead_) [[unlikely]] {
+      begin_reading();
+    }
+    if (!ahead_->next(record)) return end_reading();
+    unreported_ += {1, record.size()};
+    if (unreported_.records == kRecordsPerStep) report_reading();
+    return true;
+  }
   std::uint64_t write(const OutputFormat& format, const OutputFile& output);
 
+  // Thread-safe.
   [[nodiscard]] Stats stats() const;
 
  private:
+  [[nodiscard]] std::size_t held_bytes() const;
   [[nodiscard]] std::size_t merge_memory_bytes() const;
   [[nodiscard]] bool can_leave_ring(std::size_t consumer_bytes) const;
   [[nodiscard]] std::size_t choose_factor(std::size_t consumer_bytes) const;
   std::vector<const SortedInput*> merge_down();
   void merge_step(std::span<const std::size_t> step);
+  void note_merge(const MergeStats& merge, bool is_last);
   void note_last_merge(unsigned threads);
+  void report_reading();
+  bool end_reading();
 
   Context& context_;
   const MergeRules rules_;
@@ -49,15 +71,23 @@ class Engine {
   const MergeRules early_rules_;
   RunSpiller spiller_;
   Collector collector_;
+  Adder adder_{collector_, 0};
+  std::optional<std::size_t> merge_budget_;
 
   std::vector<std::unique_ptr<SortedInput>> inputs_;  // Null once merged.
   bool merges_files_ = false;
   bool reads_inputs_first_ = false;
   std::size_t factor_ = 0;
   std::size_t last_inputs_ = 0;  // 0 if nothing is on disk.
-  std::vector<MergeStats> merges_;
   std::optional<RangeMerge> last_merge_;
   std::optional<RangeCursor> cursor_;
+  std::optional<MergeAhead> ahead_;
+  Extent unreported_;  // Of what next() has given.
+  std::size_t consumer_bytes_ = 0;
+
+  // Guarded by the team's lock.
+  std::vector<MergeStats> merges_;
+  std::optional<std::size_t> reported_factor_;
 };
 
 }  // namespace spillway

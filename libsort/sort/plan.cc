@@ -105,13 +105,22 @@ void set_chunk_size(Plan& plan, std::size_t chunk_bytes) {
   plan.pieces = {.headroom_bytes = round_up(chunk_bytes / 8, 64), .piece_bytes = chunk_bytes};
 }
 
+// The team, and the adders other than its caller.
+unsigned collecting_threads(const Plan& plan) {
+  return plan.threads + std::max(plan.adders, 1U) - 1;
+}
+
 // All that is in memory beside the ring while records are collected.
 std::size_t beside_ring_bytes(const Plan& plan) {
-  const std::size_t per_thread =
-      Stage::memory_bytes(plan.collector.stage) + 2 * plan.collector.chunk_bytes +
-      RunWriter::memory_bytes(plan.run) + plan.codec_bytes + kThreadBytes;
-  return plan.threads * per_thread + plan.reader_bytes(plan.pieces) +
-         plan.collector.long_record_bytes + plan.decoding_bytes + plan.sample_bytes;
+  const CollectorOptions& collector = plan.collector;
+  const bool adds = plan.adders > 0;
+  const std::size_t chunk_bytes =
+      collector.chunk_bytes + (adds ? collector.stage.max_records * sizeof(std::uint32_t) : 0);
+  const std::size_t per_thread = Stage::memory_bytes(collector.stage) + 2 * chunk_bytes +
+                                 RunWriter::memory_bytes(plan.run) + plan.codec_bytes +
+                                 kThreadBytes;
+  return collecting_threads(plan) * per_thread + (adds ? 0 : plan.reader_bytes(plan.pieces)) +
+         collector.long_record_bytes + plan.decoding_bytes + plan.sample_bytes;
 }
 
 // Gives up large chunks, and then threads, until the ring has what it was promised.
@@ -121,7 +130,7 @@ std::size_t make_room_for_ring(Plan& plan) {
   const std::size_t least_chunk = std::min(kLeastChunkBytes, asked.value_or(SIZE_MAX) / 32);
   // A chunk should stay in the cache, but a large ring must not hold too many batches.
   std::size_t chunk_bytes =
-      std::clamp(std::min({budget / (64 * plan.threads), std::max(budget / 512, kMiB),
+      std::clamp(std::min({budget / (64 * collecting_threads(plan)), std::max(budget / 512, kMiB),
                            asked.value_or(SIZE_MAX) / 32}),
                  least_chunk, 8 * kMiB);
   for (;;) {
@@ -172,7 +181,7 @@ void plan_ring(Plan& plan, const Demands& demands) {
 Plan make_plan(const Settings& settings, const Demands& demands) {
   validate(settings);
   const Machine machine;
-  Plan plan{.settings = settings};
+  Plan plan{.settings = settings, .adders = demands.adders};
   const std::size_t memory_bytes = choose_memory(settings, demands.reserved_bytes, machine);
   if (memory_bytes < kLeastBudgetBytes) {
     throw Error(ErrorCode::invalid_argument,
@@ -198,8 +207,28 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
   plan_decoding(plan, demands);
   plan_ring(plan, demands);
   plan.settings.threads = plan.threads;
+  plan.collector.members = collecting_threads(plan) + 1;  // One more may come to reclaim memory.
   plan.output_step_bytes =
       std::clamp(std::bit_floor(plan.budget_bytes / (64 * plan.threads)), 64 * kKiB, 1 * kMiB);
+  return plan;
+}
+
+Plan make_shared_plan(Settings settings, const Demands& demands, std::size_t pinnable_bytes,
+                      std::size_t unpinned_bytes) {
+  const std::size_t cap_bytes = settings.memory_bytes.value_or(SIZE_MAX);
+  const std::size_t most_bytes = std::min(cap_bytes, unpinned_bytes);
+  const std::size_t least_bytes = kLeastBudgetBytes + (demands.adders - 1) * kMiB;
+  const std::size_t share_bytes = settings.buffer_bytes ? unpinned_bytes : pinnable_bytes / 4;
+  settings.memory_bytes = std::min(cap_bytes, std::max(share_bytes, least_bytes));
+  Plan plan = make_plan(settings, demands);
+
+  // The ledger hears of a ring's growth between chunks, so it misses those that are on their way.
+  const std::size_t unseen_bytes = 4 * collecting_threads(plan) * plan.collector.chunk_bytes;
+  plan.working_bytes = beside_ring_bytes(plan) + 3 * plan.leaders_bytes + unseen_bytes;
+  if (!settings.buffer_bytes && demands.limit == UINT64_MAX && most_bytes > plan.working_bytes) {
+    plan.settings.buffer_bytes = plan.collector.ring_bytes = most_bytes - plan.working_bytes;
+  }
+  plan.settings.memory_bytes = plan.budget_bytes = std::max(most_bytes, plan.working_bytes);
   return plan;
 }
 

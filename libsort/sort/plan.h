@@ -20,6 +20,7 @@ constexpr std::size_t kThreadBytes = 192 * kKiB;  // Its stack, its heap and its
 struct Demands {
   std::size_t reserved_bytes = 0;  // Of the budget, for the rest of the process.
   std::uint64_t limit = UINT64_MAX;
+  unsigned adders = 0;            // Threads that add records one by one, if no reader brings them.
   bool input_is_at_rest = false;  // Regular files, which no writer is waiting to go on with.
   std::uint64_t input_bytes = 0;  // 0 if unknown.
   std::size_t files_to_merge = 0;
@@ -32,7 +33,9 @@ struct Demands {
 struct Plan {
   Settings settings;  // With every choice filled in, but for the merge factor.
   unsigned threads = 1;
+  unsigned adders = 0;
   std::size_t budget_bytes = 0;
+  std::size_t working_bytes = 0;  // Under a shared budget: what no spill frees.
 
   CollectorOptions collector;
   PieceLayout pieces;
@@ -54,5 +57,10 @@ struct Plan {
 
 // Throws Error (invalid_argument) if the settings cannot be met.
 Plan make_plan(const Settings& settings, const Demands& demands);
+
+// For a sorter under a shared budget: working buffers that take little of `pinnable_bytes`, and a
+// ring that may grow to all of `unpinned_bytes`.
+Plan make_shared_plan(Settings settings, const Demands& demands, std::size_t pinnable_bytes,
+                      std::size_t unpinned_bytes);
 
 }  // namespace spillway

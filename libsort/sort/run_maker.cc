@@ -1,12 +1,6 @@
 #include "libsort/sort/run_maker.h"
 
 namespace spillway {
-namespace {
-
-// How often a long merge looks up from its work.
-constexpr std::uint64_t kRecordsPerStep = 16384;
-
-}  // namespace
 
 std::shared_ptr<const Cutoff> make_cutoff(const Schema& schema, std::string_view record) {
   auto cutoff = std::make_shared<Cutoff>();

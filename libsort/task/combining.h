@@ -18,8 +18,6 @@ struct TaskRecords {
   const Schema schema{order};
 };
 
-// A combiner that emits keys out of order would make later merges part their groups, so that is an
-// Error (user_code). Hadoop does not look.
 class Combining final : public Rewriter {
  public:
   // Borrows all. It gives up when the team fails.

@@ -250,6 +250,7 @@ std::optional<std::string> JobConf::get(std::string_view key) const {
   const Property* const property = find(key);
   if (property == nullptr) return std::nullopt;
   std::string value = *property->value;
+  if (property->is_literal) return value;
   for (int done = 0; done < kMostSubstitutions; ++done) {
     const std::string_view variable = find_variable(value);
     if (variable.empty()) return value;

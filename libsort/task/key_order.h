@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libsort/format/pair_layout.h"
+#include "libsort/keys/key_columns.h"
 #include "libsort/task/task_scope.h"
 
 namespace spillway::mapreduce {
@@ -11,20 +12,5 @@ Order record_order(TaskScope& scope, const DataTypes& types, const PairLayout& l
 // These two are of keys alone, which slack must follow.
 Order sort_order(TaskScope& scope, const DataTypes& types);
 std::optional<Order> grouping_order(TaskScope& scope, const DataTypes& types);
-
-// Room for the words of one key at a time.
-class KeyEncoder {
- public:
-  explicit KeyEncoder(const Order& order) : order_(order), words_(order.max_encoded_words()) {}
-
-  // The result lasts until the next call.
-  Keyed operator()(std::string_view key) {
-    return {key, {words_.data(), order_.encode(key, words_.data())}};
-  }
-
- private:
-  const Order& order_;
-  std::vector<Word> words_;
-};
 
 }  // namespace spillway::mapreduce

@@ -10,15 +10,6 @@ namespace {
 
 constexpr std::string_view kBufferKey = "mapreduce.task.io.sort.mb";
 
-const Codec& output_codec(const Settings& settings) {
-  return find_codec(settings.compress_spills ? settings.spill_codec : "none");
-}
-
-int output_level(const Settings& settings) {
-  const Codec& codec = output_codec(settings);
-  return codec.id == 0 ? 0 : settings.spill_codec_level.value_or(codec.levels.fast);
-}
-
 // The table reorders values and may ask the partitioner once for many, which only these allow.
 std::size_t repeat_table_bytes(const JobConf& conf, std::uint64_t input_bytes) {
   const std::string combiner = component_name(conf, kCombinerKey);
@@ -40,6 +31,7 @@ Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes, std::size_t t
                                                                       table_bytes + 64 * kMiB));
   const std::size_t index_bytes = conf.get_int("mapreduce.job.reduces") * 4 * sizeof(IFileSegment);
   const Demands demands{.reserved_bytes = kTaskProcessBytes + table_bytes + index_bytes,
+                        .adders = 1,
                         .input_bytes = input_bytes};
   if (!conf.is_set(kBufferKey)) {
     Settings fitted = settings;
@@ -63,8 +55,7 @@ MapOutput::MapOutput(TaskScope& scope, const DataTypes& types, const std::string
       context_(
           make_context(plan_map_task(scope.conf, input_bytes, repeats_bytes_), scope.reporter)),
       combining_(scope, records_, context_.team),
-      file_(*context_.workspace(0).queue, path),
-      index_(*context_.workspace(0).queue, path + ".index"),
+      file_(context_, path, path + ".index"),
       engine_(context_,
               {.schema = records_.schema, .rewriter = has_combiner_ ? &combining_ : nullptr}) {
   if (repeats_bytes_ > 0) repeats_.emplace(repeats_bytes_, make_combiner(scope, types), to_ring_);
@@ -82,7 +73,7 @@ void MapOutput::emit(std::string_view key, std::string_view value) {
 
 void MapOutput::collect(std::string_view key, std::string_view value) {
   const PairLayout& layout = records_.layout;
-  char* const record = engine_.collector().add(layout.record_bytes(key, value));
+  char* const record = engine_.adder().add(layout.record_bytes(key, value));
   const std::string_view key_with_slack = layout.write(record, key, value);
   if (partitions_ == 1) return;
   const std::uint32_t partition = partitioner_->partition(key_with_slack, value, partitions_);
@@ -101,50 +92,18 @@ Stats MapOutput::commit() {
     scope_.reporter.add(kTaskCounters, "COMBINE_INPUT_RECORDS", repeats_->absorbed());
     repeats_.reset();
   }
-  const Settings& settings = context_.plan.settings;
-  engine_.finish(
-      make_encoder(output_codec(settings), {.level = output_level(settings)})->memory_bytes());
-  // If nothing was spilled, this merge stands for the one spill.
-  const auto spills = std::ssize(engine_.stats().spills);
-  const std::uint64_t written = write_segments(
-      has_combiner_ &&
-      (spills == 0 || spills >= scope_.conf.get_int("mapreduce.map.combine.minspills")));
-  file_.flush();
-  index_.flush();
-  file_.commit();
-  index_.commit();
-  context_.meter.end_phase();
+  const std::uint64_t written = file_.write(
+      engine_,
+      {records_.types, partitions_, has_combiner_ ? &combining_ : nullptr,
+       static_cast<std::uint64_t>(scope_.conf.get_int("mapreduce.map.combine.minspills"))});
 
   Reporter& reporter = scope_.reporter;
   reporter.add(kTaskCounters, "MAP_OUTPUT_RECORDS", emitted_records_);
   reporter.add(kTaskCounters, "MAP_OUTPUT_BYTES", emitted_bytes_);
-  reporter.add(kTaskCounters, "MAP_OUTPUT_MATERIALIZED_BYTES", file_.size());
+  reporter.add(kTaskCounters, "MAP_OUTPUT_MATERIALIZED_BYTES", file_.file_bytes());
   reporter.add(kTaskCounters, "SPILLED_RECORDS", written);
-  reporter.add(kFileSystemCounters, "FILE_BYTES_WRITTEN", file_.size() + index_.size());
+  reporter.add(kFileSystemCounters, "FILE_BYTES_WRITTEN", file_.file_bytes() + file_.index_bytes());
   return engine_.stats();
-}
-
-std::uint64_t MapOutput::write_segments(bool combines) {
-  const Settings& settings = context_.plan.settings;
-  const PairLayout& layout = records_.layout;
-  IFileWriter writer(file_, output_codec(settings), output_level(settings));
-  std::uint32_t partition = 0;
-  std::uint64_t written = 0;
-  const auto write = [&](std::string_view record) {
-    for (; partition < layout.partition(record); ++partition) writer.end_partition();
-    writer.append(records_.types, layout.key(record), PairLayout::value(record));
-    scope_.reporter.tick();
-    ++written;
-  };
-  RangeCursor& cursor = engine_.cursor();
-  if (combines) {
-    combining_.rewrite(cursor, write);
-  } else {
-    for (std::string_view record; cursor.next(record);) write(record);
-  }
-  for (; partition < partitions_; ++partition) writer.end_partition();
-  index_.write(encode_ifile_index(writer.index()));
-  return written;
 }
 
 }  // namespace spillway::mapreduce

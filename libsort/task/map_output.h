@@ -1,8 +1,7 @@
 // From a mapper's records to one IFile: partitioner, ring, spills, and merges.
 #pragma once
 
-#include "libsort/io/file_sink.h"
-#include "libsort/sort/engine.h"
+#include "libsort/sort/map_output_file.h"
 #include "libsort/task/combining.h"
 #include "libsort/task/repeat_table.h"
 
@@ -27,7 +26,6 @@ class MapOutput final : public Output {
   };
 
   void collect(std::string_view key, std::string_view value);
-  std::uint64_t write_segments(bool combines);
 
   TaskScope& scope_;
   const std::uint32_t partitions_;
@@ -37,8 +35,7 @@ class MapOutput final : public Output {
   const std::size_t repeats_bytes_;
   Context context_;
   Combining combining_;
-  FileSink file_;
-  FileSink index_;
+  MapOutputFile file_;
   ToRing to_ring_{*this};
   std::optional<RepeatTable> repeats_;
   std::uint64_t emitted_records_ = 0;

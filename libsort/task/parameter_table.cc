@@ -308,8 +308,9 @@ constexpr Parameter kNodeParameters[] = {
     {"spillway.slurm.options",
      "",
      {Kind::text, "options of salloc"},
-     "--exclusive",
-     "For that allocation: its partition, account, time and so on."},
+     "",
+     "For that allocation: its partition, account, time and so on. It takes whole nodes unless "
+     "these ask for cores or to share."},
     {"spillway.job.program", "", kPath, "",
      "spillway-full, as every node finds it. Unset: beside the running program, else on PATH."},
 };

@@ -77,7 +77,7 @@ class TotalOrderPartitioner final : public Partitioner {
     }
     std::optional<Keyed> greatest;
     const Batch batch = points_.seal(schema_, greatest);
-    if (points_.has_disorder()) {
+    if (points_.first_disorder()) {
       throw refuse(
           is_natural_
               ? "are not in byte order; set mapreduce.totalorderpartitioner.naturalorder=false"

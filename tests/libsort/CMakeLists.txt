@@ -1,14 +1,20 @@
 spillway_test(parts_test
-  SOURCES base/base_test.cc format/run_test.cc keys/keys_test.cc merge/planner_test.cc
+  SOURCES base/base_test.cc format/run_test.cc keys/keys_test.cc
   LIBRARIES spillway::sort)
 spillway_test(engine_test THREADED
-  SOURCES buffer/threshold_test.cc sort/sort_files_test.cc sort/sorter_test.cc
+  SOURCES buffer/threshold_test.cc sort/sort_files_test.cc
   LIBRARIES spillway::sort)
+# Tests of the public headers link the shared libraries, which shows that those export enough.
+spillway_test(api_test THREADED
+  SOURCES keys/key_builder_test.cc merge/planner_test.cc sort/c_test.cc sort/host_test.cc
+          sort/parts_test.cc sort/sorter_test.cc
+  LIBRARIES spillway::sort_shared)
 add_subdirectory(hadoop)
 if(SPILLWAY_MAPREDUCE)
-  spillway_test(task_test THREADED
-    SOURCES task/shuffle_test.cc task/task_test.cc
-    LIBRARIES spillway::mapreduce PkgConfig::httplib)
+  spillway_test(task_test THREADED SOURCES task/task_test.cc LIBRARIES spillway::mapreduce_shared)
+  spillway_test(shuffle_test THREADED
+    SOURCES task/shuffle_test.cc
+    LIBRARIES spillway::mapreduce spillway_deps::cpp-httplib)
 endif()
 if(SPILLWAY_TOOLS)
   spillway_test(job_test THREADED

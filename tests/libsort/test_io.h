@@ -39,8 +39,8 @@ class UnrulyIo final : public Io {
       Request request = requests_.back();
       requests_.pop_back();
       --io_.pending_;
-      if (const int error_number = io_.before(request)) return {request.owner, -error_number};
-      if (io_.shortens && random_() % 8 == 0) return {request.owner, -EINTR};
+      if (const int error_number = io_.before(request)) return {request.tag, -error_number};
+      if (io_.shortens && random_() % 8 == 0) return {request.tag, -EINTR};
       if (io_.shortens) request.size -= random_() % request.size;
       plain_queue().submit(request);
       const Completion completion = plain_queue().reap();

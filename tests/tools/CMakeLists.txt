@@ -14,3 +14,7 @@ spillway_test(task_commands_test
           tasks/reduce_test.cc tasks/slurm_test.cc
   LIBRARIES nlohmann_json::nlohmann_json)
 add_dependencies(task_commands_test spillway secondary_sort)
+
+if(NOT SPILLWAY_SANITIZE)
+  target_sources(task_commands_test PRIVATE tasks/collector_test.cc)
+endif()

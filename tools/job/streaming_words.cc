@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/spelling.h"
+#include "libsort/base/text.h"
 #include "libsort/task/catalog.h"
 #include "libsort/task/parameters.h"
 #include "tools/cli/text.h"
@@ -51,20 +53,24 @@ std::vector<std::string> split_command(std::string_view command) {
   return words;
 }
 
-// Quoted, the words mean nothing to the shell. A program is first looked for beside the task.
+// Quoted, the words mean nothing to the shell.
 std::string as_shell_command(const std::string& command) {
   if (!mapreduce::is_command(command) || command == "aggregate") return command;
   std::vector<std::string> words = split_command(command);
   if (words.empty()) return "";
   const auto quoted = [](const std::string& word) {
+    const auto is_plain = [](char byte) {
+      return is_ascii_letter(byte) || is_digit(byte) ||
+             std::string_view("+,-./:_").find(byte) != std::string_view::npos;
+    };
+    if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
     std::string text = "'";
     for (const char byte : word) text += byte == '\'' ? std::string("'\\''") : std::string(1, byte);
     return text + "'";
   };
   std::string line = "exec";
   for (const std::string& word : words) line.append(" ").append(quoted(word));
-  if (words[0].find('/') != command.npos) return line;
-  return concat({"[ -f ", quoted(words[0]), " ] && PATH=\"$PWD:$PATH\"; ", line});
+  return line;
 }
 
 std::vector<std::string> split_paths(const std::string& list) {

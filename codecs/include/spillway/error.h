@@ -16,6 +16,7 @@ enum class ErrorCode {
   no_memory,
   io,         // Any other failure of the operating system.
   user_code,  // A mapper, a reducer or the like failed, or broke its contract.
+  cancelled,  // At the caller's request.
 };
 
 // The message names the file, the position, the cause and the remedy, as far as they are known.

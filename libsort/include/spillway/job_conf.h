@@ -26,6 +26,7 @@ class JobConf {
     std::string origin;                // Such as "-D" or "'job.xml', line 4".
     Layer layer = Layer::application;
     bool is_final = false;
+    bool is_literal = false;  // Then ${...} in it stays as it is.
   };
 
   // Holds the defaults.

@@ -1,40 +1,81 @@
 // Sorts more records than fit in memory: add them, finish, and read them back in order.
+// docs/library.md is the guide.
 #pragma once
+
+#include <spillway/error.h>
+#include <spillway/host.h>
+#include <spillway/settings.h>
+#include <spillway/stats.h>
 
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
-#include <spillway/error.h>
-#include <spillway/settings.h>
-#include <spillway/stats.h>
-
 namespace spillway {
+
+// Views of any bytes. Together they may have up to 2 GiB.
+struct Record {
+  std::string_view key;
+  std::string_view value;
+  std::uint32_t partition = 0;
+};
+
+// Both run on several threads at once, and must not call a sorter. An exception from one reaches
+// the caller of the library unchanged.
+//
+// Returns a negative number, zero or a positive one.
+using RawComparator = std::function<int(std::string_view a, std::string_view b)>;
+// Folds `next` into `value`. Both belong to `key`, and `next` came later. It must be associative.
+using CombineFunction =
+    std::function<void(std::string_view key, std::string& value, std::string_view next)>;
 
 struct SorterOptions {
   Settings settings;
   std::uint32_t partitions = 1;
-
-  // Folds `next` into `value`; both belong to `key`, and `next` was added later. It runs in every
-  // spill and merge, on several threads at once, so it must be associative and thread-safe. With
-  // a combiner, each key of a partition is read back once.
-  std::function<void(std::string_view key, std::string& value, std::string_view next)> combiner;
+  // Without one, keys are in the order of their unsigned bytes, which is several times faster.
+  // <spillway/key.h> makes such keys.
+  RawComparator comparator;
+  // With one, each key of a partition is read back once.
+  CombineFunction combiner;
+  // Only so many first records are read back. If they fit in memory, nothing is spilled.
+  std::optional<std::uint64_t> limit;
+  // How many Producers may exist at once. Memory is set aside for each.
+  unsigned producers = 0;
+  // With one, settings.memory_bytes only caps this sorter's share.
+  std::shared_ptr<MemoryBudget> budget;
+  Host host;
 };
 
-// Orders records by partition, then by key as unsigned bytes, then in the order they were added.
+class SorterState;
+
+// Orders records by partition, then by key, then in the order that one thread added them.
 //
-// Use it from one thread at a time. Any call may throw Error; after one that is not
-// invalid_argument or limit, the sorter can only be destroyed. Destroying it at any point stops
-// its threads and frees its temporary files.
+// Any call may throw. Error (invalid_argument or limit) refuses that call alone; any other failure
+// ends the sort, and every later call that adds or reads throws it again. Destroying the sorter at
+// any point stops its threads and frees its temporary files.
 class Sorter {
  public:
-  struct Record {
-    std::string_view key;
-    std::string_view value;
-    std::uint32_t partition = 0;
+  // Adds from another thread, beside the sorter's own add() and other producers. What it has added
+  // stays when it is destroyed, which must be before finish().
+  class Producer {
+   public:
+    Producer(Producer&& other) noexcept;
+    Producer& operator=(Producer&& other) noexcept;
+    ~Producer();
+
+    void add(std::string_view key, std::string_view value = {}, std::uint32_t partition = 0);
+    void add(std::span<const Record> records);
+
+   private:
+    friend class Sorter;
+    Producer(SorterState& state, unsigned number) : state_(&state), number_(number) {}
+
+    SorterState* state_;
+    unsigned number_;
   };
 
   explicit Sorter(SorterOptions options = {});
@@ -42,20 +83,33 @@ class Sorter {
   Sorter& operator=(Sorter&&) noexcept;
   ~Sorter();
 
-  // Copies the bytes. Blocks only while the buffer is full.
-  void add(std::string_view key, std::string_view value = {}, std::uint32_t partition = 0);
+  // From one thread at a time:
 
+  // Copies the bytes. Blocks only while the buffer is full. A batch with a record that is refused
+  // adds none.
+  void add(std::string_view key, std::string_view value = {}, std::uint32_t partition = 0);
+  void add(std::span<const Record> records);
+  // As reclaim_memory(), and including all that add() was given.
+  std::size_t spill_now();
   // Ends the input, and runs every merge pass but the last.
   void finish();
-
-  // After finish(): the next record, whose views last until the next call, or nothing at the end.
+  // After finish(): the next record, whose views last until the next call. At the end it returns
+  // nothing, and the sorter's memory and temporary space are free.
   std::optional<Record> next();
 
+  // From any thread, while the sorter exists:
+
+  [[nodiscard]] Producer producer();
+  // Spills the buffer, frees its memory, and returns how many bytes that was. The last records of
+  // each thread that adds are not in the buffer yet. After finish() it does nothing.
+  std::size_t reclaim_memory();
+  // Ends the sort with Error (cancelled), also in calls that are under way.
+  void cancel();
+  [[nodiscard]] Progress progress() const;
   [[nodiscard]] Stats stats() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<SorterState> state_;
 };
 
 }  // namespace spillway

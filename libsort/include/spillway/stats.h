@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <spillway/settings.h>
@@ -38,6 +39,14 @@ struct PhaseStats {
   std::string name;
   double seconds = 0;
   double cpu_seconds = 0;  // Of the whole process.
+};
+
+struct Progress {
+  std::string_view phase;  // Such as collect, merge and output. Empty at the end.
+  std::uint64_t done_bytes = 0;
+  std::uint64_t total_bytes = 0;  // Of this phase; 0 if unknown.
+  double seconds = 0;             // In this phase.
+  std::uint64_t temp_bytes = 0;
 };
 
 struct Stats {

@@ -14,6 +14,23 @@ namespace spillway::mapreduce {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+void copy_or_throw(const std::string& source, const fs::path& place) {
+  std::error_code error;
+  fs::copy(source, place, fs::copy_options::recursive, error);
+  if (error) throw system_failure("cannot give the tasks " + in_quotes(source), error.value());
+}
+
+void copy_to_cache(const std::string& source, const fs::path& place, std::uint64_t& left_bytes) {
+  if (std::error_code error; fs::is_regular_file(source, error)) {
+    take_cache_bytes(source, fs::file_size(source), left_bytes);
+  }
+  copy_or_throw(source, place);
+}
+
+}  // namespace
+
 NodeScratch::Roots::~Roots() {
   for (const fs::path& root : paths) remove_tree(root);
 }
@@ -31,7 +48,7 @@ NodeScratch::NodeScratch(const JobConf& conf) {
     roots_.paths.emplace_back(root);
     add_path(settings_["mapreduce.cluster.local.dir"], root);
   }
-  for (const char* const name : {"cache", "maps", "shared"}) make_directories(path(name));
+  for (const char* const name : {"cache", "plugin", "maps", "shared"}) make_directories(path(name));
   settings_["mapreduce.job.local.dir"] = path("shared");
   settings_[std::string(kSplitPointsKey)] = local_path(get_trimmed(conf, kSplitPointsKey));
   fill_cache(conf);
@@ -39,14 +56,16 @@ NodeScratch::NodeScratch(const JobConf& conf) {
 
 void NodeScratch::fill_cache(const JobConf& conf) {
   for (const auto& [key, property] : conf.properties()) {
-    if (std::string_view name = key; consume(name, kLinkPrefix))
-      links_.emplace(name, property.value.value_or(""));
+    if (std::string_view name = key; consume(name, kCopyPrefix)) {
+      copies_.emplace(name, property.value.value_or(""));
+    }
   }
   std::uint64_t left_bytes = conf.get_int("mapreduce.tasktracker.cache.local.size");
   for (const CacheEntry& entry : cache_entries(conf)) {
-    const fs::path place =
-        entry.is_archive ? new_cache_place(entry.path) : copy_to_cache(entry.path, left_bytes);
-    if (entry.is_archive) unpack_archive(entry.path, place, left_bytes);
+    // Side by side, so that a script that follows its link finds the modules that came with it.
+    const fs::path place = path("cache") / entry.link;
+    entry.is_archive ? unpack_archive(entry.path, place, left_bytes)
+                     : copy_to_cache(entry.path, place, left_bytes);
     links_[entry.link] = place;
     add_path(settings_[entry.is_archive ? "mapreduce.job.cache.local.archives"
                                         : "mapreduce.job.cache.local.files"],
@@ -55,27 +74,12 @@ void NodeScratch::fill_cache(const JobConf& conf) {
       settings_[std::string(kSplitPointsKey)] = place;
   }
   if (conf.is_set("mapreduce.job.jar")) {
-    settings_["mapreduce.job.jar"] =
-        copy_to_cache(local_path(get_trimmed(conf, "mapreduce.job.jar")), left_bytes);
+    const fs::path source = local_path(get_trimmed(conf, "mapreduce.job.jar"));
+    const fs::path place = path("plugin") / source.filename();
+    copy_to_cache(source, place, left_bytes);
+    settings_["mapreduce.job.jar"] = place;
   }
-  make_read_only(path("cache"));
-}
-
-fs::path NodeScratch::new_cache_place(const std::string& source) {
-  const fs::path directory = path("cache") / std::to_string(cached_++);
-  make_directories(directory);
-  return directory / fs::path(source).filename();
-}
-
-fs::path NodeScratch::copy_to_cache(const std::string& source, std::uint64_t& left_bytes) {
-  fs::path place = new_cache_place(source);
-  std::error_code error;
-  if (fs::is_regular_file(source, error))
-    take_cache_bytes(source, fs::file_size(source), left_bytes);
-  fs::copy(source, place, fs::copy_options::recursive, error);
-  if (error)
-    throw system_failure("cannot copy " + in_quotes(source) + " to the cache", error.value());
-  return place;
+  for (const char* const name : {"cache", "plugin"}) make_read_only(path(name));
 }
 
 void NodeScratch::store_split_points(std::string_view bytes) {
@@ -92,6 +96,12 @@ void NodeScratch::prepare_working_directory(const fs::path& directory) const {
   for (const fs::path& left : std::vector<fs::path>(fs::directory_iterator(directory), {}))
     remove_tree(left);
   for (const auto& [name, target] : links_) fs::create_symlink(target, directory / name);
+  for (const auto& [name, source] : copies_) {
+    if (links_.contains(*name.begin())) continue;
+    make_directories((directory / name).parent_path());
+    copy_or_throw(source, directory / name);
+    fs::permissions(directory / name, fs::perms::owner_all, fs::perm_options::add);
+  }
 }
 
 }  // namespace spillway::mapreduce

@@ -1,7 +1,8 @@
 // A job's private directories on one node's own disks, with the distributed cache.
 //
 //   LOCAL/spillway-JOB-XXXXXX/   spills, which have no names; in each local directory
-//     cache/  maps/  shared/     in the first only
+//     cache/  plugin/            in the first only, as are these:
+//     maps/  shared/
 //     worker-N/                  a worker's working directory, with links into the cache
 #pragma once
 
@@ -25,7 +26,7 @@ class NodeScratch {
     return roots_.paths[0] / name;
   }
 
-  // Leaves it empty but for the links.
+  // Leaves it empty but for the links, and the copies of files that commands name.
   void prepare_working_directory(const std::filesystem::path& directory) const;
 
  private:
@@ -39,11 +40,9 @@ class NodeScratch {
   };
 
   void fill_cache(const JobConf& conf);
-  std::filesystem::path copy_to_cache(const std::string& source, std::uint64_t& left_bytes);
-  std::filesystem::path new_cache_place(const std::string& source);
 
   Roots roots_;
-  std::size_t cached_ = 0;
+  std::map<std::filesystem::path, std::string> copies_;
   std::map<std::string, std::string> links_;
   std::map<std::string, std::string> settings_;
 };

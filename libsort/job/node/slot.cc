@@ -199,8 +199,8 @@ void Slot::start_debug_script() {
   const std::string logs = attempt_.log_directory + "/";
   std::ofstream(logs + "job.xml") << write_conf_file(task_conf(node_.conf, attempt_));
   const std::string script = get_trimmed(node_.conf, key_for(attempt_.kind, "debug.script"));
-  Launch launch = launch_for({"/bin/sh", "-c", R"(PATH="$PATH:."; )" + script + R"( "$@")", "sh",
-                              logs + "stdout", logs + "stderr", logs + "syslog", logs + "job.xml"});
+  Launch launch = launch_for({"/bin/sh", "-c", script + R"( "$@")", "sh", logs + "stdout",
+                              logs + "stderr", logs + "syslog", logs + "job.xml"});
   const File nothing = open_for_child("/dev/null", O_RDONLY);
   const File output = open_for_child(logs + "debugout", O_WRONLY | O_CREAT | O_APPEND);
   launch.descriptors = {

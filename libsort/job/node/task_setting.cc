@@ -81,6 +81,9 @@ Environment task_variables(const JobConf& task, TaskKind kind, const std::string
   }
   for (const auto& [name, value] : requested_variables(task)) variables[name] = value;
 
+  const Environment& own = variables.contains("PATH") ? variables : inherited;
+  if (own.contains("PATH")) variables["PATH"] = own.at("PATH") + ":" + working_directory;
+
   std::string path = working_directory;
   for (const std::string& option : java_options(task, kind)) {
     if (std::string_view more = option; consume(more, "-Djava.library.path="))

@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <sys/eventfd.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -178,6 +180,9 @@ class Worker {
   }
 
   void start(const Assignment& assignment) {
+    while (waitpid(-1, nullptr, WNOHANG) > 0) {
+      // Orphans of earlier attempts.
+    }
     try {
       redirect(STDOUT_FILENO, assignment.log_directory + "/stdout");
       redirect(STDERR_FILENO, assignment.log_directory + "/stderr");
@@ -206,6 +211,7 @@ class Worker {
 
 int run_worker() {
   fcntl(kWorkerDescriptor, F_SETFD, FD_CLOEXEC);
+  prctl(PR_SET_CHILD_SUBREAPER, 1);  // So that a task's daemons stay in its tree.
   std::signal(SIGXFSZ, SIG_IGN);
   mallopt(M_MMAP_THRESHOLD, 128 * 1024);  // What one attempt frees must not count against the next.
   mallopt(M_ARENA_MAX, 1);                // Each would reserve 64 MiB of virtual memory.

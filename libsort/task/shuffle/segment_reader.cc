@@ -112,7 +112,7 @@ Batch SegmentReader::read_batch() {
     layout.write(buffer.append(size), pair.key, pair.value);
   }
   const Batch batch = window_->seal();
-  if (buffer.has_disorder()) {
+  if (buffer.first_disorder()) {
     refuse("is not in this task's order; give the map and the reduce one key type and comparator");
   }
   has_records_ |= batch.size > 0;

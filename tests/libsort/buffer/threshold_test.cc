@@ -26,8 +26,9 @@ class Thresholds : public testing::Test {
       opened.wait();
       return 0;
     };
-    engine_.emplace(context_.emplace(make_plan(settings, {}), Hooks{.io = &io_}),
-                    MergeRules{schema_});
+    engine_.emplace(
+        context_.emplace(make_plan(settings, {.adders = 1}), Hooks{.host = {.io = &io_}}),
+        MergeRules{schema_});
   }
 
   void open_gate() {
@@ -38,7 +39,7 @@ class Thresholds : public testing::Test {
     for (std::size_t i = 0; i < static_cast<std::size_t>(records); ++i) {
       std::string record = std::to_string(++added_ * 7919 % 10007);
       record.resize(bytes, '.');
-      record.copy(engine_->collector().add(record.size()), record.size());
+      record.copy(engine_->adder().add(record.size()), record.size());
     }
   }
 
@@ -79,7 +80,7 @@ TEST_F(Thresholds, CollectionGoesOnDuringASpillAndTheNextHoldsAllThatCameMeanwhi
   ASSERT_GE(spills.size(), 2);
   EXPECT_EQ(spills[0].records, static_cast<std::uint64_t>(0.33 * kRingRecords));
   EXPECT_EQ(spills[0].trigger, SpillTrigger::threshold);
-  EXPECT_NEAR(share(spills[1]), 0.66, 0.04);  // Less by what was still on the producer's stage.
+  EXPECT_NEAR(share(spills[1]), 0.66, 0.07);  // Less by the two chunks that were not sorted yet.
 }
 
 // A team of one gets to a spill only when it can collect no more: the slowest spill there is.

@@ -250,7 +250,7 @@ std::vector<std::string> read_run(std::string_view bytes) {
   FrameReader frames(source);
   std::vector<std::string> records;
   while (frames.next_frame()) {
-    frames.read_records([&](std::string_view record) { records.emplace_back(record); });
+    for (std::string_view record; frames.next_record(record);) records.emplace_back(record);
   }
   return records;
 }

@@ -116,6 +116,18 @@ TEST(Scheduler, ALostNodeOrOutputRunsItsMapsAgain) {
   EXPECT_THAT(world.advance(), ElementsAre(map(1, 1)));
 }
 
+TEST(Scheduler, ALostOutputUsesUpNoAttemptButCannotGoOnForEver) {
+  World world({.kinds = {{.tasks = 1, .most_failures = 1}, {.tasks = 1}}}, {kTwoSlots});
+  world.advance();
+  for (std::size_t number = 0; number < 4; ++number) {
+    EXPECT_FALSE(world.scheduler.outcome());
+    world.end(map(0, number));
+    world.scheduler.lose_output(map(0, number));
+    world.advance();
+  }
+  EXPECT_EQ(world.scheduler.outcome(), Outcome::failed);
+}
+
 TEST(Scheduler, OnlyASlowAttemptGetsARivalAndTheLoserIsKilled) {
   for (const bool speculates : {false, true}) {
     World world({.kinds = {{.tasks = 2, .speculates = speculates}}}, {kTwoSlots, kTwoSlots});

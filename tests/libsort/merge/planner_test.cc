@@ -1,4 +1,4 @@
-#include "libsort/merge/planner.h"
+#include <spillway/parts.h>
 
 #include <gmock/gmock.h>
 
@@ -8,6 +8,9 @@
 
 namespace spillway::test {
 namespace {
+
+using parts::MergeStep;
+using parts::plan_merges;
 
 using Sizes = std::vector<std::uint64_t>;
 

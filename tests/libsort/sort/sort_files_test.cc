@@ -117,7 +117,7 @@ TEST_F(SortFiles, EveryModeIsRightWhateverOrderTransfersCompleteIn) {
         OutputCodec::choose(one_of(random, {"none", "none", "zstd", "deflate:1"}), "");
     UnrulyIo io;
     io.shortens = true;
-    if (random() % 2 == 0) request.hooks.io = &io;
+    if (random() % 2 == 0) request.hooks.host.io = &io;
 
     sort_files(request);
     ASSERT_TRUE(decompress(*request.output_codec.codec, scratch_.read("out")) ==
@@ -135,7 +135,7 @@ TEST_F(SortFiles, AnyFailedTransferIsReportedAndLeavesTheOldOutputAndNoOtherFile
   SortRequest healthy = request;
   healthy.settings.threads = 1;
   UnrulyIo io;
-  request.hooks.io = healthy.hooks.io = &io;
+  request.hooks.host.io = healthy.hooks.host.io = &io;
   std::atomic<int> transfers = 0;
   io.before = [&](const auto& /*request*/) { return ++transfers, 0; };
   ASSERT_GE(sort_files(healthy).merges.size(), 4);
@@ -173,7 +173,7 @@ TEST_F(SortFiles, AFlippedBitInASpillIsReportedNotMerged) {
   SortRequest request =
       request_for({scratch_.write("in", as_lines(noisy_lines(random, 2000)))}, 16'000);
   UnrulyIo io;
-  request.hooks.io = &io;
+  request.hooks.host.io = &io;
   io.after_read = [](const IoQueue::Request& /*request*/, std::span<char> bytes) {
     if (bytes.size() > 40 && std::string_view(bytes.data(), 6) == "SPWR\1\1") bytes[40] ^= 4;
   };

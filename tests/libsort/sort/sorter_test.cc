@@ -115,6 +115,49 @@ TEST(Sorter, ACombinerSeesEachKeysValuesInTheOrderTheyWereAdded) {
   }
 }
 
+TEST(Sorter, ALimitGivesTheFirstRecordsUnderAnyOrderAndCombiner) {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
+    Random random(seed);
+    SorterOptions options = random_options(random);
+    if (seed % 2 == 0) options.comparator = [](auto a, auto b) { return b.compare(a); };
+    if (seed % 3 == 0)
+      options.combiner = [](auto, std::string& value, auto next) { value += next; };
+    const std::vector<Pair> pairs = random_pairs(random, options);
+    Sorter whole(options);
+    std::vector<Pair> expected = sort_with(whole, pairs);
+    ASSERT_TRUE(std::is_sorted(expected.begin(), expected.end(), [&](const Pair& a, const Pair& b) {
+      if (a.partition != b.partition) return a.partition < b.partition;
+      return options.comparator ? b.key < a.key : a.key < b.key;
+    }));
+    options.limit = one_of<std::size_t>(random, {0, 1, 7, 500, 100'000});
+    expected.resize(std::min(expected.size(), *options.limit));
+    Sorter limited(options);
+    ASSERT_TRUE(sort_with(limited, pairs) == expected) << "seed " << seed;
+  }
+}
+
+// One key has half of the records, which no range's buffer holds.
+TEST(Sorter, TheLastMergeRunsAheadOnOtherThreadsWhateverTheSkew) {
+  const std::string long_start(300, 'k');
+  std::vector<Pair> pairs;
+  for (std::size_t i = 0; i < 60'000; ++i) {
+    pairs.push_back({0, i % 2 ? long_start : std::to_string(i * 7919 % 60'000), std::to_string(i)});
+    pairs.back().value.resize(300);
+  }
+  Sorter sorter({.settings = {.threads = 3, .buffer_bytes = 8 << 20, .spill_block_bytes = 4096}});
+  const std::vector<Pair> sorted = sort_with(sorter, pairs);
+  std::stable_sort(pairs.begin(), pairs.end(), [](auto& a, auto& b) { return a.key < b.key; });
+  EXPECT_TRUE(sorted == pairs);
+  EXPECT_EQ(sorter.stats().merges.back().threads, 3);
+}
+
+TEST(Sorter, ABatchWithARefusedRecordAddsNone) {
+  Sorter sorter;
+  EXPECT_THROW(sorter.add(std::vector<Record>{{"a"}, {"b", "", 1}}), Error);
+  sorter.add(std::vector<Record>{{"d"}, {"c"}});
+  EXPECT_TRUE(sort_with(sorter, {}) == std::vector<Pair>({{0, "c"}, {0, "d"}}));
+}
+
 TEST(Sorter, TheCombinerRunsInEverySpillAndMerge) {
   Sorter sorter({.settings = {.buffer_bytes = 20'000, .merge_factor = 2},
                  .combiner = [](auto /*key*/, std::string& /*value*/, auto /*next*/) {}});

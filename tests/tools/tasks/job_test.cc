@@ -138,7 +138,7 @@ TEST_F(Job, ATaskKnowsWhoItIsAndOnlyItsCommittedSideFilesAppear) {
   const std::string map = ok("cat out/*m_000002_1");
   for (const char* const line :
        {"OWN=inherited", "A=inherited:x", "mapred_job_id=job_[0-9]+_[0-9]{4}",
-        "mapred_jar=/.*/cache/.*/secondary_sort.so", "mapred_tip_id=task_[0-9_]+m_000002",
+        "mapred_jar=/.*/plugin/secondary_sort.so", "mapred_tip_id=task_[0-9_]+m_000002",
         "mapreduce_task_attempt_id=attempt_[0-9_]+m_000002_1", "mapred_task_is_map=true",
         "mapred_task_partition=2", "map_input_file=/.*/in/2", "map_input_start=0",
         "map_input_length=30",
@@ -312,6 +312,38 @@ TEST_F(Job, AnInterruptOrTheDriversDeathEndsEveryChildAndRemovesTheScratchData) 
        "wait $driver || [[ $? -gt 128 ]]; await '[[ -z $(leftovers) && ! -e out && -z $(ls "
        "$TMPDIR) ]]'");
   }
+}
+
+TEST_F(Job, FilesThatACommandNamesAreEachAttemptsOwn) {
+  ok("echo precious >buffer; job --mapper 'cat >buffer; sleep 0.2; cat buffer'; " + all_numbers);
+  EXPECT_EQ(scratch.read("buffer"), "precious\n");
+  ok("mkdir src; printf '#!/bin/sh\\ncat' >src/pass; job -mapper src/pass; " + all_numbers);
+}
+
+TEST_F(Job, AScriptFindsTheModuleThatWasShippedWithIt) {
+  scratch.write("map.py", "#!/usr/bin/env python3\nimport helper");
+  scratch.write("helper.py", "import sys; sys.stdout.write(sys.stdin.read())");
+  ok("job -files map.py,helper.py -mapper map.py; " + all_numbers);
+  EXPECT_THAT(fails("job -mapper 'grep zzz'", 1), HasSubstr("the mapper 'exec grep zzz' ended"));
+}
+
+TEST_F(Job, OptionsAndFileNamesAreNotExpanded) {
+  EXPECT_EQ(ok("rm in/*; echo x >'in/${n}'; spillway job -q --input in --output 'o${n}' -D n=5 "
+               "--mapper 'n=7; cat $map_input_file -; echo ${n}'; cut -f1 'o${n}'/part*"),
+            "7\nx\nx\n");
+}
+
+TEST_F(Job, AFailedAttemptsDaemonsAreGoneBeforeTheNext) {
+  ok("job -D mapred.tasktracker.map.tasks.maximum=1 --mapper 'if " + is_first_attempt +
+     "; then setsid -f sh -c \"echo \\$\\$ >$MARKS/$mapred_tip_id; exec sleep 100\" <&- >&- 2>&-; "
+     "sleep 0.1; exit 1; fi; ps -o stat= -p $(cat $MARKS/$mapred_tip_id) | grep -v Z; cat'; " +
+     all_numbers + "; [[ $(cat out/part* | wc -l) == 40 ]]");
+}
+
+TEST_F(Job, TheSampleOfEachFileIsMappedUnderItsName) {
+  EXPECT_EQ(ok("job --total-order --reducers 4 --mapper 'sed \"s/^/${map_input_file##*/}-/\"'\n"
+               "for part in out/part*; do wc -l <$part; done"),
+            "10\n10\n10\n10\n");
 }
 
 TEST_F(Job, WordCountIsHadoops) {

@@ -62,6 +62,7 @@ TEST_F(Slurm, AJobMakesItsOwnAllocationOrUsesTheOneThatItIsIn) {
 
   ok("rm -r out; on " + job + " --nodes 1 -D 'spillway.slurm.options=--exclude=n1,n2 --time=5'");
   EXPECT_THAT(nodes_that("succeeded"), ElementsAre("n3"));
+  ok("grep -q 'salloc.*--exclusive' marks/n3");
   ok("rm -r out; on salloc -w n1,n2 " + job);
   EXPECT_THAT(nodes_that("succeeded"), ElementsAre("n1", "n2"));
   ok("rm -r out stats.json; on sbatch -N3 -o batch.log --wrap \"" + job +

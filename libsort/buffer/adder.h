@@ -1,0 +1,44 @@
+// One thread's way of adding records one by one. It gathers them in a chunk, without a lock, and
+// leaves the sorting of full chunks to the team for as long as that keeps up.
+#pragma once
+
+#include "libsort/buffer/collector.h"
+
+namespace spillway {
+
+class alignas(64) Adder {
+ public:
+  // `between_chunks` is called with no work in hand and no lock held.
+  Adder(Collector& collector, unsigned member, std::function<void()> between_chunks = {})
+      : collector_(collector), member_(member), between_chunks_(std::move(between_chunks)) {}
+
+  // Adds a record, whose bytes the caller then writes to the place returned. Slack follows it.
+  char* add(std::size_t size) {
+    if (bound_ == last_bound_ || *bound_ + size > capacity_bytes_) [[unlikely]] {
+      begin_chunk(size);
+    }
+    const std::uint32_t begin = *bound_;
+    *++bound_ = static_cast<std::uint32_t>(begin + size);
+    return bytes_ + begin;
+  }
+
+  // Hands over the records that it has gathered.
+  void flush();
+
+ private:
+  void begin_chunk(std::size_t record_bytes);
+
+  Collector& collector_;
+  const unsigned member_;
+  const std::function<void()> between_chunks_;
+  std::unique_ptr<AddedChunk> chunk_;
+  char* bytes_ = nullptr;
+  std::size_t capacity_bytes_ = 0;
+  std::uint32_t* bound_ = nullptr;  // Holds where the next record begins.
+  std::uint32_t* last_bound_ = nullptr;
+};
+
+// Throws Error (limit) if a record of that size is too long.
+void check_record_bytes(std::size_t size);
+
+}  // namespace spillway

@@ -1,0 +1,47 @@
+#include "libsort/sort/map_output_file.h"
+
+#include "libsort/format/ifile.h"
+
+namespace spillway {
+
+MapOutputFile::MapOutputFile(Context& context, const std::string& path,
+                             const std::string& index_path)
+    : context_(context),
+      file_(*context.workspace(0).queue, path),
+      index_(*context.workspace(0).queue, index_path) {}
+
+std::uint64_t MapOutputFile::write(Engine& engine, const Shape& shape) {
+  const Settings& settings = context_.plan.settings;
+  const Codec& codec = find_codec(settings.compress_spills ? settings.spill_codec : "none");
+  const int level = codec.id == 0 ? 0 : settings.spill_codec_level.value_or(codec.levels.fast);
+  engine.finish(make_encoder(codec, {.level = level})->memory_bytes());
+
+  const PairLayout layout(shape.partitions);
+  IFileWriter writer(file_, codec, level);
+  std::uint32_t partition = 0;
+  std::uint64_t records = 0;
+  const auto append = [&](std::string_view record) {
+    for (; partition < layout.partition(record); ++partition) writer.end_partition();
+    writer.append(shape.types, layout.key(record), PairLayout::value(record));
+    ++records;
+  };
+  const std::size_t spills = engine.stats().spills.size();
+  if (shape.combiner != nullptr && (spills == 0 || spills >= shape.combine_spills)) {
+    shape.combiner->rewrite(engine.cursor(), append);
+  } else {
+    for (std::string_view record; engine.next(record);) append(record);
+  }
+  for (; partition < shape.partitions; ++partition) writer.end_partition();
+  index_.write(encode_ifile_index(writer.index()));
+
+  file_.flush();
+  index_.flush();
+  file_.commit();
+  index_.commit();
+  context_.meter.output_records = records;
+  context_.meter.output_bytes = file_.size();
+  context_.meter.end_phase();
+  return records;
+}
+
+}  // namespace spillway

@@ -1,0 +1,123 @@
+#include <spillway/parts.h>
+
+#include "libsort/sort/pair_rules.h"
+#include "libsort/sort/plan.h"
+
+namespace spillway::parts {
+namespace {
+
+class MergedBatches final : public Source {
+ public:
+  MergedBatches(const PairRules& rules, const std::vector<Batch>& batches, const Team& team)
+      : rules_(rules), team_(team), merge_(rules.merge_rules(), as_inputs(batches)) {
+    cursor_.next_range();
+  }
+
+  std::optional<Record> next() override {
+    team_.throw_if_failed();
+    std::string_view record;
+    return cursor_.next(record) ? std::optional(rules_.read(record)) : std::nullopt;
+  }
+
+ private:
+  std::vector<const SortedInput*> as_inputs(const std::vector<Batch>& batches) {
+    std::vector<const SortedInput*> inputs;
+    inputs.reserve(batches.size());
+    for (const Batch& batch : batches) {
+      inputs.push_back(&batches_.emplace_back(rules_.schema(), batch));
+    }
+    return inputs;
+  }
+
+  const PairRules& rules_;
+  const Team& team_;
+  std::deque<BatchInput> batches_;
+  RangeMerge merge_;
+  Workspace workspace_;
+  Meter meter_;
+  RangeCursor cursor_{merge_, workspace_, meter_};
+};
+
+class LoneRecord final : public Source {
+ public:
+  explicit LoneRecord(const Record& record) : record_(record) {}
+  std::optional<Record> next() override { return std::exchange(record_, std::nullopt); }
+
+ private:
+  std::optional<Record> record_;
+};
+
+Plan plan_ring(const RingOptions& options) {
+  return make_plan({.threads = options.threads,
+                    .buffer_bytes = options.capacity_bytes,
+                    .spill_percent = options.spill_percent,
+                    .record_percent = options.record_percent},
+                   {.adders = 1});
+}
+
+}  // namespace
+
+class RingState final : Spiller {
+ public:
+  RingState(RingOptions options, Ring::SpillFunction spill)
+      : rules(options.partitions, columns_of_comparator(std::move(options.comparator))),
+        plan(plan_ring(options)),
+        team(plan.threads, options.host.pool),
+        collector(rules.schema(), plan.collector, team, *this, meter, options.host.allocator),
+        spill_(std::move(spill)) {
+    require(spill_ != nullptr, "a ring needs a function that takes its spills");
+  }
+  RingState(const RingState&) = delete;
+  RingState& operator=(const RingState&) = delete;
+  ~RingState() override { team.stop(); }
+
+  const PairRules rules;
+  const Plan plan;
+  Meter meter;
+  Team team;
+  Collector collector;
+  Adder adder{collector, 0};
+
+ private:
+  void start(const Team::Lock& lock, std::vector<Batch> batches, SpillTrigger trigger,
+             std::function<void()> done) override {
+    team.post(lock,
+              [this, batches = std::move(batches), trigger, done = std::move(done)](unsigned) {
+                MergedBatches records(rules, batches, team);
+                spill_(records, trigger);
+                const Team::Lock held = team.lock();
+                done();
+                team.notify();
+              });
+  }
+  void write_alone(std::string_view keyed_part, std::string_view /*trailer*/,
+                   unsigned /*member*/) override {
+    LoneRecord record(rules.read(keyed_part));
+    spill_(record, SpillTrigger::oversize);
+  }
+  [[nodiscard]] std::shared_ptr<const Cutoff> cutoff(const Team::Lock& /*lock*/) const override {
+    return nullptr;
+  }
+
+  const Ring::SpillFunction spill_;
+};
+
+Ring::Ring(RingOptions options, SpillFunction spill)
+    : state_(std::make_unique<RingState>(std::move(options), std::move(spill))) {}
+Ring::Ring(Ring&&) noexcept = default;
+Ring& Ring::operator=(Ring&&) noexcept = default;
+Ring::~Ring() = default;
+
+void Ring::add(std::string_view key, std::string_view value, std::uint32_t partition) {
+  state_->team.throw_if_failed();
+  state_->rules.add(state_->adder, {key, value, partition});
+}
+
+void Ring::flush() {
+  state_->adder.flush();
+  state_->collector.spill_now(0);
+}
+
+double Ring::blocked_seconds() const { return state_->collector.blocked_seconds(); }
+
+}  // namespace spillway::parts

@@ -1,0 +1,91 @@
+#!/usr/bin/env bash
+# packaging.sh DIRECTORY: uses the packages there as someone without the checkout would, and the last
+# commit as someone who fetches it would.
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+packages=$(realpath "$1")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+export LC_ALL=C
+
+check() { echo "packaging: $*"; }
+
+# absent PATTERN: fails, showing them, if lines of the input match.
+absent() { ! grep -E "$1"; }
+
+# consume DIRECTORY CMAKE_OPTION...: builds and runs the examples.
+consume() {
+  cmake -S "$prefix/share/doc/Spillway/docs/examples" -B "$@" -G Ninja --log-level=WARNING >/dev/null
+  cmake --build "$1" >"$1.log" || { cat "$1.log" && false; }
+  ctest --test-dir "$1" --no-tests=error --output-on-failure | tail -n 3
+}
+
+check "the .deb names what it loads, and sorts"
+dpkg-deb -x "$packages"/spillway_*.deb deb
+depends=$(dpkg-deb -f "$packages"/spillway_*.deb Depends)
+for soname in $(objdump -p deb/usr/bin/* deb/usr/lib/*.so | awk '$1 == "NEEDED" { print $2 }' | sort -u); do
+  [[ $soname != libspillway* ]] || continue
+  owners=$(dpkg -S "*/$soname" | cut -d: -f1)
+  grep -qwF "$owners" <<<"$depends" || { echo "$soname is not in: $depends" && false; }
+done
+deb/usr/bin/spillway gen --kind random --bytes 80MB -o in
+deb/usr/bin/spillway sort -S 32M -T . in | cmp - <(sort in)
+ls deb/usr/share/{man/man1/spillway-sort.1,bash-completion/completions/spillway} >/dev/null
+
+check "the tarball runs a job wherever it is unpacked"
+tar xf "$packages"/spillway-*.tar.gz
+prefix=$(echo "$work"/spillway-*)
+"$prefix/bin/spillway" job -q --input in --output out --mapper builtin:lines
+sort in | cmp - out/part-r-00000
+
+check "the shared libraries export only their API, and keep to themselves"
+nm -DC --defined-only "$prefix"/lib/*.so | cut -d' ' -f3- |
+  absent '^std::|^spillway::(Engine|Team|Pages|Ledger|RunWriter|SorterState)\b|State::'
+nm -Du "$prefix"/lib/libspillway_{codecs,sort}.so |
+  absent ' (_?exit|abort|signal|sigaction|setlocale|f?printf|f?puts|perror|std(out|err)|_ZSt4c(out|err))@'
+objdump -p "$prefix/lib/libspillway_sort.so" | absent 'NEEDED.*(httplib|ssl|crypto|pugixml|archive)'
+
+check "find_package"
+consume found -DCMAKE_PREFIX_PATH="$prefix"
+mkdir static
+cat >static/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.25)
+project(Consumer CXX)
+find_package(Spillway 0.1 REQUIRED COMPONENTS codecs sort mapreduce)
+foreach(library mapreduce mapreduce_static)
+  add_executable(${library} job.cc)
+  target_link_libraries(${library} spillway::${library})
+endforeach()
+add_library(module SHARED job.cc)
+target_link_libraries(module spillway::mapreduce_static)
+END
+cat >static/job.cc <<'END'
+#include <spillway/job.h>
+int main(int, char** argv) {
+  spillway::mapreduce::JobConf conf;
+  conf.add_input_path("static/job.cc");
+  conf.set_output_path(argv[1]);
+  return spillway::mapreduce::run_job(conf).outcome != spillway::mapreduce::Outcome::succeeded;
+}
+END
+cmake -S static -B static -G Ninja -DCMAKE_PREFIX_PATH="$prefix" >/dev/null
+cmake --build static >static.log || { cat static.log && false; }
+for program in mapreduce mapreduce_static; do PATH=$prefix/bin:$PATH "static/$program" "$program.out"; done
+
+check "pkg-config"
+export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+examples=$prefix/share/doc/Spillway/docs/examples
+read -ra flags < <(pkg-config --cflags --libs spillway)
+cc -std=c99 -pedantic-errors "$examples/sort_words.c" "${flags[@]}" -o dynamic
+[[ $(LD_LIBRARY_PATH=$prefix/lib ./dynamic b a) == $'a\nb' ]]
+read -ra flags < <(pkg-config --static --cflags --libs spillway)
+cc -std=c99 -static "$examples/sort_words.c" "${flags[@]}" -o standalone 2>static.log ||
+  { cat static.log && false; }
+[[ $(./standalone b a) == $'a\nb' ]]
+
+check "FetchContent, with Clang and without LZO"
+CC=clang CXX=clang++ consume fetched -DSPILLWAY_URL="file://$root" -DSPILLWAY_LZO=OFF \
+  -DSPILLWAY_REVISION="$(git -C "$root" rev-parse HEAD)"
+find fetched/_deps/spillway-build -name '*.o' | absent '/(tests|tools|bench|task|job)/'
+objdump -p fetched/sort_words | absent 'NEEDED.*lzo'
