@@ -183,9 +183,11 @@ void Stage::write(const Part& part, const Slot& slot) const {
   char* record_end = slot.records;
   Word* words_end = slot.words;
   for (std::size_t i = 0; i < size; ++i) {
-    const char* const later =
-        arrivals.bytes +
-        arrivals.bounds[item_number(items[std::min(i + kPrefetchDistance, size - 1)])];
+    const auto bound_ahead = [&](std::size_t distance) {
+      return arrivals.bounds + item_number(items[std::min(i + distance, size - 1)]);
+    };
+    __builtin_prefetch(bound_ahead(2 * kPrefetchDistance));
+    const char* const later = arrivals.bytes + *bound_ahead(kPrefetchDistance);
     __builtin_prefetch(later);
     __builtin_prefetch(later + 64);
 
