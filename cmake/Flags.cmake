@@ -10,3 +10,10 @@ if(SPILLWAY_SANITIZE)
   add_compile_definitions(SPILLWAY_SANITIZED
                           $<$<STREQUAL:${SPILLWAY_SANITIZE},thread>:SPILLWAY_THREAD_SANITIZER>)
 endif()
+
+# No record passes through these targets, so optimising them harder would only slow the build.
+function(spillway_is_cold)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endforeach()
+endfunction()

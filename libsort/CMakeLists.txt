@@ -24,3 +24,12 @@ target_compile_options(spillway_deps::cpp-httplib INTERFACE ${httplib_CFLAGS_OTH
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS job/*.cc task/*.cc)
 spillway_library(mapreduce ABOVE sort EMBEDS_INTERNALS
   SOURCES ${sources} DEPENDENCIES archive cpp-httplib crypto pugixml)
+
+if(SPILLWAY_TOOLS) # This layer has no public header.
+  find_package(nlohmann_json REQUIRED)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS tune/*.cc)
+  add_library(spillway_tune STATIC ${sources})
+  target_include_directories(spillway_tune PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(spillway_tune PUBLIC spillway::mapreduce PRIVATE nlohmann_json::nlohmann_json)
+  spillway_is_cold(spillway_tune)
+endif()

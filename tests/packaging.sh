@@ -41,7 +41,7 @@ sort in | cmp - out/part-r-00000
 
 check "the shared libraries export only their API, and keep to themselves"
 nm -DC --defined-only "$prefix"/lib/*.so | cut -d' ' -f3- |
-  absent '^std::|^spillway::(Engine|Team|Pages|Ledger|RunWriter|SorterState)\b|State::'
+  absent '^std::|^spillway::(Engine|Team|Pages|Ledger|RunWriter|SorterState)\b|detail::'
 nm -Du "$prefix"/lib/libspillway_{codecs,sort}.so |
   absent ' (_?exit|abort|signal|sigaction|setlocale|f?printf|f?puts|perror|std(out|err)|_ZSt4c(out|err))@'
 objdump -p "$prefix/lib/libspillway_sort.so" | absent 'NEEDED.*(httplib|ssl|crypto|pugixml|archive)'

@@ -24,33 +24,12 @@ add_library(spillway_gen STATIC
 target_include_directories(spillway_gen PUBLIC ${PROJECT_SOURCE_DIR})
 
 find_package(nlohmann_json REQUIRED)
-add_library(spillway_commands STATIC
-  cat.cc
-  conf.cc
-  conf_options.cc
-  convert.cc
-  docs.cc
-  gen.cc
-  inspect.cc
-  job.cc
-  job/job_report.cc
-  job/streaming_words.cc
-  map.cc
-  program.cc
-  read_options.cc
-  reduce.cc
-  serve.cc
-  sort.cc
-  sort/arguments.cc
-  sort/progress_line.cc
-  sort/record_options.cc
-  sort/settings_files.cc
-  stats/stats_file.cc
-  stats/stats_json.cc
-  task_options.cc
-  validate.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc job/*.cc sort/*.cc stats/*.cc tune/*.cc)
+list(FILTER sources EXCLUDE REGEX "/(commands|main|full_main)\\.cc$")
+add_library(spillway_commands STATIC ${sources})
 target_link_libraries(spillway_commands
-  PUBLIC spillway_cli spillway_gen spillway::mapreduce nlohmann_json::nlohmann_json)
+  PUBLIC spillway_cli spillway_gen spillway_tune nlohmann_json::nlohmann_json)
+spillway_is_cold(spillway_cli spillway_commands)
 
 # `spillway` sorts, and hands every other command to this program. main.cc says why.
 add_executable(spillway-full full_main.cc commands.cc)

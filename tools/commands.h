@@ -15,9 +15,11 @@ Command gen_command();
 Command inspect_command();
 Command job_command();
 Command map_command();
+Command plan_command();
 Command reduce_command();
 Command serve_command();
 Command sort_command();
+Command tune_command();
 Command validate_command();
 
 // In the order that `spillway --help` lists them.

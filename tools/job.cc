@@ -1,8 +1,6 @@
 // spillway job: runs a whole job, on this machine or under Slurm.
 #include <spillway/job.h>
 
-#include <csignal>
-
 #include "libsort/base/errors.h"
 #include "libsort/base/meter.h"
 #include "libsort/task/parameters.h"
@@ -11,9 +9,9 @@
 #include "tools/cli/text.h"
 #include "tools/commands.h"
 #include "tools/conf_options.h"
+#include "tools/interruptions.h"
 #include "tools/job/job_report.h"
 #include "tools/job/streaming_words.h"
-#include "tools/stats/stats_file.h"
 #include "tools/stats/stats_json.h"
 #include "tools/task_options.h"
 
@@ -54,21 +52,6 @@ constexpr std::pair<std::string_view, std::string_view> kKeysOfLists[] = {
     {"file", "mapreduce.job.cache.files"},
     {"archive", "mapreduce.job.cache.archives"},
 };
-
-std::atomic<bool> is_interrupted = false;
-volatile std::sig_atomic_t interrupting_signal = 0;
-
-// The job cleans up first. A second signal ends the program at once, and its agents do that.
-void catch_interruptions() {
-  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
-    const auto before = std::signal(signal, [](int caught) {
-      interrupting_signal = caught;
-      is_interrupted = true;
-      std::signal(caught, SIG_DFL);
-    });
-    if (before == SIG_IGN) std::signal(signal, SIG_IGN);
-  }
-}
 
 void take_job_options(TaskArguments& arguments) {
   mapreduce::JobConf& conf = arguments.conf;
@@ -114,21 +97,17 @@ TaskArguments parse_job_arguments(const Command& command, const Invocation& invo
 int run_job(const Command& command, const Invocation& invocation) {
   const Stopwatch watch;
   const TaskArguments arguments = parse_job_arguments(command, invocation);
-  std::optional<StatsFile> stats_file;
-  if (arguments.stats_path) {
-    stats_file.emplace(*arguments.stats_path,
-                       mapreduce::get_paths(arguments.conf, kKeysOfLists[0].second),
-                       arguments.value("output"));
-  }
+  RunFiles run_files(arguments.run_paths, invocation,
+                     mapreduce::get_paths(arguments.conf, kKeysOfLists[0].second),
+                     arguments.value("output"));
   JobReport report(invocation.program, arguments.value("quiet").has_value());
-  catch_interruptions();
   const mapreduce::JobResult result = mapreduce::run_job(
       arguments.conf, {.progress = [&](const mapreduce::JobProgress& now) { report.progress(now); },
                        .warn = [&](std::string_view text) { report.warn(text); },
-                       .cancel = &is_interrupted});
+                       .cancel = &catch_interruptions()});
   report.finish(result, watch.seconds());
-  if (stats_file) stats_file->write(stats_json(result, watch.seconds()));
-  if (result.outcome == mapreduce::Outcome::killed) std::raise(interrupting_signal);
+  if (arguments.run_paths.any()) run_files.write(stats_json(result, watch.seconds()));
+  if (result.outcome == mapreduce::Outcome::killed) pass_on_interruption();
   return result.outcome == mapreduce::Outcome::succeeded ? kExitSuccess : kExitCheckFailed;
 }
 

@@ -5,7 +5,6 @@
 #include "tools/commands.h"
 #include "tools/conf_options.h"
 #include "tools/read_options.h"
-#include "tools/stats/stats_file.h"
 #include "tools/stats/stats_json.h"
 #include "tools/task_options.h"
 
@@ -36,13 +35,11 @@ int run_map(const Command& command, const Invocation& invocation) {
   }
   const std::string output = arguments.required("output");
 
-  std::optional<StatsFile> stats_file;
-  if (arguments.stats_path) {
-    stats_file.emplace(*arguments.stats_path, std::array{split.path, output + ".index"}, output);
-  }
+  RunFiles run_files(arguments.run_paths, invocation, std::array{split.path, output + ".index"},
+                     output);
   const mapreduce::TaskStats stats =
       mapreduce::MapTask(arguments.conf, logging_to_standard_error()).run(split, output);
-  if (stats_file) stats_file->write(stats_json(stats, watch.seconds()));
+  if (arguments.run_paths.any()) run_files.write(stats_json(stats, watch.seconds()));
   return kExitSuccess;
 }
 

@@ -6,7 +6,6 @@
 #include "tools/cli/values.h"
 #include "tools/commands.h"
 #include "tools/conf_options.h"
-#include "tools/stats/stats_file.h"
 #include "tools/stats/stats_json.h"
 #include "tools/task_options.h"
 
@@ -32,14 +31,13 @@ int run_reduce(const Command& command, const Invocation& invocation) {
   if (inputs.empty()) throw UsageError("name at least one map output");
   const std::optional<std::string> secret_path = arguments.value("secret-file");
 
-  std::optional<StatsFile> stats_file;
-  if (arguments.stats_path) stats_file.emplace(*arguments.stats_path, inputs, output);
+  RunFiles run_files(arguments.run_paths, invocation, inputs, output);
   mapreduce::ReduceTask task(arguments.conf,
                              secret_path ? mapreduce::read_secret(*secret_path) : "",
                              logging_to_standard_error());
   const mapreduce::TaskStats stats =
       task.run(static_cast<std::uint32_t>(partition), inputs, output);
-  if (stats_file) stats_file->write(stats_json(stats, watch.seconds()));
+  if (arguments.run_paths.any()) run_files.write(stats_json(stats, watch.seconds()));
   return kExitSuccess;
 }
 

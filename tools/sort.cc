@@ -11,7 +11,6 @@
 #include "tools/sort/arguments.h"
 #include "tools/sort/progress_line.h"
 #include "tools/sort/record_options.h"
-#include "tools/stats/stats_file.h"
 #include "tools/stats/stats_json.h"
 
 namespace spillway::cli {
@@ -62,14 +61,10 @@ int run_sort(const Command& command, const Invocation& invocation) {
     }
   }
 
-  // Opened first, so that a wrong name does not come to light hours later.
-  std::optional<StatsFile> stats_file;
-  if (arguments.stats_path) {
-    stats_file.emplace(*arguments.stats_path, arguments.request.inputs,
-                       arguments.request.output.path);
-  }
+  RunFiles run_files(arguments.run_paths, invocation, arguments.request.inputs,
+                     arguments.request.output.path);
   const Stats stats = sort_with_progress(arguments, invocation.program);
-  if (stats_file) stats_file->write(stats_json(stats, watch.seconds()));
+  if (arguments.run_paths.any()) run_files.write(stats_json(stats, watch.seconds()));
   return kExitSuccess;
 }
 

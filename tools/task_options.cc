@@ -81,9 +81,9 @@ constexpr Option kResources[] = {
      .help = "Where spills go. Several are used in turn."},
     {.name = "parallel", .value = "N", .help = "Sort and merge on N threads in a task."},
     {.name = "io", .value = "BACKEND", .help = "uring or sync.", .choices = "uring sync"},
-    {.name = "stats",
-     .value = "FILE",
-     .help = "Write counters, spills, merges, times and settings to FILE as JSON."},
+    kStatsOption,
+    kTraceOption,
+    kReportOption,
 };
 
 constexpr std::pair<std::string_view, std::string_view> kKeysOfOptions[] = {
@@ -151,8 +151,9 @@ TaskArguments take_task_arguments(const std::vector<Argument>& arguments,
   taken.conf.load_site_files();
   std::string directories;
   for (const Argument& argument : arguments) {
-    if (argument.is("stats")) {
-      taken.stats_path = argument.value;
+    if (taken.run_paths.take(argument)) {
+      if (!argument.is("stats"))
+        set_from_option(taken.conf, "spillway.timeline", "true", *argument.option);
     } else if (argument.is('T')) {
       if (access(argument.value->c_str(), F_OK) != 0) {
         throw system_failure("cannot use the temporary directory " + in_quotes(*argument.value),

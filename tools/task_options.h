@@ -3,7 +3,7 @@
 
 #include <spillway/task.h>
 
-#include "tools/cli/command.h"
+#include "tools/stats/run_files.h"
 
 namespace spillway::cli {
 
@@ -16,7 +16,7 @@ extern const std::string_view kUserCodeNotes;
 
 struct TaskArguments {
   mapreduce::JobConf conf;
-  std::optional<std::string> stats_path;
+  RunPaths run_paths;
   std::vector<Argument> others;  // The command's own options, and its operands.
 
   // The value of an option that may be given once.

@@ -3,6 +3,9 @@ find_package(benchmark REQUIRED)
 add_executable(engine_bench engine_bench.cc)
 target_link_libraries(engine_bench PRIVATE spillway::sort spillway_gen benchmark::benchmark_main)
 
+add_executable(sorter_bench sorter_bench.cc)
+target_link_libraries(sorter_bench PRIVATE spillway::sort benchmark::benchmark_main)
+
 add_executable(sorter_duel sorter_duel.cc)
 target_link_libraries(sorter_duel PRIVATE spillway::sort)
 target_include_directories(sorter_duel PRIVATE ${PROJECT_SOURCE_DIR})

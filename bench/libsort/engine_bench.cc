@@ -20,6 +20,8 @@ constexpr std::size_t kRecords = 1 << 18;
 Order order_for(std::string_view kind) {
   LineOrdering ordering{.locale = std::make_shared<Locale>("C")};
   if (kind == "integers") ordering.global_letters.add('n');
+  if (kind == "floats") ordering.global_letters.add('g');
+  if (kind == "versions") ordering.global_letters.add('V');
   if (kind == "bed") ordering.keys = {parse_key("1,1"), parse_key("2,2n")};
   return compile(ordering);
 }
@@ -107,12 +109,28 @@ void merge(benchmark::State& state, const char* kind) {
   fixture.report(state);
 }
 
-// Writes a run and reads it back.
+// The words of each record's key, and nothing else.
+void key_encoding(benchmark::State& state, const char* kind) {
+  Fixture fixture(kind);
+  const Batch batch = fixture.collect(1).front();
+  const Order& order = fixture.schema().order;
+  std::vector<Word> words(order.max_encoded_words());
+  std::vector<std::string_view> records;
+  for (const Entry* entry = batch.entries; entry != batch.end(); ++entry)
+    records.push_back(batch.record(entry));
+  while (state.KeepRunning()) {
+    for (const std::string_view record : records)
+      benchmark::DoNotOptimize(order.encode(record, words.data()));
+  }
+  fixture.report(state);
+}
+
+// Writes a run and reads it back. The arguments are the block's KiB and the depth.
 void run_io(benchmark::State& state, const char* codec_name, IoBackend backend, bool direct) {
   Fixture fixture("urls");
   const Batch batch = fixture.collect(1).front();
   const Codec& codec = find_codec(codec_name);
-  const RunFormat format{.block_bytes = 512 * kKiB, .codec_id = codec.id};
+  const RunFormat format{state.range(0) * kKiB, codec.id, static_cast<unsigned>(state.range(1))};
   Workspace workspace{make_io(backend)->open_queue(),
                       codec.id != 0 ? make_block_codec(codec) : nullptr};
   Meter meter;
@@ -138,14 +156,30 @@ const bool kRegistered = [] {
   for (const char* kind : {"random", "urls", "log", "integers", "bed"}) {
     RegisterBenchmark(name("ring_collect", kind).c_str(), ring_collect, kind);
     RegisterBenchmark(name("memory_sort", kind).c_str(), memory_sort, kind)->Arg(8192)->Arg(65536);
-    RegisterBenchmark(name("merge", kind).c_str(), merge, kind)->Arg(8)->Arg(256);
+    RegisterBenchmark(name("merge", kind).c_str(), merge, kind)
+        ->ArgName("fan_in")
+        ->RangeMultiplier(8)
+        ->Range(2, 512);
   }
-  for (const char* codec : {"none", "lz4", "zstd"}) {
-    RegisterBenchmark(name("run_io/uring", codec).c_str(), run_io, codec, IoBackend::uring, false)
+  for (const char* kind : {"integers", "bed", "floats", "versions"}) {
+    RegisterBenchmark(name("key_encoding", kind).c_str(), key_encoding, kind);
+  }
+  const auto add_io = [](const std::string& title, const char* codec, IoBackend backend,
+                         bool direct) {
+    return RegisterBenchmark(title.c_str(), run_io, codec, backend, direct)
+        ->ArgNames({"block_kb", "depth"})
         ->UseRealTime();
+  };
+  for (const char* codec : {"lz4", "snappy", "zstd", "deflate"}) {
+    add_io(name("run_io/codec", codec), codec, IoBackend::uring, false)->Args({512, 2});
   }
-  RegisterBenchmark("run_io/sync/none", run_io, "none", IoBackend::sync, false)->UseRealTime();
-  RegisterBenchmark("run_io/direct/none", run_io, "none", IoBackend::uring, true)->UseRealTime();
+  for (const bool direct : {false, true}) {
+    const char* const cache = direct ? "direct" : "cached";
+    add_io(name("run_io/uring", cache), "none", IoBackend::uring, direct)
+        ->ArgsProduct({{64, 512}, {1, 2, 8}});
+    add_io(name("run_io/sync", cache), "none", IoBackend::sync, direct)
+        ->ArgsProduct({{64, 512}, {1}});
+  }
   return true;
 }();
 

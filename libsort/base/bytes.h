@@ -29,6 +29,10 @@ constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
   return (value + unit - 1) / unit * unit;
 }
 
+constexpr std::uint64_t minus(std::uint64_t have, std::uint64_t taken) {
+  return have - std::min(have, taken);
+}
+
 template <typename T>
 T load(const char* bytes) {
   T value;

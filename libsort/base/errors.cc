@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "libsort/base/bytes.h"
+#include "libsort/base/text.h"
 
 namespace spillway {
 
@@ -42,6 +43,32 @@ std::string in_quotes(std::string_view text) {
     }
   }
   return quoted + (text.size() > kMostShown ? "...'" : "'");
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char byte) {
+    return is_ascii_letter(byte) || is_digit(byte) ||
+           std::string_view("+,-./:=_").find(byte) != std::string_view::npos;
+  };
+  if (!text.empty() && std::all_of(text.begin(), text.end(), is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char byte : text) word += byte == '\'' ? std::string("'\\''") : std::string(1, byte);
+  return word + "'";
+}
+
+std::string format_bytes(std::uint64_t bytes) {
+  __extension__ using Wide = unsigned __int128;
+  if (bytes < 1024) return std::to_string(bytes) + " B";
+  for (std::size_t rank = 0;; ++rank) {
+    const Wide unit = Wide{1024} << (10 * rank);
+    const auto units = static_cast<std::uint64_t>((bytes + unit / 2) / unit);
+    if (units >= 1024) continue;
+    const auto tenths = static_cast<std::uint64_t>((Wide{bytes} * 10 + unit / 2) / unit);
+    const std::string number = tenths < 100
+                                   ? std::to_string(tenths / 10) + "." + std::to_string(tenths % 10)
+                                   : std::to_string(units);
+    return number + " " + "KMGTPE"[rank] + "iB";
+  }
 }
 
 std::string in_mebibytes(std::uint64_t bytes) {

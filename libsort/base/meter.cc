@@ -11,6 +11,7 @@ void Meter::begin_phase(std::string_view name, std::uint64_t total_bytes) {
     phases_.push_back(
         {std::string(phase_), phase_watch_.seconds(), cpu_seconds - phase_cpu_start_});
   }
+  recorder.switch_to(0, name);
   phase_ = name;
   total_bytes_ = total_bytes;
   done_bytes_ = 0;
@@ -53,6 +54,7 @@ void Meter::report(Stats& stats) const {
       {"FILE_BYTES_READ", temp_bytes_read},
       {"FILE_BYTES_WRITTEN", temp_bytes_written},
   };
+  stats.timeline = recorder.timeline();
   stats.peak_temp_bytes = peak_temp_bytes_;
   const std::lock_guard lock(mutex_);
   stats.phases = phases_;

@@ -11,6 +11,8 @@
 
 #include <spillway/stats.h>
 
+#include "libsort/base/timeline.h"
+
 namespace spillway {
 
 class Stopwatch {
@@ -44,8 +46,10 @@ class Meter {
   void temp_grew(std::uint64_t bytes);
   void temp_shrank(std::uint64_t bytes) { temp_bytes_ -= bytes; }
 
-  // Fills in the counters, the phases and the peak of temporary space.
+  // Fills in the counters, the phases, the timeline and the peak of temporary space.
   void report(Stats& stats) const;
+
+  TimelineRecorder recorder;
 
   Counter input_records = 0;
   Counter input_bytes = 0;

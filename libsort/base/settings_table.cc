@@ -117,6 +117,11 @@ constexpr SettingInfo kTable[] = {
      "Buffers for each stream that is read ahead or written behind.",
      [](Settings& s, Text text) { return parse_number(text, 1U, 64U, s.io_depth); },
      [](const Settings& s) { return std::to_string(s.io_depth); }},
+    {"spillway.timeline", "", "true or false", "false",
+     "Add to the statistics what each thread does and how full the buffer is. --trace and --report "
+     "set it.",
+     [](Settings& s, Text text) { return parse_flag(text, s.records_timeline); },
+     [](const Settings& s) { return print_flag(s.records_timeline); }},
 };
 
 Error bad_value(const SettingInfo& setting, std::string_view name, std::string_view value) {

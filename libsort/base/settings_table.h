@@ -1,6 +1,7 @@
 // The one table of named settings. Parsing, statistics and the reference page all read it.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 #include <string_view>
@@ -8,6 +9,10 @@
 #include <spillway/settings.h>
 
 namespace spillway {
+
+// In the order of SpillTrigger.
+constexpr std::array<std::string_view, 6> kTriggerNames = {"threshold", "data",  "metadata",
+                                                           "full",      "flush", "oversize"};
 
 struct SettingInfo {
   std::string_view name;

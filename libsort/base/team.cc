@@ -64,21 +64,31 @@ void Team::fail(const Lock& /*lock*/, std::exception_ptr failure) {
   notify();
 }
 
-void Team::stop() noexcept {
-  fail(std::make_exception_ptr(Stopped()));
+void Team::dismiss() {
+  {
+    const Lock held = lock();
+    is_dismissed_ = true;
+    notify();
+  }
   for (std::thread& thread : threads_) thread.join();
   threads_.clear();
+}
+
+void Team::stop() noexcept {
+  fail(std::make_exception_ptr(Stopped()));
+  dismiss();
   if (door_) {
     const std::lock_guard closing(door_->mutex);
     door_->is_open = false;
   }
+  const Lock held = lock();
   for (std::deque<Task>* tasks : {&posted_, &errands_, &chores_}) tasks->clear();
 }
 
 void Team::hire() {
   const std::size_t wanted = busy_ + posted_.size() + errands_.size() + chores_.size() + vacancies_;
   try {
-    for (; !failed_ && !unhired_.empty() && size_ - 1 - unhired_.size() < wanted;
+    for (; !failed_ && !is_dismissed_ && !unhired_.empty() && size_ - 1 - unhired_.size() < wanted;
          unhired_.pop_back()) {
       if (pool_ != nullptr) {
         hire_from_pool(unhired_.back());
@@ -111,7 +121,7 @@ void Team::work(unsigned member) {
                         run_one(held, errands_, member) || run_one(held, chores_, member);
     --busy_;
     if (worked) continue;
-    if (pool_ != nullptr) return unhired_.push_back(member);
+    if (pool_ != nullptr || is_dismissed_) return unhired_.push_back(member);
     changed_.wait(held);
   }
 }

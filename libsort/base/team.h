@@ -103,6 +103,9 @@ class Team {
     }
   }
 
+  // Member 0 only. Joins the threads once they are idle, and hires no more.
+  void dismiss();
+
   // Abandons all tasks and joins the threads. The owner calls it before destroying what they use.
   void stop() noexcept;
 
@@ -125,7 +128,8 @@ class Team {
   std::condition_variable changed_;
   std::vector<std::thread> threads_;
   std::vector<unsigned> unhired_;  // The numbers of members that have no thread.
-  unsigned busy_ = 0;              // Hired members that are running a task.
+  bool is_dismissed_ = false;
+  unsigned busy_ = 0;  // Hired members that are running a task.
 
   std::deque<Task> posted_;
   std::deque<Task> errands_;

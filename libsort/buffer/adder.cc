@@ -15,6 +15,7 @@ void Adder::begin_chunk(std::size_t record_bytes) {
   flush();
   if (between_chunks_) between_chunks_();
   chunk_ = collector_.empty_chunk(record_bytes, member_);
+  is_long_ = collector_.is_long(*chunk_);
   bytes_ = chunk_->bytes.data();
   capacity_bytes_ = chunk_->bytes.size();
   bound_ = chunk_->bounds.as<std::uint32_t>();
@@ -26,6 +27,7 @@ void Adder::flush() {
   if (!chunk_) return;
   chunk_->records = bound_ - chunk_->bounds.as<std::uint32_t>();
   bound_ = last_bound_ = nullptr;
+  is_long_ = false;
   collector_.submit(std::move(chunk_), member_);
 }
 

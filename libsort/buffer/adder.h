@@ -24,6 +24,13 @@ class alignas(64) Adder {
 
   // Hands over the records that it has gathered.
   void flush();
+  // Does so if the last was long, so that an idle adder holds no more than a chunk.
+  void flush_if_long() {
+    if (is_long_) [[unlikely]] {
+      flush();
+      if (between_chunks_) between_chunks_();
+    }
+  }
 
  private:
   void begin_chunk(std::size_t record_bytes);
@@ -32,6 +39,7 @@ class alignas(64) Adder {
   const unsigned member_;
   const std::function<void()> between_chunks_;
   std::unique_ptr<AddedChunk> chunk_;
+  bool is_long_ = false;
   char* bytes_ = nullptr;
   std::size_t capacity_bytes_ = 0;
   std::uint32_t* bound_ = nullptr;  // Holds where the next record begins.

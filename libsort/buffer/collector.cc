@@ -44,6 +44,7 @@ void Collector::read(std::span<RecordReader* const> readers, std::uint64_t expec
   // An input of one chunk starts no thread.
   if (collect_one(0) && (readers.size() > 1 || !readers[0]->at_end())) {
     team_.run(team_.size(), [&](unsigned member) {
+      const Activity activity(meter_.recorder, member, "collect");
       while (collect_one(member)) {
       }
     });
@@ -145,6 +146,7 @@ void Collector::collect(Producer& producer, std::size_t terminator_bytes, std::s
 }
 
 void Collector::await_turn(Team::Lock& lock, unsigned member, std::uint64_t ticket) {
+  const Activity idle(meter_.recorder, member, "");
   team_.wait(
       lock, member, [&] { return turn_ == ticket; }, [&] { return stalled_; });
 }
@@ -181,6 +183,7 @@ void Collector::store(Team::Lock& lock, Producer& producer, bool ends_turn) {
     const Room room = fits ? Room() : await_room(lock, next, producer.member);
     const Stage::Part part = stage.take(room, longest_bytes);
     const Slot slot = ring_.reserve(part.usage);
+    note_fill();
     ++writers_;
     pass_turn_if_done();
     lock.unlock();
@@ -202,23 +205,34 @@ Room Collector::await_room(Team::Lock& lock, const Usage& next, unsigned member)
 
 void Collector::start_spill(Team::Lock& lock, SpillTrigger trigger) {
   team_.wait(lock, [&] { return writers_ == 0; });
-  spiller_.start(lock, ring_.seal(), trigger, [this] { ring_.release(); });
+  spiller_.start(lock, ring_.seal(), trigger, [this] {
+    ring_.release();
+    note_fill();
+  });
+  note_fill();
 }
 
-void Collector::await_spill(Team::Lock& lock, unsigned member) {
+void Collector::note_fill() {
+  if (meter_.recorder.is_on()) meter_.recorder.note_fill(ring_.filling_share(), ring_.used_share());
+}
+
+void Collector::await_spill(Team::Lock& lock, unsigned member, bool is_blocked) {
   if (!ring_.is_spilling()) return;
   const Stopwatch watch;
+  const Activity idle(meter_.recorder, member, "");
   stalled_ = true;
   team_.notify();
   team_.help_until(lock, member, [&] { return !ring_.is_spilling(); });
   stalled_ = false;
+  if (!is_blocked) return;
   blocked_seconds_ += watch.seconds();
+  meter_.recorder.note_blocked(watch.seconds());
 }
 
-void Collector::drain(Team::Lock& lock, unsigned member) {
-  await_spill(lock, member);
+void Collector::drain(Team::Lock& lock, unsigned member, bool is_blocked) {
+  await_spill(lock, member, is_blocked);
   if (!ring_.filling().empty()) start_spill(lock, SpillTrigger::flush);
-  await_spill(lock, member);
+  await_spill(lock, member, is_blocked);
 }
 
 // A record is in memory twice while it is copied into the ring.

@@ -70,6 +70,9 @@ class Collector {
   // For adders. A chunk has room for at least `record_bytes`.
   std::unique_ptr<AddedChunk> empty_chunk(std::size_t record_bytes, unsigned member);
   void submit(std::unique_ptr<AddedChunk> chunk, unsigned member);
+  [[nodiscard]] bool is_long(const AddedChunk& chunk) const {
+    return chunk.bytes.size() > options_.chunk_bytes;
+  }
   // Spills all that has been submitted and frees the ring's memory. Returns how much that was.
   std::size_t spill_now(unsigned member);
 
@@ -118,8 +121,10 @@ class Collector {
   void store(Team::Lock& lock, Producer& producer, bool ends_turn);
   Room await_room(Team::Lock& lock, const Usage& next, unsigned member);
   void start_spill(Team::Lock& lock, SpillTrigger trigger);
-  void await_spill(Team::Lock& lock, unsigned member);
-  void drain(Team::Lock& lock, unsigned member);
+  // The wait counts as blocked unless no record is waiting for room.
+  void await_spill(Team::Lock& lock, unsigned member, bool is_blocked = true);
+  void drain(Team::Lock& lock, unsigned member, bool is_blocked = true);
+  void note_fill();
   [[nodiscard]] std::size_t longest_storable_bytes() const;
   void make_room_for(std::size_t record_bytes, unsigned member);
   void lend_ring_to(Team::Lock& lock, std::size_t record_bytes, unsigned member);

@@ -34,8 +34,10 @@ void Collector::submit(std::unique_ptr<AddedChunk> chunk, unsigned member) {
     Team::Lock lock = team_.lock();
     team_.throw_if_failed();
     chunk->ticket = next_ticket_++;
+    // Nobody is left holding a long record when its adder has returned.
+    const std::size_t most_queued = is_long(*chunk) ? 0 : team_.size() - 1;
     queued_.push_back(std::move(chunk));
-    while (queued_.size() >= team_.size()) collect_oldest(lock, member);
+    while (queued_.size() > most_queued) collect_oldest(lock, member);
     if (waiting_chores_ >= queued_.size()) return;
     ++waiting_chores_;
     team_.post_chore(lock, [this](unsigned idle_member) {
@@ -52,22 +54,23 @@ void Collector::collect_oldest(Team::Lock& lock, unsigned member) {
   ++chunks_in_hand_;
   lock.unlock();
 
+  const Activity activity(meter_.recorder, member, "sort");
   Producer& self = producer(member);
   const std::span<std::uint32_t> bounds = self.stage.bounds();
   std::copy_n(chunk->bounds.as<std::uint32_t>(), chunk->records + 1, bounds.begin());
   self.chunk.records = {chunk->bytes.data(), bounds[chunk->records]};
   self.ticket = chunk->ticket;
   // A long record's buffer is borrowed from the ring, so nobody may fill that until it is freed.
-  const bool is_long = chunk->bytes.size() > options_.chunk_bytes;
-  collect(self, 0, chunk->records, !is_long);
+  const bool keeps_turn = is_long(*chunk);
+  collect(self, 0, chunk->records, !keeps_turn);
   meter_.input_bytes += self.chunk.records.size();
   meter_.advance(self.chunk.records.size());
-  if (is_long) chunk->bytes.reset();
+  if (keeps_turn) chunk->bytes.reset();
 
   lock.lock();
   spare_.push_back(std::move(chunk));
   --chunks_in_hand_;
-  is_long ? pass_turn() : team_.notify();
+  keeps_turn ? pass_turn() : team_.notify();
 }
 
 // Returns when all that was submitted before has its place in the ring. Nothing later gets one
@@ -82,9 +85,7 @@ std::size_t Collector::spill_now(unsigned member) {
   return team_.guard([&] {
     Team::Lock lock = team_.lock();
     take_turn(lock, member);
-    const double blocked_before = blocked_seconds_;
-    drain(lock, member);
-    blocked_seconds_ = blocked_before;
+    drain(lock, member, false);
     const std::size_t freed_bytes = ring_.resident_bytes();
     ring_.discard_free_pages();
     pass_turn();

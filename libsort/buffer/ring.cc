@@ -9,11 +9,9 @@ namespace {
 // The entry before the first, the slack, and padding to the next batch.
 constexpr std::size_t kBatchOverheadBytes = sizeof(Entry) + kSlackBytes + alignof(Entry);
 
-std::uint64_t less(std::uint64_t have, std::uint64_t taken) { return have - std::min(have, taken); }
-
 Room room_left(const Room& room, const Usage& used) {
-  return {less(room.records, used.records), less(room.data_bytes, used.data_bytes()),
-          less(room.total_bytes, used.total_bytes())};
+  return {minus(room.records, used.records), minus(room.data_bytes, used.data_bytes()),
+          minus(room.total_bytes, used.total_bytes())};
 }
 
 Room least(const Room& a, const Room& b) {
@@ -53,7 +51,7 @@ Room Ring::free_room() const {
   const std::uint64_t contiguous =
       std::min(capacity_ - used_bytes(), capacity_ - written_ % capacity_);
   return least(room_left(limit_, spilling_ + filling_),
-               {.total_bytes = less(contiguous, kBatchOverheadBytes)});
+               {.total_bytes = minus(contiguous, kBatchOverheadBytes)});
 }
 
 bool Ring::takes_whole(const Usage& batch) const {
@@ -71,16 +69,28 @@ Room Ring::room(const Usage& next) {
   return least(free, below_threshold.holds(next) ? below_threshold : Room{.records = 1});
 }
 
+double Ring::share_of(const Usage& usage) const {
+  const auto part = [](std::uint64_t used, std::uint64_t all) {
+    return static_cast<double>(used) / static_cast<double>(all);
+  };
+  return std::max({part(usage.records, limit_.records), part(usage.data_bytes(), limit_.data_bytes),
+                   part(usage.total_bytes(), limit_.total_bytes)});
+}
+
+void Ring::account(const Usage& usage) {
+  written_ += round_up(sizeof(Entry) + usage.total_bytes() + kSlackBytes, alignof(Entry));
+  resident_bytes_ = std::clamp<std::uint64_t>(written_, resident_bytes_, capacity_);
+  assert(used_bytes() <= capacity_);
+  filling_ = filling_ + usage;
+}
+
 Slot Ring::reserve(const Usage& usage) {
   if (bytes_.data() == nullptr) {
     bytes_.resize(capacity_);
     bytes_.prefer_huge_pages();
   }
   char* const begin = bytes_.data() + written_ % capacity_;
-  written_ += round_up(sizeof(Entry) + usage.total_bytes() + kSlackBytes, alignof(Entry));
-  resident_bytes_ = std::clamp<std::uint64_t>(written_, resident_bytes_, capacity_);
-  assert(used_bytes() <= capacity_);
-  filling_ = filling_ + usage;
+  account(usage);
 
   auto* const before_first = new (begin) Entry;
   Slot slot{.entries = before_first + 1};

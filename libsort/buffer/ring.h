@@ -76,7 +76,8 @@ class Ring {
   // True if all of `batch` can be added now, with no spill due and no cut.
   [[nodiscard]] bool takes_whole(const Usage& batch) const;
 
-  // `usage` must fit in room().
+  // `usage` must fit in room(). The first only keeps the accounts, as a forecast does.
+  void account(const Usage& usage);
   Slot reserve(const Usage& usage);
 
   // Turns what is filling into what is spilling, and returns it, oldest first.
@@ -86,6 +87,10 @@ class Ring {
 
   [[nodiscard]] bool is_spilling() const { return spilling_.records > 0; }
   [[nodiscard]] const std::vector<Batch>& filling() const { return batches_; }
+  [[nodiscard]] const Usage& filling_usage() const { return filling_; }
+  // Shares of the ring, as Timeline::Fill has them.
+  [[nodiscard]] double filling_share() const { return share_of(filling_); }
+  [[nodiscard]] double used_share() const { return share_of(filling_ + spilling_); }
   [[nodiscard]] std::size_t used_bytes() const { return written_ - released_; }
   // The pages that have been touched. No more than that is in memory.
   [[nodiscard]] std::size_t resident_bytes() const { return resident_bytes_; }
@@ -99,6 +104,7 @@ class Ring {
 
  private:
   [[nodiscard]] Room free_room() const;
+  [[nodiscard]] double share_of(const Usage& usage) const;
 
   const std::size_t capacity_;
   Room limit_;

@@ -71,6 +71,11 @@ class TempSpace {
   std::size_t next_directory() { return turn_++ % directories_.size(); }
 
   Lease lease(std::size_t directory);
+  // Nothing may refer to its files any more.
+  void close() {
+    const std::lock_guard lock(mutex_);
+    files_.clear();
+  }
 
  private:
   const std::vector<std::string> directories_;

@@ -9,6 +9,7 @@
 #include "libsort/base/text.h"
 #include "libsort/task/parameters.h"
 #include "libsort/task/task_resources.h"
+#include "libsort/task/user_code.h"
 
 namespace spillway::mapreduce {
 
@@ -80,6 +81,39 @@ std::size_t slots_of_node(const JobConf& conf, TaskKind kind, std::size_t cores)
   return conf.get_int(kind == TaskKind::map ? "mapreduce.tasktracker.map.tasks.maximum"
                                             : "mapreduce.tasktracker.reduce.tasks.maximum",
                       cores);
+}
+
+NodeResources with_stated_memory(const JobConf& conf, NodeResources found) {
+  if (conf.is_set("spillway.node.memory.mb"))
+    found.memory_bytes = conf.get_int("spillway.node.memory.mb") * kMiB;
+  return found;
+}
+
+std::vector<std::pair<std::string, std::string>> share_of_node(const JobConf& conf, TaskKind kind,
+                                                               const NodeResources& node,
+                                                               std::size_t peers) {
+  const ByKind<std::size_t> slots{slots_of_node(conf, TaskKind::map, node.cores),
+                                  slots_of_node(conf, TaskKind::reduce, node.cores)};
+  std::vector<std::pair<std::string, std::string>> settings;
+  if (!conf.is_set("spillway.task.threads")) {
+    const std::size_t threads = node.cores / std::clamp<std::size_t>(peers, 1, slots[kind]);
+    settings.emplace_back("spillway.task.threads",
+                          std::to_string(std::clamp<std::size_t>(threads, 1, 256)));
+  }
+  // Map outputs make way for a reducer's own memory, and a built-in one needs none.
+  constexpr const char* kKeptKey = "mapreduce.reduce.input.buffer.percent";
+  const std::string reducer = component_name(conf, kReducerKey);
+  if (kind == TaskKind::reduce && !conf.is_set(kKeptKey) &&
+      (reducer.empty() || reducer.starts_with("builtin:"))) {
+    settings.emplace_back(kKeptKey, "1");
+  }
+  if (task_memory_bytes(conf, kind) || (kind == TaskKind::map && conf.is_set("io.sort.mb")))
+    return settings;
+  std::uint64_t bytes = claimed_bytes(conf, kind);
+  if (bytes == 0) bytes = node.memory_bytes / 4 * 3 / (slots.map + slots.reduce);
+  bytes = std::clamp<std::uint64_t>(bytes, 64 * kMiB, kUsualTaskBytes);
+  settings.emplace_back(key_for(kind, "memory.mb"), std::to_string(bytes / kMiB));
+  return settings;
 }
 
 }  // namespace spillway::mapreduce

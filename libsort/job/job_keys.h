@@ -35,4 +35,18 @@ std::vector<CacheEntry> cache_entries(const JobConf& conf);
 std::uint64_t claimed_bytes(const JobConf& conf, TaskKind kind);
 std::size_t slots_of_node(const JobConf& conf, TaskKind kind, std::size_t cores);
 
+struct NodeResources {
+  std::size_t cores = 0;
+  std::uint64_t memory_bytes = 0;
+};
+
+// What the job says of a node's memory beats what was found.
+NodeResources with_stated_memory(const JobConf& conf, NodeResources found);
+
+// The settings for a task's threads and memory, where the job has not said what it may use. `peers`
+// of its kind come to the node.
+std::vector<std::pair<std::string, std::string>> share_of_node(const JobConf& conf, TaskKind kind,
+                                                               const NodeResources& node,
+                                                               std::size_t peers);
+
 }  // namespace spillway::mapreduce

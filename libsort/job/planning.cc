@@ -14,6 +14,22 @@ constexpr std::string_view kMostBytesKey = "mapreduce.input.fileinputformat.spli
 constexpr std::size_t kMostSplits = 10'000'000;
 constexpr std::uint64_t kLeastUnaskedBytes = 4 * kMiB;  // A smaller map is mostly its start.
 
+// Makes once what each task will make, so that a wrong name shows before any work is done.
+void try_components(TaskScope& scope, const DataTypes& types, std::uint32_t partitions,
+                    bool samples) {
+  if (partitions == 0) {
+    TaskOutput(scope, plain_queue(), "/dev/null", types, "mapper");
+    return;
+  }
+  TaskOutput(scope, plain_queue(), "/dev/null", reduce_output_types(scope, types), "reducer");
+  has_combiner(scope, types);
+  sort_order(scope, types);
+  grouping_order(scope, types);
+  if (!samples) make_partitioner(scope, types, partitions);
+}
+
+}  // namespace
+
 std::uint64_t split_size(const JobConf& conf, std::uint64_t total_bytes, std::size_t slots) {
   const auto shared_by = [&](std::uint64_t maps) { return (total_bytes + maps - 1) / maps; };
   std::uint64_t bytes =
@@ -33,22 +49,6 @@ std::uint64_t split_size(const JobConf& conf, std::uint64_t total_bytes, std::si
                   " maps; raise mapreduce.input.fileinputformat.split.minsize");
 }
 
-// Makes once what each task will make, so that a wrong name shows before any work is done.
-void try_components(TaskScope& scope, const DataTypes& types, std::uint32_t partitions,
-                    bool samples) {
-  if (partitions == 0) {
-    TaskOutput(scope, plain_queue(), "/dev/null", types, "mapper");
-    return;
-  }
-  TaskOutput(scope, plain_queue(), "/dev/null", reduce_output_types(scope, types), "reducer");
-  has_combiner(scope, types);
-  sort_order(scope, types);
-  grouping_order(scope, types);
-  if (!samples) make_partitioner(scope, types, partitions);
-}
-
-}  // namespace
-
 void cut_into_splits(const Split& file, std::uint64_t split_bytes, std::vector<Split>& splits) {
   std::uint64_t start = 0;
   for (; file.length - start > split_bytes + split_bytes / 10; start += split_bytes) {
@@ -57,18 +57,23 @@ void cut_into_splits(const Split& file, std::uint64_t split_bytes, std::vector<S
   splits.push_back({file.path, start, file.length - start});
 }
 
-JobPlan plan_job(TaskScope& scope, const std::vector<Split>& files, std::size_t slots) {
+std::vector<Split> cut_files(const TaskScope& scope, const std::vector<Split>& files,
+                             std::size_t slots) {
   std::uint64_t total_bytes = 0;
   for (const Split& file : files) total_bytes += file.length;
   const std::uint64_t split_bytes = split_size(scope.conf, total_bytes, slots);
-  JobPlan plan;
+  std::vector<Split> splits;
   for (const Split& file : files) {
     const bool is_cut =
         file.length > split_bytes && splitting_of(scope, file.path) != Splitting::none;
-    cut_into_splits(file, is_cut ? split_bytes : file.length, plan.splits);
+    cut_into_splits(file, is_cut ? split_bytes : file.length, splits);
     scope.reporter.tick();
   }
+  return splits;
+}
 
+JobPlan plan_job(TaskScope& scope, const std::vector<Split>& files, std::size_t slots) {
+  JobPlan plan{.splits = cut_files(scope, files, slots)};
   const auto first =
       std::find_if(files.begin(), files.end(), [](const Split& file) { return file.length > 0; });
   std::optional<DataTypes> input_types;

@@ -107,7 +107,13 @@ void JobStage::settle(const AttemptId& attempt, Outcome outcome) {
   if (outcome != Outcome::succeeded) {
     return count(outcome == Outcome::failed ? "NUM_FAILED_" : "NUM_KILLED_", attempt.kind, 1);
   }
-  const Report& report = reports_[attempt.kind][attempt.task] = std::exchange(arriving_, {});
+  Report& report = reports_[attempt.kind][attempt.task] = std::exchange(arriving_, {});
+  if (attempt.kind == TaskKind::map && !report.sort.timeline.spans.empty() &&
+      now - launched.start_seconds > slowest_map_seconds_) {
+    slowest_map_seconds_ = now - launched.start_seconds;
+    driver_.result.slowest_map = report.sort;
+  }
+  report.sort.timeline = {};
   if (attempt.kind == TaskKind::reduce || rules_.kinds.reduce.tasks == 0) return;
   map_winners_[attempt.task] = attempt.number;
   driver_.cluster.broadcast(make_message("output", attempt.task, report.map_location));

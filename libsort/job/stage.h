@@ -64,6 +64,7 @@ class JobStage final : private Scheduler::Effects, private Cluster::Listener {
   Report arriving_;                           // Of the attempt whose end is being reported.
   ByKind<std::vector<Report>> reports_;       // Of each task's last success.
   std::vector<std::size_t> map_winners_;
+  double slowest_map_seconds_ = 0;
   std::string last_failure_;
 };
 

@@ -17,10 +17,19 @@ auto fields_of(Type& it) {
   } else if constexpr (std::is_same_v<Plain, SpillStats>) {
     return std::tie(it.records, it.bytes, it.stored_bytes, it.trigger, it.seconds);
   } else if constexpr (std::is_same_v<Plain, MergeStats>) {
-    return std::tie(it.inputs, it.bytes, it.threads);
+    return std::tie(it.inputs, it.bytes, it.threads, it.runs);
+  } else if constexpr (std::is_same_v<Plain, PhaseStats>) {
+    return std::tie(it.name, it.seconds, it.cpu_seconds);
+  } else if constexpr (std::is_same_v<Plain, Timeline::Span>) {
+    return std::tie(it.activity, it.thread, it.start_seconds, it.end_seconds);
+  } else if constexpr (std::is_same_v<Plain, Timeline::Fill>) {
+    return std::tie(it.seconds, it.filling, it.used);
+  } else if constexpr (std::is_same_v<Plain, Timeline>) {
+    return std::tie(it.spans, it.blocked, it.fills, it.threshold);
   } else if constexpr (std::is_same_v<Plain, Report>) {
     return std::tie(it.counters, it.sort.spills, it.sort.merges, it.sort.peak_temp_bytes,
-                    it.sort.blocked_seconds, it.map_location, it.plan);
+                    it.sort.blocked_seconds, it.sort.phases, it.sort.timeline, it.map_location,
+                    it.plan);
   } else if constexpr (std::is_same_v<Plain, Failure>) {
     return std::tie(it.reason, it.is_misconfigured, it.last_words, it.log_directory);
   } else if constexpr (std::is_same_v<Plain, JobConf::Property>) {

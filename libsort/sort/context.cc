@@ -11,7 +11,14 @@ Context::Context(Plan its_plan, const Hooks& hooks)
       own_io_(host.io ? nullptr : make_io(plan.settings.io)),
       io_(host.io ? host.io : own_io_.get()),
       workspaces_(plan.collector.members) {
+  if (plan.settings.records_timeline) meter.recorder.switch_on(plan.collector.spill_percent);
   if (hooks.compress_program) program_.emplace(*hooks.compress_program, hooks.warn);
+}
+
+void Context::release() {
+  team.dismiss();
+  for (Workspace& workspace : workspaces_) workspace = {};
+  temp.close();
 }
 
 Workspace& Context::workspace(unsigned member) {

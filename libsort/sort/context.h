@@ -26,6 +26,9 @@ class Context {
   // For a thread that is no member.
   Workspace make_workspace();
 
+  // When all work is done: ends the threads, and closes the queues and the temporary files.
+  void release();
+
   const Plan plan;
   const Host host;
   Meter meter;

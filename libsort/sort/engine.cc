@@ -1,8 +1,6 @@
 #include "libsort/sort/engine.h"
 
-#include <spillway/parts.h>
-
-#include "libsort/format/run_writer.h"
+#include "libsort/sort/merge_sizing.h"
 
 namespace spillway {
 namespace {
@@ -22,8 +20,6 @@ CollectorOptions collector_options(const Plan& plan, const MergeRules& rules) {
   return options;
 }
 
-std::size_t minus(std::size_t have, std::size_t taken) { return have - std::min(have, taken); }
-
 }  // namespace
 
 Engine::Engine(Context& context, const MergeRules& rules)
@@ -38,23 +34,11 @@ Engine::Engine(Context& context, const MergeRules& rules)
 std::size_t Engine::held_bytes() const {
   const Plan& plan = context_.plan;
   return (merge_budget_ ? collector_.resident_bytes() : collector_.held_bytes()) +
-         (spiller_.leaders().size > 0 ? plan.leaders_bytes : 0) + 2 * plan.sample_bytes +
-         plan.threads * (plan.codec_bytes + kThreadBytes);
+         (spiller_.leaders().size > 0 ? plan.leaders_bytes : 0) + fixed_merge_bytes(plan);
 }
 
 std::size_t Engine::merge_memory_bytes() const {
   return minus(merge_budget_.value_or(context_.plan.budget_bytes), held_bytes());
-}
-
-// What is still in the ring joins the last merge unspilled, if that costs no pass and no thread.
-bool Engine::can_leave_ring(std::size_t consumer_bytes) const {
-  const auto& runs = spiller_.runs();
-  if (merge_budget_ && held_bytes() > *merge_budget_) return false;
-  if (runs.empty()) return consumer_bytes <= merge_memory_bytes();
-  std::size_t thread_bytes = consumer_bytes;
-  for (const auto& run : runs) thread_bytes += run->source_bytes();
-  return runs.size() < context_.plan.settings.merge_factor.value_or(SIZE_MAX) &&
-         thread_bytes * context_.plan.threads <= merge_memory_bytes();
 }
 
 void Engine::finish(std::size_t consumer_bytes) {
@@ -64,12 +48,15 @@ void Engine::finish(std::size_t consumer_bytes) {
   merges_files_ = !inputs_.empty();
   // Each spill is rewritten by itself, so the last must be written too, unless it is the only one.
   const bool rewrites = rules_.rewriter != nullptr && !spiller_.runs().empty();
-  if (rewrites || !can_leave_ring(consumer_bytes)) {
+  const Plan& plan = context_.plan;
+  if (rewrites || held_bytes() > merge_budget_.value_or(SIZE_MAX) ||
+      !can_leave_ring(plan, spiller_.runs(), merge_memory_bytes(), consumer_bytes)) {
     collector_.spill_now(0);
     spiller_.write_leaders(0);
   }
   if (!merges_files_) inputs_ = spiller_.take_runs();
-  factor_ = choose_factor(std::max(consumer_bytes, RunWriter::memory_bytes(context_.plan.run)));
+  factor_ = choose_factor(plan, inputs_, merge_memory_bytes(), consumer_bytes,
+                          merges_files_ ? plan.spare_descriptors : SIZE_MAX);
 
   std::vector<Batch> batches = collector_.batches();
   if (spiller_.leaders().size > 0) batches.insert(batches.begin(), spiller_.leaders());
@@ -84,40 +71,13 @@ void Engine::finish(std::size_t consumer_bytes) {
   context_.meter.begin_phase("output", last_merge_->extent().weight());
 }
 
-// As many inputs as the memory of two threads holds: a wider merge on fewer threads beats another
-// pass on all of them.
-std::size_t Engine::choose_factor(std::size_t consumer_bytes) const {
-  const Plan& plan = context_.plan;
-  const std::size_t memory =
-      minus(merge_memory_bytes() / std::min(plan.threads, 2U), consumer_bytes);
-  std::size_t one_pass_bytes = 0;
-  std::vector<std::size_t> costs;
-  for (const auto& input : inputs_) {
-    one_pass_bytes += input->source_bytes();
-    // The run that it becomes part of may need room for one more long record.
-    costs.push_back(input->source_bytes() + input->seek_cost_bytes().value_or(0));
-  }
-  std::sort(costs.begin(), costs.end(), std::greater<>());
-  std::size_t factor = costs.size();
-  std::size_t most = plan.settings.merge_factor.value_or(SIZE_MAX);
-  if (merges_files_) most = std::min(most, plan.spare_descriptors);
-  if (one_pass_bytes > memory || factor > most) {
-    const std::size_t least_cost = (plan.run.io_depth + 2) * plan.run.block_bytes;
-    std::size_t bytes = 0;
-    for (factor = 0; factor < costs.size(); ++factor) {
-      if ((bytes += std::max(costs[factor], least_cost)) > memory) break;
-    }
-  }
-  return std::max<std::size_t>(std::min(factor, most), 2);
-}
-
 // Returns the inputs of the last merge.
 std::vector<const SortedInput*> Engine::merge_down() {
   std::vector<std::uint64_t> sizes;
   for (const auto& input : inputs_) sizes.push_back(input->extent().weight());
   // Where files may be out of order, even identical records can be told apart by what follows them.
   const bool stable = merges_files_ || !rules_.schema.order.is_total();
-  std::vector<MergeStep> steps = parts::plan_merges(sizes, factor_, stable);
+  std::vector<MergeStep> steps = plan_merges_of(inputs_, factor_, stable);
   if (merges_files_ && reads_inputs_first_) steps.push_back({sizes.size() + steps.size() - 1});
 
   if (steps.size() > 1) {
@@ -130,8 +90,9 @@ std::vector<const SortedInput*> Engine::merge_down() {
     context_.meter.begin_phase("merge", total);
     for (std::size_t i = 0; i + 1 < steps.size(); ++i) merge_step(steps[i]);
   }
+  last_runs_ = steps.back();
   std::vector<const SortedInput*> last;
-  for (const std::size_t number : steps.back()) last.push_back(inputs_[number].get());
+  for (const std::size_t number : last_runs_) last.push_back(inputs_[number].get());
   return last;
 }
 
@@ -142,6 +103,7 @@ void Engine::merge_step(std::span<const std::size_t> step) {
   MergeRules rules = merges_files_ ? MergeRules{rules_.schema} : early_rules_;
   rules.rewriter = nullptr;
   MergedRun merged = merge_into_run(context_, rules, inputs, merge_memory_bytes());
+  merged.stats.runs.assign(step.begin(), step.end());
   note_merge(merged.stats, false);
   for (const std::size_t number : step) std::exchange(inputs_[number], nullptr)->release();
   inputs_.push_back(std::move(merged.run));
@@ -154,7 +116,8 @@ void Engine::note_merge(const MergeStats& merge, bool is_last) {
 }
 
 void Engine::note_last_merge(unsigned threads) {
-  if (last_inputs_ > 0) note_merge({last_inputs_, last_merge_->extent().bytes, threads}, true);
+  if (last_inputs_ > 0)
+    note_merge({last_inputs_, last_merge_->extent().bytes, threads, last_runs_}, true);
 }
 
 RangeCursor& Engine::cursor() {

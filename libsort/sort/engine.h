@@ -18,6 +18,8 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   ~Engine() { context_.team.stop(); }
 
+  [[nodiscard]] const MergeRules& rules() const { return rules_; }
+
   // Records come in through an adder or the collector, or else as inputs that need only merging.
   Adder& adder() { return adder_; }
   Collector& collector() { return collector_; }
@@ -55,8 +57,6 @@ class Engine {
  private:
   [[nodiscard]] std::size_t held_bytes() const;
   [[nodiscard]] std::size_t merge_memory_bytes() const;
-  [[nodiscard]] bool can_leave_ring(std::size_t consumer_bytes) const;
-  [[nodiscard]] std::size_t choose_factor(std::size_t consumer_bytes) const;
   std::vector<const SortedInput*> merge_down();
   void merge_step(std::span<const std::size_t> step);
   void note_merge(const MergeStats& merge, bool is_last);
@@ -78,6 +78,7 @@ class Engine {
   bool merges_files_ = false;
   bool reads_inputs_first_ = false;
   std::size_t factor_ = 0;
+  std::vector<std::size_t> last_runs_;
   std::size_t last_inputs_ = 0;  // 0 if nothing is on disk.
   std::optional<RangeMerge> last_merge_;
   std::optional<RangeCursor> cursor_;

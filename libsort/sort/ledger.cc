@@ -4,6 +4,7 @@
 #include "libsort/base/errors.h"
 
 namespace spillway {
+namespace detail {
 
 std::size_t Account::reclaim() {
   const std::lock_guard lock(reclaiming_);
@@ -103,8 +104,10 @@ void Ledger::settle() {
   }
 }
 
+}  // namespace detail
+
 MemoryBudget::MemoryBudget(std::size_t total_bytes)
-    : ledger_(std::make_unique<Ledger>(total_bytes)) {
+    : ledger_(std::make_unique<detail::Ledger>(total_bytes)) {
   if (total_bytes < 8 * kMiB) {
     throw Error(ErrorCode::invalid_argument, "a shared memory budget must be at least 8 MiB");
   }

@@ -12,7 +12,7 @@
 #include <mutex>
 #include <vector>
 
-namespace spillway {
+namespace spillway::detail {
 
 // Thread-safe.
 class Account {
@@ -77,4 +77,4 @@ class Ledger {
   std::vector<std::shared_ptr<Account>> accounts_;
 };
 
-}  // namespace spillway
+}  // namespace spillway::detail

@@ -3,6 +3,22 @@
 #include "libsort/format/ifile.h"
 
 namespace spillway {
+namespace {
+
+const Codec& codec_of(const Settings& settings) {
+  return find_codec(settings.compress_spills ? settings.spill_codec : "none");
+}
+
+int level_of(const Settings& settings) {
+  const Codec& codec = codec_of(settings);
+  return codec.id == 0 ? 0 : settings.spill_codec_level.value_or(codec.levels.fast);
+}
+
+}  // namespace
+
+std::size_t MapOutputFile::memory_bytes(const Settings& settings) {
+  return make_encoder(codec_of(settings), {.level = level_of(settings)})->memory_bytes();
+}
 
 MapOutputFile::MapOutputFile(Context& context, const std::string& path,
                              const std::string& index_path)
@@ -12,12 +28,10 @@ MapOutputFile::MapOutputFile(Context& context, const std::string& path,
 
 std::uint64_t MapOutputFile::write(Engine& engine, const Shape& shape) {
   const Settings& settings = context_.plan.settings;
-  const Codec& codec = find_codec(settings.compress_spills ? settings.spill_codec : "none");
-  const int level = codec.id == 0 ? 0 : settings.spill_codec_level.value_or(codec.levels.fast);
-  engine.finish(make_encoder(codec, {.level = level})->memory_bytes());
+  engine.finish(memory_bytes(settings));
 
   const PairLayout layout(shape.partitions);
-  IFileWriter writer(file_, codec, level);
+  IFileWriter writer(file_, codec_of(settings), level_of(settings));
   std::uint32_t partition = 0;
   std::uint64_t records = 0;
   const auto append = [&](std::string_view record) {
@@ -26,8 +40,9 @@ std::uint64_t MapOutputFile::write(Engine& engine, const Shape& shape) {
     ++records;
   };
   const std::size_t spills = engine.stats().spills.size();
-  if (shape.combiner != nullptr && (spills == 0 || spills >= shape.combine_spills)) {
-    shape.combiner->rewrite(engine.cursor(), append);
+  Rewriter* const combiner = engine.rules().rewriter;
+  if (combiner != nullptr && (spills == 0 || spills >= shape.combine_spills)) {
+    combiner->rewrite(engine.cursor(), append);
   } else {
     for (std::string_view record; engine.next(record);) append(record);
   }

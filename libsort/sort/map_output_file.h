@@ -14,13 +14,15 @@ class MapOutputFile {
   struct Shape {
     const DataTypes& types;
     std::uint32_t partitions = 1;
-    // The engine's rewriter, or null. The last merge goes through it if it stands for the only
-    // spill, or follows at least `combine_spills`.
-    Rewriter* combiner = nullptr;
+    // The last merge goes through the engine's rewriter if it stands for the only spill, or follows
+    // at least so many.
     std::uint64_t combine_spills = 0;
   };
 
   MapOutputFile(Context& context, const std::string& path, const std::string& index_path);
+
+  // Of the encoder that write() uses.
+  static std::size_t memory_bytes(const Settings& settings);
 
   // Finishes `engine`, and publishes the file and then its index. The codec is that of the spills.
   // Returns the number of records.

@@ -86,7 +86,10 @@ MergeAhead::Lane& MergeAhead::claim(const Team::Lock& /*lock*/) {
 
 void MergeAhead::post_fills(const Team::Lock& lock) {
   for (; posted_ < std::min(free_.size(), merge_.ranges() - claimed_); ++posted_) {
-    context_.team.post(lock, [this](unsigned /*member*/) { fill_next(); });
+    context_.team.post(lock, [this](unsigned member) {
+      const Activity activity(context_.meter.recorder, member, "output");
+      fill_next();
+    });
   }
 }
 

@@ -158,6 +158,7 @@ class RecordSink {
 };
 
 void write_ranges(Destination& to, RangeMerge& merge, unsigned member) {
+  const Activity activity(to.context.meter.recorder, member, "output");
   const OutputFormat& format = to.format;
   Workspace& workspace = to.context.workspace(member);
   RangeCursor cursor(merge, workspace, to.context.meter);

@@ -46,7 +46,10 @@ class PairRules {
     layout_.write(place, record.key, record.value);
     layout_.set_partition(place, record.partition);
   }
-  void add(Adder& adder, const Record& record) const { write(adder.add(check(record)), record); }
+  void add(Adder& adder, const Record& record) const {
+    write(adder.add(check(record)), record);
+    adder.flush_if_long();
+  }
   [[nodiscard]] Record read(std::string_view stored) const {
     return {layout_.key(stored), PairLayout::value(stored), layout_.partition(stored)};
   }

@@ -165,7 +165,8 @@ void plan_ring(Plan& plan, const Demands& demands) {
     ring_bytes = std::min(available / 2, std::max(std::min(demands.limit, kGiB) * 384, 4 * kMiB));
     set_chunk_size(plan, std::min(plan.collector.chunk_bytes, ring_bytes / 16));
   }
-  plan.leaders_bytes = std::min((available - ring_bytes) / 3, kGiB);
+  if (demands.limit != UINT64_MAX)
+    plan.leaders_bytes = std::min((available - ring_bytes) / 3, kGiB);
 
   // Collecting while spilling keeps a pipe's writer going. With files it only makes runs shorter.
   const bool overlaps =
@@ -218,10 +219,16 @@ Plan make_shared_plan(Settings settings, const Demands& demands, std::size_t pin
   const std::size_t cap_bytes = settings.memory_bytes.value_or(SIZE_MAX);
   const std::size_t most_bytes = std::min(cap_bytes, unpinned_bytes);
   const std::size_t least_bytes = kLeastBudgetBytes + (demands.adders - 1) * kMiB;
-  const std::size_t share_bytes = settings.buffer_bytes ? unpinned_bytes : pinnable_bytes / 4;
-  settings.memory_bytes = std::min(cap_bytes, std::max(share_bytes, least_bytes));
+  const std::size_t share_bytes = pinnable_bytes / 4 + settings.buffer_bytes.value_or(0);
+  settings.memory_bytes =
+      std::min(cap_bytes, std::max(share_bytes, least_bytes + settings.buffer_bytes.value_or(0)));
   Plan plan = make_plan(settings, demands);
 
+  if (plan.collector.ring_bytes > unpinned_bytes) {
+    throw Error(ErrorCode::no_memory, "a buffer of " + in_mebibytes(plan.collector.ring_bytes) +
+                                          " is more than the shared budget has left");
+  }
+  plan.leaders_bytes = std::min(plan.leaders_bytes, plan.collector.ring_bytes / 2);
   // The ledger hears of a ring's growth between chunks, so it misses those that are on their way.
   const std::size_t unseen_bytes = 4 * collecting_threads(plan) * plan.collector.chunk_bytes;
   plan.working_bytes = beside_ring_bytes(plan) + 3 * plan.leaders_bytes + unseen_bytes;

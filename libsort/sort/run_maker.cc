@@ -78,7 +78,10 @@ MergedRun merge_into_run(Context& context, const MergeRules& rules,
       memory_bytes / (maker.merge().cursor_bytes() + RunWriter::memory_bytes(plan.run));
   const unsigned threads =
       maker.split(static_cast<unsigned>(std::clamp<std::size_t>(fitting, 1, plan.threads)), 0);
-  context.team.run(threads, [&](unsigned member) { maker.work(member, true); });
+  context.team.run(threads, [&](unsigned member) {
+    const Activity activity(context.meter.recorder, member, "merge");
+    maker.work(member, true);
+  });
   return {maker.finish(), {inputs.size(), maker.merge().extent().bytes, threads}};
 }
 

@@ -31,6 +31,7 @@ void RunSpiller::start(const Team::Lock& lock, std::vector<Batch> batches, Spill
 }
 
 void RunSpiller::begin(const std::shared_ptr<Spill>& spill, unsigned member) {
+  const Activity activity(context_.meter.recorder, member, "spill");
   spill->watch = {};
   if (rules_.limit != UINT64_MAX && leaders_fit_ && renew_leaders(*spill, member)) return;
   Team& team = context_.team;
@@ -71,6 +72,7 @@ bool RunSpiller::renew_leaders(Spill& spill, unsigned member) {
 }
 
 void RunSpiller::work(Spill& spill, unsigned member) {
+  const Activity activity(context_.meter.recorder, member, "spill");
   RunMaker& maker = *spill.maker;
   if (!maker.work(member)) return;
   leaders_ = {};

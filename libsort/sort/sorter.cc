@@ -5,6 +5,7 @@
 #include "libsort/sort/pair_rules.h"
 
 namespace spillway {
+namespace detail {
 namespace {
 
 // A sorter's entry in its shared budget, if it has one, for as long as this lives.
@@ -63,9 +64,11 @@ class SorterState {
   }
   SorterState(const SorterState&) = delete;
   SorterState& operator=(const SorterState&) = delete;
-  ~SorterState() {
-    context_.team.fail(std::make_exception_ptr(cancellation()));  // Cuts short a reclaim.
+
+  void abandon() noexcept {
+    cancel();  // Cuts short a reclaim.
     membership_.account().close();
+    context_.team.stop();
   }
 
   void add(unsigned adder, const Record& record) {
@@ -129,18 +132,17 @@ class SorterState {
     require(is_finished_, "next() was called before finish()");
     std::string_view record;
     if (context_.team.guard([&] { return engine_.next(record); })) return rules_.read(record);
+    context_.release();
     if (Ledger* const ledger = membership_.ledger())
       ledger->unpin_all_but(membership_.account(), 0);
     return std::nullopt;
   }
 
-  void cancel() { context_.team.fail(std::make_exception_ptr(cancellation())); }
+  void cancel() { context_.team.fail(cancellation_); }
   [[nodiscard]] Progress progress() const { return context_.meter.progress(); }
   [[nodiscard]] Stats stats() const { return engine_.stats(); }
 
  private:
-  static Error cancellation() { return {ErrorCode::cancelled, "the sort was cancelled"}; }
-
   void check_collecting() const {
     context_.team.throw_if_failed();
     require(!is_finished_, "add() was called after finish()");
@@ -155,6 +157,9 @@ class SorterState {
     ledger->settle();
   }
 
+  // Made beforehand, so that a destructor need not allocate it.
+  const std::exception_ptr cancellation_ =
+      std::make_exception_ptr(Error(ErrorCode::cancelled, "the sort was cancelled"));
   const PairRules rules_;
   const Membership membership_;
   Context context_;
@@ -166,8 +171,10 @@ class SorterState {
   bool is_finished_ = false;
 };
 
+}  // namespace detail
+
 Sorter::Producer::Producer(Producer&& other) noexcept
-    : state_(std::exchange(other.state_, nullptr)), number_(other.number_) {}
+    : state_(std::move(other.state_)), number_(other.number_) {}
 
 Sorter::Producer& Sorter::Producer::operator=(Producer&& other) noexcept {
   Producer taken(std::move(other));
@@ -186,10 +193,19 @@ void Sorter::Producer::add(std::string_view key, std::string_view value, std::ui
 
 void Sorter::Producer::add(std::span<const Record> records) { state_->add(number_, records); }
 
-Sorter::Sorter(SorterOptions options) : state_(std::make_unique<SorterState>(std::move(options))) {}
+Sorter::Sorter(SorterOptions options)
+    : state_(std::make_shared<detail::SorterState>(std::move(options))) {}
 Sorter::Sorter(Sorter&&) noexcept = default;
-Sorter& Sorter::operator=(Sorter&&) noexcept = default;
-Sorter::~Sorter() = default;
+
+Sorter& Sorter::operator=(Sorter&& other) noexcept {
+  Sorter taken(std::move(other));
+  state_.swap(taken.state_);
+  return *this;
+}
+
+Sorter::~Sorter() {
+  if (state_) state_->abandon();
+}
 
 void Sorter::add(std::string_view key, std::string_view value, std::uint32_t partition) {
   state_->add(0, Record{key, value, partition});
@@ -199,7 +215,7 @@ void Sorter::add(std::span<const Record> records) { state_->add(0, records); }
 std::size_t Sorter::spill_now() { return state_->spill_now(); }
 void Sorter::finish() { state_->finish(); }
 std::optional<Record> Sorter::next() { return state_->next(); }
-Sorter::Producer Sorter::producer() { return {*state_, state_->take_adder()}; }
+Sorter::Producer Sorter::producer() { return {state_, state_->take_adder()}; }
 std::size_t Sorter::reclaim_memory() { return state_->reclaim(); }
 void Sorter::cancel() { state_->cancel(); }
 Progress Sorter::progress() const { return state_->progress(); }

@@ -3,8 +3,9 @@
 #include <filesystem>
 
 #include "libsort/base/machine.h"
+#include "libsort/sort/map_output_file.h"
 #include "libsort/task/input_formats.h"
-#include "libsort/task/map_output.h"
+#include "libsort/task/map_sort.h"
 #include "libsort/task/task_output.h"
 #include "libsort/task/task_resources.h"
 #include "libsort/task/user_code.h"
@@ -69,6 +70,23 @@ void map_all(TaskScope& scope, const Input& input, const DataTypes& output_types
   scope.reporter.add(kFileSystemCounters, "FILE_BYTES_READ", bytes);
 }
 
+Stats map_and_sort(TaskScope& scope, const Input& input, const DataTypes& types,
+                   const std::string& path, std::uint64_t input_bytes) {
+  Reporter& reporter = scope.reporter;
+  Context context = make_context(plan_map_task(scope.conf, input_bytes), reporter);
+  MapOutputFile file(context, path, path + ".index");
+  MapSort sort(scope, types, context, repeat_table_bytes(scope.conf, input_bytes));
+  context.meter.begin_phase("map", 0);
+  map_all(scope, input, types, sort, input_bytes);
+  sort.end_input();
+  const std::uint64_t combine_spills = scope.conf.get_int("mapreduce.map.combine.minspills");
+  reporter.add(kTaskCounters, "SPILLED_RECORDS",
+               file.write(sort.engine(), {types, sort.partitions(), combine_spills}));
+  reporter.add(kTaskCounters, "MAP_OUTPUT_MATERIALIZED_BYTES", file.file_bytes());
+  reporter.add(kFileSystemCounters, "FILE_BYTES_WRITTEN", file.file_bytes() + file.index_bytes());
+  return sort.engine().stats();
+}
+
 }  // namespace
 
 MapTask::MapTask(JobConf conf, TaskOptions options)
@@ -105,9 +123,7 @@ TaskStats MapTask::run(const Split& split, const std::string& output) {
                   "a map output has an index beside it, so it must be a file; with no reducers it "
                   "may be the standard output");
     }
-    MapOutput sorted(scope, types, output, input_bytes);
-    map_all(scope, input, types, sorted, input_bytes);
-    sort = sorted.commit();
+    sort = map_and_sort(scope, input, types, output, input_bytes);
   }
   return final_stats(conf_, *reporter_, std::move(sort), cpu_seconds);
 }

@@ -18,3 +18,7 @@ add_dependencies(task_commands_test spillway secondary_sort)
 if(NOT SPILLWAY_SANITIZE)
   target_sources(task_commands_test PRIVATE tasks/collector_test.cc)
 endif()
+
+spillway_test(tune_test SOURCES tune/plan_test.cc tune/tune_test.cc tune/verdict_test.cc
+              LIBRARIES spillway_tune nlohmann_json::nlohmann_json)
+add_dependencies(tune_test spillway)

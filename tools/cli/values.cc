@@ -82,18 +82,4 @@ std::uint64_t parse_size(std::string_view option, std::string_view text) {
   return static_cast<std::uint64_t>(whole_bytes + fraction_bytes);
 }
 
-std::string format_bytes(std::uint64_t bytes) {
-  if (bytes < 1024) return std::to_string(bytes) + " B";
-  for (std::size_t rank = 0;; ++rank) {
-    const Wide unit = Wide{1024} << (10 * rank);
-    const auto units = static_cast<std::uint64_t>((bytes + unit / 2) / unit);
-    if (units >= 1024) continue;
-    const auto tenths = static_cast<std::uint64_t>((Wide{bytes} * 10 + unit / 2) / unit);
-    const std::string number = tenths < 100
-                                   ? std::to_string(tenths / 10) + "." + std::to_string(tenths % 10)
-                                   : std::to_string(units);
-    return concat({number, " ", kUnitLetters.substr(rank, 1), "iB"});
-  }
-}
-
 }  // namespace spillway::cli

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "libsort/base/errors.h"
+
 namespace spillway::cli {
 
 // The parsers throw a UsageError that names `option`, such as "--records".
@@ -15,8 +17,5 @@ std::uint64_t parse_count(std::string_view option, std::string_view text);
 // Bytes. K, M, G, T, P and E, alone or with "iB", are powers of 1024; with "B", powers of 1000.
 // Case is ignored, and a fraction of a byte is dropped: "512M", "1.5G", "2GB", "100MiB".
 std::uint64_t parse_size(std::string_view option, std::string_view text);
-
-// "512 B", "1.5 KiB", "256 MiB".
-std::string format_bytes(std::uint64_t bytes);
 
 }  // namespace spillway::cli

@@ -1,6 +1,6 @@
 // The native methods of spillway.hadoop.NativeSort, over the C API.
 #include <jni.h>
-#include <spillway/c.h>
+#include <spillway/c_hadoop.h>
 
 #include <array>
 #include <cstring>
@@ -118,7 +118,9 @@ void pass_batch(JNIEnv* env, jobject buffer, jint size, Function function, Targe
       const char* const key = at + sizeof header;
       records[count] = {key, header.key_size, key + header.key_size, header.value_size,
                         header.partition};
-      at = key + header.key_size + header.value_size;
+      const std::int64_t bytes = std::int64_t{header.key_size} + header.value_size;
+      if (bytes > end - key) throw std::logic_error("a batch of records is malformed");
+      at = key + bytes;
     }
     call(function, target, records.data(), count);
   }

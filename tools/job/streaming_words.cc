@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/spelling.h"
 #include "libsort/base/text.h"
@@ -58,18 +57,8 @@ std::string as_shell_command(const std::string& command) {
   if (!mapreduce::is_command(command) || command == "aggregate") return command;
   std::vector<std::string> words = split_command(command);
   if (words.empty()) return "";
-  const auto quoted = [](const std::string& word) {
-    const auto is_plain = [](char byte) {
-      return is_ascii_letter(byte) || is_digit(byte) ||
-             std::string_view("+,-./:_").find(byte) != std::string_view::npos;
-    };
-    if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return word;
-    std::string text = "'";
-    for (const char byte : word) text += byte == '\'' ? std::string("'\\''") : std::string(1, byte);
-    return text + "'";
-  };
   std::string line = "exec";
-  for (const std::string& word : words) line.append(" ").append(quoted(word));
+  for (const std::string& word : words) line.append(" ").append(shell_word(word));
   return line;
 }
 

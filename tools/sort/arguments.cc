@@ -66,9 +66,9 @@ constexpr Option kResources[] = {
      .value = "FILE",
      .help = "Take those settings from one of Hadoop's XML files. Options beat it, but for its "
              "final properties."},
-    {.name = "stats",
-     .value = "FILE",
-     .help = "Write counters, spills, merges and times to FILE as JSON."},
+    kStatsOption,
+    kTraceOption,
+    kReportOption,
     {.name = "progress",
      .value = "WHEN",
      .help =
@@ -148,6 +148,7 @@ class Parser {
       at += std::max<std::size_t>(taken, 1);
     }
     files.restore_finals(request_.settings);
+    request_.settings.records_timeline |= result_.run_paths.wants_timeline();
     settle_inputs();
     request_.records = records_.finish();
     check_modes();
@@ -212,10 +213,10 @@ class Parser {
     } else if (argument.is('D')) {
       const auto [key, value] = parse_definition(*argument.value);
       settings.set(key, value);
-    } else if (argument.is("stats")) {
-      result_.stats_path = argument.value;
     } else if (argument.is("progress")) {
       result_.progress = argument.value ? parse_when(argument) : When::always;
+    } else {
+      result_.run_paths.take(argument);
     }
   }
 
@@ -254,7 +255,10 @@ class Parser {
     refuse(request_.output.path.has_value(), check, "-o");
     refuse(request_.count, check, "--count");
     refuse(request_.limit != UINT64_MAX, check, "--limit");
-    refuse(result_.stats_path.has_value(), check, "--stats");
+    refuse(result_.run_paths.any(), check,
+           result_.run_paths.stats   ? "--stats"
+           : result_.run_paths.trace ? "--trace"
+                                     : "--report");
     if (request_.inputs.size() > 1) {
       throw UsageError("extra operand " + in_quotes(request_.inputs[1]) + " not allowed with " +
                        check);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libsort/sort/sort_files.h"
-#include "tools/cli/command.h"
+#include "tools/stats/run_files.h"
 
 namespace spillway::cli {
 
@@ -11,7 +11,7 @@ enum class When { never, on_terminal, always };
 struct SortArguments {
   SortRequest request;
   char check = 0;  // 'c' or 'C'.
-  std::optional<std::string> stats_path;
+  RunPaths run_paths;
   When progress = When::on_terminal;
 };
 

@@ -30,7 +30,8 @@ bool is_same_path(const std::string& a, const std::string& b) {
 
 }  // namespace
 
-StatsFile::StatsFile(const std::string& path, std::span<const std::string> inputs,
+StatsFile::StatsFile(std::string_view option, const std::string& path,
+                     std::span<const std::string> inputs,
                      const std::optional<std::string>& output) {
   const auto is_this = [&](const std::string& other) { return is_same_path(path, other); };
   const auto is_input = [&](const std::string& input) {
@@ -38,7 +39,7 @@ StatsFile::StatsFile(const std::string& path, std::span<const std::string> input
   };
   if (path != "-" &&
       (std::any_of(inputs.begin(), inputs.end(), is_input) || (output && is_this(*output)))) {
-    throw UsageError("--stats would overwrite " + in_quotes(path) +
+    throw UsageError(std::string(option) + " would overwrite " + in_quotes(path) +
                      ", which this command reads or writes");
   }
   if (is_open_as(path, STDERR_FILENO)) stream_ = STDERR_FILENO;

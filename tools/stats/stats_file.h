@@ -1,4 +1,4 @@
-// Where --stats goes. It never takes the place of the user's data.
+// Where --stats and its like go. It never takes the place of the user's data.
 #pragma once
 
 #include "libsort/io/file_sink.h"
@@ -8,7 +8,7 @@ namespace spillway::cli {
 class StatsFile {
  public:
   // Throws UsageError if `path` is one of the command's own files.
-  StatsFile(const std::string& path, std::span<const std::string> inputs,
+  StatsFile(std::string_view option, const std::string& path, std::span<const std::string> inputs,
             const std::optional<std::string>& output);
 
   void write(std::string_view text);

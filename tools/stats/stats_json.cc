@@ -13,7 +13,6 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 constexpr int kStatsVersion = 1;
-constexpr std::array kTriggerNames = {"threshold", "data", "metadata", "full", "flush", "oversize"};
 
 Json typed(const std::string& text) {
   const Json parsed = Json::parse(text, nullptr, false);
@@ -36,6 +35,24 @@ Json settings_json(const Settings& settings) {
   return json;
 }
 
+Json spans_json(const std::vector<Timeline::Span>& spans) {
+  Json json = Json::array();
+  for (const Timeline::Span& span : spans) {
+    json.push_back(Json::array({span.activity, span.thread, span.start_seconds, span.end_seconds}));
+  }
+  return json;
+}
+
+Json timeline_json(const Timeline& timeline) {
+  Json fills = Json::array();
+  for (const Timeline::Fill& fill : timeline.fills)
+    fills.push_back({fill.seconds, fill.filling, fill.used});
+  return {{"threshold", timeline.threshold},
+          {"spans", spans_json(timeline.spans)},
+          {"blocked", spans_json(timeline.blocked)},
+          {"fills", fills}};
+}
+
 Json sort_json(Stats stats, double seconds) {
   if (stats.settings.io == IoBackend::uring && !uring_is_available())
     stats.settings.io = IoBackend::sync;
@@ -49,25 +66,29 @@ Json sort_json(Stats stats, double seconds) {
   }
   Json merges = Json::array();
   for (const MergeStats& merge : stats.merges) {
-    merges.push_back(
-        {{"inputs", merge.inputs}, {"bytes", merge.bytes}, {"threads", merge.threads}});
+    merges.push_back({{"inputs", merge.inputs},
+                      {"bytes", merge.bytes},
+                      {"threads", merge.threads},
+                      {"runs", merge.runs}});
   }
   Json phases = Json::object();
   for (const PhaseStats& phase : stats.phases) {
     phases[phase.name] = {{"seconds", phase.seconds}, {"cpu_seconds", phase.cpu_seconds}};
   }
-  return {{"version", kStatsVersion},
-          {"seconds", seconds},
-          {"cpu_seconds", process_cpu_seconds()},
-          {"blocked_seconds", stats.blocked_seconds},
-          {"peak_rss_bytes", peak_resident_bytes()},
-          {"peak_temp_bytes", stats.peak_temp_bytes},
-          {"io", stats.settings.io == IoBackend::uring ? "uring" : "sync"},
-          {"counters", stats.counters},
-          {"phases", phases},
-          {"spills", spills},
-          {"merges", merges},
-          {"settings", settings_json(stats.settings)}};
+  Json json = {{"version", kStatsVersion},
+               {"seconds", seconds},
+               {"cpu_seconds", process_cpu_seconds()},
+               {"blocked_seconds", stats.blocked_seconds},
+               {"peak_rss_bytes", peak_resident_bytes()},
+               {"peak_temp_bytes", stats.peak_temp_bytes},
+               {"io", stats.settings.io == IoBackend::uring ? "uring" : "sync"},
+               {"counters", stats.counters},
+               {"phases", phases},
+               {"spills", spills},
+               {"merges", merges},
+               {"settings", settings_json(stats.settings)}};
+  if (!stats.timeline.spans.empty()) json["timeline"] = timeline_json(stats.timeline);
+  return json;
 }
 
 // The engine's settings are there already, as they took effect.
@@ -96,20 +117,21 @@ void add_counters(Json& json, const mapreduce::Counters& counters) {
   json["counter_groups"] = counters;
 }
 
-void add_shuffle(Json& json, const mapreduce::ShuffleStats& shuffle) {
-  json["shuffle"] = {{"memory_limit_bytes", shuffle.memory_limit_bytes},
-                     {"peak_memory_bytes", shuffle.peak_memory_bytes},
-                     {"kept_memory_bytes", shuffle.kept_memory_bytes},
-                     {"outputs_to_memory", shuffle.outputs_to_memory},
-                     {"outputs_to_disk", shuffle.outputs_to_disk},
-                     {"copiers", shuffle.copiers},
-                     {"peak_copies", shuffle.peak_copies}};
-  for (std::size_t i = 0; i < shuffle.merges.size(); ++i) {
-    const mapreduce::ShuffleMergeStats& merge = shuffle.merges[i];
-    json["merges"][i].update({{"trigger", merge.trigger},
-                              {"memory_inputs", merge.memory_inputs},
-                              {"disk_inputs", merge.disk_inputs}});
-  }
+Json shuffle_json(const mapreduce::ShuffleStats& shuffle) {
+  return {{"memory_limit_bytes", shuffle.memory_limit_bytes},
+          {"peak_memory_bytes", shuffle.peak_memory_bytes},
+          {"kept_memory_bytes", shuffle.kept_memory_bytes},
+          {"outputs_to_memory", shuffle.outputs_to_memory},
+          {"outputs_to_disk", shuffle.outputs_to_disk},
+          {"copiers", shuffle.copiers},
+          {"peak_copies", shuffle.peak_copies}};
+}
+
+Json shuffle_merge_json(const mapreduce::ShuffleMergeStats& merge) {
+  return {{"trigger", merge.trigger},
+          {"memory_inputs", merge.memory_inputs},
+          {"disk_inputs", merge.disk_inputs},
+          {"bytes", merge.bytes}};
 }
 
 std::string printed(const Json& json) {
@@ -127,7 +149,10 @@ std::string stats_json(const mapreduce::TaskStats& stats, double seconds) {
   add_counters(json, stats.counters);
   add_parameters(json["settings"], stats.conf);
   json["status"] = stats.status;
-  if (stats.shuffle) add_shuffle(json, *stats.shuffle);
+  if (stats.shuffle) json["shuffle"] = shuffle_json(*stats.shuffle);
+  for (std::size_t i = 0; stats.shuffle && i < stats.shuffle->merges.size(); ++i) {
+    json["merges"][i].update(shuffle_merge_json(stats.shuffle->merges[i]));
+  }
   return printed(json);
 }
 
@@ -139,6 +164,12 @@ std::string stats_json(const mapreduce::JobResult& result, double seconds) {
   json["job"] = result.id;
   json["outcome"] = kOutcomes.at(static_cast<std::size_t>(result.outcome));
   json["abandoned_tasks"] = result.abandoned_tasks;
+  if (result.slowest_map) {
+    Json& map = json["slowest_map"] = sort_json(*result.slowest_map, 0);
+    for (const char* const key :
+         {"version", "seconds", "cpu_seconds", "peak_rss_bytes", "io", "settings"})
+      map.erase(key);
+  }
   Json& attempts = json["attempts"] = Json::array();
   for (const mapreduce::AttemptReport& attempt : result.attempts) {
     attempts.push_back({{"id", attempt.id},
@@ -147,6 +178,20 @@ std::string stats_json(const mapreduce::JobResult& result, double seconds) {
                         {"start_seconds", attempt.start_seconds},
                         {"end_seconds", attempt.end_seconds}});
   }
+  return printed(json);
+}
+
+std::string forecast_json(const Stats& stats, const std::optional<mapreduce::ShuffleStats>& shuffle,
+                          const std::vector<std::string>& advice) {
+  Json json = sort_json(stats, 0);
+  for (const char* const key : {"seconds", "cpu_seconds", "blocked_seconds", "peak_rss_bytes"})
+    json[key] = nullptr;
+  if (shuffle) {
+    json["shuffle"] = shuffle_json(*shuffle);
+    for (const mapreduce::ShuffleMergeStats& merge : shuffle->merges)
+      json["shuffle"]["merges"].push_back(shuffle_merge_json(merge));
+  }
+  json["advice"] = advice;
   return printed(json);
 }
 

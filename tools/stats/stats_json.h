@@ -10,5 +10,8 @@ namespace spillway::cli {
 std::string stats_json(const Stats& stats, double seconds);
 std::string stats_json(const mapreduce::TaskStats& stats, double seconds);
 std::string stats_json(const mapreduce::JobResult& result, double seconds);
+// The same for a prediction, in which times are null.
+std::string forecast_json(const Stats& stats, const std::optional<mapreduce::ShuffleStats>& shuffle,
+                          const std::vector<std::string>& advice);
 
 }  // namespace spillway::cli

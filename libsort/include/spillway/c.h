@@ -61,11 +61,12 @@ void spillway_budget_free(spillway_budget* budget);
 typedef int (*spillway_compare_fn)(void* user, const void* a, size_t a_size, const void* b,
                                    size_t b_size);
 
-/* Folds the value `next` into that of `kept` by calling spillway_value_set(result), which ends the
- * life of kept->value. Without that call the value stays. Returns 0, or else fails the sort. */
+/* Folds `next` into `value` by calling spillway_value_set(result), which ends the life of `value`.
+ * Without that call the value stays. Returns 0, or else fails the sort. */
 typedef struct spillway_value spillway_value;
-typedef int (*spillway_combine_fn)(void* user, const spillway_record* kept, const void* next,
-                                   size_t next_size, spillway_value* result);
+typedef int (*spillway_combine_fn)(void* user, const void* key, size_t key_size, const void* value,
+                                   size_t value_size, const void* next, size_t next_size,
+                                   spillway_value* result);
 spillway_status spillway_value_set(spillway_value* value, const void* bytes, size_t size,
                                    spillway_error** error);
 
@@ -77,7 +78,8 @@ spillway_status spillway_options_set(spillway_options* options, const char* name
                                      spillway_error** error);
 spillway_status spillway_options_set_budget(spillway_options* options, spillway_budget* budget,
                                             spillway_error** error);
-/* The callbacks run on several threads at once, unless "threads" is 1. */
+/* The callbacks run on several threads at once. They stay on the calling thread only if "threads"
+ * is 1 and there is no producer, no budget, and no other thread that reclaims memory. */
 spillway_status spillway_options_set_comparator(spillway_options* options,
                                                 spillway_compare_fn compare, void* user,
                                                 spillway_error** error);
@@ -114,7 +116,6 @@ spillway_status spillway_sorter_progress(const spillway_sorter* sorter, const ch
 /* Takes a counter's name in docs/statistics.md, "spills", "merges" or "peak_temp_bytes". */
 spillway_status spillway_sorter_counter(const spillway_sorter* sorter, const char* name,
                                         uint64_t* value, spillway_error** error);
-/* Its producers must have been freed. */
 void spillway_sorter_free(spillway_sorter* sorter);
 
 typedef struct spillway_producer spillway_producer;
@@ -143,40 +144,6 @@ spillway_status spillway_key_add_null(spillway_key* key, uint32_t order, spillwa
 spillway_status spillway_key_bytes(const spillway_key* key, const void** bytes, size_t* size,
                                    spillway_error** error);
 void spillway_key_free(spillway_key* key);
-
-/* ---- Hadoop's map output: a sort that ends in an IFile and its index.
- * Keys and values are as Hadoop serializes them. Use it from one thread at a time. */
-
-/* A combiner reads all of `spill`, and emits records in the same order of partitions and keys. It
- * runs on any thread, but on one at a time. Returns 0, or else fails the sort. */
-typedef struct spillway_spill spillway_spill;
-typedef int (*spillway_spill_fn)(void* user, spillway_spill* spill);
-spillway_status spillway_spill_next(spillway_spill* spill, spillway_record* record,
-                                    spillway_error** error);
-spillway_status spillway_spill_emit(spillway_spill* spill, const spillway_record* records,
-                                    size_t count, spillway_error** error);
-
-/* Is called often while the sort does anything: on any thread, but on one at a time. */
-typedef void (*spillway_alive_fn)(void* user);
-
-typedef struct spillway_map_output spillway_map_output;
-/* Of the options, it takes "partitions" and the settings; the spills' codec is also the output's.
- * `key_type` is one of Hadoop's standard types, by short or class name. Both callbacks may be null.
- */
-spillway_status spillway_map_output_new(const spillway_options* options, const char* key_type,
-                                        spillway_spill_fn combine, spillway_alive_fn alive,
-                                        void* user, spillway_map_output** output,
-                                        spillway_error** error);
-spillway_status spillway_map_output_add(spillway_map_output* output, const spillway_record* records,
-                                        size_t count, spillway_error** error);
-/* Call it once. The last merge is combined if there was no spill, or at least `combine_spills`. */
-spillway_status spillway_map_output_write(spillway_map_output* output, const char* path,
-                                          const char* index_path, uint32_t combine_spills,
-                                          spillway_error** error);
-/* As spillway_sorter_counter(). BYTES_WRITTEN and REDUCE_OUTPUT_RECORDS are the IFile's. */
-spillway_status spillway_map_output_counter(const spillway_map_output* output, const char* name,
-                                            uint64_t* value, spillway_error** error);
-void spillway_map_output_free(spillway_map_output* output);
 
 #ifdef __cplusplus
 }

@@ -72,7 +72,9 @@ struct Host {
   Io* io = nullptr;
 };
 
+namespace detail {
 class Ledger;
+}
 
 // Memory that several sorters draw on as they need it. When their buffers together would pass it,
 // the fullest is spilled, by the thread that is adding. Thread-safe.
@@ -86,8 +88,8 @@ class MemoryBudget {
   [[nodiscard]] std::size_t used_bytes() const;
 
  private:
-  friend class Ledger;
-  std::unique_ptr<Ledger> ledger_;
+  friend class detail::Ledger;
+  std::unique_ptr<detail::Ledger> ledger_;
 };
 
 }  // namespace spillway

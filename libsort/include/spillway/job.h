@@ -61,8 +61,9 @@ struct JobResult {
   std::string failure;
   // Tasks that failed for good, but within the tolerated percentage. Their records are missing.
   std::vector<std::string> abandoned_tasks;
-  Counters counters;  // Of the attempts whose output counts, and the job's own.
-  Stats sort;         // Their spills and merges, and the job's phases.
+  Counters counters;                 // Of the attempts whose output counts, and the job's own.
+  Stats sort;                        // Their spills and merges, and the job's phases.
+  std::optional<Stats> slowest_map;  // With its timeline, if spillway.timeline is set.
   std::vector<AttemptReport> attempts;
   JobConf conf;
 };

@@ -1,6 +1,7 @@
 // The stages of a sort, each by itself, for an engine that composes them in its own way. They run
-// the same code as Sorter. Use each object from one thread at a time; after it has thrown anything
-// but Error (invalid_argument or limit), it can only be destroyed.
+// the same code as Sorter. Use each object from one thread at a time. A record that add() or
+// append() refuses changes nothing; after any other exception, every call that adds or reads throws
+// it again.
 #pragma once
 
 #include <spillway/sorter.h>
@@ -8,6 +9,13 @@
 #include <vector>
 
 namespace spillway::parts {
+
+namespace detail {
+class MergerState;
+class RingState;
+class RunReaderState;
+class RunWriterState;
+}  // namespace detail
 
 // Records by partition, and then by key.
 class Source {
@@ -47,7 +55,7 @@ class Ring {
   [[nodiscard]] double blocked_seconds() const;
 
  private:
-  std::unique_ptr<class RingState> state_;
+  std::unique_ptr<detail::RingState> state_;
 };
 
 struct RunWriterOptions {
@@ -73,7 +81,7 @@ class RunWriter {
   std::uint64_t finish();
 
  private:
-  std::unique_ptr<class RunWriterState> state_;
+  std::unique_ptr<detail::RunWriterState> state_;
 };
 
 // Reads one. Damage, and a file that is cut short anywhere, are Error (corrupt).
@@ -87,7 +95,7 @@ class RunReader final : public Source {
   std::optional<Record> next() override;
 
  private:
-  std::unique_ptr<class RunReaderState> state_;
+  std::unique_ptr<detail::RunReaderState> state_;
 };
 
 // The numbers of the runs that one merge takes, in input order. The runs given are numbered from 0,
@@ -121,7 +129,7 @@ class Merger final : public Source {
   std::optional<Record> next() override;
 
  private:
-  std::unique_ptr<class MergerState> state_;
+  std::unique_ptr<detail::MergerState> state_;
 };
 
 }  // namespace spillway::parts

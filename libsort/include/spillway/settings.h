@@ -33,8 +33,10 @@ struct Settings {
 
   IoBackend io = IoBackend::uring;  // Falls back to sync where io_uring is forbidden.
   unsigned io_depth = 2;            // Buffers per stream that is read ahead or written behind.
+  bool records_timeline = false;
 
-  // Sets one of the above by its name or by a Hadoop alias. Throws Error (invalid_argument).
+  // Takes the names of docs/settings.md, which cover all but the first three. Throws Error
+  // (invalid_argument).
   void set(std::string_view name, std::string_view value);
 };
 

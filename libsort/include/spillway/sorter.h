@@ -24,8 +24,9 @@ struct Record {
   std::uint32_t partition = 0;
 };
 
-// Both run on several threads at once, and must not call a sorter. An exception from one reaches
-// the caller of the library unchanged.
+// Both run on several threads at once, and must not call a sorter. Under a shared budget they may
+// run within another sorter's add(). An exception from one ends the sort, and reaches the caller
+// unchanged.
 //
 // Returns a negative number, zero or a positive one.
 using RawComparator = std::function<int(std::string_view a, std::string_view b)>;
@@ -41,7 +42,8 @@ struct SorterOptions {
   RawComparator comparator;
   // With one, each key of a partition is read back once.
   CombineFunction combiner;
-  // Only so many first records are read back. If they fit in memory, nothing is spilled.
+  // Only so many first records are read back. If they fit in about a fifth of the memory, nothing
+  // is spilled.
   std::optional<std::uint64_t> limit;
   // How many Producers may exist at once. Memory is set aside for each.
   unsigned producers = 0;
@@ -50,17 +52,22 @@ struct SorterOptions {
   Host host;
 };
 
+namespace detail {
 class SorterState;
+}
 
 // Orders records by partition, then by key, then in the order that one thread added them.
 //
-// Any call may throw. Error (invalid_argument or limit) refuses that call alone; any other failure
-// ends the sort, and every later call that adds or reads throws it again. Destroying the sorter at
-// any point stops its threads and frees its temporary files.
+// Any call may throw. A wrong argument or a call out of turn is Error (invalid_argument or limit),
+// and changes nothing. Any other failure ends the sort, and every later call that adds or reads
+// throws it again; its memory is free only once it is destroyed. Destroying the sorter at any point
+// stops its threads and frees its temporary files. Here and in <spillway/parts.h>, an object that
+// has been moved from can only be destroyed or assigned to.
 class Sorter {
  public:
   // Adds from another thread, beside the sorter's own add() and other producers. What it has added
-  // stays when it is destroyed, which must be before finish().
+  // stays when it is destroyed, which must be before finish(). If the sorter is destroyed first, it
+  // throws Error (cancelled), and keeps the sorter's memory while it lasts.
   class Producer {
    public:
     Producer(Producer&& other) noexcept;
@@ -72,9 +79,10 @@ class Sorter {
 
    private:
     friend class Sorter;
-    Producer(SorterState& state, unsigned number) : state_(&state), number_(number) {}
+    Producer(std::shared_ptr<detail::SorterState> state, unsigned number)
+        : state_(std::move(state)), number_(number) {}
 
-    SorterState* state_;
+    std::shared_ptr<detail::SorterState> state_;
     unsigned number_;
   };
 
@@ -94,7 +102,7 @@ class Sorter {
   // Ends the input, and runs every merge pass but the last.
   void finish();
   // After finish(): the next record, whose views last until the next call. At the end it returns
-  // nothing, and the sorter's memory and temporary space are free.
+  // nothing, and the sorter has given up its memory, threads and files.
   std::optional<Record> next();
 
   // From any thread, while the sorter exists:
@@ -109,7 +117,7 @@ class Sorter {
   [[nodiscard]] Stats stats() const;
 
  private:
-  std::unique_ptr<SorterState> state_;
+  std::shared_ptr<detail::SorterState> state_;
 };
 
 }  // namespace spillway

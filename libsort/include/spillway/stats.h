@@ -33,6 +33,9 @@ struct MergeStats {
   std::size_t inputs = 0;  // What is still in the buffer counts as one.
   std::uint64_t bytes = 0;
   unsigned threads = 0;
+  // Those of a sort's or a map's inputs that are on disk. Spills count from 0, and the result of
+  // each merge takes the next number.
+  std::vector<std::size_t> runs;
 };
 
 struct PhaseStats {
@@ -49,6 +52,27 @@ struct Progress {
   std::uint64_t temp_bytes = 0;
 };
 
+// Times count from the start of the sort. What is too brief to be drawn is left out.
+struct Timeline {
+  struct Span {
+    std::string activity;
+    unsigned thread = 0;
+    double start_seconds = 0;
+    double end_seconds = 0;
+  };
+  // Shares of the buffer; under a record percent, of its fuller area.
+  struct Fill {
+    double seconds = 0;
+    double filling = 0;
+    double used = 0;  // With what is being spilled.
+  };
+
+  std::vector<Span> spans;
+  std::vector<Span> blocked;
+  std::vector<Fill> fills;
+  double threshold = 0;
+};
+
 struct Stats {
   std::map<std::string, std::uint64_t> counters;  // Under Hadoop's names.
   std::vector<SpillStats> spills;
@@ -57,6 +81,7 @@ struct Stats {
   double blocked_seconds = 0;  // How long collection stood still because the buffer was full.
   std::uint64_t peak_temp_bytes = 0;
   Settings settings;  // As they took effect, with every choice filled in.
+  Timeline timeline;  // Empty unless the settings ask for it.
 };
 
 }  // namespace spillway

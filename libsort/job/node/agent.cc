@@ -33,15 +33,10 @@ std::optional<std::uint64_t> slurm_number(const char* name) {
   return number > 0U ? number : std::nullopt;
 }
 
-struct Resources {
-  std::size_t cores = 0;
-  std::uint64_t memory_bytes = 0;
-};
-
 // Slurm need not enforce what it has granted, so its word counts beside the kernel's.
-Resources find_resources(const JobConf& conf, bool is_remote) {
+NodeResources find_resources(const JobConf& conf, bool is_remote) {
   const Machine machine;
-  Resources found{machine.cores(), machine.total_memory_bytes()};
+  NodeResources found{machine.cores(), machine.total_memory_bytes()};
   if (is_remote) {
     found.cores = slurm_number("SLURM_CPUS_ON_NODE").value_or(found.cores);
     const std::uint64_t granted_mib =
@@ -49,9 +44,7 @@ Resources find_resources(const JobConf& conf, bool is_remote) {
             .value_or(slurm_number("SLURM_MEM_PER_CPU").value_or(0) * found.cores);
     if (granted_mib > 0) found.memory_bytes = std::min(found.memory_bytes, granted_mib * kMiB);
   }
-  if (conf.is_set("spillway.node.memory.mb"))
-    found.memory_bytes = conf.get_int("spillway.node.memory.mb") * kMiB;
-  return found;
+  return with_stated_memory(conf, found);
 }
 
 std::string host_name() {
@@ -118,10 +111,9 @@ class Agent {
       server_.emplace(conf,
                       ShuffleServerOptions{node_.scratch->path("maps"), node_.secret, "0.0.0.0"});
     resources_ = find_resources(conf, is_remote_);
-    for (const TaskKind kind : kTaskKinds)
-      most_slots_[kind] = slots_of_node(conf, kind, resources_.cores);
-    node_.driver.send(
-        make_message("ready", most_slots_.map, most_slots_.reduce, resources_.memory_bytes));
+    node_.driver.send(make_message("ready", slots_of_node(conf, TaskKind::map, resources_.cores),
+                                   slots_of_node(conf, TaskKind::reduce, resources_.cores),
+                                   resources_.memory_bytes));
   }
 
   void start(Assignment assignment) {
@@ -135,7 +127,7 @@ class Agent {
     if (server_)
       assignment.map_location =
           ShuffleUrl{host_name(), server_->port(), job, {assignment.attempt}}.text();
-    share_out_resources(assignment);
+    assignment.settings = share_of_node(conf, assignment.kind, resources_, assignment.peers);
 
     auto slot = std::find_if(slots_.begin(), slots_.end(),
                              [&](const Slot& it) { return it.can_take(assignment); });
@@ -146,25 +138,6 @@ class Agent {
     slot->start(std::move(assignment));
     if (!slot->is_running(TaskKind::reduce)) return;
     for (const Message& output : outputs_) slot->send(output);
-  }
-
-  // Where the job has not said what a task may use.
-  void share_out_resources(Assignment& assignment) const {
-    const JobConf& conf = node_.conf;
-    const TaskKind kind = assignment.kind;
-    if (!conf.is_set("spillway.task.threads")) {
-      const std::size_t threads =
-          resources_.cores / std::clamp<std::size_t>(assignment.peers, 1, most_slots_[kind]);
-      assignment.settings.emplace_back("spillway.task.threads",
-                                       std::to_string(std::clamp<std::size_t>(threads, 1, 256)));
-    }
-    if (task_memory_bytes(conf, kind) || (kind == TaskKind::map && conf.is_set("io.sort.mb")))
-      return;
-    std::uint64_t bytes = claimed_bytes(conf, kind);
-    if (bytes == 0)
-      bytes = resources_.memory_bytes / 4 * 3 / (most_slots_.map + most_slots_.reduce);
-    bytes = std::clamp<std::uint64_t>(bytes, 64 * kMiB, kUsualTaskBytes);
-    assignment.settings.emplace_back(key_for(kind, "memory.mb"), std::to_string(bytes / kMiB));
   }
 
   void keep_house() {
@@ -195,8 +168,7 @@ class Agent {
   NodeState node_{.driver = {File::borrow(STDIN_FILENO, "the driver"),
                              File::borrow(STDOUT_FILENO, "the driver")}};
   bool is_remote_ = false;
-  Resources resources_;
-  ByKind<std::size_t> most_slots_;
+  NodeResources resources_;
   std::optional<ShuffleServer> server_;
   std::vector<Message> outputs_;  // For the reduces that start later.
   std::list<Slot> slots_;

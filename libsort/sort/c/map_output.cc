@@ -1,3 +1,5 @@
+#include <spillway/c_hadoop.h>
+
 #include "libsort/base/errors.h"
 #include "libsort/sort/c/boundary.h"
 #include "libsort/sort/combined_records.h"
@@ -55,11 +57,10 @@ struct spillway_map_output final : Rewriter {
                      [alive, its_user](const Progress& /*progress*/) {
                        if (alive != nullptr) alive(its_user);
                      }}),
-        engine(context, {.schema = rules.schema(), .rewriter = combiner()}) {
+        engine(context,
+               {.schema = rules.schema(), .rewriter = combine != nullptr ? this : nullptr}) {
     context.meter.begin_phase("collect", 0);
   }
-
-  Rewriter* combiner() { return combine != nullptr ? this : nullptr; }
 
   void rewrite(RangeCursor& cursor, const std::function<void(std::string_view)>& write) override {
     spillway_spill spill{rules,        types.key,
@@ -121,7 +122,7 @@ spillway_status spillway_map_output_new(const spillway_options* options, const c
                                         void* user, spillway_map_output** output,
                                         spillway_error** error) {
   return create(output, error, [&] {
-    const SorterOptions& chosen = given(options).sorter;
+    const SorterOptions chosen = options != nullptr ? options->sorter : SorterOptions();
     require(!chosen.comparator && !chosen.combiner && !chosen.limit && !chosen.budget &&
                 chosen.producers == 0,
             "of the options, a map output takes only the partitions and the settings");
@@ -133,6 +134,7 @@ spillway_status spillway_map_output_add(spillway_map_output* output, const spill
                                         size_t count, spillway_error** error) {
   return attempt(error, [&] {
     require(!given(output).is_written, "records were added after the output was written");
+    output->context.team.throw_if_failed();
     // Part of the batch may be in by then, so any failure ends the sort.
     output->context.team.guard([&] {
       for (const spillway_record& record : span_of(records, count)) {
@@ -151,8 +153,7 @@ spillway_status spillway_map_output_write(spillway_map_output* output, const cha
     MapOutputFile file(output->context, &given(path), &given(index_path));
     output->is_written = true;
     output->context.team.guard([&] {
-      file.write(output->engine,
-                 {output->types, output->partitions, output->combiner(), combine_spills});
+      file.write(output->engine, {output->types, output->partitions, combine_spills});
     });
   });
 }

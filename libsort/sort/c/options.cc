@@ -97,9 +97,9 @@ spillway_status spillway_options_set_combiner(spillway_options* options,
     require(combine != nullptr, "the combiner is null");
     given(options).sorter.combiner = [combine, user](std::string_view key, std::string& value,
                                                      std::string_view next) {
-      const spillway_record kept = to_c({key, value});
       spillway_value result{value};
-      if (const int status = combine(user, &kept, next.data(), next.size(), &result)) {
+      if (const int status = combine(user, key.data(), key.size(), value.data(), value.size(),
+                                     next.data(), next.size(), &result)) {
         throw Error(ErrorCode::user_code, "the combiner returned " + std::to_string(status));
       }
     };

@@ -1,6 +1,7 @@
 #include <spillway/parts.h>
 
 #include "libsort/sort/pair_rules.h"
+#include "libsort/sort/parts/first_failure.h"
 
 namespace spillway::parts {
 namespace {
@@ -61,7 +62,7 @@ class CallersInput final : public SortedInput {
 
 }  // namespace
 
-class MergerState {
+class detail::MergerState {
  public:
   MergerState(const std::vector<Source*>& sources, MergerOptions options)
       : rules_(PairRules::kAnyPartitions, columns_of_comparator(std::move(options.comparator)),
@@ -72,7 +73,8 @@ class MergerState {
 
   std::optional<Record> next() {
     std::string_view record;
-    return cursor_.next(record) ? std::optional(rules_.read(record)) : std::nullopt;
+    return failure_.guard([&] { return cursor_.next(record); }) ? std::optional(rules_.read(record))
+                                                                : std::nullopt;
   }
 
  private:
@@ -85,6 +87,7 @@ class MergerState {
     return inputs;
   }
 
+  FirstFailure failure_;
   const PairRules rules_;
   std::deque<CallersInput> inputs_;
   RangeMerge merge_;
@@ -94,7 +97,7 @@ class MergerState {
 };
 
 Merger::Merger(const std::vector<Source*>& sources, MergerOptions options)
-    : state_(std::make_unique<MergerState>(sources, std::move(options))) {}
+    : state_(std::make_unique<detail::MergerState>(sources, std::move(options))) {}
 Merger::Merger(Merger&&) noexcept = default;
 Merger& Merger::operator=(Merger&&) noexcept = default;
 Merger::~Merger() = default;

@@ -57,7 +57,7 @@ Plan plan_ring(const RingOptions& options) {
 
 }  // namespace
 
-class RingState final : Spiller {
+class detail::RingState final : Spiller {
  public:
   RingState(RingOptions options, Ring::SpillFunction spill)
       : rules(options.partitions, columns_of_comparator(std::move(options.comparator))),
@@ -103,7 +103,7 @@ class RingState final : Spiller {
 };
 
 Ring::Ring(RingOptions options, SpillFunction spill)
-    : state_(std::make_unique<RingState>(std::move(options), std::move(spill))) {}
+    : state_(std::make_unique<detail::RingState>(std::move(options), std::move(spill))) {}
 Ring::Ring(Ring&&) noexcept = default;
 Ring& Ring::operator=(Ring&&) noexcept = default;
 Ring::~Ring() = default;

@@ -6,6 +6,7 @@
 #include "libsort/io/codec_files.h"
 #include "libsort/io/output_file.h"
 #include "libsort/sort/pair_rules.h"
+#include "libsort/sort/parts/first_failure.h"
 
 namespace spillway::parts {
 namespace {
@@ -28,7 +29,7 @@ Workspace workspace_for(const RunWriterOptions& options) {
 
 }  // namespace
 
-class RunWriterState {
+class detail::RunWriterState {
  public:
   RunWriterState(const std::string& path, const RunWriterOptions& options)
       : format_(format_of(options)),
@@ -45,14 +46,16 @@ class RunWriterState {
     const std::size_t size = rules_.check(record);
     record_.grow_to(size);
     rules_.write(record_.data(), record);
-    writer_.append({record_.data(), size});
+    failure_.guard([&] { writer_.append({record_.data(), size}); });
   }
 
   std::uint64_t finish() {
     require(!std::exchange(is_finished_, true), "finish() was called twice");
-    writer_.append_mark(FrameKind::last);
-    writer_.finish();
-    output_.commit(file_.size());
+    failure_.guard([&] {
+      writer_.append_mark(FrameKind::last);
+      writer_.finish();
+      output_.commit(file_.size());
+    });
     return file_.size();
   }
 
@@ -65,11 +68,12 @@ class RunWriterState {
   TempFile file_;
   Pages record_;
   bool is_finished_ = false;
+  FirstFailure failure_;
   spillway::RunWriter writer_;  // Declared last, so its writes end before the file closes.
 };
 
 RunWriter::RunWriter(const std::string& path, const RunWriterOptions& options)
-    : state_(std::make_unique<RunWriterState>(path, options)) {}
+    : state_(std::make_unique<detail::RunWriterState>(path, options)) {}
 RunWriter::RunWriter(RunWriter&&) noexcept = default;
 RunWriter& RunWriter::operator=(RunWriter&&) noexcept = default;
 RunWriter::~RunWriter() = default;
@@ -77,7 +81,7 @@ RunWriter::~RunWriter() = default;
 void RunWriter::append(const Record& record) { state_->append(record); }
 std::uint64_t RunWriter::finish() { return state_->finish(); }
 
-class RunReaderState {
+class detail::RunReaderState {
  public:
   RunReaderState(const std::string& path, const Host& host)
       : queue_(open_queue(host)), source_(*queue_, File::open_input(path)), frames_(source_) {
@@ -88,11 +92,13 @@ class RunReaderState {
   }
 
   std::optional<Record> next() {
-    std::string_view record;
-    while (!frames_.next_record(record)) {
-      if (!frames_.next_frame()) return std::nullopt;
-    }
-    return rules_.read(record);
+    return failure_.guard([&]() -> std::optional<Record> {
+      std::string_view record;
+      while (!frames_.next_record(record)) {
+        if (!frames_.next_frame()) return std::nullopt;
+      }
+      return rules_.read(record);
+    });
   }
 
  private:
@@ -100,10 +106,11 @@ class RunReaderState {
   const std::unique_ptr<IoQueue> queue_;
   FileByteSource source_;
   FrameReader frames_;
+  FirstFailure failure_;
 };
 
 RunReader::RunReader(const std::string& path, const Host& host)
-    : state_(std::make_unique<RunReaderState>(path, host)) {}
+    : state_(std::make_unique<detail::RunReaderState>(path, host)) {}
 RunReader::RunReader(RunReader&&) noexcept = default;
 RunReader& RunReader::operator=(RunReader&&) noexcept = default;
 RunReader::~RunReader() = default;

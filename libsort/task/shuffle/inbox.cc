@@ -82,10 +82,8 @@ void Inbox::deliver(HeldOutput output, Reservation reservation, std::uint64_t pl
   if (bytes == 0) return;
   held_bytes_ += bytes;
   arrived_.held.push_back(std::move(output));
-  if (held_bytes_ >= plan_.merge_at_bytes) {
-    due_.push_back(take_held("memory"));
-  } else if (arrived_.held.size() >= plan_.merge_at_outputs) {
-    due_.push_back(take_held("threshold"));
+  if (const char* const trigger = plan_.memory_trigger(held_bytes_, arrived_.held.size())) {
+    due_.push_back(take_held(trigger));
   }
 }
 
@@ -138,7 +136,7 @@ std::optional<MergeInputs> Inbox::await_merge() {
       return inputs;
     }
     if (is_stalled()) return take_held("stall");
-    if (arrived_.on_disk.size() >= 2 * plan_.factor - 1) {
+    if (plan_.merges_on_disk(arrived_.on_disk.size())) {
       return MergeInputs{"disk", {}, arrived_.take_smallest_runs(plan_.factor, plan_.merge_bytes)};
     }
     if (copiers_ == 0) return std::nullopt;

@@ -68,7 +68,7 @@ class Inbox {
 
   // For copiers. `plain_bytes` is an output's size as an IFile.
   [[nodiscard]] bool suits_memory(std::uint64_t plain_bytes) const {
-    return plain_bytes <= plan_.most_output_bytes;
+    return plan_.suits_memory(plain_bytes);
   }
   // Nothing if there is no room and it may not wait, or if the shuffle has stopped.
   std::optional<Reservation> reserve(std::uint64_t plain_bytes, bool may_wait);

@@ -23,6 +23,16 @@ struct ShufflePlan {
   std::uint64_t merge_at_bytes = 0;
   std::size_t merge_at_outputs = 0;
   std::uint64_t kept_bytes = 0;  // While the reducer runs.
+
+  // `plain_bytes` is an output's size as an IFile.
+  [[nodiscard]] bool suits_memory(std::uint64_t plain_bytes) const {
+    return plain_bytes <= most_output_bytes;
+  }
+  // Why the outputs in memory are due to be merged, else null.
+  [[nodiscard]] const char* memory_trigger(std::uint64_t bytes, std::size_t outputs) const {
+    return bytes >= merge_at_bytes ? "memory" : outputs >= merge_at_outputs ? "threshold" : nullptr;
+  }
+  [[nodiscard]] bool merges_on_disk(std::size_t runs) const { return runs >= 2 * factor - 1; }
 };
 
 ShufflePlan plan_shuffle(const JobConf& conf);

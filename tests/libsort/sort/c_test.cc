@@ -1,5 +1,5 @@
 #include <gmock/gmock.h>
-#include <spillway/c.h>
+#include <spillway/c_hadoop.h>
 
 #include <array>
 #include <cstring>
@@ -100,9 +100,10 @@ TEST_F(CApi, CallbacksOrderAndCombine) {
   const spillway_compare_fn by_length = [](void*, const void*, size_t a, const void*, size_t b) {
     return static_cast<int>(a) - static_cast<int>(b);
   };
-  const spillway_combine_fn join = [](void* user, const spillway_record* kept, const void* next,
-                                      size_t size, spillway_value* result) -> int {
-    std::string joined(view(kept->value, kept->value_size));
+  const spillway_combine_fn join = [](void* user, const void*, size_t, const void* value,
+                                      size_t value_size, const void* next, size_t size,
+                                      spillway_value* result) -> int {
+    std::string joined(view(value, value_size));
     joined.append(static_cast<const char*>(user)).append(view(next, size));
     return spillway_value_set(result, joined.data(), joined.size(), nullptr);
   };

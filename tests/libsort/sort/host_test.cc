@@ -197,6 +197,36 @@ TEST(SharedBudget, RefusesASorterThatItHasNoRoomForAndOutlastsOneThatFails) {
   EXPECT_THAT([&] { doomed.finish(); }, fails_with(ErrorCode::io));
 }
 
+TEST(SharedBudget, TakesSortersWithABufferOrALimitAndCountsLongRecords) {
+  const auto budget = std::make_shared<MemoryBudget>(1024 * kMiB);
+  Sorter small({.settings = {.threads = 1, .buffer_bytes = kMiB}, .budget = budget});
+  Sorter limited({.settings = {.threads = 1}, .limit = 10, .budget = budget});
+  EXPECT_LT(budget->used_bytes(), 64 * kMiB);
+
+  Sorter sorter({.settings = {.threads = 1}, .budget = budget});
+  const std::size_t before = budget->used_bytes();
+  sorter.add("key", std::string(20 * kMiB, 'v'));
+  EXPECT_GT(budget->used_bytes(), before + 20 * kMiB);
+  EXPECT_GT(sorter.reclaim_memory(), 20 * kMiB);
+}
+
+TEST(Host, TheEndOfTheOutputLeavesNoDescriptor) {
+  const auto descriptors = [] {
+    return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+  };
+  const auto before = descriptors();
+  Sorter sorter({.settings = {.threads = 3, .buffer_bytes = kMiB}});
+  add_numbers(sorter, 0, 30'000, 30'000);
+  expect_numbers(sorter, 30'000);
+  EXPECT_EQ(descriptors(), before);
+  EXPECT_FALSE(sorter.next());
+}
+
+TEST(Producers, MayOutliveTheirSorter) {
+  Sorter::Producer producer = Sorter({.producers = 1}).producer();
+  EXPECT_THAT([&] { producer.add("late"); }, fails_with(ErrorCode::cancelled));
+}
+
 class Pool final : public ThreadPool {
  public:
   enum class Manner { thread_for_each, within_the_call, when_it_is_too_late };

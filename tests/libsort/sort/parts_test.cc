@@ -115,6 +115,17 @@ TEST(Parts, ACombinerUnderAComparatorKeepsTheFirstOfItsEqualKeys) {
   EXPECT_EQ(read_all(merger), (Triples{{0, "a", "1a3"}, {0, "banana", "2banana4"}}));
 }
 
+TEST(Parts, AMergerThatHasThrownDoesNotGoOnWithARecordMissing) {
+  ListSource source(Triples(3, {0, "key", "value"}));
+  int calls = 0;
+  const auto fail_once = [&](auto, std::string&, auto) {
+    if (calls++ == 0) throw Error(ErrorCode::limit, "once");
+  };
+  parts::Merger merger({&source}, {.combiner = fail_once});
+  EXPECT_THROW(merger.next(), Error);
+  EXPECT_THROW(merger.next(), Error);
+}
+
 Triples golden_triples() {
   return {{0, "", ""},
           {0, "apple", "red"},

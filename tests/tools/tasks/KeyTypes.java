@@ -101,6 +101,18 @@ public class KeyTypes {
     }
     System.out.println(TYPES.size() + " types are in Hadoop's order");
 
+    Files.writeString(Paths.get(directory, "in"), "line\n".repeat(8));
+    byte[][] results = new byte[2][];
+    for (int ours = 0; ours < 2; ours++) {
+      JobConf threaded = job(directory, IntWritable.class, ours == 1);
+      threaded.setMapRunnerClass(org.apache.hadoop.mapred.lib.MultithreadedMapRunner.class);
+      FileOutputFormat.setOutputPath(threaded, new Path(directory, "threaded" + ours));
+      results[ours] = run(threaded);
+    }
+    if (results[0] != null && Arrays.equals(results[0], results[1])) {
+      System.out.println("several threads may collect");
+    }
+
     JobConf failing = job(directory, Text.class, true);
     failing.setCombinerClass(Throwing.class);
     FileOutputFormat.setOutputPath(failing, new Path(directory, "failing"));

@@ -70,13 +70,16 @@ TEST_F(Collector, DeclinesAJavaComparatorSoThatHadoopMovesOn) {
     grep -q 'Spillway declines this job: it sorts with .*KeyFieldBasedComparator' log)sh");
 }
 
-// KeyTypes.java runs one job for each standard type of key, and one whose combiner throws.
+// KeyTypes.java runs one job for each standard type of key, one with several mapper threads, and
+// one whose combiner throws.
 TEST_F(Collector, OrdersEveryStandardKeyAsHadoopDoes) {
   const std::string output = ok(
       "CP=$JAR:$(printf '%s:' \"$HADOOP_JARS\"/{hadoop-client-,slf4j-api-,jcl-over-slf4j-}*.jar)\n"
       "java -XX:TieredStopAtLevel=1 -cp \"$CP\" " +
       shell_quote(source_path("tests/tools/tasks/KeyTypes.java").string()) + " \"$PWD\"");
-  EXPECT_EQ(output, "10 types are in Hadoop's order\na combiner's exception fails the job\n");
+  EXPECT_EQ(output,
+            "10 types are in Hadoop's order\nseveral threads may collect\n"
+            "a combiner's exception fails the job\n");
 }
 
 }  // namespace

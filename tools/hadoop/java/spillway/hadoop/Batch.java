@@ -18,7 +18,7 @@ final class Batch<K, V> {
   private static final int USUAL_BYTES = 128 << 10;
 
   interface Sink {
-    void take(ByteBuffer bytes, int size) throws IOException;
+    void take(ByteBuffer bytes, int size, int records) throws IOException;
   }
 
   private final Sink sink;
@@ -28,8 +28,7 @@ final class Batch<K, V> {
   private final Serializer<V> values;
   private ByteBuffer buffer = allocate(2 * USUAL_BYTES);
   private int wholeBytes; // A serializer that throws leaves part of a record after these.
-  private long records;
-  private long serializedBytes;
+  private int records;
 
   @SuppressWarnings("unchecked")
   Batch(JobConf job, Sink sink) throws IOException {
@@ -60,7 +59,6 @@ final class Batch<K, V> {
         .putInt(wholeBytes + 2 * Integer.BYTES, partition);
     wholeBytes = end;
     records++;
-    serializedBytes += end - keyStart;
     if (wholeBytes >= USUAL_BYTES) {
       flush();
     }
@@ -68,16 +66,9 @@ final class Batch<K, V> {
 
   void flush() throws IOException {
     int size = wholeBytes;
-    wholeBytes = 0;
-    sink.take(buffer, size);
-  }
-
-  long records() {
-    return records;
-  }
-
-  long serializedBytes() {
-    return serializedBytes;
+    int count = records;
+    wholeBytes = records = 0;
+    sink.take(buffer, size, count);
   }
 
   private static void checkClass(String role, Object object, Class<?> expected) throws IOException {

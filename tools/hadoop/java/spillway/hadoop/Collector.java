@@ -1,6 +1,9 @@
 package spillway.hadoop;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashSet;
+import java.util.Set;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
@@ -23,6 +26,7 @@ public final class Collector<K, V> implements MapOutputCollector<K, V> {
   private NativeSort sort;
   private Batch<K, V> batch;
   private int partitions;
+  private long serializedBytes;
 
   @Override
   public void init(Context itsContext) throws IOException, ClassNotFoundException {
@@ -30,14 +34,15 @@ public final class Collector<K, V> implements MapOutputCollector<K, V> {
     JobConf job = context.getJobConf();
     partitions = job.getNumReduceTasks();
     String keyType = Support.keyType(job);
-    String[] options = Support.options(job, files().getSpillFileForWrite(0, 0).getParent());
+    String[] options = Support.options(job, temporaryDirectories(job));
     combining = Combining.ifAny(context);
-    batch = new Batch<>(job, (bytes, size) -> sort.add(bytes, size));
+    batch = new Batch<>(job, this::pass);
     sort = new NativeSort(options, keyType, combining, context.getReporter());
   }
 
+  /** Hadoop's multithreaded runners call this from several threads. */
   @Override
-  public void collect(K key, V value, int partition) throws IOException {
+  public synchronized void collect(K key, V value, int partition) throws IOException {
     if (sort == null) {
       throw new IOException("a record was collected after the map output was closed");
     }
@@ -49,14 +54,12 @@ public final class Collector<K, V> implements MapOutputCollector<K, V> {
 
   /** After a failure Hadoop calls this again and never close(), so it frees everything itself. */
   @Override
-  public void flush() throws IOException {
+  public synchronized void flush() throws IOException {
     if (sort == null) {
       return;
     }
     try {
       batch.flush();
-      count(TaskCounter.MAP_OUTPUT_RECORDS, batch.records());
-      count(TaskCounter.MAP_OUTPUT_BYTES, batch.serializedBytes());
       write();
       count(TaskCounter.MAP_OUTPUT_MATERIALIZED_BYTES, sort.counter("BYTES_WRITTEN"));
       count(TaskCounter.SPILLED_RECORDS,
@@ -70,7 +73,7 @@ public final class Collector<K, V> implements MapOutputCollector<K, V> {
   }
 
   @Override
-  public void close() {
+  public synchronized void close() {
     if (sort != null) {
       sort.close();
       sort = null;
@@ -81,11 +84,28 @@ public final class Collector<K, V> implements MapOutputCollector<K, V> {
     return context.getMapTask().getMapOutputFile();
   }
 
+  /** Hadoop deals its local directories out in turn. */
+  private Set<Path> temporaryDirectories(JobConf job) throws IOException {
+    Set<Path> directories = new LinkedHashSet<>();
+    for (int spill = 0; spill < Math.max(job.getLocalDirs().length, 1); spill++) {
+      directories.add(files().getSpillFileForWrite(spill, 0).getParent());
+    }
+    return directories;
+  }
+
+  private void pass(ByteBuffer bytes, int size, int records) throws IOException {
+    sort.add(bytes, size);
+    long serialized = size - (long) records * Batch.HEADER_BYTES;
+    serializedBytes += serialized;
+    count(TaskCounter.MAP_OUTPUT_RECORDS, records);
+    count(TaskCounter.MAP_OUTPUT_BYTES, serialized);
+  }
+
   private void write() throws IOException {
     JobConf job = context.getJobConf();
     // It only helps Hadoop to choose a disk. Codecs and combiners make the file smaller.
     boolean shrinks = combining != null || job.getCompressMapOutput();
-    Path file = files().getOutputFileForWrite(shrinks ? 0 : batch.serializedBytes());
+    Path file = files().getOutputFileForWrite(shrinks ? 0 : serializedBytes);
     Path index = files().getOutputIndexFileForWrite(INDEX_BYTES_PER_PARTITION * (long) partitions);
     sort.write(file.toUri().getPath(), index.toUri().getPath(),
         Math.max(job.getInt(MRJobConfig.MAP_COMBINE_MIN_SPILLS, 3), 0));

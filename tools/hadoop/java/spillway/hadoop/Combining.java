@@ -25,7 +25,8 @@ final class Combining<K, V> implements RawKeyValueIterator {
   private Combining(CombinerRunner<K, V> runner, MapOutputCollector.Context context)
       throws IOException {
     this.runner = runner;
-    output = new Batch<>(context.getJobConf(), (bytes, size) -> NativeSort.emit(spill, bytes, size));
+    output = new Batch<>(context.getJobConf(),
+        (bytes, size, records) -> NativeSort.emit(spill, bytes, size));
   }
 
   /** Returns null if the job has no combiner. */

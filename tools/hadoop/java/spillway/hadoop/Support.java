@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.BooleanWritable;
 import org.apache.hadoop.io.BytesWritable;
@@ -74,7 +75,7 @@ final class Support {
   }
 
   /** Returns names and values in turn. The library checks them. */
-  static String[] options(JobConf job, Path temporary) throws IOException {
+  static String[] options(JobConf job, Set<Path> temporary) throws IOException {
     declineIf(job.getBoolean(MRJobConfig.MR_ENCRYPTED_INTERMEDIATE_DATA, false),
         "it encrypts its intermediate data");
     long buffer = job.getInt(MRJobConfig.IO_SORT_MB, MRJobConfig.DEFAULT_IO_SORT_MB) * MIB;
@@ -82,10 +83,12 @@ final class Support {
         "partitions", Integer.toString(job.getNumReduceTasks()),
         "threads", job.getTrimmed("spillway.collector.threads", "2"),
         "memory_bytes", Long.toString(buffer + buffer / 8 + 16 * MIB),
-        "temp_directory", temporary.toUri().getPath(),
         "io.sort.mb", Long.toString(buffer / MIB),
         "io.sort.spill.percent", job.getTrimmed(MRJobConfig.MAP_SORT_SPILL_PERCENT, "0.8"),
         "io.sort.factor", job.getTrimmed(MRJobConfig.IO_SORT_FACTOR, "10")));
+    for (Path directory : temporary) {
+      Collections.addAll(options, "temp_directory", directory.toUri().getPath());
+    }
     for (Map.Entry<String, String> own : job.getValByRegex("^spillway\\.(io|spill)\\b").entrySet()) {
       Collections.addAll(options, own.getKey(), own.getValue());
     }

@@ -1,6 +1,6 @@
-#include "libsort/task/map_output.h"
+#include "libsort/task/map_sort.h"
 
-#include "libsort/format/ifile.h"
+#include "libsort/format/ifile_index.h"
 #include "libsort/task/partitioners.h"
 #include "libsort/task/task_resources.h"
 #include "libsort/task/user_code.h"
@@ -9,6 +9,8 @@ namespace spillway::mapreduce {
 namespace {
 
 constexpr std::string_view kBufferKey = "mapreduce.task.io.sort.mb";
+
+}  // namespace
 
 // The table reorders values and may ask the partitioner once for many, which only these allow.
 std::size_t repeat_table_bytes(const JobConf& conf, std::uint64_t input_bytes) {
@@ -23,7 +25,8 @@ std::size_t repeat_table_bytes(const JobConf& conf, std::uint64_t input_bytes) {
   return conf.get_int("spillway.map.repeats.mb", is_tuned || input_bytes < kMiB ? 0 : 8) * kMiB;
 }
 
-Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes, std::size_t table_bytes) {
+Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes) {
+  const std::size_t table_bytes = repeat_table_bytes(conf, input_bytes);
   Settings settings = engine_settings(conf);
   const std::uint64_t buffer_bytes = settings.buffer_bytes.value_or(0);
   settings.memory_bytes = task_memory_bytes(conf, TaskKind::map)
@@ -42,36 +45,28 @@ Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes, std::size_t t
   return make_plan(settings, demands);
 }
 
-}  // namespace
-
-MapOutput::MapOutput(TaskScope& scope, const DataTypes& types, const std::string& path,
-                     std::uint64_t input_bytes)
-    : scope_(scope),
+MapSort::MapSort(TaskScope& scope, const DataTypes& types, Context& context,
+                 std::size_t repeats_bytes)
+    : reporter_(scope.reporter),
       partitions_(static_cast<std::uint32_t>(scope.conf.get_int("mapreduce.job.reduces"))),
       records_(scope, types, partitions_),
       partitioner_(make_partitioner(scope, types, partitions_)),
-      has_combiner_(has_combiner(scope, types)),
-      repeats_bytes_(repeat_table_bytes(scope.conf, input_bytes)),
-      context_(
-          make_context(plan_map_task(scope.conf, input_bytes, repeats_bytes_), scope.reporter)),
-      combining_(scope, records_, context_.team),
-      file_(context_, path, path + ".index"),
-      engine_(context_,
-              {.schema = records_.schema, .rewriter = has_combiner_ ? &combining_ : nullptr}) {
-  if (repeats_bytes_ > 0) repeats_.emplace(repeats_bytes_, make_combiner(scope, types), to_ring_);
-  context_.meter.begin_phase("map", 0);
+      combining_(scope, records_, context.team),
+      engine_(context, {.schema = records_.schema,
+                        .rewriter = has_combiner(scope, types) ? &combining_ : nullptr}) {
+  if (repeats_bytes > 0) repeats_.emplace(repeats_bytes, make_combiner(scope, types), to_ring_);
 }
 
-void MapOutput::emit(std::string_view key, std::string_view value) {
+void MapSort::emit(std::string_view key, std::string_view value) {
   const DataTypes& types = records_.types;
   check_emitted(types, key, value, "mapper");
-  scope_.reporter.tick();
+  reporter_.tick();
   ++emitted_records_;
   emitted_bytes_ += types.key.serialized_bytes(key) + types.value.serialized_bytes(value);
   repeats_ ? repeats_->add(key, value) : collect(key, value);
 }
 
-void MapOutput::collect(std::string_view key, std::string_view value) {
+void MapSort::collect(std::string_view key, std::string_view value) {
   const PairLayout& layout = records_.layout;
   char* const record = engine_.adder().add(layout.record_bytes(key, value));
   const std::string_view key_with_slack = layout.write(record, key, value);
@@ -85,25 +80,15 @@ void MapOutput::collect(std::string_view key, std::string_view value) {
   layout.set_partition(record, partition);
 }
 
-Stats MapOutput::commit() {
+void MapSort::end_input() {
   if (repeats_) {
     repeats_->flush();
     // The records that they were counted onto are the input of a later run of the combiner.
-    scope_.reporter.add(kTaskCounters, "COMBINE_INPUT_RECORDS", repeats_->absorbed());
+    reporter_.add(kTaskCounters, "COMBINE_INPUT_RECORDS", repeats_->absorbed());
     repeats_.reset();
   }
-  const std::uint64_t written = file_.write(
-      engine_,
-      {records_.types, partitions_, has_combiner_ ? &combining_ : nullptr,
-       static_cast<std::uint64_t>(scope_.conf.get_int("mapreduce.map.combine.minspills"))});
-
-  Reporter& reporter = scope_.reporter;
-  reporter.add(kTaskCounters, "MAP_OUTPUT_RECORDS", emitted_records_);
-  reporter.add(kTaskCounters, "MAP_OUTPUT_BYTES", emitted_bytes_);
-  reporter.add(kTaskCounters, "MAP_OUTPUT_MATERIALIZED_BYTES", file_.file_bytes());
-  reporter.add(kTaskCounters, "SPILLED_RECORDS", written);
-  reporter.add(kFileSystemCounters, "FILE_BYTES_WRITTEN", file_.file_bytes() + file_.index_bytes());
-  return engine_.stats();
+  reporter_.add(kTaskCounters, "MAP_OUTPUT_RECORDS", emitted_records_);
+  reporter_.add(kTaskCounters, "MAP_OUTPUT_BYTES", emitted_bytes_);
 }
 
 }  // namespace spillway::mapreduce

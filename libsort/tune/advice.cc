@@ -1,0 +1,146 @@
+#include "libsort/tune/advice.h"
+
+#include "libsort/base/machine.h"
+#include "libsort/tune/wording.h"
+
+namespace spillway::tune {
+namespace {
+
+using std::to_string;
+
+class Adviser {
+ public:
+  Adviser(const Workload& workload, const Profile& profile, const Forecast& present)
+      : workload_(workload),
+        profile_(profile),
+        present_(present),
+        settings_(present.first.settings) {}
+
+  std::vector<std::string> advise() && {
+    if (spills(present_) > 0) {
+      on_record_percent();
+      on_spill_percent();
+      on_factor();
+      on_buffer();
+    }
+    if (present_.shuffle) on_shuffle(*present_.shuffle);
+    if (advice_.empty()) {
+      advice_.emplace_back(spills(present_) == 0
+                               ? "Everything fits in the buffer, so the settings of spills and "
+                                 "merges make no difference."
+                               : "Each record is spilled at most once. No other setting of the "
+                                 "buffer or the merge would move much less.");
+    }
+    return std::move(advice_);
+  }
+
+ private:
+  static std::size_t spills(const Forecast& it) { return it.stats.spills.size(); }
+
+  [[nodiscard]] std::optional<Forecast> with(const Point& point) const {
+    try {
+      return forecast(workload_.at(point), profile_);
+    } catch (const Error&) {
+      return std::nullopt;  // It does not fit, so it is no advice.
+    }
+  }
+  [[nodiscard]] bool has_fewer_spills(const std::optional<Forecast>& other) const {
+    return other && spills(*other) * 10 <= spills(present_) * 8;
+  }
+  [[nodiscard]] std::string cut_to(const Forecast& other) const {
+    return " would cut " + counted(spills(present_), "spill") + " to " +
+           (spills(other) == 0 ? "none" : to_string(spills(other))) + ".";
+  }
+
+  void on_record_percent() {
+    if (!settings_.record_percent) return;
+    const double metadata_bytes = sizeof(Entry);
+    const double ideal =
+        metadata_bytes / (metadata_bytes + profile_.record_bytes + profile_.words * sizeof(Word));
+    const std::string percent = fixed(std::max(ideal, 0.001), ideal < 0.095 ? 3 : 2);
+    const std::optional<Forecast> other = with({{"io.sort.record.percent", percent}});
+    if (!has_fewer_spills(other)) return;
+    advice_.push_back((*settings_.record_percent < ideal ? "Metadata" : "Data") +
+                      (" fills first: a record percent of " + percent) + cut_to(*other) +
+                      " Left at auto, it suits any records.");
+  }
+
+  void on_spill_percent() {
+    if (settings_.spill_percent >= 0.8) return;
+    const std::optional<Forecast> other = with({{"io.sort.spill.percent", "0.8"}});
+    if (has_fewer_spills(other))
+      advice_.push_back("Spills start early: a spill percent of 0.8" + cut_to(*other));
+    if (settings_.spill_percent < 0.5 && settings_.threads > 1U) {
+      advice_.emplace_back(
+          "Under a spill percent of 0.5, spills that are slower than collection grow, so there may "
+          "be "
+          "fewer than predicted.");
+    }
+  }
+
+  void on_factor() {
+    if (present_.passes < 2) return;
+    const std::string factor = to_string(present_.first.spills.size() + 1);
+    const std::optional<Forecast> other = with({{"io.sort.factor", factor}});
+    if (other && other->passes < present_.passes) {
+      advice_.push_back("Runs are merged in " + counted(present_.passes, "pass") +
+                        ": io.sort.factor=" + factor + " would need " + to_string(other->passes) +
+                        ", and move " +
+                        format_bytes(present_.moved_bytes() - other->moved_bytes()) + " less.");
+    } else {
+      advice_.push_back("Memory, not the factor, makes " + counted(present_.passes, "pass") +
+                        " of merging necessary; more memory or a smaller spillway.spill.block.kb "
+                        "would widen them.");
+    }
+  }
+
+  // The least size, by doubling, at which nothing spills; or failing that, a pass is saved.
+  void on_buffer() {
+    const bool is_sort = workload_.kind == Kind::sort;
+    const bool is_fixed = !is_sort || workload_.sort.settings.buffer_bytes;
+    const std::uint64_t now =
+        (is_fixed ? settings_.buffer_bytes : settings_.memory_bytes).value_or(0) / kMiB;
+    const std::uint64_t most = Machine().total_memory_bytes() / 2 / kMiB;
+    for (std::uint64_t mib = std::bit_ceil(now + 1); mib <= most; mib *= 2) {
+      const std::optional<Forecast> other =
+          with({{is_fixed ? "io.sort.mb" : std::string(kMemory), to_string(mib)}});
+      if (!other) return;
+      if (other->passes >= present_.passes) continue;
+      advice_.push_back((is_fixed ? "io.sort.mb=" + to_string(mib) : "-S " + to_string(mib) + "M") +
+                        cut_to(*other));
+      return;
+    }
+  }
+
+  void on_shuffle(const mapreduce::ShuffleStats& shuffle) {
+    if (shuffle.outputs_to_disk > 0) {
+      advice_.push_back(to_string(shuffle.outputs_to_disk) + " of each reduce's " +
+                        counted(present_.maps, "input") +
+                        " are too large for its memory, and go straight to disk: more reducers or "
+                        "smaller splits would make them fit.");
+    }
+    const std::optional<Forecast> kept = with({{"mapreduce.reduce.input.buffer.percent", "1"}});
+    if (kept && kept->moved_bytes() * 20 < present_.moved_bytes() * 19) {
+      advice_.push_back(
+          "Reduces write their memory to disk before they reduce: "
+          "mapreduce.reduce.input.buffer.percent=1 would move " +
+          format_bytes(present_.moved_bytes() - kept->moved_bytes()) +
+          " less, if the reducer needs little memory itself.");
+    }
+  }
+
+  const Workload& workload_;
+  const Profile& profile_;
+  const Forecast& present_;
+  const Settings& settings_;
+  std::vector<std::string> advice_;
+};
+
+}  // namespace
+
+std::vector<std::string> advise(const Workload& workload, const Profile& profile,
+                                const Forecast& present) {
+  return Adviser(workload, profile, present).advise();
+}
+
+}  // namespace spillway::tune

@@ -1,0 +1,61 @@
+#include "libsort/tune/experiment.h"
+
+#include <random>
+
+namespace spillway::tune {
+namespace {
+
+constexpr std::size_t kMostPoints = 10'000;
+
+}  // namespace
+
+void Experiment::sweep(const std::vector<Sweep>& sweeps) {
+  std::vector<Point> points(1);
+  for (const Sweep& sweep : sweeps) {
+    if (points.size() * sweep.values.size() > kMostPoints) {
+      throw Error(ErrorCode::limit, "the sweeps have over " + std::to_string(kMostPoints) +
+                                        " combinations; drop some values");
+    }
+    for (const Point& point : std::exchange(points, {})) {
+      for (const std::string& value : sweep.values)
+        points.emplace_back(point).emplace_back(sweep.name, value);
+    }
+  }
+  std::vector<Trial*> trials = {&results_.trials.emplace_back()};
+  for (Point& point : points)
+    trials.push_back(&results_.trials.emplace_back(Trial{std::move(point)}));
+  warm_up();
+  run_rounds(trials, [] { return true; });
+}
+
+// The first point that works sets the output that all others must have.
+void Experiment::warm_up() {
+  for (Trial& trial : results_.trials) {
+    measure(trial);
+    if (!std::exchange(trial.seconds, {}).empty()) return;
+  }
+}
+
+void Experiment::measure(Trial& trial) {
+  if (!trial.failure.empty()) return;
+  try {
+    trial.last = run_(trial.point);
+    trial.seconds.push_back(trial.last.seconds);
+  } catch (const Error& error) {
+    trial.failure = error.what();
+  }
+  observe_(trial);
+}
+
+void Experiment::run_rounds(std::vector<Trial*> trials, const std::function<bool()>& has_time) {
+  std::minstd_rand random;
+  for (unsigned round = 0; round < repeats_; ++round) {
+    std::shuffle(trials.begin(), trials.end(), random);
+    for (Trial* const trial : trials) {
+      if (!has_time()) return;
+      measure(*trial);
+    }
+  }
+}
+
+}  // namespace spillway::tune

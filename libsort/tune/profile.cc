@@ -1,0 +1,208 @@
+#include "libsort/tune/profile.h"
+
+#include <cmath>
+
+#include "libsort/job/input_files.h"
+#include "libsort/job/job_keys.h"
+#include "libsort/sort/file_sort.h"
+#include "libsort/task/input_formats.h"
+#include "libsort/task/map_sort.h"
+#include "libsort/task/parameters.h"
+#include "libsort/task/partitioners.h"
+#include "libsort/task/task_resources.h"
+#include "libsort/task/user_code.h"
+#include "libsort/tune/sample.h"
+
+namespace spillway::tune {
+namespace {
+
+using namespace mapreduce;
+
+double ratio(std::uint64_t a, std::uint64_t b) {
+  return b == 0 ? 0 : static_cast<double>(a) / static_cast<double>(b);
+}
+
+// The same chunks and codec, and a ring that holds any sample. It takes memory only as it fills.
+Plan for_sampling(Plan plan) {
+  plan.threads = 1;
+  plan.collector.ring_bytes = 8 * kGiB;
+  plan.collector.spill_percent = 1;
+  plan.collector.record_percent.reset();
+  return plan;
+}
+
+// `engine` holds the sample, of which the input is `scale` times as much.
+void measure_ring(Context& context, Engine& engine, double scale, Profile& profile) {
+  engine.adder().flush();
+  engine.collector().finish();
+  const MergeRules& rules = engine.rules();
+  const std::vector<Batch>& batches = engine.collector().batches();
+  Usage usage;
+  for (const Batch& batch : batches) {
+    usage = usage + Usage{batch.size, batch.extent().bytes, batch.end()[-1].words_end};
+  }
+  profile.ring_records = scale * static_cast<double>(usage.records);
+  profile.record_bytes = ratio(usage.record_bytes, usage.records);
+  profile.words = ratio(usage.words, usage.records);
+  profile.columns = rules.schema.order.max_encoded_words() / kMaxColumnWords;
+  profile.is_total = rules.schema.order.is_total();
+  profile.combines_in_merges = rules.combiner != nullptr;
+
+  const bool combines = rules.combiner != nullptr || rules.rewriter != nullptr;
+  for (std::size_t step = combines ? 64 : 1; step > 0 && !batches.empty(); step /= 2) {
+    if (step > batches.size()) continue;
+    std::deque<BatchInput> part;
+    std::vector<const SortedInput*> inputs;
+    std::uint64_t records = 0;
+    for (const Batch& batch : std::span(batches).first(batches.size() / step)) {
+      inputs.push_back(&part.emplace_back(rules.schema, batch));
+      records += batch.size;
+    }
+    const std::unique_ptr<Run> run = merge_into_run(context, rules, inputs, SIZE_MAX).run;
+    const Extent extent = run->extent();
+    if (combines) {
+      profile.yields.push_back({static_cast<double>(records), static_cast<double>(extent.records)});
+    }
+    profile.spilled_bytes = ratio(extent.bytes, extent.records);
+    profile.stored_bytes = ratio(run->stored_bytes(), extent.records);
+    run->release();
+  }
+}
+
+Profile measure_sort(SortRequest request) {
+  const std::vector<InputFile> files = survey(request.inputs, request.records);
+  const Sample sample = take_sample(files, request.records);
+  const Plan plan = for_sampling(plan_sort(request, files));
+  request.limit = UINT64_MAX;
+  request.records.codec = nullptr;
+  const std::vector<InputFile> sampled = survey({sample.path()}, request.records);
+  FileSort sort(request, sampled, plan);
+  sort.collect(plain_bytes(files));
+
+  const double scale = ratio(sample.total_bytes, sample.bytes);
+  Profile profile{sample.total_bytes, sample.bytes,
+                  scale * static_cast<double>(sort.context().meter.input_records)};
+  measure_ring(sort.context(), sort.engine(), scale, profile);
+  return profile;
+}
+
+struct MapSample {
+  std::optional<Sample> text;
+  std::vector<Split> splits;
+  std::uint64_t bytes = 0;
+  std::uint64_t total_bytes = 0;
+};
+
+// Formats that are not text can only be sampled by their own splits.
+MapSample sample_for_map(const TaskScope& scope, const std::vector<Split>& files,
+                         std::string_view format) {
+  MapSample sample;
+  if (format == "text" || format == "keyvalue" || format == "fixed") {
+    RecordOptions options{.codec_by_extension = true};
+    if (format == "fixed")
+      options.record_bytes = scope.conf.get_int("fixedlengthinputformat.record.length");
+    std::vector<std::string> paths;
+    paths.reserve(files.size());
+    for (const Split& file : files) paths.push_back(file.path);
+    const Sample& text = sample.text.emplace(take_sample(survey(paths, options), options));
+    sample.splits = {{text.path()}};
+    sample.bytes = text.bytes;
+    sample.total_bytes = text.total_bytes;
+    return sample;
+  }
+  for (const Split& file : files) {
+    sample.total_bytes += file.length;
+    if (sample.bytes >= kSampleBytes) continue;
+    const bool is_cut = splitting_of(scope, file.path) != Splitting::none;
+    sample.splits.push_back(
+        {file.path, 0, is_cut ? std::min(file.length, kSampleBytes) : file.length});
+    sample.bytes += sample.splits.back().length;
+  }
+  return sample;
+}
+
+Profile measure_map(JobConf conf) {
+  const std::vector<Split> files = list_input_files(conf);
+  const auto first =
+      std::find_if(files.begin(), files.end(), [](const Split& file) { return file.length > 0; });
+  if (first == files.end() || conf.get_int("mapreduce.job.reduces") == 0) return {};
+  impose(conf, "mapreduce.map.input.file", first->path);
+  const TaskOptions options;
+  Reporter reporter(conf, options);
+  TaskScope scope(conf, reporter, options);
+  const Input opened = open_input(scope, *first);
+  const DataTypes input_types = resolve(opened.format->types());
+  const DataTypes types = map_output_types(scope, input_types);
+  const MapSample sample = sample_for_map(scope, files, opened.name);
+
+  Context context = make_context(for_sampling(plan_map_task(conf, sample.total_bytes)), reporter);
+  MapSort sort(scope, types, context, repeat_table_bytes(conf, sample.total_bytes));
+  struct Feed final : Output {
+    void emit(std::string_view key, std::string_view value) override {
+      ++records;
+      mapper->map(key, value, *target);
+    }
+    std::unique_ptr<Mapper> mapper;
+    Output* target = nullptr;
+    std::uint64_t records = 0;
+  } feed;
+  feed.mapper = make_mapper(scope, input_types, types, opened.name == "text");
+  feed.target = &sort;
+  for (const Split& split : sample.splits) open_input(scope, split).format->read(feed);
+  feed.mapper->finish(sort);
+  sort.end_input();
+
+  const double scale = ratio(sample.total_bytes, sample.bytes);
+  Profile profile{sample.total_bytes, sample.bytes, scale * static_cast<double>(feed.records)};
+  profile.layout_bytes = static_cast<double>(PairLayout(sort.partitions()).record_bytes("", ""));
+  measure_ring(context, sort.engine(), scale, profile);
+  return profile;
+}
+
+}  // namespace
+
+double Profile::yield(double records) const {
+  if (yields.empty() || records <= 0) return records;
+  if (yields.size() == 1) return records * yields[0].records / yields[0].ring_records;
+  const auto above = std::find_if(yields.begin() + 1, yields.end() - 1,
+                                  [&](const Yield& it) { return it.ring_records >= records; });
+  const Yield& below = above[-1];
+  if (below.records == 0 || above->records == 0) return above->records;
+  const double power =
+      std::log(above->records / below.records) / std::log(above->ring_records / below.ring_records);
+  const double grown =
+      above->records * std::pow(records / above->ring_records, std::clamp(power, 0.0, 1.0));
+  return std::min(grown, std::max(records, records * above->records / above->ring_records));
+}
+
+Profile measure_profile(const Workload& workload) {
+  return workload.kind == Kind::sort ? measure_sort(workload.sort) : measure_map(workload.conf);
+}
+
+Profile assume_profile(const Workload& workload, std::uint64_t records, std::uint64_t bytes) {
+  constexpr double kWordsOfAColumn = 2;
+  constexpr double kRunOverheadBytes = 2;
+  const auto count = static_cast<double>(records);
+  Profile profile{.input_bytes = bytes, .input_records = count, .ring_records = count};
+  const RecordOptions& options = workload.sort.records;
+  if (workload.kind == Kind::sort) {
+    const bool is_fixed = options.record_bytes != 0;
+    const Order order = is_fixed || options.is_table() ? Order() : compile(options.ordering);
+    profile.record_bytes = std::max(ratio(bytes, records) - (is_fixed ? 0 : 1), 0.0);
+    profile.columns = order.max_encoded_words() / kMaxColumnWords + options.table.columns.size();
+    profile.is_total = order.is_total();
+  } else {
+    const auto partitions =
+        static_cast<std::uint32_t>(workload.conf.get_int("mapreduce.job.reduces"));
+    profile.layout_bytes =
+        static_cast<double>(PairLayout(std::max(partitions, 1U)).record_bytes("", ""));
+    profile.record_bytes = ratio(bytes, records) + profile.layout_bytes;
+    profile.is_total = false;
+  }
+  profile.words = kWordsOfAColumn * static_cast<double>(profile.columns);
+  profile.spilled_bytes = profile.record_bytes;
+  profile.stored_bytes = profile.record_bytes + kRunOverheadBytes;
+  return profile;
+}
+
+}  // namespace spillway::tune

@@ -1,0 +1,44 @@
+// What a workload's records cost the engine. It is measured by putting a sample through the
+// engine's own keys, mapper, combiner and run writer.
+#pragma once
+
+#include "libsort/tune/workload.h"
+
+namespace spillway::tune {
+
+struct Profile {
+  // What a spill makes of so many of the ring's records.
+  struct Yield {
+    double ring_records = 0;
+    double records = 0;
+  };
+
+  std::uint64_t input_bytes = 0;  // Once decompressed.
+  std::uint64_t sampled_bytes = 0;
+  double input_records = 0;
+
+  // For each record in the ring, on average.
+  double ring_records = 0;
+  double record_bytes = 0;
+  double words = 0;
+
+  // For each record that comes out of a spill.
+  double spilled_bytes = 0;
+  double stored_bytes = 0;
+  std::vector<Yield> yields;  // Ascending. Empty if nothing is combined.
+
+  std::size_t columns = 0;
+  bool is_total = true;
+  bool combines_in_merges = false;  // A task's combiner leaves merge passes alone.
+  double layout_bytes = 0;          // Of a task's record: its partition and the size of its key.
+
+  // Between the measured sizes and beyond them, distinct keys grow by a power law (Heaps').
+  [[nodiscard]] double yield(double records) const;
+};
+
+Profile measure_profile(const Workload& workload);
+
+// For `records` lines, or pairs, of `bytes` in all, that nothing combines.
+Profile assume_profile(const Workload& workload, std::uint64_t records, std::uint64_t bytes);
+
+}  // namespace spillway::tune

@@ -1,0 +1,53 @@
+// What an experiment has measured, and what follows from it.
+#pragma once
+
+#include <deque>
+
+#include "libsort/tune/run_record.h"
+#include "libsort/tune/workload.h"
+
+namespace spillway::tune {
+
+struct Trial {
+  Point point;
+  std::vector<double> seconds;
+  RunRecord last;
+  std::string failure;
+  std::string skipped;  // Why it was not run.
+
+  [[nodiscard]] bool is_measured() const { return failure.empty() && !seconds.empty(); }
+  [[nodiscard]] double median() const;
+  // From the least to the greatest, as a share of the median.
+  [[nodiscard]] double spread() const;
+};
+
+struct Results {
+  Kind kind = Kind::sort;
+  std::vector<std::string> inputs;
+  bool is_cold = false;
+  bool was_interrupted = false;
+  std::deque<Trial> trials;  // The first has the settings as they were given.
+};
+
+// The chance that times as much lower than `slower` as `faster` are would come from one
+// distribution: the exact one-sided test of Mann and Whitney.
+double chance_of_noise(const std::vector<double>& faster, const std::vector<double>& slower);
+
+struct Verdict {
+  const Trial* choice =
+      nullptr;            // The first trial, unless another beats it. Null if none was measured.
+  bool is_alone = false;  // It beats every other.
+  std::string text;
+};
+
+Verdict judge(const Results& results);
+
+// A head and then a row for each trial, the fastest first.
+std::vector<std::vector<std::string>> results_table(const Results& results);
+
+std::string results_json(const Results& results);
+std::string results_csv(const Results& results);
+// The recommended settings, as one of Hadoop's configuration files.
+std::string results_xml(const Results& results);
+
+}  // namespace spillway::tune

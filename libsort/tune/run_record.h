@@ -1,0 +1,31 @@
+// A --stats file, read back. Reports and traces are made from these, whichever process ran.
+#pragma once
+
+#include <spillway/stats.h>
+
+namespace spillway::tune {
+
+struct RunRecord {
+  struct Attempt {
+    std::string id;
+    std::string outcome;
+    std::string node;
+    double start_seconds = 0;
+    double end_seconds = 0;
+  };
+
+  double seconds = 0;
+  double cpu_seconds = 0;
+  std::uint64_t peak_rss_bytes = 0;
+  unsigned threads = 1;
+  std::map<std::string, std::string> settings;  // Those that are set, as text.
+  Stats stats;                                  // Without its settings.
+
+  // Of a job.
+  std::vector<Attempt> attempts;
+  std::optional<Stats> slowest_map;
+};
+
+RunRecord parse_run(const std::string& json);
+
+}  // namespace spillway::tune

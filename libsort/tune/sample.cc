@@ -1,0 +1,145 @@
+#include "libsort/tune/sample.h"
+
+#include <sys/mman.h>
+
+#include "libsort/base/errors.h"
+
+namespace spillway::tune {
+namespace {
+
+constexpr std::size_t kPieceBytes = 256 * kKiB;
+
+class CountingSource final : public ByteSource {
+ public:
+  explicit CountingSource(const std::string& path) : file_(File::open_input(path)) {}
+
+  // Small reads keep the count close to what the decoder has used.
+  std::size_t read(std::span<char> room) override {
+    room = room.first(std::min(room.size(), 16 * kKiB));
+    const std::size_t size = read_fully(plain_queue(), file_, room, kStreamOffset);
+    count += size;
+    return size;
+  }
+  [[nodiscard]] std::string_view name() const override { return file_.name(); }
+
+  std::uint64_t count = 0;
+
+ private:
+  File file_;
+};
+
+class Sampler {
+ public:
+  explicit Sampler(const RecordOptions& options) : options_(options) {
+    const int fd = memfd_create("sample", MFD_CLOEXEC);
+    if (fd < 0) throw system_failure("cannot make room for a sample", errno);
+    sample.file = File(fd, "the sample");
+  }
+
+  // Returns the file's plain bytes for each stored one.
+  double take_start(const InputFile& file, std::size_t bytes) {
+    CountingSource source(file.path);
+    const std::unique_ptr<Decoder> decoder =
+        make_decoder(file.codec ? *file.codec : find_codec("none"));
+    decoder->reset(source);
+    std::string text(bytes, '\0');
+    text.resize(decoder->read(text));
+    keep(text, text.size() < bytes);
+    return file.codec ? static_cast<double>(text.size()) / static_cast<double>(source.count + 1)
+                      : 1;
+  }
+
+  // Takes the records that start in the piece, so that long ones have no better chance.
+  void take_piece(const File& file, std::uint64_t offset, std::size_t bytes) {
+    const std::size_t unit = options_.record_bytes;
+    const std::uint64_t start = unit != 0 ? offset - offset % unit : offset - (offset > 0 ? 1 : 0);
+    std::string text(bytes + std::max(4 * kPieceBytes, unit), '\0');
+    const std::size_t size = read_fully(plain_queue(), file, text, start);
+    const bool has_ended = size < text.size();
+    std::string_view piece(text.data(), size);
+    if (unit != 0) return keep(piece.substr(0, round_up(bytes, unit)), false);
+    const std::size_t end = piece.find(options_.terminator, bytes - 1);
+    if (end != piece.npos) piece = piece.substr(0, end + 1);
+    if (offset > 0)
+      piece.remove_prefix(std::min(piece.find(options_.terminator), piece.size() - 1) + 1);
+    keep(piece, has_ended);
+  }
+
+  Sample sample;
+
+ private:
+  [[nodiscard]] std::size_t whole_bytes(std::string_view text) const {
+    if (options_.record_bytes != 0) return text.size() - text.size() % options_.record_bytes;
+    if (!options_.csv) return text.rfind(options_.terminator) + 1;
+    std::size_t end = 0;
+    bool is_quoted = false;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      is_quoted ^= text[at] == '"';
+      if (!is_quoted && text[at] == options_.terminator) end = at + 1;
+    }
+    return end;
+  }
+
+  void keep(std::string_view text, bool ends_file) {
+    const bool ends_record = ends_file && options_.record_bytes == 0;
+    append(ends_record ? text : text.substr(0, whole_bytes(text)));
+    if (ends_record && !text.empty() && text.back() != options_.terminator) {
+      append({&options_.terminator, 1});
+    }
+  }
+  void append(std::string_view bytes) {
+    write_fully(plain_queue(), sample.file, bytes, sample.bytes);
+    sample.bytes += bytes.size();
+  }
+
+  const RecordOptions& options_;
+};
+
+}  // namespace
+
+Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& options) {
+  std::uint64_t stored_bytes = 0;
+  for (const InputFile& file : files) {
+    if (!file.size_bytes || file.path == "-") {
+      throw Error(ErrorCode::invalid_argument,
+                  "the size of " + in_quotes(file.path) +
+                      " is unknown; name a regular file, or give --records and --bytes");
+    }
+    stored_bytes += *file.size_bytes;
+  }
+  const bool has_header = options.is_table() || options.header_records > 0U;
+  const std::uint64_t stride = std::max(stored_bytes / (kSampleBytes / kPieceBytes), kPieceBytes);
+  Sampler sampler(options);
+  double total_bytes = 0;
+  double expansion = 1;  // Of the last compressed file that was sampled.
+  std::uint64_t next = 0;
+  for (const InputFile& file : files) {
+    const std::uint64_t size = *file.size_bytes;
+    const std::size_t pieces = next < size ? (size - next + stride - 1) / stride : 0;
+    if (has_header) {
+      if (sampler.sample.bytes == 0) expansion = sampler.take_start(file, kSampleBytes);
+    } else if (file.codec && pieces > 0) {
+      const double share = static_cast<double>(size) / static_cast<double>(stored_bytes);
+      expansion = sampler.take_start(
+          file, std::max(static_cast<std::size_t>(share * kSampleBytes), kPieceBytes));
+    } else if (!file.codec && stride == kPieceBytes) {
+      sampler.take_start(file, size + 1);
+    } else if (pieces > 0) {
+      const File opened = File::open_input(file.path);
+      for (std::uint64_t at = next; at < size; at += stride)
+        sampler.take_piece(opened, at, kPieceBytes);
+    }
+    next = next + pieces * stride - size;
+    total_bytes += static_cast<double>(size) * (file.codec ? expansion : 1);
+  }
+  if (sampler.sample.bytes == 0 && total_bytes > kPieceBytes) {
+    throw Error(
+        ErrorCode::limit,
+        "the sample holds no whole record; for records of over 1 MiB, give --records and --bytes");
+  }
+  sampler.sample.total_bytes =
+      std::max(static_cast<std::uint64_t>(total_bytes), sampler.sample.bytes);
+  return std::move(sampler.sample);
+}
+
+}  // namespace spillway::tune

@@ -1,0 +1,21 @@
+// A few megabytes of whole records that stand for some files.
+#pragma once
+
+#include "libsort/sort/input_files.h"
+
+namespace spillway::tune {
+
+constexpr std::size_t kSampleBytes = 16 * kMiB;
+
+struct Sample {
+  File file;  // In memory, and not compressed.
+  std::uint64_t bytes = 0;
+  std::uint64_t total_bytes = 0;  // Of the files once they are decompressed, which is an estimate.
+
+  [[nodiscard]] std::string path() const { return "/proc/self/fd/" + std::to_string(file.fd()); }
+};
+
+// Plain files are sampled from end to end. Compressed ones and tables are sampled at their start.
+Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& options);
+
+}  // namespace spillway::tune

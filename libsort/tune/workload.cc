@@ -1,0 +1,112 @@
+#include "libsort/tune/workload.h"
+
+#include "libsort/base/errors.h"
+#include "libsort/base/text.h"
+#include "libsort/task/parameters.h"
+#include "libsort/task/user_code.h"
+
+namespace spillway::tune {
+namespace {
+
+constexpr std::string_view kThreadsKey = "spillway.task.threads";
+constexpr std::string_view kMapMemoryKey = "mapreduce.map.memory.mb";
+
+bool is_own_name(std::string_view name) {
+  return name == kThreads || name == kMemory || name == kCodec || name == kCombiner;
+}
+
+std::uint64_t whole_number(const Choice& choice) {
+  std::string_view digits = choice.second;
+  const std::optional<std::uint64_t> number = take_count(digits);
+  if (number > 0U && number <= UINT32_MAX && digits.empty()) return *number;
+  throw Error(ErrorCode::invalid_argument, "invalid value " + in_quotes(choice.second) + " for " +
+                                               choice.first + "; it takes a positive whole number");
+}
+
+}  // namespace
+
+Workload Workload::at(const Point& point) const {
+  Workload changed = *this;
+  Settings& settings = changed.sort.settings;
+  for (const Choice& choice : point) {
+    if (choice.first == kThreads) settings.threads = whole_number(choice);
+    if (choice.first == kMemory) settings.memory_bytes = whole_number(choice) * kMiB;
+  }
+  for (const auto& [key, value] : keys_of(kind, point)) {
+    if (kind == Kind::sort) {
+      settings.set(key, value);
+    } else {
+      changed.conf.set(key, value, mapreduce::Layer::command_line);
+    }
+  }
+  if (kind != Kind::sort) changed.conf.check();
+  return changed;
+}
+
+std::string_view command_name(Kind kind) {
+  return kind == Kind::sort ? "sort" : kind == Kind::map ? "map" : "job";
+}
+
+std::string full_name(Kind kind, std::string_view name) {
+  std::string found(is_own_name(name) ? name : "");
+  for (const char* const prefix : {"", "io.sort.", "spillway.", "spillway.io.", "spillway.spill.",
+                                   "mapreduce.reduce.", "mapreduce.reduce.shuffle."}) {
+    const std::string key = prefix + std::string(name);
+    if (found.empty() && mapreduce::find_parameter(key) != nullptr) found = key;
+  }
+  if (found.empty()) {
+    throw Error(ErrorCode::invalid_argument,
+                "unknown setting " + in_quotes(name) + mapreduce::suggest_parameter(name));
+  }
+  const mapreduce::Parameter* const parameter = mapreduce::find_parameter(found);
+  const bool is_for_tasks =
+      parameter ? parameter->domain.kind != mapreduce::Domain::Kind::engine : found == kCombiner;
+  if (kind == Kind::sort && is_for_tasks) {
+    throw Error(ErrorCode::invalid_argument,
+                in_quotes(name) + " is no setting of a sort; add --as map or --as job");
+  }
+  return found;
+}
+
+std::vector<Choice> keys_of(Kind kind, const Point& point) {
+  std::vector<Choice> keys;
+  for (const auto& [name, value] : point) {
+    if (name == kCodec) {
+      const std::vector<std::string_view> parts = split(value, ':');
+      keys.emplace_back("mapreduce.map.output.compress", value == "none" ? "false" : "true");
+      if (value != "none") keys.emplace_back("mapreduce.map.output.compress.codec", parts[0]);
+      if (parts.size() > 1) keys.emplace_back("spillway.spill.codec.level", parts[1]);
+    } else if (name == kCombiner) {
+      keys.emplace_back(mapreduce::kCombinerKey, value == "none" ? "" : value);
+    } else if (!is_own_name(name)) {
+      keys.emplace_back(name, value);
+    } else if (kind != Kind::sort) {
+      keys.emplace_back(name == kThreads ? kThreadsKey : kMapMemoryKey, value);
+      if (name == kMemory && kind == Kind::job)
+        keys.emplace_back("mapreduce.reduce.memory.mb", value);
+    }
+  }
+  return keys;
+}
+
+std::vector<std::string> options_of(Kind kind, const Point& point) {
+  std::vector<std::string> words;
+  for (const auto& [name, value] : kind == Kind::sort ? point : Point()) {
+    if (name == kThreads) words.insert(words.end(), {"--parallel", value});
+    if (name == kMemory) words.insert(words.end(), {"-S", value + "M"});
+  }
+  for (const auto& [key, value] : keys_of(kind, point)) {
+    words.insert(words.end(), {"-D", std::string(key).append("=").append(value)});
+  }
+  return words;
+}
+
+std::string describe(const Point& point) {
+  std::string text;
+  for (const auto& [name, value] : point) {
+    text.append(text.empty() ? "" : " ").append(name).append("=").append(value);
+  }
+  return text.empty() ? "as given" : text;
+}
+
+}  // namespace spillway::tune

@@ -1,0 +1,43 @@
+// The work that is to be predicted or measured.
+#pragma once
+
+#include <spillway/job_conf.h>
+
+#include "libsort/sort/sort_files.h"
+
+namespace spillway::tune {
+
+enum class Kind { sort, map, job };
+
+// One setting that differs from the workload's own. The name is a -D key, or one of these.
+using Choice = std::pair<std::string, std::string>;
+using Point = std::vector<Choice>;
+constexpr std::string_view kThreads = "threads";
+constexpr std::string_view kMemory = "memory";      // In MiB.
+constexpr std::string_view kCodec = "codec";        // CODEC[:LEVEL] for spills and map outputs.
+constexpr std::string_view kCombiner = "combiner";  // Or "none".
+
+struct Workload {
+  Kind kind = Kind::sort;
+  std::vector<std::string> inputs;
+  SortRequest sort;         // Of a sort.
+  mapreduce::JobConf conf;  // Of the others.
+
+  // Throws Error (invalid_argument) for a name or a value that it cannot take.
+  [[nodiscard]] Workload at(const Point& point) const;
+};
+
+std::string_view command_name(Kind kind);
+
+// Takes a name that a user typed, in which Hadoop's prefixes may be left out.
+std::string full_name(Kind kind, std::string_view name);
+
+// The keys of a configuration that `point` stands for. A sort has none for its threads and memory.
+std::vector<Choice> keys_of(Kind kind, const Point& point);
+// The words of a command line that it stands for.
+std::vector<std::string> options_of(Kind kind, const Point& point);
+
+// Such as "io.sort.mb=10 codec=lz4", or "as given".
+std::string describe(const Point& point);
+
+}  // namespace spillway::tune

@@ -1,0 +1,100 @@
+#include "tests/tools/tasks/fixture.h"
+
+namespace spillway::test {
+namespace {
+
+class Plan : public Commands {
+ protected:
+  static double total(const Json& items, const char* key) {
+    double sum = 0;
+    for (const Json& item : items) sum += item[key].get<double>();
+    return sum;
+  }
+
+  // Returns the real run's statistics.
+  Json compare(const std::string& command, const std::string& options) const {
+    SCOPED_TRACE(command + " " + options);
+    const Json planned = Json::parse(ok("spillway plan --json in --as " + command + " " + options));
+    const std::string files = command == "sort"  ? " in -o out "
+                              : command == "map" ? " --input in --output out "
+                                                 : " -q --input in --output out ";
+    Json real = stats("rm -rf out; spillway " + command + files + options);
+    const auto expect_near = [](const char* what, double predicted, double measured) {
+      EXPECT_NEAR(predicted, measured, measured / 10) << what;
+    };
+    expect_near("spills", static_cast<double>(planned["spills"].size()),
+                static_cast<double>(real["spills"].size()));
+    expect_near("merged", total(planned["merges"], "bytes"), total(real["merges"], "bytes"));
+    if (!real["spills"].empty() && !planned["spills"].empty()) {
+      EXPECT_EQ(planned["spills"][0]["trigger"], real["spills"][0]["trigger"]);
+    }
+    return real;
+  }
+};
+
+TEST_F(Plan, PredictsASortsSpillsAndMergedBytesOverAGrid) {
+  int with_passes = 0;
+  for (const auto& [kind, order] :
+       {std::pair("urls", ""), {"bed", "-k1,1 -k2,2n"}, {"words", "-u"}}) {
+    ok(std::string("spillway gen --bytes 24MB -o in --kind ") + kind);
+    for (const char* const settings :
+         {"-S 32M", "-D io.sort.mb=1 -D io.sort.factor=3",
+          "-D io.sort.mb=4 -D io.sort.record.percent=0.05",
+          "-D io.sort.mb=2 -D io.sort.spill.percent=0.3 --parallel 1 --spill-codec lz4",
+          "-D io.sort.mb=2 -D io.sort.spill.percent=0.6 -D io.sort.record.percent=0.7 -D "
+          "io.sort.factor=10"}) {
+      with_passes +=
+          compare("sort", std::string(order) + " " + settings)["merges"].size() > 1 ? 1 : 0;
+    }
+  }
+  EXPECT_GE(with_passes, 5);
+}
+
+TEST_F(Plan, PredictsMapTasksAndJobs) {
+  ok("spillway gen --kind words --bytes 20MB -o in");
+  for (const char* const code :
+       {"--mapper builtin:words --reducers 3", "--mapper builtin:words --combiner builtin:sum"}) {
+    compare("map", std::string(code) + " -D io.sort.mb=4 -D io.sort.record.percent=0.3");
+  }
+  ok("spillway gen --kind random --bytes 40MB -o in");
+  const std::string job = "--mapper builtin:lines --reducers 2 --maps 10 ";
+  compare("job", job + "-D io.sort.mb=1 -D io.sort.factor=3");
+  compare("job", job + "--reducer cat");
+  compare("job", job + "-D mapreduce.reduce.merge.inmem.threshold=2 -D io.sort.factor=2");
+  compare("job",
+          job + "-D mapreduce.reduce.shuffle.memory.limit.percent=0.001 -D io.sort.factor=4");
+}
+
+TEST_F(Plan, SamplesCompressedFilesTablesAndFixedRecords) {
+  ok("spillway gen --kind csv --bytes 20MB -o in");
+  compare("sort", "--csv --by 2 -D io.sort.mb=2");
+  ok("spillway gen --kind gensort --bytes 20MB -o in");
+  compare("sort", "--record-size 100 --key-size 10 -D io.sort.mb=2");
+  ok("spillway gen --kind log --bytes 30MB | zstd -1 >in");
+  compare("sort", "--input-codec zstd -D io.sort.mb=2");
+}
+
+TEST_F(Plan, NeedsOnlyACountAndASizeAndAdvisesInPlainWords) {
+  const std::string text =
+      ok("spillway plan --as map --records 4700000 --bytes 150MB -D io.sort.record.percent=0.05");
+  EXPECT_THAT(
+      text,
+      AllOf(HasSubstr("262144 records"),
+            HasSubstr("Metadata fills first: a record percent of 0.31 would cut 18 spills to 3.")));
+  EXPECT_THAT(
+      ok("spillway plan --records 10000000000 --record-size 100 -S 1G -D io.sort.factor=10"),
+      HasSubstr("io.sort.factor="));
+  EXPECT_THAT(ok(": >in; spillway plan in; spillway plan --as job in"),
+              HasSubstr("Everything fits"));
+}
+
+TEST_F(Plan, RefusesWhatItCannotKnow) {
+  EXPECT_THAT(fails("echo a | spillway plan -"), HasSubstr("--records and --bytes"));
+  EXPECT_THAT(fails("spillway plan --records 5"), HasSubstr("--records and --bytes"));
+  EXPECT_THAT(fails("spillway plan -k2 --mapper cat in"), HasSubstr("--key is no option of"));
+  EXPECT_THAT(fails("spillway plan --records 1000000000000000 --bytes 1EB -S 32M"),
+              HasSubstr("million spills"));
+}
+
+}  // namespace
+}  // namespace spillway::test

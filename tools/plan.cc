@@ -1,0 +1,171 @@
+// spillway plan: predicts the spills and merges of a sort, a map task or a job.
+#include "libsort/base/settings_table.h"
+#include "libsort/tune/advice.h"
+#include "libsort/tune/wording.h"
+#include "tools/cli/console.h"
+#include "tools/cli/text.h"
+#include "tools/cli/values.h"
+#include "tools/commands.h"
+#include "tools/stats/stats_json.h"
+#include "tools/tune/workload_options.h"
+
+namespace spillway::cli {
+namespace {
+
+using std::to_string;
+using tune::counted;
+
+constexpr Option kOptions[] = {
+    {.name = "records",
+     .value = "N",
+     .help = "In place of a file: N records, of --record-size each or of --bytes in all."},
+    {.name = "bytes",
+     .value = "SIZE",
+     .help = "Their total size. For a task they are the mapper's records."},
+    {.name = "json", .help = "Print the prediction in the shape of --stats."},
+};
+
+tune::Profile profile_of(const WorkloadArguments& arguments, const tune::Workload& workload) {
+  const std::optional<std::string> records = arguments.value("records");
+  const std::optional<std::string> bytes = arguments.value("bytes");
+  if (!arguments.inputs.empty() && !records && !bytes) return tune::measure_profile(workload);
+  const std::uint64_t each = workload.sort.records.record_bytes;
+  if (!arguments.inputs.empty() || !records || (!bytes && each == 0)) {
+    throw UsageError("give either files, or --records and --bytes");
+  }
+  const std::uint64_t count = parse_count("--records", *records);
+  const std::uint64_t total = bytes ? parse_size("--bytes", *bytes) : count * each;
+  if (count == 0 || count > total || total / count > kMaxRecordBytes ||
+      (!bytes && count > UINT64_MAX / each)) {
+    throw UsageError("there must be records, and each must have from 1 byte to 2 GiB");
+  }
+  return tune::assume_profile(workload, count, total);
+}
+
+std::string describe_spills(const Stats& stats) {
+  if (stats.spills.empty()) return "none";
+  std::map<SpillTrigger, std::size_t> by_trigger;
+  for (const SpillStats& spill : stats.spills) ++by_trigger[spill.trigger];
+  std::string text = concat({to_string(stats.spills.size()), ", the first of ",
+                             counted(stats.spills[0].records, "record"), " and ",
+                             format_bytes(stats.spills[0].bytes), "; triggers:"});
+  for (const auto& [trigger, count] : by_trigger) {
+    text += concat(
+        {" ", to_string(count), " ", kTriggerNames.at(static_cast<std::size_t>(trigger)), ","});
+  }
+  text.pop_back();
+  return text;
+}
+
+// The merges, with the last at the root. Those of one shape next to each other share a line.
+void draw_tree(const Stats& stats, std::size_t number, const std::string& indent, std::size_t times,
+               std::string& text) {
+  const std::size_t leaves = stats.spills.size();
+  const MergeStats& merge = stats.merges[number];
+  std::map<std::pair<std::size_t, bool>, std::pair<std::size_t, std::size_t>> children;
+  for (const std::size_t run : merge.runs) {
+    if (run < leaves) continue;
+    const MergeStats& child = stats.merges[run - leaves];
+    const bool is_deep = *std::max_element(child.runs.begin(), child.runs.end()) >= leaves;
+    auto& [example, count] = children[{is_deep ? run : child.inputs, is_deep}];
+    example = run - leaves;
+    ++count;
+  }
+  const auto spills = std::count_if(merge.runs.begin(), merge.runs.end(),
+                                    [&](std::size_t run) { return run < leaves; });
+  text += concat({indent, times > 1 ? to_string(times) + " x " : "", format_bytes(merge.bytes),
+                  " from ", counted(merge.inputs, "input"), ": ", counted(spills, "spill"),
+                  merge.inputs > merge.runs.size() ? " and the buffer" : "",
+                  children.empty() ? "" : " and", "\n"});
+  for (const auto& [shape, child] : children)
+    draw_tree(stats, child.first, indent + "  ", child.second, text);
+}
+
+std::string describe(const tune::Profile& profile, const tune::Forecast& forecast) {
+  constexpr std::size_t kMostMergesDrawn = 200;
+  const std::string indent(12, ' ');
+  const Stats& first = forecast.first;
+  const Settings& settings = first.settings;
+  std::string text;
+  const auto line = [&](std::string_view label, std::initializer_list<std::string_view> pieces) {
+    text += concat({label, indent.substr(label.size()), concat(pieces), "\n"});
+  };
+  line("Input",
+       {format_bytes(profile.input_bytes), " in ",
+        counted(tune::whole(profile.input_records), "record"),
+        profile.sampled_bytes == 0 ? "" : ", judged from " + format_bytes(profile.sampled_bytes)});
+  if (forecast.shuffle)
+    line("Tasks", {counted(forecast.maps, "map"), " and ", counted(forecast.reduces, "reduce"),
+                   ". The first map:"});
+  line("Buffer", {format_bytes(settings.buffer_bytes.value_or(0)), ", which spills at ",
+                  tune::percent(settings.spill_percent.value_or(1)), "; a record takes ",
+                  tune::fixed(profile.record_bytes + profile.words * sizeof(Word), 1),
+                  " bytes and 16 of metadata"});
+  line("Spills", {describe_spills(first)});
+  line("Merges", {first.merges.empty() ? "none"
+                                       : to_string(first.merges.size()) + ", in " +
+                                             counted(forecast.passes, "pass")});
+  if (!first.merges.empty() && first.merges.size() <= kMostMergesDrawn)
+    draw_tree(first, first.merges.size() - 1, indent, 1, text);
+  if (const auto& shuffle = forecast.shuffle) {
+    line("Each reduce", {"has ", format_bytes(shuffle->memory_limit_bytes), " for map outputs; ",
+                         to_string(shuffle->outputs_to_memory), " go there, and ",
+                         to_string(shuffle->outputs_to_disk), " to disk"});
+    std::map<std::string, std::pair<std::size_t, std::uint64_t>> by_trigger;
+    for (const auto& merge : shuffle->merges) {
+      auto& [count, bytes] = by_trigger[merge.trigger];
+      ++count;
+      bytes += merge.bytes;
+    }
+    for (const auto& [trigger, sum] : by_trigger)
+      line("", {trigger, ": ", counted(sum.first, "merge"), " of ", format_bytes(sum.second),
+                " in all"});
+  }
+  const auto& counters = forecast.stats.counters;
+  line("Local files", {format_bytes(counters.at("FILE_BYTES_WRITTEN")), " written, ",
+                       format_bytes(counters.at("FILE_BYTES_READ")), " read"});
+  line("Temporary",
+       {format_bytes(forecast.stats.peak_temp_bytes), " at the peak",
+        forecast.shuffle ? " of one task, beside the map outputs' " +
+                               format_bytes(counters.at("MAP_OUTPUT_MATERIALIZED_BYTES"))
+                         : ""});
+  return text;
+}
+
+int run_plan(const Command& command, const Invocation& invocation) {
+  const WorkloadArguments arguments = parse_workload_arguments(command, invocation);
+  const tune::Workload workload = arguments.workload(invocation);
+  const tune::Profile profile = profile_of(arguments, workload);
+  const tune::Forecast forecast = tune::forecast(workload, profile);
+  const std::vector<std::string> advice = tune::advise(workload, profile, forecast);
+  if (arguments.value("json")) {
+    print(forecast_json(forecast.stats, forecast.shuffle, advice));
+    return kExitSuccess;
+  }
+  std::string text = describe(profile, forecast) + "\n";
+  for (const std::string& sentence : advice) text += sentence + "\n";
+  print(text);
+  return kExitSuccess;
+}
+
+}  // namespace
+
+Command plan_command() {
+  return {
+      .name = "plan",
+      .summary = "Predict the spills and merges of a sort, a map task or a job",
+      .operands = "[FILE]...",
+      .examples = {{"See what a sort would do in 256 MiB", "spillway plan -S 256M -k2,2n big.txt"},
+                   {"Try Hadoop 1's record percent on a word count",
+                    "spillway plan --mapper builtin:words -D io.sort.record.percent=0.05 book.txt"},
+                   {"Size a job that has no input yet",
+                    "spillway plan --as job --records 10000000000 --bytes 1TB --reducers 500"}},
+      .groups = workload_option_groups(kOptions),
+      .notes =
+          concat({"It puts a sample of 16 MiB through the keys, the mapper and the combiner.\n\n",
+                  kWorkloadNotes}),
+      .run = run_plan,
+  };
+}
+
+}  // namespace spillway::cli

@@ -1,0 +1,48 @@
+#include "tools/stats/run_files.h"
+
+#include "libsort/tune/report/run_page.h"
+#include "libsort/tune/report/trace.h"
+#include "libsort/tune/wording.h"
+
+namespace spillway::cli {
+
+bool RunPaths::take(const Argument& argument) {
+  std::optional<std::string>* const path = argument.is("stats")    ? &stats
+                                           : argument.is("trace")  ? &trace
+                                           : argument.is("report") ? &report
+                                                                   : nullptr;
+  if (path != nullptr) *path = argument.value;
+  return path != nullptr;
+}
+
+std::string command_line(const Invocation& invocation) {
+  return invocation.program + " " +
+         tune::as_command_line({invocation.words.begin(), invocation.words.end()});
+}
+
+RunFiles::RunFiles(const RunPaths& paths, const Invocation& invocation,
+                   std::span<const std::string> inputs, const std::optional<std::string>& output)
+    : invocation_(invocation) {
+  if (!paths.any()) return;
+  std::vector<std::string> taken(inputs.begin(), inputs.end());
+  const auto open = [&](std::optional<StatsFile>& file, const char* option,
+                        const std::optional<std::string>& path) {
+    if (!path) return;
+    file.emplace(option, *path, taken, output);
+    if (*path != "-") taken.push_back(*path);
+  };
+  open(stats_, "--stats", paths.stats);
+  open(trace_, "--trace", paths.trace);
+  open(report_, "--report", paths.report);
+}
+
+void RunFiles::write(const std::string& stats_json) {
+  if (stats_) stats_->write(stats_json);
+  if (!trace_ && !report_) return;
+  const tune::RunRecord record = tune::parse_run(stats_json);
+  if (trace_) trace_->write(tune::trace_json(record));
+  if (report_)
+    report_->write(tune::run_page(invocation_.program, command_line(invocation_), record));
+}
+
+}  // namespace spillway::cli
