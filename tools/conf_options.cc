@@ -7,7 +7,7 @@
 namespace spillway::cli {
 namespace {
 
-constexpr Option kOptions[] = {
+constexpr Option kConfOptions[] = {
     {.name = "conf",
      .value = "FILE",
      .help = "Read one of Hadoop's XML files, after core-site.xml and mapred-site.xml in "
@@ -20,7 +20,7 @@ constexpr Option kOptions[] = {
 
 }  // namespace
 
-std::span<const Option> conf_options() { return kOptions; }
+std::span<const Option> conf_options() { return kConfOptions; }
 
 std::pair<std::string_view, std::string_view> parse_definition(std::string_view text) {
   const std::size_t equals = text.find('=');

@@ -8,7 +8,7 @@
 namespace spillway::cli {
 namespace {
 
-constexpr Option kOptions[] = {
+constexpr Option kConvertOptions[] = {
     {.name = "to-format",
      .value = "FORMAT",
      .help = "Write text, sequencefile or ifile. By default .seq means sequencefile; .txt, .tsv, a "
@@ -66,7 +66,7 @@ Command convert_command() {
                     "spillway convert part-r-00000 part.txt.gz"}},
       .groups = {{"Input format", format_options()},
                  {"Input records", record_options()},
-                 {"Output", kOptions}},
+                 {"Output", kConvertOptions}},
       .notes =
           "A line splits at its first TAB into key and value. Records keep their order. An "
           "IFile's index goes to OUT.index. OUT appears only once it is complete, and may be "

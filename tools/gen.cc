@@ -12,7 +12,7 @@
 namespace spillway::cli {
 namespace {
 
-constexpr Option kOptions[] = {
+constexpr Option kGenOptions[] = {
     {.name = "kind",
      .value = "KIND",
      .help = "What to generate; the kinds are listed below.",
@@ -33,7 +33,7 @@ constexpr Option kOptions[] = {
      .help = "Write to FILE, not standard output, compressed if its extension says so."},
 };
 
-struct Request {
+struct GenRequest {
   const gen::Kind* kind = nullptr;
   gen::Limits limits;
   std::uint64_t seed = 0;
@@ -49,8 +49,8 @@ const gen::Kind& find_kind(std::string_view name) {
   throw UsageError(concat({"unknown kind '", name, "'; the kinds are ", join(names, ", ")}));
 }
 
-Request parse_request(const Command& command, const Invocation& invocation) {
-  Request request;
+GenRequest parse_gen_request(const Command& command, const Invocation& invocation) {
+  GenRequest request;
   std::optional<std::uint64_t> records;
   std::optional<std::uint64_t> bytes;
   for (const Argument& argument : parse_arguments(command, invocation)) {
@@ -78,7 +78,7 @@ Request parse_request(const Command& command, const Invocation& invocation) {
 }
 
 int run_gen(const Command& command, const Invocation& invocation) {
-  const Request request = parse_request(command, invocation);
+  const GenRequest request = parse_gen_request(command, invocation);
   FileSink output(plain_queue(), request.output.value_or("-"));
   const OutputCodec codec = OutputCodec::choose(std::nullopt, request.output.value_or(""));
   Team team(codec.compresses() ? Machine().cores() : 1);
@@ -110,7 +110,7 @@ Command gen_command() {
                    {"Look at a kind", "spillway gen --kind csv --records 5"},
                    {"Make the Sort Benchmark's second million records",
                     "spillway gen --kind gensort --records 1000000 --seed 1000000 -o part1"}},
-      .groups = {{"Options", kOptions}},
+      .groups = {{"Options", kGenOptions}},
       .notes = describe_kinds(),
       .run = run_gen,
   };

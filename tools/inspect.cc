@@ -9,7 +9,7 @@
 namespace spillway::cli {
 namespace {
 
-constexpr Option kOptions[] = {
+constexpr Option kInspectOptions[] = {
     {.name = "write-index",
      .help = "First write FILE.index for an lzop file, so that Hadoop can split it."},
 };
@@ -47,7 +47,7 @@ Command inspect_command() {
       .operands = "FILE",
       .examples = {{"Identify and check a file", "spillway inspect part-r-00000"},
                    {"Let Hadoop split an lzop file", "spillway inspect --write-index big.lzo"}},
-      .groups = {{"Format", format_options()}, {"Index", kOptions}},
+      .groups = {{"Format", format_options()}, {"Index", kInspectOptions}},
       .notes =
           "Reads the whole file, and prints its header, its first blocks and where it can be "
           "split. The contents decide the codec, even against the extension. Damage ends the "

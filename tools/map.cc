@@ -11,7 +11,7 @@
 namespace spillway::cli {
 namespace {
 
-constexpr Option kFiles[] = {
+constexpr Option kMapFiles[] = {
     {.name = "input", .value = "FILE", .help = "The file to map; - is the standard input."},
     {.name = "range",
      .value = "START:LENGTH",
@@ -58,7 +58,7 @@ Command map_command() {
             "spillway map --input log.txt --range 128M:128M --output m1 --mapper 'cut -f3'"},
            {"See what a small buffer costs",
             "spillway map --input in.txt --output m0 -D io.sort.mb=10 --stats -"}},
-      .groups = {{"Files", kFiles},
+      .groups = {{"Files", kMapFiles},
                  {"Mapping", map_code_options()},
                  {"Records", shared_code_options()},
                  {"Resources", task_resource_options()},

@@ -15,7 +15,7 @@ namespace {
 using std::to_string;
 using tune::counted;
 
-constexpr Option kOptions[] = {
+constexpr Option kPlanOptions[] = {
     {.name = "records",
      .value = "N",
      .help = "In place of a file: N records, of --record-size each or of --bytes in all."},
@@ -57,32 +57,26 @@ std::string describe_spills(const Stats& stats) {
   return text;
 }
 
-// The merges, with the last at the root. Those of one shape next to each other share a line.
-void draw_tree(const Stats& stats, std::size_t number, const std::string& indent, std::size_t times,
-               std::string& text) {
+// A merge, and under it those that feed it. Merges that read alike share their lines.
+std::string draw_tree(const Stats& stats, const MergeStats& merge, const std::string& indent) {
   const std::size_t leaves = stats.spills.size();
-  const MergeStats& merge = stats.merges[number];
-  std::map<std::pair<std::size_t, bool>, std::pair<std::size_t, std::size_t>> children;
+  std::map<std::string, std::size_t> children;
+  std::size_t spills = 0;
   for (const std::size_t run : merge.runs) {
-    if (run < leaves) continue;
-    const MergeStats& child = stats.merges[run - leaves];
-    const bool is_deep = *std::max_element(child.runs.begin(), child.runs.end()) >= leaves;
-    auto& [example, count] = children[{is_deep ? run : child.inputs, is_deep}];
-    example = run - leaves;
-    ++count;
+    ++(run < leaves ? spills
+                    : children[draw_tree(stats, stats.merges[run - leaves], indent + "  ")]);
   }
-  const auto spills = std::count_if(merge.runs.begin(), merge.runs.end(),
-                                    [&](std::size_t run) { return run < leaves; });
-  text += concat({indent, times > 1 ? to_string(times) + " x " : "", format_bytes(merge.bytes),
-                  " from ", counted(merge.inputs, "input"), ": ", counted(spills, "spill"),
-                  merge.inputs > merge.runs.size() ? " and the buffer" : "",
-                  children.empty() ? "" : " and", "\n"});
-  for (const auto& [shape, child] : children)
-    draw_tree(stats, child.first, indent + "  ", child.second, text);
+  std::string inputs = spills > 0 ? ", " + counted(spills, "spill") : "";
+  if (spills < merge.runs.size()) inputs += ", " + counted(merge.runs.size() - spills, "merge");
+  if (merge.inputs > merge.runs.size()) inputs += ", the buffer";
+  std::string text = concat({format_bytes(merge.bytes), " from", inputs.substr(1), "\n"});
+  for (const auto& [lines, times] : children) {
+    text += concat({indent, "  ", times > 1 ? to_string(times) + " x " : "", lines});
+  }
+  return text;
 }
 
 std::string describe(const tune::Profile& profile, const tune::Forecast& forecast) {
-  constexpr std::size_t kMostMergesDrawn = 200;
   const std::string indent(12, ' ');
   const Stats& first = forecast.first;
   const Settings& settings = first.settings;
@@ -105,8 +99,7 @@ std::string describe(const tune::Profile& profile, const tune::Forecast& forecas
   line("Merges", {first.merges.empty() ? "none"
                                        : to_string(first.merges.size()) + ", in " +
                                              counted(forecast.passes, "pass")});
-  if (!first.merges.empty() && first.merges.size() <= kMostMergesDrawn)
-    draw_tree(first, first.merges.size() - 1, indent, 1, text);
+  if (!first.merges.empty()) text += indent + draw_tree(first, first.merges.back(), indent);
   if (const auto& shuffle = forecast.shuffle) {
     line("Each reduce", {"has ", format_bytes(shuffle->memory_limit_bytes), " for map outputs; ",
                          to_string(shuffle->outputs_to_memory), " go there, and ",
@@ -160,7 +153,7 @@ Command plan_command() {
                     "spillway plan --mapper builtin:words -D io.sort.record.percent=0.05 book.txt"},
                    {"Size a job that has no input yet",
                     "spillway plan --as job --records 10000000000 --bytes 1TB --reducers 500"}},
-      .groups = workload_option_groups(kOptions),
+      .groups = workload_option_groups(kPlanOptions),
       .notes =
           concat({"It puts a sample of 16 MiB through the keys, the mapper and the combiner.\n\n",
                   kWorkloadNotes}),

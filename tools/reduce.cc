@@ -12,7 +12,7 @@
 namespace spillway::cli {
 namespace {
 
-constexpr Option kFiles[] = {
+constexpr Option kReduceFiles[] = {
     {.name = "partition", .value = "P", .help = "The partition to reduce, counted from 0."},
     {.name = "output",
      .value = "FILE",
@@ -53,7 +53,7 @@ Command reduce_command() {
                    {"Fetch from a server",
                     "spillway reduce --partition 3 --output part-3.gz --secret-file secret "
                     "http://node1:13562/m0,m1"}},
-      .groups = {{"Files", kFiles},
+      .groups = {{"Files", kReduceFiles},
                  {"Reducing", reduce_code_options()},
                  {"Records", shared_code_options()},
                  {"Resources", task_resource_options()},

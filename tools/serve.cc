@@ -11,7 +11,7 @@
 namespace spillway::cli {
 namespace {
 
-constexpr Option kOptions[] = {
+constexpr Option kServeOptions[] = {
     {.name = "secret-file",
      .value = "FILE",
      .help = "The secret with which requests must be signed: the file's bytes, less the line end "
@@ -56,7 +56,7 @@ Command serve_command() {
       .examples = {{"Serve this machine", "spillway serve maps --secret-file secret"},
                    {"Serve others",
                     "spillway serve maps --secret-file secret --listen 0.0.0.0:13562"}},
-      .groups = {{"Server", kOptions}, {"Configuration", conf_options()}},
+      .groups = {{"Server", kServeOptions}, {"Configuration", conf_options()}},
       .notes =
           "The output of the map ID is DIR/ID, DIR/ID.out or DIR/ID/file.out, with its index. "
           "Links are not followed. Requests and replies are signed, but nothing is "

@@ -22,7 +22,7 @@
 namespace spillway::cli {
 namespace {
 
-constexpr Option kOptions[] = {
+constexpr Option kTuneOptions[] = {
     {.name = "sweep",
      .value = "KEY=V1,V2,...",
      .help = "Try these values. Several sweeps give every combination."},
@@ -131,7 +131,7 @@ std::vector<Destination> open_destinations(const WorkloadArguments& arguments,
   return destinations;
 }
 
-std::string summary(const tune::Results& results) {
+std::string describe_results(const tune::Results& results) {
   const tune::Verdict verdict = tune::judge(results);
   std::string text = concat({format_table(tune::results_table(results)), "\n",
                              results.was_interrupted ? "Interrupted. " : "", verdict.text, "\n"});
@@ -206,7 +206,7 @@ int run_tune(const Command& command, const Invocation& invocation) {
     results.was_interrupted = true;
   }
   for (const Destination& to : destinations) to.file->write(to.format(results));
-  print(arguments.value("json") ? tune::results_json(results) : summary(results));
+  print(arguments.value("json") ? tune::results_json(results) : describe_results(results));
   pass_on_interruption();
   const auto has_failed = [](const tune::Trial& trial) { return !trial.failure.empty(); };
   if (tune::judge(results).choice == nullptr) return kExitError;
@@ -228,7 +228,7 @@ Command tune_command() {
             "tune.html big.txt"},
            {"See what a combiner buys",
             "spillway tune --kind words --mapper builtin:words --sweep combiner=none,builtin:sum"}},
-      .groups = workload_option_groups(kOptions),
+      .groups = workload_option_groups(kTuneOptions),
       .notes = concat({"KEY is any -D key, or one without its prefix, such as mb, spill.percent, "
                        "factor, io, depth, direct or "
                        "parallelcopies. It may also be threads, memory (in MiB), codec "

@@ -12,21 +12,21 @@
 namespace spillway::cli {
 namespace {
 
-constexpr Option kOptions[] = {
+constexpr Option kValidateOptions[] = {
     {.name = "against",
      .value = "INPUT",
      .help = "Also check that the files hold exactly the records of INPUT; repeat it for several. "
              "With -u, INPUT is sorted to find which of them are kept."},
 };
 
-struct Request {
+struct ValidateRequest {
   std::vector<std::string> files;
   std::vector<std::string> inputs;
   RecordOptions records;
 };
 
-Request parse_request(const Command& command, const Invocation& invocation) {
-  Request request;
+ValidateRequest parse_validate_request(const Command& command, const Invocation& invocation) {
+  ValidateRequest request;
   RecordOptionParser parser(invocation);
   const std::vector<Argument> arguments = parse_arguments(command, invocation);
   for (std::size_t at = 0; at < arguments.size();) {
@@ -45,7 +45,7 @@ Request parse_request(const Command& command, const Invocation& invocation) {
   return request;
 }
 
-RecordChecksum expected_checksum(const Request& request, std::string_view terminator) {
+RecordChecksum expected_checksum(const ValidateRequest& request, std::string_view terminator) {
   if (!request.records.unique) {
     return check_files(request.inputs, request.records, {}, Check::checksum_only).checksum;
   }
@@ -60,7 +60,7 @@ std::string summary(const RecordChecksum& checksum) {
 }
 
 int run_validate(const Command& command, const Invocation& invocation) {
-  const Request request = parse_request(command, invocation);
+  const ValidateRequest request = parse_validate_request(command, invocation);
   const CheckResult result = check_files(request.files, request.records, {}, Check::everything);
   print(concat({"records: ", std::to_string(result.checksum.records()), "\nchecksum: ",
                 result.checksum.hex(), "\nrepeated keys: ", std::to_string(result.repeated_keys),
@@ -88,7 +88,7 @@ int run_validate(const Command& command, const Invocation& invocation) {
 
 Command validate_command() {
   std::vector<OptionGroup> groups = record_option_groups();
-  groups.insert(groups.begin(), {"Options", kOptions});
+  groups.insert(groups.begin(), {"Options", kValidateOptions});
   return {
       .name = "validate",
       .summary = "Check the order, the count and the checksum of sorted files",

@@ -14,8 +14,8 @@ namespace {
 constexpr unsigned kNullFirst = 0x00;
 constexpr unsigned kDouble = 0x20;
 constexpr unsigned kString = 0x30;
-constexpr unsigned kMinusOne = 0x7f;  // Less the number of bytes that follow.
-constexpr unsigned kZero = 0x80;      // Plus that number.
+constexpr unsigned kMinusOneTag = 0x7f;  // Less the number of bytes that follow.
+constexpr unsigned kZeroTag = 0x80;      // Plus that number.
 constexpr unsigned kNullLast = 0xff;
 
 // In a string a zero byte is followed by one of these.
@@ -26,7 +26,7 @@ constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
 
 std::uint64_t flip_of(ColumnOrder order) { return order.descending ? UINT64_MAX : 0; }
 
-unsigned significant_bytes(std::uint64_t bits) {
+unsigned bytes_needed(std::uint64_t bits) {
   return (static_cast<unsigned>(std::bit_width(bits)) + 7) / 8;
 }
 
@@ -80,14 +80,14 @@ class ColumnReader {
 KeyBuilder& KeyBuilder::add_int(std::int64_t value, ColumnOrder order) {
   const auto bits = static_cast<std::uint64_t>(value);
   if (value >= 0) return add_uint(bits, order);
-  const unsigned bytes = significant_bytes(~bits);
-  put_number(bytes_, kMinusOne - bytes, bits, bytes, order);
+  const unsigned bytes = bytes_needed(~bits);
+  put_number(bytes_, kMinusOneTag - bytes, bits, bytes, order);
   return *this;
 }
 
 KeyBuilder& KeyBuilder::add_uint(std::uint64_t value, ColumnOrder order) {
-  const unsigned bytes = significant_bytes(value);
-  put_number(bytes_, kZero + bytes, value, bytes, order);
+  const unsigned bytes = bytes_needed(value);
+  put_number(bytes_, kZeroTag + bytes, value, bytes, order);
   return *this;
 }
 
@@ -122,10 +122,10 @@ KeyBuilder& KeyBuilder::add_null(ColumnOrder order) {
 std::optional<std::int64_t> KeyReader::read_int(ColumnOrder order) {
   ColumnReader column(rest_, order, "a signed 64-bit integer");
   if (column.is_null()) return column.done(std::nullopt);
-  const bool is_negative = column.tag() < kZero;
+  const bool is_negative = column.tag() < kZeroTag;
   const auto value =
-      static_cast<std::int64_t>(is_negative ? column.number(kMinusOne - column.tag(), UINT64_MAX)
-                                            : column.number(column.tag() - kZero));
+      static_cast<std::int64_t>(is_negative ? column.number(kMinusOneTag - column.tag(), UINT64_MAX)
+                                            : column.number(column.tag() - kZeroTag));
   column.expect((value < 0) == is_negative);
   return column.done(value);
 }
@@ -133,8 +133,8 @@ std::optional<std::int64_t> KeyReader::read_int(ColumnOrder order) {
 std::optional<std::uint64_t> KeyReader::read_uint(ColumnOrder order) {
   ColumnReader column(rest_, order, "an unsigned integer");
   if (column.is_null()) return column.done(std::nullopt);
-  column.expect(column.tag() >= kZero);
-  return column.done(column.number(column.tag() - kZero));
+  column.expect(column.tag() >= kZeroTag);
+  return column.done(column.number(column.tag() - kZeroTag));
 }
 
 std::optional<double> KeyReader::read_double(ColumnOrder order) {

@@ -25,7 +25,7 @@ class Adviser {
     }
     if (present_.shuffle) on_shuffle(*present_.shuffle);
     if (advice_.empty()) {
-      advice_.emplace_back(spills(present_) == 0
+      advice_.emplace_back(spills(present_) == 0 && !reduces_spill()
                                ? "Everything fits in the buffer, so the settings of spills and "
                                  "merges make no difference."
                                : "Each record is spilled at most once. No other setting of the "
@@ -36,6 +36,11 @@ class Adviser {
 
  private:
   static std::size_t spills(const Forecast& it) { return it.stats.spills.size(); }
+
+  [[nodiscard]] bool reduces_spill() const {
+    return present_.shuffle &&
+           present_.shuffle->merges.size() + present_.shuffle->outputs_to_disk > 1;
+  }
 
   [[nodiscard]] std::optional<Forecast> with(const Point& point) const {
     try {
@@ -118,6 +123,13 @@ class Adviser {
                         counted(present_.maps, "input") +
                         " are too large for its memory, and go straight to disk: more reducers or "
                         "smaller splits would make them fit.");
+    }
+    const std::string factor = to_string(shuffle.merges.size() + shuffle.outputs_to_disk + 1);
+    const std::optional<Forecast> wider = with({{"io.sort.factor", factor}});
+    if (present_.passes < 2 && wider && wider->moved_bytes() * 20 < present_.moved_bytes() * 19) {
+      advice_.push_back("Reduces merge their runs more than once: io.sort.factor=" + factor +
+                        " would move " +
+                        format_bytes(present_.moved_bytes() - wider->moved_bytes()) + " less.");
     }
     const std::optional<Forecast> kept = with({{"mapreduce.reduce.input.buffer.percent", "1"}});
     if (kept && kept->moved_bytes() * 20 < present_.moved_bytes() * 19) {

@@ -32,7 +32,7 @@ constexpr ShortText kStems[] = {
 constexpr ShortText kMiddles[] = {
     "a", "á", "e", "é", "è", "i", "í", "o", "ó", "ö", "u", "ü", "an", "en", "ín", "el", "ar",
     "er", "or", "ell", "and", "ing", "ück", "ańc", "äck", "ov", "ich", "ast", "ør", "ern"};
-constexpr ShortText kEndings[] = {
+constexpr ShortText kNameEndings[] = {
     "ez", "es", "son", "sen", "ssøn", "ski", "ská", "ová", "ić", "ic", "er", "mann", "berg",
     "ström", "strom", "gård", "ière", "iere", "eau", "ault", "ño", "no", "ini", "elli", "escu",
     "oğlu", "ly", "ney", "ton", "as", "ão", "ak", "ák"};
@@ -41,7 +41,7 @@ constexpr ShortText kEndings[] = {
 void write_simple_family_name(Cursor& out, Random& random) {
   out.word(random.pick_skewed(kStems));
   if (!random.one_in(4)) out.word(random.pick(kMiddles));
-  out.word(random.pick_skewed(kEndings));
+  out.word(random.pick_skewed(kNameEndings));
 }
 
 class Names final : public RandomGenerator {

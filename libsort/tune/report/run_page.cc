@@ -182,7 +182,8 @@ Markup settings_list(const RunRecord& record) {
   std::vector<std::vector<std::string>> rows = {{"Setting", "Value"}};
   for (const SettingInfo& setting : settings_table()) {
     const std::string name(setting.alias.starts_with("io.") ? setting.alias : setting.name);
-    if (record.settings.contains(name)) rows.push_back({name, record.settings.at(name)});
+    if (name != "spillway.timeline" && record.settings.contains(name))
+      rows.push_back({name, record.settings.at(name)});
   }
   return table(rows);
 }

@@ -11,7 +11,7 @@ namespace {
 
 using testing::HasSubstr;
 
-std::string_view view(const void* bytes, std::size_t size) {
+std::string_view bytes_at(const void* bytes, std::size_t size) {
   return {static_cast<const char*>(bytes), size};
 }
 
@@ -55,9 +55,9 @@ class CApi : public testing::Test {
     for (std::size_t count = 0; spillway_sorter_next_batch(sorter, batch.data(), batch.size(),
                                                            &count, nullptr) == SPILLWAY_OK;) {
       for (std::size_t i = 0; i < count; ++i) {
-        all.emplace_back(view(batch[i].key, batch[i].key_size))
+        all.emplace_back(bytes_at(batch[i].key, batch[i].key_size))
             .append("=")
-            .append(view(batch[i].value, batch[i].value_size));
+            .append(bytes_at(batch[i].value, batch[i].value_size));
       }
     }
     return all;
@@ -103,8 +103,8 @@ TEST_F(CApi, CallbacksOrderAndCombine) {
   const spillway_combine_fn join = [](void* user, const void*, size_t, const void* value,
                                       size_t value_size, const void* next, size_t size,
                                       spillway_value* result) -> int {
-    std::string joined(view(value, value_size));
-    joined.append(static_cast<const char*>(user)).append(view(next, size));
+    std::string joined(bytes_at(value, value_size));
+    joined.append(static_cast<const char*>(user)).append(bytes_at(next, size));
     return spillway_value_set(result, joined.data(), joined.size(), nullptr);
   };
   std::string separator = "+";
@@ -158,7 +158,7 @@ TEST_F(CApi, BuildsKeys) {
   const void* bytes = nullptr;
   std::size_t size = 0;
   ok(spillway_key_bytes, key, &bytes, &size);
-  EXPECT_EQ(view(bytes, size), view("\x7e\xfe\x81\x02\0\x30\x61\0\0", 9));
+  EXPECT_EQ(bytes_at(bytes, size), bytes_at("\x7e\xfe\x81\x02\0\x30\x61\0\0", 9));
   spillway_key_free(key);
 }
 

@@ -80,7 +80,7 @@ TEST_F(Plan, NeedsOnlyACountAndASizeAndAdvisesInPlainWords) {
   EXPECT_THAT(
       text,
       AllOf(HasSubstr("262144 records"),
-            HasSubstr("Metadata fills first: a record percent of 0.31 would cut 18 spills to 3.")));
+            HasSubstr("Metadata fills first: a record percent of 0.31 would cut 18 spills to 2.")));
   EXPECT_THAT(
       ok("spillway plan --records 10000000000 --record-size 100 -S 1G -D io.sort.factor=10"),
       HasSubstr("io.sort.factor="));
