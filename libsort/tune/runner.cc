@@ -14,6 +14,7 @@
 #include "libsort/io/child_process.h"
 #include "libsort/io/directories.h"
 #include "libsort/job/input_files.h"
+#include "libsort/keys/locale.h"
 #include "libsort/sort/check_files.h"
 #include "libsort/task/user_code.h"
 #include "libsort/tune/run_record.h"
@@ -52,7 +53,8 @@ void read_through(const std::string& path, const std::function<void(std::string_
 
 // Whatever their order.
 std::string digest_of_lines(const std::string& path) {
-  const RecordChecksum checksum = check_files({path}, {}, {}, Check::checksum_only).checksum;
+  const RecordOptions lines{.ordering = {.locale = std::make_shared<Locale>("C")}};
+  const RecordChecksum checksum = check_files({path}, lines, {}, Check::checksum_only).checksum;
   return std::to_string(checksum.records()) + ":" + checksum.hex() + " ";
 }
 
@@ -199,7 +201,8 @@ std::string Runner::digest_of_map(const Point& point, const std::string& stats) 
   if (partitions == 0) return digest_of_lines(output_);
   const RunRecord record = parse_run(stats);
   for (const auto& [key, value] : std::vector<Choice>{
-           {std::string(mapreduce::kReducerKey), combiners_.empty() ? "" : combiners_[0]},
+           {std::string(mapreduce::kReducerKey),
+            combiners_.empty() ? "builtin:identity" : combiners_[0]},
            {std::string(mapreduce::kCombinerKey), ""},
            {"mapreduce.map.output.key.class", record.settings.at("mapreduce.map.output.key.class")},
            {"mapreduce.map.output.value.class",

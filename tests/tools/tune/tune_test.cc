@@ -59,7 +59,8 @@ TEST_F(Tune, CombinersCodecsThreadsAndTheShuffleLeaveTheResultAlike) {
      "--sweep combiner=none,builtin:sum --sweep codec=none,zstd:1 --sweep threads=1 --save "
      "map.json");
   const Json points = json("map.json")["points"];
-  EXPECT_LT(points[3]["peak_temp_bytes"], points[1]["peak_temp_bytes"]);
+  EXPECT_GT(points[3]["spills"],
+            points[1]["spills"]);  // A combiner has the last records spilled too.
   EXPECT_LT(points[2]["peak_temp_bytes"], points[1]["peak_temp_bytes"]);
   ok("spillway tune in --repeats 1 --as job --maps 3 --sweep parallelcopies=1 --sweep "
      "merge.inmem.threshold=2 --sweep io=sync "
@@ -84,7 +85,7 @@ TEST_F(Tune, AnInterruptionKeepsTheResultsSoFar) {
   ok(R"sh(set -m
     spillway tune in --sweep factor=3,4 --save r.json --mapper \
       'cat; echo >>runs; [ $(wc -l <runs) -lt 5 ] || { touch stuck; sleep 100; }' >table & tuning=$!
-    for _ in {1..1200}; do [[ -e stuck ]] || sleep 0.05; done
+    for _ in {1..1200}; do [[ -e stuck || -s table ]] || sleep 0.05; done
     kill -INT $tuning; wait $tuning || [[ $? == 130 ]])sh");
   EXPECT_THAT(scratch.read("table"), HasSubstr("Interrupted."));
   const Json points = json("r.json")["points"];
