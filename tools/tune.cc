@@ -104,6 +104,9 @@ std::vector<Destination> open_destinations(const WorkloadArguments& arguments,
                                            const Invocation& invocation) {
   std::vector<Destination> destinations;
   std::vector<std::string> taken = arguments.inputs;
+  for (std::string_view word : arguments.words) {
+    if (consume(word, "--conf=")) taken.emplace_back(word);
+  }
   for (const Argument& argument : arguments.own) {
     const std::string path = argument.value.value_or("");
     Destination to;
@@ -172,6 +175,14 @@ int run_tune(const Command& command, const Invocation& invocation) {
       parse_size("--max-memory", arguments.value("max-memory").value_or("0"))};
   const std::vector<Destination> destinations = open_destinations(arguments, invocation);
 
+  // All runs of -R must shuffle alike, and any file that stays as it is will do for that.
+  const auto names_source = [](const std::string& word) {
+    return word.starts_with("--random-source");
+  };
+  if (arguments.kind == tune::Kind::sort &&
+      std::none_of(arguments.words.begin(), arguments.words.end(), names_source)) {
+    arguments.words.push_back("--random-source=" + own_program().string());
+  }
   const tune::RunnerOptions options{own_program().replace_filename("spillway"),
                                     arguments.words,
                                     arguments.memory,
@@ -181,6 +192,7 @@ int run_tune(const Command& command, const Invocation& invocation) {
   tune::Results results{arguments.kind, arguments.inputs, options.is_cold};
   try {
     tune::Workload workload = arguments.workload(invocation);
+    results.given_keys = workload.given_keys();
     const tune::WorkDirectory directory(temp_directory_of(workload));
     if (kind) {
       const std::string path = directory / "input";
@@ -205,7 +217,9 @@ int run_tune(const Command& command, const Invocation& invocation) {
   } catch (const tune::Interrupted&) {
     results.was_interrupted = true;
   }
-  for (const Destination& to : destinations) to.file->write(to.format(results));
+  for (const Destination& to : destinations) {
+    if (const std::string text = to.format(results); !text.empty()) to.file->write(text);
+  }
   print(arguments.value("json") ? tune::results_json(results) : describe_results(results));
   pass_on_interruption();
   const auto has_failed = [](const tune::Trial& trial) { return !trial.failure.empty(); };

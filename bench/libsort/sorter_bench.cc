@@ -18,7 +18,7 @@ struct Reading {
   std::string station;
   std::int64_t time = 0;
 
-  auto operator<=>(const Reading&) const = default;
+  auto operator<=>(const Reading&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 std::vector<Reading> readings(std::int64_t times = 1'000'000'000) {

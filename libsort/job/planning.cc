@@ -18,10 +18,11 @@ constexpr std::uint64_t kLeastUnaskedBytes = 4 * kMiB;  // A smaller map is most
 void try_components(TaskScope& scope, const DataTypes& types, std::uint32_t partitions,
                     bool samples) {
   if (partitions == 0) {
-    TaskOutput(scope, plain_queue(), "/dev/null", types, "mapper");
+    const TaskOutput output(scope, plain_queue(), "/dev/null", types, "mapper");
     return;
   }
-  TaskOutput(scope, plain_queue(), "/dev/null", reduce_output_types(scope, types), "reducer");
+  const TaskOutput output(scope, plain_queue(), "/dev/null", reduce_output_types(scope, types),
+                          "reducer");
   has_combiner(scope, types);
   sort_order(scope, types);
   grouping_order(scope, types);

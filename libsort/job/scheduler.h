@@ -21,7 +21,7 @@ struct AttemptId {
   std::size_t task = 0;
   std::size_t number = 0;
 
-  auto operator<=>(const AttemptId&) const = default;
+  auto operator<=>(const AttemptId&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 struct TaskRules {

@@ -53,7 +53,8 @@ class Adviser {
     return other && spills(*other) * 10 <= spills(present_) * 8;
   }
   [[nodiscard]] std::string cut_to(const Forecast& other) const {
-    return " would cut " + counted(spills(present_), "spill") + " to " +
+    return " would cut " + counted(spills(present_), "spill") +
+           (present_.maps > 1 ? " in all maps" : "") + " to " +
            (spills(other) == 0 ? "none" : to_string(spills(other))) + ".";
   }
 

@@ -9,6 +9,7 @@
 #include "libsort/sort/file_sort.h"
 #include "libsort/sort/map_output_file.h"
 #include "libsort/task/map_sort.h"
+#include "libsort/task/user_code.h"
 
 namespace spillway::tune {
 namespace {
@@ -50,11 +51,11 @@ EngineForecast forecast_map(const JobConf& conf, const Profile& profile, double 
     map.output_records = profile.yield(share * profile.ring_records);
   }
   constexpr double kLengthBytes = 3;
-  const double each_bytes = plan.run.codec_id != 0
-                                ? profile.stored_bytes
-                                : profile.spilled_bytes - profile.layout_bytes + kLengthBytes;
+  const double plain_bytes =
+      map.output_records * (profile.spilled_bytes - profile.layout_bytes + kLengthBytes);
   auto& counters = map.stats.counters;
-  counters["MAP_OUTPUT_MATERIALIZED_BYTES"] = whole(map.output_records * each_bytes);
+  counters["MAP_OUTPUT_MATERIALIZED_BYTES"] =
+      whole(plan.run.codec_id != 0 ? profile.stored_bytes(map.output_records) : plain_bytes);
   counters["FILE_BYTES_WRITTEN"] += counters["MAP_OUTPUT_MATERIALIZED_BYTES"];
   counters["FILE_BYTES_READ"] += input_bytes;
   counters["SPILLED_RECORDS"] += whole(map.output_records);
@@ -116,6 +117,12 @@ Forecast forecast_job(const JobConf& conf, const Profile& profile) {
   for (std::size_t i = 0; i < result.reduces; ++i) add(result.stats, reduce.stats);
   result.stats.counters["FILE_BYTES_READ"] +=
       result.stats.counters["MAP_OUTPUT_MATERIALIZED_BYTES"];
+  if (component_name(conf, kReducerKey).empty()) {  // What another reducer writes cannot be known.
+    const double records = std::accumulate(records_by_map.begin(), records_by_map.end(), 0.0) *
+                           static_cast<double>(result.reduces);
+    result.stats.counters["FILE_BYTES_WRITTEN"] += result.stats.counters["BYTES_WRITTEN"] =
+        whole(records * (profile.spilled_bytes - profile.layout_bytes + 1));
+  }
   result.shuffle = reduce.shuffle;
   return result;
 }
@@ -135,9 +142,9 @@ std::uint64_t Forecast::moved_bytes() const {
 Forecast forecast(const Workload& workload, const Profile& profile) {
   if (workload.sort.merge_only ||
       (workload.kind != Kind::sort && workload.conf.get_int("mapreduce.job.reduces") == 0)) {
-    throw Error(ErrorCode::invalid_argument,
-                "with -m or with no reducers nothing is collected or spilled, so there is nothing "
-                "to predict");
+    throw Error(
+        ErrorCode::invalid_argument,
+        "plan follows records through the buffer, and with -m or with no reducers none goes there");
   }
   Forecast result;
   if (workload.kind == Kind::map) {

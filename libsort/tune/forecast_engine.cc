@@ -114,7 +114,7 @@ class Rehearsal {
 
   std::uint64_t write_run(double records, const Origin& origin) {
     const Segment segment{
-        .end_offset = whole(records * profile_.stored_bytes),
+        .end_offset = whole(profile_.stored_bytes(records)),
         .longest_record_bytes = static_cast<std::uint32_t>(profile_.spilled_bytes),
         .extent = {whole(records), whole(records * profile_.spilled_bytes)}};
     runs_.push_back(std::make_unique<Run>(schema_, plan_.run, std::vector{segment}));
@@ -137,7 +137,6 @@ class Rehearsal {
                   std::max(origin.depth, origins_[number].depth + 1)};
       }
       const auto records = static_cast<double>(extent.records);
-      stats.counters["FILE_BYTES_READ"] += whole(records * profile_.stored_bytes);
       MergeStats& merged =
           stats.merges.emplace_back(MergeStats{step.size(), extent.bytes, plan_.threads, step});
       result_.passes = origin.depth;
@@ -151,6 +150,7 @@ class Rehearsal {
         merged.bytes += kept.record_bytes;
       }
     }
+    stats.counters["FILE_BYTES_READ"] = stats.counters["FILE_BYTES_WRITTEN"];
   }
 
   const Plan& plan_;

@@ -73,7 +73,7 @@ class ShuffleRehearsal {
     std::sort(on_disk_.begin(), on_disk_.end(), std::greater<>());
     double read = 0;
     for (std::size_t i = 0; i < runs; ++i, on_disk_.pop_back()) read += on_disk_.back();
-    result_.stats.counters["FILE_BYTES_READ"] += whole(read * profile_.stored_bytes);
+    result_.stats.counters["FILE_BYTES_READ"] += whole(profile_.stored_bytes(read));
     const std::uint64_t bytes = whole((read + sum(in_memory)) * record_bytes_);
     result_.stats.merges.push_back({in_memory.size() + runs, bytes, plan_.engine.threads});
     result_.shuffle.merges.push_back({trigger, in_memory.size(), runs, bytes});
@@ -84,9 +84,9 @@ class ShuffleRehearsal {
     Stats& stats = result_.stats;
     on_disk_.push_back(records);
     stats.counters["SPILLED_RECORDS"] += whole(records);
-    stats.counters["FILE_BYTES_WRITTEN"] += whole(records * profile_.stored_bytes);
+    stats.counters["FILE_BYTES_WRITTEN"] += whole(profile_.stored_bytes(records));
     stats.peak_temp_bytes =
-        std::max(stats.peak_temp_bytes, whole(sum(on_disk_) * profile_.stored_bytes));
+        std::max(stats.peak_temp_bytes, whole(profile_.stored_bytes(sum(on_disk_))));
   }
 
   const mapreduce::ShufflePlan plan_;

@@ -31,6 +31,41 @@ Plan for_sampling(Plan plan) {
   return plan;
 }
 
+// A run's index, and the padding of its last block.
+constexpr std::uint64_t kRunPaddingBytes = 3 * kDirectAlignment / 2;
+
+struct Spills {
+  std::uint64_t count = 0;
+  std::uint64_t ring_records = 0;
+  Extent extent;
+  std::uint64_t stored_bytes = 0;
+};
+
+// Makes a few runs of `size` batches each, from all over the sample.
+Spills try_spills(Context& context, const MergeRules& rules, std::span<const Batch> batches,
+                  std::size_t size) {
+  constexpr std::size_t kMostSpills = 16;
+  Spills spills;
+  for (std::size_t first = 0; first + size <= batches.size();
+       first += std::max(size, batches.size() / kMostSpills)) {
+    std::deque<BatchInput> part;
+    std::vector<const SortedInput*> inputs;
+    for (const Batch& batch : batches.subspan(first, size)) {
+      inputs.push_back(&part.emplace_back(rules.schema, batch));
+      spills.ring_records += batch.size;
+    }
+    const std::unique_ptr<Run> run = merge_into_run(context, rules, inputs, SIZE_MAX).run;
+    ++spills.count;
+    spills.extent += run->extent();
+    const std::uint64_t stored_bytes = minus(run->stored_bytes(), kRunPaddingBytes);
+    spills.stored_bytes += stored_bytes < kRunPaddingBytes
+                               ? std::min(stored_bytes, run->extent().weight())
+                               : stored_bytes;
+    run->release();
+  }
+  return spills;
+}
+
 // `engine` holds the sample, of which the input is `scale` times as much.
 void measure_ring(Context& context, Engine& engine, double scale, Profile& profile) {
   engine.adder().flush();
@@ -49,23 +84,13 @@ void measure_ring(Context& context, Engine& engine, double scale, Profile& profi
   profile.combines_in_merges = rules.combiner != nullptr;
 
   const bool combines = rules.combiner != nullptr || rules.rewriter != nullptr;
-  for (std::size_t step = combines ? 64 : 1; step > 0 && !batches.empty(); step /= 2) {
-    if (step > batches.size()) continue;
-    std::deque<BatchInput> part;
-    std::vector<const SortedInput*> inputs;
-    std::uint64_t records = 0;
-    for (const Batch& batch : std::span(batches).first(batches.size() / step)) {
-      inputs.push_back(&part.emplace_back(rules.schema, batch));
-      records += batch.size;
-    }
-    const std::unique_ptr<Run> run = merge_into_run(context, rules, inputs, SIZE_MAX).run;
-    const Extent extent = run->extent();
-    if (combines) {
-      profile.yields.push_back({static_cast<double>(records), static_cast<double>(extent.records)});
-    }
-    profile.spilled_bytes = ratio(extent.bytes, extent.records);
-    profile.stored_bytes = ratio(run->stored_bytes(), extent.records);
-    run->release();
+  for (const std::size_t parts : {64, 16, 4, 2, 1}) {
+    if (parts > batches.size()) continue;
+    const Spills spills = try_spills(context, rules, batches, batches.size() / parts);
+    const double records = ratio(spills.extent.records, spills.count);
+    if (combines) profile.yields.push_back({ratio(spills.ring_records, spills.count), records});
+    profile.spilled_bytes = ratio(spills.extent.bytes, spills.extent.records);
+    profile.packings.push_back({records, ratio(spills.stored_bytes, spills.extent.records)});
   }
 }
 
@@ -175,6 +200,17 @@ double Profile::yield(double records) const {
   return std::min(grown, std::max(records, records * above->records / above->ring_records));
 }
 
+double Profile::stored_bytes(double records) const {
+  if (packings.empty()) return 0;
+  const auto above = std::find_if(packings.begin(), packings.end() - 1,
+                                  [&](const Packing& it) { return it.records >= records; });
+  if (above == packings.begin() || records >= above->records || above[-1].records == 0)
+    return records * above->stored_bytes;
+  const double way =
+      std::log(records / above[-1].records) / std::log(above->records / above[-1].records);
+  return records * std::lerp(above[-1].stored_bytes, above->stored_bytes, way);
+}
+
 Profile measure_profile(const Workload& workload) {
   return workload.kind == Kind::sort ? measure_sort(workload.sort) : measure_map(workload.conf);
 }
@@ -201,7 +237,7 @@ Profile assume_profile(const Workload& workload, std::uint64_t records, std::uin
   }
   profile.words = kWordsOfAColumn * static_cast<double>(profile.columns);
   profile.spilled_bytes = profile.record_bytes;
-  profile.stored_bytes = profile.record_bytes + kRunOverheadBytes;
+  profile.packings = {{count, profile.record_bytes + kRunOverheadBytes}};
   return profile;
 }
 

@@ -12,6 +12,11 @@ struct Profile {
     double ring_records = 0;
     double records = 0;
   };
+  // Larger runs store less of each record, because neighbours share more.
+  struct Packing {
+    double records = 0;
+    double stored_bytes = 0;  // Of each.
+  };
 
   std::uint64_t input_bytes = 0;  // Once decompressed.
   std::uint64_t sampled_bytes = 0;
@@ -24,8 +29,8 @@ struct Profile {
 
   // For each record that comes out of a spill.
   double spilled_bytes = 0;
-  double stored_bytes = 0;
-  std::vector<Yield> yields;  // Ascending. Empty if nothing is combined.
+  std::vector<Packing> packings;  // Ascending.
+  std::vector<Yield> yields;      // Ascending. Empty if nothing is combined.
 
   std::size_t columns = 0;
   bool is_total = true;
@@ -34,6 +39,8 @@ struct Profile {
 
   // Between the measured sizes and beyond them, distinct keys grow by a power law (Heaps').
   [[nodiscard]] double yield(double records) const;
+  // Of a run of so many records.
+  [[nodiscard]] double stored_bytes(double records) const;
 };
 
 Profile measure_profile(const Workload& workload);

@@ -3,6 +3,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
+#include "libsort/task/parameters.h"
 #include "libsort/tune/wording.h"
 
 namespace spillway::tune {
@@ -57,12 +58,13 @@ std::string results_csv(const Results& results) {
   }
   std::string text;
   for (const std::string& name : names) text += csv_cell(name) + ",";
-  text += "median_seconds,spread,runs,spills,merges,peak_temp_bytes,peak_rss_bytes,failure\n";
+  text +=
+      "median_seconds,spread,runs,spills,merges,peak_temp_bytes,peak_rss_bytes,failure,skipped\n";
   for (const Trial& trial : results.trials) {
     std::map<std::string, std::string> values(trial.point.begin(), trial.point.end());
     for (const std::string& name : names) text += csv_cell(values[name]) + ",";
     if (!trial.is_measured()) {
-      text += ",,0,,,,," + csv_cell(trial.failure + trial.skipped) + "\n";
+      text += ",,0,,,,," + csv_cell(trial.failure) + "," + csv_cell(trial.skipped) + "\n";
       continue;
     }
     const Stats& stats = trial.last.stats;
@@ -72,16 +74,21 @@ std::string results_csv(const Results& results) {
           trial.last.peak_rss_bytes}) {
       text += std::to_string(number) + ",";
     }
-    text += "\n";
+    text += ",\n";
   }
   return text;
 }
 
 std::string results_xml(const Results& results) {
   const Trial* const choice = judge(results).choice;
+  if (choice == nullptr) return "";
+  std::map<std::string, std::string> keys(results.given_keys.begin(), results.given_keys.end());
+  for (const auto& [key, value] : keys_of(results.kind, choice->point)) {
+    keys[std::string(mapreduce::find_parameter(key)->name)] = value;
+  }
   pugi::xml_document document;
   pugi::xml_node root = document.append_child("configuration");
-  for (const auto& [key, value] : keys_of(results.kind, choice ? choice->point : Point())) {
+  for (const auto& [key, value] : keys) {
     pugi::xml_node property = root.append_child("property");
     property.append_child("name").text() = key.c_str();
     property.append_child("value").text() = value.c_str();

@@ -26,6 +26,7 @@ struct Results {
   std::vector<std::string> inputs;
   bool is_cold = false;
   bool was_interrupted = false;
+  std::vector<Choice> given_keys;
   std::deque<Trial> trials;  // The first has the settings as they were given.
 };
 
@@ -47,7 +48,8 @@ std::vector<std::vector<std::string>> results_table(const Results& results);
 
 std::string results_json(const Results& results);
 std::string results_csv(const Results& results);
-// The recommended settings, as one of Hadoop's configuration files.
+// The given settings with the recommended ones, as one of Hadoop's configuration files. Empty if
+// nothing was measured.
 std::string results_xml(const Results& results);
 
 }  // namespace spillway::tune

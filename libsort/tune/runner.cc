@@ -16,6 +16,7 @@
 #include "libsort/job/input_files.h"
 #include "libsort/keys/locale.h"
 #include "libsort/sort/check_files.h"
+#include "libsort/task/parameters.h"
 #include "libsort/task/user_code.h"
 #include "libsort/tune/run_record.h"
 
@@ -30,16 +31,38 @@ File create(const std::string& path) {
   return copied_aside(File(fd, path));
 }
 
-// The line in which the program says why it failed.
-std::string reason_in(const std::string& path) {
+std::string end_of(const std::string& path) {
   const File file = File::open_input(path);
   std::string tail(std::min<std::size_t>(file.status().st_size, 16 * kKiB), '\0');
   read_fully(plain_queue(), file, tail, file.status().st_size - tail.size());
-  std::string_view reason;
-  for (const std::string_view line : split(tail, '\n')) {
-    if (line.starts_with("spillway ")) reason = line.substr(line.find(": ") + 2);
+  return tail;
+}
+
+// The line in which the program says why it failed, and the last that user code wrote.
+std::string reason_in(const std::string& errors) {
+  std::string reason;
+  std::string_view last_words;
+  for (const std::string_view line : split(errors, '\n')) {
+    if (line.starts_with("spillway ")) {
+      reason = line.substr(line.find(": ") + 2);
+    } else if (!line.empty() && !line.starts_with("Its logs are") && !line.starts_with("Try ")) {
+      last_words = trim(line);
+    }
   }
-  return std::string(reason);
+  return reason.empty() || last_words.empty() ? reason
+                                              : reason + ", after " + in_quotes(last_words);
+}
+
+// A point whose value was overruled would pass for a measurement of that value.
+void check_took_effect(const std::vector<Choice>& keys, const std::string& errors) {
+  for (const std::string_view line : split(errors, '\n')) {
+    for (const auto& [key, value] : keys) {
+      if (line.find(" final") != line.npos &&
+          line.find(mapreduce::find_parameter(key)->name) != line.npos) {
+        throw Error(ErrorCode::invalid_argument, key + " is final in a configuration file");
+      }
+    }
+  }
 }
 
 void read_through(const std::string& path, const std::function<void(std::string_view)>& take) {
@@ -52,10 +75,10 @@ void read_through(const std::string& path, const std::function<void(std::string_
 }
 
 // Whatever their order.
-std::string digest_of_lines(const std::string& path) {
+std::string digest_of_lines(const std::vector<std::string>& paths) {
   const RecordOptions lines{.ordering = {.locale = std::make_shared<Locale>("C")}};
-  const RecordChecksum checksum = check_files({path}, lines, {}, Check::checksum_only).checksum;
-  return std::to_string(checksum.records()) + ":" + checksum.hex() + " ";
+  const RecordChecksum checksum = check_files(paths, lines, {}, Check::checksum_only).checksum;
+  return std::to_string(checksum.records()) + ":" + checksum.hex();
 }
 
 }  // namespace
@@ -88,7 +111,7 @@ void run_program(const RunnerOptions& options, const WorkDirectory& directory,
     throw Interrupted();
   }
   if (status == 0) return;
-  const std::string reason = reason_in(directory / "stderr");
+  const std::string reason = reason_in(end_of(directory / "stderr"));
   throw Error(ErrorCode::io, reason.empty() ? "it ended with " + describe_exit(*status) : reason);
 }
 
@@ -107,6 +130,7 @@ std::string Runner::run(const Point& point) {
   static_cast<void>(workload_.at(point));
   prepare_cache();
   run_program(options_, directory_, command(point));
+  check_took_effect(keys_of(workload_.kind, point), end_of(directory_ / "stderr"));
   std::string stats = read_small_file(directory_ / "stats", kGiB);
   const std::string digest = workload_.kind == Kind::sort  ? digest_of_sort()
                              : workload_.kind == Kind::map ? digest_of_map(point, stats)
@@ -189,7 +213,9 @@ void Runner::check_against_input() const {
       (keeps_all &&
        result.checksum !=
            check_files(request.inputs, request.records, {}, Check::checksum_only).checksum)) {
-    throw Error(ErrorCode::corrupt, "its output is not its input in order");
+    throw Error(ErrorCode::corrupt, request.merge_only
+                                        ? "its output is out of order; is every input sorted?"
+                                        : "its output is not its input in order");
   }
 }
 
@@ -198,7 +224,7 @@ void Runner::check_against_input() const {
 std::string Runner::digest_of_map(const Point& point, const std::string& stats) const {
   mapreduce::JobConf conf = workload_.at(point).conf;
   const auto partitions = static_cast<std::uint32_t>(conf.get_int("mapreduce.job.reduces"));
-  if (partitions == 0) return digest_of_lines(output_);
+  if (partitions == 0) return digest_of_lines({output_});
   const RunRecord record = parse_run(stats);
   for (const auto& [key, value] : std::vector<Choice>{
            {std::string(mapreduce::kReducerKey),
@@ -212,13 +238,13 @@ std::string Runner::digest_of_map(const Point& point, const std::string& stats) 
     conf.define(key, {.value = value, .layer = mapreduce::Layer::command_line, .is_literal = true});
   }
   conf.set("mapreduce.reduce.input.buffer.percent", "1");
-  std::string digest;
+  make_directories(output_ + ".text");
+  std::vector<std::string> parts;
   for (std::uint32_t partition = 0; partition < partitions; ++partition) {
-    mapreduce::ReduceTask(conf).run(partition, {output_}, output_ + ".text");
-    digest += digest_of_lines(output_ + ".text");
-    std::filesystem::remove(output_ + ".text");
+    parts.push_back(output_ + ".text/" + std::to_string(partition));
+    mapreduce::ReduceTask(conf).run(partition, {output_}, parts.back());
   }
-  return digest;
+  return digest_of_lines(parts);
 }
 
 // The number of parts is a setting too, so they count as one.
@@ -229,7 +255,7 @@ std::string Runner::digest_of_job() const {
   }
   if (words.size() == 1) return "";
   run_program(options_, directory_, words, "result.text");
-  return digest_of_lines(output_ + ".text");
+  return digest_of_lines({output_ + ".text"});
 }
 
 }  // namespace spillway::tune

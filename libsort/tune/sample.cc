@@ -71,13 +71,16 @@ class Sampler {
   [[nodiscard]] std::size_t whole_bytes(std::string_view text) const {
     if (options_.record_bytes != 0) return text.size() - text.size() % options_.record_bytes;
     if (!options_.csv) return text.rfind(options_.terminator) + 1;
-    std::size_t end = 0;
-    bool is_quoted = false;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-      is_quoted ^= text[at] == '"';
-      if (!is_quoted && text[at] == options_.terminator) end = at + 1;
-    }
-    return end;
+    // The separator only tells where a quote may open, so the start's commonest will do.
+    const auto frequency = [start = text.substr(0, kKiB)](char byte) {
+      return std::count(start.begin(), start.end(), byte);
+    };
+    const char separator = std::max({',', ';', '\t', '|'},
+                                    [&](char a, char b) { return frequency(a) < frequency(b); });
+    const Pages with_slack(text.size());
+    text.copy(with_slack.data(), text.size());
+    return RecordScanner({options_.terminator, 0, separator})
+        .whole_records({with_slack.data(), text.size()});
   }
 
   void keep(std::string_view text, bool ends_file) {
@@ -109,6 +112,8 @@ Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& opt
   }
   const bool has_header = options.is_table() || options.header_records > 0U;
   const std::uint64_t stride = std::max(stored_bytes / (kSampleBytes / kPieceBytes), kPieceBytes);
+  const auto largest = std::max_element(
+      files.begin(), files.end(), [](auto& a, auto& b) { return a.size_bytes < b.size_bytes; });
   Sampler sampler(options);
   double total_bytes = 0;
   double expansion = 1;  // Of the last compressed file that was sampled.
@@ -117,7 +122,7 @@ Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& opt
     const std::uint64_t size = *file.size_bytes;
     const std::size_t pieces = next < size ? (size - next + stride - 1) / stride : 0;
     if (has_header) {
-      if (sampler.sample.bytes == 0) expansion = sampler.take_start(file, kSampleBytes);
+      if (&file == &*largest) expansion = sampler.take_start(file, kSampleBytes);
     } else if (file.codec && pieces > 0) {
       const double share = static_cast<double>(size) / static_cast<double>(stored_bytes);
       expansion = sampler.take_start(
@@ -132,10 +137,10 @@ Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& opt
     next = next + pieces * stride - size;
     total_bytes += static_cast<double>(size) * (file.codec ? expansion : 1);
   }
-  if (sampler.sample.bytes == 0 && total_bytes > kPieceBytes) {
-    throw Error(
-        ErrorCode::limit,
-        "the sample holds no whole record; for records of over 1 MiB, give --records and --bytes");
+  if (sampler.sample.bytes < kKiB && total_bytes > 64 * kPieceBytes) {
+    throw Error(ErrorCode::limit,
+                "the sample holds too few whole records, as it does if they have over 1 MiB; give "
+                "--records and --bytes");
   }
   sampler.sample.total_bytes =
       std::max(static_cast<std::uint64_t>(total_bytes), sampler.sample.bytes);

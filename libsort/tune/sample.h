@@ -15,7 +15,8 @@ struct Sample {
   [[nodiscard]] std::string path() const { return "/proc/self/fd/" + std::to_string(file.fd()); }
 };
 
-// Plain files are sampled from end to end. Compressed ones and tables are sampled at their start.
+// Plain files are sampled from end to end. Compressed ones are sampled at their start, and tables
+// at that of the largest.
 Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& options);
 
 }  // namespace spillway::tune

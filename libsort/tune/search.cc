@@ -35,7 +35,7 @@ std::vector<Choice> candidates(const Workload& workload, const Forecast& given,
   }
   if (!given.first.spills.empty())
     offer("io.sort.mb", {to_string(task_mib * 3 / 4), to_string(buffer_mib * 2)});
-  offer("io.sort.mb", {to_string(buffer_mib / 2), to_string(buffer_mib / 4)});
+  if (buffer_mib >= 4) offer("io.sort.mb", {to_string(buffer_mib / 2), to_string(buffer_mib / 4)});
   offer(kCodec, {settings.compress_spills ? "none" : "lz4"});
   offer("io.sort.spill.percent", {settings.spill_percent < 1.0 ? "1" : "0.8", "0.5"});
   offer("spillway.spill.direct", {settings.direct_spills ? "false" : "true"});
@@ -82,6 +82,11 @@ void Experiment::search(const SearchLimits& limits) {
           : slots_of_node(workload_.conf, mapreduce::TaskKind::map, cores) +
                 slots_of_node(workload_.conf, mapreduce::TaskKind::reduce, cores);
   const std::uint64_t task_mib = limits.memory_bytes / tasks / kMiB;
+  if (limits.memory_bytes != 0 && task_mib * kMiB < kLeastMemoryBytes) {
+    throw Error(ErrorCode::invalid_argument, "--max-memory must be at least " +
+                                                 in_mebibytes(tasks * kLeastMemoryBytes) +
+                                                 " for this work");
+  }
   const Point capped =
       limits.memory_bytes == 0 ? Point() : Point{{std::string(kMemory), to_string(task_mib)}};
   const Workload workload = workload_.at(capped);

@@ -30,7 +30,12 @@ Workload Workload::at(const Point& point) const {
   Settings& settings = changed.sort.settings;
   for (const Choice& choice : point) {
     if (choice.first == kThreads) settings.threads = whole_number(choice);
-    if (choice.first == kMemory) settings.memory_bytes = whole_number(choice) * kMiB;
+    if (choice.first != kMemory) continue;
+    settings.memory_bytes = whole_number(choice) * kMiB;
+    if (settings.memory_bytes < kLeastMemoryBytes) {
+      throw Error(ErrorCode::invalid_argument,
+                  "a sort or a task needs at least " + in_mebibytes(kLeastMemoryBytes));
+    }
   }
   for (const auto& [key, value] : keys_of(kind, point)) {
     if (kind == Kind::sort) {
@@ -43,11 +48,28 @@ Workload Workload::at(const Point& point) const {
   return changed;
 }
 
+std::vector<Choice> Workload::given_keys() const {
+  std::vector<Choice> keys;
+  for (const SettingInfo& setting : settings_table()) {
+    const std::string value = setting.print(sort.settings);
+    if (value != setting.print({})) keys.emplace_back(setting.name, value);
+  }
+  for (const auto& [key, property] : conf.properties()) {
+    const bool is_given = property.layer == mapreduce::Layer::file ||
+                          property.layer == mapreduce::Layer::command_line;
+    if (is_given && property.value) keys.emplace_back(key, *property.value);
+  }
+  return keys;
+}
+
 std::string_view command_name(Kind kind) {
   return kind == Kind::sort ? "sort" : kind == Kind::map ? "map" : "job";
 }
 
 std::string full_name(Kind kind, std::string_view name) {
+  if (name == "level") name = "codec.level";
+  if (name == "copies") name = "parallelcopies";
+  if (name == "threshold") name = "merge.inmem.threshold";
   std::string found(is_own_name(name) ? name : "");
   for (const char* const prefix : {"", "io.sort.", "spillway.", "spillway.io.", "spillway.spill.",
                                    "mapreduce.reduce.", "mapreduce.reduce.shuffle."}) {
@@ -75,7 +97,7 @@ std::vector<Choice> keys_of(Kind kind, const Point& point) {
       const std::vector<std::string_view> parts = split(value, ':');
       keys.emplace_back("mapreduce.map.output.compress", value == "none" ? "false" : "true");
       if (value != "none") keys.emplace_back("mapreduce.map.output.compress.codec", parts[0]);
-      if (parts.size() > 1) keys.emplace_back("spillway.spill.codec.level", parts[1]);
+      keys.emplace_back("spillway.spill.codec.level", parts.size() > 1 ? parts[1] : "auto");
     } else if (name == kCombiner) {
       keys.emplace_back(mapreduce::kCombinerKey, value == "none" ? "" : value);
     } else if (!is_own_name(name)) {

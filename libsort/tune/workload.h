@@ -17,6 +17,8 @@ constexpr std::string_view kMemory = "memory";      // In MiB.
 constexpr std::string_view kCodec = "codec";        // CODEC[:LEVEL] for spills and map outputs.
 constexpr std::string_view kCombiner = "combiner";  // Or "none".
 
+constexpr std::size_t kLeastMemoryBytes = 32 * kMiB;
+
 struct Workload {
   Kind kind = Kind::sort;
   std::vector<std::string> inputs;
@@ -25,6 +27,8 @@ struct Workload {
 
   // Throws Error (invalid_argument) for a name or a value that it cannot take.
   [[nodiscard]] Workload at(const Point& point) const;
+  // The keys that its options and --conf files have set.
+  [[nodiscard]] std::vector<Choice> given_keys() const;
 };
 
 std::string_view command_name(Kind kind);

@@ -19,7 +19,8 @@ h3 { font-size: 14px; margin: 16px 0 0 } p { margin: 4px 0 10px }
 .dim { color: var(--dim) } .lead { border-left: 4px solid var(--blue); padding: 4px 12px; font-size: 16px }
 .scroll { overflow-x: auto } table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: 3px 10px; border-bottom: 1px solid var(--rule); text-align: right; white-space: nowrap }
-th:first-child, td:first-child, td[colspan] { text-align: left; white-space: normal; min-width: 10em }
+th:first-child, td:first-child, td[colspan] { text-align: left; white-space: normal }
+td:first-child { overflow-wrap: break-word }
 th:first-child, td:first-child { padding-left: 0 }
 .chart { padding: 10px 12px 26px 68px } svg { display: block; overflow: visible }
 text { fill: var(--dim); font-size: 12px; dominant-baseline: middle }
@@ -27,8 +28,8 @@ text.middle, text.inside { text-anchor: middle } text.end { text-anchor: end } t
 rect, circle, polygon { fill: var(--c, var(--grey)) } line { stroke: var(--c, var(--rule)) }
 .key { display: inline-block; margin-right: 14px; font-size: 13px }
 .key::before { content: ""; display: inline-block; width: 10px; height: 10px; margin-right: 5px; background: var(--c, var(--grey)) }
-.collect, .map, .shuffle, .tasks, .filling, .median { --c: var(--blue) } .spill, .reduce, .heat { --c: var(--orange) }
-.merge, .sort { --c: var(--purple) } .output { --c: var(--green) } .blocked, .failed { --c: var(--red) }
+.collect, .map, .shuffle, .filling, .median { --c: var(--blue) } .spill, .reduce, .heat { --c: var(--orange) }
+.merge, .sort, .plan { --c: var(--purple) } .output, .tasks { --c: var(--green) } .blocked, .failed { --c: var(--red) }
 .threshold { --c: var(--ink); stroke-dasharray: 5 4 } line.median { stroke-width: 2 } .tree rect { stroke: var(--page) }
 )css";
 

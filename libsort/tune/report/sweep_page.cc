@@ -1,5 +1,8 @@
 #include "libsort/tune/report/sweep_page.h"
 
+#include <charconv>
+#include <cmath>
+
 #include "libsort/tune/experiment.h"
 #include "libsort/tune/report/run_page.h"
 #include "libsort/tune/wording.h"
@@ -16,8 +19,13 @@ std::string value_of(const Trial& trial, const std::string& name) {
   return kAsGiven;
 }
 
-// The settings that were measured at several values, with those in the order that they were asked
-// for.
+double number_in(const std::string& text) {
+  double number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return std::isnan(number) ? 0 : number;
+}
+
+// The settings that were measured at several values.
 std::vector<Sweep> axes_of(const Results& results) {
   std::vector<Sweep> axes;
   for (const Trial& trial : results.trials) {
@@ -28,6 +36,11 @@ std::vector<Sweep> axes_of(const Results& results) {
       if (std::count(axis->values.begin(), axis->values.end(), choice.second) == 0)
         axis->values.push_back(choice.second);
     }
+  }
+  for (Sweep& axis : axes) {
+    // Words count as 0, and so keep their order.
+    std::stable_sort(axis.values.begin(), axis.values.end(),
+                     [](auto& a, auto& b) { return number_in(a) < number_in(b); });
   }
   const Trial& given = results.trials[0];
   std::erase_if(axes, [&](const Sweep& axis) {

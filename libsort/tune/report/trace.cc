@@ -17,7 +17,8 @@ void add_attempts(std::vector<RunRecord::Attempt> attempts, std::string_view mar
       return it.bars.back().end_seconds <= attempt.start_seconds;
     });
     if (track == own.end())
-      track = own.insert(own.end(), {kind + " " + std::to_string(own.size() + 1)});
+      track =
+          own.insert(own.end(), {kind.substr(0, 1) + " slot " + std::to_string(own.size() + 1)});
     track->bars.push_back({attempt.outcome == "succeeded" ? kind : attempt.outcome,
                            attempt.id.substr(at + 1) + " on " + attempt.node, attempt.start_seconds,
                            attempt.end_seconds});

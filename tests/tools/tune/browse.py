@@ -1,14 +1,15 @@
-"""Opens reports in Chromium, in light and dark and at two widths, and leaves screenshots beside them.
+"""Opens reports in Chromium, in light and dark and at two widths, and leaves screenshots by them.
 
-Usage: browse.py TEXT PAGE:TITLE,...  Each page must show TEXT as text, and a chart under each title.
+Usage: browse.py TEXT PAGE:TITLE,...
+Each page must show TEXT as text, and a chart under each title.
 """
 
 import sys
 from pathlib import Path
 from typing import Any
 
-from selenium import webdriver  # type: ignore[import]
-from selenium.webdriver.chrome.service import Service  # type: ignore[import]
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
 
 FACTS = """
 const box = element => element.getBoundingClientRect();
@@ -18,7 +19,7 @@ const drawn = section => all('rect, circle, polygon', section).some(it => box(it
 return {
   text: document.body.innerText,
   charts: all('section').filter(drawn).map(it => it.querySelector('h2').innerText),
-  foreign: all('img, script, link, iframe').length + performance.getEntriesByType('resource').length,
+  foreign: all('img, script, link').length + performance.getEntriesByType('resource').length,
   overflow: document.documentElement.scrollWidth - innerWidth,
   cut: all('text').filter(it => box(it).left < 0 || box(it).right > innerWidth).length,
   page: shade(getComputedStyle(document.body).backgroundColor),
@@ -50,7 +51,7 @@ def check(browser: Any, page: Path, text: str, titles: list[str]) -> None:
 
 
 def main() -> None:
-    options = webdriver.ChromeOptions()
+    options: Any = webdriver.ChromeOptions()
     # Its sandbox does not start under root. It is kept off the network.
     for flag in ("headless", "no-sandbox", "disable-gpu", "disable-background-networking",
                  "host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE localhost"):

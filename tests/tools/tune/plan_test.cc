@@ -68,6 +68,10 @@ TEST_F(Plan, PredictsMapTasksAndJobs) {
 TEST_F(Plan, SamplesCompressedFilesTablesAndFixedRecords) {
   ok("spillway gen --kind csv --bytes 20MB -o in");
   compare("sort", "--csv --by 2 -D io.sort.mb=2");
+  ok("{ echo n,what; echo '1,5\" disk'; seq -f '%.0f,a disk' 1000000; } >in; head -1 in >small");
+  compare("sort", "--csv --by what -D io.sort.mb=2");
+  EXPECT_GT(Json::parse(ok("spillway plan --json --csv -D io.sort.mb=2 small in"))["spills"].size(),
+            5);
   ok("spillway gen --kind gensort --bytes 20MB -o in");
   compare("sort", "--record-size 100 --key-size 10 -D io.sort.mb=2");
   ok("spillway gen --kind log --bytes 30MB | zstd -1 >in");

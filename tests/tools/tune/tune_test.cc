@@ -93,9 +93,30 @@ TEST_F(Tune, AnInterruptionKeepsTheResultsSoFar) {
   for (const Json& point : points) EXPECT_EQ(point["seconds"].size(), 1);
 }
 
+TEST_F(Tune, SavesTheGivenSettingsTooAndNeverAnEmptyFileOverAGoodOne) {
+  ok("spillway tune in -R --repeats 1 -D io.sort.mb=3 --spill-codec zstd:12 --sweep codec=lz4 "
+     "--save best.xml");
+  EXPECT_EQ(ok("spillway conf --conf best.xml io.sort.mb"), "3\n");
+  const std::string saved = scratch.read("best.xml");
+  EXPECT_THAT(fails("spillway tune in --conf best.xml --sweep mb=1 --save best.xml"),
+              HasSubstr("would overwrite"));
+  EXPECT_THAT(
+      fails("spillway tune in --mapper 'echo no module >&2; exit 3' --sweep mb=1 --save best.xml"),
+      HasSubstr("'no module'"));
+  EXPECT_EQ(scratch.read("best.xml"), saved);
+
+  ok("sed 's|</value>|&<final>true</final>|' best.xml >final.xml");
+  for (const std::string kind : {"sort", "map"}) {
+    EXPECT_THAT(fails("spillway tune in --repeats 1 --conf final.xml --sweep mb=1 --as " + kind, 1),
+                HasSubstr("io.sort.mb is final"));
+  }
+  ok("spillway tune in --as map --repeats 1 --sweep mapreduce.job.reduces=1,2");
+}
+
 TEST_F(Tune, RefusesMistakesBeforeItRuns) {
   EXPECT_THAT(fails("spillway tune in --sweep io.sort.mbb=1"), HasSubstr("did you mean"));
   EXPECT_THAT(fails("spillway tune in --sweep combiner=none"), HasSubstr("--as map"));
+  EXPECT_THAT(fails("spillway tune in --max-memory 8M"), HasSubstr("at least 32 MiB"));
   EXPECT_THAT(fails("spillway tune in --sweep mb"), HasSubstr("KEY=V1"));
   EXPECT_THAT(fails("spillway tune in --report in"), HasSubstr("would overwrite"));
   EXPECT_THAT(fails("spillway tune <(echo)"), HasSubstr("regular file"));
