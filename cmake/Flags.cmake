@@ -7,13 +7,15 @@ if(SPILLWAY_SANITIZE)
   add_compile_options(-fsanitize=${SPILLWAY_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SPILLWAY_SANITIZE})
-  add_compile_definitions(SPILLWAY_SANITIZED
-                          $<$<STREQUAL:${SPILLWAY_SANITIZE},thread>:SPILLWAY_THREAD_SANITIZER>)
+  add_compile_definitions(SPILLWAY_SANITIZED)
+endif()
+if(SPILLWAY_SANITIZE STREQUAL thread)
+  add_compile_definitions(SPILLWAY_THREAD_SANITIZER)
 endif()
 
 # No record passes through these targets, so optimising them harder would only slow the build.
 function(spillway_is_cold)
   foreach(target IN LISTS ARGN)
-    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+    target_compile_options(${target} PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1>)
   endforeach()
 endfunction()

@@ -19,8 +19,9 @@ MergeAhead::MergeAhead(Context& context, RangeMerge& merge, std::size_t memory_b
       1.25 * static_cast<double>(extent.bytes + sizeof(Size) * extent.records + 1) /
       static_cast<double>(extent.weight() + 1);
   for (unsigned lanes = threads + 1; threads > 1 && lanes > 1; lanes = lanes * 2 / 3) {
-    if (memory_bytes / lanes <= lane_bytes_) continue;
-    const auto room = static_cast<double>(memory_bytes / lanes - lane_bytes_);
+    const std::size_t share_bytes = memory_bytes / lanes;
+    if (share_bytes <= lane_bytes_) continue;
+    const auto room = static_cast<double>(share_bytes - lane_bytes_);
     const std::uint64_t weight =
         merge.split({.threads = threads,
                      .buffered_weight = static_cast<std::uint64_t>(room / bytes_per_weight),

@@ -63,7 +63,7 @@ EngineForecast forecast_map(const JobConf& conf, const Profile& profile, double 
 }
 
 // Each map's share of the input.
-std::vector<double> split_shares(JobConf conf, const Profile& profile, std::size_t slots) {
+std::vector<double> split_shares(const JobConf& conf, const Profile& profile, std::size_t slots) {
   std::vector<Split> splits;
   if (profile.sampled_bytes == 0) {
     cut_into_splits({.length = profile.input_bytes}, split_size(conf, profile.input_bytes, slots),

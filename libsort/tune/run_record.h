@@ -26,6 +26,6 @@ struct RunRecord {
   std::optional<Stats> slowest_map;
 };
 
-RunRecord parse_run(const std::string& json);
+RunRecord parse_run(const std::string& text);
 
 }  // namespace spillway::tune

@@ -194,8 +194,8 @@ Markup run_sections(const RunRecord& record) {
   const Stats& sort = record.slowest_map ? *record.slowest_map : record.stats;
   const std::string whose = record.slowest_map ? " of the slowest map" : "";
   const bool is_job = !record.attempts.empty();
-  const Markup tasks = section("Tasks", "Each bar is one attempt.",
-                               is_job ? timeline_chart(tracks_of(record)) : Markup());
+  Markup tasks = section("Tasks", "Each bar is one attempt.",
+                         is_job ? timeline_chart(tracks_of(record)) : Markup());
   if (is_job && !record.slowest_map) return tasks;
   return tasks +
          section("Buffer" + whose,

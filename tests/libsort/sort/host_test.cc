@@ -151,9 +151,9 @@ TEST(SharedBudget, ALoneSorterHasMostOfItAndSeveralStayWithinIt) {
   EXPECT_THAT(idle.stats().spills, testing::IsEmpty());
   EXPECT_GT(budget->used_bytes(), 20'000'000);
 
-  std::vector<std::jthread> others;
-  for (int i = 0; i < 3; ++i) {
-    others.emplace_back([&] {
+  std::vector<std::jthread> others(3);
+  for (std::jthread& other : others) {
+    other = std::jthread([&] {
       Sorter sorter(options);
       add_numbers(sorter, 0, 100'000, 100'000);
       expect_numbers(sorter, 100'000);

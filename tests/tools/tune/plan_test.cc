@@ -41,8 +41,7 @@ TEST_F(Plan, PredictsASortsSpillsAndMergedBytesOverAGrid) {
          {"-S 32M", "-D io.sort.mb=1 -D io.sort.factor=3",
           "-D io.sort.mb=4 -D io.sort.record.percent=0.05",
           "-D io.sort.mb=2 -D io.sort.spill.percent=0.3 --parallel 1 --spill-codec lz4",
-          "-D io.sort.mb=2 -D io.sort.spill.percent=0.6 -D io.sort.record.percent=0.7 -D "
-          "io.sort.factor=10"}) {
+          "-D io.sort.mb=2 -D io.sort.spill.percent=0.6 -D io.sort.record.percent=0.7"}) {
       with_passes +=
           compare("sort", std::string(order) + " " + settings)["merges"].size() > 1 ? 1 : 0;
     }
