@@ -25,14 +25,14 @@ target_include_directories(spillway_gen PUBLIC ${PROJECT_SOURCE_DIR})
 
 find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cc job/*.cc sort/*.cc stats/*.cc tune/*.cc)
-list(FILTER sources EXCLUDE REGEX "/(commands|main|full_main)\\.cc$")
+list(FILTER sources EXCLUDE REGEX "/(commands|docs|main|full_main)\\.cc$")
 add_library(spillway_commands STATIC ${sources})
 target_link_libraries(spillway_commands
   PUBLIC spillway_cli spillway_gen spillway_tune nlohmann_json::nlohmann_json)
 spillway_is_cold(spillway_cli spillway_commands)
 
 # `spillway` sorts, and hands every other command to this program. main.cc says why.
-add_executable(spillway-full full_main.cc commands.cc)
+add_executable(spillway-full full_main.cc commands.cc docs.cc)
 target_link_libraries(spillway-full PRIVATE spillway_commands)
 
 add_executable(spillway main.cc)
