@@ -16,6 +16,6 @@ endif()
 # No record passes through these targets, so optimising them harder would only slow the build.
 function(spillway_is_cold)
   foreach(target IN LISTS ARGN)
-    target_compile_options(${target} PRIVATE $<IF:$<CONFIG:Debug>,-O0,-O1>)
+    target_compile_options(${target} PRIVATE -O1)
   endforeach()
 endfunction()

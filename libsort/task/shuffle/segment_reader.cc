@@ -102,11 +102,11 @@ Batch SegmentReader::read_batch() {
     may_be_text_ = may_be_text_ && is_printable_text(pair.value);
     const bool has_key = key_type.strip(pair.key);
     if (!has_key || !value_type.strip(pair.value)) [[unlikely]] {
-      refuse(std::string(has_key ? "has a key" : "has a value")
+      refuse(std::string(has_key ? "has a value" : "has a key")
                  .append(" that is not of type ")
                  .append((has_key ? value_type : key_type).name())
                  .append("; name the map's type with ")
-                 .append(has_key ? "--key-type" : "--value-type"));
+                 .append(has_key ? "--value-type" : "--key-type"));
     }
     const std::size_t size = layout.record_bytes(pair.key, pair.value);
     if (size > kMaxRecordBytes) refuse("has a record over the limit of 2 GiB");

@@ -33,6 +33,7 @@ class Plan : public Commands {
 };
 
 TEST_F(Plan, PredictsASortsSpillsAndMergedBytesOverAGrid) {
+  if (kIsSanitized) GTEST_SKIP() << "takes minutes there, and the next tests run the same code";
   int with_passes = 0;
   for (const auto& [kind, order] :
        {std::pair("urls", ""), {"bed", "-k1,1 -k2,2n"}, {"words", "-u"}}) {
