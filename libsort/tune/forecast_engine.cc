@@ -116,7 +116,7 @@ class Rehearsal {
     const Segment segment{
         .end_offset = whole(profile_.stored_bytes(records)),
         .longest_record_bytes = static_cast<std::uint32_t>(profile_.spilled_bytes),
-        .extent = {whole(records), whole(records * profile_.spilled_bytes)}};
+        .extent = {whole(records), whole(profile_.plain_bytes(records))}};
     runs_.push_back(std::make_unique<Run>(schema_, plan_.run, std::vector{segment}));
     origins_.push_back(origin);
     result_.stats.counters["SPILLED_RECORDS"] += segment.extent.records;

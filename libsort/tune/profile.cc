@@ -90,7 +90,8 @@ void measure_ring(Context& context, Engine& engine, double scale, Profile& profi
     const double records = ratio(spills.extent.records, spills.count);
     if (combines) profile.yields.push_back({ratio(spills.ring_records, spills.count), records});
     profile.spilled_bytes = ratio(spills.extent.bytes, spills.extent.records);
-    profile.packings.push_back({records, ratio(spills.stored_bytes, spills.extent.records)});
+    profile.packings.push_back(
+        {records, profile.spilled_bytes, ratio(spills.stored_bytes, spills.extent.records)});
   }
 }
 
@@ -184,6 +185,18 @@ Profile measure_map(JobConf conf) {
   return profile;
 }
 
+double interpolate(const std::vector<Profile::Packing>& packings, double Profile::Packing::*field,
+                   double records) {
+  if (packings.empty()) return 0;
+  const auto above = std::find_if(packings.begin(), packings.end() - 1,
+                                  [&](const auto& it) { return it.records >= records; });
+  if (above == packings.begin() || records >= above->records || above[-1].records == 0)
+    return (*above).*field;
+  const double way =
+      std::log(records / above[-1].records) / std::log(above->records / above[-1].records);
+  return std::lerp(above[-1].*field, (*above).*field, way);
+}
+
 }  // namespace
 
 double Profile::yield(double records) const {
@@ -200,15 +213,12 @@ double Profile::yield(double records) const {
   return std::min(grown, std::max(records, records * above->records / above->ring_records));
 }
 
+double Profile::plain_bytes(double records) const {
+  return records * interpolate(packings, &Packing::plain_bytes, records);
+}
+
 double Profile::stored_bytes(double records) const {
-  if (packings.empty()) return 0;
-  const auto above = std::find_if(packings.begin(), packings.end() - 1,
-                                  [&](const Packing& it) { return it.records >= records; });
-  if (above == packings.begin() || records >= above->records || above[-1].records == 0)
-    return records * above->stored_bytes;
-  const double way =
-      std::log(records / above[-1].records) / std::log(above->records / above[-1].records);
-  return records * std::lerp(above[-1].stored_bytes, above->stored_bytes, way);
+  return records * interpolate(packings, &Packing::stored_bytes, records);
 }
 
 Profile measure_profile(const Workload& workload) {
@@ -237,7 +247,7 @@ Profile assume_profile(const Workload& workload, std::uint64_t records, std::uin
   }
   profile.words = kWordsOfAColumn * static_cast<double>(profile.columns);
   profile.spilled_bytes = profile.record_bytes;
-  profile.packings = {{count, profile.record_bytes + kRunOverheadBytes}};
+  profile.packings = {{count, profile.record_bytes, profile.record_bytes + kRunOverheadBytes}};
   return profile;
 }
 

@@ -12,10 +12,12 @@ struct Profile {
     double ring_records = 0;
     double records = 0;
   };
-  // Larger runs store less of each record, because neighbours share more.
+  // Larger runs store less of each record, because neighbours share more. Once combined they also
+  // hold rarer keys, which may be of another length.
   struct Packing {
     double records = 0;
-    double stored_bytes = 0;  // Of each.
+    double plain_bytes = 0;  // Of each, as is the next.
+    double stored_bytes = 0;
   };
 
   std::uint64_t input_bytes = 0;  // Once decompressed.
@@ -40,6 +42,7 @@ struct Profile {
   // Between the measured sizes and beyond them, distinct keys grow by a power law (Heaps').
   [[nodiscard]] double yield(double records) const;
   // Of a run of so many records.
+  [[nodiscard]] double plain_bytes(double records) const;
   [[nodiscard]] double stored_bytes(double records) const;
 };
 

@@ -57,8 +57,9 @@ std::string reason_in(const std::string& errors) {
 void check_took_effect(const std::vector<Choice>& keys, const std::string& errors) {
   for (const std::string_view line : split(errors, '\n')) {
     for (const auto& [key, value] : keys) {
-      if (line.find(" final") != line.npos &&
-          line.find(mapreduce::find_parameter(key)->name) != line.npos) {
+      const bool names_it = line.find(key) != line.npos ||
+                            line.find(mapreduce::find_parameter(key)->name) != line.npos;
+      if (names_it && line.find(" final") != line.npos) {
         throw Error(ErrorCode::invalid_argument, key + " is final in a configuration file");
       }
     }

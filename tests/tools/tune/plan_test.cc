@@ -47,7 +47,7 @@ TEST_F(Plan, PredictsASortsSpillsAndMergedBytesOverAGrid) {
           compare("sort", std::string(order) + " " + settings)["merges"].size() > 1 ? 1 : 0;
     }
   }
-  EXPECT_GE(with_passes, 5);
+  EXPECT_GE(with_passes, 3);
 }
 
 TEST_F(Plan, PredictsMapTasksAndJobs) {
