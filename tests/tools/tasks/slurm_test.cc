@@ -60,9 +60,11 @@ TEST_F(Slurm, AJobMakesItsOwnAllocationOrUsesTheOneThatItIsIn) {
             " --agent\n --worker\n");
   ok("await '[[ -z $(on squeue -h) ]]'");
 
-  ok("rm -r out; on " + job + " --nodes 1 -D 'spillway.slurm.options=--exclude=n1,n2 --time=5'");
+  scratch.write("salloc", "#!/bin/sh\necho \"$@\" >asked; PATH=${PATH#*:}; exec salloc \"$@\"");
+  ok("rm -r out; chmod +x salloc; on env PATH=\"$PWD:$PATH\" " + job +
+     " --nodes 1 -D 'spillway.slurm.options=--exclude=n1,n2 --time=5'");
   EXPECT_THAT(nodes_that("succeeded"), ElementsAre("n3"));
-  ok("grep -q 'salloc.*--exclusive' marks/n3");
+  EXPECT_THAT(scratch.read("asked"), HasSubstr("--exclusive"));
   ok("rm -r out; on salloc -w n1,n2 " + job);
   EXPECT_THAT(nodes_that("succeeded"), ElementsAre("n1", "n2"));
   ok("rm -r out stats.json; on sbatch -N3 -o batch.log --wrap \"" + job +
