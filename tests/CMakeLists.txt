@@ -24,6 +24,10 @@ add_test(NAME DocsQuoteTheExamples COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/q
 
 add_subdirectory(codecs)
 add_subdirectory(libsort)
+if(SPILLWAY_MAPREDUCE)
+  add_subdirectory(faults)
+  add_subdirectory(fuzz)
+endif()
 if(SPILLWAY_TOOLS)
   add_subdirectory(tools)
 endif()

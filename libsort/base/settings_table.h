@@ -11,8 +11,8 @@
 namespace spillway {
 
 // In the order of SpillTrigger.
-constexpr std::array<std::string_view, 6> kTriggerNames = {"threshold", "data",  "metadata",
-                                                           "full",      "flush", "oversize"};
+constexpr std::array<std::string_view, 7> kTriggerNames = {
+    "threshold", "data", "metadata", "full", "flush", "oversize", "resumed"};
 
 struct SettingInfo {
   std::string_view name;

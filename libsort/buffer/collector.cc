@@ -92,14 +92,12 @@ void Collector::await_long_reader(Team::Lock& lock, unsigned member) {
 void Collector::collect_chunk(Producer& producer, const RecordFraming& framing) {
   const std::string_view records = producer.chunk.records;
   const std::span<std::uint32_t> bounds = producer.stage.bounds();
-  // A long record's buffer is borrowed from the ring, so nobody may fill that until it is freed.
-  const bool is_long = records.size() > 2 * options_.chunk_bytes;
+  producer.keeps_turn = records.size() > 2 * options_.chunk_bytes;
   RecordScanner scanner(framing);
   for (bounds[0] = 0; bounds[0] < records.size();) {
     const std::size_t count = scanner.next_ends(records, bounds.subspan(1));
     try {
-      collect(producer, framing.terminator_bytes(), count,
-              !is_long && bounds[count] == records.size());
+      collect(producer, framing.terminator_bytes(), count, bounds[count] == records.size());
     } catch (const Error& error) {
       if (error.code() != ErrorCode::bad_input) throw;
       // Waiting for the chunks before it makes this the first bad cell of the input.
@@ -109,18 +107,20 @@ void Collector::collect_chunk(Producer& producer, const RecordFraming& framing) 
     }
     bounds[0] = bounds[count];
   }
-  meter_.input_bytes += records.size();
+  if (producer.keeps_turn) producer.chunk.buffer = {};
   meter_.advance(records.size());
-  if (is_long) producer.chunk.buffer = {};
+  end_chunk(team_.lock(), producer);
+}
 
-  const Team::Lock lock = team_.lock();
+void Collector::end_chunk(const Team::Lock& /*lock*/, const Producer& producer) {
+  meter_.input_bytes += producer.chunk.records.size();
   --chunks_in_hand_;
-  is_long ? pass_turn() : team_.notify();
+  producer.keeps_turn ? pass_turn() : team_.notify();
 }
 
 // The stage's bounds describe that many records of the producer's chunk.
 void Collector::collect(Producer& producer, std::size_t terminator_bytes, std::size_t records,
-                        bool ends_turn) {
+                        bool ends_chunk) {
   Stage& stage = producer.stage;
   meter_.input_records += records;
   for (std::size_t first = 0, next = 0; first < records; first = next) {
@@ -141,7 +141,7 @@ void Collector::collect(Producer& producer, std::size_t terminator_bytes, std::s
     Team::Lock lock = team_.lock();
     fitting_bytes_ = std::max(static_cast<std::size_t>(fitting), options_.chunk_bytes / 64);
     await_turn(lock, producer.member, producer.ticket);
-    store(lock, producer, ends_turn && next == records);
+    store(lock, producer, ends_chunk && next == records);
   }
 }
 
@@ -158,11 +158,16 @@ void Collector::pass_turn() {
 
 // Moves the stage's records into the ring, in several parts if a threshold or the end of the ring
 // comes between them. The turn passes on as soon as the last part has its place.
-void Collector::store(Team::Lock& lock, Producer& producer, bool ends_turn) {
+void Collector::store(Team::Lock& lock, Producer& producer, bool ends_chunk) {
   Stage& stage = producer.stage;
   const auto pass_turn_if_done = [&] {
-    if (ends_turn && stage.left().records == 0) pass_turn();
+    if (!ends_chunk || stage.left().records > 0) return;
+    stored_to_ = producer.chunk.end;
+    if (!producer.keeps_turn) pass_turn();
   };
+  if (options_.spills_between_chunks && stored_to_ && stage.left().records > 0) {
+    await_room_for_all(lock, stage.left(), producer.member);
+  }
   pass_turn_if_done();
   while (stage.left().records > 0) {
     const std::size_t longest_bytes = longest_storable_bytes();
@@ -172,9 +177,13 @@ void Collector::store(Team::Lock& lock, Producer& producer, bool ends_turn) {
     const Usage next = fits ? stage.left() : stage.earliest();
     if (!fits && (next.record_bytes > longest_bytes || !ring_.could_hold(next))) {
       drain(lock, producer.member);
+      stored_to_.reset();
       lock.unlock();
       const auto [record, trailer] = stage.only_record(stage.take({.records = 1}, 0));
-      spiller_.write_alone(record, trailer, producer.member);
+      const bool is_last = ends_chunk && stage.left().records == 0;
+      spiller_.write_alone(record, trailer,
+                           is_last ? std::optional(producer.chunk.end) : std::nullopt,
+                           producer.member);
       lock.lock();
       pass_turn_if_done();
       continue;
@@ -183,6 +192,7 @@ void Collector::store(Team::Lock& lock, Producer& producer, bool ends_turn) {
     const Room room = fits ? Room() : await_room(lock, next, producer.member);
     const Stage::Part part = stage.take(room, longest_bytes);
     const Slot slot = ring_.reserve(part.usage);
+    stored_to_.reset();
     note_fill();
     ++writers_;
     pass_turn_if_done();
@@ -190,6 +200,17 @@ void Collector::store(Team::Lock& lock, Producer& producer, bool ends_turn) {
     stage.write(part, slot);
     lock.lock();
     if (--writers_ == 0) team_.notify();
+  }
+}
+
+// Or for the empty ring, if even that is too small.
+void Collector::await_room_for_all(Team::Lock& lock, const Usage& batch, unsigned member) {
+  while (!ring_.takes_whole(batch) && ring_.used_bytes() > 0) {
+    if (ring_.is_spilling()) {
+      await_spill(lock, member);
+    } else {
+      start_spill(lock, ring_.spill_due(batch).value_or(SpillTrigger::full));
+    }
   }
 }
 
@@ -205,7 +226,7 @@ Room Collector::await_room(Team::Lock& lock, const Usage& next, unsigned member)
 
 void Collector::start_spill(Team::Lock& lock, SpillTrigger trigger) {
   team_.wait(lock, [&] { return writers_ == 0; });
-  spiller_.start(lock, ring_.seal(), trigger, [this] {
+  spiller_.start(lock, ring_.seal(), trigger, stored_to_, [this] {
     ring_.release();
     note_fill();
   });

@@ -23,16 +23,17 @@ struct Cutoff {
   Keyed keyed;
 };
 
-// Where the ring is emptied to. One spill or lone record is under way at a time.
+// Where the ring is emptied to. One spill or lone record is under way at a time. If either has an
+// `end`, then all the input before that has now been handed over, and nothing after it.
 class Spiller {
  public:
   virtual ~Spiller() = default;
 
   // Starts the spill in the background. `done` is called under the team's lock.
   virtual void start(const Team::Lock& lock, std::vector<Batch> batches, SpillTrigger trigger,
-                     std::function<void()> done) = 0;
+                     const std::optional<InputPosition>& end, std::function<void()> done) = 0;
   virtual void write_alone(std::string_view keyed_part, std::string_view trailer,
-                           unsigned member) = 0;
+                           const std::optional<InputPosition>& end, unsigned member) = 0;
   // Records after this one cannot be wanted. Null while any may be.
   [[nodiscard]] virtual std::shared_ptr<const Cutoff> cutoff(const Team::Lock& lock) const = 0;
 };
@@ -48,6 +49,7 @@ struct CollectorOptions {
   std::size_t long_record_bytes = 0;
   unsigned members = 1;  // Of the team, and its guests.
   bool has_limit = false;
+  bool spills_between_chunks = false;  // Where it can, so that spills have an end in the input.
   StageOptions stage;
 };
 
@@ -100,6 +102,8 @@ class Collector {
     Stage stage;
     Chunk chunk;
     std::uint64_t ticket = 0;
+    // A long record's buffer is borrowed from the ring, so nobody may fill that until it is freed.
+    bool keeps_turn = false;
   };
 
   struct Lane {
@@ -113,12 +117,14 @@ class Collector {
   void collect_chunk(Producer& producer, const RecordFraming& framing);
   void collect_oldest(Team::Lock& lock, unsigned member);
   void collect(Producer& producer, std::size_t terminator_bytes, std::size_t records,
-               bool ends_turn);
+               bool ends_chunk);
+  void end_chunk(const Team::Lock& lock, const Producer& producer);
   void await_long_reader(Team::Lock& lock, unsigned member);
   void take_turn(Team::Lock& lock, unsigned member);
   void await_turn(Team::Lock& lock, unsigned member, std::uint64_t ticket);
   void pass_turn();
-  void store(Team::Lock& lock, Producer& producer, bool ends_turn);
+  void store(Team::Lock& lock, Producer& producer, bool ends_chunk);
+  void await_room_for_all(Team::Lock& lock, const Usage& batch, unsigned member);
   Room await_room(Team::Lock& lock, const Usage& next, unsigned member);
   void start_spill(Team::Lock& lock, SpillTrigger trigger);
   // The wait counts as blocked unless no record is waiting for room.
@@ -146,6 +152,7 @@ class Collector {
   std::optional<unsigned> long_reader_;  // The member that is reading a long record.
   std::uint64_t expected_bytes_ = 0;
   std::size_t fitting_bytes_;  // Of such input as was last seen, this much fills a stage.
+  std::optional<InputPosition> stored_to_;  // Nothing while a chunk is stored only in part.
   std::uint64_t next_ticket_ = 0;
   std::uint64_t turn_ = 0;
   unsigned chunks_in_hand_ = 0;

@@ -60,17 +60,14 @@ void Collector::collect_oldest(Team::Lock& lock, unsigned member) {
   std::copy_n(chunk->bounds.as<std::uint32_t>(), chunk->records + 1, bounds.begin());
   self.chunk.records = {chunk->bytes.data(), bounds[chunk->records]};
   self.ticket = chunk->ticket;
-  // A long record's buffer is borrowed from the ring, so nobody may fill that until it is freed.
-  const bool keeps_turn = is_long(*chunk);
-  collect(self, 0, chunk->records, !keeps_turn);
-  meter_.input_bytes += self.chunk.records.size();
+  self.keeps_turn = is_long(*chunk);
+  collect(self, 0, chunk->records, true);
   meter_.advance(self.chunk.records.size());
-  if (keeps_turn) chunk->bytes.reset();
+  if (self.keeps_turn) chunk->bytes.reset();
 
   lock.lock();
   spare_.push_back(std::move(chunk));
-  --chunks_in_hand_;
-  keeps_turn ? pass_turn() : team_.notify();
+  end_chunk(lock, self);
 }
 
 // Returns when all that was submitted before has its place in the ring. Nothing later gets one

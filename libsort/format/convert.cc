@@ -76,9 +76,7 @@ void write_ifile(IoQueue& queue, StoredFile& input, const std::string& path,
 
   FileSink index(queue, path + ".index");
   index.write(encode_ifile_index(writer.index()));
-  index.flush();
-  file.commit();
-  index.commit();
+  file.commit_with(index);
 }
 
 }  // namespace

@@ -59,12 +59,24 @@ void RecordReader::read_header() {
   if (source_ && at_header_) take_header(buffer);
 }
 
+void RecordReader::skip_to(const InputPosition& position) {
+  if (position.file == 0 && position.offset == 0) return;
+  source_.reset();
+  size_ = 0;
+  opened_ = std::min<std::uint64_t>(position.file, paths_.size());
+  if (position.offset == 0 || !open_next()) return;
+  source_->skip(position.offset);
+  read_bytes_ = position.offset;
+  at_header_ = false;
+  line_ = position.line;
+}
+
 bool RecordReader::next(Chunk& chunk, std::size_t wanted_bytes) {
   // Small files share a chunk, unless each one's lines or header must be told apart.
   const bool packs = !format_.is_table && format_.header_records == 0;
   while (source_ || open_next()) {
     if (at_header_) take_header(chunk.buffer);
-    const std::size_t size = source_->next(chunk.buffer, wanted_bytes);
+    const std::size_t size = next_piece(chunk.buffer, wanted_bytes);
     const bool ended = size == 0 || source_->at_end();
     if (!ended && join_in_place(chunk, size)) return true;
 
@@ -105,6 +117,8 @@ void RecordReader::deliver(Chunk& chunk, std::string_view bytes, std::size_t who
   }
   size_ = 0;
   append(bytes.substr(whole));
+  chunk.end =
+      source_ ? InputPosition{opened_ - 1, read_bytes_ - size_, line_} : InputPosition{opened_};
   scanner_ = RecordScanner(format_.framing);
 }
 
@@ -112,13 +126,20 @@ bool RecordReader::open_next() {
   if (opened_ == paths_.size()) return false;
   name_ = spillway::input_name(paths_[opened_]);
   source_ = open_(opened_++);
+  read_bytes_ = 0;
   at_header_ = true;
   line_ = 1;
   return true;
 }
 
+std::size_t RecordReader::next_piece(Pages& buffer, std::size_t wanted_bytes) {
+  const std::size_t size = source_->next(buffer, wanted_bytes);
+  read_bytes_ += size;
+  return size;
+}
+
 bool RecordReader::pull(Pages& buffer) {
-  const std::size_t size = source_->next(buffer, kPreviewBytes);
+  const std::size_t size = next_piece(buffer, kPreviewBytes);
   if (size > 0) append({buffer.data() + layout_.headroom_bytes, size});
   return size > 0;
 }

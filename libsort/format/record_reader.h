@@ -13,6 +13,7 @@
 
 #include <spillway/error.h>
 
+#include "libsort/format/input_position.h"
 #include "libsort/format/record_scanner.h"
 #include "libsort/format/text_form.h"
 #include "libsort/io/piece_source.h"
@@ -36,6 +37,7 @@ struct Header {
 struct Chunk {
   Pages buffer;
   std::string_view records;  // Each with its terminator. Slack follows.
+  InputPosition end;
 
   // For tables only:
   std::string input_name;
@@ -64,6 +66,9 @@ class RecordReader {
   // Reads as far as the header of that input.
   void read_header();
 
+  // Before next(): passes over all that lies before the end of a chunk of an earlier reader.
+  void skip_to(const InputPosition& position);
+
   // Refills `chunk` with about `wanted_bytes`, or returns false at the end.
   bool next(Chunk& chunk, std::size_t wanted_bytes);
   // True if it is already known that next() would return false.
@@ -80,6 +85,7 @@ class RecordReader {
  private:
   [[nodiscard]] std::string_view pending() const { return {pending_.data(), size_}; }
   bool open_next();
+  std::size_t next_piece(Pages& buffer, std::size_t wanted_bytes);
   bool pull(Pages& buffer);
   void append(std::string_view bytes);
   void drop_front(std::size_t size);
@@ -102,6 +108,7 @@ class RecordReader {
   std::size_t opened_ = 0;
   std::unique_ptr<PieceSource> source_;
   std::string name_;
+  std::uint64_t read_bytes_ = 0;  // From that source.
   bool at_header_ = false;
   std::uint64_t line_ = 1;  // Of the first pending byte.
 

@@ -14,6 +14,7 @@ class Run final : public SortedInput {
   // Borrows `schema` and `format`, and the files that the segments lie in.
   Run(const Schema& schema, const RunFormat& format, std::vector<Segment> segments);
 
+  [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
   [[nodiscard]] std::uint64_t stored_bytes() const;
 
   // Frees what is left of it.

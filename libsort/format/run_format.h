@@ -109,6 +109,7 @@ struct Segment {
   std::uint32_t blocks = 0;
   std::uint32_t longest_record_bytes = 0;
   Extent extent;
+  std::uint64_t digest = 0;               // The sum of the checksums of its frames.
   mutable std::uint64_t freed_bytes = 0;  // Readers add to it atomically.
 };
 

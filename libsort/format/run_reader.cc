@@ -36,6 +36,29 @@ void read_index(const Segment& segment, IoQueue& queue, Pages& buffer,
   }
 }
 
+void verify_segment(const Segment& segment, IoQueue& queue, Pages& buffer) {
+  const File& file = segment.file->file();
+  const auto file_bytes = static_cast<std::uint64_t>(file.status().st_size);
+  if (segment.end_offset > file_bytes) throw damaged_run(file, file_bytes, "it ends early");
+  std::vector<std::uint64_t> starts = {segment.offset};
+  read_index(segment, queue, buffer, [&](const BlockInfo& block) {
+    starts.push_back(starts.back() + block.frame_bytes);
+    return true;
+  });
+  const bool is_same = starts.back() == segment.index_offset;
+  starts.push_back(segment.end_offset);
+  std::uint64_t digest = 0;
+  for (std::size_t i = 0; is_same && i + 1 < starts.size(); ++i) {
+    buffer.grow_to(starts[i + 1] - starts[i]);
+    Transfer transfer(queue);
+    transfer.start_read(file, {buffer.data(), starts[i + 1] - starts[i]}, starts[i]);
+    digest += finish_read(transfer, buffer, *segment.file, starts[i]).first.checksum;
+  }
+  if (!is_same || digest != segment.digest) {
+    throw damaged_run(file, segment.offset, "it is not the run that was saved there");
+  }
+}
+
 RunReader::RunReader(const Schema& schema, const RunFormat& format,
                      std::span<const Segment> segments, Workspace& workspace, std::size_t number)
     : schema_(schema),

@@ -17,6 +17,9 @@ namespace spillway {
 void read_index(const Segment& segment, IoQueue& queue, Pages& buffer,
                 const std::function<bool(const BlockInfo&)>& visit);
 
+// Reads all of `segment`. Throws Error (corrupt) unless it is just as it was written.
+void verify_segment(const Segment& segment, IoQueue& queue, Pages& buffer);
+
 class RunReader final : public Source {
  public:
   // Borrows everything. `number` is the run's place in the merge.

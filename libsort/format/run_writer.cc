@@ -17,7 +17,7 @@ std::size_t buffer_bytes(const RunFormat& format, const BlockCodec* codec) {
 }  // namespace
 
 RunWriter::RunWriter(const Schema& schema, const RunFormat& format, Workspace& workspace,
-                     TempSpace::Lease file)
+                     TempFile::Lease file)
     : schema_(schema),
       format_(format),
       codec_(workspace.codec.get()),
@@ -42,6 +42,7 @@ bool RunWriter::begin_block(std::string_view record) {
     return false;
   }
   end_block();
+  find_room(format_.block_bytes);
   note_first_key(keyed_part);
   begin_ = out_ = codec_ ? plain_.data() : payload();
   limit_ = begin_ + capacity;
@@ -77,8 +78,10 @@ void RunWriter::append_alone(std::string_view keyed_part, std::string_view trail
                      .items = 1,
                      .plain_bytes = static_cast<std::uint32_t>(size),
                      .stored_bytes = size};
+  find_room(header.frame_bytes());
   std::uint64_t offset = file_->extend(header.frame_bytes());
   header.checksum = frame_checksum(header, offset, keyed_part, trailer);
+  segment_.digest += header.checksum;
 
   std::size_t used = 0;
   const auto flush = [&] {
@@ -109,6 +112,15 @@ void RunWriter::append_mark(FrameKind kind) {
   write_frame({.kind = kind});
 }
 
+// A segment lies in one file, so there must always be room for its index too.
+void RunWriter::find_room(std::uint64_t frame_bytes) {
+  TempFile::Lease other = file_->find_room(frame_bytes + format_.block_bytes);
+  if (!other) return;
+  end_segment();
+  writes_.drain();
+  file_ = std::move(other);
+}
+
 void RunWriter::note_first_key(std::string_view keyed_part) {
   const Word* const end = schema_.order.encode(keyed_part, words_.data());
   block_.first_key.assign(schema_.order, {keyed_part, {std::as_const(words_).data(), end}});
@@ -117,6 +129,7 @@ void RunWriter::note_first_key(std::string_view keyed_part) {
 std::uint64_t RunWriter::write_frame(FrameHeader header) {
   const std::uint64_t offset = file_->extend(header.frame_bytes());
   header.checksum = frame_checksum(header, offset, {payload(), header.stored_bytes});
+  segment_.digest += header.checksum;
   store(writes_.buffer(), header);
   std::fill(payload() + header.stored_bytes, writes_.buffer() + header.frame_bytes(), '\0');
   writes_.write(file_->file(), header.frame_bytes(), offset);

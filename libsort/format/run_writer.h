@@ -15,7 +15,7 @@ class RunWriter {
  public:
   // Borrows all but `file`.
   RunWriter(const Schema& schema, const RunFormat& format, Workspace& workspace,
-            TempSpace::Lease file);
+            TempFile::Lease file);
 
   // Not counting the codec's own.
   static std::size_t memory_bytes(const RunFormat& format);
@@ -54,6 +54,7 @@ class RunWriter {
  private:
   bool begin_block(std::string_view record);
   void end_block();
+  void find_room(std::uint64_t frame_bytes);
   void note_first_key(std::string_view keyed_part);
   void index_block(std::uint64_t frame_bytes);
   void end_segment();
@@ -63,7 +64,7 @@ class RunWriter {
   const Schema& schema_;
   const RunFormat& format_;
   BlockCodec* const codec_;
-  TempSpace::Lease file_;
+  TempFile::Lease file_;
 
   char* begin_ = nullptr;  // Of the open block's plain bytes.
   char* out_ = nullptr;

@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <deque>
+
+#include <vector>
 
 #include "libsort/base/bytes.h"
 #include "libsort/io/io.h"
@@ -32,16 +33,24 @@ IoQueue::Completion perform(const IoQueue::Request& request) noexcept {
 
 class SyncQueue : public IoQueue {
  public:
-  void submit(const Request& request) noexcept override { done_.push_back(perform(request)); }
+  void submit(const Request& request) override {
+    make_room();
+    done_.push_back(perform(request));
+  }
 
   Completion reap() noexcept override {
-    const Completion completion = done_.front();
-    done_.pop_front();
+    const Completion completion = done_.back();
+    done_.pop_back();
     return completion;
   }
 
  protected:
-  std::deque<Completion> done_;
+  // Comes before the system call, so that no completion is lost for want of memory.
+  void make_room() {
+    if (done_.size() == done_.capacity()) done_.reserve(2 * done_.size() + 16);
+  }
+
+  std::vector<Completion> done_;
 };
 
 class Uring {
@@ -85,8 +94,9 @@ class Uring {
 
 class UringQueue final : public SyncQueue {
  public:
-  void submit(const Request& request) noexcept override {
+  void submit(const Request& request) override {
     if (wants_ring(request)) {
+      make_room();
       // Never more in flight than the completion queue holds, so that it cannot overflow.
       if (in_flight_ == Uring::kEntries) done_.push_back(reap_ring());
       usable_ = ring_->submit(request);

@@ -189,6 +189,10 @@ std::unique_ptr<ByteSource> open_decoded(IoQueue& queue, const std::string& path
   return std::make_unique<StreamDecoded>(queue, std::move(file), codec, options.decoder);
 }
 
+void DecodedPieces::skip(std::uint64_t bytes) {
+  for (Pages buffer; bytes > 0 && !at_end_;) bytes -= next(buffer, bytes);
+}
+
 std::size_t DecodedPieces::next(Pages& buffer, std::size_t wanted_bytes) {
   if (at_end_) return 0;
   buffer.resize(layout_.buffer_bytes());

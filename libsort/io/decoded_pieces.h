@@ -30,6 +30,7 @@ class DecodedPieces final : public PieceSource {
       : source_(std::move(source)), layout_(layout) {}
 
   std::size_t next(Pages& buffer, std::size_t wanted_bytes) override;
+  void skip(std::uint64_t bytes) override;
   [[nodiscard]] bool at_end() const override { return at_end_; }
 
  private:

@@ -1,6 +1,12 @@
 #include "libsort/io/directories.h"
 
+#include <fcntl.h>
+#include <ftw.h>
+
+#include <cstdio>
+
 #include "libsort/base/errors.h"
+#include "libsort/io/file.h"
 
 namespace spillway {
 namespace {
@@ -31,20 +37,40 @@ void make_directories(const fs::path& path) {
     throw system_failure("cannot make the directory " + in_quotes(path.string()), error.value());
 }
 
+void sync_directory(const std::string& path) {
+  const File directory = File::open(path, O_RDONLY | O_DIRECTORY);
+  if (directory.fd() >= 0) return directory.sync();
+  if (errno != EACCES) throw system_failure("cannot sync " + directory.name(), errno);
+}
+
 void make_read_only(const fs::path& path) {
   walk(path, [](const fs::path& entry, bool /*is_directory*/) {
     fs::permissions(entry, fs::perms::owner_read | fs::perms::owner_exec);
   });
 }
 
+// It cleans up after failures, and so does without std::filesystem, which needs memory for each
+// name.
 void remove_tree(const fs::path& path) noexcept {
-  std::error_code error;
-  fs::remove_all(path, error);
-  if (!error) return;
-  walk(path, [&](const fs::path& entry, bool is_directory) {
-    if (is_directory) fs::permissions(entry, fs::perms::owner_all, fs::perm_options::add, error);
-  });
-  fs::remove_all(path, error);
+  constexpr int kDescriptors = 8;
+  const auto remove_all = [&] {
+    const auto remove_one = [](const char* entry, const struct stat*, int, FTW*) {
+      std::remove(entry);
+      return 0;
+    };
+    nftw(path.c_str(), remove_one, kDescriptors, FTW_DEPTH | FTW_PHYS);
+  };
+  const auto open_up = [](const char* entry, const struct stat*, int type, FTW*) {
+    if (type == FTW_D || type == FTW_DNR) chmod(entry, S_IRWXU);
+    return 0;
+  };
+  remove_all();
+  // A directory that could not be listed shows its own in the next round.
+  constexpr int kRounds = 8;
+  for (int round = 0; round < kRounds && nftw(path.c_str(), open_up, kDescriptors, FTW_PHYS) == 0;
+       ++round) {
+    remove_all();
+  }
 }
 
 }  // namespace spillway

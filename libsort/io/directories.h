@@ -1,4 +1,4 @@
-// Whole directory trees.
+// Directories, and whole trees of them.
 #pragma once
 
 #include <filesystem>
@@ -7,6 +7,9 @@ namespace spillway {
 
 // As mkdir -p. Throws Error.
 void make_directories(const std::filesystem::path& path);
+
+// Makes the names in it survive a power cut. Does nothing if it may be written but not read.
+void sync_directory(const std::string& path);
 
 // Leaves the owner the right to read and to run all in the tree, and nothing else. Follows no link.
 void make_read_only(const std::filesystem::path& path);

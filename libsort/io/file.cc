@@ -26,10 +26,15 @@ File File::borrow(int fd, std::string name) {
   return file;
 }
 
+File File::open(const std::string& path, int flags, mode_t mode) {
+  File file(-1, in_quotes(path));  // First, so that running out of memory leaks no descriptor.
+  file.fd_ = ::open(path.c_str(), flags | O_CLOEXEC, mode);
+  return file;
+}
+
 File File::open_input(const std::string& path) {
   if (path == "-") return borrow(STDIN_FILENO, "standard input");
-  File file(-1, in_quotes(path));
-  file.fd_ = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  File file = open(path, O_RDONLY);
   if (file.fd_ < 0) throw system_failure("cannot read " + file.name_, errno);
   return file;
 }

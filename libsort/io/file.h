@@ -23,11 +23,14 @@ class File {
 
   // One of the standard streams, which stays open afterwards.
   static File borrow(int fd, std::string name);
+  // As open(2), with O_CLOEXEC. On failure, fd() is negative and errno tells why.
+  static File open(const std::string& path, int flags, mode_t mode = 0);
   // "-" is standard input.
   static File open_input(const std::string& path);
 
   [[nodiscard]] int fd() const { return fd_; }
   [[nodiscard]] const std::string& name() const { return name_; }
+  void rename(std::string name) { name_ = std::move(name); }
   [[nodiscard]] struct stat status() const;
 
   // The current position, if transfers may name their offsets: in a regular file that does not

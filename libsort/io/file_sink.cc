@@ -1,6 +1,7 @@
 #include "libsort/io/file_sink.h"
 
 #include "libsort/base/bytes.h"
+#include "libsort/io/signals_held.h"
 
 namespace spillway {
 namespace {
@@ -34,6 +35,20 @@ void FileSink::write_buffer() {
 void FileSink::flush() {
   if (buffered_bytes_ > 0) write_buffer();
   writes_.drain();
+}
+
+void FileSink::commit_with(FileSink& index) {
+  flush();
+  index.flush();
+  const SignalsHeld held;
+  index.output_.prepare();
+  commit();
+  try {
+    index.commit();
+  } catch (...) {
+    index.output_.remove_target();
+    throw;
+  }
 }
 
 void FileSink::commit() {

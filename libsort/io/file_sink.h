@@ -18,6 +18,9 @@ class FileSink final : public ByteSink {
   // Returns once everything is written, so that a full disk shows before anything is published.
   void flush();
   void commit();
+  // Commits both. Two renames are not atomic, but a failure never leaves the old index beside the
+  // new file.
+  void commit_with(FileSink& index);
 
   [[nodiscard]] std::uint64_t size() const { return written_bytes_ + buffered_bytes_; }
   [[nodiscard]] const File& file() const { return output_.file(); }

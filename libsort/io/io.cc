@@ -25,8 +25,9 @@ void Transfer::start(const File& file, const IoQueue::Request& request) {
   rest_ = request;
   moved_bytes_ = 0;
   error_number_ = 0;
-  pending_ = rest_.size > 0;
-  if (pending_) queue_.submit(rest_);
+  if (rest_.size == 0) return;
+  queue_.submit(rest_);
+  pending_ = true;
 }
 
 void Transfer::complete(std::int64_t result) noexcept {
@@ -43,7 +44,12 @@ void Transfer::complete(std::int64_t result) noexcept {
     error_number_ = result == 0 && rest_.writes ? ENOSPC : static_cast<int>(-result);
     pending_ = false;
   }
-  if (pending_) queue_.submit(rest_);
+  try {
+    if (pending_) queue_.submit(rest_);
+  } catch (...) {  // This may be the wait of another transfer, or a destructor.
+    error_number_ = EIO;
+    pending_ = false;
+  }
 }
 
 void Transfer::settle() noexcept {
@@ -75,7 +81,10 @@ void write_fully(IoQueue& queue, const File& file, std::string_view bytes, std::
 }
 
 std::string read_small_file(const std::string& path, std::size_t most_bytes) {
-  const File file = File::open_input(path);
+  return read_small_file(File::open_input(path), most_bytes);
+}
+
+std::string read_small_file(const File& file, std::size_t most_bytes) {
   std::string text;
   std::array<char, 16384> piece;
   while (const std::size_t count = read_fully(plain_queue(), file, piece, kStreamOffset)) {

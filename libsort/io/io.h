@@ -61,5 +61,6 @@ void write_fully(IoQueue& queue, const File& file, std::string_view bytes, std::
 
 // All of a file that people write, such as a configuration. Throws Error (limit) past `most_bytes`.
 std::string read_small_file(const std::string& path, std::size_t most_bytes);
+std::string read_small_file(const File& file, std::size_t most_bytes);
 
 }  // namespace spillway

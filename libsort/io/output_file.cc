@@ -15,27 +15,13 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
+#include "libsort/io/directories.h"
 #include "libsort/io/named_drafts.h"
+#include "libsort/io/signals_held.h"
 #include "libsort/io/temp_space.h"
 
 namespace spillway {
 namespace {
-
-// Holds back signals, so that an interrupt cannot fall between two steps of a commit.
-class SignalsHeld {
- public:
-  SignalsHeld() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before_);
-  }
-  SignalsHeld(const SignalsHeld&) = delete;
-  SignalsHeld& operator=(const SignalsHeld&) = delete;
-  ~SignalsHeld() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
 
 std::string directory_of(const std::string& path) {
   const std::size_t slash = path.rfind('/');
@@ -83,18 +69,19 @@ bool copy_extended_attributes(const std::string& from, int to) {
   return true;
 }
 
-void sync_directory(const std::string& path) {
-  const File directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC), in_quotes(path));
-  if (directory.fd() >= 0) directory.sync();  // It may be writable without being readable.
+// Finds a full disk while the old contents are whole.
+void reserve_space(const File& file, std::uint64_t size) {
+  if (size == 0 || fallocate(file.fd(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size)) == 0 ||
+      errno == EOPNOTSUPP) {
+    return;
+  }
+  const Error error = system_failure("cannot write " + file.name(), errno);
+  std::ignore = ftruncate(file.fd(), file.status().st_size);  // Frees what was reserved so far.
+  throw Error(error);
 }
 
 void copy_over(const File& from, const File& to, std::uint64_t size) {
   const auto fail = [&] { return system_failure("cannot write " + to.name(), errno); };
-  // Reserving first means that a full disk is found while the old contents are whole.
-  if (size > 0 && fallocate(to.fd(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size)) != 0 &&
-      errno != EOPNOTSUPP) {
-    throw fail();
-  }
   for (off_t offset = 0; static_cast<std::uint64_t>(offset) < size;) {
     const ssize_t moved = sendfile(to.fd(), from.fd(), &offset, size - offset);
     if (moved == 0) errno = EIO;
@@ -154,29 +141,27 @@ void OutputFile::open_target() {
 }
 
 void OutputFile::open_straight() {
-  const std::string name = in_quotes(*options_.path);
   // Not truncated until the commit: through /proc, it may be a regular file that is also an input.
-  const int fd = open(options_.path->c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY);
-  if (fd < 0) throw system_failure("cannot write " + name, errno);
-  file_ = File(fd, name);
+  file_ = File::open(*options_.path, O_WRONLY | O_NOCTTY);
+  if (file_.fd() < 0) throw system_failure("cannot write " + file_.name(), errno);
 }
 
 bool OutputFile::open_draft(const std::string& directory, mode_t mode) {
-  const std::string name = in_quotes(*options_.path);
+  std::string name = in_quotes(*options_.path);
   draft_directory_ = directory;
-  int fd = open_unnamed(directory, mode);
-  if (fd >= 0 && access(descriptor_path(fd).c_str(), F_OK) != 0) {
-    close(std::exchange(fd, -1));  // Without /proc it could never be given a name.
+  file_ = open_unnamed(directory, mode);
+  if (file_.fd() >= 0 && access(descriptor_path(file_.fd()).c_str(), F_OK) != 0) {
+    file_ = {};  // Without /proc it could never be given a name.
     errno = EOPNOTSUPP;
   }
-  if (fd < 0 && errno == EOPNOTSUPP) {
+  if (file_.fd() < 0 && errno == EOPNOTSUPP) {
     const SignalsHeld held;
-    const std::string path = fresh_path(directory);
-    fd = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (fd >= 0) list_draft(draft_path_ = path);
+    std::string path = fresh_path(directory);
+    file_ = File::open(path, O_RDWR | O_CREAT | O_EXCL, mode);
+    if (file_.fd() >= 0) list_draft(draft_path_ = std::move(path));
   }
-  if (fd >= 0) file_ = File(fd, name);
-  return fd >= 0;
+  file_.rename(std::move(name));
+  return file_.fd() >= 0;
 }
 
 bool OutputFile::take_on_attributes(const struct stat& old) const {
@@ -199,25 +184,37 @@ void OutputFile::commit(std::uint64_t size) {
 
   if (options_.sync) file_.sync();
   // Closing a duplicate brings out delayed write errors, as on NFS, and keeps the draft open.
-  if (const int twin = dup(file_.fd()); twin >= 0) File(twin, file_.name()).close();
+  if (const int twin = dup(file_.fd()); twin >= 0 && close(twin) != 0 && errno != EINTR) {
+    throw system_failure("cannot write " + file_.name(), errno);
+  }
   const SignalsHeld held;
-  name_draft();
-  // A rename can still be refused: the target is a mount point, or its directory is sticky.
-  if (method_ == Method::overwrite || std::rename(draft_path_.c_str(), target_.c_str()) != 0) {
+  prepare();
+  if (method_ == Method::overwrite) {
+    overwrite_target(size);
+  } else if (std::rename(draft_path_.c_str(), target_.c_str()) != 0) {
+    // It may be refused because the target is a mount point, or its directory is sticky. Any other
+    // failure is the disk's, and a copy would put the old contents at risk.
+    if (errno != EBUSY && errno != EXDEV && errno != EPERM && errno != EACCES) {
+      throw system_failure("cannot write " + file_.name(), errno);
+    }
     overwrite_target(size);
   }
   remove_draft();
   if (options_.sync) sync_directory(directory_of(target_));
 }
 
-void OutputFile::name_draft() {
-  if (!draft_path_.empty()) return;
-  const std::string path = fresh_path(draft_directory_);
+void OutputFile::remove_target() const noexcept {
+  if (method_ != Method::straight) unlink(target_.c_str());
+}
+
+void OutputFile::prepare() {
+  if (method_ == Method::straight || !draft_path_.empty()) return;
+  std::string path = fresh_path(draft_directory_);
   if (linkat(AT_FDCWD, descriptor_path(file_.fd()).c_str(), AT_FDCWD, path.c_str(),
              AT_SYMLINK_FOLLOW) != 0) {
     throw system_failure("cannot write " + file_.name(), errno);
   }
-  draft_path_ = path;
+  draft_path_ = std::move(path);
 }
 
 void OutputFile::remove_draft() {
@@ -228,23 +225,26 @@ void OutputFile::remove_draft() {
 }
 
 void OutputFile::overwrite_target(std::uint64_t size) {
+  File target = File::open(target_, O_WRONLY);
+  if (target.fd() < 0) throw system_failure("cannot write " + file_.name(), errno);
+  target.rename(file_.name());
+  reserve_space(target, size);
+  if (options_.sync) sync_directory(draft_directory_);
+
   // From here on the draft may be the only whole copy, so nothing may remove it but success.
-  const std::string draft = std::exchange(draft_path_, "");
+  std::string draft = std::exchange(draft_path_, "");
   unlist_draft(draft);
   try {
-    if (options_.sync) sync_directory(draft_directory_);
-    const int fd = open(target_.c_str(), O_WRONLY | O_CLOEXEC);
-    if (fd < 0) throw system_failure("cannot write " + file_.name(), errno);
-    File target(fd, file_.name());
     const mode_t mode = target.status().st_mode;
     copy_over(file_, target, size);
-    if (target.status().st_mode != mode) fchmod(fd, mode & 07777);  // Writing clears set-user-ID.
+    // Writing clears the set-user-ID bit.
+    if (target.status().st_mode != mode) fchmod(target.fd(), mode & 07777);
     if (options_.sync) target.sync();
     target.close();
   } catch (const Error& error) {
     throw Error(error.code(), error.what() + ("; the whole result is kept in '" + draft + "'"));
   }
-  draft_path_ = draft;
+  draft_path_ = std::move(draft);
 }
 
 }  // namespace spillway

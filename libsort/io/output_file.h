@@ -35,6 +35,11 @@ class OutputFile {
   // The offset of the first byte to write; nothing if the file is a stream.
   [[nodiscard]] std::optional<std::uint64_t> start() const { return start_; }
 
+  // Optional: does all of commit() that can fail for want of space or memory. Hold signals until
+  // then.
+  void prepare();
+  // Removes what is under the final name, as far as it can.
+  void remove_target() const noexcept;
   // Publishes the `size` bytes that were written.
   void commit(std::uint64_t size);
 
@@ -45,7 +50,6 @@ class OutputFile {
   void open_straight();
   [[nodiscard]] bool open_draft(const std::string& directory, mode_t mode);
   [[nodiscard]] bool take_on_attributes(const struct stat& old) const;
-  void name_draft();
   void remove_draft();
   void overwrite_target(std::uint64_t size);
 

@@ -33,6 +33,11 @@ std::size_t ReadAhead::next(Pages& buffer, std::size_t wanted_bytes) {
   return size;
 }
 
+void ReadAhead::skip(std::uint64_t bytes) {
+  if (requested_to_ == kStreamOffset) return file_.seek(bytes);
+  requested_to_ = delivered_to_ += bytes;
+}
+
 void ReadAhead::start_read(Pages buffer, std::size_t size) {
   Read& read = reads_.emplace_back(queue_);
   read.buffer = std::move(buffer);

@@ -23,6 +23,9 @@ class PieceSource {
   // of the piece: 0 at the end. Pieces come to have about `wanted_bytes`.
   virtual std::size_t next(Pages& buffer, std::size_t wanted_bytes) = 0;
 
+  // Before next(): passes over the first bytes of a regular file.
+  virtual void skip(std::uint64_t bytes) = 0;
+
   // True if it is already known that next() would return 0.
   [[nodiscard]] virtual bool at_end() const = 0;
 };
@@ -33,6 +36,7 @@ class ReadAhead final : public PieceSource {
   ReadAhead(IoQueue& queue, File file, const PieceLayout& layout, unsigned depth);
 
   std::size_t next(Pages& buffer, std::size_t wanted_bytes) override;
+  void skip(std::uint64_t bytes) override;
   [[nodiscard]] bool at_end() const override { return at_end_; }
 
  private:

@@ -9,8 +9,10 @@
 #include <cstdlib>
 #include <map>
 
+#include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/pages.h"
+#include "libsort/io/signals_held.h"
 
 namespace spillway {
 namespace {
@@ -22,19 +24,21 @@ bool is_in_ram(const char* directory) {
 }
 
 File create_private_file(const std::string& directory) {
-  int fd = open_unnamed(directory, 0600);
-  if (fd < 0 && errno == EOPNOTSUPP) {
+  File file = open_unnamed(directory, 0600);
+  if (file.fd() < 0 && errno == EOPNOTSUPP) {
     std::string path = directory + "/spillway-XXXXXX";
-    fd = mkostemp(path.data(), O_CLOEXEC);
-    if (fd >= 0) unlink(path.c_str());
+    const SignalsHeld held;
+    file = File(mkostemp(path.data(), O_CLOEXEC), "");
+    if (file.fd() >= 0) unlink(path.c_str());
   }
-  if (fd < 0) {
+  if (file.fd() < 0) {
     const int error_number = errno;
     const Error error =
         system_failure("cannot create a temporary file in " + in_quotes(directory), error_number);
     throw Error(error.code(), error.what() + std::string("; -T names another directory"));
   }
-  return {fd, "a temporary file in " + in_quotes(directory)};
+  file.rename("a temporary file in " + in_quotes(directory));
+  return file;
 }
 
 // Some file systems accept the flag and refuse the first transfer, so only a write can tell.
@@ -55,11 +59,7 @@ std::string default_temp_directory() {
 }
 
 std::optional<std::uint64_t> free_space_bytes(const std::vector<std::string>& directories) {
-  struct Device {
-    std::uint64_t free_bytes = 0;
-    std::size_t directories = 0;
-  };
-  std::map<dev_t, Device> devices;
+  std::map<dev_t, std::uint64_t> devices;
   for (const std::string& directory : directories) {
     struct stat status {};
     struct statfs system {};
@@ -67,20 +67,17 @@ std::optional<std::uint64_t> free_space_bytes(const std::vector<std::string>& di
         system.f_blocks == 0) {
       return std::nullopt;
     }
-    Device& device = devices[status.st_dev];
-    device = {system.f_bavail * system.f_frsize, device.directories + 1};
+    devices[status.st_dev] = system.f_bavail * system.f_frsize;
   }
-  std::uint64_t bytes = UINT64_MAX;
-  for (const auto& [id, device] : devices) {
-    bytes = std::min(bytes, device.free_bytes / device.directories * directories.size());
-  }
+  std::uint64_t bytes = 0;
+  for (const auto& [device, free_bytes] : devices) bytes += free_bytes;
   return bytes;
 }
 
-int open_unnamed(const std::string& directory, mode_t mode) {
-  const int fd = open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
-  if (fd < 0 && errno == EISDIR) errno = EOPNOTSUPP;  // How a kernel without O_TMPFILE says so.
-  return fd;
+File open_unnamed(const std::string& directory, mode_t mode) {
+  File file = File::open(directory, O_TMPFILE | O_RDWR, mode);
+  if (file.fd() < 0 && errno == EISDIR) errno = EOPNOTSUPP;  // From a kernel without O_TMPFILE.
+  return file;
 }
 
 std::uint64_t TempFile::extend(std::uint64_t size) {
@@ -88,7 +85,34 @@ std::uint64_t TempFile::extend(std::uint64_t size) {
   return std::exchange(size_, size_ + size);
 }
 
-bool TempFile::release(std::uint64_t offset, std::uint64_t size,
+// Any failure but a lack of space is left for the write to find.
+bool TempFile::reserve(std::uint64_t size) {
+  if (size_ + size <= reserved_to_) return true;
+  const std::uint64_t step = size + std::min<std::uint64_t>(3 * size, 16 * kMiB);
+  if (fallocate(file_.fd(), 0, static_cast<off_t>(size_), static_cast<off_t>(step)) != 0 &&
+      (errno == ENOSPC || errno == EDQUOT)) {
+    return false;
+  }
+  reserved_to_ = size_ + step;
+  return true;
+}
+
+TempFile::Lease TempFile::find_room(std::uint64_t size) {
+  return space_ == nullptr || reserve(size) ? nullptr : space_->lease_elsewhere(directory_, size);
+}
+
+void TempFile::keep_only(const std::map<std::uint64_t, std::uint64_t>& ranges) {
+  for (const auto& [begin, end] : ranges) {
+    if (begin > size_) discard(size_, begin - size_, begin - size_);
+    meter_.temp_grew(end - begin);
+    size_ = end;
+  }
+  if (ftruncate(file_.fd(), static_cast<off_t>(size_)) != 0) {
+    throw system_failure("cannot write " + file_.name(), errno);
+  }
+}
+
+bool TempFile::discard(std::uint64_t offset, std::uint64_t size,
                        std::uint64_t already_freed) const {
   if (fallocate(file_.fd(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
                 static_cast<off_t>(size)) != 0) {
@@ -98,16 +122,53 @@ bool TempFile::release(std::uint64_t offset, std::uint64_t size,
   return true;
 }
 
-TempSpace::Lease TempSpace::lease(std::size_t directory) {
+TempFile& TempSpace::add_file(std::size_t directory) {
+  const std::size_t number = files_.size();
+  TempFile& file = files_.emplace_back(
+      open_kept_ ? open_kept_(number) : create_private_file(directories_[directory]), meter_);
+  file.space_ = directories_.size() > 1 ? this : nullptr;
+  file.number_ = number;
+  file.directory_ = directory;
+  file.is_kept_ = static_cast<bool>(open_kept_);
+  return file;
+}
+
+TempFile& TempSpace::reopen_next() {
+  const std::lock_guard lock(mutex_);
+  return add_file(0);
+}
+
+TempFile::Lease TempSpace::lease_exactly(std::size_t directory) {
   const std::lock_guard lock(mutex_);
   for (TempFile& file : files_) {
-    if (file.directory_ == directory && !file.leased_.exchange(true)) return Lease(&file);
+    if (file.directory_ == directory && !file.leased_.exchange(true)) return TempFile::Lease(&file);
   }
-  TempFile& file = files_.emplace_back(create_private_file(directories_[directory]), meter_);
+  TempFile& file = add_file(directory);
   if (direct_) try_direct_io(file.file());
-  file.directory_ = directory;
   file.leased_ = true;
-  return Lease(&file);
+  return TempFile::Lease(&file);
+}
+
+TempFile::Lease TempSpace::lease(std::size_t directory) {
+  try {
+    return lease_exactly(directory);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::no_space) throw;
+    if (TempFile::Lease other = lease_elsewhere(directory, kDirectAlignment)) return other;
+    throw;
+  }
+}
+
+TempFile::Lease TempSpace::lease_elsewhere(std::size_t full, std::uint64_t size) {
+  for (std::size_t step = 1; step < directories_.size(); ++step) {
+    try {
+      TempFile::Lease file = lease_exactly((full + step) % directories_.size());
+      if (file->reserve(size)) return file;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::no_space) throw;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace spillway

@@ -9,6 +9,8 @@
 
 namespace spillway {
 
+class Journal;
+
 struct Hooks {
   Host host;
   std::optional<std::string> compress_program;
@@ -34,6 +36,7 @@ class Context {
   Meter meter;
   TempSpace temp;
   Team team;
+  Journal* journal = nullptr;  // Borrowed. Null unless the sort can be resumed.
 
  private:
   std::unique_ptr<Io> own_io_;

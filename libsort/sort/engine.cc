@@ -1,6 +1,7 @@
 #include "libsort/sort/engine.h"
 
 #include "libsort/sort/merge_sizing.h"
+#include "libsort/sort/resume/journal.h"
 
 namespace spillway {
 namespace {
@@ -76,7 +77,8 @@ std::vector<const SortedInput*> Engine::merge_down() {
   std::vector<std::uint64_t> sizes;
   for (const auto& input : inputs_) sizes.push_back(input->extent().weight());
   // Where files may be out of order, even identical records can be told apart by what follows them.
-  const bool stable = merges_files_ || !rules_.schema.order.is_total();
+  const bool stable =
+      merges_files_ || context_.journal != nullptr || !rules_.schema.order.is_total();
   std::vector<MergeStep> steps = plan_merges_of(inputs_, factor_, stable);
   if (merges_files_ && reads_inputs_first_) steps.push_back({sizes.size() + steps.size() - 1});
 
@@ -105,6 +107,9 @@ void Engine::merge_step(std::span<const std::size_t> step) {
   MergedRun merged = merge_into_run(context_, rules, inputs, merge_memory_bytes());
   merged.stats.runs.assign(step.begin(), step.end());
   note_merge(merged.stats, false);
+  if (context_.journal != nullptr) {
+    context_.journal->add(merged.run->segments(), std::nullopt, {step.begin(), step.end()});
+  }
   for (const std::size_t number : step) std::exchange(inputs_[number], nullptr)->release();
   inputs_.push_back(std::move(merged.run));
 }

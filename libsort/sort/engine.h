@@ -20,9 +20,11 @@ class Engine {
 
   [[nodiscard]] const MergeRules& rules() const { return rules_; }
 
-  // Records come in through an adder or the collector, or else as inputs that need only merging.
+  // Records come in through an adder or the collector, after any runs that a journal has
+  // restored, or else as inputs that need only merging.
   Adder& adder() { return adder_; }
   Collector& collector() { return collector_; }
+  void add_run(std::vector<Segment> segments) { spiller_.adopt(std::move(segments)); }
   void add_sorted(std::unique_ptr<SortedInput> input) { inputs_.push_back(std::move(input)); }
 
   // Has finish() read those to their end, so that the output may overwrite one.

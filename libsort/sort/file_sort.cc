@@ -5,13 +5,14 @@
 #include "libsort/base/errors.h"
 #include "libsort/format/file_input.h"
 #include "libsort/keys/explain.h"
+#include "libsort/sort/resume/journal.h"
 
 namespace spillway {
 namespace {
 
 bool is_plain(const InputFile& file) { return file.size_bytes && !file.codec; }
 
-std::uint64_t known_bytes(const std::vector<InputFile>& files) {
+std::uint64_t known_bytes(std::span<const InputFile> files) {
   std::uint64_t bytes = 0;
   for (const InputFile& file : files) bytes += is_plain(file) ? *file.size_bytes : 0;
   return bytes;
@@ -28,14 +29,21 @@ std::uint64_t plain_bytes(const std::vector<InputFile>& files) {
   return std::all_of(files.begin(), files.end(), is_plain) ? known_bytes(files) : 0;
 }
 
-Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files) {
+Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
+               const Journal* journal) {
   Demands demands{.reserved_bytes = request.reserved_bytes,
                   .limit = request.limit,
                   .input_bytes = plain_bytes(files),
                   .files_to_merge = request.merge_only ? files.size() : 0,
-                  .runs_program = request.hooks.compress_program.has_value()};
+                  .runs_program = request.hooks.compress_program.has_value(),
+                  .is_resumable = journal != nullptr};
   add_demands(files, demands);
-  Plan plan = make_plan(request.settings, demands);
+  Settings settings = request.settings;
+  if (journal != nullptr) {
+    settings.temp_directories = {*request.resume_directory};
+    if (journal->block_bytes()) settings.spill_block_bytes = journal->block_bytes();
+  }
+  Plan plan = make_plan(settings, demands);
   const std::size_t needed = output_thread_bytes(plan, request.output_codec) + plan.codec_bytes;
   if (request.output_codec.compresses() && needed > plan.budget_bytes / 5 * 4) {
     throw Error(ErrorCode::invalid_argument,
@@ -46,7 +54,8 @@ Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files) 
   return plan;
 }
 
-FileSort::FileSort(const SortRequest& request, const std::vector<InputFile>& files, Plan plan)
+FileSort::FileSort(const SortRequest& request, const std::vector<InputFile>& files, Plan plan,
+                   Journal* journal)
     : request_(request),
       files_(files),
       context_(std::move(plan), request.hooks),
@@ -54,14 +63,23 @@ FileSort::FileSort(const SortRequest& request, const std::vector<InputFile>& fil
               request.merge_only ? InputSet::Use::one_each : InputSet::Use::sort),
       schema_{inputs_.order(), request.count && !request.records.unique ? kCountBytes : 0},
       combiner_(combiner_for(request, inputs_.order())),
-      engine_(context_, {schema_, combiner_.get(), request.limit}) {}
+      engine_(context_, {schema_, combiner_.get(), request.limit}) {
+  context_.journal = journal;
+}
+
+// A run that is being saved lies in the context's files.
+FileSort::~FileSort() {
+  context_.team.stop();
+  if (context_.journal != nullptr) context_.journal->settle();
+}
 
 void FileSort::take_input(bool overwrites_input) {
   if (request_.merge_only) {
     add_sorted(files_);
     if (overwrites_input) engine_.read_inputs_first();
   } else {
-    warn_of_full_disk(known_bytes(files_));
+    if (context_.journal != nullptr) restore();
+    if (start_.file == 0 && start_.offset == 0) warn_of_full_disk(known_bytes(files_));
     collect(plain_bytes(files_));
   }
   engine_.finish(output_thread_bytes(context_.plan, request_.output_codec));
@@ -79,10 +97,22 @@ Stats FileSort::write(OutputFile& output) {
   const std::uint64_t size = engine_.write(format, output);
   // With no other thread left, no signal can be taken in the middle of the commit.
   context_.team.stop();
+  if (context_.journal != nullptr) context_.journal->settle();
   context_.meter.begin_phase("commit", 0);
   output.commit(size);
   context_.meter.end_phase();
   return engine_.stats();
+}
+
+void FileSort::restore() {
+  context_.meter.begin_phase("verify", 0);
+  Journal::Restored restored = context_.journal->restore(
+      context_.temp, context_.plan.run.block_bytes, *context_.workspace(0).queue);
+  if (restored.damage && request_.hooks.warn) {
+    request_.hooks.warn(*restored.damage + "; that part of the input is sorted again");
+  }
+  for (std::vector<Segment>& run : restored.runs) engine_.add_run(std::move(run));
+  start_ = restored.end;
 }
 
 void FileSort::add_sorted(const std::vector<InputFile>& files) {
@@ -99,6 +129,11 @@ void FileSort::collect(std::uint64_t input_bytes) {
   std::vector<RecordReader*> readers;
   readers.reserve(owned.size());
   for (const auto& reader : owned) readers.push_back(reader.get());
+  readers[0]->skip_to(start_);
+  if (input_bytes > 0) {
+    context_.meter.advance(start_.offset + known_bytes(std::span(files_).first(
+                                               std::min<std::size_t>(start_.file, files_.size()))));
+  }
   engine_.collector().read(readers, input_bytes);
 }
 
@@ -110,11 +145,11 @@ void FileSort::warn_of_full_disk(std::uint64_t input_bytes) const {
   const std::vector<std::string>& directories = plan.settings.temp_directories;
   const std::optional<std::uint64_t> free = free_space_bytes(directories);
   if (!free || *free >= needed) return;
-  request_.hooks.warn("this sort may need " + in_mebibytes(needed) + " of temporary space, but " +
-                      (directories.size() == 1 ? in_quotes(directories[0]) + " has"
-                                               : "its directories, used in turn, have") +
-                      " only " + in_mebibytes(*free) +
-                      " free; name a larger directory with -T, or try --spill-codec zstd");
+  request_.hooks.warn(
+      "this sort may need " + in_mebibytes(needed) + " of temporary space, but " +
+      (directories.size() == 1 ? in_quotes(directories[0]) + " has" : "its directories have") +
+      " only " + in_mebibytes(*free) +
+      " free; name a larger directory with -T, or try --spill-codec zstd");
 }
 
 // As uniq -c does: the count in seven columns, and a space.

@@ -9,12 +9,15 @@ namespace spillway {
 // 0 unless the size of every input is known.
 std::uint64_t plain_bytes(const std::vector<InputFile>& files);
 
-Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files);
+Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
+               const Journal* journal = nullptr);
 
 class FileSort {
  public:
-  // Borrows the first two.
-  FileSort(const SortRequest& request, const std::vector<InputFile>& files, Plan plan);
+  // Borrows all but the plan.
+  FileSort(const SortRequest& request, const std::vector<InputFile>& files, Plan plan,
+           Journal* journal = nullptr);
+  ~FileSort();
 
   // Reads all input, and runs every merge but the last.
   void take_input(bool overwrites_input);
@@ -27,6 +30,7 @@ class FileSort {
   Engine& engine() { return engine_; }
 
  private:
+  void restore();
   void add_sorted(const std::vector<InputFile>& files);
   void warn_of_full_disk(std::uint64_t input_bytes) const;
   void spell_count(std::string_view record, std::string& text) const;
@@ -38,6 +42,7 @@ class FileSort {
   const Schema schema_;
   const std::unique_ptr<Combiner> combiner_;
   Engine engine_;
+  InputPosition start_;
 };
 
 }  // namespace spillway

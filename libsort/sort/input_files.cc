@@ -158,7 +158,7 @@ std::vector<std::shared_ptr<RecordReader>> InputSet::open_all() {
   std::size_t count = std::min<std::size_t>(
       {static_cast<std::size_t>(std::count_if(files_.begin(), files_.end(), is_serial)),
        plan.threads, plan.decoding_bytes / lane_bytes, plan.spare_descriptors / 2});
-  if (!order_.is_total() || count == 0) count = 1;
+  if (!order_.is_total() || context_.journal != nullptr || count == 0) count = 1;
 
   // Each file goes to the reader with the least so far. Pipes stay in order on the first.
   std::vector<std::vector<std::size_t>> lanes(count);

@@ -49,10 +49,7 @@ std::uint64_t MapOutputFile::write(Engine& engine, const Shape& shape) {
   for (; partition < shape.partitions; ++partition) writer.end_partition();
   index_.write(encode_ifile_index(writer.index()));
 
-  file_.flush();
-  index_.flush();
-  file_.commit();
-  index_.commit();
+  file_.commit_with(index_);
   context_.meter.output_records = records;
   context_.meter.output_bytes = file_.size();
   context_.meter.end_phase();

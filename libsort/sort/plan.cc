@@ -60,7 +60,7 @@ void plan_runs(Plan& plan, const Demands& demands) {
 void plan_descriptors(Plan& plan, const Demands& demands) {
   Settings& settings = plan.settings;
   const std::size_t files = settings.temp_directories.size() + (demands.runs_program ? 2 : 0);
-  const std::size_t inputs = 2;
+  const std::size_t inputs = 2 + (demands.is_resumable ? 2 : 0);  // A directory and a manifest.
   const std::size_t spare =
       spare_descriptors(demands.files_to_merge + inputs + (files + 3) * (plan.threads + 1));
   // Each thread has a ring, and so has the reader.
@@ -174,6 +174,7 @@ void plan_ring(Plan& plan, const Demands& demands) {
   settings.spill_percent = settings.spill_percent.value_or(overlaps ? 0.8 : 1);
   settings.buffer_bytes = plan.collector.ring_bytes = ring_bytes;
   plan.collector.spill_percent = *settings.spill_percent;
+  plan.collector.spills_between_chunks = demands.is_resumable;
   plan.collector.record_percent = settings.record_percent;
 }
 

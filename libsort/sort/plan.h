@@ -25,6 +25,7 @@ struct Demands {
   std::uint64_t input_bytes = 0;  // 0 if unknown.
   std::size_t files_to_merge = 0;
   bool runs_program = false;  // --compress-program.
+  bool is_resumable = false;
   // Those of the inputs that are compressed, each once.
   std::vector<const Codec*> input_codecs;
   std::size_t compressed_inputs = 0;

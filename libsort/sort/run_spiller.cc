@@ -1,6 +1,7 @@
 #include "libsort/sort/run_spiller.h"
 
 #include "libsort/format/run_writer.h"
+#include "libsort/sort/resume/journal.h"
 
 namespace spillway {
 
@@ -8,6 +9,7 @@ struct RunSpiller::Spill {
   std::deque<BatchInput> batches;
   std::vector<const SortedInput*> inputs;
   SpillTrigger trigger{};
+  std::optional<InputPosition> end;
   std::function<void()> done;
   Stopwatch watch;
   std::optional<RunMaker> maker;
@@ -24,8 +26,9 @@ std::shared_ptr<RunSpiller::Spill> RunSpiller::prepare(const std::vector<Batch>&
 }
 
 void RunSpiller::start(const Team::Lock& lock, std::vector<Batch> batches, SpillTrigger trigger,
-                       std::function<void()> done) {
+                       const std::optional<InputPosition>& end, std::function<void()> done) {
   const std::shared_ptr<Spill> spill = prepare(batches, trigger);
+  spill->end = end;
   spill->done = std::move(done);
   context_.team.post(lock, [this, spill](unsigned member) { begin(spill, member); });
 }
@@ -78,8 +81,10 @@ void RunSpiller::work(Spill& spill, unsigned member) {
   leaders_ = {};
   leaders_buffer_ = {};
   const Extent extent = maker.merge().extent();
+  std::unique_ptr<Run> run = maker.finish();
+  if (context_.journal != nullptr) context_.journal->add(run->segments(), spill.end);
   const Team::Lock lock = context_.team.lock();
-  record(lock, maker.finish(),
+  record(lock, std::move(run),
          {extent.records, extent.bytes, 0, spill.trigger, spill.watch.seconds()});
   if (maker.cutoff()) cutoff_ = maker.cutoff();
   if (spill.done) spill.done();
@@ -94,16 +99,24 @@ void RunSpiller::write_leaders(unsigned member) {
 }
 
 void RunSpiller::write_alone(std::string_view keyed_part, std::string_view trailer,
-                             unsigned member) {
+                             const std::optional<InputPosition>& end, unsigned member) {
   write_leaders(member);
   const Stopwatch watch;
   RunWriter writer(rules_.schema, context_.plan.run, context_.workspace(member),
                    context_.temp.lease(context_.temp.next_directory()));
   writer.append_alone(keyed_part, trailer);
   auto run = std::make_unique<Run>(rules_.schema, context_.plan.run, writer.finish());
+  if (context_.journal != nullptr) context_.journal->add(run->segments(), end);
   ++context_.meter.spilled_records;
   record(context_.team.lock(), std::move(run),
          {1, keyed_part.size() + trailer.size(), 0, SpillTrigger::oversize, watch.seconds()});
+}
+
+void RunSpiller::adopt(std::vector<Segment> segments) {
+  auto run = std::make_unique<Run>(rules_.schema, context_.plan.run, std::move(segments));
+  const Extent extent = run->extent();
+  record(context_.team.lock(), std::move(run),
+         {extent.records, extent.bytes, 0, SpillTrigger::resumed});
 }
 
 void RunSpiller::record(const Team::Lock& /*lock*/, std::unique_ptr<Run> run, SpillStats stats) {

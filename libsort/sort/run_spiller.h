@@ -13,11 +13,15 @@ class RunSpiller final : public Spiller {
   RunSpiller(Context& context, const MergeRules& rules) : context_(context), rules_(rules) {}
 
   void start(const Team::Lock& lock, std::vector<Batch> batches, SpillTrigger trigger,
-             std::function<void()> done) override;
-  void write_alone(std::string_view keyed_part, std::string_view trailer, unsigned member) override;
+             const std::optional<InputPosition>& end, std::function<void()> done) override;
+  void write_alone(std::string_view keyed_part, std::string_view trailer,
+                   const std::optional<InputPosition>& end, unsigned member) override;
   [[nodiscard]] std::shared_ptr<const Cutoff> cutoff(const Team::Lock& /*lock*/) const override {
     return cutoff_;
   }
+
+  // Before any spill: takes a run that an earlier process made.
+  void adopt(std::vector<Segment> segments);
 
   // These need every spill to have ended. The leaders came after the runs in the input.
   void write_leaders(unsigned member);

@@ -1,6 +1,9 @@
 #include "libsort/sort/sort_files.h"
 
+#include "libsort/base/errors.h"
 #include "libsort/sort/file_sort.h"
+#include "libsort/sort/resume/facts.h"
+#include "libsort/sort/resume/journal.h"
 
 namespace spillway {
 namespace {
@@ -12,21 +15,41 @@ bool is_among(const struct stat& status, const std::vector<InputFile>& files) {
          });
 }
 
+Stats sort_into_output(const SortRequest& request, const std::vector<InputFile>& files,
+                       Journal* journal) {
+  OutputOptions options = request.output;
+  struct stat target {};
+  const bool exists = options.path && stat(options.path->c_str(), &target) == 0;
+  options.sync |= journal != nullptr || (exists && is_among(target, files));
+  const std::vector<std::string>& directories = request.settings.temp_directories;
+  options.temp_directory =
+      directories.empty() ? request.resume_directory.value_or("") : directories[0];
+  OutputFile output(std::move(options));
+
+  FileSort sort(request, files, plan_sort(request, files, journal), journal);
+  // A draft never is an input, but a descriptor that the shell opened may be.
+  sort.take_input(is_among(output.file().status(), files));
+  return sort.write(output);
+}
+
 }  // namespace
 
 Stats sort_files(const SortRequest& request) {
   const std::vector<InputFile> files = survey(request.inputs, request.records);
-  OutputOptions options = request.output;
-  struct stat target {};
-  if (options.path && stat(options.path->c_str(), &target) == 0)
-    options.sync |= is_among(target, files);
-  const std::vector<std::string>& directories = request.settings.temp_directories;
-  if (!directories.empty()) options.temp_directory = directories[0];
-  OutputFile output(std::move(options));
-  FileSort sort(request, files, plan_sort(request, files));
-  // A draft never is an input, but a descriptor that the shell opened may be.
-  sort.take_input(is_among(output.file().status(), files));
-  return sort.write(output);
+  if (!request.resume_directory) return sort_into_output(request, files, nullptr);
+
+  Journal journal(*request.resume_directory, facts_of(request, files));
+  try {
+    Stats stats = sort_into_output(request, files, &journal);
+    journal.give_up_runs();
+    return stats;
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::bad_input) journal.give_up_runs();  // It has to change.
+    if (!journal.has_runs()) throw;
+    throw Error(error.code(), error.what() +
+                                  ("; the runs in " + in_quotes(*request.resume_directory)) +
+                                  " are kept, and the same command goes on from them");
+  }
 }
 
 void sort_files(const SortRequest& request, const std::function<void(std::string_view)>& consume) {

@@ -16,6 +16,8 @@ struct SortRequest {
   bool underline_keys = false;
   std::uint64_t limit = UINT64_MAX;
 
+  // Keeps the runs there, and goes on from those that it holds. Not with merge_only.
+  std::optional<std::string> resume_directory;
   OutputOptions output;
   OutputCodec output_codec;
 
@@ -24,7 +26,8 @@ struct SortRequest {
   Hooks hooks;
 };
 
-// The output is synced if it replaces one of the inputs, even when that was not asked for.
+// The output is synced if it replaces one of the inputs, or the runs in a resume directory, even
+// when that was not asked for.
 Stats sort_files(const SortRequest& request);
 
 // Sorts in the same way, but passes each record to `consume` and writes nothing.

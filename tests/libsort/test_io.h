@@ -19,6 +19,7 @@ class UnrulyIo final : public Io {
   std::function<void(const IoQueue::Request&, std::span<char>)> after_read = [](const auto&, auto) {
   };
   bool shortens = false;
+  std::uint32_t seed = 1;
 
   [[nodiscard]] int pending() const { return pending_; }
 
@@ -27,7 +28,7 @@ class UnrulyIo final : public Io {
  private:
   class Queue final : public IoQueue {
    public:
-    explicit Queue(UnrulyIo& io) : io_(io) {}
+    explicit Queue(UnrulyIo& io) : io_(io), random_(io.seed) {}
 
     void submit(const Request& request) noexcept override {
       requests_.push_back(request);

@@ -6,7 +6,9 @@ add_dependencies(cli_test spillway)
 spillway_test(files_test SOURCES files_test.cc LIBRARIES spillway::codecs)
 add_dependencies(files_test spillway)
 
-spillway_test(sort_test SOURCES gnu_test.cc sort_test.cc table_test.cc LIBRARIES nlohmann_json::nlohmann_json)
+spillway_test(sort_test
+  SOURCES gnu_test.cc harsh_test.cc resume_test.cc sort_test.cc table_test.cc
+  LIBRARIES nlohmann_json::nlohmann_json)
 add_dependencies(sort_test spillway)
 
 spillway_test(task_commands_test

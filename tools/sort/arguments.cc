@@ -40,6 +40,10 @@ constexpr Option kFiles[] = {
      .help = "Compress the result with CODEC[:LEVEL][:hadoop|:native], whatever the output's name.",
      .choices = kCodecChoices},
     {.name = "fsync", .help = "Do not finish before the result is safe on disk."},
+    {.name = "resume",
+     .value = "DIR",
+     .help = "Keep the runs in DIR, so that the same command goes on from them after a kill, a "
+             "crash or a full disk. Implies --fsync."},
 };
 
 constexpr Option kResources[] = {
@@ -182,6 +186,8 @@ class Parser {
       output_codec_ = argument.value;
     } else if (argument.is("fsync")) {
       request_.output.sync = true;
+    } else if (argument.is("resume")) {
+      set_once(request_.resume_directory, argument);
     } else {
       return argument.is('y');
     }
@@ -249,10 +255,16 @@ class Parser {
     refuse(debug && records.is_table(), "--debug", records.csv ? "--csv" : "--by");
     refuse(records.record_bytes != 0 && (debug || request_.count), "--record-size",
            debug ? "--debug" : "--count");
+    const bool resumes = request_.resume_directory.has_value();
+    refuse(resumes && request_.merge_only, "--resume", "-m");
+    if (resumes && records_.shuffles_by_chance()) {
+      throw UsageError("--resume needs the same order every time, so give -R a --random-source");
+    }
     if (result_.check == 0) return;
     const std::string check = {'-', result_.check};
     refuse(debug, check, "--debug");
     refuse(request_.output.path.has_value(), check, "-o");
+    refuse(resumes, check, "--resume");
     refuse(request_.count, check, "--count");
     refuse(request_.limit != UINT64_MAX, check, "--limit");
     refuse(result_.run_paths.any(), check,

@@ -262,6 +262,7 @@ RecordOptions RecordOptionParser::finish() {
   if (std::any_of(keys.begin(), keys.end(),
                   [](const KeySpec& key) { return key.letters.has('R'); })) {
     ordering.salt = random_salt(random_source_);
+    shuffles_by_chance_ = !random_source_;
   }
   return options_;
 }

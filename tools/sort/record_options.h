@@ -36,6 +36,8 @@ class RecordOptionParser {
 
   // Checks the options against each other, and loads the locale.
   RecordOptions finish();
+  // After finish(): whether -R has a salt that no later command can have again.
+  [[nodiscard]] bool shuffles_by_chance() const { return shuffles_by_chance_; }
 
  private:
   std::size_t take_operand(std::span<const Argument> rest);
@@ -50,6 +52,7 @@ class RecordOptionParser {
   std::vector<std::string> separators_;
   std::optional<std::string> random_source_;
   bool stable_ = false;
+  bool shuffles_by_chance_ = false;
   bool takes_obsolete_keys_;
 };
 

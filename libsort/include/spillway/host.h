@@ -52,8 +52,9 @@ class IoQueue {
 
   virtual ~IoQueue() = default;
 
-  // Every request yields one completion, failed or not, in any order.
-  virtual void submit(const Request& request) noexcept = 0;
+  // Every request yields one completion, failed or not, in any order. If this throws, the request
+  // was not started, and the sort fails.
+  virtual void submit(const Request& request) = 0;
   // Blocks for the next completion. It is called only when there is one to come.
   virtual Completion reap() noexcept = 0;
 };

@@ -19,6 +19,7 @@ enum class SpillTrigger {
   full,       // The buffer filled up first.
   flush,      // The buffer had to be emptied: for an oversize record, or to make room for merging.
   oversize,   // The run is one record that the buffer could not take.
+  resumed,    // The run was made by an earlier process.
 };
 
 struct SpillStats {

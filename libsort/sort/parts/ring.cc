@@ -80,7 +80,7 @@ class detail::RingState final : Spiller {
 
  private:
   void start(const Team::Lock& lock, std::vector<Batch> batches, SpillTrigger trigger,
-             std::function<void()> done) override {
+             const std::optional<InputPosition>& /*end*/, std::function<void()> done) override {
     team.post(lock,
               [this, batches = std::move(batches), trigger, done = std::move(done)](unsigned) {
                 MergedBatches records(rules, batches, team);
@@ -91,7 +91,7 @@ class detail::RingState final : Spiller {
               });
   }
   void write_alone(std::string_view keyed_part, std::string_view /*trailer*/,
-                   unsigned /*member*/) override {
+                   const std::optional<InputPosition>& /*end*/, unsigned /*member*/) override {
     LoneRecord record(rules.read(keyed_part));
     spill_(record, SpillTrigger::oversize);
   }

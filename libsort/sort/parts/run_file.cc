@@ -36,7 +36,7 @@ class detail::RunWriterState {
         workspace_(workspace_for(options)),
         output_({.path = path, .sync = options.sync}),
         file_(File::borrow(output_.file().fd(), output_.file().name()), meter_),
-        writer_(rules_.schema(), format_, workspace_, TempSpace::Lease(&file_)) {
+        writer_(rules_.schema(), format_, workspace_, TempFile::Lease(&file_)) {
     require(output_.start() == 0U, "a run must be written to a regular file");
     writer_.append_mark(FrameKind::first);
   }

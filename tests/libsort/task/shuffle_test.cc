@@ -181,6 +181,33 @@ TEST_F(Shuffle, EveryKindOfBadReplyIsTriedAgainInMemoryAndOnDisk) {
   }
 }
 
+// Relays the real server's replies, but stalls in the middle of the first and resets the second.
+TEST_F(Shuffle, AConnectionThatStallsOrIsResetInMidSegmentIsTriedAgain) {
+  const std::string lines = make_map("m", 20'000);
+  const File listener(socket(AF_INET, SOCK_STREAM, 0), "a listener");
+  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  ASSERT_EQ(bind(listener.fd(), reinterpret_cast<sockaddr*>(&address), size), 0);
+  ASSERT_EQ(getsockname(listener.fd(), reinterpret_cast<sockaddr*>(&address), &size), 0);
+  ASSERT_EQ(listen(listener.fd(), 4), 0);
+  const auto server = serve_badly([](httplib::Response&) {});
+  const std::jthread relay([&] {
+    for (int visit = 0; visit < 3; ++visit) {
+      const File client(accept(listener.fd(), nullptr, nullptr), "a client");
+      std::string request(4096, '\0');
+      request.resize(std::max<ssize_t>(recv(client.fd(), request.data(), request.size(), 0), 0));
+      const std::string reply = reply_to(send_to(server->port(), request));
+      send(client.fd(), reply.data(), visit < 2 ? reply.size() / 2 : reply.size(), MSG_NOSIGNAL);
+      const linger at_once{1, 0};
+      if (visit == 1) setsockopt(client.fd(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+      if (visit != 1) reply_to(client);
+    }
+  });
+  conf.set_int("mapreduce.reduce.shuffle.read.timeout", 1500);
+  EXPECT_EQ(task_counter(reduce(ntohs(address.sin_port), "m"), "FAILED_SHUFFLE"), 2);
+  EXPECT_TRUE(scratch.read("out") == lines);
+}
+
 TEST_F(Shuffle, WaitsDoubleUpToTheirLimitAndThenTheMapIsNamed) {
   make_map("m", 1);
   int port = 0;

@@ -1,0 +1,117 @@
+#include "libsort/sort/resume/directory.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <thread>
+
+#include "libsort/base/errors.h"
+#include "libsort/base/team.h"
+#include "libsort/format/manifest.h"
+#include "libsort/io/directories.h"
+#include "libsort/io/io.h"
+
+namespace spillway {
+namespace {
+
+constexpr const char* kManifestFile = "spillway-manifest";
+constexpr const char* kNextManifestFile = "spillway-manifest.new";
+
+// Allocates nothing, so that cleaning up cannot fail.
+std::array<char, 40> run_file_name(std::size_t number) {
+  std::array<char, 40> name{};
+  std::snprintf(name.data(), name.size(), "spillway-runs-%zu", number);
+  return name;
+}
+
+// A process that was just killed keeps its lock until its last write or sync has returned.
+bool lock_soon(const File& directory) {
+  for (int tries = 0; flock(directory.fd(), LOCK_EX | LOCK_NB) != 0; ++tries) {
+    if (errno != EWOULDBLOCK) throw system_failure("cannot lock " + directory.name(), errno);
+    if (tries == 20) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  return true;
+}
+
+}  // namespace
+
+ResumeDirectory::ResumeDirectory(std::string path)
+    : path_(std::move(path)), was_made_(mkdir(path_.c_str(), 0700) == 0) {
+  const int error_number = was_made_ || errno == EEXIST ? 0 : errno;
+  try {
+    const std::string action = "cannot keep runs in " + in_quotes(path_);
+    if (error_number != 0) throw system_failure(action, error_number);
+    directory_ = File::open(path_, O_RDONLY | O_DIRECTORY);
+    if (directory_.fd() < 0) throw system_failure(action, errno);
+    if (was_made_) sync_directory(path_ + "/..");
+  } catch (...) {
+    if (was_made_) rmdir(path_.c_str());
+    throw;
+  }
+  if (!lock_soon(directory_)) {
+    throw Error(ErrorCode::invalid_argument,
+                "another sort is using " + directory_.name() +
+                    "; wait for it to end, or give --resume another directory");
+  }
+}
+
+std::string ResumeDirectory::manifest_name() const {
+  return in_quotes(path_ + "/" + kManifestFile);
+}
+
+File ResumeDirectory::open_file(const char* name, int flags) const {
+  File file = File::open(path_ + "/" + name, flags | O_NOFOLLOW, 0600);
+  if (file.fd() < 0) {
+    if (errno == ENOENT && (flags & O_CREAT) == 0) return file;
+    throw system_failure("cannot open " + file.name(), errno);
+  }
+  // In a shared directory, another user could have laid it there to read or choose the records.
+  const struct stat status = file.status();
+  if (!S_ISREG(status.st_mode) || (status.st_uid != geteuid() && !was_made_)) {
+    throw Error(ErrorCode::io, file.name() + " is not a regular file of this user's" +
+                                   "; give --resume a directory of your own");
+  }
+  return file;
+}
+
+std::optional<std::string> ResumeDirectory::read_manifest() const {
+  const File file = open_file(kManifestFile, O_RDWR);
+  if (file.fd() < 0) return std::nullopt;
+  return read_small_file(file, kMaxManifestBytes);
+}
+
+File ResumeDirectory::replace_manifest(std::string_view bytes) const {
+  File next = open_file(kNextManifestFile, O_RDWR | O_CREAT | O_TRUNC);
+  write_fully(plain_queue(), next, bytes, 0);
+  next.sync();
+  if (renameat(directory_.fd(), kNextManifestFile, directory_.fd(), kManifestFile) != 0) {
+    throw system_failure("cannot write " + manifest_name(), errno);
+  }
+  sync();
+  next.rename(manifest_name());
+  return next;
+}
+
+File ResumeDirectory::open_run_file(std::size_t number) const {
+  return open_file(run_file_name(number).data(), O_RDWR | O_CREAT);
+}
+
+// A crash can leave gaps among the numbers, but none as long as there can be threads.
+void ResumeDirectory::remove_run_files(std::size_t first) const noexcept {
+  for (std::size_t number = first, missing = 0; missing <= Team::kMostMembers; ++number) {
+    missing = unlinkat(directory_.fd(), run_file_name(number).data(), 0) == 0 ? 0 : missing + 1;
+  }
+}
+
+// The manifest goes first: runs without one are only litter.
+void ResumeDirectory::remove(bool with_directory) const noexcept {
+  unlinkat(directory_.fd(), kManifestFile, 0);
+  unlinkat(directory_.fd(), kNextManifestFile, 0);
+  remove_run_files(0);
+  if (with_directory) rmdir(path_.c_str());
+}
+
+}  // namespace spillway

@@ -1,0 +1,40 @@
+// The directory of a sort that can be resumed: its manifest, and the files that its runs lie in.
+// No other name in it is touched.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "libsort/io/file.h"
+
+namespace spillway {
+
+class ResumeDirectory {
+ public:
+  // Makes it if it is missing, and locks it. Throws Error if another process has the lock.
+  explicit ResumeDirectory(std::string path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] bool was_made() const { return was_made_; }
+  [[nodiscard]] std::string manifest_name() const;
+
+  [[nodiscard]] std::optional<std::string> read_manifest() const;
+  // Atomic and durable. Returns it, open for more.
+  [[nodiscard]] File replace_manifest(std::string_view bytes) const;
+  // Creates it if it is missing. Its name is durable after sync().
+  [[nodiscard]] File open_run_file(std::size_t number) const;
+  void sync() const { directory_.sync(); }
+
+  // Those from `first` on.
+  void remove_run_files(std::size_t first) const noexcept;
+  void remove(bool with_directory) const noexcept;
+
+ private:
+  [[nodiscard]] File open_file(const char* name, int flags) const;
+
+  const std::string path_;
+  const bool was_made_;
+  File directory_;
+};
+
+}  // namespace spillway

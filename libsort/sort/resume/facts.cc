@@ -1,0 +1,122 @@
+#include "libsort/sort/resume/facts.h"
+
+#include <gnu/libc-version.h>
+#include <langinfo.h>
+#include <sys/stat.h>
+
+#include <ctime>
+
+#include "libsort/base/errors.h"
+#include "libsort/keys/locale.h"
+
+namespace spillway {
+namespace {
+
+std::string on_or_off(bool is_on) { return is_on ? "on" : "off"; }
+std::string number_or_unset(std::uint64_t number, std::uint64_t unset) {
+  return number == unset ? "not set" : std::to_string(number);
+}
+std::string quoted_byte(char byte) { return in_quotes({&byte, 1}); }
+
+std::string spell_position(const KeySpec::Position& position, std::size_t first_offset) {
+  const std::size_t offset = position.offset;
+  const std::string digits = std::to_string(offset + first_offset);
+  return std::to_string(position.field + 1) + (offset == 0 ? "" : "." + digits) +
+         (position.skips_blanks ? "b" : "");
+}
+
+std::string spell_ordering(const RecordOptions& records) {
+  constexpr std::array kTypes = {"", ":number", ":date", ":version", ":size"};
+  std::string text;
+  const std::string letters = records.ordering.global_letters.text();
+  if (!letters.empty()) text += " -" + letters;
+  for (const KeySpec& key : records.ordering.keys) {
+    text.append(" -k") += spell_position(key.start, 1);
+    if (key.end.field != KeySpec::kEndOfLine) text.append(",") += spell_position(key.end, 0);
+    text += key.letters.text();
+  }
+  for (const ColumnSpec& column : records.table.columns) {
+    text += " --by " + shell_word(column.column) + kTypes[static_cast<std::size_t>(column.type)] +
+            (column.descending ? ":desc" : "");
+  }
+  return text.empty() ? "by whole lines" : text.substr(1);
+}
+
+std::string spell_salt(const RandomSalt& salt) {
+  return std::to_string(load<std::uint64_t>(salt.data())) + "-" +
+         std::to_string(load<std::uint64_t>(salt.data() + sizeof(std::uint64_t)));
+}
+
+std::string spell_time(const timespec& time) {
+  std::tm parts{};
+  std::array<char, 64> text{};
+  std::strftime(text.data(), text.size(), "%F %T.", gmtime_r(&time.tv_sec, &parts));
+  return text.data() + std::to_string(1'000'000'000 + time.tv_nsec).substr(1) + " UTC";
+}
+
+// The time of the last change of status is among them, since no program can set that back.
+void add_input_facts(const InputFile& file, std::vector<Fact>& facts) {
+  const std::string name = input_name(file.path);
+  if (file.path == "-" || !file.size_bytes) {
+    throw Error(ErrorCode::invalid_argument, "--resume cannot read " + name +
+                                                 " a second time, as it is a pipe or a stream; " +
+                                                 "save it to a file and name that");
+  }
+  struct stat status {};
+  if (stat(file.path.c_str(), &status) != 0) throw system_failure("cannot read " + name, errno);
+  facts.insert(facts.end(),
+               {{"an input", shell_word(file.path)},
+                {"the size of " + name, std::to_string(status.st_size)},
+                {"the modification time of " + name, spell_time(status.st_mtim)},
+                {"the status change time of " + name, spell_time(status.st_ctim)},
+                {"the codec of " + name, std::string(file.codec ? file.codec->name : "none")}});
+}
+
+void add_locale_facts(const Locale& locale, std::vector<Fact>& facts) {
+  for (const auto& [category, name] : {std::pair{LC_COLLATE, "LC_COLLATE"},
+                                       {LC_CTYPE, "LC_CTYPE"},
+                                       {LC_NUMERIC, "LC_NUMERIC"},
+                                       {LC_TIME, "LC_TIME"}}) {
+    facts.push_back({std::string("the locale of ") + name,
+                     nl_langinfo_l(_NL_LOCALE_NAME(category), locale.handle())});
+  }
+  if (locale.has_collation_rules()) {
+    facts.push_back({"the version of glibc, which collates,", gnu_get_libc_version()});
+  }
+}
+
+}  // namespace
+
+std::vector<Fact> facts_of(const SortRequest& request, const std::vector<InputFile>& files) {
+  const RecordOptions& records = request.records;
+  const LineOrdering& ordering = records.ordering;
+  const std::optional<char> separator = ordering.syntax.separator;
+  const std::optional<DecimalMark> mark = records.table.decimal_mark;
+  const Settings& settings = request.settings;
+  std::vector<Fact> facts = {
+      {"the order", spell_ordering(records)},
+      {"-u", on_or_off(records.unique)},
+      {"-s", on_or_off(!ordering.last_resort)},
+      {"-t", separator ? quoted_byte(*separator) : "not set"},
+      {"the line terminator (-z)", quoted_byte(records.terminator)},
+      {"the salt from --random-source", spell_salt(ordering.salt)},
+      {"--record-size", number_or_unset(records.record_bytes, 0)},
+      {"--key-size", number_or_unset(records.key_bytes, 0)},
+      {"--csv", on_or_off(records.csv)},
+      {"--header", number_or_unset(records.header_records.value_or(SIZE_MAX), SIZE_MAX)},
+      {"the decimal mark", !mark                         ? "not set"
+                           : *mark == DecimalMark::comma ? "','"
+                                                         : "'.'"},
+      {"--date-format", shell_word(records.table.date_format)},
+      {"--count", on_or_off(request.count)},
+      {"--limit", number_or_unset(request.limit, UINT64_MAX)},
+      {"--spill-codec",
+       std::string(find_codec(settings.compress_spills ? settings.spill_codec : "none").name)},
+      {"--compress-program", shell_word(request.hooks.compress_program.value_or(""))}};
+  add_locale_facts(*ordering.locale, facts);
+  facts.push_back({"the number of inputs", std::to_string(files.size())});
+  for (const InputFile& file : files) add_input_facts(file, facts);
+  return facts;
+}
+
+}  // namespace spillway

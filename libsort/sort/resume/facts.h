@@ -1,0 +1,12 @@
+// What must not change between a sort and its resumption. Memory, threads and the output may.
+#pragma once
+
+#include "libsort/format/manifest.h"
+#include "libsort/sort/sort_files.h"
+
+namespace spillway {
+
+// Throws Error (invalid_argument) if an input could not be read a second time.
+std::vector<Fact> facts_of(const SortRequest& request, const std::vector<InputFile>& files);
+
+}  // namespace spillway

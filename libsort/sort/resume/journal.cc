@@ -1,0 +1,159 @@
+#include "libsort/sort/resume/journal.h"
+
+#include <set>
+
+#include "libsort/base/errors.h"
+#include "libsort/format/run_reader.h"
+
+namespace spillway {
+namespace {
+
+// Where a run stops within a chunk, nobody knows which of its records are still missing.
+void go_back_to_an_end(std::vector<SavedRun>& runs) {
+  while (!runs.empty() && !runs.back().end) runs.pop_back();
+}
+
+// Drops the first run that is damaged and all after it, and returns the cause.
+std::optional<std::string> drop_damaged(std::vector<SavedRun>& runs, IoQueue& queue) {
+  Pages buffer;
+  for (auto run = runs.begin(); run != runs.end(); ++run) {
+    try {
+      for (const SavedSegment& saved : run->segments) verify_segment(saved.segment, queue, buffer);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::corrupt) throw;
+      runs.erase(run, runs.end());
+      const std::string_view message = error.what();
+      return std::string(message.substr(0, message.rfind(';')));
+    }
+  }
+  return std::nullopt;
+}
+
+// Frees all that a merge had replaced, and all that was still being written.
+void keep_only(const std::vector<SavedRun>& runs, const std::vector<TempFile*>& files) {
+  std::vector<std::map<std::uint64_t, std::uint64_t>> used(files.size());
+  for (const SavedRun& run : runs) {
+    for (const auto& [number, segment] : run.segments) {
+      used[number][segment.offset] = segment.end_offset;
+    }
+  }
+  for (std::size_t number = 0; number < files.size(); ++number) {
+    files[number]->keep_only(used[number]);
+  }
+}
+
+}  // namespace
+
+Journal::Journal(std::string directory, std::vector<Fact> facts)
+    : directory_(std::move(directory)) {
+  try {
+    if (const std::optional<std::string> bytes = directory_.read_manifest()) {
+      found_ = decode_manifest(*bytes, directory_.manifest_name());
+      check_facts(facts);
+    } else {
+      found_.head = {.made_directory = directory_.was_made(), .facts = std::move(facts)};
+    }
+  } catch (const Error& error) {
+    if (directory_.was_made()) directory_.remove(true);
+    if (error.code() != ErrorCode::corrupt) throw;
+    throw Error(error.code(), error.what() + std::string("; remove it to start over"));
+  } catch (...) {
+    if (directory_.was_made()) directory_.remove(true);
+    throw;
+  }
+  has_runs_ = !found_.runs.empty();
+}
+
+Journal::~Journal() {
+  settle();
+  if (!has_runs_) directory_.remove(found_.head.made_directory);
+}
+
+void Journal::check_facts(const std::vector<Fact>& facts) const {
+  const std::vector<Fact>& old_facts = found_.head.facts;
+  const auto [was, is] =
+      std::mismatch(old_facts.begin(), old_facts.end(), facts.begin(), facts.end());
+  if (was == old_facts.end() && is == facts.end()) return;
+  const bool is_same_fact = was != old_facts.end() && is != facts.end() && was->name == is->name;
+  throw Error(ErrorCode::invalid_argument,
+              "cannot resume the sort in " + in_quotes(directory_.path()) + ": " +
+                  (is_same_fact ? was->name + " was " + was->value + " and is now " + is->value
+                                : "it had other options") +
+                  "; repeat its command on the same files, or remove " +
+                  directory_.manifest_name() + " to start over");
+}
+
+std::optional<std::size_t> Journal::block_bytes() const {
+  return found_.runs.empty() ? std::nullopt : std::optional(found_.head.block_bytes);
+}
+
+Journal::Restored Journal::restore(TempSpace& temp, std::size_t block_bytes, IoQueue& queue) {
+  temp.keep_runs([this](std::size_t number) { return directory_.open_run_file(number); });
+  std::vector<SavedRun>& runs = found_.runs;
+  std::vector<TempFile*> files;
+  for (SavedRun& run : runs) {
+    for (auto& [number, segment] : run.segments) {
+      while (files.size() <= number) files.push_back(&temp.reopen_next());
+      segment.file = files[number];
+    }
+  }
+  go_back_to_an_end(runs);
+  Restored restored{.damage = drop_damaged(runs, queue)};
+  go_back_to_an_end(runs);
+
+  // Freeing comes first, since the disk may be full. The old manifest is no danger meanwhile: the
+  // runs that it still lists would be found damaged.
+  keep_only(runs, files);
+  directory_.remove_run_files(files.size());
+  found_.head.block_bytes = block_bytes;
+  const std::string bytes = encode_manifest(found_);
+  manifest_ = directory_.replace_manifest(bytes);
+  manifest_bytes_ = bytes.size();
+  has_runs_ = !runs.empty();
+  found_.head.facts = {};
+
+  for (SavedRun& run : std::exchange(runs, {})) {
+    std::vector<Segment>& segments = restored.runs.emplace_back();
+    for (const SavedSegment& saved : run.segments) segments.push_back(saved.segment);
+    restored.end = run.end.value_or(InputPosition());
+    runs_.add(std::move(run), {});
+  }
+  return restored;
+}
+
+void Journal::add(std::span<const Segment> segments, const std::optional<InputPosition>& end,
+                  std::vector<std::uint64_t> merged) {
+  SavedRun run{.end = end};
+  for (const Segment& segment : segments) run.segments.push_back({segment.file->number(), segment});
+  if (saving_.valid()) saving_.get();
+  // If no thread is to be had, the next wait does the work. The task is then copied, not moved.
+  const std::function<void()> task = [this, run = std::move(run), merged = std::move(merged)] {
+    save(run, merged);
+  };
+  saving_ = std::async(std::launch::async | std::launch::deferred, task);
+}
+
+void Journal::save(const SavedRun& run, const std::vector<std::uint64_t>& merged) {
+  std::set<const TempFile*> files;
+  for (const SavedSegment& saved : run.segments) files.insert(saved.segment.file);
+  for (const TempFile* file : files) file->file().sync();
+  directory_.sync();
+
+  const std::string entry = encode_manifest_entry(run, merged, manifest_bytes_);
+  write_fully(plain_queue(), manifest_, entry, manifest_bytes_);
+  manifest_bytes_ += entry.size();
+  manifest_.sync();
+  has_runs_ = true;
+
+  for (const SavedRun& replaced : runs_.add(run, merged)) {
+    for (const auto& [number, segment] : replaced.segments) {
+      segment.file->discard(segment.offset, segment.end_offset - segment.offset);
+    }
+  }
+}
+
+void Journal::settle() noexcept {
+  if (saving_.valid()) saving_.wait();
+}
+
+}  // namespace spillway

@@ -1,0 +1,75 @@
+// What people type or save: tables, keys and configuration. The first line of an input is options.
+#include <spillway/job_conf.h>
+
+#include "libsort/base/text.h"
+#include "libsort/keys/locale.h"
+#include "libsort/sort/sort_files.h"
+#include "libsort/task/key_fields.h"
+#include "tests/fuzz/target.h"
+
+namespace spillway::fuzz {
+namespace {
+
+std::vector<std::string_view> take_words(std::string_view& input) {
+  const std::string_view line = input.substr(0, input.find('\n'));
+  input.remove_prefix(std::min(line.size() + 1, input.size()));
+  return split(line.substr(0, 60), ' ');
+}
+
+SortRequest request_for(std::string_view input) {
+  static const auto locale = std::make_shared<Locale>("C");
+  SortRequest request{.inputs = {as_file(input)}};
+  request.records.ordering.locale = locale;
+  request.settings = {.memory_bytes = 32 * kMiB, .threads = 1, .io = IoBackend::sync};
+  return request;
+}
+
+const Target csv("csv", [](std::string_view input) {
+  const std::vector<std::string_view> columns = take_words(input);
+  SortRequest request = request_for(input);
+  request.records.csv = true;
+  for (const std::string_view column : columns) {
+    if (!column.empty()) request.records.table.columns.push_back(parse_column(column));
+  }
+  std::size_t bytes = 0;
+  sort_files(request, [&](std::string_view record) { bytes += record.size(); });
+  check(bytes <= input.size() + 1, "records came from nothing");
+});
+
+const Target keys("keys", [](std::string_view input) {
+  const std::vector<std::string_view> words = take_words(input);
+  SortRequest request = request_for(input);
+  LineOrdering& ordering = request.records.ordering;
+  for (std::string_view word : words) {
+    if (consume(word, "-t")) {
+      ordering.syntax.separator = take_byte(word);
+    } else if (word.starts_with('+')) {
+      if (const auto key = parse_obsolete_key(word, words.back())) ordering.keys.push_back(*key);
+    } else if (!word.starts_with('-')) {
+      ordering.keys.push_back(parse_key(word));
+    }
+  }
+  std::size_t bytes = 0;
+  sort_files(request, [&](std::string_view record) { bytes += record.size() + 1; });
+  check(bytes == input.size() + (input.empty() || input.ends_with('\n') ? 0 : 1), "a line is lost");
+});
+
+const Target configuration("configuration", [](std::string_view input) {
+  // An inclusion would have the fuzzer open whatever path it makes up.
+  if (input.find("include") != std::string_view::npos ||
+      input.find('\0') != std::string_view::npos) {
+    return;
+  }
+  mapreduce::JobConf conf;
+  conf.load(as_file(input));
+  for (const char* const key : {"a", "io.sort.mb", "mapreduce.job.reduces"}) {
+    succeeds([&] { return conf.get_list(key); });
+    succeeds([&] { return conf.get_int(key); });
+    succeeds([&] { return conf.get_double(key); });
+    succeeds([&] { return mapreduce::parse_key_fields(conf, key); });
+    succeeds([&] { Settings().set(conf.get("a").value_or(""), conf.get(key).value_or("")); });
+  }
+});
+
+}  // namespace
+}  // namespace spillway::fuzz

@@ -1,0 +1,124 @@
+// spillway sort where the real system denies it space, descriptors, memory, threads or peace.
+#include "tests/tools/sort_fixture.h"
+
+namespace spillway::test {
+namespace {
+
+class Harsh : public SortCommand {
+ protected:
+  [[nodiscard]] bool can_mount() const { return run("unshare -rm mount -t tmpfs x .").status == 0; }
+
+  // Runs `script` where `tiny` is a file system of 1 MiB.
+  static std::string on_tiny_disk(const std::string& script) {
+    return "mkdir -p tiny; export spill; unshare -rm bash -eo pipefail -c " +
+           shell_quote("mount -t tmpfs -o size=1m x tiny\n" + script);
+  }
+};
+
+TEST_F(Harsh, AFullFileSystemIsNamedAndNothingIsLost) {
+  SPILLWAY_NEEDS(can_mount(), "user namespaces");
+  ok("mkdir tiny");
+  const std::string check = " || status=$?; test -z \"$(ls tiny)\"; exit $status";
+  expect_harmless_failure(
+      on_tiny_disk("spillway sort -D io.sort.mb=1 -T tiny -o small big" + check), 2,
+      AllOf(HasSubstr("temporary file in 'tiny'"), HasSubstr("No space left")));
+  expect_harmless_failure(on_tiny_disk("spillway sort -o tiny/out big" + check), 2,
+                          AllOf(HasSubstr("'tiny/out'"), HasSubstr("No space left")));
+}
+
+TEST_F(Harsh, SpillsAndMergesGoOnInADirectoryThatHasRoom) {
+  SPILLWAY_NEEDS(can_mount(), "user namespaces");
+  ok(on_tiny_disk(R"(printf '%0*d\n' 1500000 1 >long; cat big long big >mixed
+    for options in --parallel=1 '--parallel=3 --batch-size=2' '--spill-codec lz4'; do
+      spillway sort -T tiny $spill $options big | cmp - sorted
+      spillway sort -T tiny $spill $options mixed | cmp - <(sort mixed)
+    done
+    head -c 1M /dev/zero >tiny/full; spillway sort -T tiny $spill big | cmp - sorted)"));
+}
+
+TEST_F(Harsh, AResumedSortGoesOnOnceThereIsRoom) {
+  SPILLWAY_NEEDS(can_mount(), "user namespaces");
+  ok(on_tiny_disk(R"(set -- -D io.sort.mb=1 --resume tiny/state -o out big
+    spillway sort "$@" 2>message && exit 1
+    grep -q 'No space left.*are kept' message; mount -o remount,size=4m tiny
+    spillway sort "$@" --stats stats; cmp out sorted; grep -q resumed stats)"));
+}
+
+// The draft fits beside the old contents, but a second copy of it does not.
+TEST_F(Harsh, SpaceIsReservedBeforeAFileIsOverwritten) {
+  SPILLWAY_NEEDS(can_mount(), "user namespaces");
+  ok(on_tiny_disk(R"sh(head -n 7000 big >part; echo old >tiny/out; ln tiny/out tiny/twin
+    spillway sort -o tiny/out part 2>message && exit 1
+    grep -q 'No space left' message
+    test "$(cat tiny/*)" = $'old\nold'; test "$(du -k tiny | cut -f 1)" -lt 20)sh"));
+}
+
+TEST_F(Harsh, TwelveDescriptorsAreEnough) {
+  ok(R"(split -n l/40 sorted piece; mkdir a b
+    for options in '' '--parallel=8 -T a -T b' '--resume state --batch-size=2'; do
+      (ulimit -n 12; spillway sort $spill $options -o out piece*); cmp out sorted
+    done
+    (ulimit -n 12; spillway sort -m -T . -o out piece*); cmp out sorted)");
+}
+
+#ifndef SPILLWAY_SANITIZED  // A sanitizer reserves terabytes.
+TEST_F(Harsh, AnyLimitOnAddressSpaceGivesTheResultOrAMessage) {
+  ok(R"sh(for limit in {14..62..4} 100 400; do
+      echo old >out
+      if (ulimit -v $((limit * 1024)); spillway sort --parallel=4 -T . -o out big 2>message); then
+        cmp out sorted
+      else
+        test $? = 2; test $limit -lt 50; grep -qi memory message; test "$(cat out)" = old
+      fi
+    done)sh");
+}
+#endif
+
+TEST_F(Harsh, OneThreadDoesAllIfNoOtherCanBeMade) {
+  SPILLWAY_NEEDS(has_program("strace"), "strace");
+  ok(R"(for options in '' '--resume state'; do
+      traced -e inject=clone,clone3:error=EAGAIN spillway sort $spill --parallel=4 $options -o out big
+      grep -q INJECTED ../trace; cmp out sorted
+    done)");
+}
+
+TEST_F(Harsh, ASignalAtAnyMomentLeavesTheOldOutputOrTheNew) {
+  ok(R"sh(set -m; RANDOM=1; : >out; before=$(ls)
+    for signal in INT TERM KILL; do for round in {1..12}; do
+      echo old >out; spillway sort $spill --batch-size=2 -o out big &
+      sleep 0.0$((RANDOM % 3))$((RANDOM % 10)); kill -$signal $! 2>/dev/null || true
+      if wait $!; then cmp out sorted; else test $? -gt 128; test "$(head -c 4 out)" = old || cmp out sorted; fi
+      # No handler runs between the naming of the finished draft and its rename.
+      test $signal != KILL || rm -f spillway-output-*
+      test "$(ls)" = "$before"
+    done; done)sh");
+}
+
+TEST_F(Harsh, StoppingAndContinuingChangesNothing) {
+  ok(R"(cat big{,,,,} >more; sort more >sorted
+    for io in uring sync; do
+      spillway sort $spill --io $io --batch-size=2 --parallel=3 <(cat more) > >(cat >out) &
+      sorting=$!
+      while kill -STOP $sorting 2>/dev/null; do kill -CONT $sorting || true; sleep 0.001; done
+      wait $sorting; until cmp -s out sorted; do sleep 0.01; test $SECONDS -lt 100; done
+    done)");
+}
+
+// The compressor of spills is what cuts it, so that this happens in the middle.
+TEST_F(Harsh, AnInputThatShrinksIsAnError) {
+  ok(R"(printf '#!/bin/sh\ntruncate -s 2500000 big; exec cat\n' >cutter; chmod +x cutter)");
+  expect_harmless_failure(
+      "spillway sort $spill --parallel=1 --compress-program=./cutter -o small big", 2,
+      HasSubstr("'big' shrank while it was being read, at offset 2500000"));
+}
+
+TEST_F(Harsh, TemporaryFilesArePrivate) {
+  EXPECT_EQ(
+      ok(R"sh(umask 0; mkfifo pipe; mkdir t; spillway sort -D io.sort.mb=1 --parallel=1 -T t -o out pipe &
+    exec 3>pipe; cat big big >&3
+    find /proc/$!/fd -lname '*/t/*' -exec stat -L -c %a {} +; exec 3>&-; wait $!)sh"),
+      "600\n");
+}
+
+}  // namespace
+}  // namespace spillway::test

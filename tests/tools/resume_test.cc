@@ -1,0 +1,136 @@
+// spillway sort --resume.
+#include "tests/tools/sort_fixture.h"
+
+namespace spillway::test {
+namespace {
+
+class Resume : public SortCommand {
+ protected:
+  // Scripts have `resume`, which sorts `big` unless given other words, and `cut_short N`, which
+  // does so until a file reaches N KiB.
+  static std::string with_resume(const std::string& script) {
+    return R"sh(resume() {
+        spillway sort -D io.sort.mb=1 -D io.sort.spill.percent=0.2 --parallel=1 --resume state \
+          --stats ../stats -o out "${@-big}"
+      }
+      cut_short() { (ulimit -f "$1"; shift; ! resume "$@" 2>../message); grep -q 'are kept' ../message; }
+      )sh" +
+           script;
+  }
+
+  [[nodiscard]] std::size_t resumed_runs() const {
+    const nlohmann::json spills = nlohmann::json::parse(scratch_.read("../stats"))["spills"];
+    return std::count_if(spills.begin(), spills.end(),
+                         [](const auto& spill) { return spill["trigger"] == "resumed"; });
+  }
+  [[nodiscard]] std::uint64_t bytes_read() const {
+    return nlohmann::json::parse(scratch_.read("../stats"))["counters"]["BYTES_READ"];
+  }
+};
+
+TEST_F(Resume, GoesOnFromTheLastSpillKeepsItsFilesPrivateAndCleansUp) {
+  EXPECT_EQ(
+      ok(with_resume("umask 0; cut_short 2000; test ! -e out; stat -c '%a %n' state state/*")),
+      "700 state\n600 state/spillway-manifest\n600 state/spillway-runs-0\n");
+  ok(with_resume("resume; cmp out sorted"));
+  EXPECT_GE(resumed_runs(), 8U);
+  EXPECT_LT(bytes_read(), 1'400'000U);
+  EXPECT_THAT(scratch_.list(), ElementsAre("big", "out", "small", "sorted"));
+}
+
+TEST_F(Resume, GoesOnFromTheLastMergeInOtherMemoryAndLeavesWhatIsNotItsOwn) {
+  ok(with_resume(R"sh(mkdir state; touch state/mine; cut_short 7000 --batch-size=2 big
+    test "$(du -k state | cut -f 1)" -lt 4500
+    spillway sort --resume state -S 40M --parallel=3 --stats ../stats big | cmp - sorted)sh"));
+  EXPECT_EQ(bytes_read(), 0U);
+  EXPECT_LT(resumed_runs(), 8U);
+  EXPECT_THAT(scratch_.list("state"), ElementsAre("mine"));
+}
+
+TEST_F(Resume, GivesWhatAnUnbrokenSortDoesInEveryMode) {
+  ok(R"(spillway gen --kind words --bytes 6MB -o words; split -n l/3 big part; gzip -k partab
+    spillway gen --kind csv --bytes 1MB -o a.csv; cp a.csv b.csv; : >empty
+    for n in {1..12}; do echo "$n"; printf '%0*d\n' 1100000 $((n * 7 % 12)); done >long)");
+  for (const auto& [words, kibibytes] : std::vector<std::pair<std::string, int>>{
+           {"-s -k1.1,1.1 empty partaa partab.gz small partac", 1500},
+           {"--count words", 300},
+           {"-u words", 200},
+           {"--limit 20000 big", 900},
+           {"--record-size 100 --key-size 1 -r big", 1500},
+           {"--csv --by date:date empty a.csv b.csv", 1500},
+           {"--header=2 --spill-codec lz4 big", 1500},
+           {"-R --random-source sorted big", 1500},
+           {"long", 8000}}) {
+    SCOPED_TRACE(words);
+    ok(with_resume("set -- " + words + "; cut_short " + std::to_string(kibibytes) +
+                   R"( "$@"; resume "$@"; spillway sort "$@" | cmp - out; test ! -e state)"));
+    EXPECT_GT(resumed_runs(), 0U);
+  }
+}
+
+TEST_F(Resume, NamesABadCellByItsLineInTheWholeFile) {
+  const Outcome outcome = run(with_resume(R"((echo n; seq 200000; echo x) >table
+    set -- --csv --by n:number table; cut_short 300 "$@" && resume "$@")"));
+  EXPECT_THAT(outcome.err, HasSubstr("'table', line 200002"));
+  EXPECT_THAT(scratch_.list(), testing::Not(testing::Contains("state")));
+}
+
+TEST_F(Resume, RefusesAnotherSortAndNamesTheDifference) {
+  ok(with_resume("cut_short 2000; cp -r state ../before"));
+  for (const auto& [script, difference] : std::vector<std::pair<std::string, std::string>>{
+           {"resume -k2,3.4nr big", "the order was by whole lines and is now -k2,3.4nr"},
+           {"resume -u big", "-u was off and is now on"},
+           {"resume --limit 5 big", "--limit was not set and is now 5"},
+           {"LC_ALL=C.UTF-8 resume", "the locale of LC_COLLATE was C and is now C.UTF-8"},
+           {"resume big small", "the number of inputs was 1 and is now 2"},
+           {"resume sorted", "an input was big and is now sorted"},
+           {"resume - <big", "cannot read standard input a second time"},
+           {"resume <(cat big)", "it is a pipe"},
+           {"resume -m big", "--resume and -m are incompatible"},
+           {"resume -R big", "--random-source"},
+           {"flock state spillway sort --resume state big", "another sort is using 'state'"},
+           {"cp -p big ../old; printf x 1<>big; touch -r ../old big; resume",
+            "the status change time of 'big' was"},
+           {"echo >>big; resume", "the size of 'big' was 3000000 and is now 3000001"}}) {
+    expect_harmless_failure(with_resume(script), 2, HasSubstr(difference));
+  }
+  ok("diff -r state ../before");
+}
+
+TEST_F(Resume, MakesADamagedRunAgainAndReportsADamagedManifest) {
+  for (const char* const damage :
+       {"printf oops | dd of=spillway-runs-0 bs=1 seek=1000000 conv=notrunc status=none",
+        "truncate -s 1000000 spillway-runs-0", "rm spillway-runs-0"}) {
+    const Outcome outcome = run(with_resume(std::string("cut_short 2000; (cd state; ") + damage +
+                                            "); resume && cmp out sorted"));
+    EXPECT_EQ(outcome.status, 0) << damage;
+    EXPECT_THAT(outcome.err, HasSubstr("warning: 'state/spillway-runs-0' is damaged at offset"));
+    EXPECT_LT(resumed_runs(), 6U);
+  }
+  ok(with_resume("cut_short 2000; truncate -s -9 state/spillway-manifest; resume; cmp out sorted"));
+  ok(with_resume(
+      "cut_short 2000; printf x | dd of=state/spillway-manifest bs=1 seek=50 conv=notrunc"));
+  expect_harmless_failure(with_resume("resume"), 2,
+                          HasSubstr("'state/spillway-manifest' is damaged"));
+}
+
+// Each frame is sound and in its place, but they are those of another input.
+TEST_F(Resume, DoesNotTakeAnotherSortsRunsForItsOwn) {
+  const Outcome outcome =
+      run(with_resume(R"(tr 0 1 <big >other; cut_short 2000 other; mv state ../other
+    cut_short 2000; cp ../other/spillway-runs-0 state; resume && cmp out sorted)"));
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("it is not the run that was saved there"));
+}
+
+TEST_F(Resume, OutlastsKillsAtRandomMoments) {
+  ok(R"sh(RANDOM=1; cat big big big >more; sort more >sorted; kills=0
+    until spillway sort -D io.sort.mb=1 --batch-size=2 --resume state -o out more &
+      sleep "$((kills / 100)).$(printf %02d%d $((kills % 100)) $((RANDOM % 10)))"
+      kill -KILL $! 2>/dev/null; wait $!
+    do test $? = 137; test ! -e out || cmp out sorted; kills=$((kills + 1)); done
+    cmp out sorted; test $kills -gt 0; test ! -e state/spillway-manifest)sh");
+}
+
+}  // namespace
+}  // namespace spillway::test
