@@ -15,6 +15,7 @@
 
 #include "libsort/base/bytes.h"
 #include "libsort/base/text.h"
+#include "libsort/base/at_exit.h"
 
 namespace spillway {
 namespace {
@@ -24,11 +25,11 @@ std::string read_text(const std::string& path) {
   std::string text;
   const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (fd < 0) return text;
+  const AtExit closing([fd] { close(fd); });
   std::array<char, 4096> buffer;
   for (ssize_t size = 0; (size = read(fd, buffer.data(), buffer.size())) > 0;) {
     text.append(buffer.data(), size);
   }
-  close(fd);
   return text;
 }
 

@@ -57,7 +57,9 @@ File copied_aside(const File& file) {
 Pipe make_pipe(const std::string& name) {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) throw system_failure("cannot make " + name, errno);
-  const Pipe low{{ends[0], name}, {ends[1], name}};
+  Pipe low{{ends[0], ""}, {ends[1], ""}};  // Both have an owner before anything can fail.
+  low.reading.rename(name);
+  low.writing.rename(name);
   return {copied_aside(low.reading), copied_aside(low.writing)};
 }
 

@@ -40,7 +40,7 @@ void make_directories(const fs::path& path) {
 void sync_directory(const std::string& path) {
   const File directory = File::open(path, O_RDONLY | O_DIRECTORY);
   if (directory.fd() >= 0) return directory.sync();
-  if (errno != EACCES) throw system_failure("cannot sync " + directory.name(), errno);
+  if (errno != EACCES && errno != EOPNOTSUPP) throw system_failure("cannot sync " + directory.name(), errno);
 }
 
 void make_read_only(const fs::path& path) {

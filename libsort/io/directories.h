@@ -8,7 +8,7 @@ namespace spillway {
 // As mkdir -p. Throws Error.
 void make_directories(const std::filesystem::path& path);
 
-// Makes the names in it survive a power cut. Does nothing if it may be written but not read.
+// Makes the names in it survive a power cut. Does nothing if it may not be opened.
 void sync_directory(const std::string& path);
 
 // Leaves the owner the right to read and to run all in the tree, and nothing else. Follows no link.

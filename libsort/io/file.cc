@@ -21,7 +21,9 @@ File::~File() {
 }
 
 File File::borrow(int fd, std::string name) {
-  File file(fd, std::move(name));
+  File file;
+  file.fd_ = fd;
+  file.name_ = std::move(name);
   file.owned_ = false;
   return file;
 }

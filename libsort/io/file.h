@@ -16,7 +16,10 @@ class File {
  public:
   File() = default;
   // Takes ownership of `fd`.
-  File(int fd, std::string name) : fd_(fd), name_(std::move(name)) {}
+  File(int fd, std::string_view name) : File() {
+ fd_ = fd;  // Before the copy, so that running out of memory closes it.
+ name_ = name;
+}
   File(File&& other) noexcept { *this = std::move(other); }
   File& operator=(File&& other) noexcept;
   ~File();

@@ -69,7 +69,7 @@ class Sweep : public testing::TestWithParam<Call> {
     mapreduce::JobConf conf;
     for (const auto& [key, value] : {std::pair{"spillway.io", "sync"},
                                      {"mapreduce.task.io.sort.mb", "1"},
-                                     {"mapreduce.map.sort.spill.percent", "0.01"},
+                                     {"io.sort.record.percent", "0.004"},
                                      {"mapreduce.task.io.sort.factor", "2"},
                                      {"mapreduce.reduce.merge.inmem.threshold", "1"},
                                      {"mapreduce.reduce.shuffle.parallelcopies", "2"}}) {

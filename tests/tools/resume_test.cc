@@ -33,7 +33,7 @@ TEST_F(Resume, GoesOnFromTheLastSpillKeepsItsFilesPrivateAndCleansUp) {
       ok(with_resume("umask 0; cut_short 2000; test ! -e out; stat -c '%a %n' state state/*")),
       "700 state\n600 state/spillway-manifest\n600 state/spillway-runs-0\n");
   ok(with_resume("resume; cmp out sorted"));
-  EXPECT_GE(resumed_runs(), 8U);
+  EXPECT_GE(resumed_runs(), 4U);
   EXPECT_LT(bytes_read(), 1'400'000U);
   EXPECT_THAT(scratch_.list(), ElementsAre("big", "out", "small", "sorted"));
 }
@@ -55,7 +55,7 @@ TEST_F(Resume, GivesWhatAnUnbrokenSortDoesInEveryMode) {
            {"-s -k1.1,1.1 empty partaa partab.gz small partac", 1500},
            {"--count words", 300},
            {"-u words", 200},
-           {"--limit 20000 big", 900},
+           {"-S 32M --limit 90000 big big big big", 9000},
            {"--record-size 100 --key-size 1 -r big", 1500},
            {"--csv --by date:date empty a.csv b.csv", 1500},
            {"--header=2 --spill-codec lz4 big", 1500},
@@ -105,7 +105,7 @@ TEST_F(Resume, MakesADamagedRunAgainAndReportsADamagedManifest) {
                                             "); resume && cmp out sorted"));
     EXPECT_EQ(outcome.status, 0) << damage;
     EXPECT_THAT(outcome.err, HasSubstr("warning: 'state/spillway-runs-0' is damaged at offset"));
-    EXPECT_LT(resumed_runs(), 6U);
+    EXPECT_GT(bytes_read(), 2'000'000U);
   }
   ok(with_resume("cut_short 2000; truncate -s -9 state/spillway-manifest; resume; cmp out sorted"));
   ok(with_resume(

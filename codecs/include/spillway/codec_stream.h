@@ -63,8 +63,8 @@ struct DecoderOptions {
   // at once. A stream that needs more than this is an Error (limit). Values below 256 KiB mean
   // 256 KiB. 8 MiB admits what the tools write, unless told `--long` or `--ultra`.
   std::size_t max_window_bytes = std::size_t{128} << 20;
-  // Ends the message of that error.
-  std::string window_remedy = "decompress it with the codec's own tool";
+  // Ends the message of that error. If it is empty, the message points to the codec's own tool.
+  std::string window_remedy;
 };
 
 // Decodes a stream and all that are concatenated to it, in either framing.
