@@ -4,10 +4,11 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from inputs import Inputs
 from workloads import Task, Workload
 
-MEMORY_MIB = 256
-PEERS = ("gnu", "debian", "copy", "duckdb")
+PROGRAMS = ("gnu", "debian", "copy", "duckdb")
+PEERS = (*PROGRAMS, "one-thread")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Field:
     peers: dict[str, str]  # The program behind each of PEERS that takes part.
     threads: int
     scratch: Path
+    inputs: Inputs
 
     def output(self, workload: Workload) -> Path:
         return self.scratch / ("output.gz" if workload.task is Task.GZIP else "output")
@@ -38,56 +40,87 @@ class Field:
     def contenders(self, workload: Workload, files: list[Path]) -> list[Contender]:
         """Spillway comes first."""
         ours = [self.spillway, "sort"]
-        field = [Contender("spillway", self._sort(ours, workload, files, self.threads))]
+        extra = {Task.UNCACHED: ["-D", "spillway.spill.direct=true", "--fsync"],
+                 Task.RESUME: ["--resume", str(self.scratch / "resume")]}.get(workload.task, [])
+        field = [Contender("spillway", self._sort(ours + extra, workload, files))]
         if workload.task is Task.BZIP2:
-            return [*field, Contender("one thread", self._sort(ours, workload, files, 1))]
+            return [*field, Contender("one-thread", self._sort(ours, workload, files, 1))]
+        if workload.task is Task.RESUME:
+            return [*field, Contender("synced", self._sort([*ours, "--fsync"], workload, files)),
+                    Contender("plain", self._sort(ours, workload, files))]
+        if workload.shape:
+            ordinary = [self.inputs.generated(workload.kind, workload.size_bytes)]
+            field.append(Contender("ordinary", self._sort(ours, workload, ordinary), sorts=False))
         for peer, program in self.peers.items():
-            if workload.task is Task.CSV:
-                if peer == "duckdb":
-                    field.append(Contender(peer, self._duckdb(program, workload, files[0])))
-            elif peer in ("gnu", "debian"):
-                field.append(Contender(peer, self._gnu(program, workload, files)))
-            elif peer == "copy" and workload.task is Task.SORT:
-                field.append(Contender(peer, self._copy(program, workload, files[0]), sorts=False))
+            if command := self._peer(peer, program, workload, files):
+                field.append(Contender(peer, command, sorts=peer != "copy"))
         return field
 
-    def _options(self, workload: Workload, threads: int) -> list[str]:
-        return ["-S", f"{MEMORY_MIB}M", f"--parallel={threads}", "-T", str(self.scratch),
-                *workload.options]
+    def _peer(self, peer: str, program: str, workload: Workload, files: list[Path]) -> list[str]:
+        """Empty if it has no part in this race."""
+        if peer in ("gnu", "debian") and workload.task not in (Task.CSV, Task.UNCACHED):
+            return self._gnu(program, workload, files)
+        if peer == "duckdb" and (workload.query or workload.task is Task.CSV):
+            return self._duckdb(program, workload, files[0])
+        if peer == "copy" and workload.task in (Task.SORT, Task.UNCACHED) and not workload.shape:
+            return self._copy(program, workload, files[0])
+        if peer == "one-thread" and peer in workload.targets:
+            return self._sort([program, "sort"], workload, files, 1)
+        return []
+
+    def _options(self, workload: Workload, threads: int | None = None) -> list[str]:
+        return ["-S", f"{workload.memory_mib}M", f"--parallel={threads or self.threads}",
+                "-T", str(self.scratch), *workload.options]
 
     def _sort(self, program: list[str], workload: Workload, files: list[Path],
-              threads: int) -> list[str]:
+              threads: int | None = None) -> list[str]:
         extra = {Task.COUNT: ["--count"],
                  Task.CSV: ["--csv", "--by", "date:date", "--by", "amount:number:desc"]}
         output = [] if workload.task is Task.CHECK else ["-o", str(self.output(workload))]
+        if len(files) > 1000:  # The length of a command line is limited.
+            (self.scratch / "names").write_text("\0".join(map(str, files)))
+        names = [f"--files0-from={self.scratch}/names"] if len(files) > 1000 else map(str, files)
         return [*program, *self._options(workload, threads), *extra.get(workload.task, []),
-                *output, *map(str, files)]
+                *output, *names]
 
     def _gnu(self, program: str, workload: Workload, files: list[Path]) -> list[str]:
-        sort = shlex.join([program, *self._options(workload, self.threads)])
+        sort = shlex.join([program, *self._options(workload)])
         source, output = shlex.quote(str(files[0])), shlex.quote(str(self.output(workload)))
         if workload.task is Task.COUNT:
             return pipeline(f"{sort} {source} | uniq -c >{output}")
         if workload.task is Task.GZIP:
             return pipeline(f"pigz -dc {source} | {sort} | pigz -6 -p {self.threads} >{output}")
-        return self._sort([program], workload, files, self.threads)
+        return self._sort([program], workload, files)
 
     def _copy(self, program: str, workload: Workload, source: Path) -> list[str]:
         """The I/O that any external sort must do: to a temporary file, and from there onward."""
         middle = self.scratch / "copy"
-        steps = [[program, f"if={start}", f"of={end}", "bs=1M", "status=none"]
+        how = (["bs=64M", "iflag=direct", "oflag=direct", "conv=fsync"]
+               if workload.task is Task.UNCACHED else ["bs=1M"])
+        steps = [[program, f"if={start}", f"of={end}", *how, "status=none"]
                  for start, end in ((source, middle), (middle, self.output(workload)))]
         return pipeline(" && ".join(map(shlex.join, [*steps, ["rm", str(middle)]])))
 
     def _duckdb(self, program: str, workload: Workload, source: Path) -> list[str]:
-        # Ids rise through the file, so the last key gives the order of a stable sort.
+        path, output = sql_string(source), sql_string(self.output(workload))
+        if query := workload.query:
+            dialect = f"delim e'{query.delimiter}', quote '', escape '', header false"
+            statement = f"""
+                COPY (SELECT {query.select}
+                      FROM read_csv({path}, header = false, auto_detect = false, quote = '',
+                          escape = '', delim = e'{query.delimiter}', columns = {{{query.columns}}})
+                      ORDER BY {query.order})
+                TO {output} (FORMAT csv, {dialect})"""
+        else:  # Ids rise through the file, so the last key gives the order of a stable sort.
+            statement = f"""
+                COPY (FROM read_csv({path}, header = true, auto_detect = false,
+                          delim = ',', quote = '"', escape = '"',
+                          columns = {{id: 'BIGINT', name: 'VARCHAR', note: 'VARCHAR',
+                                      date: 'DATE', amount: 'DECIMAL(18, 2)'}})
+                      ORDER BY date, amount DESC, id)
+                TO {output} (FORMAT csv, HEADER)"""
         return [program, "-c", f"""
-            SET memory_limit = '{MEMORY_MIB}MiB';
+            SET memory_limit = '{workload.memory_mib}MiB';
             SET threads = {self.threads};
             SET temp_directory = {sql_string(self.scratch / "duckdb")};
-            COPY (FROM read_csv({sql_string(source)}, header = true, auto_detect = false,
-                      delim = ',', quote = '"', escape = '"',
-                      columns = {{id: 'BIGINT', name: 'VARCHAR', note: 'VARCHAR', date: 'DATE',
-                                  amount: 'DECIMAL(18, 2)'}})
-                  ORDER BY date, amount DESC, id)
-            TO {sql_string(self.output(workload))} (FORMAT csv, HEADER)"""]
+            {statement}"""]

@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from hard_inputs import reshape
 from workloads import Task, Workload
 
 MERGE_PIECES = 16
@@ -25,6 +26,8 @@ class Inputs:
     def files(self, workload: Workload) -> list[Path]:
         plain = self.generated(workload.kind, workload.size_bytes,
                                scales=workload.task is not Task.STARTUP)
+        if workload.shape:
+            return reshape(plain, workload.shape)
         if workload.task is Task.GZIP:
             return [self._make(f"{plain.name}.gz", ["pigz", "-6", "-c", str(plain)])]
         if workload.task is Task.BZIP2:

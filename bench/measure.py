@@ -62,6 +62,13 @@ def warm(files: list[Path]) -> None:
                 pass
 
 
+def evict(files: list[Path]) -> None:
+    for path in files:
+        with path.open("rb") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 def fingerprint(task: Task, output: Path) -> str:
     """Equal for outputs that mean the same, however they are compressed or their cells quoted."""
     digest = hashlib.sha256()

@@ -4,6 +4,7 @@ Fails if a contender does, or if outputs differ. A missed target is only reporte
 """
 
 import argparse
+import json
 import os
 import shutil
 import subprocess
@@ -11,14 +12,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+import chart
 import duels
 import hadoop_duels
 import sorter_duels
-from contenders import MEMORY_MIB, PEERS, Field
+from contenders import PEERS, PROGRAMS, Field
 from inputs import Inputs
-from measure import RaceError, Run, fingerprint, measure, warm
-from report import Result, markdown, to_json
-from workloads import WORKLOADS, Task, Workload
+from measure import RaceError, Run, evict, fingerprint, measure, warm
+from report import Result, headline, markdown, to_json
+from workloads import GROUPS, WORKLOADS, Query, Task, Workload
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 DUELS = {**hadoop_duels.DUELS, **sorter_duels.DUELS}
@@ -26,7 +28,7 @@ STARTUP_REPEATS = 200
 
 
 def parse_arguments(words: list[str]) -> argparse.Namespace:
-    known = [workload.name for workload in WORKLOADS] + list(DUELS)
+    known = [*GROUPS, *(workload.name for workload in WORKLOADS), *DUELS]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help=f"workloads (default all): {', '.join(known)}")
@@ -39,6 +41,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     add("--data", type=Path, default=BUILD / "bench-data", metavar="DIR",
         help="where inputs are kept and outputs written")
     add("--json", type=Path, metavar="FILE", help="every run (default results.json in --data)")
+    add("--chart", type=Path, metavar="FILE", help="draw the seven as SVG")
     add("--spillway", default=str(BUILD / "bin/spillway"), metavar="PATH")
     add("--file", type=Path, metavar="PATH", help="race on this file; sort's options follow --")
     add("--locale", default="C", help="LC_ALL for --file (default C)")
@@ -59,9 +62,10 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     return arguments
 
 
-def find_peers(wanted: list[str]) -> dict[str, str]:
+def find_peers(wanted: list[str], spillway: str) -> dict[str, str]:
     programs = {"gnu": os.environ.get("SPILLWAY_GNU_SORT", ""), "debian": "/usr/bin/sort",
-                "copy": "dd", "duckdb": os.environ.get("SPILLWAY_DUCKDB", "duckdb")}
+                "copy": "dd", "duckdb": os.environ.get("SPILLWAY_DUCKDB", "duckdb"),
+                "one-thread": spillway}
     found = {}
     for peer in wanted:
         if program := shutil.which(programs[peer]):
@@ -82,27 +86,41 @@ def race(field: Field, workload: Workload, files: list[Path], rounds: int,
     repeats = STARTUP_REPEATS if workload.task is Task.STARTUP else 0
     runs: dict[str, list[Run]] = {contender.name: [] for contender in contenders}
     warm(files)
-    measure(contenders[0].command, workload.locale, output, 0)  # The warm-up sets the answer.
+    stats = field.scratch / "stats.json"
+    asks_stats = [] if workload.task is Task.CHECK else [f"--stats={stats}"]
+    measure(contenders[0].command + asks_stats, workload.locale, output, 0)  # The warm-up.
+    temp_bytes = json.loads(stats.read_text())["peak_temp_bytes"] if asks_stats else 0
     answer = fingerprint(workload.task, output)
     for round_number in range(rounds):
         running = contenders if round_number < peer_rounds else contenders[:1]
         first = round_number % len(running)  # So that nobody always follows the same program.
         for contender in running[first:] + running[:first]:
-            run = measure(contender.command, workload.locale, output, repeats)
+            if workload.task is Task.UNCACHED:
+                evict(files)
+            try:
+                run = measure(contender.command, workload.locale, output, repeats)
+            except RaceError:
+                if contender.name != "duckdb":
+                    raise
+                print(f"{workload.name}: duckdb cannot do this job", file=sys.stderr)
+                continue
             runs[contender.name].append(run)
             print(f"{workload.name}: {contender.name} {run.wall_seconds:.4f} s", file=sys.stderr)
             if contender.sorts and fingerprint(workload.task, output) != answer:
                 raise RaceError(f"{workload.name}: {contender.name}'s output differs from "
                                 "spillway's first")
     output.unlink(missing_ok=True)
-    return Result(workload, sum(path.stat().st_size for path in files), runs)
+    return Result(workload, sum(path.stat().st_size for path in files), temp_bytes,
+                  {name: timed for name, timed in runs.items() if timed})
 
 
 def select_workloads(arguments: argparse.Namespace) -> list[Workload]:
     if arguments.file:
-        return [Workload(arguments.file.name, "", 0, arguments.sort_options, target=None,
-                         locale=arguments.locale)]
-    return [load for load in WORKLOADS if not arguments.names or load.name in arguments.names]
+        is_plain = not arguments.sort_options and arguments.locale == "C"
+        return [Workload(arguments.file.name, "", 0, arguments.sort_options, targets={},
+                         locale=arguments.locale, query=Query() if is_plain else None)]
+    return [load for name, group in GROUPS.items() for load in group
+            if not arguments.names or name in arguments.names or load.name in arguments.names]
 
 
 def run_duels(arguments: argparse.Namespace, arena: duels.Arena) -> tuple[list[duels.Duel], bool]:
@@ -125,13 +143,14 @@ def main() -> int:
     data = arguments.data.resolve()
     data.mkdir(parents=True, exist_ok=True)
     inputs = Inputs(data, arguments.spillway, arguments.scale)
-    peers = find_peers(arguments.peers)
-    programs = {"spillway": arguments.spillway, **peers}
+    peers = find_peers(arguments.peers, arguments.spillway)
+    programs = {"spillway": arguments.spillway,
+                **{name: peers[name] for name in PROGRAMS if name in peers}}
     versions = {name: version(program) for name, program in programs.items()}
     workloads = select_workloads(arguments)
     results = []
     with tempfile.TemporaryDirectory(dir=data) as scratch:
-        field = Field(arguments.spillway, peers, arguments.threads, Path(scratch))
+        field = Field(arguments.spillway, peers, arguments.threads, Path(scratch), inputs)
         for workload in workloads:
             try:
                 files = [arguments.file.resolve()] if arguments.file else inputs.files(workload)
@@ -143,12 +162,14 @@ def main() -> int:
             arguments, duels.Arena(arguments.spillway, inputs, arguments.threads, Path(scratch)))
 
     if results:
-        print(f"{markdown(results)}\n\nSorts had -S {MEMORY_MIB}M.\n")
+        print(f"{markdown(results)}\n")
+    if arguments.chart:
+        arguments.chart.write_text(chart.svg(headline(results) or results))
     if fought:
         print(f"{duels.markdown(fought)}\n")
     print(f"Medians, with {field.threads} threads.")
     print("\n".join(f"- {name}: {text}" for name, text in versions.items()))
-    setting = {"memory_mib": MEMORY_MIB, "threads": field.threads, "versions": versions,
+    setting = {"threads": field.threads, "versions": versions,
                "duels": {duel.work: duel.seconds for duel in fought}}
     (arguments.json or data / "results.json").write_text(to_json(results, setting))
     return 0 if len(results) == len(workloads) and are_all_fought else 1

@@ -4,17 +4,19 @@ import json
 import statistics
 from dataclasses import asdict, dataclass
 
-from contenders import MEMORY_MIB
 from measure import Run
-from workloads import Task, Workload
+from workloads import HEADLINE_MEAN, SEVEN, Task, Workload
 
 MIB = 1 << 20
+MOST_TEMP_SHARE = 1.1  # Of the input, unless that is compressed.
+COMPRESSED = (Task.GZIP, Task.BZIP2)
 
 
 @dataclass(frozen=True)
 class Result:
     workload: Workload
     input_bytes: int
+    temp_bytes: int  # Spillway's peak.
     runs: dict[str, list[Run]]  # By contender.
 
     def wall(self, name: str) -> float:
@@ -29,13 +31,14 @@ class Result:
     def ratio(self, name: str) -> float:
         return self.wall(name) / self.wall("spillway")
 
-    def target_met(self) -> bool | None:
-        """None if there is no target, or the rival that it refers to did not run."""
-        rival = "duckdb" if self.workload.task is Task.CSV else "gnu"
-        if self.workload.target is None or rival not in self.runs:
-            return None
-        return (self.ratio(rival) >= self.workload.target
-                and self.peak_rss("spillway") <= MEMORY_MIB * MIB)
+    def meets(self, name: str) -> bool | None:
+        """None if there is no target. Spillway's own are for memory and temporary space."""
+        if name == "spillway":
+            return (self.peak_rss(name) <= self.workload.memory_mib * MIB
+                    and (self.workload.task in COMPRESSED
+                         or self.temp_bytes <= MOST_TEMP_SHARE * self.input_bytes))
+        target = self.workload.targets.get(name)
+        return None if target is None else self.ratio(name) >= target
 
 
 def _duration(seconds: float) -> str:
@@ -46,17 +49,23 @@ def _size(size_bytes: int) -> str:
     return f"{size_bytes / 1e6:,.0f} MB" if size_bytes >= 1e6 else f"{size_bytes / 1e3:.0f} kB"
 
 
+def _verdict(result: Result, name: str) -> str:
+    met = result.meets(name)
+    if met is None:
+        return ""
+    subject = (f"temp {result.temp_bytes / result.input_bytes:.2f}x" if name == "spillway"
+               else f"{result.workload.targets[name]:.2g}x")
+    return f"{subject}: {'met' if met else '**missed**'}"
+
+
 def _rows(result: Result) -> list[list[str]]:
     workload = result.workload
     rows = [["", "", name, _duration(result.wall(name)), _duration(result.cpu(name)),
              f"{result.peak_rss(name) / MIB:.0f} MiB "
-             f"({result.peak_rss(name) / (MEMORY_MIB * MIB):.0%})",
-             f"{result.ratio(name):.2f}x", ""] for name in result.runs]
+             f"({result.peak_rss(name) / (workload.memory_mib * MIB):.0%})",
+             f"{result.ratio(name):.2f}x", _verdict(result, name)] for name in result.runs]
     rows[0][0] = " ".join([workload.name, *workload.options])
     rows[0][1] = _size(result.input_bytes)
-    if workload.target is not None:
-        verdict = {True: "met", False: "**missed**", None: "no rival"}[result.target_met()]
-        rows[0][-1] = f"{workload.target:.2g}x: {verdict}"
     return rows
 
 
@@ -66,10 +75,21 @@ def table(heads: list[str], body: list[list[str]]) -> str:
     return "\n".join("| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows)
 
 
+def headline(results: list[Result]) -> list[Result]:
+    """Empty unless all seven were raced against GNU sort."""
+    seven = [result for result in results if result.workload in SEVEN and "gnu" in result.runs]
+    return seven if len(seven) == len(SEVEN) else []
+
+
 def markdown(results: list[Result]) -> str:
-    return table(["Workload", "Input", "Contender", "Wall", "CPU", "Peak RSS (of -S)",
+    text = table(["Workload", "Input", "Contender", "Wall", "CPU", "Peak RSS (of -S)",
                   "Wall / spillway's", "Target"],
                  [row for result in results for row in _rows(result)])
+    if seven := headline(results):
+        mean = statistics.geometric_mean(result.ratio("gnu") for result in seven)
+        text += (f"\n\nGeometric mean of the seven against GNU sort: {mean:.1f}x. "
+                 f"{HEADLINE_MEAN}x: {'met' if mean >= HEADLINE_MEAN else '**missed**'}.")
+    return text
 
 
 def to_json(results: list[Result], setting: dict[str, object]) -> str:
@@ -78,8 +98,10 @@ def to_json(results: list[Result], setting: dict[str, object]) -> str:
         "options": result.workload.options,
         "locale": result.workload.locale,
         "input_bytes": result.input_bytes,
-        "target": result.workload.target,
-        "target_met": result.target_met(),
+        "memory_mib": result.workload.memory_mib,
+        "temp_bytes": result.temp_bytes,
+        "targets": result.workload.targets,
+        "targets_met": {name: result.meets(name) for name in result.runs},
         "runs": {name: [asdict(run) for run in runs] for name, runs in result.runs.items()},
     } for result in results]
     return json.dumps({**setting, "races": races}, indent=2) + "\n"

@@ -1,6 +1,7 @@
 """What is raced, and the speed that each race must reach."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 MB = 1_000_000
@@ -15,6 +16,18 @@ class Task(Enum):
     CSV = auto()  # --csv --by, against DuckDB.
     GZIP = auto()  # gzip in and out, against pigz -dc | sort | pigz.
     BZIP2 = auto()  # bzip2 in, on all threads against one.
+    UNCACHED = auto()  # All that is read and written passes the disk.
+    RESUME = auto()  # --resume, against a sort that only syncs its output, and a plain one.
+
+
+@dataclass(frozen=True)
+class Query:
+    """How DuckDB gives the same bytes."""
+
+    order: str = "line"
+    columns: str = "line: 'VARCHAR'"
+    select: str = "*"
+    delimiter: str = r"\x01"  # In no line.
 
 
 @dataclass(frozen=True)
@@ -24,28 +37,57 @@ class Workload:
     size_bytes: int
     options: tuple[str, ...] = ()
     task: Task = Task.SORT
-    target: float | None = 3  # The least that the rival's time, divided by ours, may be.
+    # The least that a contender's time, divided by ours, may be.
+    targets: Mapping[str, float] = field(default_factory=lambda: {"gnu": 3})
     locale: str = "C"
+    memory_mib: int = 256
+    query: Query | None = None
+    shape: str = ""  # One of hard_inputs.SHAPES, which is then raced against its ordinary kind.
 
 
-WORKLOADS = [
-    Workload("random", "random", 2000 * MB),
-    Workload("urls", "urls", 1000 * MB),
-    Workload("log", "log", 1000 * MB),
-    Workload("bed", "bed", 1000 * MB, ("-k1,1", "-k2,2n")),
-    Workload("integers", "integers", 500 * MB, ("-n",)),
-    Workload("words", "words", 500 * MB, ("-u",)),
-    # Large enough to spill in 256 MiB with 16 bytes of metadata a line, and no larger.
-    Workload("names", "names", 200 * MB, locale="en_US.UTF-8"),
+HEADLINE = {"gnu": 5, "duckdb": 3, "one-thread": 1.8}
+HEADLINE_MEAN = 10  # The geometric mean of the ratios to GNU sort.
+BED = Query("chromosome, start, concat_ws(chr(9), chromosome, start, stop, name, score, strand)",
+            "chromosome: 'VARCHAR', start: 'BIGINT', stop: 'BIGINT', name: 'VARCHAR', "
+            "score: 'INTEGER', strand: 'VARCHAR'", delimiter=r"\t")
+SEVEN = [
+    Workload("random", "random", 2000 * MB, targets={**HEADLINE, "copy": 1 / 1.2}, query=Query()),
+    Workload("urls", "urls", 1000 * MB, targets=HEADLINE, query=Query()),
+    Workload("log", "log", 1000 * MB, targets=HEADLINE, query=Query()),
+    Workload("bed", "bed", 1000 * MB, ("-k1,1", "-k2,2n"), targets=HEADLINE, query=BED),
+    Workload("integers", "integers", 500 * MB, ("-n",), targets=HEADLINE,
+             query=Query(columns="line: 'BIGINT'")),
+    Workload("words", "words", 500 * MB, ("-u",), targets=HEADLINE,
+             query=Query(select="DISTINCT line")),
+    # Large enough to spill in 256 MiB. DuckDB's collations are ICU's, whose order is not glibc's.
+    Workload("names", "names", 200 * MB, targets=HEADLINE, locale="en_US.UTF-8"),
+]
+FITTING = [replace(load, name=f"{load.name}-fits", size_bytes=load.size_bytes // 2,
+                   memory_mib=8192, targets={"gnu": 3, "duckdb": 3}) for load in SEVEN]
+OTHERS = [
     Workload("floats", "floats", 200 * MB, ("-g",)),
     Workload("sizes", "sizes", 250 * MB, ("-h",)),
     Workload("versions", "versions", 200 * MB, ("-V",)),
     Workload("mixed-case", "mixed-case", 250 * MB, ("-f",)),
-    Workload("count", "words", 200 * MB, task=Task.COUNT, target=5),
-    Workload("merge", "urls", 300 * MB, ("-m",), Task.MERGE, target=1),
-    Workload("check", "urls", 300 * MB, ("-c",), Task.CHECK, target=1),
-    Workload("startup", "random", 1000, task=Task.STARTUP, target=1 / 3),
-    Workload("csv", "csv", 300 * MB, task=Task.CSV, target=1),
-    Workload("gzip", "urls", 300 * MB, task=Task.GZIP, target=2.5),
-    Workload("bzip2", "urls", 300 * MB, task=Task.BZIP2, target=None),
+    Workload("count", "words", 200 * MB, task=Task.COUNT, targets={"gnu": 5}),
+    Workload("merge", "urls", 300 * MB, ("-m",), Task.MERGE, {"gnu": 1}),
+    Workload("check", "urls", 300 * MB, ("-c",), Task.CHECK, {"gnu": 1}),
+    Workload("startup", "random", 1000, task=Task.STARTUP, targets={"gnu": 1 / 3}),
+    Workload("csv", "csv", 300 * MB, task=Task.CSV, targets={"duckdb": 1}),
+    Workload("gzip", "urls", 300 * MB, task=Task.GZIP, targets={"gnu": 2.5}),
+    Workload("bzip2", "urls", 300 * MB, task=Task.BZIP2, targets={}),
+    Workload("uncached", "random", 2000 * MB, task=Task.UNCACHED, targets={"copy": 0.85}),
+    Workload("resume", "bed", 1000 * MB, ("-k1,1", "-k2,2n"), Task.RESUME, {"synced": 1 / 1.1}),
 ]
+HARD = [replace(load, shape=load.shape or load.name, targets={"ordinary": 1 / 3}) for load in (
+    Workload("equal", "random", 500 * MB),
+    Workload("reversed", "random", 500 * MB),
+    Workload("prefix", "random", 500 * MB),
+    Workload("empty", "words", 100 * MB),
+    Workload("long", "random", 1000 * MB, memory_mib=640),
+    Workload("long-en", "random", 1000 * MB, locale="en_US.UTF-8", memory_mib=2048, shape="long"),
+    Workload("group", "bed", 500 * MB, ("-k1,1", "-k2,2n")),
+    Workload("files", "random", 500 * MB),
+)]
+GROUPS = {"seven": SEVEN, "fits": FITTING, "others": OTHERS, "hard": HARD}
+WORKLOADS = [load for group in GROUPS.values() for load in group]
