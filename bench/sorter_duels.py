@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from contenders import MEMORY_MIB
 from duels import Arena, Duel
 from measure import RaceError
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 MB = 1_000_000
+MEMORY_MIB = 256
 
 
 class Task(Enum):
@@ -40,7 +41,7 @@ class Workload:
     # The least that a contender's time, divided by ours, may be.
     targets: Mapping[str, float] = field(default_factory=lambda: {"gnu": 3})
     locale: str = "C"
-    memory_mib: int = 256
+    memory_mib: int = MEMORY_MIB
     query: Query | None = None
     shape: str = ""  # One of hard_inputs.SHAPES, which is then raced against its ordinary kind.
 

@@ -93,15 +93,35 @@ inline char* copy_exactly(char* to, std::string_view from) {
   return to + size;
 }
 
-// The position of the first byte of `flags` that is set, or 16. Each byte is 0 or all ones.
+// One bit for each byte of `flags`, which is 0 or all ones.
+template <typename Flags>
+std::uint64_t flag_bits(Flags flags) {
+#ifdef __SSE2__
+  return static_cast<unsigned>(_mm_movemask_epi8(__m128i(flags)));
+#else
+  // The product gathers the eight low bits in its top byte.
+  const auto gather = [](std::uint64_t half) {
+    return (half & 0x0101'0101'0101'0101) * 0x0102'0408'1020'4080 >> 56;
+  };
+  const auto halves = std::bit_cast<std::array<std::uint64_t, 2> >(flags);
+  return gather(halves[0]) | gather(halves[1]) << 8;
+#endif
+}
+
+// One bit for each of the first kBytes that flag(Vector) marks. Reads into the slack.
+template <std::size_t kBytes, typename Flag>
+std::uint64_t flag_bits(const char* bytes, Flag flag) {
+  std::uint64_t bits = 0;
+  for (std::size_t at = 0; at < kBytes; at += sizeof(Vector)) {
+    bits |= flag_bits(flag(load<Vector>(bytes + at))) << at;
+  }
+  return bits;
+}
+
+// The position of the first byte of `flags` that is set, or 16.
 template <typename Flags>
 unsigned first_set(Flags flags) {
-#ifdef __SSE2__
-  return std::countr_zero(static_cast<unsigned>(_mm_movemask_epi8(__m128i(flags))) | 0x10000);
-#else
-  const auto halves = std::bit_cast<std::array<std::uint64_t, 2> >(flags);
-  return (halves[0] != 0 ? std::countr_zero(halves[0]) : 64 + std::countr_zero(halves[1])) / 8;
-#endif
+  return std::countr_zero(flag_bits(flags) | 0x10000);
 }
 
 // The first byte that flag(Vector) marks, else `end`. On short fields it beats a call to memchr().

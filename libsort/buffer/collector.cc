@@ -27,7 +27,8 @@ Collector::Producer& Collector::producer(unsigned member) {
   return *producer;
 }
 
-void Collector::read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes) {
+void Collector::read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes,
+                     const QueueOfMember& queue_of) {
   expected_bytes_ = expected_bytes;
   lanes_.assign(readers.size(), {});
   for (std::size_t i = 0; i < readers.size(); ++i) {
@@ -37,7 +38,8 @@ void Collector::read(std::span<RecordReader* const> readers, std::uint64_t expec
   }
   const auto collect_one = [&](unsigned member) {
     Producer& self = producer(member);
-    if (!take_chunk(self)) return false;
+    if (!take_chunk(self, static_cast<bool>(queue_of))) return false;
+    if (self.chunk.unread) self.chunk.load(queue_of(member), readers[0]->framing());
     collect_chunk(self, readers[0]->framing());
     return true;
   };
@@ -51,7 +53,7 @@ void Collector::read(std::span<RecordReader* const> readers, std::uint64_t expec
   }
 }
 
-bool Collector::take_chunk(Producer& producer) {
+bool Collector::take_chunk(Producer& producer, bool may_load_it) {
   const unsigned member = producer.member;
   Team::Lock lock = team_.lock();
   while (member != 0 && team_.help(lock, member)) {
@@ -73,7 +75,8 @@ bool Collector::take_chunk(Producer& producer) {
     const std::size_t wanted_bytes =
         std::min({options_.chunk_bytes, fitting_bytes_, std::max(fair_bytes, kLeastChunkBytes)});
     lock.unlock();
-    has_chunk = lane->reader->next(producer.chunk, wanted_bytes);
+    has_chunk = (may_load_it && lane->reader->next_unloaded(producer.chunk, wanted_bytes)) ||
+                lane->reader->next(producer.chunk, wanted_bytes);
     lock.lock();
     await_long_reader(lock, member);
     long_reader_.reset();

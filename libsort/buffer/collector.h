@@ -79,8 +79,11 @@ class Collector {
   std::size_t spill_now(unsigned member);
 
   // Adds all of the readers' records. Several readers work side by side, and their chunks count as
-  // arriving in whatever order they are ready. `expected_bytes` may be 0.
-  void read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes);
+  // arriving in whatever order they are ready. `expected_bytes` may be 0. If members have
+  // queues, each loads its own chunks where it can, and may keep a file open meanwhile.
+  using QueueOfMember = std::function<IoQueue&(unsigned member)>;
+  void read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes,
+            const QueueOfMember& queue_of);
 
   // Ends the input, waits for the running spill, and frees all memory but that of batches().
   void finish();
@@ -113,7 +116,7 @@ class Collector {
   };
 
   Producer& producer(unsigned member);
-  bool take_chunk(Producer& producer);
+  bool take_chunk(Producer& producer, bool may_load_it);
   void collect_chunk(Producer& producer, const RecordFraming& framing);
   void collect_oldest(Team::Lock& lock, unsigned member);
   void collect(Producer& producer, std::size_t terminator_bytes, std::size_t records,

@@ -1,8 +1,5 @@
 #include "libsort/buffer/stage.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <cassert>
 
 namespace spillway {
@@ -11,7 +8,9 @@ Stage::Stage(const Schema& schema, const StageOptions& options, Allocator* alloc
     : schema_(schema),
       options_(options),
       sorter_(schema.order),
-      memory_(memory_bytes(options) + schema.order.max_encoded_words() * sizeof(Word), allocator),
+      memory_(memory_bytes(options) - options.seen_bytes +
+                  schema.order.max_encoded_words() * sizeof(Word),
+              allocator),
       items_(memory_.as<SortItem>()),
       scratch_(items_ + options.max_records),
       codes_(scratch_ + options.max_records),
@@ -19,14 +18,20 @@ Stage::Stage(const Schema& schema, const StageOptions& options, Allocator* alloc
       bounds_(reinterpret_cast<std::uint32_t*>(words_ + options.max_words +
                                                schema.order.max_encoded_words())),
       word_bounds_(bounds_ + options.max_records + 1),
-      counts_(word_bounds_ + options.max_records + 1) {
+      counts_(word_bounds_ + options.max_records + 1),
+      fresh_(counts_ + options.max_records + 1) {
   assert(options.max_records <= kNumberMask);
+  // Counts belong to neighbours, and identical records are only sure to be that in a total order.
+  const bool may_sift = options.repeats == Repeats::drop ||
+                        (options.repeats == Repeats::count && schema.order.is_total());
+  if (may_sift && options.seen_bytes > 0) seen_.emplace(options.seen_bytes, allocator);
 }
 
 std::size_t Stage::memory_bytes(const StageOptions& options) {
   constexpr std::size_t kGroupBytes = 8;  // The sorter's list of ties, at its longest.
-  constexpr std::size_t kPerRecord = 3 * sizeof(SortItem) + 3 * sizeof(std::uint32_t) + kGroupBytes;
-  return (options.max_records + 1) * kPerRecord + options.max_words * sizeof(Word);
+  constexpr std::size_t kPerRecord = 3 * sizeof(SortItem) + 4 * sizeof(std::uint32_t) + kGroupBytes;
+  return (options.max_records + 1) * kPerRecord + options.max_words * sizeof(Word) +
+         options.seen_bytes;
 }
 
 Usage Stage::usage_of(std::size_t number) const {
@@ -40,70 +45,58 @@ std::size_t Stage::sort(const char* bytes, std::size_t terminator_bytes, std::si
                schema_.order.has_columns() ? word_bounds_ : nullptr};
   first_ = next_ = first;
   taken_ = 0;
-  if (options_.repeats == Repeats::count) std::fill(counts_ + first, counts_ + last, 1);
-
-  // Counts belong to neighbours, and identical records are only sure to be that in a total order.
-  const bool may_fold = options_.repeats == Repeats::drop ||
-                        (options_.repeats == Repeats::count && schema_.order.is_total());
-  if (may_fold && batches_without_folding_ == 0) {
-    seen_ = {reinterpret_cast<std::uint32_t*>(scratch_), std::bit_floor(2 * (last - first))};
-    std::fill(seen_.begin(), seen_.end(), 0);
-    index<true>(last, cutoff);
-    if (left_.records > (next_ - first) * 9 / 10) batches_without_folding_ = 15;
-  } else {
-    batches_without_folding_ -= may_fold ? 1 : 0;
-    index<false>(last, cutoff);
-  }
-
+  if (first == 0) sift(last);
+  unsorted_fresh_ ? index<true>(last, cutoff) : index<false>(last, cutoff);
   sorter_.sort(arrivals_, {items_, left_.records}, scratch_, codes_);
   if (options_.repeats != Repeats::keep || left_.records > options_.limit) reduce();
   return next_;
 }
 
-template <bool kFolds>
+void Stage::sift(std::size_t records) {
+  const bool counts = options_.repeats == Repeats::count;
+  if (counts) std::fill_n(counts_, records, 1);
+  unsorted_fresh_.reset();
+  if (!seen_) return;
+  if (rounds_without_sifting_ > 0) {
+    --rounds_without_sifting_;
+    return;
+  }
+  unsorted_fresh_ = {fresh_, seen_->sift(arrivals_, records, fresh_, counts ? counts_ : nullptr)};
+  if (unsorted_fresh_->size() > records - records / 16) rounds_without_sifting_ = 15;
+}
+
+template <bool kSifted>
 void Stage::index(std::size_t last, const Keyed* cutoff) {
   const Order& order = schema_.order;
   const Arrivals arrivals = arrivals_;
   const bool has_columns = order.has_columns();
+  const std::size_t size = kSifted ? unsorted_fresh_->size() : last - first_;
+  const auto number_at = [&](std::size_t i) {
+    return kSifted ? (*unsorted_fresh_)[i] : first_ + i;
+  };
   Usage kept;
   std::size_t longest = 0;
-  std::size_t number = first_;
-  word_bounds_[number] = 0;
-  for (; number < last && kept.words <= options_.max_words; ++number) {
+  std::size_t done = 0;
+  for (; done < size && kept.words <= options_.max_words; ++done) {
+    const std::size_t number = number_at(done);
     Keyed keyed{arrivals.record(number)};
-    if (!kFolds || !fold(number, keyed.record)) {
-      if (has_columns) {
-        next_ = number;
-        keyed.words = {words_ + kept.words, order.encode(keyed.record, words_ + kept.words)};
-      }
-      if (cutoff == nullptr || order.compare(keyed, *cutoff).sign <= 0) {
-        items_[kept.records] = make_item(order.word(keyed, 0), number);
-        kept = kept + Usage{1, keyed.record.size(), keyed.words.size()};
-        longest = std::max(longest, keyed.record.size());
-      }
+    if (has_columns) {
+      next_ = number;
+      keyed.words = {words_ + kept.words, order.encode(keyed.record, words_ + kept.words)};
+      word_bounds_[number] = static_cast<std::uint32_t>(kept.words);
+      word_bounds_[number + 1] = static_cast<std::uint32_t>(kept.words + keyed.words.size());
     }
-    if (has_columns) word_bounds_[number + 1] = static_cast<std::uint32_t>(kept.words);
+    if (cutoff != nullptr && order.compare(keyed, *cutoff).sign > 0) continue;
+    items_[kept.records] = make_item(order.word(keyed, 0), number);
+    kept = kept + Usage{1, keyed.record.size(), keyed.words.size()};
+    longest = std::max(longest, keyed.record.size());
   }
-  next_ = number;
+  next_ = done < size ? number_at(done) : last;
+  if (kSifted) unsorted_fresh_ = unsorted_fresh_->subspan(done);
   words_used_ = kept.words;
   longest_ = longest + schema_.trailer_bytes;
   kept.record_bytes += kept.records * schema_.trailer_bytes;
   left_ = kept;
-}
-
-// A collision only hides a repeat, which the sort then finds.
-inline bool Stage::fold(std::size_t number, std::string_view record) {
-  std::uint32_t& slot = seen_[XXH3_64bits(record.data(), record.size()) & (seen_.size() - 1)];
-  if (slot != 0) {
-    const std::string_view earlier = arrivals_.record(slot - 1);
-    if (earlier.size() == record.size() &&
-        mismatch(earlier.data(), record.data(), 0, record.size()) == record.size()) {
-      ++counts_[slot - 1];
-      return true;
-    }
-  }
-  slot = static_cast<std::uint32_t>(number + 1);
-  return false;
 }
 
 // Removing a repeat leaves the next record's code as it was.
@@ -180,16 +173,21 @@ void Stage::write(const Part& part, const Slot& slot) const {
   const Code* const codes = codes_ + part.begin;
   const std::size_t size = part.usage.records;
   const bool counts = options_.repeats == Repeats::count;
+  const bool has_columns = schema_.order.has_columns();
   char* record_end = slot.records;
   Word* words_end = slot.words;
   for (std::size_t i = 0; i < size; ++i) {
-    const auto bound_ahead = [&](std::size_t distance) {
-      return arrivals.bounds + item_number(items[std::min(i + distance, size - 1)]);
+    const auto number_ahead = [&](std::size_t distance) {
+      return item_number(items[std::min(i + distance, size - 1)]);
     };
-    __builtin_prefetch(bound_ahead(2 * kPrefetchDistance));
-    const char* const later = arrivals.bytes + *bound_ahead(kPrefetchDistance);
+    __builtin_prefetch(arrivals.bounds + number_ahead(2 * kPrefetchDistance));
+    const char* const later = arrivals.bytes + arrivals.bounds[number_ahead(kPrefetchDistance)];
     __builtin_prefetch(later);
     __builtin_prefetch(later + 64);
+    if (has_columns) {
+      __builtin_prefetch(arrivals.word_bounds + number_ahead(2 * kPrefetchDistance));
+      __builtin_prefetch(arrivals.words + arrivals.word_bounds[number_ahead(kPrefetchDistance)]);
+    }
 
     const std::size_t number = item_number(items[i]);
     const Keyed keyed = arrivals.keyed(number);
@@ -199,7 +197,18 @@ void Stage::write(const Part& part, const Slot& slot) const {
       store<std::uint64_t>(record_end, counts_[number]);
       record_end += sizeof(std::uint64_t);
     }
-    for (const Word word : keyed.words) *words_end++ = word;
+    if (has_columns) {
+      // Like the record, in whole steps, except where that would reach the first records.
+      const std::string_view words(reinterpret_cast<const char*>(keyed.words.data()),
+                                   keyed.words.size_bytes());
+      char* const to = reinterpret_cast<char*>(words_end);
+      words_end += keyed.words.size();
+      if (to + words.size() + kSlackBytes <= slot.records) {
+        copy_with_slack(to, words.data(), words.size());
+      } else {
+        words.copy(to, words.size());
+      }
+    }
     slot.entries[i] = {codes[i], static_cast<std::uint32_t>(record_end - slot.records),
                        static_cast<std::uint32_t>(words_end - slot.words)};
   }

@@ -6,9 +6,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "libsort/buffer/batch_sorter.h"
 #include "libsort/buffer/ring.h"
+#include "libsort/buffer/seen_records.h"
 
 namespace spillway {
 
@@ -23,6 +25,7 @@ struct StageOptions {
   std::size_t max_records = 0;
   std::size_t max_words = 0;
   Repeats repeats = Repeats::keep;
+  std::size_t seen_bytes = 0;        // For SeenRecords, or 0 to do without.
   std::uint64_t limit = UINT64_MAX;  // No more than this many of a batch can be wanted.
 };
 
@@ -44,7 +47,8 @@ class Stage {
   }
 
   // Sorts records from number `first` on, as many as there is room for the words of, but not
-  // `last`. Leaves out those after `cutoff`. Returns the number of the first that it did not take.
+  // `last`. Leaves out those after `cutoff`. Returns the number of the first that it did not take,
+  // which is `first` of the next call. New bounds start with 0.
   std::size_t sort(const char* bytes, std::size_t terminator_bytes, std::size_t first,
                    std::size_t last, const Keyed* cutoff);
 
@@ -68,9 +72,9 @@ class Stage {
 
  private:
   [[nodiscard]] Usage usage_of(std::size_t number) const;
-  template <bool kFolds>
+  void sift(std::size_t records);
+  template <bool kSifted>
   void index(std::size_t last, const Keyed* cutoff);
-  bool fold(std::size_t number, std::string_view record);
   void reduce();
   void recode(std::size_t begin, std::size_t end);
 
@@ -86,6 +90,7 @@ class Stage {
   std::uint32_t* bounds_;
   std::uint32_t* word_bounds_;
   std::uint32_t* counts_;
+  std::uint32_t* fresh_;
 
   Arrivals arrivals_;
   std::size_t first_ = 0;
@@ -95,9 +100,10 @@ class Stage {
   std::size_t taken_ = 0;  // Items before this are gone.
   Usage left_;
 
-  // Finds identical records by their hash, before they cost a key and a place in the sort.
-  std::span<std::uint32_t> seen_;  // A record's number plus one. Borrows scratch_.
-  unsigned batches_without_folding_ = 0;
+  std::optional<SeenRecords> seen_;
+  std::optional<std::span<const std::uint32_t>>
+      unsorted_fresh_;  // Set if these records were sifted.
+  unsigned rounds_without_sifting_ = 0;
 };
 
 }  // namespace spillway

@@ -34,6 +34,18 @@ Error Chunk::blame(const Error& error, std::size_t offset, const RecordFraming& 
   return {error.code(), at_line(input_name, line_at(offset, framing)) + ", " + error.what()};
 }
 
+void Chunk::load(IoQueue& queue, const RecordFraming& framing) {
+  const auto [file, offset, size] = *std::exchange(unread, std::nullopt);
+  char* const into = buffer.data() + (records.end() - buffer.data()) - size;
+  const std::size_t read_bytes = read_fully(queue, *file, {into, size}, offset);
+  if (read_bytes < size) throw shrank_error(*file, offset + read_bytes);
+  if (framing.record_bytes == 0 && records.back() != framing.terminator) {
+    throw Error(ErrorCode::io, file->name() + " changed while it was being read, at offset " +
+                                   std::to_string(offset + size) +
+                                   "; try again once it is complete");
+  }
+}
+
 RecordReader::RecordReader(std::vector<std::string> paths, Opener open, const PieceLayout& layout,
                            const InputFormat& format, Header& header)
     : paths_(std::move(paths)),
@@ -95,6 +107,28 @@ bool RecordReader::next(Chunk& chunk, std::size_t wanted_bytes) {
   if (size_ == 0) return false;
   chunk.buffer.swap(pending_);
   deliver(chunk, {chunk.buffer.data(), size_}, size_);
+  return true;
+}
+
+bool RecordReader::next_unloaded(Chunk& chunk, std::size_t wanted_bytes) {
+  const RecordFraming& framing = format_.framing;
+  // A table's quotes and line numbers depend on all that came before.
+  if (!source_ || at_header_ || format_.is_table || framing.csv_separator ||
+      size_ > layout_.headroom_bytes)
+    return false;
+  wanted_bytes = std::min(wanted_bytes, layout_.piece_bytes);
+  chunk.unread = source_->hand_over(wanted_bytes, [&](std::string_view last) {
+    const std::size_t excess = framing.record_bytes != 0
+                                   ? (size_ + wanted_bytes) % framing.record_bytes
+                                   : last.size() - (last.rfind(framing.terminator) + 1);
+    return excess < last.size() ? std::optional(excess) : std::nullopt;
+  });
+  if (!chunk.unread) return false;
+  read_bytes_ += chunk.unread->size;
+  chunk.buffer.resize(layout_.buffer_bytes());
+  char* const begin = chunk.buffer.data() + layout_.headroom_bytes - size_;
+  const std::string_view bytes(begin, pending().copy(begin, size_) + chunk.unread->size);
+  deliver(chunk, bytes, bytes.size());
   return true;
 }
 

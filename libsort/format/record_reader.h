@@ -3,7 +3,8 @@
 // This is the only serial step of collection, so it touches as few bytes as it can: a piece is read
 // straight into the chunk's buffer, and only the record that straddles two pieces is copied, into
 // the headroom before the second. Long records, small files and headers take a slower way, through
-// a buffer that grows.
+// a buffer that grows. Where a file is in the page cache, it only finds the cuts, and the threads
+// that take the chunks copy them side by side.
 #pragma once
 
 #include <functional>
@@ -38,10 +39,13 @@ struct Chunk {
   Pages buffer;
   std::string_view records;  // Each with its terminator. Slack follows.
   InputPosition end;
+  std::optional<FileStretch> unread;  // The last bytes of `records`, until load().
 
   // For tables only:
   std::string input_name;
   std::uint64_t first_line = 0;
+
+  void load(IoQueue& queue, const RecordFraming& framing);
 
   // The line on which the record at `offset` starts.
   [[nodiscard]] std::uint64_t line_at(std::size_t offset, const RecordFraming& framing) const {
@@ -71,6 +75,9 @@ class RecordReader {
 
   // Refills `chunk` with about `wanted_bytes`, or returns false at the end.
   bool next(Chunk& chunk, std::size_t wanted_bytes);
+  // Like next(), but the chunk has yet to be loaded. Returns false, having taken nothing, where
+  // only next() can go on.
+  bool next_unloaded(Chunk& chunk, std::size_t wanted_bytes);
   // True if it is already known that next() would return false.
   [[nodiscard]] bool at_end() const { return !source_ && opened_ == paths_.size() && size_ == 0; }
 

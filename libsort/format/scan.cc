@@ -14,22 +14,7 @@ constexpr std::size_t kBlockBytes = 64;
 // match() gives one bit for each byte of a block that equals `a` or `b`.
 struct Baseline {
   static std::uint64_t match(const char* block, char a, char b) {
-    std::uint64_t bits = 0;
-#ifdef __SSE2__
-    for (std::size_t at = 0; at < kBlockBytes; at += sizeof(Vector)) {
-      const auto bytes = load<Vector>(block + at);
-      bits |= std::uint64_t(_mm_movemask_epi8(__m128i((bytes == a) | (bytes == b)))) << at;
-    }
-#else
-    for (std::size_t at = 0; at < kBlockBytes; at += 8) {
-      using Eight = char __attribute__((vector_size(8)));
-      const auto bytes = load<Eight>(block + at);
-      const auto flags = std::bit_cast<std::uint64_t>((bytes == a) | (bytes == b));
-      // The product gathers the eight low bits in its top byte.
-      bits |= ((flags & 0x0101'0101'0101'0101) * 0x0102'0408'1020'4080 >> 56) << at;
-    }
-#endif
-    return bits;
+    return flag_bits<kBlockBytes>(block, [=](Vector bytes) { return (bytes == a) | (bytes == b); });
   }
 };
 

@@ -1,11 +1,11 @@
 // The two back ends: plain system calls, and io_uring, which falls back on them.
 
+#include <fcntl.h>
 #include <liburing.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 
 #include <vector>
 
@@ -116,6 +116,9 @@ class UringQueue final : public SyncQueue {
   static constexpr std::size_t kBytesBeforeRing = 64 * kKiB;
 
   bool wants_ring(const Request& request) {
+    // A write to the page cache only copies. The ring would leave that to a kernel thread, on a
+    // core whose cache lacks the bytes.
+    if (request.writes && (fcntl(request.fd, F_GETFL) & O_DIRECT) == 0) return false;
     if (!ring_ && (plain_bytes_ >= kBytesBeforeRing ||
                    (request.writes && request.size >= kBytesBeforeRing))) {
       usable_ = ring_.emplace().works();
@@ -125,10 +128,7 @@ class UringQueue final : public SyncQueue {
 
   Completion reap_ring() {
     --in_flight_;
-    const Completion completion = ring_->reap();
-    // write() would have raised it. A kernel worker that did the write has only signalled itself.
-    if (completion.result == -EPIPE) std::raise(SIGPIPE);
-    return completion;
+    return ring_->reap();
   }
 
   std::optional<Uring> ring_;

@@ -1,5 +1,6 @@
 #include "libsort/io/directories.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
 
@@ -37,10 +38,26 @@ void make_directories(const fs::path& path) {
     throw system_failure("cannot make the directory " + in_quotes(path.string()), error.value());
 }
 
+std::vector<std::string> list_directory(const std::string& path) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(path.c_str()), closedir);
+  std::vector<std::string> names;
+  while (directory) {
+    errno = 0;
+    const dirent* const entry = readdir(directory.get());
+    if (entry == nullptr && errno == 0) return names;
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  const int error_number = errno;
+  throw system_failure("cannot list " + in_quotes(path), error_number);
+}
+
 void sync_directory(const std::string& path) {
   const File directory = File::open(path, O_RDONLY | O_DIRECTORY);
   if (directory.fd() >= 0) return directory.sync();
-  if (errno != EACCES && errno != EOPNOTSUPP) throw system_failure("cannot sync " + directory.name(), errno);
+  if (errno != EACCES && errno != EOPNOTSUPP)
+    throw system_failure("cannot sync " + directory.name(), errno);
 }
 
 void make_read_only(const fs::path& path) {

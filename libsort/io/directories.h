@@ -2,11 +2,16 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <vector>
 
 namespace spillway {
 
 // As mkdir -p. Throws Error.
 void make_directories(const std::filesystem::path& path);
+
+// The names in it. Unlike std::filesystem's iterators, it survives running out of memory.
+std::vector<std::string> list_directory(const std::string& path);
 
 // Makes the names in it survive a power cut. Does nothing if it may not be opened.
 void sync_directory(const std::string& path);

@@ -1,6 +1,7 @@
 #include "libsort/io/file.h"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,6 +13,7 @@ namespace spillway {
 File& File::operator=(File&& other) noexcept {
   std::swap(fd_, other.fd_);
   std::swap(owned_, other.owned_);
+  std::swap(expects_sync_, other.expects_sync_);
   name_.swap(other.name_);
   return *this;
 }
@@ -62,6 +64,17 @@ void File::seek(std::uint64_t position) const {
 void File::widen_pipe() const {
   constexpr int kMostForUnprivileged = 1 << 20;
   fcntl(fd_, F_SETPIPE_SZ, kMostForUnprivileged);
+}
+
+// Without a wait, this leaves any error for sync() to report.
+void File::note_written(std::uint64_t offset, std::size_t size) const noexcept {
+  if (!expects_sync_) return;
+  sync_file_range(fd_, static_cast<off_t>(offset), static_cast<off_t>(size), SYNC_FILE_RANGE_WRITE);
+}
+
+bool File::read_if_cached(std::span<char> into, std::uint64_t offset) const {
+  const iovec piece{into.data(), into.size()};
+  return preadv2(fd_, &piece, 1, static_cast<off_t>(offset), RWF_NOWAIT) == std::ssize(into);
 }
 
 void File::sync() const {

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include <spillway/error.h>
+#include <span>
 
 namespace spillway {
 
@@ -17,9 +18,9 @@ class File {
   File() = default;
   // Takes ownership of `fd`.
   File(int fd, std::string_view name) : File() {
- fd_ = fd;  // Before the copy, so that running out of memory closes it.
- name_ = name;
-}
+    fd_ = fd;  // Before the copy, so that running out of memory closes it.
+    name_ = name;
+  }
   File(File&& other) noexcept { *this = std::move(other); }
   File& operator=(File&& other) noexcept;
   ~File();
@@ -44,6 +45,14 @@ class File {
   // Makes a pipe hold more, so that its two ends wait for each other less. Ignored by other files.
   void widen_pipe() const;
 
+  // For a file that will be synced. Each write then starts on its way to the disk at once, so that
+  // little is left to wait for.
+  void expect_sync() { expects_sync_ = true; }
+  void note_written(std::uint64_t offset, std::size_t size) const noexcept;
+
+  // Fills `into` only if that takes no wait for the disk.
+  [[nodiscard]] bool read_if_cached(std::span<char> into, std::uint64_t offset) const;
+
   // A failed write may first show in either of these.
   void sync() const;
   void close();
@@ -51,6 +60,7 @@ class File {
  private:
   int fd_ = -1;
   bool owned_ = true;
+  bool expects_sync_ = false;
   std::string name_;
 };
 

@@ -32,6 +32,7 @@ void Transfer::start(const File& file, const IoQueue::Request& request) {
 
 void Transfer::complete(std::int64_t result) noexcept {
   if (result > 0) {
+    if (rest_.writes && rest_.offset != kStreamOffset) file_->note_written(rest_.offset, result);
     moved_bytes_ += result;
     rest_.data += result;
     rest_.size -= result;

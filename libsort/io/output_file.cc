@@ -100,6 +100,7 @@ OutputFile::OutputFile(OutputOptions options) : options_(std::move(options)) {
       file_ = File::borrow(STDOUT_FILENO, "standard output");
     }
     start_ = file_.position();
+    if (options_.sync) file_.expect_sync();
   } catch (...) {
     remove_draft();
     throw;

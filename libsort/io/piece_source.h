@@ -2,6 +2,9 @@
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
 
 #include "libsort/base/pages.h"
 #include "libsort/io/io.h"
@@ -13,6 +16,13 @@ struct PieceLayout {
   std::size_t piece_bytes = 0;     // The most in one piece.
 
   [[nodiscard]] std::size_t buffer_bytes() const { return headroom_bytes + piece_bytes; }
+};
+
+// Bytes of a file that any one thread may read, while the source goes on past them.
+struct FileStretch {
+  std::shared_ptr<const File> file;
+  std::uint64_t offset = 0;
+  std::size_t size = 0;
 };
 
 class PieceSource {
@@ -28,6 +38,14 @@ class PieceSource {
 
   // True if it is already known that next() would return 0.
   [[nodiscard]] virtual bool at_end() const = 0;
+
+  // In place of next(), for a file in the page cache: passes over a piece and leaves it to the
+  // caller to read. Of `wanted_bytes` it keeps back as many as excess() says, given the last few.
+  using Excess = std::function<std::optional<std::size_t>(std::string_view last_bytes)>;
+  virtual std::optional<FileStretch> hand_over(std::size_t /*wanted_bytes*/,
+                                               const Excess& /*excess*/) {
+    return std::nullopt;
+  }
 };
 
 // Reads a file from its current position: ahead of the caller if it is a regular one.
@@ -38,6 +56,7 @@ class ReadAhead final : public PieceSource {
   std::size_t next(Pages& buffer, std::size_t wanted_bytes) override;
   void skip(std::uint64_t bytes) override;
   [[nodiscard]] bool at_end() const override { return at_end_; }
+  std::optional<FileStretch> hand_over(std::size_t wanted_bytes, const Excess& excess) override;
 
  private:
   struct Read {
@@ -51,12 +70,13 @@ class ReadAhead final : public PieceSource {
   void finish();
 
   IoQueue& queue_;
-  File file_;
+  const std::shared_ptr<const File> file_;
   PieceLayout layout_;
   unsigned depth_;
   std::uint64_t size_at_open_ = 0;
   std::uint64_t requested_to_ = kStreamOffset;
   std::uint64_t delivered_to_ = 0;
+  std::uint64_t next_probe_at_ = 0;
   bool at_end_ = false;
   std::deque<Read> reads_;
 };

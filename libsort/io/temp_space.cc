@@ -130,6 +130,7 @@ TempFile& TempSpace::add_file(std::size_t directory) {
   file.number_ = number;
   file.directory_ = directory;
   file.is_kept_ = static_cast<bool>(open_kept_);
+  if (file.is_kept_) file.file_.expect_sync();
   return file;
 }
 

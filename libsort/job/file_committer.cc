@@ -28,8 +28,9 @@ void rename_or_throw(const fs::path& from, const fs::path& to) {
 
 // Directories that several tasks made are joined.
 void move_contents(const fs::path& from, const fs::path& to) {
-  for (const fs::path& source : std::vector<fs::path>(fs::directory_iterator(from), {})) {
-    const fs::path target = to / source.filename();
+  for (const std::string& name : list_directory(from)) {
+    const fs::path source = from / name;
+    const fs::path target = to / name;
     const fs::file_status there = fs::symlink_status(target);
     if (!fs::exists(there)) {
       rename_or_throw(source, target);

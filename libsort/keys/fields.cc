@@ -71,6 +71,14 @@ std::string_view Fields::key(std::string_view record, const KeySpec& spec, Scrat
                                                       : move_within(last, end, spec.end))};
 }
 
+bool Fields::may_be_near(const KeySpec& spec) const {
+  const std::size_t last =
+      spec.end.field == KeySpec::kEndOfLine ? spec.start.field : spec.end.field;
+  return !syntax_.quoted && !locale_->has_other_blanks() && spec.start.offset == 0 &&
+         spec.end.offset == 0 && !spec.start.skips_blanks && spec.start.field <= last &&
+         last < 64 - kNearBytes;
+}
+
 std::string_view Fields::cell(std::string_view record, std::size_t field, Scratch& scratch) const {
   record = without_return(record);
   const char* const begin = skip_fields(record.begin(), record.end(), field);

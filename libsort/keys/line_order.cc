@@ -54,17 +54,20 @@ class KeyColumn final : public Column {
     is_plain_line_ = spec.start.field == 0 && spec.start.offset == 0 &&
                      spec.end.field == KeySpec::kEndOfLine && !spec.letters.has_any("bdfir") &&
                      !ordering.syntax.quoted;
+    may_be_near_ = !filter_ && fields_.may_be_near(spec);
   }
 
   Word* encode(std::string_view record, Word* out) const override {
     if (is_plain_line_) return type_->encode(record, out);
-    Room room;
-    Word* const end = type_->encode(text(record, room), out);
+    const std::optional<std::string_view> near =
+        may_be_near_ ? fields_.near_key(record, spec_) : std::nullopt;
+    Word* const end = near ? type_->encode(*near, out) : find_and_encode(record, out);
     if (descending_) complement(out, end);
     return end;
   }
 
   [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    if (is_plain_line_) return type_->compare(a, b);
     Room room_a;
     Room room_b;
     const int sign = type_->compare(text(a, room_a), text(b, room_b));
@@ -77,6 +80,11 @@ class KeyColumn final : public Column {
     Scratch filtered;
   };
 
+  [[gnu::noinline]] Word* find_and_encode(std::string_view record, Word* out) const {
+    Room room;
+    return type_->encode(text(record, room), out);
+  }
+
   std::string_view text(std::string_view record, Room& room) const {
     const std::string_view key = fields_.key(record, spec_, room.unquoted);
     return filter_ ? filter_->apply(key, room.filtered) : key;
@@ -87,6 +95,7 @@ class KeyColumn final : public Column {
   std::optional<ByteFilter> filter_;
   TypePointer type_;
   bool descending_;
+  bool may_be_near_;
   bool is_plain_line_;  // The key is the record as it is.
 };
 

@@ -44,11 +44,14 @@ class Locale {
   [[nodiscard]] std::string_view skip_blanks(std::string_view text) const {
     return {skip_blanks(text.begin(), text.end()), text.end()};
   }
+  [[nodiscard]] bool has_other_blanks() const { return has_other_blanks_; }
+  static constexpr auto kFlagUsualBlanks = [](Vector bytes) {
+    return (bytes == ' ') | (bytes == '\t') | (bytes == '\n');
+  };
   // Reads into the slack.
   [[nodiscard]] const char* find_blank(const char* at, const char* end) const {
     if (has_other_blanks_) return std::find_if(at, end, [&](char byte) { return is_blank(byte); });
-    return find_first(
-        at, end, [](Vector bytes) { return (bytes == ' ') | (bytes == '\t') | (bytes == '\n'); });
+    return find_first(at, end, kFlagUsualBlanks);
   }
   [[nodiscard]] char to_upper(char byte) const { return upper_[static_cast<unsigned char>(byte)]; }
 

@@ -23,23 +23,33 @@ unsigned significant_bytes(std::uint64_t value) {
 
 bool is_byte(char byte, int mark) { return static_cast<unsigned char>(byte) == mark; }
 
-// Reads the digits at `at` into `value`, which may wrap, and returns their end. It takes eight at a
-// time, since a loop over a number of unknown length ends in a mispredicted branch.
+constexpr std::array<std::uint32_t, 9> kTens = {1,       10,        100,        1'000,      10'000,
+                                                100'000, 1'000'000, 10'000'000, 100'000'000};
+
+// Up to eight of them.
+inline std::uint64_t value_of_digits(const char* at, std::size_t count) {
+  std::uint64_t digits = load<std::uint64_t>(at) & 0x0f0f'0f0f'0f0f'0f0f;
+  digits = digits << (32 - 4 * count) << (32 - 4 * count);  // Drops what follows them.
+  // Neighbours join into pairs, pairs into fours, and fours into eight.
+  digits = (digits * (10 << 8 | 1) >> 8) & 0x00ff'00ff'00ff'00ff;
+  digits = (digits * (100 << 16 | 1) >> 16) & 0x0000'ffff'0000'ffff;
+  return digits * (std::uint64_t{10'000} << 32 | 1) >> 32;
+}
+
+// Reads the digits at `at` into `value`, which may wrap, and returns their end. It takes sixteen at
+// a time, since a loop over a number of unknown length ends in a mispredicted branch.
 inline const char* read_digits(const char* at, const char* end, std::uint64_t& value) {
-  static constexpr std::array<std::uint32_t, 9> kTens = {
-      1, 10, 100, 1'000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000};
-  constexpr std::uint64_t kEachByte = 0x0101'0101'0101'0101;
-  for (std::size_t count = 8; count == 8; at += count) {
-    std::uint64_t digits = load<std::uint64_t>(at) ^ '0' * kEachByte;
-    const std::uint64_t above_nine = (digits | (digits + 6 * kEachByte)) & 0xf0 * kEachByte;
-    count = std::min<std::size_t>(std::countr_zero(above_nine) / 8, end - at);
-    digits = digits << (32 - 4 * count) << (32 - 4 * count);  // Drops what follows them.
-    // Neighbours join into pairs, pairs into fours, and fours into eight.
-    digits = (digits * 10 + (digits >> 8)) & 0x00ff'00ff'00ff'00ff;
-    digits = (digits * 100 + (digits >> 16)) & 0x0000'ffff'0000'ffff;
-    value = value * kTens[count] + ((digits * 10'000 + (digits >> 32)) & 0xffff'ffff);
+  for (;;) {
+    const auto bytes = load<Vector>(at);
+    const std::size_t count =
+        std::min<std::size_t>(first_set((bytes < '0') | (bytes > '9')), end - at);
+    const std::size_t low = (count - 8) * static_cast<std::size_t>(count > 8);
+    const std::size_t high = count - low;
+    value = (value * kTens[high] + value_of_digits(at, high)) * kTens[low] +
+            value_of_digits(at + 8, low);
+    at += count;
+    if (count < sizeof(Vector)) return at;
   }
-  return at;
 }
 
 // -n: blanks, an optional minus, digits with thousands separators anywhere, and a fraction. It is

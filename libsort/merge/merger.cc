@@ -1,4 +1,5 @@
 #include "libsort/merge/merger.h"
+#include <bit>
 
 namespace spillway {
 
@@ -6,18 +7,21 @@ void Merger::open(std::span<const std::unique_ptr<Source>> sources) {
   cursors_.clear();
   for (const std::unique_ptr<Source>& source : sources) {
     Cursor cursor{.source = source.get()};
-    if (refill(cursor)) cursors_.push_back(cursor);
+    if (!refill(cursor)) continue;
+    look_ahead(cursor);
+    cursors_.push_back(cursor);
   }
-  leaves_ = cursors_.size();
+  leaves_ = std::bit_ceil(cursors_.size());
   losers_.resize(leaves_);
   loser_codes_.resize(leaves_);
-  winner_ = leaves_ == 0 ? Player() : play_subtree(1);
+  winner_ = play_subtree(1);
 }
 
 // First records are all coded against a key that precedes everything.
 Merger::Player Merger::play_subtree(std::size_t at) {
   if (at >= leaves_) {
     const auto number = static_cast<std::uint32_t>(at - leaves_);
+    if (number >= cursors_.size()) return {kCodeLimit + number, number};
     const Cursor& cursor = cursors_[number];
     return {schema_.order.code(cursor.batch.keyed(cursor.entry, schema_), 0), number};
   }
@@ -34,7 +38,9 @@ bool Merger::refill(Cursor& cursor) {
   cursor.batch = cursor.source->next();
   cursor.entry = cursor.batch.entries;
   cursor.end = cursor.batch.end();
-  return cursor.batch.size > 0;
+  if (cursor.batch.size == 0) return false;
+  cursor.next_code = cursor.entry->code;
+  return true;
 }
 
 std::uint32_t Merger::break_tie(std::uint32_t rising, std::size_t at) {

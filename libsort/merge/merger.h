@@ -38,8 +38,8 @@ class Merger {
     Cursor& cursor = cursors_[rising];
     Code code = kCodeLimit + rising;
     if (++cursor.entry != cursor.end || refill(cursor)) [[likely]] {
-      code = cursor.entry->code;
-      prefetch(cursor);
+      code = cursor.next_code;
+      look_ahead(cursor);
       if (code == kSameKey) {
         winner_.code = kSameKey;
         return;
@@ -54,14 +54,7 @@ class Merger {
         rising = break_tie(rising, at);
         continue;
       }
-      // Who wins is a coin toss, so this swaps with a mask where a branch would be mispredicted.
-      const Code swap = -static_cast<Code>(waiting < code);
-      const Code code_change = (waiting ^ code) & swap;
-      const std::uint32_t cursor_change = (losers[at] ^ rising) & static_cast<std::uint32_t>(swap);
-      codes[at] = waiting ^ code_change;
-      losers[at] ^= cursor_change;
-      code ^= code_change;
-      rising ^= cursor_change;
+      play(code, rising, codes[at], losers[at]);
     }
     winner_ = {code, rising};
   }
@@ -74,12 +67,42 @@ class Merger {
   struct alignas(64) Cursor {
     const Entry* entry = nullptr;
     const Entry* end = nullptr;
+    Code next_code = 0;  // That of entry[1], so that a pop need not wait for two loads in a row.
     Batch batch;
     Source* source = nullptr;
   };
 
+  // Leaves the smaller code rising. Who wins is a coin toss, so this must not branch, and compilers
+  // cannot be trusted with that.
+  static void play(Code& rising_code, std::uint32_t& rising, Code& node_code, std::uint32_t& node) {
+    Code code = node_code;
+    std::uint32_t cursor = node;
+#ifdef __x86_64__
+    const Code old_code = rising_code;
+    const std::uint32_t old_cursor = rising;
+    asm("cmp %[old_code], %[code]\n"
+        "cmovb %[code], %[rising_code]\n cmovb %[cursor], %[rising]\n"
+        "cmovb %[old_code], %[code]\n cmovb %[old_cursor], %[cursor]"
+        : [rising_code] "+&r"(rising_code), [rising] "+&r"(rising), [code] "+&r"(code),
+          [cursor] "+&r"(cursor)
+        : [old_code] "r"(old_code), [old_cursor] "r"(old_cursor)
+        : "cc");
+#else
+    const Code swap = -static_cast<Code>(code < rising_code);
+    const Code code_change = (code ^ rising_code) & swap;
+    const std::uint32_t cursor_change = (cursor ^ rising) & static_cast<std::uint32_t>(swap);
+    code ^= code_change;
+    cursor ^= cursor_change;
+    rising_code ^= code_change;
+    rising ^= cursor_change;
+#endif
+    node_code = code;
+    node = cursor;
+  }
+
   // Hundreds of batches are read at once, more than the processor's own prefetcher follows.
-  static void prefetch(const Cursor& cursor) {
+  static void look_ahead(Cursor& cursor) {
+    cursor.next_code = cursor.entry[cursor.entry + 1 != cursor.end ? 1 : 0].code;
     const char* const next = cursor.batch.records + cursor.entry->record_end;
     __builtin_prefetch(next + 64);
     __builtin_prefetch(next + 128);
@@ -99,7 +122,7 @@ class Merger {
   // compilers move a pair through a vector register, which is slower.
   std::vector<std::uint32_t> losers_;
   std::vector<Code> loser_codes_;
-  std::size_t leaves_ = 0;
+  std::size_t leaves_ = 0;  // A power of two, so that every path is as long, and its end foreseen.
   Player winner_;
 };
 

@@ -33,6 +33,9 @@ Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
                const Journal* journal) {
   Demands demands{.reserved_bytes = request.reserved_bytes,
                   .limit = request.limit,
+                  .repeats = request.records.unique ? Repeats::drop
+                             : request.count        ? Repeats::count
+                                                    : Repeats::keep,
                   .input_bytes = plain_bytes(files),
                   .files_to_merge = request.merge_only ? files.size() : 0,
                   .runs_program = request.hooks.compress_program.has_value(),
@@ -134,7 +137,11 @@ void FileSort::collect(std::uint64_t input_bytes) {
     context_.meter.advance(start_.offset + known_bytes(std::span(files_).first(
                                                std::min<std::size_t>(start_.file, files_.size()))));
   }
-  engine_.collector().read(readers, input_bytes);
+  Collector::QueueOfMember queue_of;
+  if (context_.plan.spare_descriptors >= context_.plan.threads + 2 * readers.size()) {
+    queue_of = [this](unsigned member) -> IoQueue& { return *context_.workspace(member).queue; };
+  }
+  engine_.collector().read(readers, input_bytes, queue_of);
 }
 
 void FileSort::warn_of_full_disk(std::uint64_t input_bytes) const {

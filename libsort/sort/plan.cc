@@ -62,7 +62,7 @@ void plan_descriptors(Plan& plan, const Demands& demands) {
   const std::size_t files = settings.temp_directories.size() + (demands.runs_program ? 2 : 0);
   const std::size_t inputs = 2 + (demands.is_resumable ? 2 : 0);  // A directory and a manifest.
   const std::size_t spare =
-      spare_descriptors(demands.files_to_merge + inputs + (files + 3) * (plan.threads + 1));
+      spare_descriptors(demands.files_to_merge + inputs + (files + 4) * (plan.threads + 1));
   // Each thread has a ring, and so has the reader.
   if (spare < files + inputs + 2) settings.io = IoBackend::sync;
   const std::size_t rings = settings.io == IoBackend::uring ? 1 : 0;
@@ -158,6 +158,14 @@ std::size_t make_room_for_ring(Plan& plan) {
 
 void plan_ring(Plan& plan, const Demands& demands) {
   Settings& settings = plan.settings;
+  if (demands.repeats != Repeats::keep) {
+    // Counting compares only within a chunk, and so has no use for much.
+    const std::size_t share = plan.budget_bytes / (demands.repeats == Repeats::drop ? 6 : 32);
+    plan.collector.stage.seen_bytes = std::clamp(
+        std::min(share, minus(plan.budget_bytes, settings.buffer_bytes.value_or(0)) / 4) /
+            plan.threads,
+        SeenRecords::kLeastBytes, SeenRecords::kMostBytes);
+  }
   const std::size_t available = make_room_for_ring(plan);
   std::size_t ring_bytes = settings.buffer_bytes.value_or(available);
   if (demands.limit != UINT64_MAX && !settings.buffer_bytes) {

@@ -20,6 +20,7 @@ constexpr std::size_t kThreadBytes = 192 * kKiB;  // Its stack, its heap and its
 struct Demands {
   std::size_t reserved_bytes = 0;  // Of the budget, for the rest of the process.
   std::uint64_t limit = UINT64_MAX;
+  Repeats repeats = Repeats::keep;
   unsigned adders = 0;            // Threads that add records one by one, if no reader brings them.
   bool input_is_at_rest = false;  // Regular files, which no writer is waiting to go on with.
   std::uint64_t input_bytes = 0;  // 0 if unknown.

@@ -55,7 +55,7 @@ TEST_F(Resume, GivesWhatAnUnbrokenSortDoesInEveryMode) {
            {"-s -k1.1,1.1 empty partaa partab.gz small partac", 1500},
            {"--count words", 300},
            {"-u words", 200},
-           {"-S 32M --limit 90000 big big big big", 9000},
+           {"-S 32M --limit 100000 big big big big", 9000},
            {"--record-size 100 --key-size 1 -r big", 1500},
            {"--csv --by date:date empty a.csv b.csv", 1500},
            {"--header=2 --spill-codec lz4 big", 1500},
