@@ -93,11 +93,8 @@ void memory_sort(benchmark::State& state, const char* kind) {
 // The argument is the number of inputs.
 void merge(benchmark::State& state, const char* kind) {
   Fixture fixture(kind);
-  std::deque<BatchInput> batches;
-  std::vector<const SortedInput*> inputs;
-  for (const Batch& batch : fixture.collect(state.range(0))) {
-    inputs.push_back(&batches.emplace_back(fixture.schema(), batch));
-  }
+  const BatchInputs batches(fixture.schema(), fixture.collect(state.range(0)));
+  const std::vector<const SortedInput*> inputs = batches.list();
   Workspace workspace;
   Meter meter;
   while (state.KeepRunning()) {

@@ -101,8 +101,8 @@ class Stage {
   Usage left_;
 
   std::optional<SeenRecords> seen_;
-  std::optional<std::span<const std::uint32_t>>
-      unsorted_fresh_;  // Set if these records were sifted.
+  // Set if these records were sifted.
+  std::optional<std::span<const std::uint32_t>> unsorted_fresh_;
   unsigned rounds_without_sifting_ = 0;
 };
 

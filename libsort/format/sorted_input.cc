@@ -45,4 +45,16 @@ std::unique_ptr<Source> BatchInput::open(Workspace& /*workspace*/, std::size_t n
   return std::make_unique<BatchSource>(schema_, batch_, number);
 }
 
+BatchInputs::BatchInputs(const Schema& schema, std::span<const Batch> batches) {
+  inputs_.reserve(batches.size());
+  for (const Batch& batch : batches) inputs_.emplace_back(schema, batch);
+}
+
+std::vector<const SortedInput*> BatchInputs::list() const {
+  std::vector<const SortedInput*> inputs;
+  inputs.reserve(inputs_.size());
+  for (const BatchInput& input : inputs_) inputs.push_back(&input);
+  return inputs;
+}
+
 }  // namespace spillway

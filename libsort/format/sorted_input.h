@@ -95,6 +95,20 @@ class BatchInput final : public SortedInput {
   Batch batch_;
 };
 
+// Batches as the inputs of one merge.
+class BatchInputs {
+ public:
+  BatchInputs(const Schema& schema, std::span<const Batch> batches);
+  BatchInputs(const BatchInputs&) = delete;
+  BatchInputs& operator=(const BatchInputs&) = delete;
+
+  // Valid while this lives.
+  [[nodiscard]] std::vector<const SortedInput*> list() const;
+
+ private:
+  std::vector<BatchInput> inputs_;
+};
+
 // How many records of `batch` lie before `cut`. position(i) gives that of record i.
 template <typename Position>
 std::size_t count_before(const Cut& cut, const Batch& batch, const Schema& schema,

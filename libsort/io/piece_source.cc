@@ -1,10 +1,11 @@
 #include "libsort/io/piece_source.h"
-#include "libsort/base/bytes.h"
 
 #include <fcntl.h>
 
 #include <algorithm>
 #include <array>
+
+#include "libsort/base/bytes.h"
 
 namespace spillway {
 

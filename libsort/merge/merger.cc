@@ -1,4 +1,5 @@
 #include "libsort/merge/merger.h"
+
 #include <bit>
 
 namespace spillway {

@@ -6,8 +6,9 @@
 namespace spillway {
 
 struct RunSpiller::Spill {
-  std::deque<BatchInput> batches;
-  std::vector<const SortedInput*> inputs;
+  Spill(const Schema& schema, std::span<const Batch> batches) : inputs(schema, batches) {}
+
+  BatchInputs inputs;
   SpillTrigger trigger{};
   std::optional<InputPosition> end;
   std::function<void()> done;
@@ -15,19 +16,17 @@ struct RunSpiller::Spill {
   std::optional<RunMaker> maker;
 };
 
-std::shared_ptr<RunSpiller::Spill> RunSpiller::prepare(const std::vector<Batch>& batches,
+std::shared_ptr<RunSpiller::Spill> RunSpiller::prepare(std::vector<Batch> batches,
                                                        SpillTrigger trigger) const {
-  auto spill = std::make_shared<Spill>();
+  if (leaders_.size > 0) batches.insert(batches.begin(), leaders_);
+  auto spill = std::make_shared<Spill>(rules_.schema, batches);
   spill->trigger = trigger;
-  if (leaders_.size > 0) spill->batches.emplace_back(rules_.schema, leaders_);
-  for (const Batch& batch : batches) spill->batches.emplace_back(rules_.schema, batch);
-  for (const BatchInput& batch : spill->batches) spill->inputs.push_back(&batch);
   return spill;
 }
 
 void RunSpiller::start(const Team::Lock& lock, std::vector<Batch> batches, SpillTrigger trigger,
                        const std::optional<InputPosition>& end, std::function<void()> done) {
-  const std::shared_ptr<Spill> spill = prepare(batches, trigger);
+  const std::shared_ptr<Spill> spill = prepare(std::move(batches), trigger);
   spill->end = end;
   spill->done = std::move(done);
   context_.team.post(lock, [this, spill](unsigned member) { begin(spill, member); });
@@ -39,7 +38,7 @@ void RunSpiller::begin(const std::shared_ptr<Spill>& spill, unsigned member) {
   if (rules_.limit != UINT64_MAX && leaders_fit_ && renew_leaders(*spill, member)) return;
   Team& team = context_.team;
   const unsigned width =
-      spill->maker.emplace(context_, rules_, spill->inputs).split(team.size(), member);
+      spill->maker.emplace(context_, rules_, spill->inputs.list()).split(team.size(), member);
   for (unsigned helpers = 1; helpers < width; ++helpers) {
     team.post(team.lock(), [this, spill](unsigned helper) { work(*spill, helper); });
   }
@@ -49,7 +48,7 @@ void RunSpiller::begin(const std::shared_ptr<Spill>& spill, unsigned member) {
 // Returns false, having changed nothing else, if the new leaders would not fit.
 bool RunSpiller::renew_leaders(Spill& spill, unsigned member) {
   const std::size_t columns = rules_.schema.order.max_encoded_words() / kMaxColumnWords;
-  RangeMerge merge(rules_, spill.inputs);
+  RangeMerge merge(rules_, spill.inputs.list());
   RangeCursor cursor(merge, context_.workspace(member), context_.meter);
   cursor.next_range();
   BatchBuffer buffer;
@@ -94,7 +93,7 @@ void RunSpiller::work(Spill& spill, unsigned member) {
 void RunSpiller::write_leaders(unsigned member) {
   if (leaders_.size == 0) return;
   const std::shared_ptr<Spill> spill = prepare({}, SpillTrigger::flush);
-  spill->maker.emplace(context_, rules_, spill->inputs);
+  spill->maker.emplace(context_, rules_, spill->inputs.list());
   work(*spill, member);
 }
 

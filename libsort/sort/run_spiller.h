@@ -36,7 +36,7 @@ class RunSpiller final : public Spiller {
  private:
   struct Spill;
 
-  std::shared_ptr<Spill> prepare(const std::vector<Batch>& batches, SpillTrigger trigger) const;
+  std::shared_ptr<Spill> prepare(std::vector<Batch> batches, SpillTrigger trigger) const;
   void begin(const std::shared_ptr<Spill>& spill, unsigned member);
   bool renew_leaders(Spill& spill, unsigned member);
   void work(Spill& spill, unsigned member);

@@ -7,6 +7,8 @@
 
 namespace spillway {
 
+constexpr std::size_t kLeastMemoryBytes = 32 * kMiB;  // Of a whole process that sorts.
+
 struct SortRequest {
   std::vector<std::string> inputs;
   RecordOptions records;

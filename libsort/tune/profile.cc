@@ -48,13 +48,10 @@ Spills try_spills(Context& context, const MergeRules& rules, std::span<const Bat
   Spills spills;
   for (std::size_t first = 0; first + size <= batches.size();
        first += std::max(size, batches.size() / kMostSpills)) {
-    std::deque<BatchInput> part;
-    std::vector<const SortedInput*> inputs;
-    for (const Batch& batch : batches.subspan(first, size)) {
-      inputs.push_back(&part.emplace_back(rules.schema, batch));
-      spills.ring_records += batch.size;
-    }
-    const std::unique_ptr<Run> run = merge_into_run(context, rules, inputs, SIZE_MAX).run;
+    const std::span<const Batch> part = batches.subspan(first, size);
+    for (const Batch& batch : part) spills.ring_records += batch.size;
+    const std::unique_ptr<Run> run =
+        merge_into_run(context, rules, BatchInputs(rules.schema, part).list(), SIZE_MAX).run;
     ++spills.count;
     spills.extent += run->extent();
     const std::uint64_t stored_bytes = minus(run->stored_bytes(), kRunPaddingBytes);

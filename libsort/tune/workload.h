@@ -17,8 +17,6 @@ constexpr std::string_view kMemory = "memory";      // In MiB.
 constexpr std::string_view kCodec = "codec";        // CODEC[:LEVEL] for spills and map outputs.
 constexpr std::string_view kCombiner = "combiner";  // Or "none".
 
-constexpr std::size_t kLeastMemoryBytes = 32 * kMiB;
-
 struct Workload {
   Kind kind = Kind::sort;
   std::vector<std::string> inputs;

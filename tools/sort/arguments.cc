@@ -82,7 +82,6 @@ constexpr Option kResources[] = {
      .value_is_optional = true},
 };
 
-constexpr std::size_t kLeastMemoryBytes = 32 * kMiB;
 // The program, the C library, the stack and the heap; and glibc's collation tables.
 constexpr std::size_t kProcessBytes = 6 * kMiB;
 constexpr std::size_t kCollationBytes = 3 * kMiB;

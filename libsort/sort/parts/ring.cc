@@ -9,7 +9,10 @@ namespace {
 class MergedBatches final : public Source {
  public:
   MergedBatches(const PairRules& rules, const std::vector<Batch>& batches, const Team& team)
-      : rules_(rules), team_(team), merge_(rules.merge_rules(), as_inputs(batches)) {
+      : rules_(rules),
+        team_(team),
+        batches_(rules.schema(), batches),
+        merge_(rules.merge_rules(), batches_.list()) {
     cursor_.next_range();
   }
 
@@ -20,18 +23,9 @@ class MergedBatches final : public Source {
   }
 
  private:
-  std::vector<const SortedInput*> as_inputs(const std::vector<Batch>& batches) {
-    std::vector<const SortedInput*> inputs;
-    inputs.reserve(batches.size());
-    for (const Batch& batch : batches) {
-      inputs.push_back(&batches_.emplace_back(rules_.schema(), batch));
-    }
-    return inputs;
-  }
-
   const PairRules& rules_;
   const Team& team_;
-  std::deque<BatchInput> batches_;
+  const BatchInputs batches_;
   RangeMerge merge_;
   Workspace workspace_;
   Meter meter_;

@@ -1,0 +1,34 @@
+#include "libsort/keys/fields.h"
+
+#include <gtest/gtest.h>
+
+#include "tests/libsort/records.h"
+
+namespace spillway::test {
+namespace {
+
+TEST(Fields, ANearKeyIsTheKey) {
+  Random random(1);
+  const LocalePointer locale = std::make_shared<Locale>("C");
+  int found = 0;
+  for (int round = 0; round < 50'000; ++round) {
+    const Fields fields({one_of<std::optional<char>>(random, {std::nullopt, ',', ' '})}, locale);
+    KeySpec spec{.start = {.field = between(random, 0, one_of<std::size_t>(random, {2, 20}))}};
+    if (random() % 4 != 0) spec.end.field = minus(spec.start.field + between(random, 0, 3), 1);
+    const std::size_t size = between(random, 0, 70);
+    const std::size_t letters = between(random, 4, 20);
+    std::string text(size + kSlackBytes, 'a');
+    for (char& byte : text) byte = " \t,abcdefghijklmnopq"[random() % letters];
+    const std::string_view record(text.data(), size);
+    if (!fields.may_be_near(spec)) continue;
+    const std::optional<std::string_view> near = fields.near_key(record, spec);
+    if (!near) continue;
+    Scratch scratch;
+    ASSERT_EQ(*near, fields.key(record, spec, scratch)) << "round " << round << ": " << record;
+    ++found;
+  }
+  EXPECT_GT(found, 10'000);
+}
+
+}  // namespace
+}  // namespace spillway::test
