@@ -7,6 +7,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS
 spillway_library(sort ABOVE codecs SOURCES ${sources} DEPENDENCIES deflate md uring xxhash)
 set_source_files_properties(sort/c/boundary.cc PROPERTIES
   COMPILE_DEFINITIONS SPILLWAY_VERSION="${PROJECT_VERSION}")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set_source_files_properties(format/checksum_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
+set_source_files_properties(format/checksum_avx2.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(NOT SPILLWAY_MAPREDUCE)
   return()

@@ -5,18 +5,27 @@
 
 #include <spillway/error.h>
 
+#include "libsort/format/checksum_avx2.h"
+
 namespace spillway {
 namespace {
 
 constexpr std::size_t kFixedEntryBytes = 14;
 constexpr std::size_t kStoredWordBytes = 6;
 
+std::uint64_t xxh3(std::string_view bytes, std::uint64_t seed) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2")) return xxh3_avx2(bytes.data(), bytes.size(), seed);
+#endif
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
 }  // namespace
 
 std::uint64_t frame_checksum(const FrameHeader& header, std::uint64_t offset,
                              std::string_view stored, std::string_view stored_rest) {
   const std::uint64_t seed = XXH3_64bits_withSeed(&header, offsetof(FrameHeader, checksum), offset);
-  if (stored_rest.empty()) return XXH3_64bits_withSeed(stored.data(), stored.size(), seed);
+  if (stored_rest.empty()) return xxh3(stored, seed);
   XXH3_state_t state{};
   XXH3_64bits_reset_withSeed(&state, seed);
   XXH3_64bits_update(&state, stored.data(), stored.size());
