@@ -20,6 +20,9 @@ class SeenRecords {
 
   SeenRecords(std::size_t most_bytes, Allocator* allocator);
 
+  // How many short records that much memory holds.
+  static std::size_t most_records(std::size_t bytes) { return bytes / sizeof(Bucket); }
+
   // Lists the numbers of the new ones among the first `records` in `fresh`, and returns how many.
   // With `counts`, only these records are compared, and each repeat adds one to its first's count.
   std::size_t sift(const Arrivals& arrivals, std::size_t records, std::uint32_t* fresh,

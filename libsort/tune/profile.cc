@@ -92,20 +92,47 @@ void measure_ring(Context& context, Engine& engine, double scale, Profile& profi
   }
 }
 
+// Each thread drops the repeats of what it has seen. What it keeps grows by a power law, as
+// distinct keys do, until its cache is full and starts over. `batches` are one thread's from the
+// sample.
+double records_past_caches(const Plan& plan, std::span<const Batch> batches, double scale) {
+  const auto records_in = [](std::span<const Batch> some) {
+    double records = 0;
+    for (const Batch& batch : some) records += static_cast<double>(batch.size);
+    return records;
+  };
+  const double kept = records_in(batches);
+  const std::size_t half = batches.size() / 2;
+  const double power = std::clamp(
+      std::log(kept / records_in(batches.first(half))) / std::log(ratio(batches.size(), half)),
+      0.01, 1.0);
+  const auto capacity =
+      static_cast<double>(SeenRecords::most_records(plan.collector.stage.seen_bytes));
+  const double samples_to_fill = std::pow(std::max(capacity / kept, 1.0), 1 / power);
+  const double samples = std::min(scale / plan.threads, samples_to_fill);
+  return scale * kept * std::pow(samples, power - 1);
+}
+
 Profile measure_sort(SortRequest request) {
   const std::vector<InputFile> files = survey(request.inputs, request.records);
   const Sample sample = take_sample(files, request.records);
-  const Plan plan = for_sampling(plan_sort(request, files));
+  const Plan plan = plan_sort(request, files);
   request.limit = UINT64_MAX;
   request.records.codec = nullptr;
   const std::vector<InputFile> sampled = survey({sample.path()}, request.records);
-  FileSort sort(request, sampled, plan);
+  const Plan sampling = for_sampling(plan);
+  FileSort sort(request, sampled, sampling);
   sort.collect(plain_bytes(files));
 
   const double scale = ratio(sample.total_bytes, sample.bytes);
   Profile profile{sample.total_bytes, sample.bytes,
                   scale * static_cast<double>(sort.context().meter.input_records)};
   measure_ring(sort.context(), sort.engine(), scale, profile);
+  const std::vector<Batch>& batches = sort.engine().collector().batches();
+  if (request.records.unique && batches.size() > 1) {
+    profile.ring_records =
+        std::min(records_past_caches(plan, batches, scale), profile.input_records);
+  }
   return profile;
 }
 
