@@ -8,6 +8,7 @@ from pathlib import Path
 
 from duels import Arena, Duel
 from measure import RaceError
+from workloads import MEMORY_MIB
 
 
 def sorter_duel(arena: Arena, record_bytes: int) -> Duel:

@@ -10,7 +10,8 @@ namespace codecs {
 StreamDecoder::StreamDecoder(const DecoderOptions& options)
     : max_window_bytes_(
           std::clamp(options.max_window_bytes, least_window_bytes, std::size_t{1} << 31)),
-      window_remedy_(options.window_remedy.empty() ? "decompress it with the codec's own tool" : options.window_remedy) {}
+      window_remedy_(options.window_remedy.empty() ? "decompress it with the codec's own tool"
+                                                   : options.window_remedy) {}
 
 void StreamDecoder::reset(ByteSource& source, std::uint64_t offset) {
   input.reset(source, offset);

@@ -13,9 +13,9 @@
 #include <string_view>
 #include <vector>
 
+#include "libsort/base/at_exit.h"
 #include "libsort/base/bytes.h"
 #include "libsort/base/text.h"
-#include "libsort/base/at_exit.h"
 
 namespace spillway {
 namespace {

@@ -1,0 +1,109 @@
+"""Shows that the tests can fail: plants one bug at a time, and expects a test to catch it.
+
+It edits the sources in place and puts them back. Run it after ./dev test, with no build going on.
+"""
+
+import argparse
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build"
+
+
+@dataclass(frozen=True)
+class Bug:
+    source: str  # In libsort.
+    right: str
+    wrong: str
+    program: str
+    tests: str = "*"
+
+
+BUGS = {
+    "ring-wraps-late": Bug(
+        "buffer/ring.cc", "capacity_ - used_bytes(), capacity_ - written_ % capacity_)",
+        "capacity_ - used_bytes(), capacity_ - written_ % capacity_ + sizeof(Entry))",
+        "engine_test"),
+    "spill-freed-early": Bug(
+        "buffer/ring.cc", "  sealed_ = written_;", "  released_ = sealed_ = written_;",
+        "engine_test"),
+    "last-record-dropped": Bug(
+        "format/record_reader.cc", "  append({&format_.framing.terminator, 1});",
+        "  size_ -= partial;", "engine_test"),
+    "unstable-merge": Bug(
+        "merge/merger.cc", "std::min(rising, losers_[at])", "std::max(rising, losers_[at])",
+        "engine_test"),
+    "hash-trusted": Bug(
+        "buffer/seen_records.cc", "== tag_of(hash) && is_copy_of(copy, record))",
+        "== tag_of(hash))", "parts_test"),
+    "run-checksum-skipped": Bug(
+        "format/run_format.cc", "if (header.checksum != frame_checksum(",
+        "if (header.checksum == 0 && 0 != frame_checksum(", "faults_test", "Simulation.*"),
+    "ifile-checksum-skipped": Bug(
+        "format/ifile.cc", " || from_big_endian(bytes) != crc_", "", "hadoop_test"),
+    "short-transfer-accepted": Bug(
+        "io/io.cc", "pending_ = rest_.size > 0;", "pending_ = false;", "faults_test",
+        "Simulation.*"),
+    "last-write-unchecked": Bug(
+        "io/write_behind.h", "slot.transfer.wait();", "slot.transfer.settle();", "faults_test",
+        "*/write"),
+    "output-not-synced": Bug(
+        "io/output_file.cc", "  if (options_.sync) file_.sync();\n  // Closing", "  // Closing",
+        "faults_test", "Simulation.*"),
+    "run-listed-before-synced": Bug(
+        "sort/resume/journal.cc", "file->file().sync();", "std::ignore = file;", "faults_test",
+        "Simulation.*"),
+    "changed-input-resumed": Bug(
+        "sort/resume/journal.cc", "      check_facts(facts);\n", "", "sort_test", "Resume.*"),
+    "space-not-reserved": Bug(
+        "io/output_file.cc", "reserve_space(target, size);", "reserve_space(target, 0);",
+        "sort_test", "Harsh.Space*"),
+}
+
+
+def build(*targets: str) -> None:
+    subprocess.run(["cmake", "--build", BUILD, "--target", *targets], check=True,
+                   stdout=subprocess.DEVNULL)
+
+
+def catcher(bug: Bug) -> str | None:
+    """The test that failed or crashed."""
+    path = ROOT / "libsort" / bug.source
+    original = path.read_text()
+    if original.count(bug.right) != 1:
+        sys.exit(f"{path} no longer has '{bug.right}' once; plant the bug somewhere else")
+    try:
+        path.write_text(original.replace(bug.right, bug.wrong))
+        build(bug.program)
+    finally:
+        path.write_text(original)
+    done = subprocess.run(["timeout", "300", BUILD / "bin" / bug.program, "--gtest_fail_fast",
+                           f"--gtest_filter={bug.tests}"],
+                          capture_output=True, text=True, errors="replace")
+    if done.returncode == 0:
+        return None
+    failed = re.findall(r"\[  FAILED  \] (\S+)", done.stdout)
+    return str(failed[0] if failed else re.findall(r"\[ RUN      \] (\S+)", done.stdout)[-1])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"default all: {', '.join(BUGS)}")
+    bugs = {name: BUGS[name] for name in parser.parse_args().names or BUGS}
+    missed = 0
+    try:
+        for name, bug in bugs.items():
+            test = catcher(bug)
+            print(f"{name}: {test or 'NOT CAUGHT'}", flush=True)
+            missed += test is None
+    finally:
+        build("all")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
