@@ -1,10 +1,11 @@
 #include "libsort/format/line_reader.h"
 
+#include "libsort/format/text_form.h"
+
 namespace spillway {
 
 LineReader::LineReader(ByteSource& text, bool starts_file, std::optional<char> terminator)
     : starts_file_(starts_file), terminator_(terminator) {
-  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
   input_.reset(text);
   if (starts_file && input_.peek(kByteOrderMark.size()).starts_with(kByteOrderMark)) {
     input_.skip(kByteOrderMark.size());

@@ -63,17 +63,18 @@ KeySpec parse_key(std::string_view text) {
 std::optional<KeySpec> parse_obsolete_key(std::string_view start,
                                           std::optional<std::string_view> end) {
   KeySpec key{.obsolete = true};
-  const auto take_position = [&](std::string_view text, KeySpec::Position& position) {
-    text.remove_prefix(1);
+  const auto take_position = [&](std::string_view text, std::string_view sign,
+                                 KeySpec::Position& position) {
+    if (!consume(text, sign)) return false;
     const std::optional<std::size_t> field = take_count(text);
     const std::optional<std::size_t> offset = consume(text, ".") ? take_count(text) : 0;
     position = {field.value_or(0), offset.value_or(0)};
     take_letters(text, key, position);
     return field && offset && text.empty();
   };
-  if (!take_position(start, key.start)) return std::nullopt;
+  if (!take_position(start, "+", key.start)) return std::nullopt;
   if (end) {
-    if (!take_position(*end, key.end)) throw bad_key(*end, "it is not a position");
+    if (!take_position(*end, "-", key.end)) throw bad_key(*end, "it is not a position");
     // -2 stops before field 2, counting from 0, which is at the end of field 1.
     if (key.end.offset == 0 && key.end.field > 0) --key.end.field;
   }

@@ -1,12 +1,11 @@
 // Both directions against the standard tools and Hadoop's own classes.
 #include <gmock/gmock.h>
 
-#include <cstdlib>
 #include <map>
 #include <sstream>
 
 #include "tests/codecs/support.h"
-#include "tests/support/shell.h"
+#include "tests/support/hadoop_oracle.h"
 
 namespace spillway::test {
 namespace {
@@ -106,19 +105,8 @@ TEST(Fixtures, EveryTextFileDecodesToItsChecksum) {
   }
 }
 
-class Hadoop : public testing::Test {
+class Hadoop : public OracleTest {
  protected:
-  void SetUp() override {
-    SPILLWAY_NEEDS(std::getenv("HADOOP_JARS") != nullptr && exists(oracle_),
-                   "HADOOP_JARS and Hadoop's oracle");
-  }
-
-  std::string ask(const std::string& arguments, std::string_view input = "") {
-    const Outcome outcome = scratch.run(shell_quote(oracle_.string()) + " " + arguments, input);
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
-    return outcome.out;
-  }
-
   // The lines of each split, by its offset, each ended with LF.
   std::map<std::uint64_t, std::string> read_splits(const std::string& arguments) {
     std::map<std::uint64_t, std::string> splits;
@@ -128,11 +116,6 @@ class Hadoop : public testing::Test {
     }
     return splits;
   }
-
-  const Scratch scratch;
-
- private:
-  std::filesystem::path oracle_ = shared_path("hadoop/oracle/hadoop-oracle");
 };
 
 TEST_F(Hadoop, ReadsWhatWeWrite) {

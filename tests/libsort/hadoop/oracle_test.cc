@@ -3,7 +3,7 @@
 
 #include "libsort/base/text.h"
 #include "tests/libsort/hadoop/samples.h"
-#include "tests/support/shell.h"
+#include "tests/support/hadoop_oracle.h"
 
 namespace spillway::test {
 namespace {
@@ -25,24 +25,7 @@ std::string flags(const Writable& key, const Writable& value, const Codec& codec
          " --codec " + std::string(codec.name);
 }
 
-class HadoopFiles : public testing::Test {
- protected:
-  void SetUp() override {
-    SPILLWAY_NEEDS(std::getenv("HADOOP_JARS") != nullptr && exists(oracle_),
-                   "HADOOP_JARS and Hadoop's oracle");
-  }
-
-  std::string ask(const std::string& arguments, std::string_view input = "") {
-    const Outcome outcome = scratch.run(shell_quote(oracle_.string()) + " " + arguments, input);
-    EXPECT_EQ(outcome.status, 0) << outcome.err;
-    return outcome.out;
-  }
-
-  const Scratch scratch;
-
- private:
-  std::filesystem::path oracle_ = shared_path("hadoop/oracle/hadoop-oracle");
-};
+using HadoopFiles = OracleTest;
 
 TEST_F(HadoopFiles, MapOutputsAgreeInHashOrderAndFormatBothWays) {
   constexpr std::uint32_t kPartitions = 13;

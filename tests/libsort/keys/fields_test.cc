@@ -1,11 +1,18 @@
 #include "libsort/keys/fields.h"
 
 #include <gtest/gtest.h>
+#include <spillway/error.h>
 
 #include "tests/libsort/records.h"
 
 namespace spillway::test {
 namespace {
+
+TEST(Fields, AnObsoletePositionNeedsItsSign) {
+  EXPECT_TRUE(parse_obsolete_key("+1", "-2"));
+  EXPECT_FALSE(parse_obsolete_key("", "-2"));
+  EXPECT_THROW(parse_obsolete_key("+1", ""), Error);
+}
 
 TEST(Fields, ANearKeyIsTheKey) {
   Random random(1);
