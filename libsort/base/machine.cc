@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -144,6 +145,15 @@ unsigned Machine::cores() const {
 std::optional<std::uint64_t> address_space_limit_bytes() {
   const std::uint64_t limit = std::min(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA));
   return limit == RLIM_INFINITY ? std::nullopt : std::optional(limit);
+}
+
+std::size_t thread_stack_bytes() {
+  pthread_attr_t defaults;
+  std::size_t bytes = 0;
+  pthread_attr_init(&defaults);
+  pthread_attr_getstacksize(&defaults, &bytes);
+  pthread_attr_destroy(&defaults);
+  return bytes;
 }
 
 std::size_t open_file_limit() { return soft_limit(RLIMIT_NOFILE); }

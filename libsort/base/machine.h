@@ -31,6 +31,8 @@ class Machine {
 
 // The smaller of the limits on address space and on data (ulimit -v and -d), if there is one.
 std::optional<std::uint64_t> address_space_limit_bytes();
+// The address space that a new thread takes.
+std::size_t thread_stack_bytes();
 
 std::size_t open_file_limit();
 // How many more files can be opened, counting no further than `enough`.

@@ -10,6 +10,8 @@ namespace {
 constexpr std::string_view kManifestMagic = "SPWM";
 constexpr std::size_t kPreambleBytes = kManifestMagic.size() + sizeof kManifestVersion;
 constexpr std::size_t kNumberBytes = sizeof(std::uint64_t);
+constexpr std::uint64_t kRunEntry = 1;
+constexpr std::uint64_t kCommitEntry = 2;
 
 // One function for each structure serves both directions, so the two cannot disagree.
 template <typename Coder, typename Head>
@@ -32,6 +34,12 @@ void code_run(Coder& coder, Saved& run, Numbers& merged) {
                  segment.blocks, segment.longest_record_bytes, segment.extent.records,
                  segment.extent.bytes, segment.digest);
   });
+}
+
+template <typename Coder, typename Commit>
+void code_commit(Coder& coder, Commit& commit) {
+  coder.text(commit.draft);
+  coder.text(commit.target);
 }
 
 class EntryWriter {
@@ -158,13 +166,22 @@ std::string encode_manifest(const Manifest& manifest) {
   code_head(head, manifest.head);
   bytes += head.framed(bytes.size());
   for (const SavedRun& run : manifest.runs) bytes += encode_manifest_entry(run, {}, bytes.size());
+  if (manifest.commit) bytes += encode_manifest_entry(*manifest.commit, bytes.size());
   return bytes;
 }
 
 std::string encode_manifest_entry(const SavedRun& run, const std::vector<std::uint64_t>& merged,
                                   std::uint64_t offset) {
   EntryWriter entry;
+  entry.number(kRunEntry);
   code_run(entry, run, merged);
+  return entry.framed(offset);
+}
+
+std::string encode_manifest_entry(const BegunCommit& commit, std::uint64_t offset) {
+  EntryWriter entry;
+  entry.number(kCommitEntry);
+  code_commit(entry, commit);
   return entry.framed(offset);
 }
 
@@ -187,6 +204,14 @@ Manifest decode_manifest(std::string_view bytes, const std::string& name) {
   RunList runs;
   for (;;) {
     EntryReader entry = EntryReader::at(bytes, offset);
+    std::uint64_t kind = 0;
+    entry.number(kind);
+    if (kind == kCommitEntry) {
+      BegunCommit commit;
+      code_commit(entry, commit);
+      if (entry.was_whole()) manifest.commit = std::move(commit);
+    }
+    if (kind != kRunEntry) break;
     SavedRun run;
     std::vector<std::uint64_t> merged;
     code_run(entry, run, merged);

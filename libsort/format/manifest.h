@@ -1,7 +1,7 @@
 // The manifest of a sort that can be resumed. docs/run-format.md describes it byte by byte.
 //
-// It is a log: a head that says which sort this is, and then an entry for each finished run. An
-// entry that a crash has torn is where the log ends.
+// It is a log: a head that says which sort this is, and then an entry for each finished run and
+// for the commit. An entry that a crash has torn is where the log ends.
 #pragma once
 
 #include <map>
@@ -63,15 +63,23 @@ class RunList {
   std::map<std::uint64_t, Numbered> by_place_;
 };
 
+// The result was whole, and about to take the target's place.
+struct BegunCommit {
+  std::string draft;  // An absolute path.
+  std::string target;
+};
+
 struct Manifest {
   ManifestHead head;
   std::vector<SavedRun> runs;
+  std::optional<BegunCommit> commit;
 };
 
 std::string encode_manifest(const Manifest& manifest);
 // The entry to append at `offset`. A run that was `merged` from others ends where they do.
 std::string encode_manifest_entry(const SavedRun& run, const std::vector<std::uint64_t>& merged,
                                   std::uint64_t offset);
+std::string encode_manifest_entry(const BegunCommit& commit, std::uint64_t offset);
 // Throws Error (corrupt) if the head is damaged.
 Manifest decode_manifest(std::string_view bytes, const std::string& name);
 

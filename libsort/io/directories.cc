@@ -4,7 +4,10 @@
 #include <fcntl.h>
 #include <ftw.h>
 
+#include <array>
+#include <climits>
 #include <cstdio>
+#include <cstdlib>
 
 #include "libsort/base/errors.h"
 #include "libsort/io/file.h"
@@ -30,6 +33,11 @@ void walk(const fs::path& root, Visit visit) {
 }
 
 }  // namespace
+
+std::string real_path(const std::string& path) {
+  std::array<char, PATH_MAX> resolved{};
+  return realpath(path.c_str(), resolved.data()) != nullptr ? resolved.data() : path;
+}
 
 void make_directories(const fs::path& path) {
   std::error_code error;

@@ -7,6 +7,9 @@
 
 namespace spillway {
 
+// Absolute and without links, or as it is if it cannot be resolved.
+std::string real_path(const std::string& path);
+
 // As mkdir -p. Throws Error.
 void make_directories(const std::filesystem::path& path);
 

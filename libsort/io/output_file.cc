@@ -23,6 +23,8 @@
 namespace spillway {
 namespace {
 
+constexpr const char* kDraftPrefix = "/spillway-output-";
+
 std::string directory_of(const std::string& path) {
   const std::size_t slash = path.rfind('/');
   return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
@@ -49,7 +51,7 @@ std::optional<std::string> follow_links(std::string path) {
 std::string fresh_path(const std::string& directory) {
   std::uint64_t random = 0;
   if (getrandom(&random, sizeof random, 0) < 0) random = getpid();
-  return directory + "/spillway-output-" + std::to_string(random);
+  return directory + kDraftPrefix + std::to_string(random);
 }
 
 std::string descriptor_path(int fd) { return "/proc/self/fd/" + std::to_string(fd); }
@@ -91,6 +93,10 @@ void copy_over(const File& from, const File& to, std::uint64_t size) {
 }
 
 }  // namespace
+
+void remove_stale_draft(const std::string& path) {
+  if (path.starts_with(directory_of(path) + kDraftPrefix)) unlink(path.c_str());
+}
 
 OutputFile::OutputFile(OutputOptions options) : options_(std::move(options)) {
   try {
@@ -190,16 +196,7 @@ void OutputFile::commit(std::uint64_t size) {
   }
   const SignalsHeld held;
   prepare();
-  if (method_ == Method::overwrite) {
-    overwrite_target(size);
-  } else if (std::rename(draft_path_.c_str(), target_.c_str()) != 0) {
-    // It may be refused because the target is a mount point, or its directory is sticky. Any other
-    // failure is the disk's, and a copy would put the old contents at risk.
-    if (errno != EBUSY && errno != EXDEV && errno != EPERM && errno != EACCES) {
-      throw system_failure("cannot write " + file_.name(), errno);
-    }
-    overwrite_target(size);
-  }
+  if (method_ == Method::overwrite || !replace_target()) overwrite_target(size);
   remove_draft();
   if (options_.sync) sync_directory(directory_of(target_));
 }
@@ -225,12 +222,22 @@ void OutputFile::remove_draft() {
   draft_path_.clear();
 }
 
+// A rename may be refused because the target is a mount point, or its directory is sticky. Any
+// other failure is the disk's, and a copy would put the old contents at risk.
+bool OutputFile::replace_target() const {
+  if (options_.before_publishing) options_.before_publishing(draft_path_);
+  if (std::rename(draft_path_.c_str(), target_.c_str()) == 0) return true;
+  if (errno == EBUSY || errno == EXDEV || errno == EPERM || errno == EACCES) return false;
+  throw system_failure("cannot write " + file_.name(), errno);
+}
+
 void OutputFile::overwrite_target(std::uint64_t size) {
   File target = File::open(target_, O_WRONLY);
   if (target.fd() < 0) throw system_failure("cannot write " + file_.name(), errno);
   target.rename(file_.name());
   reserve_space(target, size);
   if (options_.sync) sync_directory(draft_directory_);
+  if (options_.before_publishing) options_.before_publishing(draft_path_);
 
   // From here on the draft may be the only whole copy, so nothing may remove it but success.
   std::string draft = std::exchange(draft_path_, "");

@@ -9,6 +9,7 @@
 // Devices, pipes and the standard output are written straight.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -21,7 +22,12 @@ struct OutputOptions {
   bool sync = false;                // Make the result survive a power cut.
   // Takes the draft when the target's own directory cannot. Empty for the default.
   std::string temp_directory;
+  // Learns where the whole result lies, just before the target is changed.
+  std::function<void(const std::string& draft)> before_publishing;
 };
+
+// Does nothing unless `path` is named as drafts are.
+void remove_stale_draft(const std::string& path);
 
 // Destroying it before commit() leaves the target as it was.
 class OutputFile {
@@ -51,6 +57,7 @@ class OutputFile {
   [[nodiscard]] bool open_draft(const std::string& directory, mode_t mode);
   [[nodiscard]] bool take_on_attributes(const struct stat& old) const;
   void remove_draft();
+  [[nodiscard]] bool replace_target() const;
   void overwrite_target(std::uint64_t size);
 
   OutputOptions options_;

@@ -100,7 +100,7 @@ Stats FileSort::write(OutputFile& output) {
   const std::uint64_t size = engine_.write(format, output);
   // With no other thread left, no signal can be taken in the middle of the commit.
   context_.team.stop();
-  if (context_.journal != nullptr) context_.journal->settle();
+  if (context_.journal != nullptr) context_.journal->begin_commit();
   context_.meter.begin_phase("commit", 0);
   output.commit(size);
   context_.meter.end_phase();

@@ -33,6 +33,13 @@ std::size_t choose_memory(const Settings& settings, std::size_t reserved_bytes,
                   reserved_bytes > 0 ? reserved_bytes + kLeastBudgetBytes : 0);
 }
 
+// Under a limit on address space, stacks get a quarter of it, as the budget does.
+std::size_t most_threads(std::size_t budget_bytes) {
+  const std::size_t most = std::min<std::size_t>(Team::kMostMembers, budget_bytes / (2 * kMiB));
+  const auto limit = address_space_limit_bytes();
+  return limit ? std::min<std::size_t>(most, 1 + *limit / 4 / thread_stack_bytes()) : most;
+}
+
 void plan_runs(Plan& plan, const Demands& demands) {
   Settings& settings = plan.settings;
   // Larger blocks cost the kernel less, and smaller ones let one merge take more runs. A reader on
@@ -209,8 +216,8 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
   const unsigned threads = demands.files_to_merge > 0 ? 1
                            : settings.threads         ? *settings.threads
                                                       : machine.cores();
-  plan.threads = static_cast<unsigned>(
-      std::min<std::size_t>({threads, Team::kMostMembers, plan.budget_bytes / (2 * kMiB)}));
+  plan.threads =
+      static_cast<unsigned>(std::min<std::size_t>(threads, most_threads(plan.budget_bytes)));
   plan.sample_bytes = plan.budget_bytes / 64;
   plan_runs(plan, demands);
   plan_descriptors(plan, demands);

@@ -24,6 +24,11 @@ Stats sort_into_output(const SortRequest& request, const std::vector<InputFile>&
   const std::vector<std::string>& directories = request.settings.temp_directories;
   options.temp_directory =
       directories.empty() ? request.resume_directory.value_or("") : directories[0];
+  if (journal != nullptr && options.path) {
+    options.before_publishing = [journal, path = *options.path](const std::string& draft) {
+      journal->note_draft(draft, path);
+    };
+  }
   OutputFile output(std::move(options));
 
   FileSort sort(request, files, plan_sort(request, files, journal), journal);
@@ -38,6 +43,8 @@ Stats sort_files(const SortRequest& request) {
   const std::vector<InputFile> files = survey(request.inputs, request.records);
   if (!request.resume_directory) return sort_into_output(request, files, nullptr);
 
+  for (const InputFile& file : files) ResumeDirectory::refuse_reserved_name(file.path);
+  if (request.output.path) ResumeDirectory::refuse_reserved_name(*request.output.path);
   Journal journal(*request.resume_directory, facts_of(request, files));
   try {
     Stats stats = sort_into_output(request, files, &journal);
@@ -48,7 +55,8 @@ Stats sort_files(const SortRequest& request) {
     if (!journal.has_runs()) throw;
     throw Error(error.code(), error.what() +
                                   ("; the runs in " + in_quotes(*request.resume_directory)) +
-                                  " are kept, and the same command goes on from them");
+                                  " are kept: while the inputs stay as they are, the same command "
+                                  "goes on from them, and writes the output from its start");
   }
 }
 

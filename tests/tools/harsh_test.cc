@@ -63,9 +63,9 @@ TEST_F(Harsh, TwelveDescriptorsAreEnough) {
 
 #ifndef SPILLWAY_SANITIZED  // A sanitizer reserves terabytes.
 TEST_F(Harsh, AnyLimitOnAddressSpaceGivesTheResultOrAMessage) {
-  ok(R"sh(for limit in {14..62..4} 100 400; do
+  ok(R"sh(for limit in {14..62..4} 80 100 200 400; do
       echo old >out
-      if (ulimit -v $((limit * 1024)); spillway sort --parallel=4 -T . -o out big 2>message); then
+      if (ulimit -v $((limit * 1024)); spillway sort --parallel=32 -T . -o out big 2>message); then
         cmp out sorted
       else
         test $? = 2; test $limit -lt 50; grep -qi memory message; test "$(cat out)" = old

@@ -1,4 +1,6 @@
 // spillway sort --resume.
+#include <csignal>
+
 #include "tests/tools/sort_fixture.h"
 
 namespace spillway::test {
@@ -86,6 +88,8 @@ TEST_F(Resume, RefusesAnotherSortAndNamesTheDifference) {
            {"resume sorted", "an input was big and is now sorted"},
            {"resume - <big", "cannot read standard input a second time"},
            {"resume <(cat big)", "it is a pipe"},
+           {"spillway sort --resume state -o state/spillway-runs-3 big", "for its own files"},
+           {"resume state/spillway-runs-0", "keeps names such as 'spillway-runs-0'"},
            {"resume -m big", "--resume and -m are incompatible"},
            {"resume -R big", "--random-source"},
            {"flock state spillway sort --resume state big", "another sort is using 'state'"},
@@ -121,6 +125,36 @@ TEST_F(Resume, DoesNotTakeAnotherSortsRunsForItsOwn) {
     cut_short 2000; cp ../other/spillway-runs-0 state; resume && cmp out sorted)"));
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("it is not the run that was saved there"));
+}
+
+TEST_F(Resume, ASignalDuringTheCommitWaitsUntilTheRunsAreGone) {
+  SPILLWAY_NEEDS(has_program("strace"), "strace");
+  for (const std::string injection :
+       {"linkat:signal=TERM", "unlinkat:signal=TERM -P spillway-manifest"}) {
+    const Outcome outcome = run("cp big out; traced -e inject=" + injection +
+                                " spillway sort $spill --resume state -o out out");
+    EXPECT_EQ(outcome.status, 128 + SIGTERM);
+    ok("cmp out sorted; test ! -e state");
+  }
+}
+
+TEST_F(Resume, AfterAKillInTheCommitNeverAdvisesToSortTheInputAgain) {
+  SPILLWAY_NEEDS(has_program("strace"), "strace");
+  const auto kill_and_repeat = [&](const std::string& injection, const std::string& input) {
+    return run("rm -rf state; cp big out; set -- spillway sort $spill --resume state -o out " +
+               input + "; traced " + injection + R"( "$@"; test $? = 137 && "$@")");
+  };
+  EXPECT_THAT(kill_and_repeat("-e inject=unlinkat:signal=KILL -P spillway-manifest", "out").err,
+              HasSubstr("'out' should hold its result"));
+  ok("cmp out sorted; ln out twin");
+
+  EXPECT_EQ(kill_and_repeat("-e inject=sendfile:signal=KILL", "big").status, 0);
+  EXPECT_THAT(scratch_.list(), ElementsAre("big", "out", "small", "sorted", "twin"));
+
+  const Outcome outcome = kill_and_repeat("-e inject=sendfile:signal=KILL", "out");
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("'out', which may be half written"),
+                                 HasSubstr("/" + scratch_.list().at(4) + ", so copy that")));
+  ok("cmp spillway-output-* sorted");
 }
 
 TEST_F(Resume, OutlastsKillsAtRandomMoments) {

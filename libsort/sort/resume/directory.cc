@@ -12,17 +12,19 @@
 #include "libsort/format/manifest.h"
 #include "libsort/io/directories.h"
 #include "libsort/io/io.h"
+#include "libsort/io/signals_held.h"
 
 namespace spillway {
 namespace {
 
 constexpr const char* kManifestFile = "spillway-manifest";
 constexpr const char* kNextManifestFile = "spillway-manifest.new";
+constexpr const char* kRunFilePrefix = "spillway-runs-";
 
 // Allocates nothing, so that cleaning up cannot fail.
 std::array<char, 40> run_file_name(std::size_t number) {
   std::array<char, 40> name{};
-  std::snprintf(name.data(), name.size(), "spillway-runs-%zu", number);
+  std::snprintf(name.data(), name.size(), "%s%zu", kRunFilePrefix, number);
   return name;
 }
 
@@ -37,6 +39,15 @@ bool lock_soon(const File& directory) {
 }
 
 }  // namespace
+
+void ResumeDirectory::refuse_reserved_name(const std::string& path) {
+  const std::string real = real_path(path);
+  const std::string name = real.substr(real.rfind('/') + 1);
+  if (name.starts_with(kManifestFile) || name.starts_with(kRunFilePrefix)) {
+    throw Error(ErrorCode::invalid_argument, "--resume keeps names such as " + in_quotes(name) +
+                                                 " for its own files; use another");
+  }
+}
 
 ResumeDirectory::ResumeDirectory(std::string path)
     : path_(std::move(path)), was_made_(mkdir(path_.c_str(), 0700) == 0) {
@@ -108,6 +119,7 @@ void ResumeDirectory::remove_run_files(std::size_t first) const noexcept {
 
 // The manifest goes first: runs without one are only litter.
 void ResumeDirectory::remove(bool with_directory) const noexcept {
+  const SignalsHeld held;
   unlinkat(directory_.fd(), kManifestFile, 0);
   unlinkat(directory_.fd(), kNextManifestFile, 0);
   remove_run_files(0);

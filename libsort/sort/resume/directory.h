@@ -11,6 +11,9 @@ namespace spillway {
 
 class ResumeDirectory {
  public:
+  // Throws Error if `path` is named as the files are that a sort makes and removes here.
+  static void refuse_reserved_name(const std::string& path);
+
   // Makes it if it is missing, and locks it. Throws Error if another process has the lock.
   explicit ResumeDirectory(std::string path);
 

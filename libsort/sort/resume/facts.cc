@@ -58,9 +58,10 @@ std::string spell_time(const timespec& time) {
 void add_input_facts(const InputFile& file, std::vector<Fact>& facts) {
   const std::string name = input_name(file.path);
   if (file.path == "-" || !file.size_bytes) {
-    throw Error(ErrorCode::invalid_argument, "--resume cannot read " + name +
-                                                 " a second time, as it is a pipe or a stream; " +
-                                                 "save it to a file and name that");
+    throw Error(ErrorCode::invalid_argument,
+                "--resume cannot read " + name + " a second time" +
+                    (file.path == "-" ? "" : ", as it is a pipe or a stream") +
+                    "; give the name of a file that holds it");
   }
   struct stat status {};
   if (stat(file.path.c_str(), &status) != 0) throw system_failure("cannot read " + name, errno);

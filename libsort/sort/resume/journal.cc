@@ -1,9 +1,13 @@
 #include "libsort/sort/resume/journal.h"
 
+#include <unistd.h>
+
 #include <set>
 
 #include "libsort/base/errors.h"
 #include "libsort/format/run_reader.h"
+#include "libsort/io/directories.h"
+#include "libsort/io/output_file.h"
 
 namespace spillway {
 namespace {
@@ -42,6 +46,16 @@ void keep_only(const std::vector<SavedRun>& runs, const std::vector<TempFile*>& 
   }
 }
 
+std::string advice_after(const BegunCommit& commit) {
+  const std::string target = in_quotes(commit.target);
+  if (access(commit.draft.c_str(), F_OK) != 0) {
+    return "it was cut short as it ended, and " + target + " should hold its result; check that";
+  }
+  return "it was cut short while it replaced " + target +
+         ", which may be half written; its whole result is in " + shell_word(commit.draft) +
+         ", so copy that over " + target;
+}
+
 }  // namespace
 
 Journal::Journal(std::string directory, std::vector<Fact> facts)
@@ -74,9 +88,16 @@ void Journal::check_facts(const std::vector<Fact>& facts) const {
   const auto [was, is] =
       std::mismatch(old_facts.begin(), old_facts.end(), facts.begin(), facts.end());
   if (was == old_facts.end() && is == facts.end()) return;
+  const std::string refusal = "cannot resume the sort in " + in_quotes(directory_.path()) + ": ";
+  if (found_.commit) {
+    throw Error(ErrorCode::invalid_argument,
+                refusal + advice_after(*found_.commit) +
+                    ", and then remove the files named spillway-* in " +
+                    in_quotes(directory_.path()));
+  }
   const bool is_same_fact = was != old_facts.end() && is != facts.end() && was->name == is->name;
   throw Error(ErrorCode::invalid_argument,
-              "cannot resume the sort in " + in_quotes(directory_.path()) + ": " +
+              refusal +
                   (is_same_fact ? was->name + " was " + was->value + " and is now " + is->value
                                 : "it had other options") +
                   "; repeat its command on the same files, or remove " +
@@ -104,6 +125,7 @@ Journal::Restored Journal::restore(TempSpace& temp, std::size_t block_bytes, IoQ
   // Freeing comes first, since the disk may be full. The old manifest is no danger meanwhile: the
   // runs that it still lists would be found damaged.
   keep_only(runs, files);
+  if (const auto commit = std::exchange(found_.commit, {})) remove_stale_draft(commit->draft);
   directory_.remove_run_files(files.size());
   found_.head.block_bytes = block_bytes;
   const std::string bytes = encode_manifest(found_);
@@ -139,10 +161,7 @@ void Journal::save(const SavedRun& run, const std::vector<std::uint64_t>& merged
   for (const TempFile* file : files) file->file().sync();
   directory_.sync();
 
-  const std::string entry = encode_manifest_entry(run, merged, manifest_bytes_);
-  write_fully(plain_queue(), manifest_, entry, manifest_bytes_);
-  manifest_bytes_ += entry.size();
-  manifest_.sync();
+  append(encode_manifest_entry(run, merged, manifest_bytes_));
   has_runs_ = true;
 
   for (const SavedRun& replaced : runs_.add(run, merged)) {
@@ -150,6 +169,21 @@ void Journal::save(const SavedRun& run, const std::vector<std::uint64_t>& merged
       segment.file->discard(segment.offset, segment.end_offset - segment.offset);
     }
   }
+}
+
+void Journal::append(const std::string& entry) {
+  write_fully(plain_queue(), manifest_, entry, manifest_bytes_);
+  manifest_bytes_ += entry.size();
+  manifest_.sync();
+}
+
+void Journal::begin_commit() {
+  settle();
+  signals_held_.emplace();
+}
+
+void Journal::note_draft(const std::string& draft, const std::string& target) {
+  append(encode_manifest_entry({real_path(draft), target}, manifest_bytes_));
 }
 
 void Journal::settle() noexcept {

@@ -11,6 +11,7 @@
 #include <future>
 
 #include "libsort/format/manifest.h"
+#include "libsort/io/signals_held.h"
 #include "libsort/sort/resume/directory.h"
 
 namespace spillway {
@@ -43,6 +44,13 @@ class Journal {
   // Waits for that. A failure no longer matters: the run is only not there to go on from.
   void settle() noexcept;
 
+  // Settles, and holds this thread's signals until the journal is gone: once the output is in
+  // place, an interrupt must not leave runs that say there is work to do.
+  void begin_commit();
+  // The target may be an input, which a crash from now on can leave sorted or half written. The
+  // next attempt must then not advise to start over.
+  void note_draft(const std::string& draft, const std::string& target);
+
   [[nodiscard]] bool has_runs() const { return has_runs_; }
   // The runs are of no more use, so the destructor removes everything.
   void give_up_runs() { has_runs_ = false; }
@@ -50,7 +58,9 @@ class Journal {
  private:
   void check_facts(const std::vector<Fact>& facts) const;
   void save(const SavedRun& run, const std::vector<std::uint64_t>& merged);
+  void append(const std::string& entry);
 
+  std::optional<SignalsHeld> signals_held_;
   ResumeDirectory directory_;
   Manifest found_;
   bool has_runs_ = false;

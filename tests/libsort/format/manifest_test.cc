@@ -14,13 +14,14 @@ SavedRun run_at(std::uint64_t block, std::optional<InputPosition> end) {
       end};
 }
 
-// Four spills, of which the second and the third were then merged.
+// Four spills, of which the second and the third were then merged, and the commit.
 std::string sample_manifest() {
   std::string bytes = encode_manifest({{true, 4096, {{"-u", "off"}, {"an input", "a.txt"}}},
                                        {run_at(0, InputPosition{0, 500, 7}), run_at(1, {})}});
   bytes += encode_manifest_entry(run_at(2, InputPosition{1, 9, 2}), {}, bytes.size());
   bytes += encode_manifest_entry(run_at(3, InputPosition{2}), {}, bytes.size());
-  return bytes + encode_manifest_entry(run_at(4, {}), {1, 2}, bytes.size());
+  bytes += encode_manifest_entry(run_at(4, {}), {1, 2}, bytes.size());
+  return bytes + encode_manifest_entry({"/data/spillway-output-1", "a.txt"}, bytes.size());
 }
 
 std::vector<std::uint64_t> blocks_of(const Manifest& manifest) {
@@ -37,12 +38,13 @@ TEST(Manifest, Version1IsWrittenAndReadAsTheGoldenFileHasIt) {
   EXPECT_EQ(manifest.head.facts.at(1), (Fact{"an input", "a.txt"}));
   EXPECT_THAT(blocks_of(manifest), testing::ElementsAre(0, 4, 3));
   EXPECT_EQ(manifest.runs.at(1).end.value_or(InputPosition()).offset, 9U);
+  EXPECT_EQ(manifest.commit.value_or(BegunCommit()).target, "a.txt");
 }
 
 TEST(Manifest, AnyCutOrDamageIsReportedOrGivesAnEarlierState) {
   const std::string whole = sample_manifest();
-  const std::vector<std::vector<std::uint64_t>> earlier = {
-      {}, {0}, {0, 1}, {0, 1, 2}, {0, 1, 2, 3}};
+  const std::vector<std::vector<std::uint64_t>> earlier = {{},        {0},          {0, 1},
+                                                           {0, 1, 2}, {0, 1, 2, 3}, {0, 4, 3}};
   const std::size_t head_bytes = encode_manifest({decode_manifest(whole, "").head}).size();
   for (std::size_t at = 0; at < whole.size(); ++at) {
     std::string flipped = whole;
