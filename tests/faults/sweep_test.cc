@@ -129,17 +129,20 @@ TEST_P(Sweep, AMultiPassSort) {
 }
 
 TEST_P(Sweep, ASortThatIsThenResumed) {
-  SortRequest request = sample.request(work, 2);
+  // Every attempt waits for many syncs, so the input is just large enough for a merge pass.
+  const SampleSort small{scratch, 1, 600};
+  SortRequest request = small.request(work, 2);
   request.resume_directory = work + "/state";
   const auto resume = [&](Tree& found, std::string_view /*message*/) {
-    EXPECT_THAT(found["out"], testing::AnyOf("old\n", sample.sorted()));
+    EXPECT_THAT(found["out"], testing::AnyOf("old\n", small.sorted()));
     SortRequest again = request;
     again.hooks.warn = [](const std::string& warning) { ADD_FAILURE() << warning; };
     sort_files(again);
     found = read_tree(work);
   };
   EXPECT_EQ(sweep({[&] { write_old_output(); }, [&] { sort_files(request); }, resume}),
-            (Tree{{"out", sample.sorted()}}));
+            (Tree{{"out", small.sorted()}}));
+  EXPECT_GT(sort_files(request).merges.size(), 1U);
 }
 
 TEST_P(Sweep, ACommitOverAHardLink) {
