@@ -20,6 +20,13 @@ std::optional<std::uint64_t> whole_number(std::string_view text) {
   return text.empty() ? number : std::nullopt;
 }
 
+bool is_plain(char byte) {
+  return is_ascii_letter(byte) || is_digit(byte) || byte == '.' || byte == '_' || byte == '-';
+}
+
+// The host goes into a header. IPv6 has colons, and a percent sign before its zone.
+bool is_host_byte(char byte) { return is_plain(byte) || byte == ':' || byte == '%'; }
+
 }  // namespace
 
 std::string sign(std::string_view secret, std::string_view message) {
@@ -62,9 +69,6 @@ std::string read_secret(const std::string& path) {
 }
 
 bool is_plain_name(std::string_view name) {
-  const auto is_plain = [](char byte) {
-    return is_ascii_letter(byte) || is_digit(byte) || byte == '.' || byte == '_' || byte == '-';
-  };
   return !name.empty() && name.size() <= kMostNameBytes && name[0] != '.' &&
          std::all_of(name.begin(), name.end(), is_plain);
 }
@@ -96,13 +100,13 @@ void parse_address(std::string_view text, std::string& host, int& port) {
   if (text.ends_with(']')) colon = text.npos;
   std::string_view name = text.substr(0, colon);
   if (name.ends_with(']') && consume(name, "[")) name.remove_suffix(1);
-  if (!name.empty()) host = name;
-  if (colon == text.npos) return;
-  const std::optional<std::uint64_t> number = whole_number(text.substr(colon + 1));
-  if (!number || *number > UINT16_MAX) {
+  const std::optional<std::uint64_t> number =
+      colon == text.npos ? port : whole_number(text.substr(colon + 1));
+  if (!number || *number > UINT16_MAX || !std::all_of(name.begin(), name.end(), is_host_byte)) {
     throw Error(ErrorCode::invalid_argument, "invalid address " + in_quotes(text) +
                                                  "; write HOST:PORT, with a port up to 65535");
   }
+  if (!name.empty()) host = name;
   port = static_cast<int>(*number);
 }
 

@@ -95,6 +95,14 @@ class Shuffle : public testing::Test {
   const ShuffleServerOptions options{scratch.path("maps"), kSecret};
 };
 
+TEST(ShuffleUrl, AHostCannotBreakOutOfItsHeader) {
+  EXPECT_EQ(ShuffleUrl::parse("http://[fe80::1%eth0]:80/m").host, "fe80::1%eth0");
+  for (const char* const url : {"http://[\n::1]:3/m", "http://a\r\nX: y:80/m", "http://a b/m"}) {
+    EXPECT_THAT([&] { ShuffleUrl::parse(url); },
+                ThrowsMessage<Error>(HasSubstr("invalid address")));
+  }
+}
+
 TEST_F(Shuffle, TheServerRefusesWhatIsUnsignedOrOutsideItsDirectory) {
   make_map("m", 1);
   make_map("../outside", 1);
