@@ -27,13 +27,13 @@ BUGS = {
     "ring-wraps-late": Bug(
         "buffer/ring.cc", "capacity_ - used_bytes(), capacity_ - written_ % capacity_)",
         "capacity_ - used_bytes(), capacity_ - written_ % capacity_ + sizeof(Entry))",
-        "engine_test"),
+        "parts_test"),
     "spill-freed-early": Bug(
         "buffer/ring.cc", "  sealed_ = written_;", "  released_ = sealed_ = written_;",
         "engine_test"),
     "last-record-dropped": Bug(
         "format/record_reader.cc", "  append({&format_.framing.terminator, 1});",
-        "  size_ -= partial;", "engine_test"),
+        "  size_ -= partial;", "sort_test", "SortCommand.*"),
     "unstable-merge": Bug(
         "merge/merger.cc", "std::min(rising, losers_[at])", "std::max(rising, losers_[at])",
         "engine_test"),
@@ -86,7 +86,7 @@ def catcher(bug: Bug) -> str | None:
                           capture_output=True, text=True, errors="replace")
     if done.returncode == 0:
         return None
-    failed = re.findall(r"\[  FAILED  \] (\S+)", done.stdout)
+    failed = re.findall(r"\[  FAILED  \] ([^\s,]+)", done.stdout)
     return str(failed[0] if failed else re.findall(r"\[ RUN      \] (\S+)", done.stdout)[-1])
 
 
