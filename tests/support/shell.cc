@@ -13,6 +13,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+#if defined(SPILLWAY_SANITIZED) && !defined(SPILLWAY_THREAD_SANITIZER)
+// UBSan probes a vtable through a new pipe, and calls the object invalid if it cannot open one.
+constexpr const char* kLimitDescriptors = "limit_descriptors() { :; }; ";
+#else
+constexpr const char* kLimitDescriptors = R"(limit_descriptors() { ulimit -n "$1"; }; )";
+#endif
+
 void write_file(const fs::path& path, std::string_view bytes) {
   std::ofstream file(path, std::ios::binary);
   file.exceptions(std::ios::failbit | std::ios::badbit);
@@ -53,7 +60,8 @@ std::vector<std::string> Scratch::list(std::string_view directory) const {
 
 Outcome Scratch::run(const std::string& script, std::string_view input) const {
   write_file(root_ / "in", input);
-  write_file(root_ / "script", "cd here; export LC_ALL=C LANGUAGE=en PATH=" +
+  write_file(root_ / "script", std::string(kLimitDescriptors) +
+                                   "cd here; export LC_ALL=C LANGUAGE=en PATH=" +
                                    shell_quote(SPILLWAY_PROGRAM_DIR) + ":\"$PATH\"\n" + script);
   const std::string command =
       "cd " + shell_quote(root_.string()) + " && exec bash -o pipefail script <in >out 2>err";

@@ -32,6 +32,7 @@ class Scratch {
   [[nodiscard]] std::vector<std::string> list(std::string_view directory = "") const;
 
   // Runs `script` here in bash, with pipefail, LC_ALL=C and the built programs first on PATH.
+  // In it, `limit_descriptors N` is `ulimit -n N`, except under UBSan.
   Outcome run(const std::string& script, std::string_view input = "") const;
 
  private:

@@ -57,9 +57,9 @@ TEST_F(AgainstGnu, MergesThousandsOfFilesWithFewDescriptors) {
   expect_success(R"(
     spillway gen --kind bed --records 20000 | "$gnu" -k2,2n | split -a 3 -l 10 - part
     "$gnu" -m -s -k1,1 part* >want
-    (ulimit -n 64; spillway sort -m -s -k1,1 part*) | cmp want
+    (limit_descriptors 64; spillway sort -m -s -k1,1 part*) | cmp want
     "$gnu" -m -u -k1,1 partaa* >want
-    (ulimit -n 8; spillway sort -m -u -k1,1 partaa*) | cmp want)");
+    (limit_descriptors 8; spillway sort -m -u -k1,1 partaa*) | cmp want)");
 }
 
 TEST_F(AgainstGnu, UnderliningStopsAtTheEndOfABlankFirstField) {

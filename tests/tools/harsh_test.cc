@@ -56,9 +56,9 @@ TEST_F(Harsh, SpaceIsReservedBeforeAFileIsOverwritten) {
 TEST_F(Harsh, TwelveDescriptorsAreEnough) {
   ok(R"(split -n l/40 sorted piece; mkdir a b
     for options in '' '--parallel=8 -T a -T b' '--resume state --batch-size=2'; do
-      (ulimit -n 12; spillway sort $spill $options -o out piece*); cmp out sorted
+      (limit_descriptors 12; spillway sort $spill $options -o out piece*); cmp out sorted
     done
-    (ulimit -n 12; spillway sort -m -T . -o out piece*); cmp out sorted)");
+    (limit_descriptors 12; spillway sort -m -T . -o out piece*); cmp out sorted)");
 }
 
 #ifndef SPILLWAY_SANITIZED  // A sanitizer reserves terabytes.

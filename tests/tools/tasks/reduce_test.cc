@@ -77,7 +77,7 @@ TEST_F(Reduce, AnOutputOverItsShareGoesStraightToDisk) {
 
 TEST_F(Reduce, DiskMergesKeepToTheFactorAndFewDescriptors) {
   const Json result = stats(
-      "ulimit -n 24; spillway reduce --partition 0 --output out --value-type null "
+      "limit_descriptors 24; spillway reduce --partition 0 --output out --value-type null "
       "maps/* -D io.sort.factor=3" +
       all_to_disk);
   ok("cmp out sorted");
