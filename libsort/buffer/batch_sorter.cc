@@ -9,13 +9,41 @@ void BatchSorter::sort(const Arrivals& arrivals, std::span<SortItem> items, Sort
   items_ = items.data();
   scratch_ = scratch;
   codes_ = codes;
-  sort_loaded({0, static_cast<std::uint32_t>(items.size()), 0});
+  if (!sort_by_insertion(items.size()))
+    sort_loaded({0, static_cast<std::uint32_t>(items.size()), 0});
   while (!groups_.empty()) {
     const Group group = groups_.back();
     groups_.pop_back();
     refine(group);
   }
   codes_[0] = order_.code(keyed(0), 0);
+}
+
+// Once the moves cost more than a radix sort would, puts the items back and returns false.
+bool BatchSorter::sort_by_insertion(std::size_t size) {
+  constexpr std::size_t kFreeMoves = 64;
+  std::size_t moves = 0;
+  for (std::size_t place = 0; place < size; ++place) {
+    scratch_[place] = items_[place];
+    const Keyed sinking = keyed(place);
+    Code old_code = kSameKey;  // Of the record passed last, against the one that is passed next.
+    for (std::size_t at = place; at > 0; --at) {
+      const Order::Difference difference = order_.compare(keyed(at - 1), sinking);
+      if (difference.sign <= 0) {
+        codes_[at] = difference.sign == 0 ? kSameKey : order_.code(sinking, difference.index);
+        break;
+      }
+      if (++moves > kFreeMoves + place / 2) {
+        std::copy_n(scratch_, place + 1, items_);
+        return false;
+      }
+      std::swap(items_[at - 1], items_[at]);
+      if (at < place) codes_[at + 1] = old_code;
+      old_code = codes_[at - 1];
+      codes_[at] = order_.code(keyed(at), difference.index);
+    }
+  }
+  return true;
 }
 
 // The items hold word `depth`.

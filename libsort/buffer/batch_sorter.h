@@ -3,6 +3,8 @@
 // All records are sorted by their first word. Each group that ties gets its next word loaded and is
 // sorted again, so no byte of a shared prefix is compared twice. The depth at which a record parts
 // from its neighbour is its offset-value code, which the merge needs anyway.
+//
+// A batch that arrives nearly in order is cheaper to sort by insertion, so that is tried first.
 #pragma once
 
 #include <optional>
@@ -52,6 +54,7 @@ class BatchSorter {
   [[nodiscard]] Keyed keyed(std::size_t place) const {
     return arrivals_.keyed(item_number(items_[place]));
   }
+  bool sort_by_insertion(std::size_t size);
   void sort_loaded(Group group);
   void refine(Group group);
   void settle_tie(Group group);

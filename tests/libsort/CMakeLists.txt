@@ -1,6 +1,7 @@
 spillway_test(parts_test
-  SOURCES base/base_test.cc buffer/ring_test.cc buffer/seen_records_test.cc format/manifest_test.cc
-          format/run_test.cc keys/fields_test.cc keys/keys_test.cc
+  SOURCES base/base_test.cc buffer/batch_sorter_test.cc buffer/ring_test.cc
+          buffer/seen_records_test.cc format/manifest_test.cc format/run_test.cc keys/fields_test.cc
+          keys/keys_test.cc
   LIBRARIES spillway::sort)
 spillway_test(engine_test THREADED
   SOURCES buffer/threshold_test.cc sort/sort_files_test.cc
