@@ -25,7 +25,7 @@ class Task(Enum):
 class Query:
     """How DuckDB gives the same bytes."""
 
-    order: str = "line"
+    order: str = "line NULLS FIRST"  # It reads an empty line as NULL.
     columns: str = "line: 'VARCHAR'"
     select: str = "*"
     delimiter: str = r"\x01"  # In no line.

@@ -9,8 +9,10 @@ void BatchSorter::sort(const Arrivals& arrivals, std::span<SortItem> items, Sort
   items_ = items.data();
   scratch_ = scratch;
   codes_ = codes;
-  if (!sort_by_insertion(items.size()))
+  // Keys of one word need only one radix sort, which insertion does not beat.
+  if (order_.length(keyed(0)) == 1 || !sort_by_insertion(items.size())) {
     sort_loaded({0, static_cast<std::uint32_t>(items.size()), 0});
+  }
   while (!groups_.empty()) {
     const Group group = groups_.back();
     groups_.pop_back();
