@@ -9,7 +9,7 @@ void BatchSorter::sort(const Arrivals& arrivals, std::span<SortItem> items, Sort
   items_ = items.data();
   scratch_ = scratch;
   codes_ = codes;
-  // Keys of one word need only one radix sort, which insertion does not beat.
+  // If the keys are one word long, as the first suggests, insertion does not beat the radix sort.
   if (order_.length(keyed(0)) == 1 || !sort_by_insertion(items.size())) {
     sort_loaded({0, static_cast<std::uint32_t>(items.size()), 0});
   }

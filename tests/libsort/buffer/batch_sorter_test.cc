@@ -9,27 +9,72 @@
 namespace spillway::test {
 namespace {
 
-// Sorts by the first `key_bytes`, and expects a stable order and each record's code.
-void expect_sorted(const std::vector<std::string>& records, std::size_t key_bytes) {
-  const Order order({}, {.extent = Tail::Extent::prefix, .prefix_bytes = key_bytes});
-  const std::size_t size = records.size();
-  std::vector<std::uint32_t> bounds(size + 1);
-  for (std::size_t i = 0; i < size; ++i) {
-    bounds[i + 1] = bounds[i] + static_cast<std::uint32_t>(records[i].size() + 1);
+// Orders by the first 20 bytes, of which its one inexact word holds five.
+class InexactColumn final : public Column {
+ public:
+  Word* encode(std::string_view record, Word* out) const override {
+    *out = word_at(record, 0) | kInexact;
+    return out + 1;
   }
-  const std::string text = as_lines(records) + std::string(kSlackBytes, 'a');
-  const Arrivals arrivals{text.data(), bounds.data(), 1};
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    return compare_bytes(a.substr(0, 20), b.substr(0, 20));
+  }
+};
+
+Order random_order(Random& random) {
+  std::vector<std::unique_ptr<Column>> columns;
+  if (random() % 2 == 0) columns.push_back(std::make_unique<InexactColumn>());
+  return {std::move(columns),
+          {.extent = Tail::Extent::prefix,
+           .prefix_bytes = one_of<std::size_t>(random, {7, 35, 1000}),
+           .descending = random() % 2 == 0}};
+}
+
+// Records as a stage holds them.
+class Chunk {
+ public:
+  Chunk(const Order& order, const std::vector<std::string>& records)
+      : text_(as_lines(records) + std::string(kSlackBytes, 'a')), words_(records.size()) {
+    Word* end = words_.data();
+    for (const std::string& record : records) {
+      end = order.encode({text_.data() + bounds_.back(), record.size()}, end);
+      bounds_.push_back(bounds_.back() + static_cast<std::uint32_t>(record.size() + 1));
+      word_bounds_.push_back(static_cast<std::uint32_t>(end - words_.data()));
+    }
+  }
+  [[nodiscard]] Arrivals arrivals() const {
+    return {text_.data(), bounds_.data(), 1, words_.data(), word_bounds_.data()};
+  }
+
+ private:
+  std::string text_;
+  std::vector<Word> words_;
+  std::vector<std::uint32_t> bounds_ = {0};
+  std::vector<std::uint32_t> word_bounds_ = {0};
+};
+
+std::vector<std::size_t> stable_order(const Order& order, const std::vector<std::string>& records) {
+  const Chunk chunk(order, records);
+  const Arrivals arrivals = chunk.arrivals();
+  std::vector<std::size_t> numbers(records.size());
+  std::iota(numbers.begin(), numbers.end(), 0);
+  std::stable_sort(numbers.begin(), numbers.end(), [&](std::size_t a, std::size_t b) {
+    return order.compare(arrivals.keyed(a), arrivals.keyed(b)).sign < 0;
+  });
+  return numbers;
+}
+
+void expect_stable_order_and_codes(const Order& order, const std::vector<std::string>& records) {
+  const std::size_t size = records.size();
+  const Chunk chunk(order, records);
+  const Arrivals arrivals = chunk.arrivals();
   std::vector<SortItem> items(size);
   for (std::size_t i = 0; i < size; ++i) items[i] = make_item(order.word(arrivals.keyed(i), 0), i);
   std::vector<SortItem> scratch(size);
   std::vector<Code> codes(size);
   BatchSorter(order).sort(arrivals, items, scratch.data(), codes.data());
 
-  std::vector<std::size_t> numbers(size);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  std::stable_sort(numbers.begin(), numbers.end(), [&](std::size_t a, std::size_t b) {
-    return records[a].compare(0, key_bytes, records[b], 0, key_bytes) < 0;
-  });
+  const std::vector<std::size_t> numbers = stable_order(order, records);
   for (std::size_t place = 0; place < size; ++place) {
     ASSERT_EQ(item_number(items[place]), numbers[place]) << "at " << place;
     const Keyed keyed = arrivals.keyed(numbers[place]);
@@ -46,15 +91,17 @@ TEST(BatchSorter, SortsStablyAndCodesAtEveryDegreeOfDisorder) {
   for (unsigned seed = 0; seed < 300; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    std::vector<std::string> records = random_keys(random, between(random, 1, 2500));
-    std::sort(records.begin(), records.end());
+    const Order order = random_order(random);
+    const std::vector<std::string> keys = random_keys(random, between(random, 1, 2500));
+    std::vector<std::string> records;
+    for (const std::size_t number : stable_order(order, keys)) records.push_back(keys[number]);
     const auto farthest = one_of<std::size_t>(random, {1, 5, 100, 2500});
     for (auto swaps = one_of<std::size_t>(random, {0, 1, 10, 200, 2500}); swaps > 0; --swaps) {
       const std::size_t place = random() % records.size();
       const std::size_t other = std::min(place + between(random, 1, farthest), records.size() - 1);
       std::swap(records[place], records[other]);
     }
-    expect_sorted(records, one_of<std::size_t>(random, {7, 35, 1000}));
+    expect_stable_order_and_codes(order, records);
   }
 }
 
