@@ -3,14 +3,15 @@ spillway_find_library(uring liburing.h liburing-dev)
 spillway_find_library(xxhash xxhash.h libxxhash-dev)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  base/*.cc buffer/*.cc format/*.cc io/*.cc keys/*.cc merge/*.cc sort/*.cc)
+  api/*.cc base/*.cc buffer/*.cc hadoop/*.cc io/*.cc keys/*.cc merge/*.cc records/*.cc sort/*.cc
+  spill/*.cc stored/*.cc)
 spillway_library(sort ABOVE codecs SOURCES ${sources} DEPENDENCIES deflate md uring xxhash)
-set_source_files_properties(sort/c/boundary.cc PROPERTIES
+set_source_files_properties(api/c/boundary.cc PROPERTIES
   COMPILE_DEFINITIONS SPILLWAY_VERSION="${PROJECT_VERSION}")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  set_source_files_properties(format/checksum_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(spill/checksum_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
 endif()
-set_source_files_properties(format/checksum_avx2.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(spill/checksum_avx2.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(NOT SPILLWAY_MAPREDUCE)
   return()

@@ -10,8 +10,9 @@ ROOT = Path(__file__).resolve().parent.parent
 # From the bottom up. libsort's public headers lie under all its folders, so any may implement them.
 LAYERS = [
     "codecs/", "libsort/include/", "libsort/base/", "libsort/io/", "libsort/keys/",
-    "libsort/format/", "libsort/buffer/", "libsort/merge/", "libsort/sort/", "libsort/task/",
-    "libsort/job/", "libsort/tune/", "tools/",
+    "libsort/records/", "libsort/hadoop/", "libsort/spill/", "libsort/stored/", "libsort/buffer/",
+    "libsort/merge/", "libsort/sort/", "libsort/api/", "libsort/task/", "libsort/job/",
+    "libsort/tune/", "tools/",
 ]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 

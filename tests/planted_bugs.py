@@ -32,7 +32,7 @@ BUGS = {
         "buffer/ring.cc", "  sealed_ = written_;", "  released_ = sealed_ = written_;",
         "engine_test"),
     "last-record-dropped": Bug(
-        "format/record_reader.cc", "  append({&format_.framing.terminator, 1});",
+        "records/record_reader.cc", "  append({&format_.framing.terminator, 1});",
         "  size_ -= partial;", "sort_test", "SortCommand.*"),
     "unstable-merge": Bug(
         "merge/merger.cc", "std::min(rising, losers_[at])", "std::max(rising, losers_[at])",
@@ -41,10 +41,10 @@ BUGS = {
         "buffer/seen_records.cc", "== tag_of(hash) && is_copy_of(copy, record))",
         "== tag_of(hash))", "parts_test"),
     "run-checksum-skipped": Bug(
-        "format/run_format.cc", "if (header.checksum != frame_checksum(",
+        "spill/run_format.cc", "if (header.checksum != frame_checksum(",
         "if (header.checksum == 0 && 0 != frame_checksum(", "faults_test", "Simulation.*"),
     "ifile-checksum-skipped": Bug(
-        "format/ifile.cc", " || from_big_endian(bytes) != crc_", "", "hadoop_test"),
+        "hadoop/ifile.cc", " || from_big_endian(bytes) != crc_", "", "hadoop_test"),
     "short-transfer-accepted": Bug(
         "io/io.cc", "pending_ = rest_.size > 0;", "pending_ = false;", "faults_test",
         "Simulation.*"),

@@ -1,5 +1,5 @@
 // spillway convert: writes a file in another format or codec.
-#include "libsort/format/convert.h"
+#include "libsort/stored/convert.h"
 
 #include "tools/cli/arguments.h"
 #include "tools/commands.h"

@@ -1,5 +1,5 @@
 // spillway inspect: tells what a file is and whether it is sound.
-#include "libsort/format/inspect.h"
+#include "libsort/stored/inspect.h"
 
 #include "tools/cli/arguments.h"
 #include "tools/cli/console.h"

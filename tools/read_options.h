@@ -1,7 +1,7 @@
 // The options that say how to read a file, which cat, convert and inspect share.
 #pragma once
 
-#include "libsort/format/stored_file.h"
+#include "libsort/stored/stored_file.h"
 #include "tools/cli/command.h"
 
 namespace spillway::cli {

@@ -4,12 +4,12 @@
 #include <spillway/codec.h>
 
 #include "libsort/buffer/stage.h"
-#include "libsort/format/record_scanner.h"
-#include "libsort/format/run.h"
-#include "libsort/format/run_writer.h"
 #include "libsort/keys/line_order.h"
 #include "libsort/keys/locale.h"
 #include "libsort/merge/range_merge.h"
+#include "libsort/merge/run.h"
+#include "libsort/records/record_scanner.h"
+#include "libsort/spill/run_writer.h"
 #include "tools/gen/kinds.h"
 
 namespace spillway {

@@ -13,7 +13,7 @@
 #include "libsort/base/meter.h"
 #include "libsort/base/team.h"
 #include "libsort/buffer/stage.h"
-#include "libsort/format/record_reader.h"
+#include "libsort/records/record_reader.h"
 
 namespace spillway {
 

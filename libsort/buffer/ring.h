@@ -20,7 +20,7 @@
 
 #include <spillway/stats.h>
 
-#include "libsort/format/batch.h"
+#include "libsort/buffer/batch.h"
 
 namespace spillway {
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "libsort/format/sequence_writer.h"
+#include "libsort/hadoop/sequence_writer.h"
 #include "libsort/job/job_keys.h"
 #include "libsort/sort/engine.h"
 #include "libsort/task/combining.h"

@@ -13,7 +13,7 @@
 #include <span>
 #include <vector>
 
-#include "libsort/format/sorted_input.h"
+#include "libsort/merge/sorted_input.h"
 
 namespace spillway {
 

@@ -1,7 +1,7 @@
 #include "libsort/sort/combined_records.h"
 
 #include "libsort/base/errors.h"
-#include "libsort/format/batch.h"
+#include "libsort/buffer/batch.h"
 
 namespace spillway {
 

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "libsort/base/pages.h"
-#include "libsort/format/pair_layout.h"
-#include "libsort/keys/key_columns.h"
+#include "libsort/hadoop/key_columns.h"
+#include "libsort/records/pair_layout.h"
 
 namespace spillway {
 

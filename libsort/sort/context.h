@@ -3,9 +3,9 @@
 
 #include "libsort/base/meter.h"
 #include "libsort/base/team.h"
-#include "libsort/format/program_codec.h"
-#include "libsort/format/sorted_input.h"
+#include "libsort/merge/sorted_input.h"
 #include "libsort/sort/plan.h"
+#include "libsort/spill/program_codec.h"
 
 namespace spillway {
 

@@ -3,8 +3,8 @@
 #include <charconv>
 
 #include "libsort/base/errors.h"
-#include "libsort/format/file_input.h"
 #include "libsort/keys/explain.h"
+#include "libsort/merge/file_input.h"
 #include "libsort/sort/resume/journal.h"
 
 namespace spillway {

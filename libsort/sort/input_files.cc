@@ -7,9 +7,9 @@
 #include <numeric>
 
 #include "libsort/base/errors.h"
-#include "libsort/format/table_layout.h"
 #include "libsort/io/codec_files.h"
 #include "libsort/io/decoded_pieces.h"
+#include "libsort/records/table_layout.h"
 
 namespace spillway {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <sys/stat.h>
 
-#include "libsort/format/record_reader.h"
 #include "libsort/keys/line_order.h"
 #include "libsort/keys/table_order.h"
+#include "libsort/records/record_reader.h"
 #include "libsort/sort/context.h"
 
 namespace spillway {

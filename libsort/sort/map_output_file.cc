@@ -1,6 +1,6 @@
 #include "libsort/sort/map_output_file.h"
 
-#include "libsort/format/ifile.h"
+#include "libsort/hadoop/ifile.h"
 
 namespace spillway {
 namespace {

@@ -1,9 +1,9 @@
 // The end of a map task's sort: one IFile with a segment for each partition, and its index.
 #pragma once
 
-#include "libsort/format/pair_layout.h"
+#include "libsort/hadoop/data_type.h"
 #include "libsort/io/file_sink.h"
-#include "libsort/keys/data_type.h"
+#include "libsort/records/pair_layout.h"
 #include "libsort/sort/engine.h"
 
 namespace spillway {

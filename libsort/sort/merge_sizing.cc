@@ -1,6 +1,6 @@
 #include "libsort/sort/merge_sizing.h"
 
-#include "libsort/format/run_writer.h"
+#include "libsort/spill/run_writer.h"
 
 namespace spillway {
 

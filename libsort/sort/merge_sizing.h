@@ -4,7 +4,7 @@
 
 #include <spillway/parts.h>
 
-#include "libsort/format/sorted_input.h"
+#include "libsort/merge/sorted_input.h"
 #include "libsort/sort/plan.h"
 
 namespace spillway {

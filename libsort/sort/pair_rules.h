@@ -4,9 +4,9 @@
 #include <spillway/sorter.h>
 
 #include "libsort/buffer/adder.h"
-#include "libsort/format/pair_layout.h"
-#include "libsort/keys/key_columns.h"
+#include "libsort/hadoop/key_columns.h"
 #include "libsort/merge/range_merge.h"
+#include "libsort/records/pair_layout.h"
 
 namespace spillway {
 

@@ -3,8 +3,8 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
 #include "libsort/base/settings_table.h"
-#include "libsort/format/run_writer.h"
 #include "libsort/io/decoded_pieces.h"
+#include "libsort/spill/run_writer.h"
 
 namespace spillway {
 namespace {

@@ -9,8 +9,8 @@
 #include <spillway/settings.h>
 
 #include "libsort/buffer/collector.h"
-#include "libsort/format/run_format.h"
 #include "libsort/io/piece_source.h"
+#include "libsort/spill/run_format.h"
 
 namespace spillway {
 

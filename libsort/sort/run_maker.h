@@ -1,10 +1,10 @@
 // Merges inputs into a new run, on as many members as join in. Spills and merge passes both use it.
 #pragma once
 
-#include "libsort/format/run.h"
-#include "libsort/format/run_writer.h"
 #include "libsort/merge/range_merge.h"
+#include "libsort/merge/run.h"
 #include "libsort/sort/context.h"
+#include "libsort/spill/run_writer.h"
 
 namespace spillway {
 

@@ -1,7 +1,7 @@
 #include "libsort/sort/run_spiller.h"
 
-#include "libsort/format/run_writer.h"
 #include "libsort/sort/resume/journal.h"
+#include "libsort/spill/run_writer.h"
 
 namespace spillway {
 

@@ -4,7 +4,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
-#include "libsort/keys/java_float.h"
+#include "libsort/hadoop/java_float.h"
 
 namespace spillway::mapreduce {
 

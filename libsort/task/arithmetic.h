@@ -3,7 +3,7 @@
 
 #include <spillway/mapreduce.h>
 
-#include "libsort/keys/data_type.h"
+#include "libsort/hadoop/data_type.h"
 
 namespace spillway::mapreduce {
 

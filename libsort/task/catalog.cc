@@ -6,7 +6,7 @@
 
 #include "libsort/base/spelling.h"
 #include "libsort/base/text.h"
-#include "libsort/keys/data_type.h"
+#include "libsort/hadoop/data_type.h"
 #include "libsort/task/builtins.h"
 #include "libsort/task/parameters.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "libsort/base/team.h"
-#include "libsort/format/pair_layout.h"
 #include "libsort/merge/range_merge.h"
+#include "libsort/records/pair_layout.h"
 #include "libsort/task/task_scope.h"
 
 namespace spillway::mapreduce {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libsort/base/errors.h"
-#include "libsort/keys/data_type.h"
+#include "libsort/hadoop/data_type.h"
 
 namespace spillway::mapreduce {
 

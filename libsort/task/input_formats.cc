@@ -1,7 +1,7 @@
 #include "libsort/task/input_formats.h"
 
 #include "libsort/base/errors.h"
-#include "libsort/format/stored_file.h"
+#include "libsort/stored/stored_file.h"
 #include "libsort/task/conversion.h"
 #include "libsort/task/parameters.h"
 #include "libsort/task/user_code.h"

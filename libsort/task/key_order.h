@@ -1,8 +1,8 @@
 // A job's comparators, compiled into the engine's orders.
 #pragma once
 
-#include "libsort/format/pair_layout.h"
-#include "libsort/keys/key_columns.h"
+#include "libsort/hadoop/key_columns.h"
+#include "libsort/records/pair_layout.h"
 #include "libsort/task/task_scope.h"
 
 namespace spillway::mapreduce {

@@ -1,6 +1,6 @@
 #include "libsort/task/map_sort.h"
 
-#include "libsort/format/ifile_index.h"
+#include "libsort/hadoop/ifile_index.h"
 #include "libsort/task/partitioners.h"
 #include "libsort/task/task_resources.h"
 #include "libsort/task/user_code.h"

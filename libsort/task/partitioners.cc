@@ -1,9 +1,9 @@
 #include "libsort/task/partitioners.h"
 
 #include "libsort/base/errors.h"
-#include "libsort/format/batch.h"
-#include "libsort/format/stored_file.h"
-#include "libsort/keys/java_string.h"
+#include "libsort/buffer/batch.h"
+#include "libsort/hadoop/java_string.h"
+#include "libsort/stored/stored_file.h"
 #include "libsort/task/key_fields.h"
 #include "libsort/task/key_order.h"
 #include "libsort/task/parameters.h"

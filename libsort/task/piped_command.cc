@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "libsort/base/errors.h"
-#include "libsort/format/line_reader.h"
+#include "libsort/hadoop/line_reader.h"
 
 namespace spillway::mapreduce {
 namespace {

@@ -1,7 +1,7 @@
 #include "libsort/task/streaming.h"
 
 #include "libsort/base/text.h"
-#include "libsort/format/pairs.h"
+#include "libsort/hadoop/pairs.h"
 #include "libsort/io/buffered_sink.h"
 #include "libsort/task/conversion.h"
 #include "libsort/task/parameters.h"

@@ -1,6 +1,6 @@
 #include "libsort/task/task_output.h"
 
-#include "libsort/format/sequence_writer.h"
+#include "libsort/hadoop/sequence_writer.h"
 #include "libsort/io/codec_files.h"
 #include "libsort/task/parameters.h"
 #include "libsort/task/user_code.h"

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "libsort/keys/data_type.h"
+#include "libsort/hadoop/data_type.h"
 #include "libsort/task/catalog.h"
 #include "libsort/task/reporter.h"
 

@@ -1,6 +1,6 @@
 #include "libsort/base/errors.h"
-#include "libsort/format/run.h"
-#include "libsort/keys/key_columns.h"
+#include "libsort/hadoop/key_columns.h"
+#include "libsort/merge/run.h"
 #include "libsort/sort/merge_sizing.h"
 #include "libsort/tune/forecast.h"
 

@@ -2,11 +2,11 @@
 #include <libdeflate.h>
 #include <xxhash.h>
 
-#include "libsort/format/frame_reader.h"
-#include "libsort/format/ifile.h"
-#include "libsort/format/manifest.h"
-#include "libsort/format/run_reader.h"
-#include "libsort/format/sequence_reader.h"
+#include "libsort/hadoop/ifile.h"
+#include "libsort/hadoop/sequence_reader.h"
+#include "libsort/merge/run_reader.h"
+#include "libsort/spill/frame_reader.h"
+#include "libsort/spill/manifest.h"
 #include "libsort/task/shuffle/protocol.h"
 #include "tests/fuzz/target.h"
 

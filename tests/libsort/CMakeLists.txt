@@ -1,6 +1,6 @@
 spillway_test(parts_test
   SOURCES base/base_test.cc buffer/batch_sorter_test.cc buffer/ring_test.cc
-          buffer/seen_records_test.cc format/manifest_test.cc format/run_test.cc keys/fields_test.cc
+          buffer/seen_records_test.cc spill/manifest_test.cc spill/run_test.cc keys/fields_test.cc
           keys/keys_test.cc
   LIBRARIES spillway::sort)
 spillway_test(engine_test THREADED
@@ -8,8 +8,8 @@ spillway_test(engine_test THREADED
   LIBRARIES spillway::sort)
 # Tests of the public headers link the shared libraries, which shows that those export enough.
 spillway_test(api_test THREADED
-  SOURCES keys/key_builder_test.cc merge/planner_test.cc sort/c_test.cc sort/host_test.cc
-          sort/parts_test.cc sort/sorter_test.cc
+  SOURCES keys/key_builder_test.cc merge/planner_test.cc api/c_test.cc api/host_test.cc
+          api/parts_test.cc api/sorter_test.cc
   LIBRARIES spillway::sort_shared)
 add_subdirectory(hadoop)
 if(SPILLWAY_MAPREDUCE)

@@ -9,10 +9,10 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/team.h"
-#include "libsort/format/manifest.h"
 #include "libsort/io/directories.h"
 #include "libsort/io/io.h"
 #include "libsort/io/signals_held.h"
+#include "libsort/spill/manifest.h"
 
 namespace spillway {
 namespace {

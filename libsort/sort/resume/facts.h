@@ -1,8 +1,8 @@
 // What must not change between a sort and its resumption. Memory, threads and the output may.
 #pragma once
 
-#include "libsort/format/manifest.h"
 #include "libsort/sort/sort_files.h"
+#include "libsort/spill/manifest.h"
 
 namespace spillway {
 

@@ -5,9 +5,9 @@
 #include <set>
 
 #include "libsort/base/errors.h"
-#include "libsort/format/run_reader.h"
 #include "libsort/io/directories.h"
 #include "libsort/io/output_file.h"
+#include "libsort/merge/run_reader.h"
 
 namespace spillway {
 namespace {

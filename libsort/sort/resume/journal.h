@@ -10,9 +10,9 @@
 
 #include <future>
 
-#include "libsort/format/manifest.h"
 #include "libsort/io/signals_held.h"
 #include "libsort/sort/resume/directory.h"
+#include "libsort/spill/manifest.h"
 
 namespace spillway {
 

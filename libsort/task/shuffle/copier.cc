@@ -2,7 +2,7 @@
 
 #include "libsort/base/at_exit.h"
 #include "libsort/base/errors.h"
-#include "libsort/format/run_writer.h"
+#include "libsort/spill/run_writer.h"
 #include "libsort/task/shuffle/protocol.h"
 
 namespace spillway::mapreduce {

@@ -6,7 +6,7 @@
 #include <chrono>
 #include <functional>
 
-#include "libsort/format/ifile_index.h"
+#include "libsort/hadoop/ifile_index.h"
 
 namespace spillway::mapreduce {
 

@@ -13,8 +13,8 @@
 #include <deque>
 #include <set>
 
-#include "libsort/format/held_batch.h"
-#include "libsort/format/run.h"
+#include "libsort/buffer/held_batch.h"
+#include "libsort/merge/run.h"
 #include "libsort/task/shuffle/shuffle_plan.h"
 
 namespace spillway::mapreduce {

@@ -5,8 +5,8 @@
 //   for each map: Text id, vlong stored bytes, vlong plain bytes, vint reduce, the segment
 #pragma once
 
-#include "libsort/format/byte_cursor.h"
-#include "libsort/format/ifile_index.h"
+#include "libsort/hadoop/byte_cursor.h"
+#include "libsort/hadoop/ifile_index.h"
 
 namespace spillway::mapreduce {
 

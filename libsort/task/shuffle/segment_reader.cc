@@ -1,7 +1,7 @@
 #include "libsort/task/shuffle/segment_reader.h"
 
 #include "libsort/base/errors.h"
-#include "libsort/format/codec_probe.h"
+#include "libsort/hadoop/codec_probe.h"
 #include "libsort/task/parameters.h"
 
 namespace spillway::mapreduce {

@@ -2,7 +2,7 @@
 // types and the order. So a merge never meets a record that it cannot trust.
 #pragma once
 
-#include "libsort/format/ifile.h"
+#include "libsort/hadoop/ifile.h"
 #include "libsort/task/combining.h"
 #include "libsort/task/shuffle/fetch.h"
 

@@ -1,7 +1,7 @@
 #include "libsort/task/shuffle/shuffle_plan.h"
 
 #include "libsort/base/machine.h"
-#include "libsort/format/run_writer.h"
+#include "libsort/spill/run_writer.h"
 #include "libsort/task/task_resources.h"
 
 namespace spillway::mapreduce {

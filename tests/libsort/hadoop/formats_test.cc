@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "libsort/format/frame_reader.h"
-#include "libsort/format/run_writer.h"
-#include "libsort/format/text_pairs.h"
+#include "libsort/hadoop/text_pairs.h"
+#include "libsort/spill/frame_reader.h"
+#include "libsort/spill/run_writer.h"
 #include "tests/libsort/hadoop/samples.h"
 #include "tests/support/shell.h"
 

@@ -3,10 +3,10 @@
 
 #include <random>
 
-#include "libsort/format/ifile.h"
-#include "libsort/format/sequence_reader.h"
-#include "libsort/format/sequence_writer.h"
-#include "libsort/keys/writable.h"
+#include "libsort/hadoop/ifile.h"
+#include "libsort/hadoop/sequence_reader.h"
+#include "libsort/hadoop/sequence_writer.h"
+#include "libsort/hadoop/writable.h"
 #include "tests/codecs/support.h"
 
 namespace spillway::test {

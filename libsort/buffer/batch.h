@@ -1,0 +1,114 @@
+// Sorted records in memory, as the ring holds them and as the merger takes them from any source.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "libsort/base/pages.h"
+#include "libsort/records/schema.h"
+
+namespace spillway {
+
+// The 16 bytes of metadata of a record. Records and their words lie in sorted order, so each begins
+// where the one before it ends.
+struct Entry {
+  Code code = 0;  // Against the record before it.
+  std::uint32_t record_end = 0;
+  std::uint32_t words_end = 0;
+};
+static_assert(sizeof(Entry) == 16);
+
+// A view. entries[-1] exists, and says where the first record begins.
+struct Batch {
+  const Entry* entries = nullptr;
+  std::size_t size = 0;
+  const char* records = nullptr;
+  const Word* words = nullptr;
+
+  [[nodiscard]] std::string_view record(const Entry* entry) const {
+    return {records + entry[-1].record_end, records + entry->record_end};
+  }
+  [[nodiscard]] Keyed keyed(const Entry* entry, const Schema& schema) const {
+    return {schema.without_trailer(record(entry)),
+            {words + entry[-1].words_end, words + entry->words_end}};
+  }
+  [[nodiscard]] const Entry* end() const { return entries + size; }
+  [[nodiscard]] Batch slice(std::size_t begin, std::size_t end) const {
+    return {entries + begin, end - begin, records, words};
+  }
+  [[nodiscard]] Extent extent() const {
+    return {size, size == 0 ? 0 : end()[-1].record_end - entries[-1].record_end};
+  }
+};
+
+// Makes a Batch of records that arrive in order, by deriving their words and codes again.
+class BatchBuffer {
+ public:
+  // Forgets the records, and frees the memory if they were very long.
+  void clear();
+
+  // Returns the place for the next record's bytes. Slack follows it.
+  char* append(std::size_t size) {
+    const std::size_t begin = bytes();
+    records_.grow_to(begin + size);
+    entries_.push_back({.record_end = static_cast<std::uint32_t>(begin + size)});
+    return records_.data() + begin;
+  }
+  // Starts with one record that lies at `offset` of `pages`.
+  void adopt(Pages pages, std::size_t offset, std::size_t size);
+
+  [[nodiscard]] std::size_t size() const { return entries_.size() - 1; }
+  [[nodiscard]] std::size_t bytes() const { return entries_.back().record_end; }
+
+  // Codes each record against `greatest`, the greatest key so far, and moves that along. A record
+  // that is out of order is coded as a repeat, so a merge takes it at once: which is what taking
+  // the least head would do.
+  Batch seal(const Schema& schema, std::optional<Keyed>& greatest);
+
+  // The first such record that the last seal() met.
+  [[nodiscard]] std::optional<std::size_t> first_disorder() const { return first_disorder_; }
+
+  // After seal() has thrown: the record whose key could not be read.
+  [[nodiscard]] std::size_t failed_at() const { return encoded_; }
+
+ private:
+  void encode(const Schema& schema);
+
+  Pages records_;
+  std::vector<Entry> entries_{1};
+  std::vector<Word> words_;
+  std::size_t encoded_ = 0;
+  std::optional<std::size_t> first_disorder_;
+};
+
+// A stream of records as small batches that stay in the cache.
+class Window {
+ public:
+  explicit Window(const Schema& schema) : schema_(schema) {}
+
+  // An estimate, for records of at most `longest_record_bytes`.
+  static std::size_t memory_bytes(const Order& order, std::size_t longest_record_bytes);
+
+  // Starts a new stream.
+  void reset() { greatest_.reset(); }
+
+  // Ends the last batch and returns the empty buffer for the next. Fill it until full().
+  BatchBuffer& begin();
+  [[nodiscard]] static bool full(const BatchBuffer& buffer) {
+    return buffer.size() == kRecords || buffer.bytes() >= kBytes;
+  }
+  Batch seal();
+
+  static constexpr std::size_t kRecords = 256;
+
+ private:
+  static constexpr std::size_t kBytes = 12 * kKiB;
+
+  const Schema& schema_;
+  std::array<BatchBuffer, 2> buffers_;  // The one not in use holds the greatest key.
+  std::size_t next_ = 0;
+  std::optional<Keyed> greatest_;
+};
+
+}  // namespace spillway

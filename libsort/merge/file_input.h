@@ -1,0 +1,40 @@
+// A file that the user says is sorted, as an input of a merge. It is read once, from start to end.
+#pragma once
+
+#include "libsort/base/meter.h"
+#include "libsort/merge/sorted_input.h"
+#include "libsort/records/record_reader.h"
+
+namespace spillway {
+
+class FileInput final : public SortedInput {
+ public:
+  // Is not called until the merge needs the file, so that thousands can wait their turn.
+  using Opener = std::function<std::shared_ptr<RecordReader>()>;
+
+  // Under a schema with a trailer, each record gets a count of 1.
+  FileInput(const Schema& schema, Opener open, std::uint64_t size_bytes, std::size_t reader_bytes,
+            Meter& meter)
+      : schema_(schema),
+        open_(std::move(open)),
+        size_bytes_(size_bytes),
+        reader_bytes_(reader_bytes),
+        meter_(meter) {}
+
+  [[nodiscard]] Extent extent() const override { return {.bytes = size_bytes_}; }
+  [[nodiscard]] std::size_t source_bytes() const override {
+    return reader_bytes_ + Window::memory_bytes(schema_.order, 0);
+  }
+  [[nodiscard]] std::optional<std::size_t> seek_cost_bytes() const override { return std::nullopt; }
+  void sample(Workspace& /*workspace*/, Sampler& /*sampler*/) const override {}
+  std::unique_ptr<Source> open(Workspace& workspace, std::size_t number) const override;
+
+ private:
+  const Schema& schema_;
+  Opener open_;
+  std::uint64_t size_bytes_;
+  std::size_t reader_bytes_;
+  Meter& meter_;
+};
+
+}  // namespace spillway

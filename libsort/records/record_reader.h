@@ -1,0 +1,129 @@
+// Cuts a list of inputs into chunks of whole records.
+//
+// This is the only serial step of collection, so it touches as few bytes as it can: a piece is read
+// straight into the chunk's buffer, and only the record that straddles two pieces is copied, into
+// the headroom before the second. Long records, small files and headers take a slower way, through
+// a buffer that grows. Where a file is in the page cache, it only finds the cuts, and the threads
+// that take the chunks copy them side by side.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <spillway/error.h>
+
+#include "libsort/io/piece_source.h"
+#include "libsort/records/input_position.h"
+#include "libsort/records/record_scanner.h"
+#include "libsort/records/text_form.h"
+
+namespace spillway {
+
+struct InputFormat {
+  RecordFraming framing;
+  std::size_t header_records = 0;  // At the start of every file.
+  // Cells can be wrong, so lines are counted; and a byte order mark belongs to the header.
+  bool is_table = false;
+  bool ends_in_crlf = false;  // Then so does a last record that lacks its terminator.
+};
+
+// The header that all inputs share.
+struct Header {
+  std::string text;
+  std::optional<std::string> origin;  // The first input that was not empty.
+};
+
+struct Chunk {
+  Pages buffer;
+  std::string_view records;  // Each with its terminator. Slack follows.
+  InputPosition end;
+  std::optional<FileStretch> unread;  // The last bytes of `records`, until load().
+
+  // For tables only:
+  std::string input_name;
+  std::uint64_t first_line = 0;
+
+  void load(IoQueue& queue, const RecordFraming& framing);
+
+  // The line on which the record at `offset` starts.
+  [[nodiscard]] std::uint64_t line_at(std::size_t offset, const RecordFraming& framing) const {
+    return first_line + count_byte(records.substr(0, offset), framing.terminator);
+  }
+  // `error` with the file and the line of the record at `offset`, if it is about a cell.
+  [[nodiscard]] Error blame(const Error& error, std::size_t offset,
+                            const RecordFraming& framing) const;
+};
+
+// Use it from one thread at a time.
+class RecordReader {
+ public:
+  using Opener = std::function<std::unique_ptr<PieceSource>(std::size_t index_of_path)>;
+
+  // Borrows `format` and `header`. The format may be filled in after preview().
+  RecordReader(std::vector<std::string> paths, Opener open, const PieceLayout& layout,
+               const InputFormat& format, Header& header);
+
+  // The start of the first input that is not empty, which next() will still deliver.
+  std::string_view preview();
+  // Reads as far as the header of that input.
+  void read_header();
+
+  // Before next(): passes over all that lies before the end of a chunk of an earlier reader.
+  void skip_to(const InputPosition& position);
+
+  // Refills `chunk` with about `wanted_bytes`, or returns false at the end.
+  bool next(Chunk& chunk, std::size_t wanted_bytes);
+  // Like next(), but the chunk has yet to be loaded. Returns false, having taken nothing, where
+  // only next() can go on.
+  bool next_unloaded(Chunk& chunk, std::size_t wanted_bytes);
+  // True if it is already known that next() would return false.
+  [[nodiscard]] bool at_end() const { return !source_ && opened_ == paths_.size() && size_ == 0; }
+
+  [[nodiscard]] const RecordFraming& framing() const { return format_.framing; }
+  [[nodiscard]] const std::string& input_name() const { return name_; }
+
+  // Is told before the memory for one record grows to more than an ordinary chunk's.
+  void on_long_record(std::function<void(std::size_t bytes)> observer) {
+    observer_ = std::move(observer);
+  }
+
+ private:
+  [[nodiscard]] std::string_view pending() const { return {pending_.data(), size_}; }
+  bool open_next();
+  std::size_t next_piece(Pages& buffer, std::size_t wanted_bytes);
+  bool pull(Pages& buffer);
+  void append(std::string_view bytes);
+  void drop_front(std::size_t size);
+  void take_header(Pages& buffer);
+  void check_form() const;
+  void check_header(const std::string& text);
+  std::size_t scan(std::string_view bytes);
+  void complete_last_record();
+  bool join_in_place(Chunk& chunk, std::size_t piece_bytes);
+  void deliver(Chunk& chunk, std::string_view bytes, std::size_t whole);
+  [[nodiscard]] Error unclosed_quote(std::string_view bytes, std::size_t at) const;
+
+  const std::vector<std::string> paths_;
+  const Opener open_;
+  const PieceLayout layout_;
+  const InputFormat& format_;
+  Header& header_;
+  std::function<void(std::size_t)> observer_;
+
+  std::size_t opened_ = 0;
+  std::unique_ptr<PieceSource> source_;
+  std::string name_;
+  std::uint64_t read_bytes_ = 0;  // From that source.
+  bool at_header_ = false;
+  std::uint64_t line_ = 1;  // Of the first pending byte.
+
+  Pages pending_;  // What has been read and not delivered. It begins with a record.
+  std::size_t size_ = 0;
+  RecordScanner scanner_;
+};
+
+std::string input_name(const std::string& path);
+
+}  // namespace spillway

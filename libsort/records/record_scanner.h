@@ -1,0 +1,69 @@
+// Finds where records end: lines, fixed-size records, or CSV records with line breaks in quotes.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "libsort/records/scan.h"
+
+namespace spillway {
+
+struct RecordFraming {
+  char terminator = '\n';
+  std::size_t record_bytes = 0;  // If not 0, records have this size and no terminator.
+  // If set, a field that starts with a quote runs to its closing quote.
+  std::optional<char> csv_separator;
+
+  [[nodiscard]] std::size_t terminator_bytes() const { return record_bytes == 0 ? 1 : 0; }
+};
+
+// Walks once over bytes that begin with a record. They may move and grow between calls.
+class RecordScanner {
+ public:
+  explicit RecordScanner(const RecordFraming& framing) : framing_(framing) {}
+
+  // Writes the offsets at which the next records end, terminators included, and returns their
+  // number: 0 when the bytes are used up. `ends` has more than kScanMargin places.
+  std::size_t next_ends(std::string_view bytes, std::span<std::uint32_t> ends);
+
+  // Skips to the end of the bytes, and returns the size of the whole records among them.
+  std::size_t whole_records(std::string_view bytes);
+
+  // The offset of the quote that is open at the end of the bytes.
+  [[nodiscard]] std::optional<std::size_t> open_quote() const {
+    return quoted_ ? std::optional(opened_at_) : std::nullopt;
+  }
+  // That of a quote that swallowed line breaks and was then closed in the middle of a field. It was
+  // never meant to be closed there: the quote that did so opens another field.
+  [[nodiscard]] std::optional<std::size_t> runaway_quote() const { return runaway_quote_; }
+
+  // Calls visit(record) for each whole one, until that returns false.
+  template <typename Visit>
+  void for_each(std::string_view bytes, Visit visit) {
+    std::uint32_t ends[1024];
+    std::size_t begin = 0;
+    while (const std::size_t count = next_ends(bytes, ends)) {
+      for (std::size_t i = 0; i < count; begin = ends[i++]) {
+        const std::size_t size = ends[i] - begin - framing_.terminator_bytes();
+        if (!visit(std::string_view(bytes.data() + begin, size))) return;
+      }
+    }
+  }
+
+ private:
+  std::size_t keep_unquoted(std::string_view bytes, std::span<std::uint32_t> matches);
+  [[nodiscard]] bool starts_field(std::string_view bytes, std::size_t at) const;
+  [[nodiscard]] bool may_follow_quote(char byte) const;
+
+  RecordFraming framing_;
+  std::size_t position_ = 0;
+  std::size_t whole_ = 0;
+
+  bool quoted_ = false;
+  bool broke_line_ = false;
+  std::size_t opened_at_ = 0;
+  std::size_t closed_before_ = SIZE_MAX;
+  std::optional<std::size_t> runaway_quote_;
+};
+
+}  // namespace spillway

@@ -1,0 +1,87 @@
+// An input of any format: finds out which it is, and passes on its contents.
+#pragma once
+
+#include "libsort/base/team.h"
+#include "libsort/hadoop/ifile_index.h"
+#include "libsort/hadoop/sequence_reader.h"
+#include "libsort/hadoop/text_pairs.h"
+#include "libsort/io/codec_files.h"
+
+namespace spillway {
+
+enum class FileFormat { text, sequencefile, ifile, run };
+constexpr std::array<std::string_view, 4> kFileFormatNames = {"text", "sequencefile", "ifile",
+                                                              "run"};
+
+// Enough of a file's start to tell any format or codec that has a magic.
+constexpr std::size_t kMagicBytes = 32;
+
+// Whatever is left out is found from the file. Types that it does not name are `text`.
+struct ReadOptions {
+  std::optional<FileFormat> format;
+  const Codec* codec = nullptr;  // Of text or an IFile; the other formats name their own.
+  PairTypes types;
+  std::optional<std::uint64_t> partition;  // Of an IFile.
+  std::optional<ByteRange> range;          // Of text or a SequenceFile.
+  std::optional<char> terminator;          // Of the lines in a range. By default LF, CRLF or CR.
+  Team* team = nullptr;                    // Borrowed. Decodes splittable text on several threads.
+};
+
+// The contents can be read once, by one of the send functions or through stream() or sequence().
+class StoredFile {
+ public:
+  // Borrows `queue`. The path "-" is the standard input. Reads the header or the index, and throws
+  // Error (invalid_argument) if the options do not suit the file.
+  StoredFile(IoQueue& queue, std::string path, const ReadOptions& options);
+  StoredFile(const StoredFile&) = delete;  // Not movable either: its parts point at each other.
+  StoredFile& operator=(const StoredFile&) = delete;
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const File& file() const { return file_; }
+  [[nodiscard]] FileFormat format() const { return format_; }
+  [[nodiscard]] const Codec& codec() const { return *codec_; }
+  [[nodiscard]] PairTypes types() const { return types_; }
+
+  // Null unless this is a regular file, read from its start.
+  [[nodiscard]] const RandomSource* random() const { return random_ ? &*random_ : nullptr; }
+  // Null unless this is a SequenceFile.
+  [[nodiscard]] SequenceReader* sequence() { return sequence_ ? &*sequence_ : nullptr; }
+  // Empty unless this is an IFile with an index.
+  [[nodiscard]] const IFileIndex& index() const { return index_; }
+  // The stored bytes.
+  [[nodiscard]] ByteCursor& stream() { return stream_; }
+
+  // Text as it is once decompressed, pairs as Hadoop prints them, and a run's records as lines.
+  void send_text(ByteSink& sink);
+  // Of text: lends the decompressed lines of the range.
+  void with_plain_text(const std::function<void(ByteSource&)>& use);
+  // Passes on only pairs that are valid for types(). Does not call writer.finish().
+  void send_pairs(PairWriter& writer);
+
+ private:
+  FileFormat detect_format();
+  [[nodiscard]] std::unique_ptr<FileRandomSource> open_index() const;
+  void check_options() const;
+  void open_sequence();
+  void open_ifile();
+  [[nodiscard]] const Writable* declared_type(const std::string& hadoop_class,
+                                              const Writable* requested) const;
+  void send_segments(PairWriter& writer);
+  void send_partition(PairReader& reader, PairWriter& writer) const;
+  [[nodiscard]] Error unsuitable(const std::string& cause) const;
+
+  IoQueue& queue_;
+  const std::string path_;
+  const ReadOptions options_;
+  const File file_;
+  FileByteSource source_;
+  std::optional<FileRandomSource> random_;
+  ByteCursor stream_;
+  FileFormat format_ = FileFormat::text;
+  const Codec* codec_;
+  PairTypes types_;
+  std::optional<SequenceReader> sequence_;
+  IFileIndex index_;
+};
+
+}  // namespace spillway
