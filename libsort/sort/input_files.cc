@@ -9,7 +9,6 @@
 #include "libsort/base/errors.h"
 #include "libsort/io/codec_files.h"
 #include "libsort/io/decoded_pieces.h"
-#include "libsort/records/table_layout.h"
 
 namespace spillway {
 namespace {
@@ -45,15 +44,6 @@ std::size_t first_line_bytes(const InputFile& input, char terminator) {
   }
 }
 
-Order fixed_order(const RecordOptions& options) {
-  Tail tail{.descending = options.ordering.global_letters.has('r')};
-  if (options.key_bytes != 0 && options.key_bytes < options.record_bytes) {
-    tail.extent = Tail::Extent::prefix;
-    tail.prefix_bytes = options.key_bytes;
-  }
-  return {{}, tail};
-}
-
 }  // namespace
 
 std::vector<InputFile> survey(const std::vector<std::string>& paths, const RecordOptions& options) {
@@ -84,42 +74,23 @@ InputSet::InputSet(Context& context, const std::vector<InputFile>& files,
     layout_ = {4 * kKiB, std::clamp(std::bit_floor(share), 16 * kKiB, 128 * kKiB)};
   }
   queues_.push_back(context.io().open_queue());
-  format_ = {{options.terminator, options.record_bytes}, options.header_records.value_or(0)};
-  settle_format(options);
+  format_ = initial_format(options);
+  if (needs_preview(options)) open_first();
+  order_ = settle_format(options, previewed_.get(), format_);
   if (previewed_) previewed_->read_header();
 }
 
-void InputSet::settle_format(const RecordOptions& options) {
-  std::string_view start;
-  if (options.is_table() || format_.header_records > 0) {
-    if (use_ == Use::sort) {
-      previewed_ = make_reader(all_files(), *queues_[0], context_.plan.decoding_bytes);
-      start = previewed_->preview();
-    }
-    for (std::size_t file = 0; use_ == Use::one_each && start.empty() && file < files_.size();
-         ++file) {
-      previewed_ = open(file);
-      previewed_file_ = file;
-      start = previewed_->preview();
-    }
+// Opens the reader that starts with the first file that is not empty.
+void InputSet::open_first() {
+  if (use_ == Use::sort) {
+    previewed_ = make_reader(all_files(), *queues_[0], context_.plan.decoding_bytes);
+    return;
   }
-
-  LineOrdering ordering = options.ordering;
-  if (options.is_table() && !start.empty()) {
-    const TableLayout layout =
-        detect_table(start, previewed_->input_name(),
-                     {options.csv, options.terminator, ordering.syntax.separator,
-                      options.header_records, options.table.columns},
-                     ordering.locale);
-    format_ = layout.format;
-    ordering.syntax = layout.syntax;
-    // An input that ends within its header has nothing to sort, and no names to look for.
-    if (!options.table.columns.empty() && (format_.header_records == 0 || !layout.names.empty())) {
-      order_ = compile(options.table, layout.names, layout.syntax, ordering.locale);
-      return;
-    }
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    previewed_ = open(file);
+    previewed_file_ = file;
+    if (!previewed_->preview().empty()) return;
   }
-  order_ = options.record_bytes != 0 ? fixed_order(options) : compile(ordering);
 }
 
 std::vector<std::size_t> InputSet::all_files() const {

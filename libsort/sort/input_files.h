@@ -3,29 +3,11 @@
 
 #include <sys/stat.h>
 
-#include "libsort/keys/line_order.h"
-#include "libsort/keys/table_order.h"
 #include "libsort/records/record_reader.h"
 #include "libsort/sort/context.h"
+#include "libsort/sort/record_format.h"
 
 namespace spillway {
-
-struct RecordOptions {
-  char terminator = '\n';
-  std::size_t record_bytes = 0;  // If not 0, records have this size and no terminator.
-  std::size_t key_bytes = 0;     // Of such a record; 0 for all of it.
-  bool csv = false;
-  std::optional<std::size_t> header_records;
-
-  LineOrdering ordering;
-  TableOrdering table;  // If it has columns, they stand in for the keys of `ordering`.
-  bool unique = false;
-
-  const Codec* codec = nullptr;     // Of every input.
-  bool codec_by_extension = false;  // Otherwise.
-
-  [[nodiscard]] bool is_table() const { return csv || !table.columns.empty(); }
-};
 
 struct InputFile {
   std::string path;              // "-" is standard input.
@@ -70,7 +52,7 @@ class InputSet {
   std::shared_ptr<RecordReader> make_reader(const std::vector<std::size_t>& files, IoQueue& queue,
                                             std::size_t decoding_bytes);
   [[nodiscard]] std::vector<std::size_t> all_files() const;
-  void settle_format(const RecordOptions& options);
+  void open_first();
 
   Context& context_;
   const std::vector<InputFile>& files_;
