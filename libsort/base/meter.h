@@ -45,6 +45,7 @@ class Meter {
 
   void temp_grew(std::uint64_t bytes);
   void temp_shrank(std::uint64_t bytes) { temp_bytes_ -= bytes; }
+  [[nodiscard]] std::uint64_t temp_bytes() const { return temp_bytes_; }
 
   // Fills in the counters, the phases, the timeline and the peak of temporary space.
   void report(Stats& stats) const;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <system_error>
 
 #include "libsort/base/errors.h"
 
@@ -15,6 +16,7 @@ File& File::operator=(File&& other) noexcept {
   std::swap(owned_, other.owned_);
   std::swap(expects_sync_, other.expects_sync_);
   name_.swap(other.name_);
+  full_disk_remedy_.swap(other.full_disk_remedy_);
   return *this;
 }
 
@@ -79,14 +81,28 @@ bool File::read_if_cached(std::span<char> into, std::uint64_t offset) const {
 
 void File::sync() const {
   // EINVAL: a pipe or a terminal, which has nothing to sync.
-  if (fsync(fd_) != 0 && errno != EINVAL) throw system_failure("cannot sync " + name_, errno);
+  if (fsync(fd_) != 0 && errno != EINVAL) throw failure("cannot sync " + name_, errno);
+}
+
+// The kernel flushes a file whenever one of its descriptors is closed, not only the last.
+void File::flush() const {
+  const int twin = fcntl(fd_, F_DUPFD_CLOEXEC, 0);
+  if (twin < 0) return sync();  // Slower, but it needs no descriptor.
+  if (::close(twin) != 0 && errno != EINTR) throw failure("cannot write " + name_, errno);
 }
 
 void File::close() {
+  if (!owned_) flush();
   const int fd = std::exchange(fd_, -1);
-  if (owned_ && ::close(fd) != 0 && errno != EINTR) {
-    throw system_failure("cannot write " + name_, errno);
+  if (owned_ && ::close(fd) != 0 && errno != EINTR) throw failure("cannot write " + name_, errno);
+}
+
+Error File::failure(const std::string& action, int error_number) const {
+  if (!full_disk_remedy_ || (error_number != ENOSPC && error_number != EDQUOT)) {
+    return system_failure(action, error_number);
   }
+  return {ErrorCode::no_space, action + ": " + std::generic_category().message(error_number) +
+                                   "; " + full_disk_remedy_()};
 }
 
 Error shrank_error(const File& file, std::uint64_t offset) {

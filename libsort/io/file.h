@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <utility>
@@ -53,15 +54,22 @@ class File {
   // Fills `into` only if that takes no wait for the disk.
   [[nodiscard]] bool read_if_cached(std::span<char> into, std::uint64_t offset) const;
 
-  // A failed write may first show in either of these.
+  // A failed write may first show in any of these, as on NFS and under quotas.
   void sync() const;
+  void flush() const;  // Asks the file system what close() would, and leaves the file open.
   void close();
+
+  // `remedy` words what to do when this file's disk is full, in place of the general advice.
+  void on_full_disk(std::function<std::string()> remedy) { full_disk_remedy_ = std::move(remedy); }
+  // As system_failure(), with that remedy.
+  [[nodiscard]] Error failure(const std::string& action, int error_number) const;
 
  private:
   int fd_ = -1;
   bool owned_ = true;
   bool expects_sync_ = false;
   std::string name_;
+  std::function<std::string()> full_disk_remedy_;
 };
 
 // For an input that ended before the size that it had when it was opened.

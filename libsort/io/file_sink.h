@@ -14,6 +14,8 @@ class FileSink final : public ByteSink {
   // Borrows `queue`. The path "-" is the standard output.
   FileSink(IoQueue& queue, const std::string& path);
 
+  // As OutputFile::reserve().
+  void reserve(std::uint64_t size) { output_.reserve(size); }
   void write(std::string_view bytes) override;
   // Returns once everything is written, so that a full disk shows before anything is published.
   void flush();

@@ -65,7 +65,7 @@ std::size_t Transfer::wait() {
   if (error_number_ == 0) return moved_bytes_;
   std::string action = (rest_.writes ? "cannot write " : "cannot read ") + file_->name();
   if (rest_.offset != kStreamOffset) action += " at offset " + std::to_string(rest_.offset);
-  throw system_failure(action, std::exchange(error_number_, 0));
+  throw file_->failure(action, std::exchange(error_number_, 0));
 }
 
 std::size_t read_fully(IoQueue& queue, const File& file, std::span<char> into,

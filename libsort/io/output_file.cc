@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "libsort/base/at_exit.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/io/directories.h"
@@ -71,10 +72,15 @@ bool copy_extended_attributes(const std::string& from, int to) {
   return true;
 }
 
+// How object stores, FUSE and some network shares answer a call that they do not have.
+bool is_unsupported(int error_number) {
+  return error_number == ENOSYS || error_number == EOPNOTSUPP || error_number == EPERM;
+}
+
 // Finds a full disk while the old contents are whole.
 void reserve_space(const File& file, std::uint64_t size) {
   if (size == 0 || fallocate(file.fd(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size)) == 0 ||
-      errno == EOPNOTSUPP) {
+      is_unsupported(errno)) {
     return;
   }
   const Error error = system_failure("cannot write " + file.name(), errno);
@@ -89,7 +95,9 @@ void copy_over(const File& from, const File& to, std::uint64_t size) {
     if (moved == 0) errno = EIO;
     if (moved <= 0 && errno != EINTR) throw fail();
   }
-  if (ftruncate(to.fd(), static_cast<off_t>(size)) != 0) throw fail();
+  // Object stores cannot truncate, so only ask when there is something to cut off.
+  const auto end = static_cast<off_t>(size);
+  if (to.status().st_size > end && ftruncate(to.fd(), end) != 0) throw fail();
 }
 
 }  // namespace
@@ -102,10 +110,11 @@ OutputFile::OutputFile(OutputOptions options) : options_(std::move(options)) {
   try {
     if (options_.path) {
       open_target();
+      start_ = file_.position();
     } else {
       file_ = File::borrow(STDOUT_FILENO, "standard output");
+      std::ignore = file_.status();  // If it is closed, the next file opened would stand in for it.
     }
-    start_ = file_.position();
     if (options_.sync) file_.expect_sync();
   } catch (...) {
     remove_draft();
@@ -133,7 +142,7 @@ void OutputFile::open_target() {
   }
   if (faccessat(AT_FDCWD, target_.c_str(), W_OK, AT_EACCESS) != 0) throw fail();
   const bool beside_target = open_draft(directory_of(target_), 0600);
-  if (beside_target && old.st_nlink == 1 && take_on_attributes(old)) return;
+  if (beside_target && old.st_nlink == 1 && take_on_attributes(target_, old)) return;
 
   method_ = Method::overwrite;
   if (beside_target) return;
@@ -161,39 +170,44 @@ bool OutputFile::open_draft(const std::string& directory, mode_t mode) {
     file_ = {};  // Without /proc it could never be given a name.
     errno = EOPNOTSUPP;
   }
-  if (file_.fd() < 0 && errno == EOPNOTSUPP) {
-    const SignalsHeld held;
-    std::string path = fresh_path(directory);
-    file_ = File::open(path, O_RDWR | O_CREAT | O_EXCL, mode);
-    if (file_.fd() >= 0) list_draft(draft_path_ = std::move(path));
-  }
+  const bool is_open = file_.fd() >= 0 || (errno == EOPNOTSUPP && open_named_draft(mode));
   file_.rename(std::move(name));
+  return is_open;
+}
+
+bool OutputFile::open_named_draft(mode_t mode) {
+  const SignalsHeld held;
+  std::string path = fresh_path(draft_directory_);
+  file_ = File::open(path, O_RDWR | O_CREAT | O_EXCL, mode);
+  if (file_.fd() >= 0) list_draft(draft_path_ = std::move(path));
   return file_.fd() >= 0;
 }
 
-bool OutputFile::take_on_attributes(const struct stat& old) const {
+bool OutputFile::take_on_attributes(const std::string& path, const struct stat& old) const {
   const int fd = file_.fd();
   fremovexattr(fd, "system.posix_acl_access");  // The directory's default, which `old` may lack.
   // The mode comes after the owner, since a change of owner clears the set-user-ID bit.
-  return fchown(fd, old.st_uid, old.st_gid) == 0 && copy_extended_attributes(target_, fd) &&
+  return fchown(fd, old.st_uid, old.st_gid) == 0 && copy_extended_attributes(path, fd) &&
          fchmod(fd, old.st_mode & 07777) == 0;
 }
 
-void OutputFile::commit(std::uint64_t size) {
-  if (method_ == Method::straight) {
-    if (start_) file_.seek(*start_ + size);
-    if (start_ && options_.path && ftruncate(file_.fd(), static_cast<off_t>(size)) != 0) {
-      throw system_failure("cannot write " + file_.name(), errno);
-    }
-    if (options_.sync) file_.sync();
-    return file_.close();
-  }
-
-  if (options_.sync) file_.sync();
-  // Closing a duplicate brings out delayed write errors, as on NFS, and keeps the draft open.
-  if (const int twin = dup(file_.fd()); twin >= 0 && close(twin) != 0 && errno != EINTR) {
+void OutputFile::reserve(std::uint64_t size) {
+  if (method_ != Method::straight) {
+    reserve_space(file_, reserved_bytes_ = size);
+  } else if (write(file_.fd(), "", 0) < 0) {  // A device such as /dev/full refuses even this.
     throw system_failure("cannot write " + file_.name(), errno);
   }
+}
+
+void OutputFile::commit(std::uint64_t size) {
+  const bool has_surplus = method_ == Method::straight ? start_.has_value() : reserved_bytes_ > size;
+  if (has_surplus && ftruncate(file_.fd(), static_cast<off_t>(size)) != 0) {
+    throw system_failure("cannot write " + file_.name(), errno);
+  }
+  if (options_.sync) file_.sync();
+  if (method_ == Method::straight) return file_.close();
+
+  file_.flush();
   const SignalsHeld held;
   prepare();
   if (method_ == Method::overwrite || !replace_target()) overwrite_target(size);
@@ -209,10 +223,25 @@ void OutputFile::prepare() {
   if (method_ == Method::straight || !draft_path_.empty()) return;
   std::string path = fresh_path(draft_directory_);
   if (linkat(AT_FDCWD, descriptor_path(file_.fd()).c_str(), AT_FDCWD, path.c_str(),
-             AT_SYMLINK_FOLLOW) != 0) {
+             AT_SYMLINK_FOLLOW) == 0) {
+    draft_path_ = std::move(path);
+  } else if (is_unsupported(errno)) {
+    copy_to_named_draft();
+  } else {
     throw system_failure("cannot write " + file_.name(), errno);
   }
-  draft_path_ = std::move(path);
+}
+
+// For a file system that has files without names, but no links to give them one.
+void OutputFile::copy_to_named_draft() {
+  const File unnamed = std::move(file_);
+  const struct stat status = unnamed.status();
+  if (!open_named_draft(0600)) throw system_failure("cannot write " + unnamed.name(), errno);
+  file_.rename(unnamed.name());
+  copy_over(unnamed, file_, status.st_size);
+  if (options_.sync) file_.sync();
+  file_.flush();
+  if (!take_on_attributes(descriptor_path(unnamed.fd()), status)) method_ = Method::overwrite;
 }
 
 void OutputFile::remove_draft() {
@@ -222,18 +251,25 @@ void OutputFile::remove_draft() {
   draft_path_.clear();
 }
 
-// A rename may be refused because the target is a mount point, or its directory is sticky. Any
-// other failure is the disk's, and a copy would put the old contents at risk.
+// A rename may be refused because the target is a mount point, its directory is sticky, or the file
+// system has no such call. Any other failure is the disk's, and a copy would put the old contents
+// at risk.
 bool OutputFile::replace_target() const {
   if (options_.before_publishing) options_.before_publishing(draft_path_);
   if (std::rename(draft_path_.c_str(), target_.c_str()) == 0) return true;
-  if (errno == EBUSY || errno == EXDEV || errno == EPERM || errno == EACCES) return false;
+  if (errno == EBUSY || errno == EXDEV || errno == EACCES || is_unsupported(errno)) return false;
   throw system_failure("cannot write " + file_.name(), errno);
 }
 
 void OutputFile::overwrite_target(std::uint64_t size) {
   File target = File::open(target_, O_WRONLY);
+  const bool is_new = target.fd() < 0 && errno == ENOENT;
+  if (is_new) target = File::open(target_, O_WRONLY | O_CREAT | O_EXCL, 0666);
   if (target.fd() < 0) throw system_failure("cannot write " + file_.name(), errno);
+  bool is_whole = false;
+  const AtExit remove_partial([&] {
+    if (is_new && !is_whole) remove_target();
+  });
   target.rename(file_.name());
   reserve_space(target, size);
   if (options_.sync) sync_directory(draft_directory_);
@@ -252,6 +288,7 @@ void OutputFile::overwrite_target(std::uint64_t size) {
   } catch (const Error& error) {
     throw Error(error.code(), error.what() + ("; the whole result is kept in '" + draft + "'"));
   }
+  is_whole = true;
   draft_path_ = std::move(draft);
 }
 

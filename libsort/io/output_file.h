@@ -3,10 +3,12 @@
 // A regular file is written as a draft without a name, and takes the target's place at commit():
 //
 //   replace    The draft is renamed over the target, which is atomic.
-//   overwrite  A rename would break hard links, lose the owner, or is not allowed. The draft gets a
-//              name and is copied into the target. If the copy fails, the draft stays.
+//   overwrite  A rename would break hard links, lose the owner, or is not possible. The draft gets
+//              a name and is copied into the target. If the copy fails, the draft stays.
 //
-// Devices, pipes and the standard output are written straight.
+// Devices, pipes and the standard output are written straight. The standard output is a stream even
+// when it is a regular file: other processes may share its offset, and only write(2) moves that
+// atomically.
 #pragma once
 
 #include <functional>
@@ -41,6 +43,8 @@ class OutputFile {
   // The offset of the first byte to write; nothing if the file is a stream.
   [[nodiscard]] std::optional<std::uint64_t> start() const { return start_; }
 
+  // Optional: throws now if it is plain that `size` bytes could not be written later.
+  void reserve(std::uint64_t size);
   // Optional: does all of commit() that can fail for want of space or memory. Hold signals until
   // then.
   void prepare();
@@ -55,7 +59,9 @@ class OutputFile {
   void open_target();
   void open_straight();
   [[nodiscard]] bool open_draft(const std::string& directory, mode_t mode);
-  [[nodiscard]] bool take_on_attributes(const struct stat& old) const;
+  [[nodiscard]] bool open_named_draft(mode_t mode);
+  void copy_to_named_draft();
+  [[nodiscard]] bool take_on_attributes(const std::string& path, const struct stat& old) const;
   void remove_draft();
   [[nodiscard]] bool replace_target() const;
   void overwrite_target(std::uint64_t size);
@@ -64,6 +70,7 @@ class OutputFile {
   Method method_ = Method::straight;
   File file_;
   std::optional<std::uint64_t> start_;
+  std::uint64_t reserved_bytes_ = 0;
   std::string target_;  // The path with its last symbolic links followed.
   std::string draft_directory_;
   std::string draft_path_;  // Empty while the draft has no name.

@@ -131,7 +131,13 @@ TempFile& TempSpace::add_file(std::size_t directory) {
   file.directory_ = directory;
   file.is_kept_ = static_cast<bool>(open_kept_);
   if (file.is_kept_) file.file_.expect_sync();
+  file.file_.on_full_disk([this] { return full_disk_remedy(); });
   return file;
+}
+
+std::string TempSpace::full_disk_remedy() const {
+  return "the temporary files take " + format_bytes(meter_.temp_bytes()) + "; free some space" +
+         (open_kept_ ? "" : ", or give -T a directory with more room");
 }
 
 TempFile& TempSpace::reopen_next() {

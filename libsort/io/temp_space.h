@@ -101,6 +101,9 @@ class TempSpace {
   // In another directory, if that one is too full for even an empty file.
   TempFile::Lease lease(std::size_t directory);
 
+  // What to do about a full disk, given how much of it these files take.
+  [[nodiscard]] std::string full_disk_remedy() const;
+
   // Nothing may refer to its files any more.
   void close() {
     const std::lock_guard lock(mutex_);

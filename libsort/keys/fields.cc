@@ -34,7 +34,35 @@ inline const char* Fields::field_end(const char* at, const char* end) const {
   return find_byte(at, end, *syntax_.separator);
 }
 
+// Counts the ends of fields a vector at a time. A separator is passed, and a blank is not.
+const char* Fields::skip_many_fields(const char* at, const char* end, std::size_t count) const {
+  constexpr std::size_t kStepBytes = 32;
+  const std::optional<char> separator = syntax_.separator;
+  std::uint64_t was_blank = 1;
+  for (; at < end; at += kStepBytes) {
+    std::uint64_t ends = 0;
+    if (separator) {
+      ends = flag_bits<kStepBytes>(at, [&](Vector bytes) { return bytes == *separator; });
+    } else {
+      const std::uint64_t blanks = flag_bits<kStepBytes>(at, Locale::kFlagUsualBlanks);
+      ends = blanks & ~(blanks << 1 | was_blank);
+      was_blank = blanks >> (kStepBytes - 1);
+    }
+    if (const std::size_t found = std::popcount(ends); found < count) {
+      count -= found;
+      continue;
+    }
+    for (; count > 1; --count) ends &= ends - 1;
+    return std::min(at + std::countr_zero(ends) + (separator ? 1 : 0), end);
+  }
+  return end;
+}
+
 inline const char* Fields::skip_fields(const char* at, const char* end, std::size_t count) const {
+  constexpr std::size_t kManyFields = 4;
+  if (count >= kManyFields && !syntax_.quoted && !locale_->has_other_blanks()) {
+    return skip_many_fields(at, end, count);
+  }
   for (; count > 0 && at != end; --count) {
     at = field_end(at, end);
     if (syntax_.separator && at != end) ++at;

@@ -64,6 +64,8 @@ class Fields {
 
   [[nodiscard]] const char* field_end(const char* at, const char* end) const;
   [[nodiscard]] const char* skip_fields(const char* at, const char* end, std::size_t count) const;
+  [[nodiscard]] const char* skip_many_fields(const char* at, const char* end,
+                                             std::size_t count) const;
   [[nodiscard]] const char* move_within(const char* at, const char* end,
                                         const KeySpec::Position& position) const;
   std::string_view value_of(std::string_view field, Scratch& scratch) const;

@@ -4,6 +4,7 @@
 
 #include <spillway/error.h>
 
+#include "libsort/keys/key_prefix.h"
 #include "libsort/keys/locale.h"
 
 namespace spillway {
@@ -99,6 +100,48 @@ class KeyColumn final : public Column {
   bool is_plain_line_;  // The key is the record as it is.
 };
 
+using Columns = std::vector<std::unique_ptr<Column>>;
+
+// Keys that are only looked at when all before them tie, since encoding hundreds of keys for each
+// record costs more than the few comparisons that reach them.
+class LateKeys final : public Column {
+ public:
+  explicit LateKeys(Columns columns) : columns_(std::move(columns)) {}
+
+  Word* encode(std::string_view /*record*/, Word* out) const override {
+    *out = make_word(0, 0) | kInexact;
+    return out + 1;
+  }
+
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    if (a == b) return 0;
+    std::array<Word, kMaxColumnWords> x;
+    std::array<Word, kMaxColumnWords> y;
+    for (const std::unique_ptr<Column>& column : columns_) {
+      Word* const x_end = column->encode(a, x.data());
+      Word* const y_end = column->encode(b, y.data());
+      const auto [at_x, at_y] = std::mismatch(x.data(), x_end, y.data(), y_end);
+      if (at_x != x_end) return three_way(*at_x, *at_y);  // No column is a prefix of another.
+      if ((x_end[-1] & kInexact) == 0) continue;
+      if (const int sign = column->compare(a, b); sign != 0) return sign;
+    }
+    return 0;
+  }
+
+ private:
+  Columns columns_;
+};
+
+// The early keys fill a KeyPrefix, so the words that a run's index stores are always theirs.
+void defer_late_keys(Columns& columns) {
+  constexpr std::size_t kEarlyKeys = KeyPrefix::kMaxWords;
+  if (columns.size() <= kEarlyKeys + 1) return;
+  Columns late(std::make_move_iterator(columns.begin() + kEarlyKeys),
+               std::make_move_iterator(columns.end()));
+  columns.resize(kEarlyKeys);
+  columns.push_back(std::make_unique<LateKeys>(std::move(late)));
+}
+
 // Null for plain text.
 TypePointer special_type(KeyLetters letters, const LineOrdering& ordering) {
   if (letters.has('n')) return make_numeric_type(ordering.locale);
@@ -161,7 +204,8 @@ std::vector<std::unique_ptr<Column>> compile_keys(const LineOrdering& ordering) 
 
 Order compile(const LineOrdering& ordering) {
   ColumnMaker maker(ordering);
-  std::vector<std::unique_ptr<Column>> columns = maker.make_keys();
+  Columns columns = maker.make_keys();
+  defer_late_keys(columns);
   const bool descending = ordering.global_letters.has('r');
   if (!columns.empty() && !ordering.last_resort) return {std::move(columns), {Tail::Extent::none}};
   if (!ordering.locale->has_collation_rules()) {

@@ -21,9 +21,18 @@ TEST_F(Harsh, AFullFileSystemIsNamedAndNothingIsLost) {
   const std::string check = " || status=$?; test -z \"$(ls tiny)\"; exit $status";
   expect_harmless_failure(
       on_tiny_disk("spillway sort -D io.sort.mb=1 -T tiny -o small big" + check), 2,
-      AllOf(HasSubstr("temporary file in 'tiny'"), HasSubstr("No space left")));
+      AllOf(HasSubstr("temporary file in 'tiny'"), HasSubstr("No space left"),
+            testing::ContainsRegex("temporary files take [0-9.]+ [KM]iB; .* give -T a")));
   expect_harmless_failure(on_tiny_disk("spillway sort -o tiny/out big" + check), 2,
                           AllOf(HasSubstr("'tiny/out'"), HasSubstr("No space left")));
+}
+
+TEST_F(Harsh, StatisticsThatCannotFitStopTheSortBeforeItBegins) {
+  SPILLWAY_NEEDS(can_mount(), "user namespaces");
+  ok("mkdir tiny");
+  expect_harmless_failure(on_tiny_disk("head -c 1M big >tiny/filler\n"
+                                       "spillway sort --stats tiny/stats -o small small"),
+                          2, AllOf(HasSubstr("'tiny/stats'"), HasSubstr("No space left")));
 }
 
 TEST_F(Harsh, SpillsAndMergesGoOnInADirectoryThatHasRoom) {

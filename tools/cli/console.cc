@@ -1,26 +1,17 @@
 #include "tools/cli/console.h"
 
-#include <spillway/error.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdio>
-#include <system_error>
 
-#include "tools/cli/text.h"
+#include "libsort/io/io.h"
 
 namespace spillway::cli {
 
 void write_all(int descriptor, std::string_view name, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(written);
-    } else if (const int cause = errno; cause != EINTR) {
-      throw Error(cause == ENOSPC || cause == EDQUOT ? ErrorCode::no_space : ErrorCode::io,
-                  concat({"cannot write ", name, ": ", std::generic_category().message(cause)}));
-    }
-  }
+  const File file = File::borrow(descriptor, std::string(name));
+  write_fully(plain_queue(), file, bytes, kStreamOffset);
+  if (!bytes.empty()) file.flush();
 }
 
 void print(std::string_view text) { write_all(STDOUT_FILENO, "standard output", text); }

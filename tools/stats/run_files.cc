@@ -3,6 +3,7 @@
 #include "libsort/tune/report/run_page.h"
 #include "libsort/tune/report/trace.h"
 #include "libsort/tune/wording.h"
+#include "tools/cli/console.h"
 
 namespace spillway::cli {
 
@@ -37,12 +38,20 @@ RunFiles::RunFiles(const RunPaths& paths, const Invocation& invocation,
 }
 
 void RunFiles::write(const std::string& stats_json) {
-  if (stats_) stats_->write(stats_json);
+  const auto save = [&](StatsFile& file, const std::string& text) {
+    try {
+      file.write(text);
+    } catch (const Error& error) {
+      report(invocation_.program, std::string("warning: the result is whole, but ") + error.what());
+    }
+  };
+  if (stats_) save(*stats_, stats_json);
   if (!trace_ && !report_) return;
   const tune::RunRecord record = tune::parse_run(stats_json);
-  if (trace_) trace_->write(tune::trace_json(record));
-  if (report_)
-    report_->write(tune::run_page(invocation_.program, command_line(invocation_), record));
+  if (trace_) save(*trace_, tune::trace_json(record));
+  if (report_) {
+    save(*report_, tune::run_page(invocation_.program, command_line(invocation_), record));
+  }
 }
 
 }  // namespace spillway::cli

@@ -39,6 +39,8 @@ class RunFiles {
   RunFiles(const RunPaths& paths, const Invocation& invocation, std::span<const std::string> inputs,
            const std::optional<std::string>& output);
 
+  // The run's result is in place by now, so a failure is reported but does not fail the command:
+  // its status must not say that the files are as they were.
   void write(const std::string& stats_json);
 
  private:

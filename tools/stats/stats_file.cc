@@ -2,14 +2,18 @@
 
 #include <unistd.h>
 
+#include <cerrno>
 #include <filesystem>
 
+#include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 
 namespace spillway::cli {
 namespace {
+
+constexpr std::uint64_t kUsualBytes = 16 * kKiB;
 
 bool is_open_as(const std::string& path, int fd) {
   struct stat named {};
@@ -45,7 +49,11 @@ StatsFile::StatsFile(std::string_view option, const std::string& path,
   if (is_open_as(path, STDERR_FILENO)) stream_ = STDERR_FILENO;
   if (is_open_as(path, STDOUT_FILENO)) stream_ = STDOUT_FILENO;
   if (path == "-") stream_ = STDOUT_FILENO;
-  if (stream_ < 0) file_.emplace(plain_queue(), path);
+  if (stream_ < 0) {
+    file_.emplace(plain_queue(), path).reserve(kUsualBytes);
+  } else if (::write(stream_, "", 0) < 0) {
+    throw system_failure("cannot write " + in_quotes(path), errno);
+  }
 }
 
 void StatsFile::write(std::string_view text) {

@@ -7,7 +7,7 @@ namespace spillway::cli {
 
 class StatsFile {
  public:
-  // Throws UsageError if `path` is one of the command's own files.
+  // Throws UsageError if `path` is one of the command's own files, and Error if it takes no bytes.
   StatsFile(std::string_view option, const std::string& path, std::span<const std::string> inputs,
             const std::optional<std::string>& output);
 

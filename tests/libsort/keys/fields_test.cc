@@ -37,5 +37,23 @@ TEST(Fields, ANearKeyIsTheKey) {
   EXPECT_GT(found, 10'000);
 }
 
+TEST(Fields, SkippingManyFieldsAtOnceIsSkippingThemOneByOne) {
+  Random random(2);
+  const LocalePointer locale = std::make_shared<Locale>("C");
+  for (int round = 0; round < 20'000; ++round) {
+    const Fields fields({one_of<std::optional<char>>(random, {std::nullopt, ',', ' '})}, locale);
+    const std::size_t size = between(random, 0, 200);
+    const std::size_t letters = between(random, 3, 20);
+    std::string text(size + kSlackBytes, 'a');
+    for (char& byte : text) byte = " \t,abcdefghijklmnopq"[random() % letters];
+    const std::string_view record(text.data(), size);
+    const std::size_t count = between(random, 1, 60);
+    Scratch scratch;
+    std::string_view rest = record;
+    for (std::size_t i = 0; i < count; ++i) rest = fields.key(rest, {{.field = 1}}, scratch);
+    ASSERT_EQ(fields.key(record, {{.field = count}}, scratch), rest) << "round " << round;
+  }
+}
+
 }  // namespace
 }  // namespace spillway::test
