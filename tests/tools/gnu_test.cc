@@ -53,6 +53,24 @@ TEST_F(AgainstGnu, EveryKindOfDataMatchesWhenItSpillsToAFileAndToAPipe) {
     LC_ALL=en_US.UTF-8 race names; LC_ALL=en_US.UTF-8 race bed -k1,1 -k3,3nr)");
 }
 
+// Rows agree up to a random field, so that every key gets to decide. Some fields pass 400 bytes.
+TEST_F(AgainstGnu, HundredsOfKeysMatch) {
+  expect_success(R"(
+    awk 'BEGIN { srand(1); long = sprintf("%0450d", 1)
+      for (row = 0; row < 3000; ++row) {
+        alike = int(rand() * 330)
+        for (field = 1; field <= 300; ++field) {
+          printf "%s%d ", field == 100 ? long : "", field < alike ? 7 : int(rand() * 30) - 9
+        }
+        print row % 3
+      } }' >in
+    keys=$(for i in {1..100}; do echo -k$((3*i-2)),$((3*i-2)) -k$((3*i-1)),$((3*i-1))nr \
+                                      -k$((3*i)),$((3*i))g; done)
+    for options in '' -s -u '-t 7 -r'; do
+      cmp <("$gnu" $options $keys in) <(spillway sort -D io.sort.mb=1 $options $keys in)
+    done)");
+}
+
 TEST_F(AgainstGnu, MergesThousandsOfFilesWithFewDescriptors) {
   expect_success(R"(
     spillway gen --kind bed --records 20000 | "$gnu" -k2,2n | split -a 3 -l 10 - part
