@@ -20,7 +20,8 @@ constexpr Option kFormatOptions[] = {
      .choices = "text sequencefile ifile run"},
     {.name = "codec",
      .value = "CODEC",
-     .help = "Decompress text or an IFile with CODEC, whatever the extension says.",
+     .help =
+         "Decompress text or an IFile with CODEC, whatever its extension and its signature say.",
      .choices = kCodecChoices},
 };
 

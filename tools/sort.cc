@@ -40,6 +40,7 @@ Stats sort_with_progress(SortArguments& arguments, const std::string& program) {
     line.emplace(program, 2, to_stream);
   }
   if (line) request.hooks.progress = [&](const Progress& progress) { line->update(progress); };
+  if (line) request.on_wait = [&](bool is_waiting) { line->note_wait(is_waiting); };
   request.hooks.warn = [&](const std::string& text) { report(program, "warning: " + text); };
   request.records.table.warn = request.hooks.warn;
   return sort_files(request);
@@ -71,8 +72,9 @@ int run_sort(const Command& command, const Invocation& invocation) {
 std::string notes() {
   std::string text =
       "With no FILE, or when FILE is -, read standard input. Files named .gz, .bz2, .zst, .lz4, "
-      ".snappy, .lzo and the like are decompressed or compressed, unless the program is run under "
-      "the name sort.\n\n"
+      ".snappy, .lzo and the like are decompressed or compressed. So is an input that begins with "
+      "a codec's signature, and a binary one such as Parquet or tar is refused. None of this holds "
+      "if the program is run under the name sort.\n\n"
       "KEY is F[.C][LETTERS][,F[.C][LETTERS]]: from field F and its byte C, counted from 1, to "
       "another, or to the end of the line. LETTERS are any of bdfghiMnRrV, and replace the "
       "ordering "

@@ -166,7 +166,7 @@ int run_tune(const Command& command, const Invocation& invocation) {
   }
   for (const std::string& input :
        arguments.kind == tune::Kind::job ? std::vector<std::string>() : arguments.inputs) {
-    if (input == "-" || !survey({input}, {})[0].size_bytes) {
+    if (input == "-" || !survey({&input, 1}, {})[0].size_bytes) {
       throw UsageError(in_quotes(input) + " cannot be read again and again; name a regular file");
     }
   }

@@ -1,4 +1,5 @@
-// Adapters that make a ByteSource of something else. Each borrows what it is given.
+// Adapters that make a ByteSource of something else. Each borrows what it is given
+// by reference.
 #pragma once
 
 #include <algorithm>
@@ -46,6 +47,48 @@ class DecodedSource final : public ByteSource {
   AnyDecoder* decoder_;
   std::string name_;
   bool ended_ = false;
+};
+
+// A source whose first bytes can be looked at before they are read. `source` must fall short only
+// at its end, and then so does this one.
+class PeekedSource final : public ByteSource {
+ public:
+  PeekedSource(std::shared_ptr<ByteSource> source, std::size_t head_bytes)
+      : source_(std::move(source)), head_(head_bytes, '\0') {
+    head_.resize(source_->read(head_));
+    has_more_ = head_.size() == head_bytes;
+  }
+
+  [[nodiscard]] std::string_view head() const { return head_; }
+
+  std::size_t read(std::span<char> room) override {
+    const std::size_t count = head_.copy(room.data(), room.size(), next_);
+    next_ += count;
+    return has_more_ && count < room.size() ? count + source_->read(room.subspan(count)) : count;
+  }
+  [[nodiscard]] std::string_view name() const override { return source_->name(); }
+
+ private:
+  std::shared_ptr<ByteSource> source_;
+  std::string head_;
+  std::size_t next_ = 0;  // In the head.
+  bool has_more_ = false;
+};
+
+// Decodes a source, and keeps it alive.
+class DecodingSource final : public ByteSource {
+ public:
+  DecodingSource(std::shared_ptr<ByteSource> source, std::unique_ptr<Decoder> decoder)
+      : source_(std::move(source)), decoder_(std::move(decoder)) {
+    decoder_->reset(*source_);
+  }
+
+  std::size_t read(std::span<char> room) override { return decoder_->read(room); }
+  [[nodiscard]] std::string_view name() const override { return source_->name(); }
+
+ private:
+  std::shared_ptr<ByteSource> source_;
+  std::unique_ptr<Decoder> decoder_;
 };
 
 }  // namespace spillway

@@ -9,6 +9,16 @@
 
 namespace spillway {
 
+std::size_t FileByteSource::read(std::span<char> room) {
+  if (has_ended_) return 0;
+  const std::size_t size = read_fully(queue_, file_, room, kStreamOffset);
+  if (size < room.size()) {
+    change_check_.verify();
+    has_ended_ = true;
+  }
+  return size;
+}
+
 void FileRandomSource::read_at(std::uint64_t offset, std::span<char> room) const {
   if (read_fully(plain_queue(), file_, room, offset) < room.size()) {
     throw shrank_error(file_, offset);

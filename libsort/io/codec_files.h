@@ -3,23 +3,29 @@
 
 #include <spillway/codec_split.h>
 
+#include "libsort/io/change_check.h"
 #include "libsort/io/io.h"
 
 namespace spillway {
 
-// Reads from the file's current position. Borrows the queue.
+// Reads from the file's current position, and throws at the end if the file has shrunk or changed.
+// Borrows the queue.
 class FileByteSource final : public ByteSource {
  public:
   FileByteSource(IoQueue& queue, File file) : queue_(queue), file_(std::move(file)) {}
+  FileByteSource(const FileByteSource&) = delete;  // Not movable either: the check points into it.
+  FileByteSource& operator=(const FileByteSource&) = delete;
 
-  std::size_t read(std::span<char> room) override {
-    return read_fully(queue_, file_, room, kStreamOffset);
-  }
+  std::size_t read(std::span<char> room) override;
+  // For those who read the file in another way, or not to its end.
+  void verify_unchanged() const { change_check_.verify(); }
   [[nodiscard]] std::string_view name() const override { return file_.name(); }
 
  private:
   IoQueue& queue_;
   File file_;
+  ChangeCheck change_check_{file_};
+  bool has_ended_ = false;
 };
 
 // A regular file. Threads share it, so it uses plain system calls and no queue.

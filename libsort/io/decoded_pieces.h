@@ -26,7 +26,7 @@ std::unique_ptr<ByteSource> open_decoded(IoQueue& queue, const std::string& path
 // Cuts such a source into pieces.
 class DecodedPieces final : public PieceSource {
  public:
-  DecodedPieces(std::unique_ptr<ByteSource> source, const PieceLayout& layout)
+  DecodedPieces(std::shared_ptr<ByteSource> source, const PieceLayout& layout)
       : source_(std::move(source)), layout_(layout) {}
 
   std::size_t next(Pages& buffer, std::size_t wanted_bytes) override;
@@ -34,7 +34,7 @@ class DecodedPieces final : public PieceSource {
   [[nodiscard]] bool at_end() const override { return at_end_; }
 
  private:
-  std::unique_ptr<ByteSource> source_;
+  std::shared_ptr<ByteSource> source_;
   PieceLayout layout_;
   bool at_end_ = false;
 };

@@ -1,6 +1,7 @@
 #include "libsort/io/piece_source.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -12,31 +13,61 @@ namespace spillway {
 ReadAhead::ReadAhead(IoQueue& queue, File file, const PieceLayout& layout, unsigned depth)
     : queue_(queue),
       file_(std::make_shared<File>(std::move(file))),
+      change_check_(*file_),
       layout_(layout),
       depth_(depth) {
-  // A size of 0 may be false, as it is under /proc. Such a file is read like a pipe.
-  size_at_open_ = file_->status().st_size;
-  if (const auto position = file_->position(); position && size_at_open_ > 0) {
-    requested_to_ = delivered_to_ = *position;
-    if (size_at_open_ > layout_.piece_bytes)
-      posix_fadvise(file_->fd(), 0, 0, POSIX_FADV_SEQUENTIAL);
-  }
+  claim_rest();
+  if (claimed_to_ > layout_.piece_bytes) posix_fadvise(file_->fd(), 0, 0, POSIX_FADV_SEQUENTIAL);
+}
+
+ReadAhead::~ReadAhead() {
+  if (delivered_to_ == claimed_to_) return;
+  lseek(file_->fd(), -static_cast<off_t>(claimed_to_ - delivered_to_), SEEK_CUR);
+}
+
+// A relative seek is atomic, and its result tells where the position really was. If another reader
+// has moved it meanwhile, the seek goes too far, and another relative one takes that back.
+void ReadAhead::claim_rest() {
+  const auto size = static_cast<off_t>(change_check_.size_bytes());
+  const off_t seen = size > 0 ? lseek(file_->fd(), 0, SEEK_CUR) : -1;
+  if (seen < 0 || seen >= size) return;
+  const off_t reached = lseek(file_->fd(), size - seen, SEEK_CUR);
+  if (reached < 0) return;
+  const off_t start = reached - (size - seen);
+  const off_t end = std::clamp(size, start, reached);
+  if (reached > end) lseek(file_->fd(), end - reached, SEEK_CUR);
+  requested_to_ = delivered_to_ = start;
+  claimed_to_ = end;
 }
 
 std::size_t ReadAhead::next(Pages& buffer, std::size_t wanted_bytes) {
   if (at_end_) return 0;
   wanted_bytes = std::min(wanted_bytes, layout_.piece_bytes);
-  start_read(std::move(buffer), wanted_bytes);
-  while (reads_.size() < depth_ && requested_to_ < size_at_open_) start_read({}, wanted_bytes);
+  std::size_t size = delivered_to_ < claimed_to_ ? next_of_claim(buffer, wanted_bytes) : 0;
+  if (delivered_to_ == claimed_to_ && size < wanted_bytes) {
+    buffer.resize(layout_.buffer_bytes());
+    // Not through a ring, whose reads do not lock the position.
+    const std::span room(buffer.data() + layout_.headroom_bytes + size, wanted_bytes - size);
+    size += read_fully(plain_queue(), *file_, room, kStreamOffset);
+    at_end_ = size < wanted_bytes;
+  }
+  if (at_end_) {
+    reads_.clear();
+    change_check_.verify();
+  }
+  return size;
+}
+
+std::size_t ReadAhead::next_of_claim(Pages& buffer, std::size_t wanted_bytes) {
+  if (requested_to_ < claimed_to_) start_read(std::move(buffer), wanted_bytes);
+  while (reads_.size() < depth_ && requested_to_ < claimed_to_) start_read({}, wanted_bytes);
 
   Read& oldest = reads_.front();
   const std::size_t size = oldest.transfer.wait();
   buffer = std::move(oldest.buffer);
-  at_end_ = size < oldest.size;
+  at_end_ = size < oldest.size;  // It has shrunk, or it overstates its size, as under /sys.
   reads_.pop_front();
-  if (!at_end_ && delivered_to_ == 0 && requested_to_ == kStreamOffset) file_->widen_pipe();
   delivered_to_ += size;
-  if (at_end_) finish();
   return size;
 }
 
@@ -44,8 +75,7 @@ std::optional<FileStretch> ReadAhead::hand_over(std::size_t wanted_bytes, const 
   constexpr std::size_t kPiecesBetweenMisses = 64;  // A miss disturbs the kernel's read-ahead.
   std::array<char, 4 * kKiB> last;
   const std::uint64_t end = delivered_to_ + wanted_bytes;
-  if (requested_to_ == kStreamOffset || end >= size_at_open_ || end < next_probe_at_ ||
-      wanted_bytes <= last.size()) {
+  if (end >= claimed_to_ || end < next_probe_at_ || wanted_bytes <= last.size()) {
     return std::nullopt;
   }
   std::optional<std::size_t> kept_back;
@@ -62,28 +92,18 @@ std::optional<FileStretch> ReadAhead::hand_over(std::size_t wanted_bytes, const 
 }
 
 void ReadAhead::skip(std::uint64_t bytes) {
-  if (requested_to_ == kStreamOffset) return file_->seek(bytes);
-  requested_to_ = delivered_to_ += bytes;
+  if (delivered_to_ + bytes > claimed_to_) file_->seek(delivered_to_ + bytes);
+  requested_to_ = delivered_to_ = std::min(delivered_to_ + bytes, claimed_to_);
 }
 
-void ReadAhead::start_read(Pages buffer, std::size_t size) {
+void ReadAhead::start_read(Pages buffer, std::size_t wanted_bytes) {
   Read& read = reads_.emplace_back(queue_);
   read.buffer = std::move(buffer);
   read.buffer.resize(layout_.buffer_bytes());
-  read.size = size;
-  read.transfer.start_read(*file_, {read.buffer.data() + layout_.headroom_bytes, size},
+  read.size = std::min<std::uint64_t>(wanted_bytes, claimed_to_ - requested_to_);
+  read.transfer.start_read(*file_, {read.buffer.data() + layout_.headroom_bytes, read.size},
                            requested_to_);
-  if (requested_to_ != kStreamOffset) requested_to_ += size;
-}
-
-void ReadAhead::finish() {
-  reads_.clear();
-  if (requested_to_ == kStreamOffset) return;
-  if (delivered_to_ < size_at_open_ &&
-      static_cast<std::uint64_t>(file_->status().st_size) < size_at_open_) {
-    throw shrank_error(*file_, delivered_to_);
-  }
-  file_->seek(delivered_to_);  // Whoever shares the descriptor expects it to have been read.
+  requested_to_ += read.size;
 }
 
 }  // namespace spillway

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "libsort/base/pages.h"
+#include "libsort/io/change_check.h"
 #include "libsort/io/io.h"
 
 namespace spillway {
@@ -48,10 +49,18 @@ class PieceSource {
   }
 };
 
-// Reads a file from its current position: ahead of the caller if it is a regular one.
+// Reads a file from its current position, and throws at the end if it has shrunk or changed.
+//
+// Other processes may share that position, and no byte may reach two readers. So the rest of a
+// regular file is first claimed, by moving the position past it in one step. The claim is read at
+// explicit offsets, ahead of the caller, and whatever follows it is read as a stream.
 class ReadAhead final : public PieceSource {
  public:
   ReadAhead(IoQueue& queue, File file, const PieceLayout& layout, unsigned depth);
+  ReadAhead(const ReadAhead&) = delete;
+  ReadAhead& operator=(const ReadAhead&) = delete;
+  // Gives back the part of the claim that was not delivered.
+  ~ReadAhead() override;
 
   std::size_t next(Pages& buffer, std::size_t wanted_bytes) override;
   void skip(std::uint64_t bytes) override;
@@ -66,16 +75,19 @@ class ReadAhead final : public PieceSource {
     Transfer transfer;  // Declared last, so it ends before the buffer is freed.
   };
 
-  void start_read(Pages buffer, std::size_t size);
-  void finish();
+  void claim_rest();
+  std::size_t next_of_claim(Pages& buffer, std::size_t wanted_bytes);
+  void start_read(Pages buffer, std::size_t wanted_bytes);
 
   IoQueue& queue_;
   const std::shared_ptr<const File> file_;
+  const ChangeCheck change_check_;
   PieceLayout layout_;
   unsigned depth_;
-  std::uint64_t size_at_open_ = 0;
-  std::uint64_t requested_to_ = kStreamOffset;
+  // Invariant: delivered_to_ <= requested_to_ <= claimed_to_.
   std::uint64_t delivered_to_ = 0;
+  std::uint64_t requested_to_ = 0;
+  std::uint64_t claimed_to_ = 0;
   std::uint64_t next_probe_at_ = 0;
   bool at_end_ = false;
   std::deque<Read> reads_;

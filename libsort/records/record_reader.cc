@@ -25,7 +25,7 @@ std::string without_marks(std::string_view header) {
 
 }  // namespace
 
-std::string input_name(const std::string& path) {
+std::string input_name(std::string_view path) {
   return path == "-" ? "standard input" : in_quotes(path);
 }
 
@@ -46,8 +46,8 @@ void Chunk::load(IoQueue& queue, const RecordFraming& framing) {
   }
 }
 
-RecordReader::RecordReader(std::vector<std::string> paths, Opener open, const PieceLayout& layout,
-                           const InputFormat& format, Header& header)
+RecordReader::RecordReader(std::vector<std::string_view> paths, Opener open,
+                           const PieceLayout& layout, const InputFormat& format, Header& header)
     : paths_(std::move(paths)),
       open_(std::move(open)),
       layout_(layout),

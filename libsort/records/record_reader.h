@@ -61,8 +61,8 @@ class RecordReader {
  public:
   using Opener = std::function<std::unique_ptr<PieceSource>(std::size_t index_of_path)>;
 
-  // Borrows `format` and `header`. The format may be filled in after preview().
-  RecordReader(std::vector<std::string> paths, Opener open, const PieceLayout& layout,
+  // Borrows the paths, `format` and `header`. The format may be filled in after preview().
+  RecordReader(std::vector<std::string_view> paths, Opener open, const PieceLayout& layout,
                const InputFormat& format, Header& header);
 
   // The start of the first input that is not empty, which next() will still deliver.
@@ -105,7 +105,7 @@ class RecordReader {
   void deliver(Chunk& chunk, std::string_view bytes, std::size_t whole);
   [[nodiscard]] Error unclosed_quote(std::string_view bytes, std::size_t at) const;
 
-  const std::vector<std::string> paths_;
+  const std::vector<std::string_view> paths_;
   const Opener open_;
   const PieceLayout layout_;
   const InputFormat& format_;
@@ -124,6 +124,6 @@ class RecordReader {
   RecordScanner scanner_;
 };
 
-std::string input_name(const std::string& path);
+std::string input_name(std::string_view path);
 
 }  // namespace spillway

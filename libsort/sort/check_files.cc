@@ -48,7 +48,7 @@ class Checker {
     result_.terminator.assign(format_.framing.terminator_bytes(), format_.framing.terminator);
   }
 
-  void read(RecordReader& reader, const std::string& path) {
+  void read(RecordReader& reader, std::string_view path) {
     std::uint64_t number = format_.header_records;
     for (Chunk chunk; !is_done() && reader.next(chunk, SIZE_MAX); order_.keep_last()) {
       RecordScanner(format_.framing).for_each(chunk.records, [&](std::string_view record) {
@@ -59,7 +59,7 @@ class Checker {
           if (!result_.first_disorder) {
             const std::uint64_t line =
                 format_.is_table ? chunk.line_at(offset, format_.framing) : number;
-            result_.first_disorder = {path, line, std::string(record)};
+            result_.first_disorder = {std::string(path), line, std::string(record)};
           }
           return !is_done();
         } catch (const Error& error) {
@@ -115,11 +115,13 @@ std::string RecordChecksum::hex() const {
 
 CheckResult check_files(const std::vector<std::string>& paths, const RecordOptions& options,
                         const Settings& settings, Check check) {
-  const std::vector<InputFile> files = survey(paths, options);
+  const WaitObserver unobserved;
+  std::vector<InputFile> files = survey(paths, options);
+  peek_at_first_pipe(files, options, unobserved);
   Demands demands{.files_to_merge = 1};
   add_demands(files, demands);
   Context context(make_plan(settings, demands), {});
-  InputSet inputs(context, files, options, InputSet::Use::one_each);
+  InputSet inputs(context, files, options, InputSet::Use::one_each, unobserved);
   Checker checker(inputs, options.unique, check);
   for (std::size_t file = 0; file < files.size() && !checker.is_done(); ++file) {
     checker.read(*inputs.open(file), files[file].path);

@@ -63,7 +63,7 @@ FileSort::FileSort(const SortRequest& request, const std::vector<InputFile>& fil
       files_(files),
       context_(std::move(plan), request.hooks),
       inputs_(context_, files, request.records,
-              request.merge_only ? InputSet::Use::one_each : InputSet::Use::sort),
+              request.merge_only ? InputSet::Use::one_each : InputSet::Use::sort, request.on_wait),
       schema_{inputs_.order(), request.count && !request.records.unique ? kCountBytes : 0},
       combiner_(combiner_for(request, inputs_.order())),
       engine_(context_, {schema_, combiner_.get(), request.limit}) {

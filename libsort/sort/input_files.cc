@@ -1,41 +1,18 @@
 #include "libsort/sort/input_files.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <numeric>
 
 #include "libsort/base/errors.h"
-#include "libsort/io/codec_files.h"
 #include "libsort/io/decoded_pieces.h"
+#include "libsort/io/signatures.h"
 
 namespace spillway {
 namespace {
 
-InputFile survey_one(const std::string& path, const RecordOptions& options) {
-  struct stat status {};
-  int error_number = 0;
-  if (path == "-" ? fstat(STDIN_FILENO, &status) != 0
-                  : stat(path.c_str(), &status) != 0 ||
-                        faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) != 0) {
-    error_number = errno;
-  } else if (S_ISDIR(status.st_mode)) {
-    error_number = EISDIR;
-  }
-  if (error_number != 0) throw system_failure("cannot read " + input_name(path), error_number);
-
-  const Codec* codec = options.codec;
-  if (codec == nullptr && options.codec_by_extension) codec = &codec_for_file(path);
-  InputFile file{path, codec && codec->id != 0 ? codec : nullptr, status.st_dev, status.st_ino};
-  if (S_ISREG(status.st_mode)) file.size_bytes = status.st_size;
-  return file;
-}
-
 // 0 if the file cannot be read twice.
 std::size_t first_line_bytes(const InputFile& input, char terminator) {
   if (!input.size_bytes || input.codec || input.path == "-") return 0;
-  const File file = File::open_input(input.path);
+  const File file = input.open();
   std::array<char, 4 * kKiB> buffer;
   for (std::size_t offset = 0;; offset += buffer.size()) {
     const std::string_view bytes(buffer.data(), read_fully(plain_queue(), file, buffer, offset));
@@ -44,20 +21,28 @@ std::size_t first_line_bytes(const InputFile& input, char terminator) {
   }
 }
 
-}  // namespace
-
-std::vector<InputFile> survey(const std::vector<std::string>& paths, const RecordOptions& options) {
-  std::vector<InputFile> files;
-  files.reserve(paths.size());
-  for (const std::string& path : paths) files.push_back(survey_one(path, options));
-  return files;
+// With the widest window that `most_bytes` can hold.
+std::unique_ptr<Decoder> make_late_decoder(const Codec& codec, std::size_t most_bytes,
+                                           std::string_view name) {
+  const std::string remedy = "raise the memory budget (-S), or decompress it before the pipe";
+  for (std::size_t window = std::bit_floor(most_bytes); window > 0; window /= 2) {
+    std::unique_ptr<Decoder> decoder = make_decoder(codec, {window, remedy});
+    if (decoder->memory_bytes() <= most_bytes) return decoder;
+  }
+  throw Error(ErrorCode::limit, std::string(name) + " is compressed with " +
+                                    std::string(codec.name) +
+                                    ", and there is no memory left to decode it; " + remedy);
 }
 
+}  // namespace
+
 void add_demands(const std::vector<InputFile>& files, Demands& demands) {
+  // The lists that name an input. A merge also keeps each one's place in its plan.
+  const std::size_t listed_bytes = demands.files_to_merge > 0 ? 320 : 160;
   demands.input_is_at_rest = true;
   for (const InputFile& file : files) {
     demands.input_is_at_rest &= file.size_bytes.has_value();
-    demands.reserved_bytes += 224 + 4 * file.path.size();  // The lists that name it.
+    demands.reserved_bytes += listed_bytes + 2 * file.path.size();
     demands.compressed_inputs += file.codec ? 1 : 0;
     auto& codecs = demands.input_codecs;
     if (file.codec && std::find(codecs.begin(), codecs.end(), file.codec) == codecs.end()) {
@@ -67,11 +52,20 @@ void add_demands(const std::vector<InputFile>& files, Demands& demands) {
 }
 
 InputSet::InputSet(Context& context, const std::vector<InputFile>& files,
-                   const RecordOptions& options, Use use)
-    : context_(context), files_(files), use_(use), layout_(context.plan.pieces) {
+                   const RecordOptions& options, Use use, const WaitObserver& on_wait)
+    : context_(context),
+      files_(files),
+      options_(options),
+      use_(use),
+      on_wait_(on_wait),
+      layout_(context.plan.pieces),
+      // A sort reads one pipe at a time, whose decoder has the room that is kept for long records.
+      late_decoder_bytes_(context.plan.collector.long_record_bytes) {
   if (use == Use::one_each) {
     const std::size_t share = context.plan.budget_bytes / (8 * files.size());
     layout_ = {4 * kKiB, std::clamp(std::bit_floor(share), 16 * kKiB, 128 * kKiB)};
+    const std::size_t pipes = std::ranges::count_if(files, &InputFile::awaits_signature);
+    late_decoder_bytes_ = context.plan.budget_bytes / (4 * std::max<std::size_t>(pipes, 1));
   }
   queues_.push_back(context.io().open_queue());
   format_ = initial_format(options);
@@ -99,24 +93,61 @@ std::vector<std::size_t> InputSet::all_files() const {
   return files;
 }
 
-std::shared_ptr<RecordReader> InputSet::make_reader(const std::vector<std::size_t>& files,
-                                                    IoQueue& queue, std::size_t decoding_bytes) {
-  std::vector<std::string> paths;
+std::shared_ptr<RecordReader> InputSet::make_reader(std::vector<std::size_t> files, IoQueue& queue,
+                                                    std::size_t decoding_bytes) {
+  std::vector<std::string_view> paths;
   paths.reserve(files.size());
   for (const std::size_t file : files) paths.push_back(files_[file].path);
-  const auto open_file = [this, files, &queue,
-                          decoding_bytes](std::size_t index) -> std::unique_ptr<PieceSource> {
+  auto open_file = [this, files = std::move(files), &queue, decoding_bytes](std::size_t index) {
     const InputFile& file = files_[files[index]];
-    const Plan& plan = context_.plan;
-    if (file.codec == nullptr) {
-      return std::make_unique<ReadAhead>(queue, File::open_input(file.path), layout_,
-                                         plan.settings.io_depth);
-    }
-    return std::make_unique<DecodedPieces>(
-        open_decoded(queue, file.path, *file.codec, {plan.decoder, &context_.team, decoding_bytes}),
-        layout_);
+    return file.size_bytes ? open_regular(file, queue, decoding_bytes) : open_stream(file);
   };
-  return std::make_shared<RecordReader>(std::move(paths), open_file, layout_, format_, header_);
+  return std::make_shared<RecordReader>(std::move(paths), std::move(open_file), layout_, format_,
+                                        header_);
+}
+
+std::unique_ptr<PieceSource> InputSet::open_regular(const InputFile& file, IoQueue& queue,
+                                                    std::size_t decoding_bytes) {
+  const Plan& plan = context_.plan;
+  File opened = file.open();
+  // It may have waited long for its turn.
+  const struct stat status = opened.status();
+  if (file.is_same_file(status) && static_cast<std::uint64_t>(status.st_size) < file.size_bytes) {
+    throw shrank_error(opened, status.st_size);
+  }
+  if (file.codec == nullptr) {
+    return std::make_unique<ReadAhead>(queue, std::move(opened), layout_, plan.settings.io_depth);
+  }
+  opened = {};
+  return pieces_of(open_decoded(queue, std::string(file.path), *file.codec,
+                                {plan.decoder, &context_.team, decoding_bytes}),
+                   *file.codec);
+}
+
+std::unique_ptr<PieceSource> InputSet::open_stream(const InputFile& file) {
+  std::shared_ptr<ByteSource> stored = file.peeked;
+  if (!stored) stored = std::make_shared<StreamSource>(std::string(file.path), on_wait_);
+  const Codec* codec = file.codec;
+  if (file.awaits_signature) {
+    auto peeked = std::make_shared<PeekedSource>(std::move(stored), kHeadBytes);
+    codec = choose_input_codec(file.path, peeked->head(), options_);
+    stored = std::move(peeked);
+  }
+  if (codec == nullptr) return std::make_unique<DecodedPieces>(std::move(stored), layout_);
+  std::unique_ptr<Decoder> decoder =
+      codec == file.codec ? make_decoder(*codec, context_.plan.decoder)
+                          : make_late_decoder(*codec, late_decoder_bytes_, stored->name());
+  return pieces_of(std::make_shared<DecodingSource>(std::move(stored), std::move(decoder)), *codec);
+}
+
+std::unique_ptr<PieceSource> InputSet::pieces_of(std::shared_ptr<ByteSource> decoded,
+                                                 const Codec& codec) const {
+  if (refuses_binary_input(options_)) {
+    auto peeked = std::make_shared<PeekedSource>(std::move(decoded), kHeadBytes);
+    refuse_binary_contents(peeked->name(), codec, peeked->head(), options_.terminator);
+    decoded = std::move(peeked);
+  }
+  return std::make_unique<DecodedPieces>(std::move(decoded), layout_);
 }
 
 std::vector<std::shared_ptr<RecordReader>> InputSet::open_all() {
@@ -143,7 +174,8 @@ std::vector<std::shared_ptr<RecordReader>> InputSet::open_all() {
   while (queues_.size() < count) queues_.push_back(context_.io().open_queue());
   std::vector<std::shared_ptr<RecordReader>> readers;
   for (std::size_t lane = 0; lane < count; ++lane) {
-    readers.push_back(make_reader(lanes[lane], *queues_[lane], plan.decoding_bytes / count));
+    readers.push_back(
+        make_reader(std::move(lanes[lane]), *queues_[lane], plan.decoding_bytes / count));
   }
   return readers;
 }
@@ -161,7 +193,8 @@ std::size_t InputSet::reader_bytes(std::size_t file) const {
                                      ? first_line_bytes(files_[file], format_.framing.terminator)
                                      : 0;
   return context_.plan.reader_bytes(layout_) + layout_.buffer_bytes() + 4 * line_bytes +
-         (files_[file].codec ? context_.plan.decoder_bytes : 0);
+         (files_[file].codec ? context_.plan.decoder_bytes : 0) +
+         (files_[file].awaits_signature ? late_decoder_bytes_ : 0);
 }
 
 }  // namespace spillway

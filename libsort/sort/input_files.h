@@ -1,24 +1,11 @@
 // The files that a sort or a check reads: what they hold, and how their records are ordered.
 #pragma once
 
-#include <sys/stat.h>
-
 #include "libsort/records/record_reader.h"
 #include "libsort/sort/context.h"
-#include "libsort/sort/record_format.h"
+#include "libsort/sort/input_survey.h"
 
 namespace spillway {
-
-struct InputFile {
-  std::string path;              // "-" is standard input.
-  const Codec* codec = nullptr;  // Null if it is not compressed.
-  dev_t device = 0;
-  ino_t inode = 0;
-  std::optional<std::uint64_t> size_bytes;  // As stored, if it is a regular file.
-};
-
-// Finds a missing or unreadable input before any work is done, without opening a pipe.
-std::vector<InputFile> survey(const std::vector<std::string>& paths, const RecordOptions& options);
 
 // Fills in what `files` demand of a plan.
 void add_demands(const std::vector<InputFile>& files, Demands& demands);
@@ -32,9 +19,9 @@ class InputSet {
     one_each  // Each file has a reader of its own.
   };
 
-  // Borrows the first three.
+  // Borrows all but `use`.
   InputSet(Context& context, const std::vector<InputFile>& files, const RecordOptions& options,
-           Use use);
+           Use use, const WaitObserver& on_wait);
 
   [[nodiscard]] const Order& order() const { return order_; }
   [[nodiscard]] const InputFormat& format() const { return format_; }
@@ -49,15 +36,23 @@ class InputSet {
   [[nodiscard]] std::size_t reader_bytes(std::size_t file) const;
 
  private:
-  std::shared_ptr<RecordReader> make_reader(const std::vector<std::size_t>& files, IoQueue& queue,
+  std::shared_ptr<RecordReader> make_reader(std::vector<std::size_t> files, IoQueue& queue,
                                             std::size_t decoding_bytes);
+  std::unique_ptr<PieceSource> open_regular(const InputFile& file, IoQueue& queue,
+                                            std::size_t decoding_bytes);
+  std::unique_ptr<PieceSource> open_stream(const InputFile& file);
+  [[nodiscard]] std::unique_ptr<PieceSource> pieces_of(std::shared_ptr<ByteSource> decoded,
+                                                       const Codec& codec) const;
   [[nodiscard]] std::vector<std::size_t> all_files() const;
   void open_first();
 
   Context& context_;
   const std::vector<InputFile>& files_;
+  const RecordOptions& options_;
   const Use use_;
+  const WaitObserver& on_wait_;
   PieceLayout layout_;
+  std::size_t late_decoder_bytes_;  // For a pipe whose codec the plan could not know.
   InputFormat format_;
   Header header_;
   Order order_;

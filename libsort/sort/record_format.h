@@ -21,7 +21,7 @@ struct RecordOptions {
   bool unique = false;
 
   const Codec* codec = nullptr;     // Of every input.
-  bool codec_by_extension = false;  // Otherwise.
+  bool codec_by_extension = false;  // Otherwise. A signature then counts too, and comes first.
 
   [[nodiscard]] bool is_table() const { return csv || !table.columns.empty(); }
 };

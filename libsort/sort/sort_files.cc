@@ -10,12 +10,11 @@ namespace {
 
 bool is_among(const struct stat& status, const std::vector<InputFile>& files) {
   return S_ISREG(status.st_mode) &&
-         std::any_of(files.begin(), files.end(), [&](const InputFile& file) {
-           return file.device == status.st_dev && file.inode == status.st_ino;
-         });
+         std::any_of(files.begin(), files.end(),
+                     [&](const InputFile& file) { return file.is_same_file(status); });
 }
 
-Stats sort_into_output(const SortRequest& request, const std::vector<InputFile>& files,
+Stats sort_into_output(const SortRequest& request, std::vector<InputFile>& files,
                        Journal* journal) {
   OutputOptions options = request.output;
   struct stat target {};
@@ -31,6 +30,7 @@ Stats sort_into_output(const SortRequest& request, const std::vector<InputFile>&
   }
   OutputFile output(std::move(options));
 
+  peek_at_first_pipe(files, request.records, request.on_wait);
   FileSort sort(request, files, plan_sort(request, files, journal), journal);
   // A draft never is an input, but a descriptor that the shell opened may be.
   sort.take_input(is_among(output.file().status(), files));
@@ -40,10 +40,10 @@ Stats sort_into_output(const SortRequest& request, const std::vector<InputFile>&
 }  // namespace
 
 Stats sort_files(const SortRequest& request) {
-  const std::vector<InputFile> files = survey(request.inputs, request.records);
+  std::vector<InputFile> files = survey(request.inputs, request.records);
   if (!request.resume_directory) return sort_into_output(request, files, nullptr);
 
-  for (const InputFile& file : files) ResumeDirectory::refuse_reserved_name(file.path);
+  for (const std::string& path : request.inputs) ResumeDirectory::refuse_reserved_name(path);
   if (request.output.path) ResumeDirectory::refuse_reserved_name(*request.output.path);
   Journal journal(*request.resume_directory, facts_of(request, files));
   try {
@@ -61,7 +61,8 @@ Stats sort_files(const SortRequest& request) {
 }
 
 void sort_files(const SortRequest& request, const std::function<void(std::string_view)>& consume) {
-  const std::vector<InputFile> files = survey(request.inputs, request.records);
+  std::vector<InputFile> files = survey(request.inputs, request.records);
+  peek_at_first_pipe(files, request.records, request.on_wait);
   FileSort sort(request, files, plan_sort(request, files));
   sort.take_input(false);
   for (std::string_view record; sort.engine().next(record);) consume(record);

@@ -26,6 +26,7 @@ struct SortRequest {
   Settings settings;
   std::size_t reserved_bytes = 0;  // Of the memory budget, for the rest of the process.
   Hooks hooks;
+  WaitObserver on_wait;  // For an input that is a pipe or a device.
 };
 
 // The output is synced if it replaces one of the inputs, or the runs in a resume directory, even

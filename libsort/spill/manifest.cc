@@ -1,5 +1,6 @@
 #include "libsort/spill/manifest.h"
 
+#define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
 #include "libsort/hadoop/byte_cursor.h"
@@ -13,12 +14,14 @@ constexpr std::size_t kNumberBytes = sizeof(std::uint64_t);
 constexpr std::uint64_t kRunEntry = 1;
 constexpr std::uint64_t kCommitEntry = 2;
 
+using FactVisitor = std::function<void(const Fact&)>;
+
 // One function for each structure serves both directions, so the two cannot disagree.
-template <typename Coder, typename Head>
-void code_head(Coder& coder, Head& head) {
+template <typename Coder, typename Head, typename AllFacts>
+void code_head(Coder& coder, Head& head, const AllFacts& facts) {
   coder.number(head.made_directory);
   coder.number(head.block_bytes);
-  coder.list(head.facts, [&](auto& fact) {
+  coder.list(facts, [&](auto& fact) {
     coder.text(fact.name);
     coder.text(fact.value);
   });
@@ -42,52 +45,88 @@ void code_commit(Coder& coder, Commit& commit) {
   coder.text(commit.target);
 }
 
+// The size and the checksum of an entry's payload, which is never held whole.
+class PayloadDigest final : public ByteSink {
+ public:
+  explicit PayloadDigest(std::uint64_t entry_offset) {
+    XXH3_64bits_reset_withSeed(&state_, entry_offset);
+  }
+
+  void write(std::string_view bytes) override {
+    XXH3_64bits_update(&state_, bytes.data(), bytes.size());
+    size_ += bytes.size();
+  }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] std::uint64_t checksum() const { return XXH3_64bits_digest(&state_); }
+
+ private:
+  XXH3_state_t state_{};
+  std::uint64_t size_ = 0;
+};
+
 class EntryWriter {
  public:
+  explicit EntryWriter(ByteSink& sink) : sink_(sink) {}
+
   void number(auto... values) { (put(values), ...); }
   void text(std::string_view value) {
     put(value.size());
-    bytes_ += value;
+    sink_.write(value);
   }
   void list(const auto& items, auto code) {
     put(items.size());
     for (const auto& item : items) code(item);
+  }
+  void list(const Facts& facts, auto code) {
+    put(facts.count);
+    for (std::size_t index = 0; index < facts.count; ++index) {
+      const Fact fact = facts.at(index);
+      code(fact);
+    }
   }
   void optional(const auto& item, auto code) {
     put(item ? 1 : 0);
     if (item) code(*item);
   }
 
-  [[nodiscard]] std::string framed(std::uint64_t offset) const {
-    EntryWriter frame;
-    frame.put(XXH3_64bits_withSeed(bytes_.data(), bytes_.size(), offset));
-    frame.text(bytes_);
-    return std::move(frame.bytes_);
-  }
-
  private:
   void put(std::uint64_t value) {
-    bytes_.resize(bytes_.size() + kNumberBytes);
-    store(&bytes_[bytes_.size() - kNumberBytes], value);
+    std::array<char, kNumberBytes> bytes;
+    store(bytes.data(), value);
+    sink_.write({bytes.data(), bytes.size()});
   }
 
-  std::string bytes_;
+  ByteSink& sink_;
 };
 
-// After the first thing that is amiss, it yields only zeros.
+// The checksum precedes the payload, so `code_payload` runs twice. Returns the entry's size.
+std::uint64_t write_entry(ByteSink& sink, std::uint64_t offset,
+                          const std::function<void(EntryWriter&)>& code_payload) {
+  PayloadDigest digest(offset);
+  EntryWriter measured(digest);
+  code_payload(measured);
+  EntryWriter entry(sink);
+  entry.number(digest.checksum(), digest.size());
+  code_payload(entry);
+  return 2 * kNumberBytes + digest.size();
+}
+
+std::string encode_entry(std::uint64_t offset,
+                         const std::function<void(EntryWriter&)>& code_payload) {
+  std::string bytes;
+  StringSink sink(bytes);
+  write_entry(sink, offset, code_payload);
+  return bytes;
+}
+
+// Reads the entry at the cursor. After the first thing that is amiss, it yields only zeros.
 class EntryReader {
  public:
-  explicit EntryReader(std::string_view bytes, bool is_sound = true)
-      : rest_(bytes), is_sound_(is_sound) {}
-
-  // The entry at `offset`, which moves past it.
-  static EntryReader at(std::string_view manifest, std::size_t& offset) {
-    EntryReader frame(manifest.substr(offset));
-    const std::uint64_t checksum = frame.get();
-    const std::string_view payload = frame.take(frame.get());
-    const bool matches = XXH3_64bits_withSeed(payload.data(), payload.size(), offset) == checksum;
-    offset = manifest.size() - frame.rest_.size();
-    return EntryReader(payload, frame.is_sound_ && matches);
+  explicit EntryReader(ByteCursor& input) : input_(input), digest_(input.offset()) {
+    is_sound_ = input.peek(2 * kNumberBytes).size() >= 2 * kNumberBytes;
+    if (!is_sound_) return;
+    checksum_ = load<std::uint64_t>(input.take(kNumberBytes).data());
+    size_ = load<std::uint64_t>(input.take(kNumberBytes).data());
   }
 
   void number(auto&... values) { (narrow(values, get()), ...); }
@@ -95,17 +134,27 @@ class EntryReader {
   void list(auto& items, auto code) {
     for (std::uint64_t left = get(); left > 0 && is_sound_; --left) code(items.emplace_back());
   }
+  void list(const FactVisitor& visit, auto code) {
+    Fact fact;
+    for (std::uint64_t left = get(); left > 0 && is_sound_; --left) {
+      code(fact);
+      visit(fact);
+    }
+  }
   void optional(auto& item, auto code) {
     if (get() != 0) code(item.emplace());
   }
 
-  [[nodiscard]] bool was_whole() const { return is_sound_ && rest_.empty(); }
+  [[nodiscard]] bool was_whole() const {
+    return is_sound_ && digest_.size() == size_ && digest_.checksum() == checksum_;
+  }
 
  private:
   std::string_view take(std::uint64_t size) {
-    is_sound_ &= size <= rest_.size();
-    const std::string_view taken = rest_.substr(0, is_sound_ ? size : 0);
-    rest_.remove_prefix(taken.size());
+    is_sound_ = is_sound_ && size <= size_ - digest_.size() && input_.peek(size).size() >= size;
+    if (!is_sound_) return {};
+    const std::string_view taken = input_.take(size);
+    digest_.write(taken);
     return taken;
   }
   std::uint64_t get() {
@@ -118,8 +167,11 @@ class EntryReader {
     is_sound_ &= to == value;
   }
 
-  std::string_view rest_;
-  bool is_sound_;
+  ByteCursor& input_;
+  std::uint64_t checksum_ = 0;
+  std::uint64_t size_ = 0;
+  PayloadDigest digest_;  // Of what has been taken.
+  bool is_sound_ = false;
 };
 
 bool is_possible(const SavedSegment& saved) {
@@ -158,34 +210,43 @@ std::vector<SavedRun> RunList::take() && {
   return runs;
 }
 
-std::string encode_manifest(const Manifest& manifest) {
-  std::string bytes(kManifestMagic);
-  bytes.resize(kPreambleBytes);
-  store(&bytes[kManifestMagic.size()], kManifestVersion);
-  EntryWriter head;
-  code_head(head, manifest.head);
-  bytes += head.framed(bytes.size());
-  for (const SavedRun& run : manifest.runs) bytes += encode_manifest_entry(run, {}, bytes.size());
-  if (manifest.commit) bytes += encode_manifest_entry(*manifest.commit, bytes.size());
-  return bytes;
+std::uint64_t write_manifest(const Manifest& manifest, const Facts& facts, ByteSink& sink) {
+  std::uint64_t size = 0;
+  const auto append = [&](std::string_view bytes) {
+    sink.write(bytes);
+    size += bytes.size();
+  };
+  std::string preamble(kManifestMagic);
+  preamble.resize(kPreambleBytes);
+  store(&preamble[kManifestMagic.size()], kManifestVersion);
+  append(preamble);
+  size +=
+      write_entry(sink, size, [&](EntryWriter& head) { code_head(head, manifest.head, facts); });
+  for (const SavedRun& run : manifest.runs) append(encode_manifest_entry(run, {}, size));
+  if (manifest.commit) append(encode_manifest_entry(*manifest.commit, size));
+  return size;
 }
 
 std::string encode_manifest_entry(const SavedRun& run, const std::vector<std::uint64_t>& merged,
                                   std::uint64_t offset) {
-  EntryWriter entry;
-  entry.number(kRunEntry);
-  code_run(entry, run, merged);
-  return entry.framed(offset);
+  return encode_entry(offset, [&](EntryWriter& entry) {
+    entry.number(kRunEntry);
+    code_run(entry, run, merged);
+  });
 }
 
 std::string encode_manifest_entry(const BegunCommit& commit, std::uint64_t offset) {
-  EntryWriter entry;
-  entry.number(kCommitEntry);
-  code_commit(entry, commit);
-  return entry.framed(offset);
+  return encode_entry(offset, [&](EntryWriter& entry) {
+    entry.number(kCommitEntry);
+    code_commit(entry, commit);
+  });
 }
 
-Manifest decode_manifest(std::string_view bytes, const std::string& name) {
+Manifest read_manifest(ByteSource& source, const std::function<void(const Fact&)>& visit) {
+  const std::string name(source.name());
+  ByteCursor input;
+  input.reset(source);
+  const std::string_view bytes = input.peek(kPreambleBytes);
   if (bytes.size() < kPreambleBytes || !bytes.starts_with(kManifestMagic)) {
     throw damaged_data(name, 0, "it does not start as a manifest does");
   }
@@ -195,15 +256,16 @@ Manifest decode_manifest(std::string_view bytes, const std::string& name) {
                                         ", which this Spillway does not know");
   }
 
+  input.skip(kPreambleBytes);
+
   Manifest manifest;
-  std::size_t offset = kPreambleBytes;
-  EntryReader head = EntryReader::at(bytes, offset);
-  code_head(head, manifest.head);
+  EntryReader head(input);
+  code_head(head, manifest.head, visit);
   if (!head.was_whole()) throw damaged_data(name, kPreambleBytes, "the checksum does not match");
 
   RunList runs;
   for (;;) {
-    EntryReader entry = EntryReader::at(bytes, offset);
+    EntryReader entry(input);
     std::uint64_t kind = 0;
     entry.number(kind);
     if (kind == kCommitEntry) {

@@ -4,6 +4,9 @@
 // for the commit. An entry that a crash has torn is where the log ends.
 #pragma once
 
+#include <spillway/codec_stream.h>
+
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -15,7 +18,6 @@
 namespace spillway {
 
 constexpr std::uint32_t kManifestVersion = 1;
-constexpr std::size_t kMaxManifestBytes = 1 * kGiB;
 constexpr std::size_t kMaxRunFiles = 4096;
 
 // Something that the order or the contents of the runs depend on, in words for the user.
@@ -26,10 +28,15 @@ struct Fact {
   bool operator==(const Fact&) const = default;
 };
 
+// The facts of a sort, in order. Each input has several, so they are made as they are needed.
+struct Facts {
+  std::size_t count = 0;
+  std::function<Fact(std::size_t index)> at;
+};
+
 struct ManifestHead {
   bool made_directory = false;
   std::uint64_t block_bytes = 0;
-  std::vector<Fact> facts;
 };
 
 struct SavedSegment {
@@ -75,12 +82,14 @@ struct Manifest {
   std::optional<BegunCommit> commit;
 };
 
-std::string encode_manifest(const Manifest& manifest);
+// Returns the number of bytes written.
+std::uint64_t write_manifest(const Manifest& manifest, const Facts& facts, ByteSink& sink);
 // The entry to append at `offset`. A run that was `merged` from others ends where they do.
 std::string encode_manifest_entry(const SavedRun& run, const std::vector<std::uint64_t>& merged,
                                   std::uint64_t offset);
 std::string encode_manifest_entry(const BegunCommit& commit, std::uint64_t offset);
-// Throws Error (corrupt) if the head is damaged.
-Manifest decode_manifest(std::string_view bytes, const std::string& name);
+// Visits each fact in turn. Throws Error (corrupt) if the head is damaged, and the facts that were
+// visited then mean nothing.
+Manifest read_manifest(ByteSource& source, const std::function<void(const Fact&)>& visit);
 
 }  // namespace spillway

@@ -85,12 +85,15 @@ void check_lzop_index(StoredFile& file, Report& report) {
 }
 
 void inspect_text(StoredFile& file, bool codec_is_given, Report& report) {
-  constexpr std::size_t kHeadBytes = 512;
-  const std::string_view head = file.stream().peek(kHeadBytes).substr(0, kHeadBytes);
+  constexpr std::size_t kJudgedBytes = 512;
+  const std::string_view head = file.stream().peek(kJudgedBytes).substr(0, kJudgedBytes);
   const Codec& codec = codec_is_given ? file.codec() : codec_by_contents(file, head);
   const bool hadoop_framed = has_hadoop_framing(codec) && guess_codec(head) != &codec;
   report.add("codec", codec.name);
   if (has_hadoop_framing(codec)) report.add("framing", hadoop_framed ? "hadoop" : "native");
+  if (const BinaryFormat* const container = file.container()) {
+    report.add("note", "it is " + std::string(container->description) + ", not text");
+  }
   if (&codec != &file.codec()) {
     report.add("note", "the name does not say so; read it with --codec " + std::string(codec.name));
   }
@@ -164,6 +167,7 @@ void inspect_ifile(StoredFile& file, Report& report) {
   }
   report.add("partitions", std::max<std::uint64_t>(report.items(), 1));
   report.add("records", records);
+  file.verify_unchanged();
   report.add("checksums", "ok");
 }
 

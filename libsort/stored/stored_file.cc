@@ -9,6 +9,8 @@
 namespace spillway {
 namespace {
 
+constexpr std::string_view kRawOption = "naming its format as text";
+
 void copy_all(ByteSource& source, ByteSink& sink) {
   const Pages buffer(256 * kKiB);
   while (const std::size_t count = source.read({buffer.data(), buffer.size()})) {
@@ -40,14 +42,37 @@ StoredFile::StoredFile(IoQueue& queue, std::string path, const ReadOptions& opti
       source_(queue, File::borrow(file_.fd(), file_.name())),
       codec_(options.codec ? options.codec : &codec_for_file(path_)),
       types_(options.types) {
-  if (file_.position() == 0U) random_.emplace(File::borrow(file_.fd(), file_.name()));
   stream_.reset(source_);
+  if (file_.position() == 0U) open_random();
   format_ = options_.format ? *options_.format : detect_format();
+  if (format_ == FileFormat::text && heeds_signature()) heed_signature();
   check_options();
   if (format_ == FileFormat::sequencefile) open_sequence();
   if (format_ == FileFormat::ifile) open_ifile();
   if (types_.key == nullptr) types_.key = &find_writable("text");
   if (types_.value == nullptr) types_.value = &find_writable("text");
+}
+
+// The kernel's own files give their size as 0, or as one page, whatever they hold.
+void StoredFile::open_random() {
+  constexpr std::uint64_t kLargestPageBytes = 64 * kKiB;
+  const std::uint64_t size = random_.emplace(File::borrow(file_.fd(), file_.name())).size();
+  if (size > kLargestPageBytes) return;
+  const std::size_t found = stream_.peek(size + 1).size();
+  has_false_size_ = size == 0 ? found > 0 : found < size;
+  if (has_false_size_) random_.reset();
+}
+
+void StoredFile::heed_signature() {
+  const std::string_view head = stream_.peek(kHeadBytes).substr(0, kHeadBytes);
+  const char terminator = options_.terminator.value_or('\n');
+  if (const Codec* const codec = codec_by_signature(head, terminator)) {
+    if (codec->name != "bgzf" || codec_->name != "gzip") codec_ = codec;  // BGZF is gzip too.
+  } else if (const BinaryFormat* const format = find_unreadable_compression(head, terminator)) {
+    throw binary_input_error(file_.name(), *format, kRawOption);
+  } else if (codec_->id == 0) {
+    container_ = find_container(head, terminator);
+  }
 }
 
 FileFormat StoredFile::detect_format() {
@@ -74,7 +99,9 @@ void StoredFile::check_options() const {
   if (options_.range && (format_ == FileFormat::ifile || format_ == FileFormat::run)) {
     throw unsuitable("only text and SequenceFiles have splits; leave out --range");
   }
-  if (options_.range && !random_) throw unsuitable("--range needs a regular file");
+  if (options_.range && !random_ && !(has_false_size_ && format_ == FileFormat::text)) {
+    throw unsuitable("--range needs a regular file");
+  }
 }
 
 void StoredFile::open_sequence() {
@@ -111,7 +138,7 @@ void StoredFile::open_ifile() {
 void StoredFile::send_text(ByteSink& sink) {
   if (format_ == FileFormat::run) return print_run(stream_, sink);
   if (format_ == FileFormat::text) {
-    return with_plain_text([&](ByteSource& text) { copy_all(text, sink); });
+    return with_decoded([&](ByteSource& text) { copy_all(text, sink); });
   }
   TextPairWriter writer(sink, types_);
   send_pairs(writer);
@@ -125,31 +152,49 @@ void StoredFile::send_pairs(PairWriter& writer) {
         send_partition(reader, writer);
       });
     case FileFormat::sequencefile:
-      return send_partition(*sequence(), writer);
+      send_partition(*sequence(), writer);
+      return verify_unchanged();
     case FileFormat::ifile:
-      return send_segments(writer);
+      send_segments(writer);
+      return verify_unchanged();
     case FileFormat::run:
       throw unsuitable("a run holds no keys and values; convert it to text");
   }
 }
 
 void StoredFile::with_plain_text(const std::function<void(ByteSource&)>& use) {
-  if (!options_.range && random_ && path_ != "-" && codec_->id != 0) {
-    return use(
-        *open_decoded(queue_, path_, *codec_, {.team = options_.team, .memory_bytes = SIZE_MAX}));
-  }
-  if (!options_.range) {
+  if (container_ != nullptr) throw binary_input_error(file_.name(), *container_, kRawOption);
+  const bool is_at_start = !options_.range || options_.range->start == 0;
+  if (!heeds_signature() || codec_->id == 0 || !is_at_start) return with_decoded(use);
+  with_decoded([&](ByteSource& decoded) {
+    ByteCursor text;
+    text.reset(decoded);
+    refuse_binary_contents(file_.name(), *codec_, text.peek(kHeadBytes).substr(0, kHeadBytes),
+                           options_.terminator.value_or('\n'));
+    use(text);
+  });
+}
+
+void StoredFile::with_decoded(const std::function<void(ByteSource&)>& use) {
+  if (options_.range && random_) {
+    const std::unique_ptr<FileRandomSource> index = codec_->name == "lzop" ? open_index() : nullptr;
+    const std::unique_ptr<RangeDecoder> decoder =
+        make_record_decoder(*codec_, *random_, options_.terminator, {.lzop_index = index.get()});
+    decoder->seek(options_.range->start, options_.range->end);
+    DecodedSource text(*decoder, file_.name());
+    use(text);
+  } else if (options_.range && options_.range->start > 0) {
+    ViewSource nothing("", file_.name());  // What cannot be split belongs to the range at 0.
+    use(nothing);
+  } else if (random_ && path_ != "-" && codec_->id != 0) {
+    use(*open_decoded(queue_, path_, *codec_, {.team = options_.team, .memory_bytes = SIZE_MAX}));
+  } else {
     const std::unique_ptr<Decoder> decoder = make_decoder(*codec_);
     decoder->reset(stream_);
     DecodedSource text(*decoder, file_.name());
-    return use(text);
+    use(text);
   }
-  const std::unique_ptr<FileRandomSource> index = codec_->name == "lzop" ? open_index() : nullptr;
-  const std::unique_ptr<RangeDecoder> decoder =
-      make_record_decoder(*codec_, *random(), options_.terminator, {.lzop_index = index.get()});
-  decoder->seek(options_.range->start, options_.range->end);
-  DecodedSource text(*decoder, file_.name());
-  use(text);
+  verify_unchanged();
 }
 
 void StoredFile::send_segments(PairWriter& writer) {

@@ -6,6 +6,7 @@
 #include "libsort/hadoop/sequence_reader.h"
 #include "libsort/hadoop/text_pairs.h"
 #include "libsort/io/codec_files.h"
+#include "libsort/io/signatures.h"
 
 namespace spillway {
 
@@ -16,7 +17,8 @@ constexpr std::array<std::string_view, 4> kFileFormatNames = {"text", "sequencef
 // Enough of a file's start to tell any format or codec that has a magic.
 constexpr std::size_t kMagicBytes = 32;
 
-// Whatever is left out is found from the file. Types that it does not name are `text`.
+// Whatever is left out is found from the file. Types that it does not name are `text`. Text with
+// neither a format nor a codec given is judged by its signature before its extension.
 struct ReadOptions {
   std::optional<FileFormat> format;
   const Codec* codec = nullptr;  // Of text or an IFile; the other formats name their own.
@@ -28,6 +30,7 @@ struct ReadOptions {
 };
 
 // The contents can be read once, by one of the send functions or through stream() or sequence().
+// Reading throws Error (io) if the file shrinks or changes meanwhile.
 class StoredFile {
  public:
   // Borrows `queue`. The path "-" is the standard input. Reads the header or the index, and throws
@@ -42,8 +45,10 @@ class StoredFile {
   [[nodiscard]] const Codec& codec() const { return *codec_; }
   [[nodiscard]] PairTypes types() const { return types_; }
 
-  // Null unless this is a regular file, read from its start.
+  // Null unless this is a regular file that tells its true size, read from its start.
   [[nodiscard]] const RandomSource* random() const { return random_ ? &*random_ : nullptr; }
+  // Null unless what passes for uncompressed text has the signature of a container.
+  [[nodiscard]] const BinaryFormat* container() const { return container_; }
   // Null unless this is a SequenceFile.
   [[nodiscard]] SequenceReader* sequence() { return sequence_ ? &*sequence_ : nullptr; }
   // Empty unless this is an IFile with an index.
@@ -53,13 +58,19 @@ class StoredFile {
 
   // Text as it is once decompressed, pairs as Hadoop prints them, and a run's records as lines.
   void send_text(ByteSink& sink);
-  // Of text: lends the decompressed lines of the range.
+  // Of text: lends the decompressed lines of the range. Refuses a container, such as Parquet.
   void with_plain_text(const std::function<void(ByteSource&)>& use);
   // Passes on only pairs that are valid for types(). Does not call writer.finish().
   void send_pairs(PairWriter& writer);
+  // For a reader that does not take stream() to its end.
+  void verify_unchanged() const { source_.verify_unchanged(); }
 
  private:
+  void open_random();
   FileFormat detect_format();
+  void heed_signature();
+  [[nodiscard]] bool heeds_signature() const { return !options_.format && !options_.codec; }
+  void with_decoded(const std::function<void(ByteSource&)>& use);
   [[nodiscard]] std::unique_ptr<FileRandomSource> open_index() const;
   void check_options() const;
   void open_sequence();
@@ -76,6 +87,8 @@ class StoredFile {
   const File file_;
   FileByteSource source_;
   std::optional<FileRandomSource> random_;
+  bool has_false_size_ = false;              // As under /proc and /sys.
+  const BinaryFormat* container_ = nullptr;  // That of uncompressed bytes that pass for text.
   ByteCursor stream_;
   FileFormat format_ = FileFormat::text;
   const Codec* codec_;

@@ -119,7 +119,8 @@ Profile measure_sort(SortRequest request) {
   const Plan plan = plan_sort(request, files);
   request.limit = UINT64_MAX;
   request.records.codec = nullptr;
-  const std::vector<InputFile> sampled = survey({sample.path()}, request.records);
+  const std::array sample_paths = {sample.path()};
+  const std::vector<InputFile> sampled = survey(sample_paths, request.records);
   const Plan sampling = for_sampling(plan);
   FileSort sort(request, sampled, sampling);
   sort.collect(plain_bytes(files));

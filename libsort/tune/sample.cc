@@ -11,7 +11,7 @@ constexpr std::size_t kPieceBytes = 256 * kKiB;
 
 class CountingSource final : public ByteSource {
  public:
-  explicit CountingSource(const std::string& path) : file_(File::open_input(path)) {}
+  explicit CountingSource(const InputFile& input) : file_(input.open()) {}
 
   // Small reads keep the count close to what the decoder has used.
   std::size_t read(std::span<char> room) override {
@@ -38,7 +38,7 @@ class Sampler {
 
   // Returns the file's plain bytes for each stored one.
   double take_start(const InputFile& file, std::size_t bytes) {
-    CountingSource source(file.path);
+    CountingSource source(file);
     const std::unique_ptr<Decoder> decoder =
         make_decoder(file.codec ? *file.codec : find_codec("none"));
     decoder->reset(source);
@@ -130,7 +130,7 @@ Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& opt
     } else if (!file.codec && stride == kPieceBytes) {
       sampler.take_start(file, size + 1);
     } else if (pieces > 0) {
-      const File opened = File::open_input(file.path);
+      const File opened = file.open();
       for (std::uint64_t at = next; at < size; at += stride)
         sampler.take_piece(opened, at, kPieceBytes);
     }

@@ -6,9 +6,9 @@
 #include "libsort/hadoop/sequence_reader.h"
 #include "libsort/merge/run_reader.h"
 #include "libsort/spill/frame_reader.h"
-#include "libsort/spill/manifest.h"
 #include "libsort/task/shuffle/protocol.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/manifests.h"
 
 namespace spillway::fuzz {
 namespace {
@@ -72,8 +72,9 @@ const Target manifest("manifest", [](std::string_view input) {
     store(&bytes[at], XXH3_64bits_withSeed(entry.data(), entry.size(), at));
     at += 16 + entry.size();
   }
-  const std::string compact = encode_manifest(decode_manifest(bytes, "input"));
-  check(encode_manifest(decode_manifest(compact, "input")) == compact, "it is read back changed");
+  const std::string compact = test::encode_manifest(test::decode_manifest(bytes));
+  check(test::encode_manifest(test::decode_manifest(compact)) == compact,
+        "it is read back changed");
 });
 
 void read_pairs(PairReader& reader) {

@@ -127,6 +127,7 @@ std::vector<std::string> read_file_names(const std::string& path) {
   if (list.empty()) throw Error(ErrorCode::bad_input, "no file names in " + file.name());
   if (list.ends_with('\0')) list.pop_back();
   std::vector<std::string> names;
+  names.reserve(std::count(list.begin(), list.end(), '\0') + 1);
   for (const std::string_view name : spillway::split(list, '\0')) {
     if (name.empty() || name == "-") {
       throw Error(ErrorCode::bad_input, file.name() + ", name " + std::to_string(names.size() + 1) +
@@ -155,12 +156,10 @@ class Parser {
     settle_inputs();
     request_.records = records_.finish();
     check_modes();
-    const bool names_codec = request_.output.path && !invocation_.as_gnu_sort;
-    request_.output_codec =
-        OutputCodec::choose(output_codec_, names_codec ? *request_.output.path : "");
+    request_.output_codec = choose_output_codec();
     const bool collates = request_.records.ordering.locale->has_collation_rules();
     request_.reserved_bytes = kProcessBytes + (collates ? kCollationBytes : 0);
-    return result_;
+    return std::move(result_);
   }
 
  private:
@@ -241,6 +240,14 @@ class Parser {
     }
     if (file_list_) request_.inputs = read_file_names(*file_list_);
     if (request_.inputs.empty()) request_.inputs = {"-"};
+  }
+
+  [[nodiscard]] OutputCodec choose_output_codec() const {
+    const std::optional<std::string>& path = request_.output.path;
+    if (!path || invocation_.as_gnu_sort) return OutputCodec::choose(output_codec_, "");
+    const std::optional<OutputCodec> kept =
+        output_codec_ ? std::nullopt : codec_in_place(*path, request_.inputs, request_.records);
+    return kept ? *kept : OutputCodec::choose(output_codec_, *path);
   }
 
   void check_modes() const {

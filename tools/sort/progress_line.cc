@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstdio>
 
+#include "libsort/io/signals_held.h"
 #include "tools/cli/console.h"
 #include "tools/cli/values.h"
 
@@ -15,6 +16,7 @@ namespace spillway::cli {
 namespace {
 
 constexpr const char* kWipeLine = "\r\x1b[K";
+constexpr double kNotableWaitSeconds = 1;
 
 std::string clock_time(double seconds) {
   const auto whole = static_cast<long>(std::ceil(std::min(seconds, 1e9)));
@@ -59,23 +61,75 @@ ProgressLine::ProgressLine(std::string program, double delay_seconds, bool yield
     : program_(std::move(program)),
       on_terminal_(isatty(STDERR_FILENO) != 0),
       yields_to_output_(yields_to_output && on_terminal_),
+      delay_seconds_(delay_seconds),
       next_seconds_(delay_seconds) {}
 
-void ProgressLine::wipe() {
-  if (on_terminal_ && !shown_phase_.empty()) std::fputs(kWipeLine, stderr);
-  shown_phase_ = {};
+ProgressLine::~ProgressLine() {
+  {
+    const std::lock_guard lock(mutex_);
+    is_ending_ = true;
+  }
+  ending_.notify_one();
+  if (watcher_.joinable()) watcher_.join();
+  wipe();
 }
 
 void ProgressLine::update(const Progress& progress) {
+  const std::lock_guard lock(mutex_);
+  latest_ = progress;
   if (yields_to_output_ && progress.phase == "output") return wipe();
   const bool is_new_phase = !shown_phase_.empty() && shown_phase_ != progress.phase;
   if (watch_.seconds() < next_seconds_ && !is_new_phase) return;
   next_seconds_ = watch_.seconds() + (on_terminal_ ? 0.2 : 1);
   if (on_terminal_ && is_in_background()) return;
   shown_phase_ = progress.phase;
-  if (!on_terminal_) return report(program_, describe(progress));
-  const std::string line = (program_ + ": " + describe(progress)).substr(0, terminal_columns() - 1);
+  show(describe(progress));
+}
+
+void ProgressLine::note_wait(bool is_waiting) noexcept {
+  const std::lock_guard lock(mutex_);
+  waiting_since_ = is_waiting ? std::optional(watch_.seconds()) : std::nullopt;
+  if (watcher_.joinable()) return;
+  try {
+    const SignalsHeld held;  // For the new thread, which must not take one during the commit.
+    watcher_ = std::thread(&ProgressLine::watch_waits, this);
+  } catch (const std::exception&) {
+    waiting_since_.reset();  // No sort should fail for the sake of this line.
+  }
+}
+
+void ProgressLine::watch_waits() {
+  std::unique_lock lock(mutex_);
+  while (!ending_.wait_for(lock, std::chrono::milliseconds(250), [&] { return is_ending_; })) {
+    const double now = watch_.seconds();
+    if (now < delay_seconds_ || now < waiting_since_.value_or(now) + kNotableWaitSeconds) continue;
+    waiting_since_.reset();
+    show_wait();
+  }
+}
+
+void ProgressLine::show_wait() {
+  if (yields_to_output_ && latest_.phase == "output") return;
+  if (on_terminal_ && is_in_background()) return;
+  if (latest_.done_bytes > 0) {
+    show(std::string(latest_.phase) + ": " + format_bytes(latest_.done_bytes) +
+         ", waiting for input");
+  } else if (!std::exchange(has_announced_wait_, true)) {
+    // The user may be typing the input, or a password for its writer, so this wipes nothing.
+    report(program_, "waiting for input");
+  }
+}
+
+void ProgressLine::show(const std::string& text) {
+  if (!on_terminal_) return report(program_, text);
+  const std::string line = (program_ + ": " + text).substr(0, terminal_columns() - 1);
   std::fputs((kWipeLine + line).c_str(), stderr);
+  is_drawn_ = true;
+}
+
+void ProgressLine::wipe() {
+  if (std::exchange(is_drawn_, false)) std::fputs(kWipeLine, stderr);
+  shown_phase_ = {};
 }
 
 }  // namespace spillway::cli

@@ -9,10 +9,10 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/team.h"
+#include "libsort/io/buffered_sink.h"
 #include "libsort/io/directories.h"
 #include "libsort/io/io.h"
 #include "libsort/io/signals_held.h"
-#include "libsort/spill/manifest.h"
 
 namespace spillway {
 namespace {
@@ -37,6 +37,30 @@ bool lock_soon(const File& directory) {
   }
   return true;
 }
+
+// Writes a file from its start, in large pieces.
+class ManifestSink final : public ByteSink {
+ public:
+  explicit ManifestSink(const File& file) : unbuffered_(file) {}
+
+  void write(std::string_view bytes) override { buffered_.write(bytes); }
+  void flush() { buffered_.flush(); }
+
+ private:
+  struct Unbuffered final : ByteSink {
+    explicit Unbuffered(const File& target) : file(target) {}
+    void write(std::string_view bytes) override {
+      write_fully(plain_queue(), file, bytes, offset);
+      offset += bytes.size();
+    }
+
+    const File& file;
+    std::uint64_t offset = 0;
+  };
+
+  Unbuffered unbuffered_;
+  BufferedSink buffered_{unbuffered_};
+};
 
 }  // namespace
 
@@ -88,15 +112,17 @@ File ResumeDirectory::open_file(const char* name, int flags) const {
   return file;
 }
 
-std::optional<std::string> ResumeDirectory::read_manifest() const {
-  const File file = open_file(kManifestFile, O_RDWR);
+std::optional<File> ResumeDirectory::open_manifest() const {
+  File file = open_file(kManifestFile, O_RDWR);
   if (file.fd() < 0) return std::nullopt;
-  return read_small_file(file, kMaxManifestBytes);
+  return file;
 }
 
-File ResumeDirectory::replace_manifest(std::string_view bytes) const {
+File ResumeDirectory::replace_manifest(const std::function<void(ByteSink&)>& write) const {
   File next = open_file(kNextManifestFile, O_RDWR | O_CREAT | O_TRUNC);
-  write_fully(plain_queue(), next, bytes, 0);
+  ManifestSink sink(next);
+  write(sink);
+  sink.flush();
   next.sync();
   if (renameat(directory_.fd(), kNextManifestFile, directory_.fd(), kManifestFile) != 0) {
     throw system_failure("cannot write " + manifest_name(), errno);

@@ -2,6 +2,9 @@
 // No other name in it is touched.
 #pragma once
 
+#include <spillway/codec_stream.h>
+
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -21,9 +24,9 @@ class ResumeDirectory {
   [[nodiscard]] bool was_made() const { return was_made_; }
   [[nodiscard]] std::string manifest_name() const;
 
-  [[nodiscard]] std::optional<std::string> read_manifest() const;
+  [[nodiscard]] std::optional<File> open_manifest() const;
   // Atomic and durable. Returns it, open for more.
-  [[nodiscard]] File replace_manifest(std::string_view bytes) const;
+  [[nodiscard]] File replace_manifest(const std::function<void(ByteSink&)>& write) const;
   // Creates it if it is missing. Its name is durable after sync().
   [[nodiscard]] File open_run_file(std::size_t number) const;
   void sync() const { directory_.sync(); }

@@ -2,7 +2,6 @@
 
 #include <gnu/libc-version.h>
 #include <langinfo.h>
-#include <sys/stat.h>
 
 #include <ctime>
 
@@ -54,23 +53,31 @@ std::string spell_time(const timespec& time) {
   return text.data() + std::to_string(1'000'000'000 + time.tv_nsec).substr(1) + " UTC";
 }
 
+void refuse_stream(const InputFile& file) {
+  if (file.path != "-" && file.size_bytes) return;
+  throw Error(ErrorCode::invalid_argument,
+              "--resume cannot read " + input_name(file.path) + " a second time" +
+                  (file.path == "-" ? "" : ", as it is a pipe or a stream") +
+                  "; give the name of a file that holds it");
+}
+
+constexpr std::size_t kFactsPerInput = 5;
+
 // The time of the last change of status is among them, since no program can set that back.
-void add_input_facts(const InputFile& file, std::vector<Fact>& facts) {
+Fact input_fact(const InputFile& file, std::size_t index) {
   const std::string name = input_name(file.path);
-  if (file.path == "-" || !file.size_bytes) {
-    throw Error(ErrorCode::invalid_argument,
-                "--resume cannot read " + name + " a second time" +
-                    (file.path == "-" ? "" : ", as it is a pipe or a stream") +
-                    "; give the name of a file that holds it");
+  switch (index) {
+    case 0:
+      return {"an input", shell_word(file.path)};
+    case 1:
+      return {"the size of " + name, std::to_string(file.size_bytes.value_or(0))};
+    case 2:
+      return {"the modification time of " + name, spell_time(file.modified)};
+    case 3:
+      return {"the status change time of " + name, spell_time(file.status_changed)};
+    default:
+      return {"the codec of " + name, std::string(file.codec ? file.codec->name : "none")};
   }
-  struct stat status {};
-  if (stat(file.path.c_str(), &status) != 0) throw system_failure("cannot read " + name, errno);
-  facts.insert(facts.end(),
-               {{"an input", shell_word(file.path)},
-                {"the size of " + name, std::to_string(status.st_size)},
-                {"the modification time of " + name, spell_time(status.st_mtim)},
-                {"the status change time of " + name, spell_time(status.st_ctim)},
-                {"the codec of " + name, std::string(file.codec ? file.codec->name : "none")}});
 }
 
 void add_locale_facts(const Locale& locale, std::vector<Fact>& facts) {
@@ -88,7 +95,8 @@ void add_locale_facts(const Locale& locale, std::vector<Fact>& facts) {
 
 }  // namespace
 
-std::vector<Fact> facts_of(const SortRequest& request, const std::vector<InputFile>& files) {
+Facts facts_of(const SortRequest& request, const std::vector<InputFile>& files) {
+  for (const InputFile& file : files) refuse_stream(file);
   const RecordOptions& records = request.records;
   const LineOrdering& ordering = records.ordering;
   const std::optional<char> separator = ordering.syntax.separator;
@@ -116,8 +124,12 @@ std::vector<Fact> facts_of(const SortRequest& request, const std::vector<InputFi
       {"--compress-program", shell_word(request.hooks.compress_program.value_or(""))}};
   add_locale_facts(*ordering.locale, facts);
   facts.push_back({"the number of inputs", std::to_string(files.size())});
-  for (const InputFile& file : files) add_input_facts(file, facts);
-  return facts;
+  const std::size_t count = facts.size() + kFactsPerInput * files.size();
+  return {count, [general = std::move(facts), &files](std::size_t index) {
+            if (index < general.size()) return general[index];
+            index -= general.size();
+            return input_fact(files[index / kFactsPerInput], index % kFactsPerInput);
+          }};
 }
 
 }  // namespace spillway

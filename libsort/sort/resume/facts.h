@@ -6,7 +6,8 @@
 
 namespace spillway {
 
-// Throws Error (invalid_argument) if an input could not be read a second time.
-std::vector<Fact> facts_of(const SortRequest& request, const std::vector<InputFile>& files);
+// Throws Error (invalid_argument) if an input could not be read a second time. The result
+// borrows `files`.
+Facts facts_of(const SortRequest& request, const std::vector<InputFile>& files);
 
 }  // namespace spillway

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "libsort/base/errors.h"
+#include "libsort/io/codec_files.h"
 #include "libsort/io/directories.h"
 #include "libsort/io/output_file.h"
 #include "libsort/merge/run_reader.h"
@@ -58,14 +59,13 @@ std::string advice_after(const BegunCommit& commit) {
 
 }  // namespace
 
-Journal::Journal(std::string directory, std::vector<Fact> facts)
-    : directory_(std::move(directory)) {
+Journal::Journal(std::string directory, Facts facts)
+    : directory_(std::move(directory)), facts_(std::move(facts)) {
   try {
-    if (const std::optional<std::string> bytes = directory_.read_manifest()) {
-      found_ = decode_manifest(*bytes, directory_.manifest_name());
-      check_facts(facts);
+    if (std::optional<File> manifest = directory_.open_manifest()) {
+      load(std::move(*manifest));
     } else {
-      found_.head = {.made_directory = directory_.was_made(), .facts = std::move(facts)};
+      found_.head.made_directory = directory_.was_made();
     }
   } catch (const Error& error) {
     if (directory_.was_made()) directory_.remove(true);
@@ -83,25 +83,32 @@ Journal::~Journal() {
   if (!has_runs_) directory_.remove(found_.head.made_directory);
 }
 
-void Journal::check_facts(const std::vector<Fact>& facts) const {
-  const std::vector<Fact>& old_facts = found_.head.facts;
-  const auto [was, is] =
-      std::mismatch(old_facts.begin(), old_facts.end(), facts.begin(), facts.end());
-  if (was == old_facts.end() && is == facts.end()) return;
-  const std::string refusal = "cannot resume the sort in " + in_quotes(directory_.path()) + ": ";
-  if (found_.commit) {
-    throw Error(ErrorCode::invalid_argument,
-                refusal + advice_after(*found_.commit) +
-                    ", and then remove the files named spillway-* in " +
-                    in_quotes(directory_.path()));
-  }
-  const bool is_same_fact = was != old_facts.end() && is != facts.end() && was->name == is->name;
-  throw Error(ErrorCode::invalid_argument,
-              refusal +
-                  (is_same_fact ? was->name + " was " + was->value + " and is now " + is->value
-                                : "it had other options") +
-                  "; repeat its command on the same files, or remove " +
-                  directory_.manifest_name() + " to start over");
+void Journal::load(File manifest) {
+  constexpr const char* kOtherOptions = "it had other options";
+  std::optional<std::string> difference;  // The first one.
+  std::size_t matched = 0;
+  FileByteSource source(plain_queue(), std::move(manifest));
+  found_ = read_manifest(source, [&](const Fact& was) {
+    if (difference) return;
+    const Fact is = matched < facts_.count ? facts_.at(matched) : Fact();
+    if (was.name != is.name) {
+      difference = kOtherOptions;
+    } else if (was.value != is.value) {
+      difference = was.name + " was " + was.value + " and is now " + is.value;
+    }
+    ++matched;
+  });
+  if (difference || matched != facts_.count) throw refusal(difference.value_or(kOtherOptions));
+}
+
+Error Journal::refusal(const std::string& difference) const {
+  const std::string directory = in_quotes(directory_.path());
+  const std::string cause =
+      found_.commit ? advice_after(*found_.commit) +
+                          ", and then remove the files named spillway-* in " + directory
+                    : difference + "; repeat its command on the same files, or remove " +
+                          directory_.manifest_name() + " to start over";
+  return {ErrorCode::invalid_argument, "cannot resume the sort in " + directory + ": " + cause};
 }
 
 std::optional<std::size_t> Journal::block_bytes() const {
@@ -128,11 +135,9 @@ Journal::Restored Journal::restore(TempSpace& temp, std::size_t block_bytes, IoQ
   if (const auto commit = std::exchange(found_.commit, {})) remove_stale_draft(commit->draft);
   directory_.remove_run_files(files.size());
   found_.head.block_bytes = block_bytes;
-  const std::string bytes = encode_manifest(found_);
-  manifest_ = directory_.replace_manifest(bytes);
-  manifest_bytes_ = bytes.size();
+  manifest_ = directory_.replace_manifest(
+      [&](ByteSink& sink) { manifest_bytes_ = write_manifest(found_, facts_, sink); });
   has_runs_ = !runs.empty();
-  found_.head.facts = {};
 
   for (SavedRun& run : std::exchange(runs, {})) {
     std::vector<Segment>& segments = restored.runs.emplace_back();

@@ -26,7 +26,7 @@ class Journal {
   };
 
   // Throws Error, and changes nothing, if the directory holds a sort with other facts.
-  Journal(std::string directory, std::vector<Fact> facts);
+  Journal(std::string directory, Facts facts);
   // Leaves nothing behind if there is nothing to go on from.
   ~Journal();
 
@@ -56,12 +56,14 @@ class Journal {
   void give_up_runs() { has_runs_ = false; }
 
  private:
-  void check_facts(const std::vector<Fact>& facts) const;
+  void load(File manifest);
+  [[nodiscard]] Error refusal(const std::string& difference) const;
   void save(const SavedRun& run, const std::vector<std::uint64_t>& merged);
   void append(const std::string& entry);
 
   std::optional<SignalsHeld> signals_held_;
   ResumeDirectory directory_;
+  const Facts facts_;
   Manifest found_;
   bool has_runs_ = false;
   File manifest_;

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "tests/support/manifests.h"
 #include "tests/support/shell.h"
 
 namespace spillway::test {
@@ -16,8 +17,9 @@ SavedRun run_at(std::uint64_t block, std::optional<InputPosition> end) {
 
 // Four spills, of which the second and the third were then merged, and the commit.
 std::string sample_manifest() {
-  std::string bytes = encode_manifest({{true, 4096, {{"-u", "off"}, {"an input", "a.txt"}}},
-                                       {run_at(0, InputPosition{0, 500, 7}), run_at(1, {})}});
+  std::string bytes =
+      encode_manifest({{{true, 4096}, {run_at(0, InputPosition{0, 500, 7}), run_at(1, {})}},
+                       {{"-u", "off"}, {"an input", "a.txt"}}});
   bytes += encode_manifest_entry(run_at(2, InputPosition{1, 9, 2}), {}, bytes.size());
   bytes += encode_manifest_entry(run_at(3, InputPosition{2}), {}, bytes.size());
   bytes += encode_manifest_entry(run_at(4, {}), {1, 2}, bytes.size());
@@ -34,8 +36,8 @@ std::vector<std::uint64_t> blocks_of(const Manifest& manifest) {
 TEST(Manifest, Version1IsWrittenAndReadAsTheGoldenFileHasIt) {
   const std::string golden = read_file(source_path("tests/libsort/golden/manifest-v1.bin"));
   EXPECT_TRUE(sample_manifest() == golden);
-  const Manifest manifest = decode_manifest(golden, "golden");
-  EXPECT_EQ(manifest.head.facts.at(1), (Fact{"an input", "a.txt"}));
+  const auto [manifest, facts] = decode_manifest(golden);
+  EXPECT_EQ(facts.at(1), (Fact{"an input", "a.txt"}));
   EXPECT_THAT(blocks_of(manifest), testing::ElementsAre(0, 4, 3));
   EXPECT_EQ(manifest.runs.at(1).end.value_or(InputPosition()).offset, 9U);
   EXPECT_EQ(manifest.commit.value_or(BegunCommit()).target, "a.txt");
@@ -45,15 +47,15 @@ TEST(Manifest, AnyCutOrDamageIsReportedOrGivesAnEarlierState) {
   const std::string whole = sample_manifest();
   const std::vector<std::vector<std::uint64_t>> earlier = {{},        {0},          {0, 1},
                                                            {0, 1, 2}, {0, 1, 2, 3}, {0, 4, 3}};
-  const std::size_t head_bytes = encode_manifest({decode_manifest(whole, "").head}).size();
+  const std::size_t head_bytes = encode_manifest({{}, decode_manifest(whole).facts}).size();
   for (std::size_t at = 0; at < whole.size(); ++at) {
     std::string flipped = whole;
     flipped[at] ^= 4;
     for (const std::string& bytes : {flipped, whole.substr(0, at)}) {
       if (at < head_bytes) {
-        EXPECT_THROW(decode_manifest(bytes, "m"), Error) << at;
+        EXPECT_THROW(decode_manifest(bytes), Error) << at;
       } else {
-        EXPECT_THAT(earlier, testing::Contains(blocks_of(decode_manifest(bytes, "m")))) << at;
+        EXPECT_THAT(earlier, testing::Contains(blocks_of(decode_manifest(bytes).manifest))) << at;
       }
     }
   }

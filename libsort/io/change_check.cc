@@ -1,0 +1,44 @@
+#include "libsort/io/change_check.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "libsort/io/io.h"
+
+namespace spillway {
+
+ChangeCheck::ChangeCheck(const File& file) : file_(file) {
+  const struct stat status = file.status();
+  if (!S_ISREG(status.st_mode) || status.st_size == 0) return;
+  size_bytes_ = status.st_size;
+  modified_ = status.st_mtim;
+  tail_ = read_tail();
+}
+
+ChangeCheck::Tail ChangeCheck::read_tail() const {
+  Tail tail{};
+  const std::size_t size = std::min<std::uint64_t>(tail.size(), size_bytes_);
+  read_fully(plain_queue(), file_, {tail.data(), size}, size_bytes_ - size);
+  return tail;
+}
+
+bool ChangeCheck::was_rewritten(const struct stat& status) const {
+  if (static_cast<std::uint64_t>(status.st_size) > size_bytes_) return read_tail() != tail_;
+  return status.st_mtim.tv_sec != modified_.tv_sec || status.st_mtim.tv_nsec != modified_.tv_nsec;
+}
+
+void ChangeCheck::verify() const {
+  if (size_bytes_ == 0) return;
+  const struct stat status = file_.status();
+  if (static_cast<std::uint64_t>(status.st_size) < size_bytes_) {
+    throw shrank_error(file_, status.st_size);
+  }
+  if (!was_rewritten(status)) return;
+  // An append sets the time before it sets the size, so let one that is under way finish.
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  if (!was_rewritten(file_.status())) return;
+  throw Error(ErrorCode::io,
+              file_.name() + " changed while it was being read; try again once it is complete");
+}
+
+}  // namespace spillway
