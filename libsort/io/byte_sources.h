@@ -53,10 +53,14 @@ class DecodedSource final : public ByteSource {
 // at its end, and then so does this one.
 class PeekedSource final : public ByteSource {
  public:
-  PeekedSource(std::shared_ptr<ByteSource> source, std::size_t head_bytes)
-      : source_(std::move(source)), head_(head_bytes, '\0') {
-    head_.resize(source_->read(head_));
+  PeekedSource(ByteSource& source, std::size_t head_bytes)
+      : source_(&source), head_(head_bytes, '\0') {
+    head_.resize(source.read(head_));
     has_more_ = head_.size() == head_bytes;
+  }
+  PeekedSource(std::shared_ptr<ByteSource> source, std::size_t head_bytes)
+      : PeekedSource(*source, head_bytes) {
+    owner_ = std::move(source);
   }
 
   [[nodiscard]] std::string_view head() const { return head_; }
@@ -69,7 +73,8 @@ class PeekedSource final : public ByteSource {
   [[nodiscard]] std::string_view name() const override { return source_->name(); }
 
  private:
-  std::shared_ptr<ByteSource> source_;
+  ByteSource* source_;
+  std::shared_ptr<ByteSource> owner_;
   std::string head_;
   std::size_t next_ = 0;  // In the head.
   bool has_more_ = false;

@@ -79,11 +79,15 @@ bool starts_as_zlib(std::string_view head, char terminator) {
   return starts_as_binary(head, terminator) || head[1] != '^';
 }
 
-// The magic of a block, or of the end of an empty stream, follows the four letters.
+// The four letters are followed by the magic of the end of an empty stream, or by that of a block.
+// After a block's checksum comes a 25-bit number below 900,000, whose first byte is no letter.
 bool starts_as_bzip2(std::string_view head) {
   const std::string_view magic = head.substr(4, 6);
-  return magic == "1AY&SY" || magic == "\x17\x72\x45\x38\x50\x90";
+  if (magic == "\x17\x72\x45\x38\x50\x90") return true;
+  return magic == "1AY&SY" && head.size() > 14 && static_cast<unsigned char>(head[14]) < 7;
 }
+
+bool is_gzip(const Codec& codec) { return codec.name == "gzip" || codec.name == "bgzf"; }
 
 }  // namespace
 
@@ -93,6 +97,10 @@ const Codec* codec_by_signature(std::string_view head, char terminator) {
   if (codec->name == "deflate" && !starts_as_zlib(head, terminator)) return nullptr;
   if (codec->name == "bzip2" && !starts_as_bzip2(head)) return nullptr;
   return codec;
+}
+
+const Codec& choose_codec(const Codec& by_signature, const Codec& by_name) {
+  return is_gzip(by_signature) && is_gzip(by_name) ? by_name : by_signature;
 }
 
 const BinaryFormat* find_container(std::string_view head, char terminator) {

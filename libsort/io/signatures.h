@@ -18,6 +18,9 @@ constexpr std::size_t kHeadBytes = 4 * kKiB;
 // Null if no codec's signature is there. Hadoop's block framing has none.
 const Codec* codec_by_signature(std::string_view head, char terminator = '\n');
 
+// The signature wins, unless the two are gzip and BGZF, which are read alike.
+const Codec& choose_codec(const Codec& by_signature, const Codec& by_name);
+
 // A format whose bytes would be ruined if they were taken for lines.
 struct BinaryFormat {
   std::string_view magic;

@@ -67,9 +67,7 @@ bool refuses_binary_input(const RecordOptions& options) {
 const Codec* choose_input_codec(std::string_view path, std::string_view head,
                                 const RecordOptions& options) {
   if (const Codec* const codec = codec_by_signature(head, options.terminator)) {
-    // BGZF is gzip too, and is found as such when it is opened.
-    const Codec& named = codec_for_path(path);
-    return codec->name == "bgzf" && named.name != "bgzf" ? &find_codec("gzip") : codec;
+    return &choose_codec(*codec, codec_for_file(path));
   }
   const BinaryFormat* format = find_container(head, options.terminator);
   if (format == nullptr) format = find_unreadable_compression(head, options.terminator);

@@ -67,7 +67,7 @@ void StoredFile::heed_signature() {
   const std::string_view head = stream_.peek(kHeadBytes).substr(0, kHeadBytes);
   const char terminator = options_.terminator.value_or('\n');
   if (const Codec* const codec = codec_by_signature(head, terminator)) {
-    if (codec->name != "bgzf" || codec_->name != "gzip") codec_ = codec;  // BGZF is gzip too.
+    codec_ = &choose_codec(*codec, *codec_);
   } else if (const BinaryFormat* const format = find_unreadable_compression(head, terminator)) {
     throw binary_input_error(file_.name(), *format, kRawOption);
   } else if (codec_->id == 0) {
@@ -167,10 +167,8 @@ void StoredFile::with_plain_text(const std::function<void(ByteSource&)>& use) {
   const bool is_at_start = !options_.range || options_.range->start == 0;
   if (!heeds_signature() || codec_->id == 0 || !is_at_start) return with_decoded(use);
   with_decoded([&](ByteSource& decoded) {
-    ByteCursor text;
-    text.reset(decoded);
-    refuse_binary_contents(file_.name(), *codec_, text.peek(kHeadBytes).substr(0, kHeadBytes),
-                           options_.terminator.value_or('\n'));
+    PeekedSource text(decoded, kHeadBytes);
+    refuse_binary_contents(file_.name(), *codec_, text.head(), options_.terminator.value_or('\n'));
     use(text);
   });
 }

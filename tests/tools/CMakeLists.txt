@@ -7,7 +7,7 @@ spillway_test(files_test SOURCES files_test.cc LIBRARIES spillway::codecs)
 add_dependencies(files_test spillway)
 
 spillway_test(sort_test
-  SOURCES gnu_test.cc harsh_test.cc resume_test.cc sort_test.cc table_test.cc
+  SOURCES gnu_test.cc harsh_test.cc input_test.cc resume_test.cc sort_test.cc table_test.cc
   LIBRARIES nlohmann_json::nlohmann_json)
 add_dependencies(sort_test spillway)
 

@@ -70,6 +70,18 @@ TEST_F(Resume, GivesWhatAnUnbrokenSortDoesInEveryMode) {
   }
 }
 
+// Their facts fill a manifest that is larger than the budget.
+TEST_F(Resume, TakesNinetyThousandInputsInTheSmallestBudget) {
+  const std::string sort = "spillway sort -S 32M --resume state --files0-from=list ";
+  ok(R"(head -n 1 big >line; { seq 89999 | sed s/.*/line/; echo small; } | tr '\n' '\0' >list)");
+  EXPECT_THAT(run(sort + ">/dev/full").err, HasSubstr("are kept"));
+  ok("cp -r state kept; " + sort + "--stats ../stats | cmp - <(sort --files0-from=list)");
+  EXPECT_GT(resumed_runs(), 0U);
+  EXPECT_EQ(nlohmann::json::parse(scratch_.read("../stats"))["settings"]["spillway.memory"], "32M");
+  EXPECT_THAT(run("mv kept state; echo >>small; " + sort).err,
+              HasSubstr("the size of 'small' was 4 and is now 5"));
+}
+
 TEST_F(Resume, NamesABadCellByItsLineInTheWholeFile) {
   const Outcome outcome = run(with_resume(R"((echo n; seq 200000; echo x) >table
     set -- --csv --by n:number table; cut_short 300 "$@" && resume "$@")"));
