@@ -77,7 +77,7 @@ TEST_F(Resume, TakesNinetyThousandInputsInTheSmallestBudget) {
   EXPECT_THAT(run(sort + ">/dev/full").err, HasSubstr("are kept"));
   ok("cp -r state kept; " + sort + "--stats ../stats | cmp - <(sort --files0-from=list)");
   EXPECT_GT(resumed_runs(), 0U);
-  EXPECT_EQ(nlohmann::json::parse(scratch_.read("../stats"))["settings"]["spillway.memory"], "32M");
+  EXPECT_EQ(nlohmann::json::parse(scratch_.read("../stats"))["settings"]["memory_bytes"], 32 << 20);
   EXPECT_THAT(run("mv kept state; echo >>small; " + sort).err,
               HasSubstr("the size of 'small' was 4 and is now 5"));
 }

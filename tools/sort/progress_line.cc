@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
+#include <utility>
 
 #include "libsort/io/signals_held.h"
 #include "tools/cli/console.h"
