@@ -23,7 +23,7 @@ constexpr BinaryFormat kContainers[] = {
     {"Obj\1", "an Avro file", kExportRows},
     {"ARROW1\0\0"sv, "an Arrow file", kExportRows},
     {"\x89HDF\r\n\x1a\n", "an HDF5 file", kExportRows},
-    {"SQLite format 3\0"sv, "an SQLite database", "export a table with sqlite3 -csv"},
+    {"SQLite format 3", "an SQLite database", "export a table with sqlite3 -csv"},
     {"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "an Office document", "save the sheet as CSV"},
     {"SEQ\6", "a SequenceFile", "print it with spillway cat"},
     {"SPWR", "a spill run", "print it with spillway cat"},

@@ -40,11 +40,13 @@ Stats sort_into_output(const SortRequest& request, std::vector<InputFile>& files
 }  // namespace
 
 Stats sort_files(const SortRequest& request) {
+  if (request.resume_directory) {
+    for (const std::string& path : request.inputs) ResumeDirectory::refuse_reserved_name(path);
+    if (request.output.path) ResumeDirectory::refuse_reserved_name(*request.output.path);
+  }
   std::vector<InputFile> files = survey(request.inputs, request.records);
   if (!request.resume_directory) return sort_into_output(request, files, nullptr);
 
-  for (const std::string& path : request.inputs) ResumeDirectory::refuse_reserved_name(path);
-  if (request.output.path) ResumeDirectory::refuse_reserved_name(*request.output.path);
   Journal journal(*request.resume_directory, facts_of(request, files));
   try {
     Stats stats = sort_into_output(request, files, &journal);

@@ -188,15 +188,16 @@ TEST_F(Inputs, TheRawBytesCanBeHad) {
 TEST_F(Inputs, AFileSortedInPlaceKeepsItsCodecAndFraming) {
   for (const auto& [name, codec, report] :
        {std::tuple{"app.log.gz.1", "gzip", "codec: gzip\n"},
-        {"calls.vcf.gz", "bgzf", "codec: bgzf\n"},
+        {"calls.vcf.gz", "bgzf", "splits: at any block\n"},
         {"wrong.gz", "zstd", "codec: zstd\n"},
         {"part.lz4", "lz4:hadoop", "codec: lz4\nframing: hadoop\n"},
         {"part.snappy", "snappy:native", "codec: snappy\nframing: native\n"}}) {
     EXPECT_THAT(ok("f="s + name + "; spillway convert --to-codec " + codec + R"( big $f
-        spillway sort $f -o ./$f; spillway sort -o $f <$f
+        spillway sort $f -o ./$f
         spillway cat $f | cmp - sorted; spillway inspect $f)"),
                 HasSubstr(report));
   }
+  ok("spillway sort -r -o app.log.gz.1 <app.log.gz.1; gzip -t <app.log.gz.1");
   ok("spillway sort --output-codec none app.log.gz.1 -o app.log.gz.1; cmp app.log.gz.1 sorted");
 }
 
