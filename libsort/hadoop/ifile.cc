@@ -94,8 +94,11 @@ void IFileWriter::SummingSink::write(std::string_view bytes) {
   crc = libdeflate_crc32(crc, bytes.data(), bytes.size());
 }
 
-IFileWriter::IFileWriter(ByteSink& sink, const Codec& codec, std::optional<int> level)
-    : stored_(sink), encoded_(make_encoder(codec, {.level = level, .framing = Framing::hadoop})) {}
+IFileWriter::IFileWriter(ByteSink& sink, ByteSink* index, const Codec& codec,
+                         std::optional<int> level)
+    : stored_(sink), encoded_(make_encoder(codec, {.level = level, .framing = Framing::hadoop})) {
+  if (index != nullptr) index_.emplace(*index);
+}
 
 inline void IFileWriter::begin_record(std::size_t key_bytes, std::size_t value_bytes) {
   if (plain_bytes_ == 0) encoded_.encoder().reset(stored_);
@@ -130,13 +133,16 @@ void IFileWriter::end_partition() {
   std::string crc;
   append_big_endian(crc, std::exchange(stored_.crc, 0), kIFileCrcBytes);
   stored_.target.write(crc);
-  index_.push_back({.offset = index_.empty() ? 0 : index_.back().end(),
-                    .plain_bytes = std::exchange(plain_bytes_, 0),
-                    .stored_bytes = std::exchange(stored_.size, 0) + kIFileCrcBytes});
+  const IFileSegment segment{.offset = segment_offset_,
+                             .plain_bytes = std::exchange(plain_bytes_, 0),
+                             .stored_bytes = std::exchange(stored_.size, 0) + kIFileCrcBytes};
+  segment_offset_ = segment.end();
+  if (index_) index_->append(segment);
 }
 
 void IFileWriter::finish() {
   if (plain_bytes_ > 0) end_partition();
+  if (index_) index_->finish();
 }
 
 }  // namespace spillway

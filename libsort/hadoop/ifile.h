@@ -66,8 +66,8 @@ class IFileReader final : public PairReader {
 // The caller orders the records, and calls end_partition() after each partition.
 class IFileWriter final : public PairWriter {
  public:
-  // Borrows `sink`. A level of nothing is the codec's usual one.
-  IFileWriter(ByteSink& sink, const Codec& codec, std::optional<int> level = {});
+  // Borrows `sink` and `index`, which may be null. A level of nothing is the codec's usual one.
+  IFileWriter(ByteSink& sink, ByteSink* index, const Codec& codec, std::optional<int> level = {});
   IFileWriter(const IFileWriter&) = delete;  // Not movable either: the encoder points into it.
   IFileWriter& operator=(const IFileWriter&) = delete;
 
@@ -75,10 +75,8 @@ class IFileWriter final : public PairWriter {
   // Takes the fields in their bare form.
   void append(const DataTypes& types, std::string_view key, std::string_view value);
   void end_partition() override;
-  // Ends the last partition, if it has records and is still open.
+  // Ends the last partition, if it has records and is still open, and then the index.
   void finish() override;
-
-  [[nodiscard]] const IFileIndex& index() const { return index_; }
 
  private:
   struct SummingSink final : ByteSink {
@@ -100,7 +98,8 @@ class IFileWriter final : public PairWriter {
   EncodingSink encoded_;
   BufferedSink plain_{encoded_};
   std::uint64_t plain_bytes_ = 0;  // Of the open segment; 0 if none is open.
-  IFileIndex index_;
+  std::uint64_t segment_offset_ = 0;
+  std::optional<IFileIndexWriter> index_;
 };
 
 }  // namespace spillway

@@ -31,7 +31,7 @@ std::uint64_t MapOutputFile::write(Engine& engine, const Shape& shape) {
   engine.finish(memory_bytes(settings));
 
   const PairLayout layout(shape.partitions);
-  IFileWriter writer(file_, codec_of(settings), level_of(settings));
+  IFileWriter writer(file_, &index_, codec_of(settings), level_of(settings));
   std::uint32_t partition = 0;
   std::uint64_t records = 0;
   const auto append = [&](std::string_view record) {
@@ -47,7 +47,7 @@ std::uint64_t MapOutputFile::write(Engine& engine, const Shape& shape) {
     for (std::string_view record; engine.next(record);) append(record);
   }
   for (; partition < shape.partitions; ++partition) writer.end_partition();
-  index_.write(encode_ifile_index(writer.index()));
+  writer.finish();
 
   file_.commit_with(index_);
   context_.meter.output_records = records;

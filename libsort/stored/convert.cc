@@ -69,14 +69,12 @@ void write_ifile(IoQueue& queue, StoredFile& input, const std::string& path,
                  const ConvertOptions& options) {
   const OutputCodec chosen = choose_inner_codec(options.codec);
   FileSink file(queue, path);
-  IFileWriter writer(file, *chosen.codec, chosen.options.level);
+  std::optional<FileSink> index;
+  if (path != "-" && S_ISREG(file.file().status().st_mode)) index.emplace(queue, path + ".index");
+  IFileWriter writer(file, index ? &*index : nullptr, *chosen.codec, chosen.options.level);
   input.send_pairs(writer);
   writer.finish();
-  if (path == "-" || !S_ISREG(file.file().status().st_mode)) return file.commit();
-
-  FileSink index(queue, path + ".index");
-  index.write(encode_ifile_index(writer.index()));
-  file.commit_with(index);
+  index ? file.commit_with(*index) : file.commit();
 }
 
 }  // namespace

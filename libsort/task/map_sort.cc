@@ -1,6 +1,5 @@
 #include "libsort/task/map_sort.h"
 
-#include "libsort/hadoop/ifile_index.h"
 #include "libsort/task/partitioners.h"
 #include "libsort/task/task_resources.h"
 #include "libsort/task/user_code.h"
@@ -32,10 +31,8 @@ Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes) {
   settings.memory_bytes = task_memory_bytes(conf, TaskKind::map)
                               .value_or(std::max(kUsualTaskBytes, buffer_bytes + buffer_bytes / 4 +
                                                                       table_bytes + 64 * kMiB));
-  const std::size_t index_bytes = conf.get_int("mapreduce.job.reduces") * 4 * sizeof(IFileSegment);
-  const Demands demands{.reserved_bytes = kTaskProcessBytes + table_bytes + index_bytes,
-                        .adders = 1,
-                        .input_bytes = input_bytes};
+  const Demands demands{
+      .reserved_bytes = kTaskProcessBytes + table_bytes, .adders = 1, .input_bytes = input_bytes};
   if (!conf.is_set(kBufferKey)) {
     Settings fitted = settings;
     fitted.buffer_bytes.reset();

@@ -105,7 +105,12 @@ const Target ifile_index("ifile-index", [](std::string_view input) {
   const std::string data(take_byte(input), '\0');
   const std::string index = with_crc(input, 8);
   const IFileIndex segments = read_ifile_index(MemorySource(index), MemorySource(data));
-  check(encode_ifile_index(segments) == index, "it is written back changed");
+  std::string rewritten;
+  StringSink sink(rewritten);
+  IFileIndexWriter writer(sink);
+  for (const IFileSegment& segment : segments) writer.append(segment);
+  writer.finish();
+  check(rewritten == index, "it is written back changed");
   for (const IFileSegment& segment : segments) {
     check(segment.offset <= segment.end() && segment.end() <= data.size(), "a segment is outside");
   }

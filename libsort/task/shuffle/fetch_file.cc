@@ -19,9 +19,9 @@ class FileFetch final : public Fetch {
  private:
   [[nodiscard]] IFileSegment find_segment(const FetchRequest& request) const {
     const FileRandomSource index_file(File::open_input(request.location + ".index"));
-    const IFileIndex index = read_ifile_index(index_file, file_);
-    if (request.partition < index.size()) return index[request.partition];
-    throw FetchError("its partitions are 0 to " + std::to_string(index.size() - 1), "WRONG_REDUCE");
+    const auto [found, partitions] = find_ifile_segment(index_file, file_, request.partition);
+    if (found) return *found;
+    throw FetchError("its partitions are 0 to " + std::to_string(partitions - 1), "WRONG_REDUCE");
   }
 
   const FileRandomSource file_;

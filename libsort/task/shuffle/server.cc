@@ -48,12 +48,13 @@ Part open_part(const File& root, const std::string& map, std::uint64_t reduce) {
     std::optional<File> index = open_within(directory, name + ".index", S_IFREG);
     if (!data || !index) continue;
     Part part{.data = FileRandomSource(std::move(*data))};
-    const IFileIndex segments = read_ifile_index(FileRandomSource(std::move(*index)), part.data);
-    if (reduce >= segments.size()) {
-      throw Refusal{
-          400, "the partitions of " + map + " are 0 to " + std::to_string(segments.size() - 1)};
+    const auto [segment, partitions] =
+        find_ifile_segment(FileRandomSource(std::move(*index)), part.data, reduce);
+    if (!segment) {
+      throw Refusal{400,
+                    "the partitions of " + map + " are 0 to " + std::to_string(partitions - 1)};
     }
-    part.segment = segments[reduce];
+    part.segment = *segment;
     part.header = ShuffleHeader{map, part.segment, static_cast<std::int64_t>(reduce)}.encode();
     return part;
   }

@@ -110,13 +110,13 @@ struct IFile {
 inline IFile write_ifile(const Codec& codec, const std::vector<Pairs>& partitions) {
   IFile file;
   StringSink sink(file.data);
-  IFileWriter writer(sink, codec);
+  StringSink index(file.index);
+  IFileWriter writer(sink, &index, codec);
   for (const Pairs& pairs : partitions) {
     for (const auto& [key, value] : pairs) writer.append({key, value});
     writer.end_partition();
   }
   writer.finish();
-  file.index = encode_ifile_index(writer.index());
   return file;
 }
 
