@@ -41,7 +41,10 @@ std::set<std::string> matches_of(const std::string& pattern) {
 
 class Lister {
  public:
-  explicit Lister(bool descends) : descends_(descends) {}
+  explicit Lister(const JobConf& conf)
+      : descends_(conf.get_bool("mapreduce.input.fileinputformat.input.dir.recursive")),
+        skips_directories_(conf.get_bool(
+            "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs")) {}
 
   void add_all(const std::set<std::string>& paths, int depth) {
     for (const std::string& path : paths) {
@@ -51,16 +54,18 @@ class Lister {
     }
   }
 
-  std::vector<Split> files;
+  InputFiles found;
 
  private:
   void add(const std::string& path, int depth) {
+    InputVersion version(path);  // First, so that the size below cannot be an older one.
     struct stat status {};
     if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0) {
       throw system_failure("cannot read the input " + in_quotes(path), errno);
     }
     if (S_ISREG(status.st_mode)) {
-      files.push_back({path, 0, static_cast<std::uint64_t>(status.st_size)});
+      found.files.push_back({path, 0, static_cast<std::uint64_t>(status.st_size)});
+      found.versions.try_emplace(path, std::move(version));
       return;
     }
     const auto refuse = [&](const std::string& cause) {
@@ -71,6 +76,7 @@ class Lister {
           " is no file or directory; a task may have to read its input twice, so save it first");
     }
     if (depth > 0 && !descends_) {
+      if (skips_directories_) return;
       throw refuse(
           " is a directory within a directory; to read it too, set "
           "mapreduce.input.fileinputformat.input.dir.recursive=true");
@@ -85,21 +91,22 @@ class Lister {
   }
 
   const bool descends_;
+  const bool skips_directories_;
 };
 
 }  // namespace
 
-std::vector<Split> list_input_files(const JobConf& conf) {
+InputFiles list_input_files(const JobConf& conf) {
   const std::vector<std::string> inputs = get_paths(conf, kInputKey);
   if (inputs.empty()) throw conf.bad_value(kInputKey, "name the job's input with --input");
-  Lister lister(conf.get_bool("mapreduce.input.fileinputformat.input.dir.recursive"));
+  Lister lister(conf);
   for (const std::string& input : inputs) {
     const std::string path = local_path(input);
     const bool is_literal =
         access(path.c_str(), F_OK) == 0 || input.find_first_of("*?[{") == input.npos;
     lister.add_all(is_literal ? std::set{path} : matches_of(input), 0);
   }
-  return std::move(lister.files);
+  return std::move(lister.found);
 }
 
 }  // namespace spillway::mapreduce

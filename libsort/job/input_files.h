@@ -3,9 +3,19 @@
 
 #include <spillway/task.h>
 
+#include "libsort/task/input_version.h"
+
 namespace spillway::mapreduce {
 
-// Each whole, by its absolute path, in the order given and by name within that. Throws Error.
-std::vector<Split> list_input_files(const JobConf& conf);
+using InputVersions = std::map<std::string, InputVersion>;  // By path.
+
+struct InputFiles {
+  // Each whole, by its absolute path, in the order given and by name within that.
+  std::vector<Split> files;
+  InputVersions versions;
+};
+
+// Throws Error.
+InputFiles list_input_files(const JobConf& conf);
 
 }  // namespace spillway::mapreduce

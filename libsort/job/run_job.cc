@@ -32,6 +32,18 @@ void check_limits(const JobConf& conf) {
   }
 }
 
+// A site's files describe its cluster, and are no reason to refuse a job on mounted file systems.
+void check_file_system(const JobConf& conf) {
+  for (const char* const key : {"fs.defaultFS", "fs.default.name"}) {
+    const std::string name = get_trimmed(conf, key);
+    if (name.empty() || name == "local" || name.starts_with("file:") ||
+        conf.properties().at(key).layer < Layer::application) {
+      continue;
+    }
+    throw conf.bad_value(key, "a job reads and writes mounted file systems, so it takes file:///");
+  }
+}
+
 // A task runs in a directory of its own. So that `--mapper 'python3 map.py'` works all the same,
 // the small files that a command names below the current directory are copied there. Links would
 // let tasks write over the user's files and each other's.
@@ -96,14 +108,14 @@ std::unique_ptr<Executor> make_executor(const JobConf& conf, const std::vector<S
 }
 
 // Returns when every process that it started has gone.
-void run_tasks(std::vector<Split> files, OutputCommitter& committer, const JobOptions& options,
+void run_tasks(InputFiles inputs, OutputCommitter& committer, const JobOptions& options,
                JobResult& result, Meter& meter) {
   JobConf& conf = result.conf;
   const Stopwatch watch;
-  const std::unique_ptr<Executor> executor = make_executor(conf, files, options);
+  const std::unique_ptr<Executor> executor = make_executor(conf, inputs.files, options);
   Cluster cluster(conf, *executor);
-  const Driver driver{conf, options, cluster, committer, watch, result};
-  JobStage planning(driver, std::move(files), true);
+  const Driver driver{conf, options, inputs.versions, cluster, committer, watch, result};
+  JobStage planning(driver, std::move(inputs.files), true);
   if (!planning.run()) return;
 
   meter.begin_phase("tasks", 0);
@@ -134,13 +146,14 @@ void abort_quietly(OutputCommitter& committer, const JobOptions& options) {
 JobResult run_job(const JobConf& conf, const JobOptions& options) {
   conf.check();
   check_limits(conf);
+  check_file_system(conf);
   cache_entries(conf);
   if (conf.get_bool("spillway.job.total.order") && conf.is_set(kPartitionerKey)) {
     throw conf.bad_value(kPartitionerKey, "--total-order brings its own partitioner");
   }
   Meter meter;
   meter.begin_phase("plan", 0);
-  std::vector<Split> files = list_input_files(conf);
+  InputFiles inputs = list_input_files(conf);
   JobResult result{.id = new_job_name(), .conf = conf};
   impose(result.conf, kJobIdKey, result.id);
   copy_named_files(result.conf);
@@ -150,7 +163,7 @@ JobResult run_job(const JobConf& conf, const JobOptions& options) {
   OutputCommitter& committer = options.committer ? *options.committer : *usual;
   committer.setup_job(result.conf);
   try {
-    run_tasks(std::move(files), committer, options, result, meter);
+    run_tasks(std::move(inputs), committer, options, result, meter);
     if (result.outcome == Outcome::succeeded) committer.commit_job();
   } catch (...) {
     abort_quietly(committer, options);

@@ -8,6 +8,7 @@
 #include "libsort/task/combining.h"
 #include "libsort/task/conversion.h"
 #include "libsort/task/input_formats.h"
+#include "libsort/task/input_version.h"
 #include "libsort/task/task_resources.h"
 #include "libsort/task/user_code.h"
 
@@ -137,7 +138,7 @@ std::string sample_split_points(TaskScope& scope, const std::vector<Split>& file
   SampleFeed feed(own_scope, types, keys);
   std::uint64_t mapper_bytes = 0;
   for (const Split& file : files) {
-    if (file.length == 0) continue;
+    if (file.length == 0 && !misreports_size(file.path)) continue;
     // A mapper may look at its file's name. Files too small to move a bound share one all the same.
     if (mapper_bytes == 0 || mapper_bytes + file.length > total_bytes / probes) {
       feed.finish();

@@ -1,5 +1,7 @@
 #include "libsort/job/stage.h"
 
+#include <filesystem>
+
 #include "libsort/base/errors.h"
 #include "libsort/job/job_keys.h"
 #include "libsort/job/names.h"
@@ -57,16 +59,19 @@ bool JobStage::run() {
   for (;;) {
     scheduler_.advance(driver_.watch.seconds());
     show_progress();
-    if (scheduler_.outcome() || driver_.cluster.live_nodes() == 0 || is_cancelled(driver_.options))
-      break;
+    if (outcome() || driver_.cluster.live_nodes() == 0 || is_cancelled(driver_.options)) break;
     driver_.cluster.poll(*this);
   }
-  result.outcome = is_cancelled(driver_.options) ? Outcome::killed
-                                                 : scheduler_.outcome().value_or(Outcome::failed);
+  result.outcome =
+      is_cancelled(driver_.options) ? Outcome::killed : outcome().value_or(Outcome::failed);
   if (result.outcome == Outcome::failed) result.failure = last_failure_;
   while (!launched_.empty()) settle(AttemptId(launched_.begin()->second.id), Outcome::killed);
   if (!plans_) add_up();
   return result.outcome == Outcome::succeeded;
+}
+
+std::optional<Outcome> JobStage::outcome() const {
+  return has_input_changed_ ? Outcome::failed : scheduler_.outcome();
 }
 
 std::string JobStage::name(const AttemptId& attempt) const {
@@ -148,14 +153,14 @@ void JobStage::node_is_lost(std::size_t node, const std::string& reason) {
                            driver_.cluster.name(node) + ": " + reason;
   if (driver_.cluster.live_nodes() > 0) {
     warn(was_ready ? text + "; what it held runs again elsewhere" : text);
-  } else if (!scheduler_.outcome()) {
+  } else if (!outcome()) {
     last_failure_ = text;
   }
   scheduler_.lose_node(node);
 }
 
 void JobStage::receive(std::size_t /*node*/, Message& message) {
-  if (scheduler_.outcome()) return;
+  if (outcome()) return;
   if (message.is("lost")) return take_lost_output(message);
   // The rest are signs of life, and whatever else a node's start-up scripts print.
   if (!message.is("progress") && !message.is("done") && !message.is("failed") &&
@@ -166,12 +171,38 @@ void JobStage::receive(std::size_t /*node*/, Message& message) {
   const Launched launched = found->second;
   if (message.is("progress")) {
     message >> found->second.fraction;
+  } else if (message.is("killed")) {
+    scheduler_.end(launched.id, Outcome::killed);
+  } else if (std::optional<std::string> change = find_changed_input(launched.id)) {
+    // No retry can help, and no tolerance applies: other maps may have read the old version.
+    has_input_changed_ = true;
+    last_failure_ = std::move(*change);
   } else if (message.is("failed")) {
     take_failure(launched, message.take<Failure>());
   } else {
-    if (message.is("done")) arriving_ = message.take<Report>();
-    scheduler_.end(launched.id, message.is("done") ? Outcome::succeeded : Outcome::killed);
+    take_success(launched, message.take<Report>());
   }
+}
+
+// If an input is as it was listed when an attempt has ended, that is what the attempt has read.
+std::optional<std::string> JobStage::find_changed_input(const AttemptId& attempt) const {
+  if (attempt.kind != TaskKind::map) return std::nullopt;
+  const std::span<const Split> all = splits_;
+  for (const Split& split : plans_ ? all : all.subspan(attempt.task, 1)) {
+    if (auto change = driver_.inputs.at(split.path).find_change()) return change;
+  }
+  return std::nullopt;
+}
+
+void JobStage::take_success(const Launched& launched, Report report) {
+  std::error_code error;
+  if (!report.part.empty() && std::filesystem::file_size(report.part, error) != report.part_bytes) {
+    return take_failure(launched, {.reason = "its finished part " + in_quotes(report.part) +
+                                             " has vanished or changed",
+                                   .log_directory = driver_.conf.get(kLogsKey).value_or("")});
+  }
+  arriving_ = std::move(report);
+  scheduler_.end(launched.id, Outcome::succeeded);
 }
 
 void JobStage::take_failure(const Launched& launched, const Failure& failure) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libsort/job/cluster.h"
+#include "libsort/job/input_files.h"
 #include "libsort/job/wire.h"
 
 namespace spillway::mapreduce {
@@ -11,6 +12,7 @@ namespace spillway::mapreduce {
 struct Driver {
   const JobConf& conf;
   const JobOptions& options;
+  const InputVersions& inputs;  // As they were listed.
   Cluster& cluster;
   OutputCommitter& committer;
   const Stopwatch& watch;
@@ -47,8 +49,11 @@ class JobStage final : private Scheduler::Effects, private Cluster::Listener {
   void node_is_lost(std::size_t node, const std::string& reason) override;
   void receive(std::size_t node, Message& message) override;
 
+  [[nodiscard]] std::optional<std::string> find_changed_input(const AttemptId& attempt) const;
+  void take_success(const Launched& launched, Report report);
   void take_failure(const Launched& launched, const Failure& failure);
   void take_lost_output(Message& message);
+  [[nodiscard]] std::optional<Outcome> outcome() const;
   [[nodiscard]] std::string name(const AttemptId& attempt) const;
   void count(const char* prefix, TaskKind kind, std::int64_t amount);
   void warn(const std::string& text) const;
@@ -66,6 +71,7 @@ class JobStage final : private Scheduler::Effects, private Cluster::Listener {
   std::vector<std::size_t> map_winners_;
   double slowest_map_seconds_ = 0;
   std::string last_failure_;
+  bool has_input_changed_ = false;
 };
 
 }  // namespace spillway::mapreduce

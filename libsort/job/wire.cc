@@ -29,9 +29,10 @@ auto fields_of(Type& it) {
   } else if constexpr (std::is_same_v<Plain, Report>) {
     return std::tie(it.counters, it.sort.spills, it.sort.merges, it.sort.peak_temp_bytes,
                     it.sort.blocked_seconds, it.sort.phases, it.sort.timeline, it.map_location,
-                    it.plan);
+                    it.part, it.part_bytes, it.plan);
   } else if constexpr (std::is_same_v<Plain, Failure>) {
-    return std::tie(it.reason, it.is_misconfigured, it.last_words, it.log_directory);
+    return std::tie(it.reason, it.is_misconfigured, it.is_out_of_space, it.last_words,
+                    it.log_directory);
   } else if constexpr (std::is_same_v<Plain, JobConf::Property>) {
     return std::tie(it.value, it.origin, it.layer, it.is_final, it.is_literal);
   } else {
@@ -43,6 +44,14 @@ template <typename Type>
 constexpr bool kIsField = std::is_scalar_v<Type> || std::is_same_v<Type, std::string>;
 
 }  // namespace
+
+Failure Failure::from(const std::exception& error) {
+  const auto* const ours = dynamic_cast<const Error*>(&error);
+  if (ours == nullptr) return {error.what()};
+  return {.reason = error.what(),
+          .is_misconfigured = ours->code() == ErrorCode::invalid_argument,
+          .is_out_of_space = ours->code() == ErrorCode::no_space};
+}
 
 template <typename Type>
 void put_fields(Message& message, const Type& value) {

@@ -21,7 +21,7 @@
 
 namespace spillway::mapreduce {
 
-constexpr int kWireVersion = 1;
+constexpr int kWireVersion = 2;
 
 // The first task of every job. It cuts the splits and settles the types, and samples the keys for a
 // total order. That takes user code, which runs nowhere but in workers.
@@ -52,12 +52,17 @@ struct Report {
   Counters counters;
   Stats sort;  // Only its spills, merges and peak.
   std::string map_location;
+  std::string part;  // The file that it adds to the job's output, if any.
+  std::uint64_t part_bytes = 0;
   JobPlan plan;
 };
 
 struct Failure {
+  static Failure from(const std::exception& error);
+
   std::string reason;
   bool is_misconfigured = false;  // Trying again is of no use.
+  bool is_out_of_space = false;
   // The agent adds these.
   std::string last_words;
   std::string log_directory;

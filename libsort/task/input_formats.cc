@@ -3,6 +3,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/stored/stored_file.h"
 #include "libsort/task/conversion.h"
+#include "libsort/task/input_version.h"
 #include "libsort/task/parameters.h"
 #include "libsort/task/user_code.h"
 
@@ -30,11 +31,13 @@ std::uint64_t end_of(const Split& split) {
 class FileFormatBase : public InputFormat {
  public:
   FileFormatBase(std::unique_ptr<StoredFile> file, Split split)
-      : file_(std::move(file)), split_(std::move(split)) {}
+      : file_(std::move(file)),
+        split_(std::move(split)),
+        is_stream_(file_->random() == nullptr || misreports_size(split_.path)) {}
 
   std::uint64_t read(Output& output) final {
     read_records(output);
-    if (file_->random() == nullptr) return file_->stream().offset();
+    if (is_stream_) return file_->stream().offset();
     const std::uint64_t size = file_->random()->size();
     return std::min(end_of(split_), size) - std::min(split_.start, size);
   }
@@ -44,10 +47,12 @@ class FileFormatBase : public InputFormat {
 
   [[nodiscard]] StoredFile& file() const { return *file_; }
   [[nodiscard]] const Split& split() const { return split_; }
+  [[nodiscard]] bool is_stream() const { return is_stream_; }
 
  private:
   const std::unique_ptr<StoredFile> file_;
   const Split split_;
+  const bool is_stream_;
 };
 
 // With a separator, a line is cut into key and value. Without, its key is its offset.
@@ -118,7 +123,7 @@ class FixedFormat final : public FileFormatBase {
 
  private:
   void read_records(Output& output) override {
-    if (file().codec().id != 0 || file().random() == nullptr) {
+    if (file().codec().id != 0 || is_stream()) {
       if (split().start > 0) return;
       return file().with_plain_text([&](ByteSource& bytes) { cut(bytes, 0, output); });
     }
@@ -182,9 +187,10 @@ std::unique_ptr<StoredFile> open_file(const JobConf& conf, const std::string& fo
     options.format = FileFormat::text;
   }
   if (conf.is_set(kDelimiterKey)) options.terminator = get_byte(conf, kDelimiterKey);
-  if (format != "fixed" && (split.start > 0 || split.length != Split::kToTheEnd)) {
-    options.range = {split.start, end_of(split)};
-  }
+  // A file that has no true size belongs to the split at 0.
+  const bool is_whole =
+      split.start == 0 && (split.length == Split::kToTheEnd || misreports_size(split.path));
+  if (format != "fixed" && !is_whole) options.range = {split.start, end_of(split)};
   auto file = std::make_unique<StoredFile>(plain_queue(), split.path, options);
   if (file->format() == FileFormat::text || file->format() == FileFormat::sequencefile) return file;
   throw Error(ErrorCode::bad_input, file->file().name() +
@@ -238,7 +244,7 @@ Splitting splitting_of(const TaskScope& scope, const std::string& path) {
     return splits ? Splitting::by_blocks : Splitting::none;
   }
   const std::unique_ptr<StoredFile> file = open_file(scope.conf, name, {path});
-  if (file->random() == nullptr) return Splitting::none;
+  if (file->random() == nullptr || misreports_size(path)) return Splitting::none;
   if (file->format() == FileFormat::sequencefile) return Splitting::by_blocks;
   if (file->codec().id == 0) return Splitting::by_records;
   return name != "fixed" && is_splittable(file->codec(), *file->random()) ? Splitting::by_blocks

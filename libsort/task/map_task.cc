@@ -5,6 +5,7 @@
 #include "libsort/base/machine.h"
 #include "libsort/sort/map_output_file.h"
 #include "libsort/task/input_formats.h"
+#include "libsort/task/input_version.h"
 #include "libsort/task/map_sort.h"
 #include "libsort/task/task_output.h"
 #include "libsort/task/task_resources.h"
@@ -57,27 +58,40 @@ class MapFeed final : public Output {
   std::uint64_t bytes_ = 0;
 };
 
-void map_all(TaskScope& scope, const Input& input, const DataTypes& output_types, Output& output,
-             std::uint64_t expected_bytes) {
+void require_unchanged(const InputVersion& version) {
+  if (const std::optional<std::string> change = version.find_change()) {
+    throw Error(ErrorCode::io, *change);
+  }
+}
+
+void map_all(TaskScope& scope, const Input& input, const InputVersion& version,
+             const DataTypes& output_types, Output& output, std::uint64_t expected_bytes) {
   const DataTypes types = resolve(input.format->types());
   const std::unique_ptr<Mapper> mapper =
       make_mapper(scope, types, output_types, input.name == "text");
   MapFeed feed(types, *mapper, output, scope.reporter, expected_bytes);
-  const std::uint64_t bytes = input.format->read(feed);
-  mapper->finish(output);
+  std::uint64_t bytes = 0;
+  try {
+    bytes = input.format->read(feed);
+    mapper->finish(output);
+  } catch (const Error&) {
+    require_unchanged(version);  // Then that is the cause, and not the torn record that it left.
+    throw;
+  }
+  require_unchanged(version);
   scope.reporter.add(kTaskCounters, "MAP_INPUT_RECORDS", feed.records);
   scope.reporter.add(kInputCounters, "BYTES_READ", bytes);
   scope.reporter.add(kFileSystemCounters, "FILE_BYTES_READ", bytes);
 }
 
-Stats map_and_sort(TaskScope& scope, const Input& input, const DataTypes& types,
-                   const std::string& path, std::uint64_t input_bytes) {
+Stats map_and_sort(TaskScope& scope, const Input& input, const InputVersion& version,
+                   const DataTypes& types, const std::string& path, std::uint64_t input_bytes) {
   Reporter& reporter = scope.reporter;
   Context context = make_context(plan_map_task(scope.conf, input_bytes), reporter);
   MapOutputFile file(context, path, path + ".index");
   MapSort sort(scope, types, context, repeat_table_bytes(scope.conf, input_bytes));
   context.meter.begin_phase("map", 0);
-  map_all(scope, input, types, sort, input_bytes);
+  map_all(scope, input, version, types, sort, input_bytes);
   sort.end_input();
   const std::uint64_t combine_spills = scope.conf.get_int("mapreduce.map.combine.minspills");
   reporter.add(kTaskCounters, "SPILLED_RECORDS",
@@ -98,6 +112,7 @@ MapTask::~MapTask() = default;
 
 TaskStats MapTask::run(const Split& split, const std::string& output) {
   const double cpu_seconds = process_cpu_seconds();
+  const InputVersion version(split.path);
   const std::uint64_t input_bytes = split_bytes(split);
   conf_.set_bool("mapreduce.task.ismap", true);
   conf_.set("mapreduce.map.input.file", split.path);
@@ -115,7 +130,7 @@ TaskStats MapTask::run(const Split& split, const std::string& output) {
     const std::unique_ptr<Io> io = make_io(sort.settings.io);
     const std::unique_ptr<IoQueue> queue = io->open_queue();
     TaskOutput direct(scope, *queue, output, types, "mapper");
-    map_all(scope, input, types, direct, input_bytes);
+    map_all(scope, input, version, types, direct, input_bytes);
     reporter_->add(kTaskCounters, "MAP_OUTPUT_RECORDS", direct.commit());
   } else {
     if (output == "-") {
@@ -123,7 +138,7 @@ TaskStats MapTask::run(const Split& split, const std::string& output) {
                   "a map output has an index beside it, so it must be a file; with no reducers it "
                   "may be the standard output");
     }
-    sort = map_and_sort(scope, input, types, output, input_bytes);
+    sort = map_and_sort(scope, input, version, types, output, input_bytes);
   }
   return final_stats(conf_, *reporter_, std::move(sort), cpu_seconds);
 }

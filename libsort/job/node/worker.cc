@@ -21,6 +21,7 @@
 #include "libsort/job/node/process_tree.h"
 #include "libsort/job/node/task_setting.h"
 #include "libsort/job/planning.h"
+#include "libsort/task/parameters.h"
 #include "libsort/task/task_output.h"
 
 namespace spillway::mapreduce {
@@ -93,15 +94,11 @@ class Attempt {
 
  private:
   Message run_to_message() {
-    Failure failure;
     try {
       return make_message("done", assignment_.attempt, run());
-    } catch (const Error& error) {
-      failure = {error.what(), error.code() == ErrorCode::invalid_argument};
     } catch (const std::exception& error) {
-      failure = {error.what()};
+      return make_message("failed", assignment_.attempt, Failure::from(error));
     }
-    return make_message("failed", assignment_.attempt, failure);
   }
 
   Report run() {
@@ -116,17 +113,23 @@ class Attempt {
              : reduce_->run(static_cast<std::uint32_t>(assignment_.task), outputs_, output);
     const std::int64_t records = stats.counters[std::string(kTaskCounters)].at(
         map_ ? "MAP_OUTPUT_RECORDS" : "REDUCE_OUTPUT_RECORDS");
-    if (is_final && records == 0 && conf_.get_bool("spillway.output.lazy"))
+    Report report{std::move(stats.counters), std::move(stats.sort), assignment_.map_location};
+    if (!is_final) return report;
+    if (records == 0 && conf_.get_bool("spillway.output.lazy")) {
       std::filesystem::remove(output);
-    return {std::move(stats.counters), std::move(stats.sort), assignment_.map_location};
+    } else {
+      report.part = output;
+      report.part_bytes = report.counters[std::string(kOutputCounters)].at("BYTES_WRITTEN");
+    }
+    return report;
   }
 
   [[nodiscard]] std::string part_path() const {
     const char* const kind = conf_.get_bool("spillway.output.old.names") ? "-"
                              : map_                                      ? "-m-"
                                                                          : "-r-";
-    return assignment_.work_directory + "/part" + kind + zero_padded(assignment_.task, 5) +
-           output_extension(conf_);
+    return assignment_.work_directory + "/" + get_trimmed(conf_, "mapreduce.output.basename") +
+           kind + zero_padded(assignment_.task, 5) + output_extension(conf_);
   }
 
   const JobConf conf_;
