@@ -1,15 +1,16 @@
-// Attempts write in OUT/_temporary/JOB/ATTEMPT, and a commit renames that to its task's name. Files
-// reach OUT only when the whole job has succeeded, as in version 1 of Hadoop's algorithm.
+// Attempts write in OUT/_temporary/JOB/ATTEMPT, and a task's commit notes what its attempt left
+// there. Files reach OUT only when the whole job has succeeded, as in version 1 of Hadoop's
+// algorithm, and _SUCCESS follows only if every noted file has arrived.
 
+#include <fcntl.h>
 #include <spillway/job.h>
 #include <unistd.h>
 
 #include "libsort/base/errors.h"
 #include "libsort/io/child_process.h"
 #include "libsort/io/directories.h"
-#include "libsort/io/file_sink.h"
 #include "libsort/job/job_keys.h"
-#include "libsort/job/names.h"
+#include "libsort/job/move_tree.h"
 
 namespace spillway::mapreduce {
 namespace {
@@ -20,26 +21,24 @@ namespace fs = std::filesystem;
 // end their tasks. It touches nothing of another job that has taken the same name since.
 constexpr const char* kJanitor = R"(read -r _; sleep 1; [ -d "$1/_temporary/$2" ] && rm -rf "$1")";
 
-void rename_or_throw(const fs::path& from, const fs::path& to) {
-  if (rename(from.c_str(), to.c_str()) == 0) return;
-  throw system_failure("cannot move " + in_quotes(from.string()) + " to " + in_quotes(to.string()),
-                       errno);
-}
+struct CommittedFile {
+  std::string name;  // Below the attempt's directory, and later below the output.
+  off_t size = 0;
+};
 
-// Directories that several tasks made are joined.
-void move_contents(const fs::path& from, const fs::path& to) {
-  for (const std::string& name : list_directory(from)) {
-    const fs::path source = from / name;
-    const fs::path target = to / name;
-    const fs::file_status there = fs::symlink_status(target);
-    if (!fs::exists(there)) {
-      rename_or_throw(source, target);
-    } else if (fs::is_directory(there) && fs::is_directory(fs::symlink_status(source))) {
-      move_contents(source, target);
+// Hidden files are no part of the result, and may come and go, as NFS's .nfsXXXX do.
+void note_files(const fs::path& root, const fs::path& below, std::vector<CommittedFile>& files) {
+  for (const std::string& name : list_directory(root / below)) {
+    if (name.starts_with('.')) continue;
+    const fs::path path = root / below / name;
+    struct stat status {};
+    if (lstat(path.c_str(), &status) != 0) {
+      throw system_failure("cannot commit " + in_quotes(path.string()), errno);
+    }
+    if (S_ISDIR(status.st_mode)) {
+      note_files(root, below / name, files);
     } else {
-      throw Error(ErrorCode::user_code,
-                  "two tasks wrote " + in_quotes(target.string()) +
-                      "; put mapreduce.task.partition in the names of side files");
+      files.push_back({below / name, status.st_size});
     }
   }
 }
@@ -50,6 +49,7 @@ class FileCommitter final : public OutputCommitter {
     if (!conf.is_set(kOutputKey)) throw conf.bad_value(kOutputKey, "name it with --output");
     const std::string job = conf.get(kJobIdKey).value_or("job");
     output_ = local_path(*conf.get(kOutputKey));
+    marks_success_ = conf.get_bool("mapreduce.fileoutputcommitter.marksuccessfuljobs");
     pending_ = output_ / "_temporary" / job;
     make_directories(output_.parent_path());
     if (mkdir(output_.c_str(), 0777) != 0) {
@@ -75,15 +75,16 @@ class FileCommitter final : public OutputCommitter {
 
   void commit_task(const std::string& attempt) override {
     if (rmdir((pending_ / attempt).c_str()) == 0) return;  // Most maps write nothing here.
-    rename_or_throw(pending_ / attempt, committed_.emplace_back(pending_ / task_of(attempt)));
+    note_files(committed_.emplace_back(pending_ / attempt), "", files_);
   }
 
   void abort_task(const std::string& attempt) override { remove_tree(pending_ / attempt); }
 
   void commit_job() override {
     for (const fs::path& task : committed_) move_contents(task, output_);
+    for (const CommittedFile& file : files_) require_arrived(file);
     remove_tree(output_ / "_temporary");
-    FileSink(plain_queue(), output_ / "_SUCCESS").commit();
+    if (marks_success_) mark_success();
     janitor_.reset();
   }
 
@@ -93,6 +94,22 @@ class FileCommitter final : public OutputCommitter {
   }
 
  private:
+  void require_arrived(const CommittedFile& file) const {
+    const fs::path path = output_ / file.name;
+    struct stat status {};
+    if (lstat(path.c_str(), &status) == 0 && status.st_size == file.size) return;
+    throw Error(ErrorCode::io,
+                "cannot commit " + in_quotes(path.string()) +
+                    ": it has vanished or changed since its task ended; see that "
+                    "nothing else touches the output directory, and run the job again");
+  }
+
+  void mark_success() const {
+    File mark = File::open(output_ / "_SUCCESS", O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    if (mark.fd() < 0) throw system_failure("cannot write " + mark.name(), errno);
+    mark.close();
+  }
+
   void start_janitor(const std::string& job) {
     Pipe pipe = make_pipe("the pipe to the janitor");
     const File nowhere = copied_aside(File::open_input("/dev/null"));
@@ -106,7 +123,9 @@ class FileCommitter final : public OutputCommitter {
 
   fs::path output_;
   fs::path pending_;
+  bool marks_success_ = true;
   std::vector<fs::path> committed_;
+  std::vector<CommittedFile> files_;
   File lifeline_;
   std::optional<ChildProcess> janitor_;  // Declared last, so it is gone before its input ends.
 };
