@@ -43,7 +43,7 @@ struct Assignment {
 
   // The agent adds these.
   std::string log_directory;
-  std::string map_output;
+  std::string map_output;    // Empty if the task writes a part of the job's output.
   std::string map_location;  // As reduces find it.
   std::vector<std::pair<std::string, std::string>> settings;
 };

@@ -1,11 +1,12 @@
-// Looks after one node for one job: its scratch space, its shuffle server and its workers.
-// It is one thread but for the server's, and never blocks while tasks run.
+// Looks after one node for one job: its scratch space, its shuffle servers and its workers.
+// It is one thread but for the servers', and never blocks while tasks run.
 
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
+#include <deque>
 #include <list>
 
 #include "libsort/base/machine.h"
@@ -106,10 +107,10 @@ class Agent {
 
   void set_up() {
     const JobConf& conf = node_.conf;
-    node_.scratch.emplace(conf);
-    if (is_remote_)
-      server_.emplace(conf,
-                      ShuffleServerOptions{node_.scratch->path("maps"), node_.secret, "0.0.0.0"});
+    const LocalDisks& disks = node_.scratch.emplace(conf).disks();
+    for (std::size_t disk = 0; is_remote_ && disk < disks.size(); ++disk) {
+      servers_.emplace_back(conf, ShuffleServerOptions{disks.maps(disk), node_.secret, "0.0.0.0"});
+    }
     resources_ = find_resources(conf, is_remote_);
     node_.driver.send(make_message("ready", slots_of_node(conf, TaskKind::map, resources_.cores),
                                    slots_of_node(conf, TaskKind::reduce, resources_.cores),
@@ -121,19 +122,24 @@ class Agent {
     const std::string job = conf.get(kJobIdKey).value_or("");
     assignment.log_directory =
         conf.get(kLogsKey).value_or("") + "/userlogs/" + job + "/" + assignment.attempt;
-    if (assignment.plans) assignment.work_directory = node_.scratch->path("shared");
-    assignment.map_output = assignment.map_location =
-        node_.scratch->path("maps") / assignment.attempt;
-    if (server_)
+    if (assignment.plans) assignment.work_directory = node_.scratch->shared();
+    const LocalDisks& disks = node_.scratch->disks();
+    const std::size_t disk = disks.roomiest();
+    if (assignment.kind == TaskKind::map && !assignment.plans &&
+        conf.get_int("mapreduce.job.reduces") > 0) {
+      assignment.map_output = disks.maps(disk) / assignment.attempt;
       assignment.map_location =
-          ShuffleUrl{host_name(), server_->port(), job, {assignment.attempt}}.text();
+          is_remote_
+              ? ShuffleUrl{host_name(), servers_[disk].port(), job, {assignment.attempt}}.text()
+              : assignment.map_output;
+    }
     assignment.settings = share_of_node(conf, assignment.kind, resources_, assignment.peers);
 
     auto slot = std::find_if(slots_.begin(), slots_.end(),
                              [&](const Slot& it) { return it.can_take(assignment); });
     if (slot == slots_.end()) {
       slot = slots_.emplace(slots_.end(), node_,
-                            node_.scratch->path("worker-" + std::to_string(workers_started_++)));
+                            disks.root(disk) / ("worker-" + std::to_string(workers_started_++)));
     }
     slot->start(std::move(assignment));
     if (!slot->is_running(TaskKind::reduce)) return;
@@ -169,8 +175,8 @@ class Agent {
                              File::borrow(STDOUT_FILENO, "the driver")}};
   bool is_remote_ = false;
   NodeResources resources_;
-  std::optional<ShuffleServer> server_;
-  std::vector<Message> outputs_;  // For the reduces that start later.
+  std::deque<ShuffleServer> servers_;  // One for each disk, on a cluster.
+  std::vector<Message> outputs_;       // For the reduces that start later.
   std::list<Slot> slots_;
   std::size_t workers_started_ = 0;
   Stopwatch heartbeat_;

@@ -1,5 +1,7 @@
 #include "libsort/job/node/scratch.h"
 
+#include <unistd.h>
+
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/io/directories.h"
@@ -8,7 +10,6 @@
 #include "libsort/job/node/unpack.h"
 #include "libsort/task/parameters.h"
 #include "libsort/task/partitioners.h"
-#include "libsort/task/task_resources.h"
 
 namespace spillway::mapreduce {
 
@@ -31,25 +32,32 @@ void copy_to_cache(const std::string& source, const fs::path& place, std::uint64
 
 }  // namespace
 
-NodeScratch::Roots::~Roots() {
-  for (const fs::path& root : paths) remove_tree(root);
+NodeScratch::NodeScratch(const JobConf& conf) : disks_(conf) {
+  on_a_disk_with_room([&](const fs::path& root) {
+    if (!home_.empty()) remove_tree(home_);
+    home_ = root / "node";
+    set_up_home(conf);
+  });
 }
 
-NodeScratch::NodeScratch(const JobConf& conf) {
-  std::vector<std::string> directories = engine_settings(conf).temp_directories;
-  if (directories.empty()) directories = {default_temp_directory()};
-  for (const std::string& directory : directories) {
-    make_directories(directory);
-    std::string root =
-        local_path(directory) + "/spillway-" + conf.get(kJobIdKey).value_or("") + "-XXXXXX";
-    if (mkdtemp(root.data()) == nullptr) {
-      throw system_failure("cannot make a directory in " + in_quotes(directory), errno);
+void NodeScratch::on_a_disk_with_room(const std::function<void(const fs::path&)>& fill) {
+  for (;;) {
+    const fs::path& root = disks_.root(disks_.roomiest());
+    try {
+      return fill(root);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::no_space || !disks_.note_full(root)) throw;
     }
-    roots_.paths.emplace_back(root);
-    add_path(settings_["mapreduce.cluster.local.dir"], root);
   }
-  for (const char* const name : {"cache", "plugin", "maps", "shared"}) make_directories(path(name));
-  settings_["mapreduce.job.local.dir"] = path("shared");
+}
+
+void NodeScratch::set_up_home(const JobConf& conf) {
+  for (const char* const name : {"cache", "plugin", "shared"}) make_directories(home_ / name);
+  settings_.clear();
+  for (std::size_t disk = 0; disk < disks_.size(); ++disk) {
+    add_path(settings_["mapreduce.cluster.local.dir"], disks_.root(disk).string());
+  }
+  settings_["mapreduce.job.local.dir"] = shared();
   settings_[std::string(kSplitPointsKey)] = local_path(get_trimmed(conf, kSplitPointsKey));
   fill_cache(conf);
 }
@@ -63,7 +71,7 @@ void NodeScratch::fill_cache(const JobConf& conf) {
   std::uint64_t left_bytes = conf.get_int("mapreduce.tasktracker.cache.local.size");
   for (const CacheEntry& entry : cache_entries(conf)) {
     // Side by side, so that a script that follows its link finds the modules that came with it.
-    const fs::path place = path("cache") / entry.link;
+    const fs::path place = home_ / "cache" / entry.link;
     entry.is_archive ? unpack_archive(entry.path, place, left_bytes)
                      : copy_to_cache(entry.path, place, left_bytes);
     links_[entry.link] = place;
@@ -75,17 +83,19 @@ void NodeScratch::fill_cache(const JobConf& conf) {
   }
   if (conf.is_set("mapreduce.job.jar")) {
     const fs::path source = local_path(get_trimmed(conf, "mapreduce.job.jar"));
-    const fs::path place = path("plugin") / source.filename();
+    const fs::path place = home_ / "plugin" / source.filename();
     copy_to_cache(source, place, left_bytes);
     settings_["mapreduce.job.jar"] = place;
   }
-  for (const char* const name : {"cache", "plugin"}) make_read_only(path(name));
+  for (const char* const name : {"cache", "plugin"}) make_read_only(home_ / name);
 }
 
 void NodeScratch::store_split_points(std::string_view bytes) {
-  FileSink file(plain_queue(), settings_[std::string(kSplitPointsKey)] = path("_partition.lst"));
-  file.write(bytes);
-  file.commit();
+  on_a_disk_with_room([&](const fs::path& root) {
+    FileSink file(plain_queue(), settings_[std::string(kSplitPointsKey)] = root / "_partition.lst");
+    file.write(bytes);
+    file.commit();
+  });
 }
 
 // A site's final mapred.local.dir is obeyed by making the directories in it.
@@ -95,7 +105,11 @@ void NodeScratch::prepare_working_directory(const fs::path& directory) const {
   make_directories(directory);
   for (const fs::path& left : std::vector<fs::path>(fs::directory_iterator(directory), {}))
     remove_tree(left);
-  for (const auto& [name, target] : links_) fs::create_symlink(target, directory / name);
+  for (const auto& [name, target] : links_) {
+    if (symlink(target.c_str(), (directory / name).c_str()) != 0) {
+      throw system_failure("cannot give the tasks " + in_quotes(name), errno);
+    }
+  }
   for (const auto& [name, source] : copies_) {
     if (links_.contains(*name.begin())) continue;
     make_directories((directory / name).parent_path());

@@ -71,7 +71,7 @@ void Slot::start(Assignment assignment) {
     if (!worker_) start_worker();
     worker_->send(make_message("run", attempt_));
   } catch (const std::exception& error) {
-    fail({error.what()});
+    fail_unless_room_elsewhere(Failure::from(error), directory_);
   }
 }
 
@@ -142,7 +142,7 @@ void Slot::hear(Message& message) {
   silence_ = {};
   if (message.is("failed")) {
     message.take<std::string>();
-    return fail(message.take<Failure>());
+    return fail_unless_room_elsewhere(message.take<Failure>(), attempt_.map_output);
   }
   node_.driver.send(message);
   if (!message.is("done")) return;
@@ -165,10 +165,20 @@ void Slot::check_memory(const std::vector<ProcessInfo>& processes, std::uint64_t
 }
 
 void Slot::kill(const std::string& attempt) {
-  if (attempt_.attempt != attempt || state_ != State::running) return;
+  if (attempt_.attempt == attempt && state_ == State::running) withdraw();
+}
+
+// The driver runs the task again if it still needs it, and counts no failure.
+void Slot::withdraw() {
   end_processes();
   state_ = State::retired;
-  node_.driver.send(make_message("killed", attempt));
+  node_.driver.send(make_message("killed", attempt_.attempt));
+}
+
+// This cannot repeat for ever: the next attempt gets a disk that has not been found full.
+void Slot::fail_unless_room_elsewhere(Failure failure, const std::filesystem::path& written) {
+  if (failure.is_out_of_space && node_.scratch->disks().note_full(written)) return withdraw();
+  fail(std::move(failure));
 }
 
 void Slot::end_processes() {

@@ -2,7 +2,7 @@
 //
 //   idle --start()--> running --done--> idle, or retired after its last attempt
 //                        |--failed, crashed, silent or too large--> debug script --> retired
-//                        '--kill()--> retired
+//                        '--kill(), or its disk is full and another is not--> retired
 #pragma once
 
 #include "libsort/base/meter.h"
@@ -55,6 +55,8 @@ class Slot {
   void start_worker();
   void hear(Message& message);
   void end_processes();
+  void withdraw();
+  void fail_unless_room_elsewhere(Failure failure, const std::filesystem::path& written);
   void fail(Failure failure);
   void start_debug_script();
   void report_failure();

@@ -106,7 +106,7 @@ class Attempt {
       TaskScope scope(conf_, *planner_, options_);
       return {.plan = plan_job(scope, assignment_.splits, assignment_.maps)};
     }
-    const bool is_final = reduce_ || conf_.get_int("mapreduce.job.reduces") == 0;
+    const bool is_final = assignment_.map_output.empty();
     const std::string output = is_final ? part_path() : assignment_.map_output;
     TaskStats stats =
         map_ ? map_->run(assignment_.splits[0], output)
