@@ -69,6 +69,20 @@ class SlurmCommand {
   bool has_spoken_ = false;
 };
 
+// An agent shares out all the processors that the job has on its node. srun takes these variables
+// as options that would narrow the step to those of one task; which of them depends on its version.
+std::vector<std::string> whole_node_step(const std::string& job, const std::string& node) {
+  std::vector<std::string> words = {"env"};
+  for (const char* const name :
+       {"SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_EXACT"}) {
+    words.insert(words.end(), {"-u", name});
+  }
+  words.insert(words.end(), {"srun", "--jobid=" + job, "--nodelist=" + node, "--nodes=1",
+                             "--ntasks=1", "--overlap", "--cpu-bind=none", "--mpi=none",
+                             "--export=ALL", "--quiet", "--job-name=spillway-agent"});
+  return words;
+}
+
 class SlurmExecutor final : public Executor {
  public:
   SlurmExecutor(const JobConf& conf, std::size_t most_nodes, const JobOptions& options)
@@ -95,10 +109,7 @@ class SlurmExecutor final : public Executor {
     SlurmCommand expansion({"scontrol", "show", "hostnames", *node_list});
     // One step for each node, because a step that spans a dead node dies with it.
     while (const std::optional<std::string> node = expansion.read_line(options_)) {
-      commands.push_back({*node,
-                          {"srun", "--jobid=" + *job, "--nodelist=" + *node, "--nodes=1",
-                           "--ntasks=1", "--overlap", "--cpu-bind=none", "--mpi=none",
-                           "--export=ALL", "--quiet", "--job-name=spillway-agent"}});
+      commands.push_back({*node, whole_node_step(*job, *node)});
     }
     return commands;
   }
