@@ -25,8 +25,9 @@ std::string escaped(std::string_view text) {
 void print_all(const mapreduce::JobConf& conf) {
   std::string text;
   for (const auto& [key, property] : conf.properties()) {
-    text += concat({escaped(key), "\t", escaped(conf.get(key).value_or("")), "\t", property.origin,
-                    property.is_final ? ", final\n" : "\n"});
+    text +=
+        concat({escaped(key), "\t", escaped(mapreduce::get_or_as_written(conf, key).value_or("")),
+                "\t", property.origin, property.is_final ? ", final\n" : "\n"});
   }
   print(text);
 }

@@ -4,7 +4,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/meter.h"
 #include "libsort/task/parameters.h"
-#include "libsort/task/streaming.h"
+#include "libsort/task/task_environment.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
 #include "tools/commands.h"

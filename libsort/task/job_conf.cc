@@ -9,6 +9,8 @@
 #include "libsort/base/text.h"
 #include "libsort/task/conf_file.h"
 #include "libsort/task/parameters.h"
+#include "libsort/task/refused_keys.h"
+#include "libsort/task/task_environment.h"
 
 namespace spillway::mapreduce {
 namespace {
@@ -146,7 +148,7 @@ void JobConf::define(std::string_view key, Property property) {
   if (key.empty()) {
     throw Error(ErrorCode::invalid_argument, "a setting from " + property.origin + " has no name");
   }
-  if (find_parameter(key) == nullptr) {
+  if (find_parameter(key) == nullptr && !is_variable_key(key) && !is_refused_key(key)) {
     if (const std::string suggestion = suggest_parameter(key); !suggestion.empty()) {
       warnings_.push_back("unknown key " + in_quotes(key) + " from " + property.origin +
                           suggestion);
@@ -256,6 +258,9 @@ std::optional<std::string> JobConf::get(std::string_view key) const {
     if (variable.empty()) return value;
     const std::optional<std::string> text = substitute(variable.substr(2, variable.size() - 3));
     if (!text) return value;
+    // Hadoop leaves foo=${foo} as it is. No parameter of ours can mean that.
+    if (text->find(variable) != text->npos && find_parameter(trim(key)) == nullptr)
+      return property->value;
     value.replace(variable.data() - value.data(), variable.size(), *text);
   }
   throw bad_value(key, "it takes " + std::to_string(kMostSubstitutions) +
@@ -290,6 +295,7 @@ bool JobConf::is_set(std::string_view key) const {
 
 void JobConf::check() const {
   for (const Parameter& parameter : parameters()) check_parameter(*this, parameter);
+  check_refused_keys(*this);
 }
 
 Error JobConf::bad_value(std::string_view key, const std::string& remedy) const {

@@ -8,6 +8,7 @@
 #include "libsort/base/spelling.h"
 #include "libsort/base/text.h"
 #include "libsort/hadoop/data_type.h"
+#include "libsort/task/refused_keys.h"
 
 namespace spillway::mapreduce {
 namespace {
@@ -117,6 +118,11 @@ void check_parameter(const JobConf& conf, const Parameter& parameter) {
   switch (parameter.domain.kind) {
     case Kind::text:
       return;
+    case Kind::file_name:
+      if (const std::string name = get_trimmed(conf, key);
+          !name.empty() && name.find('/') == name.npos)
+        return;
+      throw conf.bad_value(key, "it takes " + parameter.values());
     case Kind::flag:
       return static_cast<void>(conf.get_bool(key));
     case Kind::integer:
@@ -138,6 +144,16 @@ void check_parameter(const JobConf& conf, const Parameter& parameter) {
 
 std::string get_trimmed(const JobConf& conf, std::string_view key) {
   return std::string(trim(conf.get(key).value_or("")));
+}
+
+std::optional<std::string> get_or_as_written(const JobConf& conf, const std::string& key) {
+  try {
+    return conf.get(key);
+  } catch (const Error&) {
+    const auto found = conf.properties().find(key);
+    if (found == conf.properties().end()) throw;
+    return found->second.value;
+  }
 }
 
 std::size_t get_choice(const JobConf& conf, std::string_view key) {
@@ -233,7 +249,7 @@ std::string parameter_reference() {
     page += " | " + parameter.values() + " | " + as_code(parameter.default_value) + " | ";
     page.append(parameter.help).append(" |\n");
   }
-  return page;
+  return page + refused_keys_reference();
 }
 
 }  // namespace spillway::mapreduce

@@ -14,7 +14,7 @@
 namespace spillway::mapreduce {
 
 struct Domain {
-  enum class Kind { text, flag, integer, fraction, choice, byte, codec, type, engine };
+  enum class Kind { text, file_name, flag, integer, fraction, choice, byte, codec, type, engine };
 
   Kind kind = Kind::text;
   std::string_view words;  // Of a choice, between spaces. For text, what it is.
@@ -45,6 +45,8 @@ void check_parameter(const JobConf& conf, const Parameter& parameter);
 
 // A value without the blanks around it; empty if there is none.
 std::string get_trimmed(const JobConf& conf, std::string_view key);
+// For passing on a value that nobody may want: if its variables go round in a circle, as it is.
+std::optional<std::string> get_or_as_written(const JobConf& conf, const std::string& key);
 // Its words, between blanks.
 std::vector<std::string> get_words(const JobConf& conf, std::string_view key);
 // Its paths, between commas that are neither written \, nor within the braces of a pattern.

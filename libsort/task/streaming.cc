@@ -1,17 +1,18 @@
 #include "libsort/task/streaming.h"
 
+#include <filesystem>
+
 #include "libsort/base/text.h"
 #include "libsort/hadoop/pairs.h"
 #include "libsort/io/buffered_sink.h"
 #include "libsort/task/conversion.h"
 #include "libsort/task/parameters.h"
 #include "libsort/task/piped_command.h"
+#include "libsort/task/task_environment.h"
 #include "libsort/task/user_code.h"
 
 namespace spillway::mapreduce {
 namespace {
-
-constexpr std::size_t kMostVariableBytes = 120 * kKiB;  // The kernel refuses 128 KiB.
 
 struct Role {
   std::string name;
@@ -19,13 +20,6 @@ struct Role {
   std::string reads_as;  // "map" or "reduce": whose separators apply.
   std::string writes_as;
 };
-
-Environment command_environment(const JobConf& conf) {
-  Environment environment = inherited_environment();
-  for (const auto& [key, property] : conf.properties()) export_setting(conf, key, environment);
-  for (const auto& [name, value] : requested_variables(conf)) environment[name] = value;
-  return environment;
-}
 
 // Returns false if the text is not GROUP,NAME,AMOUNT.
 bool add_to_counter(std::string_view text, Reporter& reporter) {
@@ -56,7 +50,8 @@ CommandOptions command_options(TaskScope& scope, const Role& role) {
   const JobConf& conf = scope.conf;
   const std::string command = get_trimmed(conf, role.command_key);
   if (command.empty()) throw conf.bad_value(role.command_key, "name a command");
-  return {.command = command,
+  std::error_code error;  // A task outside a job needs no working directory.
+  return {.command = prefer_cached_programs(conf, command, std::filesystem::current_path(error)),
           .name = "the " + role.name + " " + in_quotes(command),
           .environment = command_environment(conf),
           .timeout = std::chrono::milliseconds(conf.get_int("mapreduce.task.timeout")),
@@ -177,25 +172,28 @@ class CommandReducer final : public Reducer {
 
 }  // namespace
 
-void export_setting(const JobConf& conf, const std::string& key, Environment& environment) {
-  const std::optional<std::string> value = conf.get(key);
-  if (!value) return;
-  const auto limit = static_cast<std::size_t>(conf.get_int("stream.jobconf.truncate.limit"));
-  const Parameter* const parameter = find_parameter(key);
-  for (std::string name : {key, std::string(parameter ? parameter->old_name : "")}) {
-    const auto is_unfit = [](char byte) { return !is_ascii_letter(byte) && !is_digit(byte); };
-    std::replace_if(name.begin(), name.end(), is_unfit, '_');
-    if (!name.empty()) environment[name] = value->substr(0, std::min(limit, kMostVariableBytes));
+// Hadoop looks in the working directory first for the command's program, and leaves PATH alone. So
+// a script named `sort` can still run the system's. Aliases do the same for each stage of a
+// pipeline.
+std::string prefer_cached_programs(const JobConf& conf, const std::string& command,
+                                   const std::string& directory) {
+  namespace fs = std::filesystem;
+  const auto fits_alias = [](char byte) {
+    return is_ascii_letter(byte) || is_digit(byte) || byte == '_' || byte == '-' || byte == '.';
+  };
+  std::string aliases;
+  for (const std::string& path : get_paths(conf, "mapreduce.job.cache.local.files")) {
+    const std::string name = fs::path(path).filename();
+    std::error_code error;
+    if (command.find(name) == command.npos || name.starts_with('-') ||
+        !std::all_of(name.begin(), name.end(), fits_alias) || !fs::is_regular_file(path, error)) {
+      continue;
+    }
+    const std::string program = fs::path(directory) / name;
+    aliases.append(" ").append(name).append("=").append(shell_word(shell_word(program)));
   }
-}
-
-Environment requested_variables(const JobConf& conf) {
-  Environment variables;
-  for (const auto& [key, property] : conf.properties()) {
-    std::string_view name = key;
-    if (consume(name, kCommandVariablePrefix)) variables.emplace(name, property.value.value_or(""));
-  }
-  return variables;
+  // After an alias that ends in a blank, the next word may be one too.
+  return aliases.empty() ? command : "alias exec='exec '" + aliases + "\n" + command;
 }
 
 std::unique_ptr<Mapper> make_command_mapper(TaskScope& scope, const DataTypes& input,

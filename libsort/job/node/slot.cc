@@ -11,6 +11,7 @@
 #include "libsort/job/node/node_main.h"
 #include "libsort/task/conf_file.h"
 #include "libsort/task/parameters.h"
+#include "libsort/task/streaming.h"
 
 namespace spillway::mapreduce {
 namespace {
@@ -208,7 +209,8 @@ void Slot::fail(Failure failure) {
 void Slot::start_debug_script() {
   const std::string logs = attempt_.log_directory + "/";
   std::ofstream(logs + "job.xml") << write_conf_file(task_conf(node_.conf, attempt_));
-  const std::string script = get_trimmed(node_.conf, key_for(attempt_.kind, "debug.script"));
+  const std::string script = prefer_cached_programs(
+      node_.conf, get_trimmed(node_.conf, key_for(attempt_.kind, "debug.script")), directory_);
   Launch launch = launch_for({"/bin/sh", "-c", script + R"( "$@")", "sh", logs + "stdout",
                               logs + "stderr", logs + "syslog", logs + "job.xml"});
   const File nothing = open_for_child("/dev/null", O_RDONLY);

@@ -3,8 +3,7 @@
 #include "libsort/base/text.h"
 #include "libsort/job/job_keys.h"
 #include "libsort/job/names.h"
-#include "libsort/task/parameters.h"
-#include "libsort/task/streaming.h"
+#include "libsort/task/task_environment.h"
 #include "libsort/task/task_resources.h"
 
 namespace spillway::mapreduce {
@@ -24,25 +23,6 @@ std::string with_task_id(std::string text, const std::string& attempt) {
   return text;
 }
 
-// Replaces each $NAME, as in PATH=$PATH:/opt/bin.
-std::string expand_variables(std::string_view text, const Environment& environment) {
-  std::string expanded;
-  while (!text.empty()) {
-    const auto is_in_name = [](char byte) {
-      return is_ascii_letter(byte) || is_digit(byte) || byte == '_';
-    };
-    const std::string name(text.begin() + 1,
-                           std::find_if_not(text.begin() + 1, text.end(), is_in_name));
-    if (text[0] != '$' || name.empty()) {
-      expanded.append(1, text[0]).append(name);
-    } else if (environment.contains(name)) {
-      expanded += environment.at(name);
-    }
-    text.remove_prefix(1 + name.size());
-  }
-  return expanded;
-}
-
 }  // namespace
 
 JobConf task_conf(JobConf job, const Assignment& assignment) {
@@ -52,6 +32,7 @@ JobConf task_conf(JobConf job, const Assignment& assignment) {
   impose(job, "mapreduce.task.ismap", assignment.kind == TaskKind::map ? "true" : "false");
   impose(job, "mapreduce.task.partition", std::to_string(assignment.task));
   impose(job, "mapreduce.task.output.dir", assignment.work_directory);
+  impose(job, kHasVariablesKey, "true");
   if (!assignment.splits.empty()) {
     const Split& split = assignment.splits[0];
     impose(job, "mapreduce.map.input.file", split.path);
@@ -71,15 +52,8 @@ Environment task_variables(const JobConf& task, TaskKind kind, const std::string
   Environment variables = {{"PWD", working_directory}};
   for (const std::string_view key : kExportedKeys)
     export_setting(task, std::string(key), variables);
-  const std::string own_key = key_for(kind, "env");
-  for (const std::string& item :
-       task.get_list(task.is_set(own_key) ? own_key : "mapred.child.env")) {
-    const std::size_t equals = item.find('=');
-    if (equals == item.npos)
-      throw task.bad_value(task.is_set(own_key) ? own_key : "mapred.child.env", "write NAME=VALUE");
-    variables[item.substr(0, equals)] = expand_variables(item.substr(equals + 1), inherited);
-  }
-  for (const auto& [name, value] : requested_variables(task)) variables[name] = value;
+  for (const auto& [name, value] : configured_variables(task, kind, inherited))
+    variables[name] = value;
 
   const Environment& own = variables.contains("PATH") ? variables : inherited;
   if (own.contains("PATH")) variables["PATH"] = own.at("PATH") + ":" + working_directory;
