@@ -12,8 +12,8 @@ spillway_test(sort_test
 add_dependencies(sort_test spillway)
 
 spillway_test(task_commands_test
-  SOURCES tasks/conf_test.cc tasks/job_test.cc tasks/map_test.cc tasks/oracle_test.cc
-          tasks/reduce_test.cc tasks/slurm_test.cc
+  SOURCES tasks/conf_test.cc tasks/job_files_test.cc tasks/job_keys_test.cc tasks/job_test.cc
+          tasks/map_test.cc tasks/oracle_test.cc tasks/reduce_test.cc tasks/slurm_test.cc
   LIBRARIES nlohmann_json::nlohmann_json)
 add_dependencies(task_commands_test spillway secondary_sort)
 

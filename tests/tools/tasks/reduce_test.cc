@@ -237,5 +237,16 @@ TEST_F(Reducers, MemoryHoldsWithThousandsOfOutputsAndWithOneHugeKey) {
   EXPECT_LE(huge["peak_rss_bytes"], 48 << 20);
 }
 
+TEST_F(Reducers, MemoryHoldsWithAMillionPartitions) {
+  if (kIsSanitized) GTEST_SKIP() << "a sanitizer's own memory hides the task's";
+  const Json map =
+      stats("(echo a; seq 500000) | spillway map --input - --output m --reducers 1000000 -S 32M");
+  EXPECT_LE(map["peak_rss_bytes"], 32 << 20);
+  // Hadoop's hash of the text "a" is 31 + 97.
+  const Json reduce = stats("spillway reduce --partition 128 --output out -S 32M m m m");
+  EXPECT_THAT(scratch.read("out"), HasSubstr("a\t\na\t\na\t\n"));
+  EXPECT_LE(reduce["peak_rss_bytes"], 32 << 20);
+}
+
 }  // namespace
 }  // namespace spillway::test

@@ -75,6 +75,23 @@ TEST_F(Slurm, AJobMakesItsOwnAllocationOrUsesTheOneThatItIsIn) {
               HasSubstr("salloc"));
 }
 
+TEST_F(Slurm, AnAgentHasAllOfTheJobsProcessorsOnItsNodeAndNotThoseOfOneTask) {
+  for (const std::string variables : {"", "SRUN_CPUS_PER_TASK=1", "SLURM_EXACT=1"}) {
+    EXPECT_EQ(ok("rm -rf out; on salloc -w n1 --ntasks=2 --cpus-per-task=1 env " + variables +
+                 " spillway job $REMOTE --input in --output out --mapper 'cat >/dev/null; echo "
+                 "$SLURM_CPUS_ON_NODE'\n"
+                 "sort -u out/part*"),
+              "2\t\n")
+        << variables;
+  }
+}
+
+TEST_F(Slurm, MapOutputsAreServedFromAnyOfANodesDisks) {
+  ok("on srun -N3 sh -c 'mkdir /run/scratch/tiny; mount -t tmpfs -o size=64k x /run/scratch/tiny'\n"
+     "on spillway job $COUNT $REMOTE -D mapred.local.dir=/run/scratch/tiny,/run/scratch "
+     "--output out --mapper builtin:words; diff -r expected out");
+}
+
 TEST_F(Slurm, ANodeThatDiesDuringTheMapsChangesNothing) {
   // Its first two maps succeed, and the next stand still until it dies.
   scratch.write("pair",
