@@ -72,7 +72,7 @@ std::vector<double> split_shares(const JobConf& conf, const Profile& profile, st
     const TaskOptions options;
     Reporter reporter(conf, options);
     TaskScope scope(conf, reporter, options);
-    splits = cut_files(scope, list_input_files(conf), slots);
+    splits = cut_files(scope, list_input_files(conf).files, slots);
   }
   double total = 0;
   for (const Split& split : splits) total += static_cast<double>(split.length);

@@ -172,7 +172,7 @@ MapSample sample_for_map(const TaskScope& scope, const std::vector<Split>& files
 }
 
 Profile measure_map(JobConf conf) {
-  const std::vector<Split> files = list_input_files(conf);
+  const std::vector<Split> files = list_input_files(conf).files;
   const auto first =
       std::find_if(files.begin(), files.end(), [](const Split& file) { return file.length > 0; });
   if (first == files.end() || conf.get_int("mapreduce.job.reduces") == 0) return {};

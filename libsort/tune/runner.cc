@@ -148,7 +148,7 @@ void Runner::prepare_cache() const {
   std::vector<std::string> paths = workload_.inputs;
   if (workload_.kind == Kind::job) {
     paths.clear();
-    for (const mapreduce::Split& file : mapreduce::list_input_files(workload_.conf))
+    for (const mapreduce::Split& file : mapreduce::list_input_files(workload_.conf).files)
       paths.push_back(file.path);
   }
   for (const std::string& path : paths) {
