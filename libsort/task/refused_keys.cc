@@ -80,14 +80,14 @@ void check_refused_keys(const JobConf& conf) {
 std::string refused_keys_reference() {
   std::string section =
       "\n## Refused\n\n"
-      "In Hadoop, these keys change a job's result in ways that Spillway does not offer. Any "
-      "value\n"
-      "but those shown is an error.\n\n"
-      "| Keys | Takes | Why, or what to do |\n|---|---|---|\n";
+      "In Hadoop, these keys change a job's result in ways that Spillway does not offer. Setting\n"
+      "one is an error, unless it is to a value that is shown here.\n\n";
   for (const RefusedKeys& keys : kRefusedKeys) {
-    section.append("| ").append(as_code_list(keys.names, "<br>"));
-    section.append(" | ").append(as_code_list(keys.harmless, " or "));
-    section.append(" | ").append(keys.remedy).append(" |\n");
+    section.append("- ").append(as_code_list(keys.names, ", "));
+    if (!keys.harmless.empty()) {
+      section.append(" (may be ").append(as_code_list(keys.harmless, " or ")).append(")");
+    }
+    section.append(": ").append(keys.remedy).append(".\n");
   }
   return section;
 }

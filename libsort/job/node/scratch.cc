@@ -17,6 +17,8 @@ namespace fs = std::filesystem;
 
 namespace {
 
+constexpr std::array kHomeDirectories = {"cache", "plugin", "shared"};
+
 void copy_or_throw(const std::string& source, const fs::path& place) {
   std::error_code error;
   fs::copy(source, place, fs::copy_options::recursive, error);
@@ -34,8 +36,10 @@ void copy_to_cache(const std::string& source, const fs::path& place, std::uint64
 
 NodeScratch::NodeScratch(const JobConf& conf) : disks_(conf) {
   on_a_disk_with_room([&](const fs::path& root) {
-    if (!home_.empty()) remove_tree(home_);
-    home_ = root / "node";
+    for (const char* const name : kHomeDirectories) {
+      if (!home_.empty()) remove_tree(home_ / name);
+    }
+    home_ = root;
     set_up_home(conf);
   });
 }
@@ -52,7 +56,7 @@ void NodeScratch::on_a_disk_with_room(const std::function<void(const fs::path&)>
 }
 
 void NodeScratch::set_up_home(const JobConf& conf) {
-  for (const char* const name : {"cache", "plugin", "shared"}) make_directories(home_ / name);
+  for (const char* const name : kHomeDirectories) make_directories(home_ / name);
   settings_.clear();
   for (std::size_t disk = 0; disk < disks_.size(); ++disk) {
     add_path(settings_["mapreduce.cluster.local.dir"], disks_.root(disk).string());

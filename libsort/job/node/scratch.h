@@ -2,7 +2,7 @@
 //
 //   LOCAL/spillway-JOB-XXXXXX/   in each local directory, for spills, which have no names
 //     maps/                      map outputs
-//     node/                      in one of them: cache/, plugin/ and shared/
+//     cache/  plugin/  shared/   in one of them, the home
 //     worker-N/                  a worker's working directory, with links into the cache
 //
 // Each named thing goes to the disk that has the most room at the time.
