@@ -10,28 +10,33 @@
 namespace spillway::mapreduce {
 namespace {
 
-// Opens nothing else, since the writer of a named pipe would notice.
-std::optional<File> open_if_regular(const std::string& path) {
-  const bool is_standard = path == "-";
+struct RegularFile {
   struct stat status {};
-  if ((is_standard ? fstat(STDIN_FILENO, &status) : stat(path.c_str(), &status)) != 0 ||
-      !S_ISREG(status.st_mode)) {
+  File file;  // Not open if that was refused; whoever reads it will say why.
+};
+
+// Opens nothing else, since the writer of a named pipe would notice. open() makes NFS ask its
+// server, whereas stat() may answer from a cache.
+std::optional<RegularFile> open_if_regular(const std::string& path) {
+  const bool is_standard = path == "-";
+  RegularFile found;
+  if ((is_standard ? fstat(STDIN_FILENO, &found.status) : stat(path.c_str(), &found.status)) != 0 ||
+      !S_ISREG(found.status.st_mode)) {
     return std::nullopt;
   }
-  File file = is_standard ? File::open_input(path) : File::open(path, O_RDONLY);
-  if (file.fd() < 0) return std::nullopt;
-  return file;
+  found.file = is_standard ? File::open_input(path) : File::open(path, O_RDONLY);
+  if (found.file.fd() >= 0) found.status = found.file.status();
+  return found;
 }
 
 }  // namespace
 
 InputVersion::InputVersion(std::string path) : path_(std::move(path)), stamp_(read_stamp()) {}
 
-// By way of open(), which makes NFS ask its server. stat() may answer from a cache.
 std::optional<InputVersion::Stamp> InputVersion::read_stamp() const {
-  const std::optional<File> file = open_if_regular(path_);
-  if (!file) return std::nullopt;
-  const struct stat status = file->status();
+  const std::optional<RegularFile> found = open_if_regular(path_);
+  if (!found) return std::nullopt;
+  const struct stat& status = found->status;
   return Stamp{.size = static_cast<std::uint64_t>(status.st_size),
                .inode = status.st_ino,
                .modified = {status.st_mtim.tv_sec, status.st_mtim.tv_nsec},
@@ -54,8 +59,7 @@ std::string InputVersion::describe_change(const Stamp& before, const Stamp& now)
 std::optional<std::string> InputVersion::find_change() const {
   if (!stamp_) return std::nullopt;
   const std::optional<Stamp> now = read_stamp();
-  const std::string change =
-      now ? describe_change(*stamp_, *now) : "was removed or became unreadable";
+  const std::string change = now ? describe_change(*stamp_, *now) : "was removed";
   if (change.empty()) return std::nullopt;
   // The kernel makes up the times of its own files whenever it looks them up afresh.
   if (now && now->size == stamp_->size && misreports_size(path_)) return std::nullopt;
@@ -65,13 +69,12 @@ std::optional<std::string> InputVersion::find_change() const {
 
 bool misreports_size(const std::string& path) {
   constexpr off_t kLargestPageBytes = 64 * kKiB;  // /sys claims one page, and /proc nothing.
-  const std::optional<File> file = open_if_regular(path);
-  if (!file) return false;
-  const off_t size = file->status().st_size;
-  if (size > kLargestPageBytes) return false;
+  const std::optional<RegularFile> found = open_if_regular(path);
+  if (!found || found->status.st_size > kLargestPageBytes) return false;
+  const off_t size = found->status.st_size;
   char byte = 0;
-  return size == 0 ? pread(file->fd(), &byte, 1, 0) != 0
-                   : pread(file->fd(), &byte, 1, size - 1) == 0;
+  const ssize_t count = pread(found->file.fd(), &byte, 1, std::max<off_t>(size - 1, 0));
+  return size == 0 ? count != 0 : count == 0;
 }
 
 }  // namespace spillway::mapreduce
