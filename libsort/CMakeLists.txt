@@ -1,6 +1,5 @@
 spillway_find_library(md md5.h libmd-dev)
 spillway_find_library(uring liburing.h liburing-dev)
-spillway_find_library(xxhash xxhash.h libxxhash-dev)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
   api/*.cc base/*.cc buffer/*.cc hadoop/*.cc io/*.cc keys/*.cc merge/*.cc records/*.cc sort/*.cc

@@ -48,6 +48,12 @@ void store_be(char* bytes, std::uint64_t value) {
 }
 
 template <class Integer>
+void append_le(std::string& bytes, std::uint64_t value) {
+  bytes.resize(bytes.size() + sizeof(Integer));
+  store_le<Integer>(&bytes[bytes.size() - sizeof(Integer)], value);
+}
+
+template <class Integer>
 void append_be(std::string& bytes, std::uint64_t value) {
   bytes.resize(bytes.size() + sizeof(Integer));
   store_be<Integer>(&bytes[bytes.size() - sizeof(Integer)], value);

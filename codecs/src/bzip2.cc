@@ -1,10 +1,11 @@
 // bzip2. A stream is "BZh" and a digit, blocks that begin at any bit, an end magic, a checksum
-// made of the blocks' own, and padding to a byte. Each piece is written as a stream of its own.
+// made of the blocks' own, and padding to a byte.
 #include <bzlib.h>
 
 #include <climits>
 
 #include "bzip2_block.h"
+#include "bzip2_join.h"
 #include "factories.h"
 #include "piece_format.h"
 #include "splittable_decoder.h"
@@ -14,7 +15,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::uint64_t end_magic = 0x177245385090;
 constexpr std::string_view empty_stream = "BZh9\x17\x72\x45\x38\x50\x90\0\0\0\0"sv;
 // 900,000 codes of 20 bits, and the tables.
 constexpr std::uint64_t most_stored_block_bytes = 2'400'000;
@@ -50,15 +50,18 @@ class Bzip2Decoder final : public SplittableDecoder {
       const std::uint64_t magic = peek_bits(input, Bzip2Block::magic_bits);
       if (magic == Bzip2Block::magic) return true;
       if (input.peek(10).size() < 10) input.fail_truncated();
-      if (magic != end_magic) input.fail("no bzip2 block begins where the last one ended");
+      if (magic != bzip2_end_magic) input.fail("no bzip2 block begins where the last one ended");
       end_stream();
     }
   }
 
   void begin_stream() {
-    const std::uint64_t offset = input.offset();
     // The bzip2 tool only warns of junk after a stream, but it may be a stream with a bad header.
-    if (!has_magic(input.take(4))) fail_at(input.name(), offset, "this is not bzip2 data");
+    const std::string_view head = input.peek(4);
+    if (head.size() < 4 ? !"BZh"sv.starts_with(head) : !has_magic(head)) {
+      input.fail_no_stream("bzip2", has_begun_);
+    }
+    input.skip(4);
     has_begun_ = in_stream_ = true;
   }
 
@@ -207,11 +210,55 @@ class Bzip2Blocks final : public BlockCodec {
   Bzip2Decoder decoder_{DecoderOptions{}};
 };
 
-std::unique_ptr<PieceFormat> make_format(int level, Framing /*framing*/) {
+// Many readers stop after one stream, so a piece is a row of blocks that each fill whole bytes.
+class Bzip2Format final : public PieceFormat {
+ public:
+  Bzip2Format(int level, Framing /*framing*/) : level_(level), streams_(level) {}
+
   // A little under the block size, so that a piece seldom spills into a second, tiny block.
-  return std::make_unique<ConcatenatedFormat>(std::make_unique<Bzip2Blocks>(level), level * 99'000,
-                                              empty_stream);
-}
+  std::size_t preferred_piece_bytes() const override { return level_ * 99'000; }
+
+  // Each block is first a stream, and all but the last hold over 79,000 bytes.
+  std::size_t max_stored_bytes(std::size_t plain_bytes) const override {
+    return streams_.max_stored_bytes(plain_bytes) +
+           plain_bytes / 79'000 * streams_.max_stored_bytes(0);
+  }
+
+  std::string header() const override { return "BZh" + std::to_string(level_); }
+
+  std::string trailer(const PieceSummary& all_pieces) const override {
+    std::string bytes;
+    append_be<std::uint16_t>(bytes, bzip2_end_magic >> 32);
+    append_be<std::uint32_t>(bytes, bzip2_end_magic);
+    append_be<std::uint32_t>(bytes, all_pieces.plain_bytes == 0 ? 0 : all_pieces.checksum);
+    return bytes;
+  }
+
+  std::optional<std::size_t> encode_whole(std::string_view plain, std::span<char> stored) override {
+    return streams_.compress(plain, stored);
+  }
+
+  std::size_t memory_bytes(std::size_t plain_bytes) const override {
+    return streams_.memory_bytes(plain_bytes);
+  }
+
+ private:
+  PieceSummary encode_piece(std::string_view plain, std::span<char> stored) override {
+    PieceSummary piece;
+    while (!plain.empty()) {
+      const std::string_view part = plain.substr(0, bzip2_block_prefix(plain, level_));
+      plain.remove_prefix(part.size());
+      const std::span<char> room = stored.subspan(piece.stored_bytes);
+      PieceSummary block = unwrap_bzip2_block(room.first(streams_.compress(part, room)));
+      block.plain_bytes = part.size();
+      piece.append(block);
+    }
+    return piece;
+  }
+
+  int level_;
+  Bzip2Blocks streams_;
+};
 
 std::unique_ptr<SplittableDecoder> make_splitter(const RandomSource& /*file*/,
                                                  const RangeOptions& options) {
@@ -220,7 +267,7 @@ std::unique_ptr<SplittableDecoder> make_splitter(const RandomSource& /*file*/,
 
 constexpr CodecFactories factories{.block_codec = make<Bzip2Blocks>,
                                    .decoder = make<Bzip2Decoder>,
-                                   .piece_format = make_format,
+                                   .piece_format = make<Bzip2Format>,
                                    .splitter = make_splitter,
                                    .has_magic = has_magic};
 

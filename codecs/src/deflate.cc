@@ -1,8 +1,6 @@
 // Hadoop's DefaultCodec: DEFLATE in zlib's wrapper (RFC 1950).
-#include "deflate_blocks.h"
+#include "deflate_format.h"
 #include "factories.h"
-#include "inflater.h"
-#include "piece_format.h"
 #include "stream_decoder.h"
 
 namespace spillway::codecs {
@@ -14,6 +12,12 @@ constexpr std::string_view usual_header = "\x78\x9c";
 
 std::uint32_t adler32(std::uint32_t adler, std::string_view bytes) {
   return libdeflate_adler32(adler, bytes.data(), bytes.size());
+}
+
+// Whether `head` starts with a zlib header, as far as it goes.
+bool may_be_zlib(std::string_view head) {
+  if (!head.empty() && (head[0] & 0x8f) != 0x08) return false;
+  return head.size() < 2 || load_be<std::uint16_t>(head.data()) % 31 == 0;
 }
 
 class ZlibDecoder final : public StreamDecoder {
@@ -42,10 +46,8 @@ class ZlibDecoder final : public StreamDecoder {
 
   void begin_stream() {
     stream_ = {.offset = input.offset()};
+    if (!may_be_zlib(input.peek(2))) input.fail_no_stream("zlib", has_begun_);
     const unsigned header = input.take_be<std::uint16_t>();
-    if ((header & 0x8f00) != 0x0800 || header % 31 != 0) {
-      fail_at(input.name(), stream_.offset, "this is not zlib data");
-    }
     if (header & 0x20) input.fail("the zlib stream needs a preset dictionary");
     inflater_.restart();
     adler_ = 1;
@@ -66,65 +68,24 @@ class ZlibDecoder final : public StreamDecoder {
   bool in_stream_ = false;
 };
 
-// Most readers of zlib stop after one stream, so the pieces must join into one.
-class ZlibFormat final : public PieceFormat {
+class ZlibFormat final : public DeflateFormat {
  public:
-  ZlibFormat(int level, Framing /*framing*/) : blocks_(level) {}
-
-  std::size_t preferred_piece_bytes() const override { return 1 << 20; }
-
-  // The blocks' bound leaves 18 bytes for a wrapper, and this format adds at most 6.
-  std::size_t max_stored_bytes(std::size_t plain_bytes) const override {
-    return blocks_.max_stored_bytes(plain_bytes);
-  }
+  ZlibFormat(int level, Framing /*framing*/) : DeflateFormat(level) {}
 
   std::string header() const override { return std::string(usual_header); }
 
-  std::string trailer(const PieceSummary& all_pieces) const override {
-    std::string bytes("\x03\x00"sv);  // An empty last block.
+ private:
+  PieceSummary summarize(std::string_view plain) const override {
+    return {.plain_bytes = plain.size(),
+            .checksum = adler32(1, plain),
+            .checksum_kind = PieceSummary::ChecksumKind::adler32};
+  }
+
+  std::string wrapper_trailer(const PieceSummary& all_pieces) const override {
+    std::string bytes;
     append_be<std::uint32_t>(bytes, all_pieces.checksum);
     return bytes;
   }
-
-  std::optional<std::size_t> encode_whole(std::string_view plain, std::span<char> stored) override {
-    std::size_t size = usual_header.copy(stored.data(), usual_header.size());
-    size += blocks_.compress(plain, stored.subspan(size));
-    store_be<std::uint32_t>(&stored[size], checksum(plain));
-    return size + 4;
-  }
-
-  std::size_t memory_bytes(std::size_t plain_bytes) const override {
-    return blocks_.memory_bytes(plain_bytes) + Inflater::memory_bytes + 2 * Input::overhead_bytes;
-  }
-
- private:
-  // libdeflate always marks its last block as the stream's last, and only decoding finds that
-  // mark. Decoding is so much faster than encoding that this still beats zlib.
-  std::size_t encode_piece(std::string_view plain, std::span<char> stored) override {
-    ViewSource source({stored.data(), blocks_.compress(plain, stored)}, "libdeflate's output");
-    input_.reset(source, 0);
-    inflater_.restart();
-    while (!inflater_.finished()) inflater_.inflate(input_);
-    clear_bit(stored, inflater_.block_bit());
-
-    // An empty stored block, which is three zero bits and a length, reaches a byte boundary.
-    std::uint64_t end_bit = input_.bit_offset();
-    for (const std::uint64_t header_end = end_bit + 3; end_bit < header_end || end_bit % 8 != 0;) {
-      clear_bit(stored, end_bit++);
-    }
-    store_le<std::uint32_t>(&stored[end_bit / 8], 0xffff0000);
-    return end_bit / 8 + 4;
-  }
-
-  std::uint32_t checksum(std::string_view plain) const override { return adler32(1, plain); }
-
-  static void clear_bit(std::span<char> bytes, std::uint64_t bit) {
-    bytes[bit / 8] = static_cast<char>(bytes[bit / 8] & ~(1 << bit % 8));
-  }
-
-  DeflateBlocks blocks_;
-  Input input_;
-  Inflater inflater_;
 };
 
 // Only the headers that zlib writes by default: the general rule would match much plain text.

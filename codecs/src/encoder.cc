@@ -12,11 +12,11 @@ class PiecewiseEncoder final : public Encoder {
  public:
   explicit PiecewiseEncoder(std::unique_ptr<PieceFormat> format)
       : format_(std::move(format)),
-        header_(format_->header()),
         piece_bytes_(format_->preferred_piece_bytes()) {}
 
   void reset(ByteSink& sink) override {
     sink_ = &sink;
+    content_checksum_ = format_->start_content_checksum();
     written_ = {};
     held_bytes_ = 0;
   }
@@ -27,10 +27,10 @@ class PiecewiseEncoder final : public Encoder {
       const std::string_view part = plain.substr(0, piece_bytes_ - held_bytes_);
       plain.remove_prefix(part.size());
       if (part.size() == piece_bytes_) {
-        write_piece(part, sink);
+        write_full_piece(part, sink);
       } else {
         held_bytes_ += part.copy(held_.first(piece_bytes_).data() + held_bytes_, part.size());
-        if (held_bytes_ == piece_bytes_) write_piece(take_held(), sink);
+        if (held_bytes_ == piece_bytes_) write_full_piece(take_held(), sink);
       }
     }
     sink_ = &sink;
@@ -39,16 +39,12 @@ class PiecewiseEncoder final : public Encoder {
   void finish() override {
     ByteSink& sink = take_sink();
     const std::string_view last = take_held();
-    if (written_.plain_bytes == 0 && !last.empty()) {
-      const std::span<char> stored = space_for(last);
-      if (const auto stored_bytes = format_->encode_whole(last, stored)) {
-        sink.write({stored.data(), *stored_bytes});
-        return;
-      }
+    if (written_.plain_bytes == 0) {
+      if (write_whole(last, sink)) return;
+      write_unless_empty(format_->sized_header(last.size()), sink);
     }
-    write_piece(last, sink);
-    const std::string trailer = format_->trailer(written_);
-    if (!trailer.empty()) sink.write(trailer);
+    if (!last.empty()) write_piece(last, sink);
+    write_unless_empty(format_->trailer(written_), sink);
   }
 
   std::size_t memory_bytes() const override {
@@ -71,9 +67,25 @@ class PiecewiseEncoder final : public Encoder {
     return stored_.first(format_->max_stored_bytes(plain.size()));
   }
 
+  static void write_unless_empty(std::string_view bytes, ByteSink& sink) {
+    if (!bytes.empty()) sink.write(bytes);
+  }
+
+  bool write_whole(std::string_view plain, ByteSink& sink) {
+    if (plain.empty()) return false;
+    const std::span<char> stored = space_for(plain);
+    const std::optional<std::size_t> stored_bytes = format_->encode_whole(plain, stored);
+    if (stored_bytes) sink.write({stored.data(), *stored_bytes});
+    return stored_bytes.has_value();
+  }
+
+  void write_full_piece(std::string_view plain, ByteSink& sink) {
+    if (written_.plain_bytes == 0) write_unless_empty(format_->header(), sink);
+    write_piece(plain, sink);
+  }
+
   void write_piece(std::string_view plain, ByteSink& sink) {
-    if (written_.plain_bytes == 0 && !header_.empty()) sink.write(header_);
-    if (plain.empty()) return;
+    if (content_checksum_ != nullptr) content_checksum_->write(plain);
     const std::span<char> stored = space_for(plain);
     const PieceSummary piece = format_->encode(plain, stored);
     sink.write({stored.data(), piece.stored_bytes});
@@ -81,9 +93,9 @@ class PiecewiseEncoder final : public Encoder {
   }
 
   std::unique_ptr<PieceFormat> format_;
-  std::string header_;
   std::size_t piece_bytes_;
   ByteSink* sink_ = nullptr;
+  ByteSink* content_checksum_ = nullptr;
   PieceSummary written_;
   Buffer<> held_;
   std::size_t held_bytes_ = 0;
@@ -97,19 +109,6 @@ std::unique_ptr<PieceFormat> make_format(const Codec& codec, const EncoderOption
 
 }  // namespace
 }  // namespace codecs
-
-void PieceSummary::append(const PieceSummary& next) {
-  // Adler-32 is A = 1 + the sum of the bytes, and B = the sum of A after each byte. Coming second
-  // raises each of next's values of A by this run's A - 1.
-  constexpr std::uint64_t modulus = 65521;
-  const std::uint64_t raise = (checksum & 0xffff) + modulus - 1;
-  const std::uint64_t a = (next.checksum & 0xffff) + raise;
-  const std::uint64_t b =
-      (checksum >> 16) + (next.checksum >> 16) + next.plain_bytes % modulus * raise;
-  checksum = static_cast<std::uint32_t>(b % modulus << 16 | a % modulus);
-  plain_bytes += next.plain_bytes;
-  stored_bytes += next.stored_bytes;
-}
 
 std::unique_ptr<Encoder> make_encoder(const Codec& codec, const EncoderOptions& options) {
   return std::make_unique<codecs::PiecewiseEncoder>(codecs::make_format(codec, options));

@@ -18,6 +18,8 @@ struct CodecFactories {
   std::unique_ptr<codecs::SplittableDecoder> (*splitter)(const RandomSource&, const RangeOptions&);
   // Optional.
   bool (*has_magic)(std::string_view head);
+  // Optional.
+  std::uint64_t (*largest_window_bytes)(ByteSource&);
 };
 
 namespace codecs {

@@ -2,9 +2,13 @@
 
 namespace spillway::codecs {
 
-void fail_at(std::string_view name, std::uint64_t offset, std::string_view cause, ErrorCode code) {
-  throw Error(code, "cannot decode " + std::string(name) + " at offset " + std::to_string(offset) +
-                        ": " + std::string(cause));
+std::string describe_failure(std::string_view name, std::uint64_t offset, std::string_view cause) {
+  return "cannot decode " + std::string(name) + " at offset " + std::to_string(offset) + ": " +
+         std::string(cause);
+}
+
+void fail_at(std::string_view name, std::uint64_t offset, std::string_view cause) {
+  throw Error(ErrorCode::corrupt, describe_failure(name, offset, cause));
 }
 
 void fail_block(std::string_view codec) {

@@ -11,8 +11,9 @@
 namespace spillway::codecs {
 
 // "cannot decode NAME at offset OFFSET: CAUSE"
-[[noreturn]] void fail_at(std::string_view name, std::uint64_t offset, std::string_view cause,
-                          ErrorCode code = ErrorCode::corrupt);
+std::string describe_failure(std::string_view name, std::uint64_t offset, std::string_view cause);
+// Throws that as Error (corrupt).
+[[noreturn]] void fail_at(std::string_view name, std::uint64_t offset, std::string_view cause);
 [[noreturn]] void fail_block(std::string_view codec);
 [[noreturn]] void fail_no_memory();
 // For a compressor that refuses although it was given all the room it asked for.

@@ -1,9 +1,7 @@
-// gzip (RFC 1952). Each piece is written as a member of its own.
+// gzip (RFC 1952). Many readers stop after one member, so the pieces join into one.
 #include "gzip.h"
 
-#include "deflate_blocks.h"
-#include "inflater.h"
-#include "piece_format.h"
+#include "deflate_format.h"
 #include "stream_decoder.h"
 
 namespace spillway::codecs {
@@ -12,7 +10,8 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::string_view magic = "\x1f\x8b\x08";
-constexpr std::string_view empty_member = "\x1f\x8b\x08\0\0\0\0\0\0\xff\x03\0\0\0\0\0\0\0\0\0"sv;
+// No name and no time, from an unknown system.
+constexpr std::string_view bare_header = "\x1f\x8b\x08\0\0\0\0\0\0\xff"sv;
 
 constexpr unsigned has_header_crc = 0x02;
 constexpr unsigned has_extra_field = 0x04;
@@ -71,9 +70,8 @@ class GzipDecoder final : public StreamDecoder {
 
   void begin_member() {
     member_ = {.offset = input.offset()};
-    const std::string_view head = input.peek(32);
-    if (!magic.starts_with(head.substr(0, magic.size()))) input.fail("this is not gzip data");
-    is_bgzf_ = is_bgzf(head);
+    if (!input.may_start_with(magic)) input.fail_no_stream("gzip", has_begun_);
+    is_bgzf_ = is_bgzf(input.peek(32));
     crc_ = 0;
     const unsigned flags = static_cast<std::uint8_t>(checksum(input.take(10))[3]);
     if (flags & reserved_flags) input.fail("the gzip header has unknown flags");
@@ -120,16 +118,32 @@ class GzipDecoder final : public StreamDecoder {
   bool is_bgzf_ = false;
 };
 
-std::unique_ptr<PieceFormat> make_format(int level, Framing /*framing*/) {
-  return std::make_unique<ConcatenatedFormat>(std::make_unique<GzipMembers>(level), 1 << 20,
-                                              empty_member);
-}
+class GzipFormat final : public DeflateFormat {
+ public:
+  GzipFormat(int level, Framing /*framing*/) : DeflateFormat(level) {}
+
+  std::string header() const override { return std::string(bare_header); }
+
+ private:
+  PieceSummary summarize(std::string_view plain) const override {
+    return {.plain_bytes = plain.size(),
+            .checksum = libdeflate_crc32(0, plain.data(), plain.size()),
+            .checksum_kind = PieceSummary::ChecksumKind::crc32};
+  }
+
+  std::string wrapper_trailer(const PieceSummary& all_pieces) const override {
+    std::string bytes;
+    append_le<std::uint32_t>(bytes, all_pieces.checksum);
+    append_le<std::uint32_t>(bytes, all_pieces.plain_bytes);
+    return bytes;
+  }
+};
 
 bool has_magic(std::string_view head) { return head.starts_with(magic) && !is_bgzf(head); }
 
 constexpr CodecFactories factories{.block_codec = make<DeflateBlocks>,
                                    .decoder = make_gzip_decoder,
-                                   .piece_format = make_format,
+                                   .piece_format = make<GzipFormat>,
                                    .splitter = make_bgzf_splitter,
                                    .has_magic = has_magic};
 

@@ -49,7 +49,7 @@ void Input::skip(std::uint64_t count) {
 bool Input::has_another_stream() {
   if (!at_end() && peek()[0] != 0) return true;
   while (!at_end()) {
-    if (peek()[0] != 0) fail("data follows the zeros that pad the stream");
+    if (peek()[0] != 0) fail("trailing bytes follow the zeros that pad the stream");
     ++next_;
   }
   return false;
@@ -57,6 +57,12 @@ bool Input::has_another_stream() {
 
 void Input::fail_truncated() const {
   fail_at(name(), buffer_offset_ + end_, "the data ends too soon; it is truncated or damaged");
+}
+
+void Input::fail_no_stream(std::string_view format, bool follows_one) const {
+  if (!follows_one) fail("this is not " + std::string(format) + " data");
+  fail("trailing bytes follow a whole " + std::string(format) +
+       " stream; remove them, unless they are another stream with a damaged header");
 }
 
 }  // namespace spillway::codecs

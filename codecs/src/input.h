@@ -65,6 +65,10 @@ class Input {
   }
   void align_to_byte() { skip_bits((8 - bit_) % 8); }
 
+  // Whether `magic` comes next, or as much of it as there are bytes.
+  bool may_start_with(std::string_view magic) {
+    return magic.starts_with(peek(magic.size()).substr(0, magic.size()));
+  }
   // After a stream: whether another follows, rather than the end or zeros up to the end.
   bool has_another_stream();
 
@@ -74,6 +78,8 @@ class Input {
 
   [[noreturn]] void fail(std::string_view cause) const { fail_at(name(), offset(), cause); }
   [[noreturn]] void fail_truncated() const;
+  // Where a stream should begin and does not. `follows_one` says that a whole one came before.
+  [[noreturn]] void fail_no_stream(std::string_view format, bool follows_one) const;
 
  private:
   void fill(std::size_t count);

@@ -6,13 +6,12 @@
 #include <algorithm>
 #include <climits>
 
+#include "content_checksum.h"
 #include "factories.h"
 #include "hadoop_framing.h"
 
 namespace spillway::codecs {
 namespace {
-
-using namespace std::string_view_literals;
 
 class Lz4Blocks final : public BlockCodec {
  public:
@@ -122,9 +121,10 @@ class Lz4Decoder final : public HadoopDecoder {
 
   void begin_frame() {
     const std::string_view head = input.peek(7);
-    if (head.size() < 4) input.fail_truncated();
+    if (head.size() < 4 && input.may_start_with("\x04\x22\x4d")) input.fail_truncated();
     const std::uint32_t magic = magic_of(head);
-    if (!is_magic(magic)) input.fail("this is not an LZ4 frame");
+    // Without a magic at its start, the data would have been taken for Hadoop's framing.
+    if (!is_magic(magic)) input.fail_no_stream("LZ4", /*follows_one=*/true);
     if (magic != frame_magic) {
       input.skip(4);
       if (is_skippable(magic)) input.skip(input.take_le<std::uint32_t>());
@@ -170,55 +170,45 @@ class Lz4Decoder final : public HadoopDecoder {
   std::size_t wanted_bytes_ = 0;
 };
 
-// Each piece is a frame, because the checksums of pieces cannot be combined into a frame's.
-class NativeFormat final : public PieceFormat {
+// One frame of independent blocks.
+class Lz4FrameFormat final : public BlockedFormat {
  public:
-  explicit NativeFormat(int level) {
-    preferences_.frameInfo.blockSizeID = LZ4F_max256KB;
-    preferences_.frameInfo.blockMode = LZ4F_blockIndependent;
-    preferences_.frameInfo.contentChecksumFlag = LZ4F_contentChecksumEnabled;
-    preferences_.compressionLevel = level;
-    preferences_.autoFlush = 1;
-    LZ4F_cctx* context = nullptr;
-    LZ4F_createCompressionContext(&context, LZ4F_VERSION);
-    context_.reset(allocated(context));
-  }
+  explicit Lz4FrameFormat(int level)
+      : BlockedFormat(std::make_unique<Lz4Blocks>(level), 256 << 10, size_field_bytes) {}
 
-  std::size_t preferred_piece_bytes() const override { return 512 << 10; }
+  ByteSink* start_content_checksum() override { return checksum_.start(); }
 
-  std::size_t max_stored_bytes(std::size_t plain_bytes) const override {
-    return LZ4F_HEADER_SIZE_MAX + LZ4F_compressBound(plain_bytes, &preferences_);
+  std::string header() const override {
+    // Version 1 with independent blocks, and perhaps a checksum; then blocks of up to 256 KiB.
+    const std::string descriptor{checksum_.is_started() ? '\x64' : '\x60', '\x50'};
+    std::string bytes;
+    append_le<std::uint32_t>(bytes, frame_magic);
+    return bytes + descriptor +
+           static_cast<char>(XXH32(descriptor.data(), descriptor.size(), 0) >> 8);
   }
 
   std::string trailer(const PieceSummary& all_pieces) const override {
-    constexpr auto empty_frame = "\x04\x22\x4d\x18\x64\x40\xa7\0\0\0\0\x05\x5d\xcc\x02"sv;
-    return std::string(all_pieces.plain_bytes == 0 ? empty_frame : "");
-  }
-
-  std::size_t memory_bytes(std::size_t plain_bytes) const override {
-    return Lz4Blocks(preferences_.compressionLevel).memory_bytes(plain_bytes) + 4096;
+    return std::string(size_field_bytes, '\0') + checksum_.field(all_pieces);
   }
 
  private:
-  std::size_t encode_piece(std::string_view plain, std::span<char> stored) override {
-    std::span<char> room = stored;
-    const auto advance = [&](std::size_t result) {
-      if (LZ4F_isError(result)) fail_to_compress("lz4");
-      room = room.subspan(result);
-    };
-    advance(LZ4F_compressBegin(context_.get(), room.data(), room.size(), &preferences_));
-    advance(LZ4F_compressUpdate(context_.get(), room.data(), room.size(), plain.data(),
-                                plain.size(), nullptr));
-    advance(LZ4F_compressEnd(context_.get(), room.data(), room.size(), nullptr));
-    return stored.size() - room.size();
+  static constexpr std::size_t size_field_bytes = 4;
+  static constexpr std::uint32_t uncompressed_flag = 0x80000000;
+
+  std::size_t encode_block(std::string_view plain, std::span<char> stored) override {
+    const std::span<char> data = stored.subspan(size_field_bytes);
+    std::size_t size = blocks().compress(plain, data);
+    const bool shrank = size < plain.size();
+    if (!shrank) size = plain.copy(data.data(), plain.size());
+    store_le<std::uint32_t>(stored.data(), shrank ? size : size | uncompressed_flag);
+    return size_field_bytes + size;
   }
 
-  LZ4F_preferences_t preferences_{};
-  Owned<LZ4F_cctx, LZ4F_freeCompressionContext> context_;
+  ContentChecksum<XXH32_state_t, XXH32_reset, XXH32_update, XXH32_digest> checksum_;
 };
 
 std::unique_ptr<PieceFormat> make_format(int level, Framing framing) {
-  if (framing == Framing::native) return std::make_unique<NativeFormat>(level);
+  if (framing == Framing::native) return std::make_unique<Lz4FrameFormat>(level);
   return std::make_unique<HadoopFormat>(std::make_unique<Lz4Blocks>(level), 261'100);
 }
 

@@ -43,10 +43,10 @@ std::uint32_t crc32(std::string_view bytes) {
 bool has_magic(std::string_view head) { return head.starts_with(magic); }
 
 // Consumes a file header and returns its flags.
-std::uint32_t read_file_header(Input& input) {
+std::uint32_t read_file_header(Input& input, bool follows_one = false) {
   constexpr std::size_t most_header_bytes = 300;
   const std::string_view head = input.peek(most_header_bytes);
-  if (!magic.starts_with(head.substr(0, magic.size()))) input.fail("this is not lzop data");
+  if (!input.may_start_with(magic)) input.fail_no_stream("lzop", follows_one);
   input.skip(magic.size());
   const std::uint64_t start = input.offset();
   const bool is_long = input.take_be<std::uint16_t>() >= long_header_version;
@@ -131,7 +131,7 @@ class LzopDecoder final : public SplittableDecoder {
     while (!in_file_ || take_end(input)) {
       in_file_ = false;
       if (has_begun_ && !input.has_another_stream()) return false;
-      flags_ = read_file_header(input);
+      flags_ = read_file_header(input, has_begun_);
       has_begun_ = in_file_ = true;
     }
     return true;

@@ -40,12 +40,23 @@ class PlainDecoder final : public StreamDecoder {
   }
 };
 
-std::unique_ptr<PieceFormat> make_format(int level, Framing /*framing*/) {
-  return std::make_unique<ConcatenatedFormat>(std::make_unique<PlainBlocks>(level), 256 << 10, "");
-}
+class PlainFormat final : public PieceFormat {
+ public:
+  PlainFormat(int /*level*/, Framing /*framing*/) {}
+
+  std::size_t preferred_piece_bytes() const override { return 256 << 10; }
+  std::size_t max_stored_bytes(std::size_t plain_bytes) const override { return plain_bytes; }
+  std::string trailer(const PieceSummary& /*all_pieces*/) const override { return {}; }
+  std::size_t memory_bytes(std::size_t /*plain_bytes*/) const override { return 0; }
+
+ private:
+  PieceSummary encode_piece(std::string_view plain, std::span<char> stored) override {
+    return {plain.size(), plain.copy(stored.data(), plain.size())};
+  }
+};
 
 constexpr CodecFactories factories{
-    .block_codec = make<PlainBlocks>, .decoder = make<PlainDecoder>, .piece_format = make_format};
+    .block_codec = make<PlainBlocks>, .decoder = make<PlainDecoder>, .piece_format = make<PlainFormat>};
 
 }  // namespace
 

@@ -20,7 +20,7 @@ class PieceFormat : public PieceEncoder {
     }
     // An empty block would end the stream early for Hadoop and lzop.
     if (plain.empty()) return {};
-    return {plain.size(), encode_piece(plain, stored), checksum(plain)};
+    return encode_piece(plain, stored);
   }
 
   // For a format that can write a stream of one piece more cheaply than in three parts.
@@ -31,9 +31,7 @@ class PieceFormat : public PieceEncoder {
 
  protected:
   // `plain` is not empty.
-  virtual std::size_t encode_piece(std::string_view plain, std::span<char> stored) = 0;
-  // The Adler-32, for the one format whose trailer needs it.
-  [[nodiscard]] virtual std::uint32_t checksum(std::string_view /*plain*/) const { return 1; }
+  virtual PieceSummary encode_piece(std::string_view plain, std::span<char> stored) = 0;
 };
 
 // A format whose pieces are rows of independent blocks of limited size, each behind some framing.
@@ -65,49 +63,17 @@ class BlockedFormat : public PieceFormat {
   BlockCodec& blocks() { return *blocks_; }
 
  private:
-  std::size_t encode_piece(std::string_view plain, std::span<char> stored) final {
+  PieceSummary encode_piece(std::string_view plain, std::span<char> stored) final {
     std::size_t stored_bytes = 0;
     for (std::size_t at = 0; at < plain.size(); at += block_bytes_) {
       stored_bytes += encode_block(plain.substr(at, block_bytes_), stored.subspan(stored_bytes));
     }
-    return stored_bytes;
+    return {plain.size(), stored_bytes};
   }
 
   std::unique_ptr<BlockCodec> blocks_;
   std::size_t block_bytes_;
   std::size_t framing_bytes_;
-};
-
-// A format whose pieces are each a complete stream, for readers that go on to the next.
-class ConcatenatedFormat final : public PieceFormat {
- public:
-  // `streams` writes complete streams, and the static `empty_stream` is one that holds nothing.
-  ConcatenatedFormat(std::unique_ptr<BlockCodec> streams, std::size_t piece_bytes,
-                     std::string_view empty_stream)
-      : streams_(std::move(streams)), piece_bytes_(piece_bytes), empty_stream_(empty_stream) {}
-
-  [[nodiscard]] std::size_t preferred_piece_bytes() const override { return piece_bytes_; }
-
-  [[nodiscard]] std::size_t max_stored_bytes(std::size_t plain_bytes) const override {
-    return streams_->max_stored_bytes(plain_bytes);
-  }
-
-  [[nodiscard]] std::string trailer(const PieceSummary& all_pieces) const override {
-    return std::string(all_pieces.plain_bytes == 0 ? empty_stream_ : "");
-  }
-
-  [[nodiscard]] std::size_t memory_bytes(std::size_t plain_bytes) const override {
-    return streams_->memory_bytes(plain_bytes);
-  }
-
- private:
-  std::size_t encode_piece(std::string_view plain, std::span<char> stored) override {
-    return streams_->compress(plain, stored);
-  }
-
-  std::unique_ptr<BlockCodec> streams_;
-  std::size_t piece_bytes_;
-  std::string_view empty_stream_;
 };
 
 }  // namespace spillway::codecs

@@ -9,7 +9,7 @@ namespace codecs {
 
 StreamDecoder::StreamDecoder(const DecoderOptions& options)
     : max_window_bytes_(
-          std::clamp(options.max_window_bytes, least_window_bytes, std::size_t{1} << 31)),
+          std::clamp(options.max_window_bytes, least_window_bytes, most_window_bytes)),
       window_remedy_(options.window_remedy.empty() ? "decompress it with the codec's own tool"
                                                    : options.window_remedy) {}
 
@@ -55,14 +55,15 @@ void StreamDecoder::end_block(std::uint64_t offset, std::uint64_t plain_bytes) c
 }
 
 void StreamDecoder::require_window(std::uint64_t bytes) const {
-  if (bytes > max_window_bytes_) fail_window("a block of " + std::to_string(bytes) + " bytes");
+  if (bytes > max_window_bytes_) {
+ fail_window("a block of " + std::to_string(bytes) + " bytes", bytes);
+}
 }
 
-void StreamDecoder::fail_window(std::string_view need) const {
-  fail_at(input.name(), input.offset(),
-          "it has " + std::string(need) + ", and the limit is " +
-              std::to_string(max_window_bytes_) + "; " + window_remedy_,
-          ErrorCode::limit);
+void StreamDecoder::fail_window(std::string_view need, std::uint64_t window_bytes) const {
+  const std::string cause = "it has " + std::string(need) + ", and the limit is " +
+                            std::to_string(max_window_bytes_) + "; " + window_remedy_;
+  throw WindowError(describe_failure(input.name(), input.offset(), cause), window_bytes);
 }
 
 std::size_t StreamDecoder::whole_block_memory_bytes() const {
@@ -73,6 +74,11 @@ std::size_t StreamDecoder::whole_block_memory_bytes() const {
 
 std::unique_ptr<Decoder> make_decoder(const Codec& codec, const DecoderOptions& options) {
   return codecs::factories_of(codec).decoder(options);
+}
+
+std::uint64_t largest_window_bytes(const Codec& codec, ByteSource& source) {
+  const auto find = codecs::factories_of(codec).largest_window_bytes;
+  return find != nullptr ? find(source) : 0;
 }
 
 void list_blocks(const Codec& codec, ByteSource& source,

@@ -19,6 +19,7 @@ class StreamDecoder : public Decoder {
 
  protected:
   static constexpr std::size_t least_window_bytes = 256 << 10;
+  static constexpr std::size_t most_window_bytes = std::size_t{1} << 31;
 
   // Forgets the stream in hand.
   virtual void restart() = 0;
@@ -36,7 +37,7 @@ class StreamDecoder : public Decoder {
 
   [[nodiscard]] std::size_t max_window_bytes() const { return max_window_bytes_; }
   void require_window(std::uint64_t bytes) const;
-  [[noreturn]] void fail_window(std::string_view need) const;
+  [[noreturn]] void fail_window(std::string_view need, std::uint64_t window_bytes) const;
   // The most memory for a format that holds one whole block, both stored and plain.
   [[nodiscard]] std::size_t whole_block_memory_bytes() const;
   // No block codec here grows `plain_bytes` to more than this.

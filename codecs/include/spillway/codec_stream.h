@@ -60,12 +60,29 @@ class StringSink final : public ByteSink {
 
 struct DecoderOptions {
   // The writer of a zstd, LZ4, Snappy or LZO stream chose how much plain data its reader must hold
-  // at once. A stream that needs more than this is an Error (limit). Values below 256 KiB mean
+  // at once. A stream that needs more than this is a WindowError. Values below 256 KiB mean
   // 256 KiB. 8 MiB admits what the tools write, unless told `--long` or `--ultra`.
   std::size_t max_window_bytes = std::size_t{128} << 20;
   // Ends the message of that error. If it is empty, the message points to the codec's own tool.
   std::string window_remedy;
 };
+
+// An Error (limit) that says which `max_window_bytes` would get past it.
+class WindowError : public Error {
+ public:
+  WindowError(const std::string& message, std::uint64_t window_bytes)
+      : Error(ErrorCode::limit, message), window_bytes_(window_bytes) {}
+
+  [[nodiscard]] std::uint64_t window_bytes() const noexcept { return window_bytes_; }
+
+ private:
+  std::uint64_t window_bytes_;
+};
+
+// The largest window that the headers in `source` ask for, without decoding. The source may be just
+// the start of a stream; damage ends the search. It is 0 for codecs other than zstd, whose tools
+// need at most 8 MiB.
+[[nodiscard]] std::uint64_t largest_window_bytes(const Codec& codec, ByteSource& source);
 
 // Decodes a stream and all that are concatenated to it, in either framing.
 class Decoder {
@@ -132,9 +149,14 @@ class Encoder {
 
 // What a trailer needs to know of a run of pieces. The default value stands for none.
 struct PieceSummary {
+  enum class ChecksumKind : std::uint8_t { none, adler32, crc32, bzip2 };
+
   std::uint64_t plain_bytes = 0;
   std::uint64_t stored_bytes = 0;
+  // Only append() and trailer() should interpret the rest.
   std::uint32_t checksum = 1;
+  ChecksumKind checksum_kind = ChecksumKind::none;
+  std::uint8_t checksum_rotation = 0;
 
   // Extends the run by the one that follows it.
   void append(const PieceSummary& next);
@@ -142,6 +164,7 @@ struct PieceSummary {
 
 // Compression on many threads. Cut the data anywhere, and let each thread encode pieces with its
 // own encoder, all made with equal options. The stream is header(), the pieces in order, trailer().
+// That makes one gzip member, one zlib or bzip2 stream, or one zstd or LZ4 frame.
 class PieceEncoder {
  public:
   virtual ~PieceEncoder() = default;
@@ -157,6 +180,18 @@ class PieceEncoder {
 
   // The most this object holds for pieces of up to `plain_bytes`.
   [[nodiscard]] virtual std::size_t memory_bytes(std::size_t plain_bytes) const = 0;
+
+  // The checksum of a zstd or LZ4 frame cannot be made from those of its pieces. For the frame to
+  // have one, call this before header(), write all plain bytes to the result in order, and take
+  // header() and trailer() from this encoder. The result belongs to the encoder, and may be used
+  // while another thread is in encode(). It is null if the format needs no such help.
+  virtual ByteSink* start_content_checksum() { return nullptr; }
+
+  // Can replace header(), and states the stream's plain size if the format has a place for it. Its
+  // length is the same for every size, so a file's can be overwritten once the size is known.
+  [[nodiscard]] virtual std::string sized_header(std::uint64_t /*plain_bytes*/) const {
+    return header();
+  }
 };
 
 [[nodiscard]] std::unique_ptr<PieceEncoder> make_piece_encoder(const Codec& codec,
