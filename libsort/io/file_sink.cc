@@ -12,7 +12,7 @@ constexpr unsigned kBuffers = 2;
 }  // namespace
 
 FileSink::FileSink(IoQueue& queue, const std::string& path)
-    : output_(path == "-" ? OutputOptions() : OutputOptions{.path = path}),
+    : queue_(queue), output_(path == "-" ? OutputOptions() : OutputOptions{.path = path}),
       writes_(queue, kBufferBytes, kBuffers) {}
 
 void FileSink::write(std::string_view bytes) {
@@ -30,6 +30,11 @@ void FileSink::write_buffer() {
   const std::size_t size = std::exchange(buffered_bytes_, 0);
   writes_.write(file(), size, start ? *start + written_bytes_ : kStreamOffset);
   written_bytes_ += size;
+}
+
+void FileSink::overwrite_start(std::string_view bytes) {
+  flush();
+  write_fully(queue_, file(), bytes, output_.start().value_or(0));
 }
 
 void FileSink::flush() {

@@ -15,6 +15,10 @@ class FileSink final : public ByteSink {
   FileSink(IoQueue& queue, const std::string& path);
 
   void write(std::string_view bytes) override;
+  // False for a pipe and the like.
+  [[nodiscard]] bool can_overwrite() const { return output_.start().has_value(); }
+  // Replaces as many of the first bytes that were written.
+  void overwrite_start(std::string_view bytes);
   // Returns once everything is written, so that a full disk shows before anything is published.
   void flush();
   void commit();
@@ -28,6 +32,7 @@ class FileSink final : public ByteSink {
  private:
   void write_buffer();
 
+  IoQueue& queue_;
   OutputFile output_;
   std::uint64_t written_bytes_ = 0;
   std::size_t buffered_bytes_ = 0;

@@ -16,12 +16,14 @@ struct ParallelEncoder::Piece {
   std::optional<PieceSummary> result;  // Guarded by the team's lock.
 };
 
-ParallelEncoder::ParallelEncoder(Team& team, const OutputCodec& codec, ByteSink& sink)
-    : team_(team), codec_(codec), sink_(sink), filling_(std::make_shared<Piece>(codec)) {
-  sink_.write(filling_->encoder->header());
+ParallelEncoder::ParallelEncoder(Team& team, const OutputCodec& codec, FileSink& sink)
+    : team_(team), codec_(codec), sink_(sink), framer_(make_piece_encoder(*codec.codec, codec.options)),
+      content_checksum_(framer_->start_content_checksum()), filling_(std::make_shared<Piece>(codec)) {
+  sink_.write(sink_.can_overwrite() ? framer_->sized_header(0) : framer_->header());
 }
 
 void ParallelEncoder::write(std::string_view plain) {
+  if (content_checksum_ != nullptr) content_checksum_->write(plain);
   while (!plain.empty()) {
     if (filling_->size == filling_->plain.size()) {
       start_filled();
@@ -39,7 +41,9 @@ void ParallelEncoder::write(std::string_view plain) {
 void ParallelEncoder::finish() {
   if (filling_->size > 0) start_filled();
   while (!started_.empty()) pass_on_oldest();
-  sink_.write(filling_->encoder->trailer(passed_on_));
+  sink_.write(framer_->trailer(passed_on_));
+  const std::string header = framer_->sized_header(passed_on_.plain_bytes);
+  if (sink_.can_overwrite() && header != framer_->sized_header(0)) sink_.overwrite_start(header);
 }
 
 void ParallelEncoder::start_filled() {

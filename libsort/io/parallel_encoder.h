@@ -7,14 +7,15 @@
 #include "libsort/base/pages.h"
 #include "libsort/base/team.h"
 #include "libsort/io/codec_files.h"
+#include "libsort/io/file_sink.h"
 
 namespace spillway {
 
 // Only member 0 calls it.
 class ParallelEncoder final : public ByteSink {
  public:
-  // Borrows `team` and `sink`.
-  ParallelEncoder(Team& team, const OutputCodec& codec, ByteSink& sink);
+  // Borrows `team` and `sink`, which is empty.
+  ParallelEncoder(Team& team, const OutputCodec& codec, FileSink& sink);
 
   void write(std::string_view plain) override;
   // Completes the stream.
@@ -28,7 +29,9 @@ class ParallelEncoder final : public ByteSink {
 
   Team& team_;
   const OutputCodec codec_;
-  ByteSink& sink_;
+  FileSink& sink_;
+  const std::unique_ptr<PieceEncoder> framer_;  // For the header and the trailer.
+  ByteSink* const content_checksum_;
   std::shared_ptr<Piece> filling_;
   std::deque<std::shared_ptr<Piece>> started_;
   PieceSummary passed_on_;

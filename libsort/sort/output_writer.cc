@@ -14,6 +14,9 @@ struct Destination {
   const OutputFile& output;
   bool in_turn = false;
   std::size_t buffer_bytes = 0;
+  // If the codec has one, a range must wait for its turn in plain form too.
+  ByteSink* content_checksum = nullptr;
+  std::size_t plain_buffer_bytes = 0;
 
   // Guarded by the team's lock, and only used if ranges go in turn.
   std::size_t turn = 0;
@@ -55,20 +58,24 @@ class Outlet {
   void end_range() { flush(true); }
   void drain() { writes_.drain(); }
 
- private:
   [[nodiscard]] bool has_turn() const {
     if (!to_.in_turn) return true;
     const Team::Lock lock = to_.context.team.lock();
     return to_.turn == range_;
   }
 
+  Team::Lock await_turn() {
+    Team::Lock lock = to_.context.team.lock();
+    to_.context.team.wait(lock, [&] { return to_.turn == range_; });
+    return lock;
+  }
+
+ private:
   void flush(bool ends_range) {
-    Team& team = to_.context.team;
-    team.throw_if_failed();
+    to_.context.team.throw_if_failed();
     const std::size_t size = std::exchange(used_, 0);
     if (to_.in_turn) {
-      Team::Lock lock = team.lock();
-      team.wait(lock, [&] { return to_.turn == range_; });
+      const Team::Lock lock = await_turn();
       position_ = std::exchange(to_.size, to_.size + size);
       to_.pieces.append(std::exchange(pieces_, {}));
     }
@@ -101,12 +108,13 @@ class RecordSink {
   RecordSink(Destination& to, Outlet& outlet)
       : meter_(to.context.meter),
         outlet_(outlet),
+        content_checksum_(to.content_checksum),
         encoder_(encoder_for(to.format.codec)),
         piece_bytes_(encoder_ ? encoder_->preferred_piece_bytes()
                               : to.context.plan.output_step_bytes),
         terminator_(to.format.terminator.value_or('\0')),
         terminator_bytes_(to.format.terminator ? 1 : 0) {
-    if (encoder_) plain_.resize(piece_bytes_);
+    if (encoder_) plain_.resize(to.plain_buffer_bytes);
   }
 
   void append_record(std::string_view record) {
@@ -124,13 +132,30 @@ class RecordSink {
     while (!bytes.empty()) {
       if (out_ == limit_) {
         end_piece();
-        begin_ = out_ = encoder_ ? plain_.data() : outlet_.reserve(piece_bytes_);
-        limit_ = begin_ + piece_bytes_;
+        begin_piece();
       }
       const std::size_t size = bytes.copy(out_, limit_ - out_);
       bytes.remove_prefix(size);
       out_ += size;
     }
+  }
+
+  void end_range() {
+    end_piece();
+    if (held_bytes_ > 0) checksum_held();
+    outlet_.end_range();
+  }
+
+ private:
+  void begin_piece() {
+    if (!encoder_) {
+      begin_ = out_ = outlet_.reserve(piece_bytes_);
+      limit_ = begin_ + piece_bytes_;
+      return;
+    }
+    if (held_bytes_ > 0 && (held_bytes_ == plain_.size() || outlet_.has_turn())) checksum_held();
+    begin_ = out_ = plain_.data() + held_bytes_;
+    limit_ = begin_ + std::min(piece_bytes_, plain_.size() - held_bytes_);
   }
 
   void end_piece() {
@@ -142,16 +167,23 @@ class RecordSink {
     const std::size_t most = encoder_->max_stored_bytes(plain.size());
     const PieceSummary piece = encoder_->encode(plain, {outlet_.reserve(most), most});
     outlet_.commit(piece.stored_bytes, piece);
+    if (content_checksum_ != nullptr) held_bytes_ += plain.size();
   }
 
- private:
+  void checksum_held() {
+    outlet_.await_turn();
+    content_checksum_->write({plain_.data(), std::exchange(held_bytes_, 0)});
+  }
+
   Meter& meter_;
   Outlet& outlet_;
+  ByteSink* const content_checksum_;
   const std::unique_ptr<PieceEncoder> encoder_;
   const std::size_t piece_bytes_;
   const char terminator_;
   const std::size_t terminator_bytes_;
   Pages plain_;
+  std::size_t held_bytes_ = 0;  // At its front: encoded, but not yet in the content checksum.
   char* begin_ = nullptr;
   char* out_ = nullptr;
   char* limit_ = nullptr;
@@ -180,8 +212,7 @@ void write_ranges(Destination& to, RangeMerge& merge, unsigned member) {
     } else {
       while (cursor.next(record)) sink.append_record(record);
     }
-    sink.end_piece();
-    outlet.end_range();
+    sink.end_range();
     to.context.meter.output_records += cursor.given();
   }
   outlet.drain();
@@ -213,11 +244,18 @@ Written write_output(Context& context, RangeMerge& merge, std::size_t memory_byt
   Destination to{context, format, output,
                  !output.start() || merge.rules().combiner || format.decorate || encoder,
                  least_buffer_bytes(plan, encoder.get())};
+  if (encoder) {
+    to.content_checksum = encoder->start_content_checksum();
+    to.plain_buffer_bytes = encoder->preferred_piece_bytes();
+  }
   if (to.in_turn && split.threads > 1) {
-    const std::size_t buffers = split.threads * (output.start() ? plan.settings.io_depth : 1);
-    to.buffer_bytes +=
+    const std::size_t buffers = split.threads * ((output.start() ? plan.settings.io_depth : 1) +
+                                                 (to.content_checksum ? 1 : 0));
+    const std::size_t waiting_bytes =
         std::min((memory_bytes - split.threads * thread_bytes) / buffers, kMostWaitingBytes);
-    split.buffered_weight = to.buffer_bytes / 4 * 3;
+    to.buffer_bytes += waiting_bytes;
+    if (to.content_checksum) to.plain_buffer_bytes += waiting_bytes;
+    split.buffered_weight = (to.content_checksum ? to.plain_buffer_bytes : to.buffer_bytes) / 4 * 3;
   }
   merge.split(split, context.workspace(0));
   const auto threads = static_cast<unsigned>(std::min<std::size_t>(split.threads, merge.ranges()));
@@ -228,9 +266,13 @@ Written write_output(Context& context, RangeMerge& merge, std::size_t memory_byt
     to.size += bytes.size();
     context.meter.output_bytes += bytes.size();
   };
-  if (encoder) write_frame(encoder->header());
+  if (encoder) write_frame(output.start() ? encoder->sized_header(0) : encoder->header());
   context.team.run(threads, [&](unsigned member) { write_ranges(to, merge, member); });
   if (encoder) write_frame(encoder->trailer(to.pieces));
+  if (encoder && output.start()) {
+    write_fully(*context.workspace(0).queue, output.file(),
+                encoder->sized_header(to.pieces.plain_bytes), to.offset(0));
+  }
   return {context.meter.output_bytes, threads};
 }
 
