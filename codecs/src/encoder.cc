@@ -11,8 +11,7 @@ namespace {
 class PiecewiseEncoder final : public Encoder {
  public:
   explicit PiecewiseEncoder(std::unique_ptr<PieceFormat> format)
-      : format_(std::move(format)),
-        piece_bytes_(format_->preferred_piece_bytes()) {}
+      : format_(std::move(format)), piece_bytes_(format_->preferred_piece_bytes()) {}
 
   void reset(ByteSink& sink) override {
     sink_ = &sink;

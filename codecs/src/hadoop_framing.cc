@@ -44,7 +44,8 @@ std::size_t HadoopDecoder::decode_chunk(std::uint64_t offset, std::size_t stored
       return *plain_bytes;
     }
     if (guess >= most_bytes) fail_at(input.name(), offset, "a block is damaged");
-    if (guess == max_window_bytes()) fail_window("a block that is damaged or too large", most_bytes);
+    if (guess == max_window_bytes())
+      fail_window("a block that is damaged or too large", most_bytes);
   }
 }
 

@@ -55,8 +55,9 @@ class PlainFormat final : public PieceFormat {
   }
 };
 
-constexpr CodecFactories factories{
-    .block_codec = make<PlainBlocks>, .decoder = make<PlainDecoder>, .piece_format = make<PlainFormat>};
+constexpr CodecFactories factories{.block_codec = make<PlainBlocks>,
+                                   .decoder = make<PlainDecoder>,
+                                   .piece_format = make<PlainFormat>};
 
 }  // namespace
 

@@ -56,8 +56,8 @@ void StreamDecoder::end_block(std::uint64_t offset, std::uint64_t plain_bytes) c
 
 void StreamDecoder::require_window(std::uint64_t bytes) const {
   if (bytes > max_window_bytes_) {
- fail_window("a block of " + std::to_string(bytes) + " bytes", bytes);
-}
+    fail_window("a block of " + std::to_string(bytes) + " bytes", bytes);
+  }
 }
 
 void StreamDecoder::fail_window(std::string_view need, std::uint64_t window_bytes) const {

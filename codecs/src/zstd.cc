@@ -279,7 +279,7 @@ constexpr CodecFactories factories{.block_codec = make<ZstdBlocks>,
                                    .decoder = make<ZstdDecoder>,
                                    .piece_format = make<ZstdFormat>,
                                    .has_magic = has_magic,
-.largest_window_bytes = find_largest_window};
+                                   .largest_window_bytes = find_largest_window};
 
 }  // namespace
 

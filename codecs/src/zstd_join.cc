@@ -10,8 +10,8 @@ namespace {
 constexpr FseDistribution predefined_literal_lengths{
     6, {4, 3, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 1, 1,  1,  2,  2,
         2, 2, 2, 2, 2, 2, 2, 3, 2, 1, 1, 1, 1, 1, -1, -1, -1, -1}};
-constexpr FseDistribution predefined_offsets{
-    5, {1, 1, 1, 1, 1, 1, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1}};
+constexpr FseDistribution predefined_offsets{5, {1, 1, 1, 1, 1, 1, 2, 2, 2, 1,  1,  1,  1,  1, 1,
+                                                 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1}};
 constexpr FseDistribution predefined_match_lengths{
     6, {1, 4, 3, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,  1,  1,  1,  1,  1,  1, 1,
         1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, -1, -1}};
@@ -110,9 +110,9 @@ std::string_view ZstdJoiner::rewrite(std::string_view content) {
   if (reader_has_other_offset_code_) {
     end = recode_offsets(block);
   } else {
-    end = std::ranges::copy(block.bitstream,
-                            write_tables(block, offsets_.mode, offsets_.description))
-              .out;
+    end =
+        std::ranges::copy(block.bitstream, write_tables(block, offsets_.mode, offsets_.description))
+            .out;
   }
   return {begin, end};
 }

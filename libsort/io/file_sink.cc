@@ -12,7 +12,8 @@ constexpr unsigned kBuffers = 2;
 }  // namespace
 
 FileSink::FileSink(IoQueue& queue, const std::string& path)
-    : queue_(queue), output_(path == "-" ? OutputOptions() : OutputOptions{.path = path}),
+    : queue_(queue),
+      output_(path == "-" ? OutputOptions() : OutputOptions{.path = path}),
       writes_(queue, kBufferBytes, kBuffers) {}
 
 void FileSink::write(std::string_view bytes) {

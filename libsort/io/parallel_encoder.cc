@@ -17,8 +17,12 @@ struct ParallelEncoder::Piece {
 };
 
 ParallelEncoder::ParallelEncoder(Team& team, const OutputCodec& codec, FileSink& sink)
-    : team_(team), codec_(codec), sink_(sink), framer_(make_piece_encoder(*codec.codec, codec.options)),
-      content_checksum_(framer_->start_content_checksum()), filling_(std::make_shared<Piece>(codec)) {
+    : team_(team),
+      codec_(codec),
+      sink_(sink),
+      framer_(make_piece_encoder(*codec.codec, codec.options)),
+      content_checksum_(framer_->start_content_checksum()),
+      filling_(std::make_shared<Piece>(codec)) {
   sink_.write(sink_.can_overwrite() ? framer_->sized_header(0) : framer_->header());
 }
 

@@ -5,6 +5,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/io/decoded_pieces.h"
 #include "libsort/io/signatures.h"
+#include "libsort/sort/input_windows.h"
 
 namespace spillway {
 namespace {
@@ -24,7 +25,7 @@ std::size_t first_line_bytes(const InputFile& input, char terminator) {
 // With the widest window that `most_bytes` can hold.
 std::unique_ptr<Decoder> make_late_decoder(const Codec& codec, std::size_t most_bytes,
                                            std::string_view name) {
-  const std::string remedy = "raise the memory budget (-S), or decompress it before the pipe";
+  const std::string remedy = "decompress it before the pipe, or raise the memory budget (-S)";
   for (std::size_t window = std::bit_floor(most_bytes); window > 0; window /= 2) {
     std::unique_ptr<Decoder> decoder = make_decoder(codec, {window, remedy});
     if (decoder->memory_bytes() <= most_bytes) return decoder;
@@ -39,6 +40,7 @@ std::unique_ptr<Decoder> make_late_decoder(const Codec& codec, std::size_t most_
 void add_demands(const std::vector<InputFile>& files, Demands& demands) {
   // The lists that name an input. A merge also keeps each one's place in its plan.
   const std::size_t listed_bytes = demands.files_to_merge > 0 ? 320 : 160;
+  demands.window = find_largest_window(files);
   demands.input_is_at_rest = true;
   for (const InputFile& file : files) {
     demands.input_is_at_rest &= file.size_bytes.has_value();
@@ -65,7 +67,8 @@ InputSet::InputSet(Context& context, const std::vector<InputFile>& files,
     const std::size_t share = context.plan.budget_bytes / (8 * files.size());
     layout_ = {4 * kKiB, std::clamp(std::bit_floor(share), 16 * kKiB, 128 * kKiB)};
     const std::size_t pipes = std::ranges::count_if(files, &InputFile::awaits_signature);
-    late_decoder_bytes_ = context.plan.budget_bytes / (4 * std::max<std::size_t>(pipes, 1));
+    late_decoder_share_ = 4 * std::max<std::size_t>(pipes, 1);
+    late_decoder_bytes_ = context.plan.budget_bytes / late_decoder_share_;
   }
   queues_.push_back(context.io().open_queue());
   format_ = initial_format(options);
@@ -119,9 +122,10 @@ std::unique_ptr<PieceSource> InputSet::open_regular(const InputFile& file, IoQue
     return std::make_unique<ReadAhead>(queue, std::move(opened), layout_, plan.settings.io_depth);
   }
   opened = {};
-  return pieces_of(open_decoded(queue, std::string(file.path), *file.codec,
-                                {plan.decoder, &context_.team, decoding_bytes}),
-                   *file.codec);
+  return pieces_of(
+      open_decoded(queue, std::string(file.path), *file.codec,
+                   {plan.decoder_options(*file.codec), &context_.team, decoding_bytes}),
+      *file.codec, kWindowShare);
 }
 
 std::unique_ptr<PieceSource> InputSet::open_stream(const InputFile& file) {
@@ -135,13 +139,16 @@ std::unique_ptr<PieceSource> InputSet::open_stream(const InputFile& file) {
   }
   if (codec == nullptr) return std::make_unique<DecodedPieces>(std::move(stored), layout_);
   std::unique_ptr<Decoder> decoder =
-      codec == file.codec ? make_decoder(*codec, context_.plan.decoder)
+      codec == file.codec ? make_decoder(*codec, context_.plan.decoder_options(*codec))
                           : make_late_decoder(*codec, late_decoder_bytes_, stored->name());
-  return pieces_of(std::make_shared<DecodingSource>(std::move(stored), std::move(decoder)), *codec);
+  return pieces_of(std::make_shared<DecodingSource>(std::move(stored), std::move(decoder)), *codec,
+                   codec == file.codec ? kWindowShare : late_decoder_share_);
 }
 
 std::unique_ptr<PieceSource> InputSet::pieces_of(std::shared_ptr<ByteSource> decoded,
-                                                 const Codec& codec) const {
+                                                 const Codec& codec,
+                                                 std::size_t budget_share) const {
+  decoded = with_budget_advice(std::move(decoded), codec, context_.plan, budget_share);
   if (refuses_binary_input(options_)) {
     auto peeked = std::make_shared<PeekedSource>(std::move(decoded), kHeadBytes);
     refuse_binary_contents(peeked->name(), codec, peeked->head(), options_.terminator);

@@ -42,7 +42,8 @@ class InputSet {
                                             std::size_t decoding_bytes);
   std::unique_ptr<PieceSource> open_stream(const InputFile& file);
   [[nodiscard]] std::unique_ptr<PieceSource> pieces_of(std::shared_ptr<ByteSource> decoded,
-                                                       const Codec& codec) const;
+                                                       const Codec& codec,
+                                                       std::size_t budget_share) const;
   [[nodiscard]] std::vector<std::size_t> all_files() const;
   void open_first();
 
@@ -53,6 +54,8 @@ class InputSet {
   const WaitObserver& on_wait_;
   PieceLayout layout_;
   std::size_t late_decoder_bytes_;  // For a pipe whose codec the plan could not know.
+  std::size_t late_decoder_share_ =
+      kLongRecordShare;  // That is at least the budget divided by this.
   InputFormat format_;
   Header header_;
   Order order_;

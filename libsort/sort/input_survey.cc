@@ -7,6 +7,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/io/signatures.h"
+#include "libsort/sort/input_windows.h"
 
 namespace spillway {
 namespace {
@@ -91,11 +92,13 @@ std::vector<InputFile> survey(std::span<const std::string> paths, const RecordOp
 
 void peek_at_first_pipe(std::vector<InputFile>& files, const RecordOptions& options,
                         const WaitObserver& observer) {
-  if (files.empty() || !files[0].awaits_signature) return;
+  if (files.empty() || files[0].size_bytes) return;
   InputFile& file = files[0];
+  if (!file.awaits_signature && !may_have_long_window(file.codec)) return;
   file.peeked = std::make_shared<PeekedSource>(
       std::make_unique<StreamSource>(std::string(file.path), observer), kHeadBytes);
-  file.codec = choose_input_codec(file.path, file.peeked->head(), options);
+  if (file.awaits_signature)
+    file.codec = choose_input_codec(file.path, file.peeked->head(), options);
   file.awaits_signature = false;
 }
 

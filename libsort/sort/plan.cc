@@ -79,21 +79,34 @@ void plan_descriptors(Plan& plan, const Demands& demands) {
   plan.spare_descriptors = spare - std::min(spare, plan.threads * (files + rings) + rings);
 }
 
-std::size_t largest_decoder_bytes(const Demands& demands, const DecoderOptions& options) {
+std::size_t largest_decoder_bytes(const Plan& plan, const Demands& demands) {
   std::size_t bytes = 0;
   for (const Codec* codec : demands.input_codecs) {
-    bytes = std::max(bytes, make_decoder(*codec, options)->memory_bytes());
+    bytes = std::max(bytes, make_decoder(*codec, plan.decoder_options(*codec))->memory_bytes());
   }
   return bytes;
 }
 
+// A long window may take three quarters of the budget. The rest still holds a ring, or a merge.
+void plan_long_window(Plan& plan, const Demands& demands) {
+  plan.long_window = demands.window;
+  const std::size_t decoders = demands.files_to_merge > 1 && demands.compressed_inputs > 1 ? 2 : 1;
+  const std::size_t needed_bytes =
+      (decoders * largest_decoder_bytes(plan, demands) + kLeastBudgetBytes) / 3 * 4;
+  if (needed_bytes <= plan.budget_bytes) return;
+  throw Error(ErrorCode::limit, "cannot decode " + demands.window.input_name + ": it has a " +
+                                    std::string(demands.window.codec->name) + " window of " +
+                                    in_mebibytes(demands.window.bytes) +
+                                    "; raise the memory budget (-S) to " +
+                                    in_mebibytes(plan.reserved_bytes() + needed_bytes));
+}
+
 void plan_decoding(Plan& plan, const Demands& demands) {
   // 8 MiB admits all that the tools write by default, and 4 MiB all but zstd's highest levels.
-  plan.decoder = {std::max(plan.budget_bytes / 16, 8 * kMiB), "raise the memory budget (-S)"};
-  if (largest_decoder_bytes(demands, plan.decoder) > plan.budget_bytes / 2) {
-    plan.decoder.max_window_bytes = 4 * kMiB;
-  }
-  plan.decoder_bytes = largest_decoder_bytes(demands, plan.decoder);
+  plan.window_bytes = std::max(plan.budget_bytes / kWindowShare, 8 * kMiB);
+  if (largest_decoder_bytes(plan, demands) > plan.budget_bytes / 2) plan.window_bytes = 4 * kMiB;
+  if (demands.window.bytes > plan.window_bytes) plan_long_window(plan, demands);
+  plan.decoder_bytes = largest_decoder_bytes(plan, demands);
   std::size_t decoders = std::min<std::size_t>(demands.compressed_inputs, plan.threads);
   for (const Codec* codec : demands.input_codecs) {
     const bool may_split = codec->splittable || codec->name == "gzip";  // It may be BGZF.
@@ -106,7 +119,8 @@ void plan_decoding(Plan& plan, const Demands& demands) {
 
 void set_chunk_size(Plan& plan, std::size_t chunk_bytes) {
   plan.collector.chunk_bytes = chunk_bytes;
-  plan.collector.long_record_bytes = std::max(plan.budget_bytes / 32, 4 * chunk_bytes);
+  plan.collector.long_record_bytes =
+      std::max(plan.budget_bytes / kLongRecordShare, 4 * chunk_bytes);
   plan.collector.stage.max_records = std::max(chunk_bytes / 16, 2 * kScanMargin);
   plan.collector.stage.max_words = chunk_bytes / 6;
   plan.pieces = {.headroom_bytes = round_up(chunk_bytes / 8, 64), .piece_bytes = chunk_bytes};

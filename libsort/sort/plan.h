@@ -16,6 +16,17 @@ namespace spillway {
 
 constexpr std::size_t kThreadBytes = 192 * kKiB;  // Its stack, its heap and its io_uring.
 
+// Any decoder may have a window of one part in this many of the budget.
+constexpr std::size_t kWindowShare = 16;
+constexpr std::size_t kLongRecordShare = 32;  // Likewise, for a record beside the full ring.
+
+// The largest window that an input is known to need.
+struct WindowDemand {
+  std::uint64_t bytes = 0;
+  const Codec* codec = nullptr;
+  std::string input_name;
+};
+
 // What a particular sort needs besides its settings.
 struct Demands {
   std::size_t reserved_bytes = 0;  // Of the budget, for the rest of the process.
@@ -30,6 +41,7 @@ struct Demands {
   // Those of the inputs that are compressed, each once.
   std::vector<const Codec*> input_codecs;
   std::size_t compressed_inputs = 0;
+  WindowDemand window;
 };
 
 struct Plan {
@@ -42,7 +54,8 @@ struct Plan {
   CollectorOptions collector;
   PieceLayout pieces;
   RunFormat run;
-  DecoderOptions decoder;
+  std::size_t window_bytes = 0;    // For every codec.
+  WindowDemand long_window;        // For its codec, if it is more than that.
   std::size_t decoder_bytes = 0;   // For one input's decoder.
   std::size_t decoding_bytes = 0;  // For all that decode at once, with their buffers.
   std::size_t codec_bytes = 0;     // For one thread's spill codec.
@@ -51,6 +64,13 @@ struct Plan {
   std::size_t output_step_bytes = 0;
   std::size_t spare_descriptors = 0;  // For inputs.
 
+  [[nodiscard]] DecoderOptions decoder_options(const Codec& codec) const {
+    return {&codec == long_window.codec ? long_window.bytes : window_bytes,
+            "raise the memory budget (-S)"};
+  }
+  [[nodiscard]] std::size_t reserved_bytes() const {
+    return settings.memory_bytes.value_or(budget_bytes) - budget_bytes;
+  }
   // The memory of a RecordReader besides its chunks.
   [[nodiscard]] std::size_t reader_bytes(const PieceLayout& layout) const {
     return (settings.io_depth + 1) * layout.buffer_bytes();

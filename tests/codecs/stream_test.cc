@@ -158,21 +158,38 @@ TEST_P(EveryFormat, EmptyFilesAndTrailingBytesAreTreatedAsTheToolsDo) {
   EXPECT_EQ(accepts(stored + std::string(512, '\0') + "junk"), is_one_of(" none "));
 }
 
+TEST_P(EveryFormat, BytesAfterAWholeStreamAreCalledTrailing) {
+  if (!format.has_end_marker) return;
+  const std::string stored = encode(codec, "text\n", options);
+  for (const std::string& junk : {"\n"s, "junk"s, sample_text(500, 1)}) {
+    EXPECT_THAT(error_of(ErrorCode::corrupt, [&] { decode(codec, stored + junk); }),
+                HasSubstr("at offset " + std::to_string(stored.size()) + ": trailing bytes"));
+    EXPECT_THAT(error_of(ErrorCode::corrupt, [&] { decode(codec, stored + '\0' + junk); }),
+                HasSubstr("trailing bytes"));
+    EXPECT_THAT(error_of(ErrorCode::corrupt, [&] { decode(codec, junk); }),
+                testing::Not(HasSubstr("trailing")));
+  }
+  EXPECT_THAT(error_of(ErrorCode::corrupt, [&] { decode(codec, stored + stored.substr(0, 2)); }),
+              HasSubstr("truncated"));
+}
+
 TEST_P(EveryFormat, MagicAndBlocksDescribeTheFile) {
   const std::string stored = encode_pieces(codec, sample_text(50'000, 7), 20'000, options);
   EXPECT_EQ(guess_codec(stored.substr(0, 32)), format.has_checksums ? &codec : nullptr);
+  const bool is_one_block = codec.name == "deflate" || codec.name == "gzip" ||
+                            codec.name == "zstd" || format.label == "lz4_native";
   std::vector<std::uint64_t> sizes;
   std::uint64_t end = make_piece_encoder(codec, options)->header().size();
   for (const StoredBlock& block : blocks_of(codec, stored)) {
     sizes.push_back(block.plain_bytes);
-    if (codec.name != "bzip2" && codec.name != "deflate") {
+    if (codec.name != "bzip2" && !is_one_block) {
       EXPECT_EQ(block.offset, end);
     }
     end = block.offset + block.stored_bytes;
   }
   std::vector<std::uint64_t> expected{20'000, 20'000, 10'000};
   if (codec.name == "none") expected = {};
-  if (codec.name == "deflate") expected = {50'000};
+  if (is_one_block) expected = {50'000};
   if (codec.name == "bgzf") expected.push_back(0);
   EXPECT_EQ(sizes, expected);
 }
@@ -226,6 +243,27 @@ TEST(Limits, AWindowOverTheLimitNamesTheRemedy) {
   EXPECT_EQ(error_of(ErrorCode::limit, [&] { decode(zstd, stored, options); }),
             "cannot decode sample at offset 0: it has a zstd window of 1000000 bytes, and the "
             "limit is 500000; raise -S");
+}
+
+TEST(Limits, TheLargestWindowIsFoundWithoutDecoding) {
+  const Codec& zstd = find_codec("zstd");
+  const auto window_of = [&](const std::string& stored) {
+    ViewSource source(stored, "sample");
+    return largest_window_bytes(zstd, source);
+  };
+  const std::string small = encode(zstd, varied_bytes(400'000, 1));
+  const std::string skippable = "\x50\x2a\x4d\x18\x02\0\0\0.."s;
+  const std::string long_27 = "\x28\xb5\x2f\xfd\0\x88\x01\0\0"s;
+  EXPECT_EQ(window_of(""), 0);
+  EXPECT_EQ(window_of(small + "junk"), 400'000);
+  EXPECT_EQ(window_of(small.substr(0, 100)), 400'000);
+  EXPECT_EQ(window_of(skippable + small + long_27 + small), 1 << 27);
+  EXPECT_THAT([&] { decode(zstd, long_27, {.max_window_bytes = 1 << 26}); },
+              testing::Throws<WindowError>(testing::Property(&WindowError::window_bytes, 1 << 27)));
+  // A frame that states its size needs no more than that.
+  const std::string sized = "\x28\xb5\x2f\xfd\x80\x88\x01\0\0\0\x09\0\0x"s;
+  EXPECT_EQ(window_of(sized), 1);
+  EXPECT_EQ(decode(zstd, sized, {.max_window_bytes = 0}), "x");
 }
 
 TEST(Gzip, ReadsEveryOptionalHeaderField) {

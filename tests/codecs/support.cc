@@ -90,6 +90,7 @@ std::string encode(const Codec& codec, std::string_view plain, const EncoderOpti
 std::string encode_pieces(const Codec& codec, std::string_view plain, std::size_t piece_bytes,
                           const EncoderOptions& options) {
   const std::array encoders{make_piece_encoder(codec, options), make_piece_encoder(codec, options)};
+  if (ByteSink* const checksum = encoders[0]->start_content_checksum()) checksum->write(plain);
   std::string stored = encoders[0]->header();
   PieceSummary all;
   const auto add = [&](PieceEncoder& encoder, std::string_view piece) {
@@ -102,7 +103,7 @@ std::string encode_pieces(const Codec& codec, std::string_view plain, std::size_
     add(*encoders[at / piece_bytes % 2], plain.substr(at, piece_bytes));
     add(*encoders[0], "");
   }
-  return stored + encoders[1]->trailer(all);
+  return stored + encoders[0]->trailer(all);
 }
 
 std::string decode(Decoder& decoder, std::string_view stored, std::size_t read_bytes) {

@@ -232,6 +232,79 @@ TEST_F(SortCommand, ReadsAndWritesWhatTheCodecsOwnToolsDo) {
                           HasSubstr("standard input at offset"));
 }
 
+TEST_F(SortCommand, EveryCommandWritesOneMemberStreamOrFrame) {
+  for (const char* tool : {"python3", "zstd", "lz4"}) SPILLWAY_NEEDS(has_program(tool), tool);
+  scratch_.write("first_stream.py", R"(import bz2, sys, zlib
+reader = zlib.decompressobj(31) if sys.argv[1].endswith('gz') else bz2.BZ2Decompressor()
+sys.stdout.buffer.write(reader.decompress(open(sys.argv[1], 'rb').read()))
+sys.exit(not reader.eof or reader.unused_data != b'')
+)");
+  ok(R"sh(check() {
+      case $1 in
+        *.gz | *.bz2) python3 first_stream.py $1 >got ;;
+        *.zst) zstd -dc $1 >got; zstd -l $1 | tail -1 | grep -E '^ +1 +0 .* XXH64 ' ;;
+        *.lz4) lz4 -dc $1 >got; lz4 --list $1 | grep -E '^ +1 +LZ4Frame' ;;
+      esac
+      cmp got $2
+      [[ $1 != *.gz ]] || test "$(gzip -l $1 | awk 'NR == 2 { print $2 }')" = "$(wc -c <$2)"
+    }
+    check_with_size() {
+      check $1 $2
+      [[ $1 != *.zst ]] || zstd -lv $1 | grep -E "^Decompressed Size.*[ (]$(wc -c <$2) B"
+    }
+    : >empty; seq 5000 | sort >few; seq -w 400000 >many
+    spillway gen --kind log --bytes 2500KB -o log
+    for pair in gz:gzip bz2:bzip2 zst:zstd lz4:lz4; do
+      to=out.${pair%:*}
+      for input in empty few many; do
+        spillway sort --parallel 3 $input -o $to; check_with_size $to $input
+        spillway convert $input $to; check_with_size $to $input
+      done
+      spillway sort --parallel 3 $spill --output-codec ${pair#*:}:1 many | cat >$to; check $to many
+      spillway gen --kind log --bytes 2500KB -o $to; check_with_size $to log
+    done
+    for pair in gz:Gzip bz2:BZip2 zst:ZStandard; do
+      spillway job --input many --output job.${pair%:*} --mapper cat -D mapreduce.job.reduces=0 \
+        -D mapreduce.job.maps=1 -D mapreduce.output.fileoutputformat.compress=true \
+        -D mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress.${pair#*:}Codec
+      sed 's/$/\t/' many >pairs; check job.${pair%:*}/part-00000.${pair%:*} pairs
+    done)sh");
+}
+
+// Ranges of long lines outgrow the buffers in which they wait for the frame's checksum.
+TEST_F(SortCommand, AFramesChecksumHoldsOnManyThreadsInLittleMemory) {
+  for (const char* tool : {"zstd", "lz4"}) SPILLWAY_NEEDS(has_program(tool), tool);
+  ok(R"sh(for i in $(seq 12); do cat big; head -c 1500000 /dev/zero | tr '\0' ${i: -1}; echo; done >long
+    sort long >want
+    for codec in zstd lz4; do for memory in 32M 1G; do
+      spillway sort -S $memory -T . --parallel 4 --output-codec $codec:1 long -o out
+      $codec -dc <out | cmp want
+    done; done)sh");
+}
+
+TEST_F(SortCommand, TakesAnyZstdWindowThatFitsAndElseNamesTheBudgetThatDoes) {
+  SPILLWAY_NEEDS(has_program("zstd"), "zstd");
+  ok(R"sh(zstd -q --long=27 <sorted >27.zst; zstd -q --long=29 <sorted >29.zst
+    zstd -qc </dev/null | cat - 27.zst >later.zst
+    for input in 27.zst 29.zst later.zst; do spillway sort -S 1G $input | cmp sorted; done
+    cat 29.zst | spillway sort -S 1G | cmp sorted
+    cat 29.zst | spillway sort -S 1G --input-codec zstd | cmp sorted
+    spillway sort -S 1G -c 29.zst)sh");
+  expect_harmless_failure(
+      "spillway sort -S 128M 27.zst -o small", 2,
+      HasSubstr("'27.zst': it has a zstd window of 128 MiB; raise the memory budget (-S) to "));
+  // In the last two, no header shows the window before the sort starts.
+  ok(R"sh(zstd -q --long=24 <sorted >24.zst; zstd -qc big | cat - 24.zst >both.zst
+    follow() {
+      eval "${1/BUDGET/32M}" 2>error >out && exit 1
+      eval "${1/BUDGET/$(sed -n 's/.*(-S) to \([0-9]*\) MiB$/\1M/p' error)}" >out; cmp out sorted
+    }
+    follow 'spillway sort -S BUDGET 27.zst'
+    follow 'spillway sort -S BUDGET -m -u 27.zst 27.zst 24.zst'
+    follow 'spillway sort -S BUDGET -u < <(cat both.zst)'
+    follow 'spillway sort -S BUDGET -u big <(cat 24.zst)')sh");
+}
+
 TEST_F(SortCommand, CodecsFitTheLeastBudgetOrAreRefusedAtTheStart) {
   SPILLWAY_NEEDS(has_program("lz4"), "lz4");
   ok("lz4 -q big big.lz4; LC_ALL=en_US.UTF-8 spillway sort -S 32M big.lz4 >out; spillway sort -S "
