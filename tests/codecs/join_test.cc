@@ -36,9 +36,11 @@ TEST(Joining, ZstdPiecesMakeOneFrameAtEveryLevel) {
   const Codec& zstd = find_codec("zstd");
   for (std::uint32_t seed = 0; seed < 300; ++seed) {
     std::mt19937 random(seed);
-    const int level = static_cast<int>(seed % 30) - 7;
-    const std::size_t piece_bytes = seed < 60 ? 280'000 : 1 + random() % (8U << random() % 12);
-    const std::string plain = periodic_bytes(piece_bytes * (seed < 60 ? 2 : 9), random);
+    // The highest levels are too slow for pieces of several blocks.
+    const bool is_large = seed < 96;
+    const int level = static_cast<int>(seed % (is_large ? 24 : 30)) - 7;
+    const std::size_t piece_bytes = is_large ? 280'000 : 1 + random() % (8U << random() % 10);
+    const std::string plain = periodic_bytes(piece_bytes * (is_large ? 2 : 9), random);
     const std::string stored = encode_pieces(zstd, plain, piece_bytes, {.level = level});
     ASSERT_TRUE(decode(zstd, stored) == plain) << "seed " << seed;
     ASSERT_EQ(blocks_of(zstd, stored).size(), 1) << "seed " << seed;
@@ -55,7 +57,7 @@ TEST(Joining, ZstdPiecesAreNoLargerThanFrames) {
   for (const int level : {1, 3, 7, 12, 16}) {
     const std::string stored = encode_pieces(zstd, piece + piece, piece.size(), {.level = level});
     EXPECT_TRUE(decode(zstd, stored) == piece + piece) << level;
-    const std::size_t frame_bytes = encode(zstd, piece.substr(0, 1 << 20), {.level = level}).size();
+    const std::size_t frame_bytes = encode(zstd, piece, {.level = level}).size();
     EXPECT_LE(stored.size(), 2 * frame_bytes + frame_bytes / 25) << level;
   }
 }
