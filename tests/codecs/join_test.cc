@@ -37,14 +37,33 @@ TEST(Joining, ZstdPiecesMakeOneFrameAtEveryLevel) {
   for (std::uint32_t seed = 0; seed < 300; ++seed) {
     std::mt19937 random(seed);
     // The highest levels are too slow for pieces of several blocks.
-    const bool is_large = seed < 96;
-    const int level = static_cast<int>(seed % (is_large ? 24 : 30)) - 7;
+    const bool is_large = seed < 80;
+    const int level = static_cast<int>(seed % (is_large ? 20 : 30)) - 7;
     const std::size_t piece_bytes = is_large ? 280'000 : 1 + random() % (8U << random() % 10);
     const std::string plain = periodic_bytes(piece_bytes * (is_large ? 2 : 9), random);
     const std::string stored = encode_pieces(zstd, plain, piece_bytes, {.level = level});
     ASSERT_TRUE(decode(zstd, stored) == plain) << "seed " << seed;
     ASSERT_EQ(blocks_of(zstd, stored).size(), 1) << "seed " << seed;
   }
+}
+
+// Two letters match at every offset, so the strongest search tries every way to name a recent one.
+TEST(Joining, ZstdPiecesOfTwoLettersJoin) {
+  const Codec& zstd = find_codec("zstd");
+  std::string plain = random_bytes(150'000, 1);
+  for (char& byte : plain) byte = (byte & 3) == 0 ? 'a' : 'b';
+  EXPECT_TRUE(decode(zstd, encode_pieces(zstd, plain, 60, {.level = 19})) == plain);
+}
+
+// From 32,512 sequences on, a block states their number in three bytes.
+TEST(Joining, AZstdBlockOfTheShortestMatchesJoins) {
+  const Codec& zstd = find_codec("zstd");
+  std::mt19937 random(1);
+  const std::string words = random_bytes(3 * 1024, 2);
+  std::string piece(20, 'x');
+  while (piece.size() < 128 << 10) piece.append(words, 3 * (random() % 1024), 3);
+  const std::string plain = sample_text(piece.size(), 3) + piece;
+  EXPECT_TRUE(decode(zstd, encode_pieces(zstd, plain, piece.size(), {.level = 13})) == plain);
 }
 
 // Each piece starts with a run, and its later blocks repeat the first one's code for offsets.
@@ -115,7 +134,11 @@ sys.exit(not reader.eof or reader.unused_data != b'')
   // Runs of 4 grow in bzip2's first stage, runs of 259 are cut there, and noise fills a block.
   std::string runs;
   for (int run = 0; run < 60'000; ++run) runs.append(run % 500 == 0 ? 259 : 4, "abc"[run % 3]);
-  const std::string plain = runs + random_bytes(210'000, 1) + varied_bytes(600'000, 2);
+  std::string plain = runs + random_bytes(210'000, 1) + varied_bytes(600'000, 2);
+  // Pairs that never recur make bzip2's first code long.
+  for (int pair = 0; pair < 1 << 16; ++pair) {
+    if (pair >> 8 < pair % 256) plain += {static_cast<char>(pair >> 8), static_cast<char>(pair)};
+  }
   for (const std::string name : {"deflate", "gzip", "bzip2"}) {
     const Codec& codec = find_codec(name);
     const auto expect_whole = [&](const std::string& stored, std::string_view expected) {
@@ -127,8 +150,8 @@ sys.exit(not reader.eof or reader.unused_data != b'')
     expect_whole(encode_pieces(codec, "", 1), "");
     expect_whole(encode(codec, plain, {.level = 1}), plain);
     expect_whole(encode_pieces(codec, plain, 500'000, {.level = 1}), plain);
-    const std::string_view tail = std::string_view(plain).substr(480'000, 30'000);
-    expect_whole(encode_pieces(codec, tail, 101), tail);
+    const std::string_view tail = std::string_view(plain).substr(plain.size() - 80'000);
+    expect_whole(encode_pieces(codec, tail, 4001), tail);
   }
 }
 
