@@ -17,6 +17,10 @@ class FileSink final : public ByteSink {
   // As OutputFile::reserve().
   void reserve(std::uint64_t size) { output_.reserve(size); }
   void write(std::string_view bytes) override;
+  // False for a pipe and the like.
+  [[nodiscard]] bool can_overwrite() const { return output_.start().has_value(); }
+  // Replaces as many of the first bytes that were written.
+  void overwrite_start(std::string_view bytes);
   // Returns once everything is written, so that a full disk shows before anything is published.
   void flush();
   void commit();
@@ -30,6 +34,7 @@ class FileSink final : public ByteSink {
  private:
   void write_buffer();
 
+  IoQueue& queue_;
   OutputFile output_;
   std::uint64_t written_bytes_ = 0;
   std::size_t buffered_bytes_ = 0;
