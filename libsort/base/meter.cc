@@ -1,5 +1,7 @@
 #include "libsort/base/meter.h"
 
+#include <spillway/codec.h>
+
 #include "libsort/base/machine.h"
 
 namespace spillway {
@@ -7,9 +9,11 @@ namespace spillway {
 void Meter::begin_phase(std::string_view name, std::uint64_t total_bytes) {
   const std::lock_guard lock(mutex_);
   const double cpu_seconds = process_cpu_seconds();
+  const double chain_seconds = chain.end_phase();
   if (!phase_.empty()) {
-    phases_.push_back(
-        {std::string(phase_), phase_watch_.seconds(), cpu_seconds - phase_cpu_start_});
+    const double work_seconds = cpu_seconds - phase_cpu_start_;
+    phases_.push_back({std::string(phase_), phase_watch_.seconds(), work_seconds,
+                       std::min(chain_seconds, work_seconds)});
   }
   recorder.switch_to(0, name);
   phase_ = name;
@@ -54,6 +58,16 @@ void Meter::report(Stats& stats) const {
       {"FILE_BYTES_READ", temp_bytes_read},
       {"FILE_BYTES_WRITTEN", temp_bytes_written},
   };
+  const Codec* const codec = codec_with_id(storage.spill_codec_id);
+  stats.storage = {.direct_input_bytes = storage.direct_input_bytes,
+                   .direct_spill_bytes = storage.direct_spill_bytes,
+                   .direct_output_bytes = storage.direct_output_bytes,
+                   .compressed_spill_bytes = storage.compressed_spill_bytes,
+                   .spill_codec = std::string(codec != nullptr ? codec->name : "program"),
+                   .compression_cause = storage.compression_cause.load(),
+                   .ring_requests = storage.ring_requests,
+                   .ring_submissions = storage.ring_submissions,
+                   .registered_requests = storage.registered_requests};
   stats.timeline = recorder.timeline();
   stats.peak_temp_bytes = peak_temp_bytes_;
   const std::lock_guard lock(mutex_);

@@ -11,6 +11,7 @@
 
 #include <spillway/stats.h>
 
+#include "libsort/base/chain_meter.h"
 #include "libsort/base/timeline.h"
 
 namespace spillway {
@@ -51,6 +52,7 @@ class Meter {
   void report(Stats& stats) const;
 
   TimelineRecorder recorder;
+  ChainMeter chain;
 
   Counter input_records = 0;
   Counter input_bytes = 0;
@@ -61,6 +63,19 @@ class Meter {
   Counter temp_bytes_read = 0;
   Counter output_records = 0;
   Counter output_bytes = 0;
+
+  // As in StorageStats.
+  struct {
+    Counter direct_input_bytes = 0;
+    Counter direct_spill_bytes = 0;
+    Counter direct_output_bytes = 0;
+    Counter compressed_spill_bytes = 0;
+    Counter ring_requests = 0;
+    Counter ring_submissions = 0;
+    Counter registered_requests = 0;
+    std::atomic<const char*> compression_cause = "";
+    std::atomic<std::uint8_t> spill_codec_id = 0;
+  } storage;
 
  private:
   ProgressObserver observer_;

@@ -46,6 +46,13 @@ bool parse_flag(std::string_view text, bool& value) {
   return true;
 }
 
+bool parse_flag_or_auto(std::string_view text, bool& always, bool& when_needed) {
+  const bool automatic = equal_ignoring_case(text, "auto");
+  if (!parse_flag(automatic ? "false" : text, always)) return false;
+  when_needed = automatic || always;
+  return true;
+}
+
 template <typename T>
 std::string print(const std::optional<T>& value) {
   if (!value) return "auto";
@@ -58,6 +65,10 @@ std::string print_size(const std::optional<std::size_t>& bytes, std::size_t unit
 }
 
 std::string print_flag(bool value) { return value ? "true" : "false"; }
+
+std::string print_flag_or_auto(bool always, bool when_needed) {
+  return !always && when_needed ? "auto" : print_flag(always);
+}
 
 using Text = std::string_view;
 
@@ -83,9 +94,10 @@ constexpr SettingInfo kTable[] = {
        return parse_or_auto<std::size_t>(text, 2, 1'000'000, s.merge_factor);
      },
      [](const Settings& s) { return print(s.merge_factor); }},
-    {"mapreduce.map.output.compress", "mapred.compress.map.output", "true or false", "false",
-     "Compress spills.", [](Settings& s, Text text) { return parse_flag(text, s.compress_spills); },
-     [](const Settings& s) { return print_flag(s.compress_spills); }},
+    {"mapreduce.map.output.compress", "mapred.compress.map.output", "true, false or auto", "auto",
+     "Compress spills. auto does so with LZ4 or zstd once the disk is too slow or too small.",
+     [](Settings& s, Text text) { return parse_flag_or_auto(text, s.compress_spills, s.may_compress_spills); },
+     [](const Settings& s) { return print_flag_or_auto(s.compress_spills, s.may_compress_spills); }},
     {"mapreduce.map.output.compress.codec", "mapred.map.output.compression.codec",
      "a codec's name or Hadoop class", "deflate", "The codec for compressed spills.",
      [](Settings& s, Text text) {
@@ -101,10 +113,10 @@ constexpr SettingInfo kTable[] = {
      "Size of a spill's blocks in KiB, rounded up to a multiple of 4.",
      [](Settings& s, Text text) { return parse_size(text, kKiB, 4, 16384, s.spill_block_bytes); },
      [](const Settings& s) { return print_size(s.spill_block_bytes, kKiB); }},
-    {"spillway.spill.direct", "", "true or false", "false",
-     "Bypass the page cache for spills, where the file system allows it.",
-     [](Settings& s, Text text) { return parse_flag(text, s.direct_spills); },
-     [](const Settings& s) { return print_flag(s.direct_spills); }},
+    {"spillway.spill.direct", "", "true, false or auto", "auto",
+     "Bypass the page cache for spills, where the file system allows it. auto does so once they would not fit in free memory. Unless it is false, such an input or output bypasses the cache too.",
+     [](Settings& s, Text text) { return parse_flag_or_auto(text, s.direct_spills, s.may_bypass_cache); },
+     [](const Settings& s) { return print_flag_or_auto(s.direct_spills, s.may_bypass_cache); }},
     {"spillway.io", "", "uring or sync", "uring",
      "The I/O back end. sync is also taken where io_uring is forbidden.",
      [](Settings& s, Text text) {
@@ -114,7 +126,7 @@ constexpr SettingInfo kTable[] = {
      },
      [](const Settings& s) { return std::string(s.io == IoBackend::uring ? "uring" : "sync"); }},
     {"spillway.io.depth", "", "1 to 64", "2",
-     "Buffers for each stream that is read ahead or written behind.",
+     "Buffers for each stream that is read ahead or written behind. A buffer of a direct stream is a thirty-second of the memory budget, up to 4 MiB.",
      [](Settings& s, Text text) { return parse_number(text, 1U, 64U, s.io_depth); },
      [](const Settings& s) { return std::to_string(s.io_depth); }},
     {"spillway.timeline", "", "true or false", "false",

@@ -13,22 +13,24 @@ struct Stopped : std::exception {};
 
 }  // namespace
 
-// A pool may run a task after the team is gone, so its tasks come in through this.
-struct Team::Door {
-  std::shared_mutex mutex;  // Shared by those who are inside.
-  bool is_open = true;
+// A pool may run a task after the team is gone, so its tasks look at this first.
+struct Team::PoolGuard {
+  std::shared_mutex mutex;  // Shared by those that are working.
+  bool team_exists = true;
   std::atomic<std::thread::id> submitter;
 };
 
-Team::Team(unsigned size, ThreadPool* pool)
-    : size_(size), pool_(pool), door_(pool ? std::make_shared<Door>() : nullptr) {
-  for (unsigned member = size - 1; member > 0; --member) unhired_.push_back(member);
+Team::Team(unsigned size, ThreadPool* pool, ChainMeter* meter)
+    : size_(size),
+      pool_(pool),
+      pool_guard_(pool ? std::make_shared<PoolGuard>() : nullptr),
+      monitor_(meter, ChainMeter::Section::team) {
+  for (unsigned member = size - 1; member > 0; --member) unstarted_.push_back(member);
 }
 
 void Team::enqueue(std::deque<Task>& tasks, Task task) {
   tasks.push_back(std::move(task));
-  hire();
-  notify();
+  start_workers();
 }
 
 bool Team::run_one(Lock& lock, std::deque<Task>& tasks, unsigned member) {
@@ -43,12 +45,11 @@ void Team::run(unsigned width, const Task& task) {
   Lock held = lock();
   throw_if_failed();
   shared_task_ = &task;
-  vacancies_ = width - 1;
-  hire();
-  notify();
+  shares_left_ = width - 1;
+  start_workers();
   attempt(held, task, 0);
-  vacancies_ = 0;
-  changed_.wait(held, [&] { return running_ == 0; });
+  shares_left_ = 0;
+  monitor_.wait(held, [&] { return shares_running_ == 0; });
   throw_if_failed();
 }
 
@@ -61,14 +62,12 @@ void Team::fail(const Lock& /*lock*/, std::exception_ptr failure) {
   if (failed_) return;
   failure_ = std::move(failure);
   failed_.store(true, std::memory_order_release);
-  notify();
 }
 
-void Team::dismiss() {
+void Team::join() {
   {
     const Lock held = lock();
-    is_dismissed_ = true;
-    notify();
+    is_joining_ = true;
   }
   for (std::thread& thread : threads_) thread.join();
   threads_.clear();
@@ -76,24 +75,28 @@ void Team::dismiss() {
 
 void Team::stop() noexcept {
   fail(std::make_exception_ptr(Stopped()));
-  dismiss();
-  if (door_) {
-    const std::lock_guard closing(door_->mutex);
-    door_->is_open = false;
+  join();
+  if (pool_guard_) {
+    const std::lock_guard closing(pool_guard_->mutex);
+    pool_guard_->team_exists = false;
   }
   const Lock held = lock();
-  for (std::deque<Task>* tasks : {&posted_, &errands_, &chores_}) tasks->clear();
+  for (std::deque<Task>* tasks : {&tasks_, &short_tasks_, &blocking_tasks_}) tasks->clear();
 }
 
-void Team::hire() {
-  const std::size_t wanted = busy_ + posted_.size() + errands_.size() + chores_.size() + vacancies_;
+std::size_t Team::waiting_tasks() const {
+  return tasks_.size() + short_tasks_.size() + blocking_tasks_.size() + shares_left_;
+}
+
+void Team::start_workers() {
+  const std::size_t wanted = std::min<std::size_t>(busy_workers_ + waiting_tasks(), size_ - 1);
   try {
-    for (; !failed_ && !is_dismissed_ && !unhired_.empty() && size_ - 1 - unhired_.size() < wanted;
-         unhired_.pop_back()) {
+    for (; !failed_ && !is_joining_ && size_ - 1 - unstarted_.size() < wanted;
+         unstarted_.pop_back()) {
       if (pool_ != nullptr) {
-        hire_from_pool(unhired_.back());
+        start_in_pool(unstarted_.back());
       } else {
-        threads_.emplace_back(&Team::work, this, unhired_.back());
+        threads_.emplace_back(&Team::work, this, unstarted_.back());
       }
     }
   } catch (const std::exception&) {
@@ -101,14 +104,14 @@ void Team::hire() {
   }
 }
 
-void Team::hire_from_pool(unsigned member) {
-  door_->submitter = std::this_thread::get_id();
-  const AtExit submitted([&] { door_->submitter = std::thread::id(); });
-  pool_->submit([this, member, door = door_] {
+void Team::start_in_pool(unsigned member) {
+  pool_guard_->submitter = std::this_thread::get_id();
+  const AtExit submitted([&] { pool_guard_->submitter = std::thread::id(); });
+  pool_->submit([this, member, guard = pool_guard_] {
     // A pool that runs it within submit() has no thread to spare, and this one holds the lock.
-    if (door->submitter == std::this_thread::get_id()) return;
-    const std::shared_lock inside(door->mutex);
-    if (door->is_open) work(member);
+    if (guard->submitter == std::this_thread::get_id()) return;
+    const std::shared_lock working(guard->mutex);
+    if (guard->team_exists) work(member);
   });
 }
 
@@ -116,23 +119,23 @@ void Team::hire_from_pool(unsigned member) {
 void Team::work(unsigned member) {
   Lock held = lock();
   while (!failed_) {
-    ++busy_;
-    const bool worked = help(held, member) || fill_vacancy(held, member) ||
-                        run_one(held, errands_, member) || run_one(held, chores_, member);
-    --busy_;
+    ++busy_workers_;
+    const bool worked = help(held, member) || run_shared_task(held, member) ||
+                        run_one(held, short_tasks_, member) ||
+                        run_one(held, blocking_tasks_, member);
+    --busy_workers_;
     if (worked) continue;
-    if (pool_ != nullptr || is_dismissed_) return unhired_.push_back(member);
-    changed_.wait(held);
+    if (pool_ != nullptr || is_joining_) return unstarted_.push_back(member);
+    monitor_.wait(held, [&] { return failed_ || is_joining_ || waiting_tasks() > 0; });
   }
 }
 
-bool Team::fill_vacancy(Lock& lock, unsigned member) {
-  if (vacancies_ == 0) return false;
-  --vacancies_;
-  ++running_;
+bool Team::run_shared_task(Lock& lock, unsigned member) {
+  if (shares_left_ == 0) return false;
+  --shares_left_;
+  ++shares_running_;
   attempt(lock, *shared_task_, member);
-  --running_;
-  notify();
+  --shares_running_;
   return true;
 }
 

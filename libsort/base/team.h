@@ -3,68 +3,67 @@
 // A team of N is the calling thread, member 0, and up to N - 1 threads that start when there is
 // first work for them. No member has a fixed role: one that would otherwise wait for a spill joins
 // in it. So N threads keep N cores busy in every phase and never use more, and a team of one works
-// by the same code. Further threads may join in as guests, under numbers from N up.
+// by the same code. Threads that add records may take part too, under numbers from N up.
 //
-// The team's lock guards all state through which members coordinate. They meet once per batch of
-// thousands of records, so one lock is enough, and every wait ends when any member fails.
+// The team's lock guards its tasks and the order in which members take turns, and a wait under it
+// ends when any member fails. Merges and the spill store have locks of their own.
 #pragma once
 
 #include <spillway/host.h>
 
 #include <atomic>
-#include <condition_variable>
 #include <deque>
 #include <exception>
 #include <functional>
-#include <mutex>
 #include <thread>
 #include <vector>
+
+#include "libsort/base/monitor.h"
 
 namespace spillway {
 
 class Team {
  public:
-  using Lock = std::unique_lock<std::mutex>;
+  using Lock = Monitor::Lock;
   using Task = std::function<void(unsigned member)>;
 
   static constexpr unsigned kMostMembers = 256;
 
-  // Borrows `pool`. Without one it starts its own threads.
-  explicit Team(unsigned size, ThreadPool* pool = nullptr);
+  // Borrows both. Without a pool it starts its own threads.
+  explicit Team(unsigned size, ThreadPool* pool = nullptr, ChainMeter* meter = nullptr);
   Team(const Team&) = delete;
   Team& operator=(const Team&) = delete;
   ~Team() { stop(); }
 
   [[nodiscard]] unsigned size() const { return size_; }
-  [[nodiscard]] Lock lock() const { return Lock(mutex_); }
-
-  // Call it after changing anything that a member may be waiting for.
-  void notify() { changed_.notify_all(); }
+  [[nodiscard]] Lock lock() const { return Lock(monitor_); }
 
   // Queues `task` for an idle member, or for one that helps while it waits.
-  void post(const Lock& /*lock*/, Task task) { enqueue(posted_, std::move(task)); }
+  void post(const Lock& /*lock*/, Task task) { enqueue(tasks_, std::move(task)); }
 
-  // Queues a task so short that even a member with work in hand may run it while it waits.
-  // Errands must not rely on the member's number.
-  void post_errand(const Lock& /*lock*/, Task task) { enqueue(errands_, std::move(task)); }
+  // Queues a task so short that even a member with work in hand may run it while it waits. It must
+  // not rely on the member's number.
+  void post_short(const Lock& /*lock*/, Task task) { enqueue(short_tasks_, std::move(task)); }
 
-  // Queues a task that may wait for others, and so is only for a member with nothing in hand.
-  void post_chore(const Lock& /*lock*/, Task task) { enqueue(chores_, std::move(task)); }
+  // Queues a task that may wait for others, and so is only for an idle member.
+  void post_blocking(const Lock& /*lock*/, Task task) { enqueue(blocking_tasks_, std::move(task)); }
 
-  // Runs one posted task, unlocked. Returns false if there is none.
-  bool help(Lock& lock, unsigned member) { return run_one(lock, posted_, member); }
+  // Runs one task from post(), unlocked. Returns false if there is none.
+  bool help(Lock& lock, unsigned member) { return run_one(lock, tasks_, member); }
 
   // Member 0 only. Runs `task` here and on up to `width` - 1 members as they fall idle, and returns
   // when all that began have ended. Some may never begin, so each must go on until no work is left.
   void run(unsigned width, const Task& task);
 
-  // Waits for done(), running errands, and posted tasks whenever may_help(). Both are called under
-  // the lock.
+  // Waits for done(), running short tasks, and others whenever may_help(). Both are conditions as
+  // Monitor::wait() takes them.
   template <typename Done, typename MayHelp>
   void wait(Lock& lock, unsigned member, Done done, MayHelp may_help) {
     for (throw_if_failed(); !done(); throw_if_failed()) {
-      if (may_help() && help(lock, member)) continue;
-      if (!run_one(lock, errands_, member)) changed_.wait(lock);
+      if ((may_help() && help(lock, member)) || run_one(lock, short_tasks_, member)) continue;
+      monitor_.wait(lock, [&] {
+        return failed_ || done() || !short_tasks_.empty() || (!tasks_.empty() && may_help());
+      });
     }
   }
   template <typename Done>
@@ -73,13 +72,13 @@ class Team {
   }
   template <typename Done>
   void wait(Lock& lock, Done done) {
-    changed_.wait(lock, [&] { return failed_ || done(); });
+    monitor_.wait(lock, [&] { return failed_ || done(); });
     throw_if_failed();
   }
 
-  // For any member that has posted errands and needs the result of one.
+  // For any member that has posted short tasks and needs the result of one.
   template <typename Done>
-  void await_errand(Done done) {
+  void await_short(Done done) {
     Lock held = lock();
     wait(held, 0, done, [] { return false; });
   }
@@ -103,40 +102,40 @@ class Team {
     }
   }
 
-  // Member 0 only. Joins the threads once they are idle, and hires no more.
-  void dismiss();
+  // Member 0 only. Joins the threads once they are idle, and starts no more.
+  void join();
 
   // Abandons all tasks and joins the threads. The owner calls it before destroying what they use.
   void stop() noexcept;
 
  private:
-  struct Door;
+  struct PoolGuard;
 
   void enqueue(std::deque<Task>& tasks, Task task);
   bool run_one(Lock& lock, std::deque<Task>& tasks, unsigned member);
-  bool fill_vacancy(Lock& lock, unsigned member);
-  void hire();
-  void hire_from_pool(unsigned member);
+  bool run_shared_task(Lock& lock, unsigned member);
+  [[nodiscard]] std::size_t waiting_tasks() const;
+  void start_workers();
+  void start_in_pool(unsigned member);
   void work(unsigned member);
   void attempt(Lock& lock, const Task& task, unsigned member);
   void fail(const Lock& lock, std::exception_ptr failure);
 
   const unsigned size_;
   ThreadPool* const pool_;
-  const std::shared_ptr<Door> door_;
-  mutable std::mutex mutex_;
-  std::condition_variable changed_;
+  const std::shared_ptr<PoolGuard> pool_guard_;
+  mutable Monitor monitor_;
   std::vector<std::thread> threads_;
-  std::vector<unsigned> unhired_;  // The numbers of members that have no thread.
-  bool is_dismissed_ = false;
-  unsigned busy_ = 0;  // Hired members that are running a task.
+  std::vector<unsigned> unstarted_;  // The numbers of members that have no thread.
+  bool is_joining_ = false;
+  unsigned busy_workers_ = 0;
 
-  std::deque<Task> posted_;
-  std::deque<Task> errands_;
-  std::deque<Task> chores_;
+  std::deque<Task> tasks_;
+  std::deque<Task> short_tasks_;
+  std::deque<Task> blocking_tasks_;
   const Task* shared_task_ = nullptr;  // That of run().
-  unsigned vacancies_ = 0;             // Members that may still join in it.
-  unsigned running_ = 0;               // Members that have, and are not done.
+  unsigned shares_left_ = 0;           // How many members may still begin it.
+  unsigned shares_running_ = 0;
 
   std::exception_ptr failure_;  // Written once, before failed_.
   std::atomic<bool> failed_ = false;

@@ -81,7 +81,6 @@ bool Collector::take_chunk(Producer& producer, bool may_load_it) {
     await_long_reader(lock, member);
     long_reader_.reset();
     *lane = {.reader = lane->reader, .ended = !has_chunk};
-    team_.notify();
   }
   producer.ticket = next_ticket_++;
   ++chunks_in_hand_;
@@ -156,7 +155,6 @@ void Collector::await_turn(Team::Lock& lock, unsigned member, std::uint64_t tick
 
 void Collector::pass_turn() {
   ++turn_;
-  team_.notify();
 }
 
 // Moves the stage's records into the ring, in several parts if a threshold or the end of the ring
@@ -245,7 +243,6 @@ void Collector::await_spill(Team::Lock& lock, unsigned member, bool is_blocked) 
   const Stopwatch watch;
   const Activity idle(meter_.recorder, member, "");
   stalled_ = true;
-  team_.notify();
   team_.help_until(lock, member, [&] { return !ring_.is_spilling(); });
   stalled_ = false;
   if (!is_blocked) return;

@@ -40,7 +40,7 @@ void Collector::submit(std::unique_ptr<AddedChunk> chunk, unsigned member) {
     while (queued_.size() > most_queued) collect_oldest(lock, member);
     if (waiting_chores_ >= queued_.size()) return;
     ++waiting_chores_;
-    team_.post_chore(lock, [this](unsigned idle_member) {
+    team_.post_blocking(lock, [this](unsigned idle_member) {
       Team::Lock held = team_.lock();
       --waiting_chores_;
       if (!queued_.empty()) collect_oldest(held, idle_member);

@@ -91,17 +91,16 @@ class RangeDecoded final : public ByteSource {
     range->ready = false;
     ranges_.push_back(range);
     Team& team = *options_.team;
-    team.post_errand(team.lock(), [&team, range, start = next_start_](unsigned /*member*/) {
+    team.post_short(team.lock(), [&team, range, start = next_start_](unsigned /*member*/) {
       range->decode(start);
       const Team::Lock lock = team.lock();
       range->ready = true;
-      team.notify();
     });
     next_start_ += range_bytes_;
   }
 
   Range& await(Range& range) const {
-    options_.team->await_errand([&] { return range.ready; });
+    options_.team->await_short([&] { return range.ready; });
     return range;
   }
 

@@ -1,6 +1,8 @@
 #include "libsort/io/file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -8,6 +10,7 @@
 #include <system_error>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/pages.h"
 
 namespace spillway {
 
@@ -63,6 +66,17 @@ void File::seek(std::uint64_t position) const {
   }
 }
 
+bool File::set_direct(bool direct) const {
+  const int flags = fcntl(fd_, F_GETFL);
+  return fcntl(fd_, F_SETFL, direct ? flags | O_DIRECT : flags & ~O_DIRECT) == 0;
+}
+
+bool File::is_in_memory() const {
+  struct statfs system {};
+  return fstatfs(fd_, &system) == 0 &&
+         (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
+}
+
 void File::widen_pipe() const {
   constexpr int kMostForUnprivileged = 1 << 20;
   fcntl(fd_, F_SETPIPE_SZ, kMostForUnprivileged);
@@ -103,6 +117,16 @@ Error File::failure(const std::string& action, int error_number) const {
   }
   return {ErrorCode::no_space, action + ": " + std::generic_category().message(error_number) +
                                    "; " + full_disk_remedy_()};
+}
+
+bool try_direct_writes(const File& file, std::uint64_t unused_offset) {
+  const Pages zeros(kDirectAlignment);
+  if (!file.set_direct(true)) return false;
+  if (pwrite(file.fd(), zeros.data(), zeros.size(), static_cast<off_t>(unused_offset)) > 0) {
+    return true;
+  }
+  std::ignore = file.set_direct(false);
+  return false;
 }
 
 Error shrank_error(const File& file, std::uint64_t offset) {

@@ -14,6 +14,9 @@
 
 namespace spillway {
 
+// Offsets, sizes and addresses that are multiples of this suit direct I/O on any common device.
+constexpr std::size_t kDirectAlignment = 4096;
+
 class File {
  public:
   File() = default;
@@ -42,6 +45,11 @@ class File {
   // append. A redirected standard stream need not stand at 0.
   [[nodiscard]] std::optional<std::uint64_t> position() const;
   void seek(std::uint64_t position) const;
+
+  // Sets or clears O_DIRECT, for all who share the open file. Returns false if it is refused.
+  [[nodiscard]] bool set_direct(bool direct) const;
+  // Whether its bytes live in the page cache alone, as on tmpfs.
+  [[nodiscard]] bool is_in_memory() const;
 
   // Makes a pipe hold more, so that its two ends wait for each other less. Ignored by other files.
   void widen_pipe() const;
@@ -74,6 +82,10 @@ class File {
 
 // For an input that ended before the size that it had when it was opened.
 Error shrank_error(const File& file, std::uint64_t offset);
+
+// Sets O_DIRECT on a file that is being written, and tries it by writing zeros at `unused_offset`:
+// some file systems accept the flag and refuse the first transfer. Returns whether it stays set.
+bool try_direct_writes(const File& file, std::uint64_t unused_offset);
 
 inline bool same_file(const struct stat& a, const struct stat& b) {
   return a.st_dev == b.st_dev && a.st_ino == b.st_ino;

@@ -11,6 +11,32 @@
 
 namespace spillway {
 
+bool TransferState::advance(std::int64_t result) noexcept {
+  if (result > 0) {
+    if (rest_.writes && rest_.offset != kStreamOffset) file_->note_written(rest_.offset, result);
+    moved_bytes_ += result;
+    rest_.data += result;
+    rest_.size -= result;
+    if (rest_.offset != kStreamOffset) rest_.offset += result;
+    return rest_.size > 0;
+  }
+  if (result == -EAGAIN) {  // Another process has made a shared pipe non-blocking.
+    pollfd readiness{.fd = rest_.fd, .events = static_cast<short>(rest_.writes ? POLLOUT : POLLIN)};
+    poll(&readiness, 1, -1);
+    return true;
+  }
+  if (result == -EINTR || result == -ECANCELED) return true;  // Its submitter may have exited.
+  error_number_ = result == 0 && rest_.writes ? ENOSPC : static_cast<int>(-result);
+  return false;
+}
+
+void TransferState::throw_if_failed() const {
+  if (!has_failed()) return;
+  std::string action = (rest_.writes ? "cannot write " : "cannot read ") + file_->name();
+  if (rest_.offset != kStreamOffset) action += " at offset " + std::to_string(rest_.offset);
+  throw file_->failure(action, error_number_);
+}
+
 void Transfer::start_read(const File& file, std::span<char> into, std::uint64_t offset) {
   start(file, {false, file.fd(), into.data(), into.size(), offset, this});
 }
@@ -21,35 +47,18 @@ void Transfer::start_write(const File& file, std::string_view bytes, std::uint64
 
 void Transfer::start(const File& file, const IoQueue::Request& request) {
   assert(!pending_);
-  file_ = &file;
-  rest_ = request;
-  moved_bytes_ = 0;
-  error_number_ = 0;
-  if (rest_.size == 0) return;
-  queue_.submit(rest_);
+  state_ = {file, request};
+  if (request.size == 0) return;
+  queue_.submit(request);
   pending_ = true;
 }
 
 void Transfer::complete(std::int64_t result) noexcept {
-  if (result > 0) {
-    if (rest_.writes && rest_.offset != kStreamOffset) file_->note_written(rest_.offset, result);
-    moved_bytes_ += result;
-    rest_.data += result;
-    rest_.size -= result;
-    if (rest_.offset != kStreamOffset) rest_.offset += result;
-    pending_ = rest_.size > 0;
-  } else if (result == -EAGAIN) {  // Another process has made a shared pipe non-blocking.
-    pollfd readiness{.fd = rest_.fd, .events = static_cast<short>(rest_.writes ? POLLOUT : POLLIN)};
-    poll(&readiness, 1, -1);
-  } else if (result != -EINTR && result != -ECANCELED) {  // Cancelled: its submitter has exited.
-    error_number_ = result == 0 && rest_.writes ? ENOSPC : static_cast<int>(-result);
-    pending_ = false;
-  }
   try {
-    if (pending_) queue_.submit(rest_);
+    pending_ = state_.advance(result);
+    if (pending_) queue_.submit(state_.rest());
   } catch (...) {  // This may be the wait of another transfer, or a destructor.
-    error_number_ = EIO;
-    pending_ = false;
+    pending_ = state_.advance(-EIO);
   }
 }
 
@@ -62,10 +71,8 @@ void Transfer::settle() noexcept {
 
 std::size_t Transfer::wait() {
   settle();
-  if (error_number_ == 0) return moved_bytes_;
-  std::string action = (rest_.writes ? "cannot write " : "cannot read ") + file_->name();
-  if (rest_.offset != kStreamOffset) action += " at offset " + std::to_string(rest_.offset);
-  throw file_->failure(action, std::exchange(error_number_, 0));
+  if (state_.has_failed()) std::exchange(state_, {}).throw_if_failed();
+  return state_.moved_bytes();
 }
 
 std::size_t read_fully(IoQueue& queue, const File& file, std::span<char> into,

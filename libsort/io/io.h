@@ -25,6 +25,35 @@ IoQueue& plain_queue();
 // Whether this process may use io_uring. Finding out costs a ring.
 bool uring_is_available();
 
+// The kernel moves a little less than 2 GiB in one call.
+constexpr std::size_t kMostBytesPerCall = std::size_t{1} << 30;
+
+// Carries out `request` with a plain system call.
+IoQueue::Completion perform(const IoQueue::Request& request) noexcept;
+
+// How far a read or a write has come.
+class TransferState {
+ public:
+  TransferState() = default;
+  TransferState(const File& file, const IoQueue::Request& request) : file_(&file), rest_(request) {}
+
+  // What has not been moved yet.
+  [[nodiscard]] const IoQueue::Request& rest() const { return rest_; }
+  [[nodiscard]] std::size_t moved_bytes() const { return moved_bytes_; }
+
+  // Takes the result of one system call. Returns true if rest() is to be submitted again.
+  bool advance(std::int64_t result) noexcept;
+
+  [[nodiscard]] bool has_failed() const { return error_number_ != 0; }
+  void throw_if_failed() const;
+
+ private:
+  const File* file_ = nullptr;
+  IoQueue::Request rest_;
+  std::size_t moved_bytes_ = 0;
+  int error_number_ = 0;
+};
+
 // One read or write at a time, carried through to its end. The bytes and the file must stay
 // until wait() or the destructor has returned: the kernel may be using them.
 class Transfer {
@@ -47,10 +76,7 @@ class Transfer {
   void complete(std::int64_t result) noexcept;
 
   IoQueue& queue_;
-  const File* file_ = nullptr;
-  IoQueue::Request rest_;  // What has not been moved yet.
-  std::size_t moved_bytes_ = 0;
-  int error_number_ = 0;
+  TransferState state_;
   bool pending_ = false;
 };
 

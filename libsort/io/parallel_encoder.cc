@@ -52,12 +52,11 @@ void ParallelEncoder::finish() {
 
 void ParallelEncoder::start_filled() {
   started_.push_back(filling_);
-  team_.post_errand(team_.lock(), [&team = team_, piece = filling_](unsigned /*member*/) {
+  team_.post_short(team_.lock(), [&team = team_, piece = filling_](unsigned /*member*/) {
     const PieceSummary result = piece->encoder->encode(
         {piece->plain.data(), piece->size}, {piece->stored.data(), piece->stored.size()});
     const Team::Lock lock = team.lock();
     piece->result = result;
-    team.notify();
   });
 }
 
@@ -65,7 +64,7 @@ void ParallelEncoder::start_filled() {
 std::shared_ptr<ParallelEncoder::Piece> ParallelEncoder::pass_on_oldest() {
   std::shared_ptr<Piece> piece = std::move(started_.front());
   started_.pop_front();
-  team_.await_errand([&] { return piece->result.has_value(); });
+  team_.await_short([&] { return piece->result.has_value(); });
   sink_.write({piece->stored.data(), piece->result->stored_bytes});
   passed_on_.append(*piece->result);
   piece->result.reset();

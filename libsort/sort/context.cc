@@ -16,7 +16,7 @@ Context::Context(Plan its_plan, const Hooks& hooks)
 }
 
 void Context::release() {
-  team.dismiss();
+  team.join();
   for (Workspace& workspace : workspaces_) workspace = {};
   temp.close();
 }

@@ -103,7 +103,6 @@ void MergeAhead::fill_next() {
   fill(lane);
   lock.lock();
   lane.is_ready = true;
-  context_.team.notify();
 }
 
 void MergeAhead::fill(Lane& lane) const {

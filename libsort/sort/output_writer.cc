@@ -91,7 +91,6 @@ class Outlet {
   void pass_turn() const {
     const Team::Lock lock = to_.context.team.lock();
     ++to_.turn;
-    to_.context.team.notify();
   }
 
   Destination& to_;

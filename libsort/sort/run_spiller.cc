@@ -69,7 +69,6 @@ bool RunSpiller::renew_leaders(Spill& spill, unsigned member) {
   const Team::Lock lock = context_.team.lock();
   if (cutoff) cutoff_ = cutoff;
   spill.done();
-  context_.team.notify();
   return true;
 }
 
@@ -87,7 +86,6 @@ void RunSpiller::work(Spill& spill, unsigned member) {
          {extent.records, extent.bytes, 0, spill.trigger, spill.watch.seconds()});
   if (maker.cutoff()) cutoff_ = maker.cutoff();
   if (spill.done) spill.done();
-  context_.team.notify();
 }
 
 void RunSpiller::write_leaders(unsigned member) {

@@ -14,20 +14,14 @@
 #include <vector>
 
 #include "libsort/base/pages.h"
-#include "libsort/io/temp_space.h"
 #include "libsort/keys/key_prefix.h"
 #include "libsort/records/schema.h"
+#include "libsort/spill/spill_file.h"
 
 namespace spillway {
 
 constexpr std::uint8_t kRunVersion = 1;
 constexpr std::uint8_t kProgramCodecId = 255;  // The user's --compress-program.
-
-struct RunFormat {
-  std::size_t block_bytes = 0;  // The most in one frame, unless it is a long record's.
-  std::uint8_t codec_id = 0;
-  unsigned io_depth = 2;
-};
 
 enum class FrameKind : std::uint8_t {
   records = 1,
@@ -103,15 +97,16 @@ struct BlockInfo {
 };
 
 struct Segment {
-  const TempFile* file = nullptr;
+  const SpillFile* file = nullptr;
   std::uint64_t offset = 0;
   std::uint64_t index_offset = 0;
   std::uint64_t end_offset = 0;
   std::uint32_t blocks = 0;
   std::uint32_t longest_record_bytes = 0;
   Extent extent;
-  std::uint64_t digest = 0;               // The sum of the checksums of its frames.
-  mutable std::uint64_t freed_bytes = 0;  // Readers add to it atomically.
+  std::uint64_t digest = 0;  // The sum of the checksums of its frames.
+
+  [[nodiscard]] std::size_t index_bytes() const { return end_offset - index_offset; }
 };
 
 }  // namespace spillway

@@ -5,80 +5,66 @@
 namespace spillway {
 namespace {
 
-// Bounds the list that a reader keeps.
 constexpr std::size_t kMaxSegmentBlocks = 512;
-
-std::size_t buffer_bytes(const RunFormat& format, const BlockCodec* codec) {
-  return codec
-             ? sizeof(FrameHeader) + codec->max_stored_bytes(format.block_bytes) + kDirectAlignment
-             : format.block_bytes;
-}
 
 }  // namespace
 
-RunWriter::RunWriter(const Schema& schema, const RunFormat& format, Workspace& workspace,
-                     TempFile::Lease file)
+RunWriter::RunWriter(const Schema& schema, SpillStore& store, Workspace& workspace)
     : schema_(schema),
-      format_(format),
-      codec_(workspace.codec.get()),
-      file_(std::move(file)),
-      words_(schema.order.max_encoded_words()),
-      plain_(workspace.allocator),
-      writes_(*workspace.queue, buffer_bytes(format, codec_), format.io_depth,
-              workspace.allocator) {
-  if (codec_) plain_.resize(format_.block_bytes);
+      store_(store),
+      workspace_(workspace),
+      words_(schema.order.max_encoded_words()) {}
+
+// Multiples of the golden ratio fall evenly, however many there are.
+void RunWriter::stagger(std::uint64_t number) {
+  const std::uint64_t fraction = number * 0x9e37'79b9'7f4a'7c15 >> 48;
+  shortening_bytes_ = (fraction * (store_.block_bytes() / kDirectAlignment) >> 16) * kDirectAlignment;
 }
 
-std::size_t RunWriter::memory_bytes(const RunFormat& format) {
-  return (format.io_depth + (format.codec_id != 0 ? 2 : 1)) * (format.block_bytes + 4 * kKiB);
+char* RunWriter::payload() {
+  if (!block_) block_ = store_.pool().take();
+  return block_.get() + sizeof(FrameHeader);
 }
 
 // Returns false if the record fits no block, and has been written alone.
 bool RunWriter::begin_block(std::string_view record) {
-  const std::size_t capacity = format_.block_bytes - sizeof(FrameHeader);
+  const std::size_t capacity = store_.block_bytes() - sizeof(FrameHeader);
+  const std::size_t needed = record.size() + kMaxRecordOverheadBytes;
   const std::string_view keyed_part = schema_.without_trailer(record);
-  if (record.size() + kMaxRecordOverheadBytes > capacity) {
+  if (needed > capacity) {
     append_alone(keyed_part, record.substr(keyed_part.size()));
     return false;
   }
   end_block();
-  find_room(format_.block_bytes);
+  find_room(store_.block_bytes());
   note_first_key(keyed_part);
-  begin_ = out_ = codec_ ? plain_.data() : payload();
-  limit_ = begin_ + capacity;
+  out_ = payload();
+  limit_ = out_ + std::max(capacity - std::exchange(shortening_bytes_, 0), needed);
   previous_size_ = 0;
+  until_restart_ = kRestartInterval;
   return true;
 }
 
 void RunWriter::end_block() {
-  if (begin_ == nullptr) return;
-  const std::string_view plain(begin_, out_);
-  begin_ = out_ = limit_ = nullptr;
-  FrameHeader header{.items = static_cast<std::uint32_t>(block_.extent.records),
-                     .plain_bytes = static_cast<std::uint32_t>(plain.size()),
-                     .stored_bytes = plain.size()};
-  if (codec_) {
-    const std::size_t stored_bytes =
-        codec_->compress(plain, {payload(), codec_->max_stored_bytes(plain.size())});
-    if (stored_bytes < plain.size()) {
-      header.codec_id = format_.codec_id;
-      header.stored_bytes = stored_bytes;
-    } else {
-      plain.copy(payload(), plain.size());
-    }
-  }
-  index_block(write_frame(header));
+  if (out_ == nullptr) return;
+  const std::size_t plain_bytes = std::exchange(out_, nullptr) - payload();
+  limit_ = nullptr;
+  const auto [codec_id, stored_bytes] = store_.compress(payload(), plain_bytes, workspace_);
+  index_block(write_frame({.codec_id = codec_id,
+                           .items = static_cast<std::uint32_t>(info_.extent.records),
+                           .plain_bytes = static_cast<std::uint32_t>(plain_bytes),
+                           .stored_bytes = stored_bytes}));
 }
 
 void RunWriter::append_alone(std::string_view keyed_part, std::string_view trailer) {
   end_block();
-  note_first_key(keyed_part);
   const std::size_t size = keyed_part.size() + trailer.size();
   FrameHeader header{.kind = FrameKind::long_record,
                      .items = 1,
                      .plain_bytes = static_cast<std::uint32_t>(size),
                      .stored_bytes = size};
   find_room(header.frame_bytes());
+  note_first_key(keyed_part);
   std::uint64_t offset = file_->extend(header.frame_bytes());
   header.checksum = frame_checksum(header, offset, keyed_part, trailer);
   segment_.digest += header.checksum;
@@ -86,64 +72,71 @@ void RunWriter::append_alone(std::string_view keyed_part, std::string_view trail
   std::size_t used = 0;
   const auto flush = [&] {
     const std::size_t padded = round_up(used, kDirectAlignment);
-    std::memset(writes_.buffer() + used, 0, padded - used);
-    writes_.write(file_->file(), padded, offset);
+    std::memset(block_.get() + used, 0, padded - used);
+    store_.write(*file_, std::move(block_), padded, offset, workspace_);
     offset += padded;
     used = 0;
   };
   const std::string_view header_bytes(reinterpret_cast<const char*>(&header), sizeof header);
   for (std::string_view part : {header_bytes, keyed_part, trailer}) {
     while (!part.empty()) {
-      if (used == format_.block_bytes) flush();
-      const std::size_t copied = part.copy(writes_.buffer() + used, format_.block_bytes - used);
+      if (used == store_.block_bytes()) flush();
+      if (!block_) block_ = store_.pool().take();
+      const std::size_t copied = part.copy(block_.get() + used, store_.block_bytes() - used);
       part.remove_prefix(copied);
       used += copied;
     }
   }
   flush();
-  block_.extent = {1, size};
+  info_.extent = {1, size};
   longest_ = std::max(longest_, size);
   index_block(header.frame_bytes());
 }
 
-void RunWriter::append_mark(FrameKind kind) {
+std::uint64_t RunWriter::append_mark(FrameKind kind) {
   end_block();
   end_segment();
+  find_room(kDirectAlignment);
   write_frame({.kind = kind});
+  return file_->size();
 }
 
 // A segment lies in one file, so there must always be room for its index too.
 void RunWriter::find_room(std::uint64_t frame_bytes) {
-  TempFile::Lease other = file_->find_room(frame_bytes + format_.block_bytes);
-  if (!other) return;
+  const std::uint64_t size = frame_bytes + store_.block_bytes();
+  const std::uint64_t segment_bytes = segment_.blocks > 0 ? file_->size() - segment_.offset : 0;
+  if (file_ && store_.extends_segment(*file_, segment_bytes, size)) return;
   end_segment();
-  writes_.drain();
-  file_ = std::move(other);
+  file_.reset();
+  file_ = store_.lease(size);
 }
 
 void RunWriter::note_first_key(std::string_view keyed_part) {
   const Word* const end = schema_.order.encode(keyed_part, words_.data());
-  block_.first_key.assign(schema_.order, {keyed_part, {std::as_const(words_).data(), end}});
+  info_.first_key.assign(schema_.order, {keyed_part, {std::as_const(words_).data(), end}});
 }
 
 std::uint64_t RunWriter::write_frame(FrameHeader header) {
+  char* const stored = payload();
   const std::uint64_t offset = file_->extend(header.frame_bytes());
-  header.checksum = frame_checksum(header, offset, {payload(), header.stored_bytes});
+  header.checksum = frame_checksum(header, offset, {stored, header.stored_bytes});
   segment_.digest += header.checksum;
-  store(writes_.buffer(), header);
-  std::fill(payload() + header.stored_bytes, writes_.buffer() + header.frame_bytes(), '\0');
-  writes_.write(file_->file(), header.frame_bytes(), offset);
+  store(block_.get(), header);
+  std::fill(stored + header.stored_bytes, block_.get() + header.frame_bytes(), '\0');
+  store_.write(*file_, std::move(block_), header.frame_bytes(), offset, workspace_);
   return header.frame_bytes();
 }
 
 void RunWriter::index_block(std::uint64_t frame_bytes) {
   if (segment_.blocks++ == 0) segment_.offset = file_->size() - frame_bytes;
-  segment_.extent += block_.extent;
-  block_.frame_bytes = static_cast<std::uint32_t>(frame_bytes);
-  block_.encode(index_);
-  block_.extent = {};
+  segment_.extent += info_.extent;
+  info_.frame_bytes = static_cast<std::uint32_t>(frame_bytes);
+  info_.encode(index_);
+  info_.extent = {};
+  // A merge holds the index of one segment of each run, so that stays small beside a block.
+  const std::size_t most_bytes = std::max(store_.block_bytes() / 8, kDirectAlignment);
   if (segment_.blocks == kMaxSegmentBlocks ||
-      sizeof(FrameHeader) + index_.size() + BlockInfo::kMaxEncodedBytes > format_.block_bytes) {
+      sizeof(FrameHeader) + index_.size() + BlockInfo::kMaxEncodedBytes > most_bytes) {
     end_segment();
   }
 }
@@ -166,7 +159,8 @@ void RunWriter::end_segment() {
 std::vector<Segment> RunWriter::finish() {
   end_block();
   end_segment();
-  writes_.drain();
+  file_.reset();
+  store_.submit();
   return std::exchange(segments_, {});
 }
 

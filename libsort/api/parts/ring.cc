@@ -81,7 +81,6 @@ class detail::RingState final : Spiller {
                 spill_(records, trigger);
                 const Team::Lock held = team.lock();
                 done();
-                team.notify();
               });
   }
   void write_alone(std::string_view keyed_part, std::string_view /*trailer*/,

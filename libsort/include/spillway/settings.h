@@ -17,7 +17,7 @@ struct Settings {
   std::optional<std::size_t> memory_bytes;
   // Counts the calling thread, so 1 starts none.
   std::optional<unsigned> threads;
-  // Used in turn. Empty: TMPDIR, else /tmp, or /var/tmp when /tmp is in RAM.
+  // All are used at once. Empty: TMPDIR, else /tmp, or /var/tmp when /tmp is in RAM.
   std::vector<std::string> temp_directories;
 
   std::optional<std::size_t> buffer_bytes;  // io.sort.mb
@@ -34,6 +34,10 @@ struct Settings {
   IoBackend io = IoBackend::uring;  // Falls back to sync where io_uring is forbidden.
   unsigned io_depth = 2;            // Buffers per stream that is read ahead or written behind.
   bool records_timeline = false;
+
+  // Where compress_spills or direct_spills is false, the sort turns to it when it sees the need.
+  bool may_compress_spills = true;
+  bool may_bypass_cache = true;  // For the input and the output too.
 
   // Takes the names of docs/settings.md, which cover all but the first three. Throws Error
   // (invalid_argument).

@@ -43,6 +43,26 @@ struct PhaseStats {
   std::string name;
   double seconds = 0;
   double cpu_seconds = 0;  // Of the whole process.
+  // Of that, the longest chain of work that depends on other work or holds a lock. No number of
+  // cores could make the phase shorter.
+  double chain_seconds = 0;
+};
+
+// How files were read and written, which the sort chooses as it goes.
+struct StorageStats {
+  // Bytes that bypassed the page cache.
+  std::uint64_t direct_input_bytes = 0;
+  std::uint64_t direct_spill_bytes = 0;
+  std::uint64_t direct_output_bytes = 0;
+
+  std::uint64_t compressed_spill_bytes = 0;  // Their size before compression.
+  std::string spill_codec;                   // The last that compressed a block, or "none".
+  std::string compression_cause;             // "settings", "space", "speed", or empty.
+
+  // Direct reads and writes of spills and the output that went through io_uring.
+  std::uint64_t ring_requests = 0;
+  std::uint64_t ring_submissions = 0;     // The batches that they went in.
+  std::uint64_t registered_requests = 0;  // Those whose memory was registered with the ring.
 };
 
 struct Progress {
@@ -83,6 +103,7 @@ struct Stats {
   std::uint64_t peak_temp_bytes = 0;
   Settings settings;  // As they took effect, with every choice filled in.
   Timeline timeline;  // Empty unless the settings ask for it.
+  StorageStats storage;
 };
 
 }  // namespace spillway

@@ -1,0 +1,73 @@
+#include "libsort/io/temp_directories.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/statfs.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <map>
+
+#include "libsort/base/errors.h"
+#include "libsort/io/signals_held.h"
+
+namespace spillway {
+namespace {
+
+bool is_in_ram(const char* directory) {
+  struct statfs system {};
+  return statfs(directory, &system) == 0 &&
+         (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
+}
+
+}  // namespace
+
+std::string default_temp_directory() {
+  const char* const chosen = std::getenv("TMPDIR");
+  if (chosen != nullptr && *chosen != '\0') return chosen;
+  const bool prefer_var = is_in_ram("/tmp") && access("/var/tmp", W_OK | X_OK) == 0;
+  return prefer_var && !is_in_ram("/var/tmp") ? "/var/tmp" : "/tmp";
+}
+
+std::optional<std::uint64_t> free_space_bytes(const std::vector<std::string>& directories) {
+  std::map<dev_t, std::uint64_t> devices;
+  for (const std::string& directory : directories) {
+    struct stat status {};
+    struct statfs system {};
+    if (stat(directory.c_str(), &status) != 0 || statfs(directory.c_str(), &system) != 0 ||
+        system.f_blocks == 0) {
+      return std::nullopt;
+    }
+    devices[status.st_dev] = system.f_bavail * system.f_frsize;
+  }
+  std::uint64_t bytes = 0;
+  for (const auto& [device, free_bytes] : devices) bytes += free_bytes;
+  return bytes;
+}
+
+File open_unnamed(const std::string& directory, mode_t mode) {
+  File file = File::open(directory, O_TMPFILE | O_RDWR, mode);
+  if (file.fd() < 0 && errno == EISDIR) errno = EOPNOTSUPP;  // From a kernel without O_TMPFILE.
+  return file;
+}
+
+File create_temp_file(const std::string& directory) {
+  File file = open_unnamed(directory, 0600);
+  if (file.fd() < 0 && errno == EOPNOTSUPP) {
+    std::string path = directory + "/spillway-XXXXXX";
+    const SignalsHeld held;
+    file = File(mkostemp(path.data(), O_CLOEXEC), "");
+    if (file.fd() >= 0) unlink(path.c_str());
+  }
+  if (file.fd() < 0) {
+    const int error_number = errno;
+    const Error error =
+        system_failure("cannot create a temporary file in " + in_quotes(directory), error_number);
+    throw Error(error.code(), error.what() + std::string("; -T names another directory"));
+  }
+  file.rename("a temporary file in " + in_quotes(directory));
+  return file;
+}
+
+}  // namespace spillway

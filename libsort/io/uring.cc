@@ -1,0 +1,81 @@
+#include "libsort/io/uring.h"
+
+#include <liburing.h>
+
+#include <algorithm>
+
+#include "libsort/io/io.h"
+
+namespace spillway {
+
+Uring::Uring(std::unique_ptr<io_uring> ring) : ring_(std::move(ring)) {}
+
+Uring::~Uring() {
+  if (ring_->ring_fd >= 0) io_uring_queue_exit(ring_.get());
+}
+
+std::unique_ptr<Uring> Uring::open(unsigned depth) {
+  std::unique_ptr<Uring> uring(new Uring(std::make_unique<io_uring>()));
+  io_uring& ring = *uring->ring_;
+  if (io_uring_queue_init(depth, &ring, 0) != 0) {
+    ring.ring_fd = -1;
+    return nullptr;
+  }
+  // Linux 5.6 brought this feature together with the read and write operations.
+  return (ring.features & IORING_FEAT_RW_CUR_POS) != 0 ? std::move(uring) : nullptr;
+}
+
+void Uring::prepare(const IoQueue::Request& request, std::optional<unsigned> buffer) {
+  io_uring_sqe* const entry = io_uring_get_sqe(ring_.get());
+  const int operation = buffer ? (request.writes ? IORING_OP_WRITE_FIXED : IORING_OP_READ_FIXED)
+                               : (request.writes ? IORING_OP_WRITE : IORING_OP_READ);
+  io_uring_prep_rw(operation, entry, request.fd, request.data,
+                   static_cast<unsigned>(std::min(request.size, kMostBytesPerCall)),
+                   request.offset);
+  entry->buf_index = static_cast<std::uint16_t>(buffer.value_or(0));
+  io_uring_sqe_set_data(entry, request.tag);
+}
+
+// The kernel stops after a request that it rejects, so one call may not be enough.
+std::size_t Uring::submit() {
+  std::size_t taken = 0;
+  while (io_uring_sq_ready(ring_.get()) > 0) {
+    const int count = io_uring_submit(ring_.get());
+    if (count <= 0) break;
+    taken += count;
+  }
+  return taken;
+}
+
+IoQueue::Completion Uring::reap() {
+  for (;;) {
+    if (const std::optional<IoQueue::Completion> completion = try_reap()) return *completion;
+    // A signal may end the wait. The requests are still in flight then, and own their buffers.
+    io_uring_cqe* entry = nullptr;
+    io_uring_wait_cqe(ring_.get(), &entry);
+  }
+}
+
+std::optional<IoQueue::Completion> Uring::try_reap() {
+  io_uring_cqe* entry = nullptr;
+  if (io_uring_peek_cqe(ring_.get(), &entry) != 0) return std::nullopt;
+  const IoQueue::Completion completion{io_uring_cqe_get_data(entry), entry->res};
+  io_uring_cqe_seen(ring_.get(), entry);
+  return completion;
+}
+
+bool Uring::register_buffer(unsigned number, std::span<char> bytes) {
+  if (!has_buffer_table_) {
+    has_buffer_table_ = io_uring_register_buffers_sparse(ring_.get(), kMostBuffers) == 0;
+  }
+  const iovec buffer{bytes.data(), bytes.size()};
+  return has_buffer_table_ &&
+         io_uring_register_buffers_update_tag(ring_.get(), number, &buffer, nullptr, 1) == 1;
+}
+
+void Uring::unregister_buffer(unsigned number) {
+  const iovec none{};
+  io_uring_register_buffers_update_tag(ring_.get(), number, &none, nullptr, 1);
+}
+
+}  // namespace spillway
