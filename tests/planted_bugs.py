@@ -58,7 +58,7 @@ BUGS = {
         "sort/resume/journal.cc", "file->file().sync();", "std::ignore = file;", "faults_test",
         "Simulation.*"),
     "changed-input-resumed": Bug(
-        "sort/resume/journal.cc", "      check_facts(facts);\n", "", "sort_test", "Resume.*"),
+        "sort/resume/journal.cc", "was.value != is.value", "false", "sort_test", "Resume.*"),
     "space-not-reserved": Bug(
         "io/output_file.cc", "reserve_space(target, size);", "reserve_space(target, 0);",
         "sort_test", "Harsh.Space*"),

@@ -41,7 +41,12 @@ class Rehearsal {
         --left;
         continue;
       }
-      if (const std::optional<SpillTrigger> trigger = ring_.spill_due(one)) spill(*trigger);
+      if (const std::optional<SpillTrigger> trigger = ring_.spill_due(one)) {
+        // A real ring holds many batches, whose overhead fills it before a threshold of 100%.
+        const bool is_full =
+            *trigger == SpillTrigger::threshold && plan_.collector.spill_percent >= 1;
+        spill(is_full ? SpillTrigger::full : *trigger);
+      }
       const std::uint64_t count = std::min(left, fitting(ring_.room(one)));
       if (count > 0) {
         ring_.account(usage(count));
