@@ -6,7 +6,7 @@
 #include "libsort/buffer/stage.h"
 #include "libsort/keys/line_order.h"
 #include "libsort/keys/locale.h"
-#include "libsort/merge/range_merge.h"
+#include "libsort/merge/sliced_merge.h"
 #include "libsort/merge/run.h"
 #include "libsort/records/record_scanner.h"
 #include "libsort/spill/run_writer.h"
@@ -98,9 +98,9 @@ void merge(benchmark::State& state, const char* kind) {
   Workspace workspace;
   Meter meter;
   while (state.KeepRunning()) {
-    RangeMerge all({fixture.schema()}, inputs);
-    RangeCursor cursor(all, workspace, meter);
-    cursor.next_range();
+    SlicedMerge all({fixture.schema()}, inputs);
+    MergeCursor cursor(all, workspace, meter);
+    cursor.next_slice();
     for (std::string_view record; cursor.next(record);) benchmark::DoNotOptimize(record);
   }
   fixture.report(state);

@@ -25,6 +25,12 @@ constexpr std::size_t kMiB = 1024 * kKiB;
 constexpr std::size_t kGiB = 1024 * kMiB;
 constexpr std::size_t kSlackBytes = 64;
 
+// A place in [0, size) for each number. Multiples of the golden ratio fall evenly, however many.
+constexpr std::uint64_t spread(std::uint64_t number, std::uint64_t size) {
+  __extension__ using Wide = unsigned __int128;
+  return static_cast<std::uint64_t>(Wide{number * 0x9e37'79b9'7f4a'7c15} * size >> 64);
+}
+
 constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t unit) {
   return (value + unit - 1) / unit * unit;
 }

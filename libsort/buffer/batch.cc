@@ -3,19 +3,41 @@
 namespace spillway {
 
 void BatchBuffer::clear() {
-  if (records_.size() > 256 * kKiB) records_ = {};
+  if (large_.size() > 256 * kKiB) {
+    large_ = {};
+    capacity_ = 0;
+  }
   entries_.resize(1);
   entries_[0] = {};
 }
 
+void BatchBuffer::grow(std::size_t size) {
+  constexpr std::size_t kMostSmallBytes = 32 * kKiB;
+  const std::size_t capacity = size + std::max<std::size_t>(capacity_ / 4, 256);
+  if (large_.data() == nullptr && capacity <= kMostSmallBytes) {
+    small_.reserve(capacity + kSlackBytes);
+    small_.resize(capacity + kSlackBytes);
+    records_ = small_.data();
+  } else {
+    const bool moves = large_.data() == nullptr;
+    large_.resize(capacity);
+    if (moves) std::copy_n(small_.data(), bytes(), large_.data());
+    small_ = std::vector<char>();
+    records_ = large_.data();
+  }
+  capacity_ = capacity;
+}
+
 void BatchBuffer::adopt(Pages pages, std::size_t offset, std::size_t size) {
-  records_ = std::move(pages);
+  large_ = std::move(pages);
+  records_ = large_.data();
+  capacity_ = large_.size();
   entries_ = {{.record_end = static_cast<std::uint32_t>(offset)},
               {.record_end = static_cast<std::uint32_t>(offset + size)}};
 }
 
 void BatchBuffer::encode(const Schema& schema) {
-  const Batch batch{entries_.data() + 1, size(), records_.data()};
+  const Batch batch{entries_.data() + 1, size(), records_};
   const std::size_t most_words = schema.order.max_encoded_words();
   std::size_t used = 0;
   for (encoded_ = 0; encoded_ < batch.size; ++encoded_) {
@@ -29,7 +51,7 @@ void BatchBuffer::encode(const Schema& schema) {
 Batch BatchBuffer::seal(const Schema& schema, std::optional<Keyed>& greatest) {
   const Order& order = schema.order;
   if (order.has_columns()) encode(schema);
-  const Batch batch{entries_.data() + 1, size(), records_.data(), words_.data()};
+  const Batch batch{entries_.data() + 1, size(), records_, words_.data()};
   first_disorder_.reset();
   if (batch.size == 0) return batch;
 
@@ -53,11 +75,13 @@ Batch BatchBuffer::seal(const Schema& schema, std::optional<Keyed>& greatest) {
   return batch;
 }
 
-std::size_t Window::memory_bytes(const Order& order, std::size_t longest_record_bytes) {
-  const std::size_t columns = order.max_encoded_words() / kMaxColumnWords;
-  const std::size_t words_bytes = columns * 3 * kBytes;
-  return 2 *
-         (kBytes + 4 * kKiB + longest_record_bytes + 2 * kRecords * sizeof(Entry) + words_bytes);
+std::size_t Window::fixed_bytes(const Order& order, std::size_t longest_record_bytes) {
+  return 2 * longest_record_bytes + 3 * order.max_encoded_words() * sizeof(Word) + kKiB;
+}
+
+// Two buffers, each with its entries, and with words that take up to three times their bytes.
+std::size_t Window::units(const Order& order) {
+  return 2 * (2 + 3 * order.max_encoded_words() / kMaxColumnWords);
 }
 
 BatchBuffer& Window::begin() {

@@ -51,9 +51,11 @@ class BatchBuffer {
   // Returns the place for the next record's bytes. Slack follows it.
   char* append(std::size_t size) {
     const std::size_t begin = bytes();
-    records_.grow_to(begin + size);
+    if (begin + size >= capacity_) [[unlikely]] {
+      grow(begin + size);
+    }
     entries_.push_back({.record_end = static_cast<std::uint32_t>(begin + size)});
-    return records_.data() + begin;
+    return records_ + begin;
   }
   // Starts with one record that lies at `offset` of `pages`.
   void adopt(Pages pages, std::size_t offset, std::size_t size);
@@ -73,9 +75,14 @@ class BatchBuffer {
   [[nodiscard]] std::size_t failed_at() const { return encoded_; }
 
  private:
+  void grow(std::size_t size);
   void encode(const Schema& schema);
 
-  Pages records_;
+  // A merge has thousands of small buffers, which pages of their own would make slow and large.
+  std::vector<char> small_;
+  Pages large_;
+  char* records_ = nullptr;  // In one of those.
+  std::size_t capacity_ = 0;
   std::vector<Entry> entries_{1};
   std::vector<Word> words_;
   std::size_t encoded_ = 0;
@@ -85,27 +92,30 @@ class BatchBuffer {
 // A stream of records as small batches that stay in the cache.
 class Window {
  public:
-  explicit Window(const Schema& schema) : schema_(schema) {}
+  static constexpr std::size_t kMostBytes = 12 * kKiB;
+  static constexpr std::size_t kLeastBytes = kMostBytes / 8;
 
-  // An estimate, for records of at most `longest_record_bytes`.
-  static std::size_t memory_bytes(const Order& order, std::size_t longest_record_bytes);
+  explicit Window(const Schema& schema, std::size_t bytes = kMostBytes)
+      : schema_(schema), most_bytes_(bytes), most_records_(bytes / 48) {}
+
+  // Its memory is about fixed_bytes() + units() * bytes.
+  static std::size_t fixed_bytes(const Order& order, std::size_t longest_record_bytes);
+  static std::size_t units(const Order& order);
 
   // Starts a new stream.
   void reset() { greatest_.reset(); }
 
-  // Ends the last batch and returns the empty buffer for the next. Fill it until full().
+  // Ends the last batch and returns the empty buffer for the next. Fill it until is_full().
   BatchBuffer& begin();
-  [[nodiscard]] static bool full(const BatchBuffer& buffer) {
-    return buffer.size() == kRecords || buffer.bytes() >= kBytes;
+  [[nodiscard]] bool is_full(const BatchBuffer& buffer) const {
+    return buffer.size() == most_records_ || buffer.bytes() >= most_bytes_;
   }
   Batch seal();
 
-  static constexpr std::size_t kRecords = 256;
-
  private:
-  static constexpr std::size_t kBytes = 12 * kKiB;
-
   const Schema& schema_;
+  const std::size_t most_bytes_;
+  const std::size_t most_records_;
   std::array<BatchBuffer, 2> buffers_;  // The one not in use holds the greatest key.
   std::size_t next_ = 0;
   std::optional<Keyed> greatest_;

@@ -19,7 +19,7 @@
 #include "libsort/io/directories.h"
 #include "libsort/io/named_drafts.h"
 #include "libsort/io/signals_held.h"
-#include "libsort/io/temp_space.h"
+#include "libsort/io/temp_directories.h"
 
 namespace spillway {
 namespace {

@@ -43,6 +43,9 @@ class OutputFile {
   // The offset of the first byte to write; nothing if the file is a stream.
   [[nodiscard]] std::optional<std::uint64_t> start() const { return start_; }
 
+  // Whether it is a new file that nobody else has open.
+  [[nodiscard]] bool is_draft() const { return method_ != Method::straight; }
+
   // Optional: throws now if it is plain that `size` bytes could not be written later.
   void reserve(std::uint64_t size);
   // Optional: does all of commit() that can fail for want of space or memory. Hold signals until

@@ -42,7 +42,7 @@ class SampledKeys final : public Output {
     const DataType& type = records_.types.key;
     SequenceWriter writer(sink, {type.hadoop_class(), DataType("null").hadoop_class()});
     engine_.finish(0);
-    RangeCursor& cursor = engine_.cursor();
+    MergeCursor& cursor = engine_.cursor();
     std::string point;
     std::uint64_t begun_at = 0;
     std::uint32_t left = partitions;

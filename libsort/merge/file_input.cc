@@ -5,21 +5,21 @@ namespace {
 
 class FileSource final : public Source {
  public:
-  FileSource(const Schema& schema, std::shared_ptr<RecordReader> reader, Meter& meter)
+  FileSource(const Schema& schema, std::shared_ptr<RecordReader> reader, Meter& meter, std::size_t window_bytes)
       : schema_(schema),
         reader_(std::move(reader)),
         meter_(meter),
         scanner_(reader_->framing()),
-        window_(schema) {}
+        window_(schema, window_bytes) {}
 
-  Extent seek(const KeyRange& /*range*/) override { return {}; }
+  Extent seek(const Slice& /*slice*/) override { return {}; }
 
   Batch next() override {
     if (next_ == count_ && !find_records()) return {};
     const std::size_t first = next_;
     const std::size_t terminator_bytes = reader_->framing().terminator_bytes();
     BatchBuffer& buffer = window_.begin();
-    for (; next_ < count_ && !Window::full(buffer); ++next_) {
+    for (; next_ < count_ && !window_.is_full(buffer); ++next_) {
       const std::size_t size = bounds_[next_ + 1] - bounds_[next_] - terminator_bytes;
       char* const out = buffer.append(size + schema_.trailer_bytes);
       copy_with_slack(out, chunk_.records.data() + bounds_[next_], size);
@@ -52,7 +52,7 @@ class FileSource final : public Source {
   Meter& meter_;
   Chunk chunk_;
   RecordScanner scanner_;
-  std::array<std::uint32_t, 4 * Window::kRecords> bounds_{};  // Of records found in the chunk.
+  std::array<std::uint32_t, 1024> bounds_{};  // Of records found in the chunk.
   std::size_t count_ = 0;
   std::size_t next_ = 0;
   Window window_;
@@ -60,8 +60,8 @@ class FileSource final : public Source {
 
 }  // namespace
 
-std::unique_ptr<Source> FileInput::open(Workspace& /*workspace*/, std::size_t /*number*/) const {
-  return std::make_unique<FileSource>(schema_, open_(), meter_);
+std::unique_ptr<Source> FileInput::open(Workspace& /*workspace*/, const SourceOptions& options) const {
+  return std::make_unique<FileSource>(schema_, open_(), meter_, options.window_bytes);
 }
 
 }  // namespace spillway

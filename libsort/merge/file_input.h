@@ -22,12 +22,13 @@ class FileInput final : public SortedInput {
         meter_(meter) {}
 
   [[nodiscard]] Extent extent() const override { return {.bytes = size_bytes_}; }
-  [[nodiscard]] std::size_t source_bytes() const override {
-    return reader_bytes_ + Window::memory_bytes(schema_.order, 0);
+  [[nodiscard]] MergeLoad load() const override {
+    return {.weight = size_bytes_,
+            .thread_bytes = reader_bytes_ + Window::fixed_bytes(schema_.order, 0),
+            .window_units = Window::units(schema_.order),
+            .streams = 1};
   }
-  [[nodiscard]] std::optional<std::size_t> seek_cost_bytes() const override { return std::nullopt; }
-  void sample(Workspace& /*workspace*/, Sampler& /*sampler*/) const override {}
-  std::unique_ptr<Source> open(Workspace& workspace, std::size_t number) const override;
+  std::unique_ptr<Source> open(Workspace& workspace, const SourceOptions& options) const override;
 
  private:
   const Schema& schema_;

@@ -4,58 +4,53 @@
 
 namespace spillway {
 
-Run::Run(const Schema& schema, const RunFormat& format, std::vector<Segment> segments)
-    : schema_(schema), format_(format), segments_(std::move(segments)) {
+Run::Run(const Schema& schema, SpillStore& store, std::vector<Segment> segments)
+    : schema_(schema), store_(store), segments_(std::move(segments)) {
   for (const Segment& segment : segments_) {
-    extent_ += segment.extent;
-    longest_record_bytes_ =
-        std::max<std::size_t>(longest_record_bytes_, segment.longest_record_bytes);
+    shape_.extent += segment.extent;
+    shape_.blocks += segment.blocks;
+    shape_.longest_record_bytes =
+        std::max<std::size_t>(shape_.longest_record_bytes, segment.longest_record_bytes);
+    shape_.largest_index_bytes = std::max(shape_.largest_index_bytes, segment.index_bytes());
+    stored_bytes_ += segment.end_offset - segment.offset;
   }
+  if (!segments_.empty()) freed_to_ = {segments_.data(), segments_[0].offset};
 }
 
-std::uint64_t Run::stored_bytes() const {
-  std::uint64_t bytes = 0;
-  for (const Segment& segment : segments_) bytes += segment.end_offset - segment.offset;
-  return bytes;
+// A hole costs a system call, so blocks go in steps that are small beside the run. In a direct file
+// it also waits for all reads in flight, and the steps are longer.
+void Run::free_before(const Place& place) const noexcept {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || place.segment < freed_to_.segment) return;
+  std::uint64_t bytes = place.offset - place.segment->offset;
+  for (const Segment* at = freed_to_.segment; at != place.segment; ++at) {
+    bytes += at->end_offset - at->offset;
+  }
+  const std::uint64_t step_bytes =
+      place.segment->file->is_direct()
+          ? std::clamp<std::uint64_t>(stored_bytes_ / 8, 256 * kKiB, 256 * kMiB)
+          : std::clamp<std::uint64_t>(stored_bytes_ / 32, 64 * kKiB, 16 * kMiB);
+  if (bytes >= freed_to_.offset - freed_to_.segment->offset + step_bytes) free_to(place);
+}
+
+void Run::free_to(const Place& place) const noexcept {
+  for (auto& [segment, offset] = freed_to_;; offset = (++segment)->offset) {
+    const std::uint64_t end = segment == place.segment ? place.offset : segment->end_offset;
+    if (end > offset) segment->file->release(offset, end - offset);
+    offset = end;
+    if (segment == place.segment) return;
+  }
 }
 
 void Run::release() {
-  for (const Segment& segment : segments_) {
-    segment.file->release(segment.offset, segment.end_offset - segment.offset, segment.freed_bytes);
-  }
+  if (segments_.empty()) return;
+  store_.settle();
+  free_to({&segments_.back(), segments_.back().end_offset});
   segments_.clear();
 }
 
-std::size_t Run::source_bytes() const {
-  const std::size_t buffers = format_.io_depth + (format_.codec_id != 0 ? 1 : 0);
-  // A window holds two long records at once, if the run has two.
-  const std::size_t long_bytes = std::min(longest_record_bytes_, (extent_.bytes + 1) / 2);
-  return buffers * (format_.block_bytes + 4 * kKiB) + 8 * kKiB +
-         Window::memory_bytes(schema_.order, long_bytes);
-}
-
-void Run::sample(Workspace& workspace, Sampler& sampler) const {
-  Pages buffer;
-  std::uint64_t position = 0;
-  for (const Segment& segment : segments_) {
-    if (sampler.until_next >= segment.extent.weight()) {
-      sampler.until_next -= segment.extent.weight();
-      position += segment.blocks;
-      continue;
-    }
-    read_index(segment, *workspace.queue, buffer, [&](const BlockInfo& block) {
-      for (; sampler.until_next < block.extent.weight(); sampler.until_next += sampler.stride) {
-        sampler.take(block.first_key, position);
-      }
-      sampler.until_next -= block.extent.weight();
-      ++position;
-      return true;
-    });
-  }
-}
-
-std::unique_ptr<Source> Run::open(Workspace& workspace, std::size_t number) const {
-  return std::make_unique<RunReader>(schema_, format_, segments_, workspace, number);
+std::unique_ptr<Source> Run::open(Workspace& workspace, const SourceOptions& options) const {
+  return std::make_unique<RunReader>(*this, workspace, options);
 }
 
 }  // namespace spillway

@@ -1,39 +1,52 @@
 #pragma once
 
+#include <mutex>
 #include <vector>
 
 #include "libsort/merge/sorted_input.h"
-#include "libsort/spill/run_format.h"
 
 namespace spillway {
 
-// A sorted run on disk. Reading it consumes it: its sources free the blocks that they have passed,
-// so each range can be read once.
+// A sorted run on disk. Merging it consumes it: the blocks that the merge has passed are freed.
 class Run final : public SortedInput {
  public:
-  // Borrows `schema` and `format`, and the files that the segments lie in.
-  Run(const Schema& schema, const RunFormat& format, std::vector<Segment> segments);
+  struct Place {
+    const Segment* segment = nullptr;
+    std::uint64_t offset = 0;  // In its file.
+  };
 
+  // Borrows `schema` and the store that the segments lie in.
+  Run(const Schema& schema, SpillStore& store, std::vector<Segment> segments);
+
+  [[nodiscard]] const Schema& schema() const { return schema_; }
+  [[nodiscard]] SpillStore& store() const { return store_; }
   [[nodiscard]] const std::vector<Segment>& segments() const { return segments_; }
-  [[nodiscard]] std::uint64_t stored_bytes() const;
+  [[nodiscard]] std::uint64_t blocks() const { return shape_.blocks; }
+  [[nodiscard]] std::uint64_t stored_bytes() const { return stored_bytes_; }
 
+  // Nobody will read anything before `place` again. Thread-safe.
+  void free_before(const Place& place) const noexcept;
   // Frees what is left of it.
   void release() override;
 
-  [[nodiscard]] Extent extent() const override { return extent_; }
-  [[nodiscard]] std::size_t source_bytes() const override;
-  [[nodiscard]] std::optional<std::size_t> seek_cost_bytes() const override {
-    return std::max(format_.block_bytes, longest_record_bytes_);
+  [[nodiscard]] Extent extent() const override { return shape_.extent; }
+  [[nodiscard]] MergeLoad load() const override {
+    return load_of_run(shape_, schema_.order, store_.block_bytes());
   }
-  void sample(Workspace& workspace, Sampler& sampler) const override;
-  std::unique_ptr<Source> open(Workspace& workspace, std::size_t number) const override;
+  [[nodiscard]] const Run* as_run() const override { return this; }
+  std::unique_ptr<Source> open(Workspace& workspace, const SourceOptions& options) const override;
 
  private:
+  void free_to(const Place& place) const noexcept;
+
   const Schema& schema_;
-  const RunFormat& format_;
+  SpillStore& store_;
   std::vector<Segment> segments_;
-  Extent extent_;
-  std::size_t longest_record_bytes_ = 0;
+  RunShape shape_;
+  std::uint64_t stored_bytes_ = 0;
+
+  mutable std::mutex mutex_;
+  mutable Place freed_to_;
 };
 
 }  // namespace spillway

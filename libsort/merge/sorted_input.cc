@@ -10,12 +10,12 @@ class BatchSource final : public Source {
   BatchSource(const Schema& schema, const Batch& batch, std::size_t number)
       : schema_(schema), batch_(batch), number_(number) {}
 
-  Extent seek(const KeyRange& range) override {
+  Extent seek(const Slice& slice) override {
     const auto find = [&](const Cut& cut) {
       return count_before(cut, batch_, schema_, number_, [](std::size_t index) { return index; });
     };
-    const std::size_t begin = range.lower ? find(*range.lower) : 0;
-    unread_ = batch_.slice(begin, range.upper ? find(*range.upper) : batch_.size);
+    const std::size_t begin = slice.lower ? find(*slice.lower) : 0;
+    unread_ = batch_.slice(begin, slice.upper ? find(*slice.upper) : batch_.size);
     return batch_.slice(0, begin).extent();
   }
 
@@ -28,21 +28,39 @@ class BatchSource final : public Source {
   Batch unread_;
 };
 
+class BatchMarks final : public Marks {
+ public:
+  BatchMarks(const Schema& schema, const Batch& batch, std::uint64_t first, std::uint64_t stride)
+      : schema_(schema), batch_(batch), next_weight_(first), stride_(stride) {}
+
+  // A cut needs a record of its own, so a stride is at least one.
+  std::optional<Mark> next(Workspace& /*workspace*/) override {
+    const std::uint64_t weight = batch_.extent().weight();
+    if (next_weight_ >= weight) return std::nullopt;
+    const std::size_t index = next_weight_ * batch_.size / weight;
+    const std::uint64_t step = std::max(stride_, weight / batch_.size + 1);
+    next_weight_ += step;
+    key_.assign(schema_.order, batch_.keyed(batch_.entries + index, schema_));
+    return Mark{&key_, index, step};
+  }
+
+ private:
+  const Schema& schema_;
+  const Batch batch_;
+  std::uint64_t next_weight_;
+  const std::uint64_t stride_;
+  KeyPrefix key_;
+};
+
 }  // namespace
 
-void BatchInput::sample(Workspace& /*workspace*/, Sampler& sampler) const {
-  const std::uint64_t weight = batch_.extent().weight();
-  KeyPrefix key;
-  for (; sampler.until_next < weight; sampler.until_next += sampler.stride) {
-    const std::size_t index = sampler.until_next * batch_.size / weight;
-    key.assign(schema_.order, batch_.keyed(batch_.entries + index, schema_));
-    sampler.take(key, index);
-  }
-  sampler.until_next -= weight;
+std::unique_ptr<Marks> BatchInput::marks(std::uint64_t first, std::uint64_t stride) const {
+  return std::make_unique<BatchMarks>(schema_, batch_, first, stride);
 }
 
-std::unique_ptr<Source> BatchInput::open(Workspace& /*workspace*/, std::size_t number) const {
-  return std::make_unique<BatchSource>(schema_, batch_, number);
+std::unique_ptr<Source> BatchInput::open(Workspace& /*workspace*/,
+                                         const SourceOptions& options) const {
+  return std::make_unique<BatchSource>(schema_, batch_, options.number);
 }
 
 BatchInputs::BatchInputs(const Schema& schema, std::span<const Batch> batches) {

@@ -1,71 +1,64 @@
 // What a merge reads: a run on disk, a batch in the ring, or a file that the user says is sorted.
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <tuple>
 
 #include "libsort/buffer/batch.h"
-#include "libsort/keys/key_prefix.h"
-#include "libsort/spill/workspace.h"
+#include "libsort/merge/merge_policy.h"
+#include "libsort/merge/slice.h"
 
 namespace spillway {
 
-// A place in the merged order. Records are ranked by key prefix, then by the number of their input,
-// then by their position in it, so a cut can also divide a key that dominates. Where that must not
-// happen, the last two are 0 and all records with the prefix fall after the cut.
-struct Cut {
-  KeyPrefix key;
-  std::size_t input = 0;
-  std::uint64_t position = 0;
-
-  [[nodiscard]] auto rank() const { return std::tie(key.words, input, position); }
-
-  // `key_sign` compares this cut's prefix with the record's.
-  [[nodiscard]] bool follows(int key_sign, std::size_t its_input,
-                             std::uint64_t its_position) const {
-    return key_sign != 0 ? key_sign > 0
-                         : std::tie(input, position) > std::tie(its_input, its_position);
-  }
-};
-
-struct KeyRange {
-  const Cut* lower = nullptr;  // Null where it is unbounded.
-  const Cut* upper = nullptr;
-};
+class Run;
 
 // One thread's view of an input.
 class Source {
  public:
   virtual ~Source() = default;
 
-  // Moves to `range`, which lies after any earlier one. Returns how much of the input precedes it.
-  virtual Extent seek(const KeyRange& range) = 0;
+  // Moves to `slice`, which lies after any earlier one, and is borrowed until its last record has
+  // been read. Returns how much of the input precedes it.
+  virtual Extent seek(const Slice& slice) = 0;
 
-  // The next records of the range, valid until the next call; none at its end.
+  // The next records of the slice, valid until the next call; none at its end.
   virtual Batch next() = 0;
+};
+
+// Some of an input's keys, in order. A merge is cut at these.
+class Marks {
+ public:
+  struct Mark {
+    const KeyPrefix* key = nullptr;  // Valid until the next call.
+    std::uint64_t position = 0;
+    std::uint64_t weight = 0;  // Of the records up to the next mark.
+  };
+
+  virtual ~Marks() = default;
+  virtual std::optional<Mark> next(Workspace& workspace) = 0;
+};
+
+struct SourceOptions {
+  std::size_t number = 0;  // The input's place in the merge.
+  std::size_t window_bytes = Window::kMostBytes;
 };
 
 class SortedInput {
  public:
-  // Takes one key for every so much weight.
-  struct Sampler {
-    std::uint64_t stride = 0;
-    std::uint64_t until_next = 0;  // Carried from one input to the next.
-    std::function<void(const KeyPrefix& key, std::uint64_t position)> take;
-  };
-
   virtual ~SortedInput() = default;
 
   [[nodiscard]] virtual Extent extent() const = 0;
-  // The memory of one Source.
-  [[nodiscard]] virtual std::size_t source_bytes() const = 0;
-  // The work that one seek wastes, as bytes merged. Nothing if the input can only be read whole.
-  [[nodiscard]] virtual std::optional<std::size_t> seek_cost_bytes() const = 0;
+  [[nodiscard]] virtual MergeLoad load() const = 0;
 
-  virtual void sample(Workspace& workspace, Sampler& sampler) const = 0;
-  // `number` is this input's place in the merge.
-  virtual std::unique_ptr<Source> open(Workspace& workspace, std::size_t number) const = 0;
+  // Unless its load counts it as a stream, an input has one of these. A run's marks are its blocks.
+  [[nodiscard]] virtual const Run* as_run() const { return nullptr; }
+  // One for every `stride` of weight, from `first` on.
+  [[nodiscard]] virtual std::unique_ptr<Marks> marks(std::uint64_t /*first*/,
+                                                     std::uint64_t /*stride*/) const {
+    return nullptr;
+  }
+
+  virtual std::unique_ptr<Source> open(Workspace& workspace,
+                                       const SourceOptions& options) const = 0;
 
   // Called once it has been merged.
   virtual void release() {}
@@ -76,10 +69,10 @@ class BatchInput final : public SortedInput {
   BatchInput(const Schema& schema, const Batch& batch) : schema_(schema), batch_(batch) {}
 
   [[nodiscard]] Extent extent() const override { return batch_.extent(); }
-  [[nodiscard]] std::size_t source_bytes() const override { return 256; }
-  [[nodiscard]] std::optional<std::size_t> seek_cost_bytes() const override { return kKiB; }
-  void sample(Workspace& workspace, Sampler& sampler) const override;
-  std::unique_ptr<Source> open(Workspace& workspace, std::size_t number) const override;
+  [[nodiscard]] MergeLoad load() const override { return load_of_batch(batch_.extent()); }
+  [[nodiscard]] std::unique_ptr<Marks> marks(std::uint64_t first,
+                                             std::uint64_t stride) const override;
+  std::unique_ptr<Source> open(Workspace& workspace, const SourceOptions& options) const override;
 
  private:
   const Schema& schema_;

@@ -1,11 +1,10 @@
-// What the stages of one sort share: its plan, its threads, its I/O and its temporary files.
+// What the stages of one sort share: its plan, its threads, its I/O and its spill store.
 #pragma once
 
 #include "libsort/base/meter.h"
 #include "libsort/base/team.h"
-#include "libsort/merge/sorted_input.h"
 #include "libsort/sort/plan.h"
-#include "libsort/spill/program_codec.h"
+#include "libsort/spill/spill_store.h"
 
 namespace spillway {
 
@@ -25,8 +24,6 @@ class Context {
   [[nodiscard]] Io& io() const { return *io_; }
   // Only that member may use it.
   Workspace& workspace(unsigned member);
-  // For a thread that is no member.
-  Workspace make_workspace();
 
   // When all work is done: ends the threads, and closes the queues and the temporary files.
   void release();
@@ -34,15 +31,16 @@ class Context {
   const Plan plan;
   const Host host;
   Meter meter;
-  TempSpace temp;
+  std::optional<CompressProgram> program;
+  SpillStore store;
   Team team;
+  std::atomic<std::uint64_t> slices_written = 0;
   Journal* journal = nullptr;  // Borrowed. Null unless the sort can be resumed.
 
  private:
   std::unique_ptr<Io> own_io_;
   Io* io_;
-  std::optional<CompressProgram> program_;
-  std::vector<Workspace> workspaces_;
+  std::vector<std::optional<Workspace>> workspaces_;
 };
 
 }  // namespace spillway

@@ -1,6 +1,5 @@
 #include "libsort/sort/engine.h"
 
-#include "libsort/sort/merge_sizing.h"
 #include "libsort/sort/resume/journal.h"
 
 namespace spillway {
@@ -8,16 +7,11 @@ namespace {
 
 using parts::MergeStep;
 
-MergeRules one_more(const MergeRules& rules) {
-  return {rules.schema, rules.combiner, std::max(rules.limit, rules.limit + 1), rules.rewriter};
-}
-
-CollectorOptions collector_options(const Plan& plan, const MergeRules& rules) {
+CollectorOptions collector_options(const Plan& plan, const TopRecords& top) {
+  const Combiner* const combiner = top.early_rules().combiner;
   CollectorOptions options = plan.collector;
-  options.stage.repeats = rules.combiner ? rules.combiner->shortcut() : Repeats::keep;
-  options.has_limit = rules.limit != UINT64_MAX;
-  // A stage cannot tell how many of its records another combiner will leave.
-  if (!rules.combiner || options.stage.repeats != Repeats::keep) options.stage.limit = rules.limit;
+  options.stage.repeats = combiner ? combiner->shortcut() : Repeats::keep;
+  options.stage.limit = top.stage_limit();
   return options;
 }
 
@@ -26,20 +20,60 @@ CollectorOptions collector_options(const Plan& plan, const MergeRules& rules) {
 Engine::Engine(Context& context, const MergeRules& rules)
     : context_(context),
       rules_(rules),
-      early_rules_(one_more(rules)),
-      spiller_(context, early_rules_),
-      collector_(rules.schema, collector_options(context.plan, early_rules_), context.team,
-                 spiller_, context.meter, context.host.allocator) {}
+      top_(rules, context.plan.top_bytes),
+      spiller_(context, top_),
+      collector_(rules.schema, collector_options(context.plan, top_), context.team, spiller_,
+                 context.meter, context.host.allocator) {}
+
+void Engine::read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes) {
+  ChunkSources sources{readers, expected_bytes};
+  // A member that loads its own chunk keeps the file open, even if the reader has gone on.
+  if (context_.plan.spare_descriptors >= context_.plan.threads + 2 * readers.size()) {
+    sources.queue_of = [this](unsigned member) -> IoQueue& {
+      return context_.workspace(member).blocking_queue();
+    };
+  }
+  collector_.read(sources);
+}
 
 // What no merge can use.
 std::size_t Engine::held_bytes() const {
   const Plan& plan = context_.plan;
   return (merge_budget_ ? collector_.resident_bytes() : collector_.held_bytes()) +
-         (spiller_.leaders().size > 0 ? plan.leaders_bytes : 0) + fixed_merge_bytes(plan);
+         (top_.batch().size > 0 ? plan.top_bytes : 0) + plan.beside_merge_bytes();
 }
 
 std::size_t Engine::merge_memory_bytes() const {
   return minus(merge_budget_.value_or(context_.plan.budget_bytes), held_bytes());
+}
+
+std::vector<Batch> Engine::held_batches() const {
+  std::vector<Batch> batches = collector_.batches();
+  if (top_.batch().size > 0) batches.insert(batches.begin(), top_.batch());
+  return batches;
+}
+
+MergePlan Engine::ask_policy() {
+  const Plan& plan = context_.plan;
+  for (auto& run : spiller_.take_runs()) inputs_.push_back(std::move(run));
+  std::vector<MergeLoad> loads;
+  loads.reserve(inputs_.size());
+  for (const auto& input : inputs_) loads.push_back(input->load());
+  std::vector<HeldLoad> held;
+  for (const Batch& batch : held_batches()) {
+    held.push_back({load_of_batch(batch.extent()), batch.extent().weight()});
+  }
+
+  // Where files may be out of order, even identical records can be told apart by what follows them.
+  PassRules passes = plan.pass_rules(merges_files_ || context_.journal != nullptr ||
+                                     !rules_.schema.order.is_total());
+  if (merges_files_) passes.most_inputs = std::min(passes.most_inputs, plan.spare_descriptors);
+  // Each spill is rewritten by itself, so the last must be written too, unless it is the only one.
+  const bool rewrites = rules_.rewriter != nullptr && !inputs_.empty();
+  if (rewrites || held_bytes() > merge_budget_.value_or(SIZE_MAX)) passes.most_held_bytes = 0;
+  const std::size_t consumer_bytes =
+      inputs_.empty() ? consumer_bytes_ : std::max(consumer_bytes_, plan.writer_bytes());
+  return plan_merge(held, loads, plan.merge_limits(merge_memory_bytes(), consumer_bytes), passes);
 }
 
 void Engine::finish(std::size_t consumer_bytes) {
@@ -47,39 +81,30 @@ void Engine::finish(std::size_t consumer_bytes) {
   adder_.flush();
   collector_.finish();
   merges_files_ = !inputs_.empty();
-  // Each spill is rewritten by itself, so the last must be written too, unless it is the only one.
-  const bool rewrites = rules_.rewriter != nullptr && !spiller_.runs().empty();
-  const Plan& plan = context_.plan;
-  if (rewrites || held_bytes() > merge_budget_.value_or(SIZE_MAX) ||
-      !can_leave_ring(plan, spiller_.runs(), merge_memory_bytes(), consumer_bytes)) {
+  MergePlan plan = ask_policy();
+  if (!plan.evicted.empty()) {
     collector_.spill_now(0);
-    spiller_.write_leaders(0);
+    spiller_.write_top_records(0);
+    plan = ask_policy();
   }
-  if (!merges_files_) inputs_ = spiller_.take_runs();
-  factor_ = choose_factor(plan, inputs_, merge_memory_bytes(), consumer_bytes,
-                          merges_files_ ? plan.spare_descriptors : SIZE_MAX);
+  factor_ = plan.factor;
 
-  std::vector<Batch> batches = collector_.batches();
-  if (spiller_.leaders().size > 0) batches.insert(batches.begin(), spiller_.leaders());
-  // can_leave_ring() has found that one merge takes them all.
-  if (!batches.empty()) factor_ = std::max(factor_, inputs_.size() + 1);
-  std::vector<const SortedInput*> last = merge_down();
+  std::vector<const SortedInput*> last = merge_down(std::move(plan.steps));
+  const std::vector<Batch> batches = held_batches();
   last_inputs_ = last.empty() ? 0 : last.size() + (batches.empty() ? 0 : 1);
   for (const Batch& batch : batches) {
     last.push_back(inputs_.emplace_back(std::make_unique<BatchInput>(rules_.schema, batch)).get());
   }
-  last_merge_.emplace(rules_, std::move(last));
+  context_.store.flush();
+  context_.store.pool().trim();
+  last_merge_.emplace(MergeRules{rules_.schema, rules_.combiner, rules_.limit}, std::move(last));
   context_.meter.begin_phase("output", last_merge_->extent().weight());
 }
 
 // Returns the inputs of the last merge.
-std::vector<const SortedInput*> Engine::merge_down() {
+std::vector<const SortedInput*> Engine::merge_down(std::vector<MergeStep> steps) {
   std::vector<std::uint64_t> sizes;
   for (const auto& input : inputs_) sizes.push_back(input->extent().weight());
-  // Where files may be out of order, even identical records can be told apart by what follows them.
-  const bool stable =
-      merges_files_ || context_.journal != nullptr || !rules_.schema.order.is_total();
-  std::vector<MergeStep> steps = plan_merges_of(inputs_, factor_, stable);
   if (merges_files_ && reads_inputs_first_) steps.push_back({sizes.size() + steps.size() - 1});
 
   if (steps.size() > 1) {
@@ -102,7 +127,7 @@ void Engine::merge_step(std::span<const std::size_t> step) {
   std::vector<const SortedInput*> inputs;
   for (const std::size_t number : step) inputs.push_back(inputs_[number].get());
   // Among records that may be out of order, it matters which are neighbours in the end.
-  MergeRules rules = merges_files_ ? MergeRules{rules_.schema} : early_rules_;
+  MergeRules rules = merges_files_ ? MergeRules{rules_.schema} : top_.early_rules();
   rules.rewriter = nullptr;
   MergedRun merged = merge_into_run(context_, rules, inputs, merge_memory_bytes());
   merged.stats.runs.assign(step.begin(), step.end());
@@ -125,9 +150,12 @@ void Engine::note_last_merge(unsigned threads) {
     note_merge({last_inputs_, last_merge_->extent().bytes, threads, last_runs_}, true);
 }
 
-RangeCursor& Engine::cursor() {
+MergeCursor& Engine::cursor() {
   if (!cursor_) {
-    cursor_.emplace(*last_merge_, context_.workspace(0), context_.meter).next_range();
+    MergeLimits limits = context_.plan.merge_limits(merge_memory_bytes(), consumer_bytes_);
+    limits.threads = 1;
+    last_merge_->split(limits, context_.meter.chain);
+    cursor_.emplace(*last_merge_, context_.workspace(0), context_.meter).next_slice();
     note_last_merge(1);
   }
   return *cursor_;

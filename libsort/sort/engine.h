@@ -20,9 +20,11 @@ class Engine {
 
   [[nodiscard]] const MergeRules& rules() const { return rules_; }
 
-  // Records come in through an adder or the collector, after any runs that a journal has
-  // restored, or else as inputs that need only merging.
+  // Records come in from readers or through adders, after any runs that a journal has restored, or
+  // else as inputs that need only merging. `expected_bytes` may be 0.
+  void read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes);
   Adder& adder() { return adder_; }
+  // For further adders, and for those who spill or measure the buffer themselves.
   Collector& collector() { return collector_; }
   void add_run(std::vector<Segment> segments) { spiller_.adopt(std::move(segments)); }
   void add_sorted(std::unique_ptr<SortedInput> input) { inputs_.push_back(std::move(input)); }
@@ -41,7 +43,7 @@ class Engine {
   std::size_t begin_reading();
 
   // One of these three. A record from next() is valid until the next call, and the end frees all.
-  RangeCursor& cursor();
+  MergeCursor& cursor();
   bool next(std::string_view& record) {
     if (!ahead_) [[unlikely]] {
       begin_reading();
@@ -59,7 +61,9 @@ class Engine {
  private:
   [[nodiscard]] std::size_t held_bytes() const;
   [[nodiscard]] std::size_t merge_memory_bytes() const;
-  std::vector<const SortedInput*> merge_down();
+  [[nodiscard]] std::vector<Batch> held_batches() const;
+  MergePlan ask_policy();
+  std::vector<const SortedInput*> merge_down(std::vector<parts::MergeStep> steps);
   void merge_step(std::span<const std::size_t> step);
   void note_merge(const MergeStats& merge, bool is_last);
   void note_last_merge(unsigned threads);
@@ -68,9 +72,7 @@ class Engine {
 
   Context& context_;
   const MergeRules rules_;
-  // An intermediate result keeps one record more than the limit. The record after the last that
-  // is wanted may be what keeps it from being combined with a later one.
-  const MergeRules early_rules_;
+  TopRecords top_;
   RunSpiller spiller_;
   Collector collector_;
   Adder adder_{collector_, 0};
@@ -82,8 +84,8 @@ class Engine {
   std::size_t factor_ = 0;
   std::vector<std::size_t> last_runs_;
   std::size_t last_inputs_ = 0;  // 0 if nothing is on disk.
-  std::optional<RangeMerge> last_merge_;
-  std::optional<RangeCursor> cursor_;
+  std::optional<SlicedMerge> last_merge_;
+  std::optional<MergeCursor> cursor_;
   std::optional<MergeAhead> ahead_;
   Extent unreported_;  // Of what next() has given.
   std::size_t consumer_bytes_ = 0;

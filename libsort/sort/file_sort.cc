@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "libsort/base/errors.h"
+#include "libsort/io/temp_directories.h"
 #include "libsort/keys/explain.h"
 #include "libsort/merge/file_input.h"
 #include "libsort/sort/resume/journal.h"
@@ -109,8 +110,7 @@ Stats FileSort::write(OutputFile& output) {
 
 void FileSort::restore() {
   context_.meter.begin_phase("verify", 0);
-  Journal::Restored restored = context_.journal->restore(
-      context_.temp, context_.plan.run.block_bytes, *context_.workspace(0).queue);
+  Journal::Restored restored = context_.journal->restore(context_.store, context_.workspace(0));
   if (restored.damage && request_.hooks.warn) {
     request_.hooks.warn(*restored.damage + "; that part of the input is sorted again");
   }
@@ -137,16 +137,12 @@ void FileSort::collect(std::uint64_t input_bytes) {
     context_.meter.advance(start_.offset + known_bytes(std::span(files_).first(
                                                std::min<std::size_t>(start_.file, files_.size()))));
   }
-  Collector::QueueOfMember queue_of;
-  if (context_.plan.spare_descriptors >= context_.plan.threads + 2 * readers.size()) {
-    queue_of = [this](unsigned member) -> IoQueue& { return *context_.workspace(member).queue; };
-  }
-  engine_.collector().read(readers, input_bytes, queue_of);
+  engine_.read(readers, input_bytes);
 }
 
 void FileSort::warn_of_full_disk(std::uint64_t input_bytes) const {
   const Plan& plan = context_.plan;
-  const bool may_shrink = combiner_ || request_.limit != UINT64_MAX || plan.run.codec_id != 0;
+  const bool may_shrink = combiner_ || request_.limit != UINT64_MAX || plan.store.codec_id != 0;
   if (may_shrink || input_bytes <= plan.collector.ring_bytes || !request_.hooks.warn) return;
   const std::uint64_t needed = input_bytes - plan.collector.ring_bytes;
   const std::vector<std::string>& directories = plan.settings.temp_directories;
@@ -155,8 +151,10 @@ void FileSort::warn_of_full_disk(std::uint64_t input_bytes) const {
   request_.hooks.warn(
       "this sort may need " + in_mebibytes(needed) + " of temporary space, but " +
       (directories.size() == 1 ? in_quotes(directories[0]) + " has" : "its directories have") +
-      " only " + in_mebibytes(*free) +
-      " free; name a larger directory with -T, or try --spill-codec zstd");
+      " only " + in_mebibytes(*free) + " free; " +
+      (plan.store.strong_codec_id != 0
+           ? "it compresses its spills, and if that is not enough, name a larger directory with -T"
+           : "name a larger directory with -T, or try --spill-codec zstd"));
 }
 
 // As uniq -c does: the count in seven columns, and a space.

@@ -4,6 +4,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/io/decoded_pieces.h"
+#include "libsort/io/direct_pieces.h"
 #include "libsort/io/signatures.h"
 #include "libsort/sort/input_windows.h"
 
@@ -119,6 +120,11 @@ std::unique_ptr<PieceSource> InputSet::open_regular(const InputFile& file, IoQue
     throw shrank_error(opened, status.st_size);
   }
   if (file.codec == nullptr) {
+    if (plan.direct_read_depth > 0 && file.path != "-" && context_.host.io == nullptr &&
+        DirectPieces::try_to_bypass_cache(opened, layout_)) {
+      return std::make_unique<DirectPieces>(queue, std::move(opened), layout_, plan.direct_read_depth,
+                                            context_.meter.storage.direct_input_bytes);
+    }
     return std::make_unique<ReadAhead>(queue, std::move(opened), layout_, plan.settings.io_depth);
   }
   opened = {};

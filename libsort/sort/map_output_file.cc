@@ -23,8 +23,8 @@ std::size_t MapOutputFile::memory_bytes(const Settings& settings) {
 MapOutputFile::MapOutputFile(Context& context, const std::string& path,
                              const std::string& index_path)
     : context_(context),
-      file_(*context.workspace(0).queue, path),
-      index_(*context.workspace(0).queue, index_path) {}
+      file_(context.workspace(0).blocking_queue(), path),
+      index_(context.workspace(0).blocking_queue(), index_path) {}
 
 std::uint64_t MapOutputFile::write(Engine& engine, const Shape& shape) {
   const Settings& settings = context_.plan.settings;

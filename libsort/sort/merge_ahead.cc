@@ -1,39 +1,32 @@
 #include "libsort/sort/merge_ahead.h"
 
 namespace spillway {
+namespace {
 
-MergeAhead::Lane::Lane(Context& context, RangeMerge& merge, bool is_alone)
-    : own_workspace(is_alone ? Workspace() : context.make_workspace()),
+// One lane more than threads keeps them busy while the reader empties one.
+MergeLimits limits_of_lanes(const Plan& plan, const Extent& extent, std::size_t memory_bytes,
+                            std::size_t head_bytes) {
+  MergeLimits limits = plan.merge_limits(memory_bytes, plan.threads > 1 ? plan.codec_bytes : 0);
+  limits.threads += plan.threads > 1 ? 1 : 0;
+  limits.waiting_bytes_per_weight =
+      static_cast<double>(extent.bytes + head_bytes * extent.records + 1) /
+      static_cast<double>(extent.weight() + 1);
+  return limits;
+}
+
+}  // namespace
+
+MergeAhead::Lane::Lane(Context& context, SlicedMerge& merge, bool is_alone)
+    : own_workspace(is_alone ? Workspace() : context.store.make_workspace()),
       cursor(merge, is_alone ? context.workspace(0) : own_workspace, context.meter),
       buffer(context.host.allocator) {}
 
-MergeAhead::MergeAhead(Context& context, RangeMerge& merge, std::size_t memory_bytes)
+MergeAhead::MergeAhead(Context& context, SlicedMerge& merge, std::size_t memory_bytes)
     : context_(context),
-      merge_(merge),
-      lane_bytes_(merge.cursor_bytes() + context.plan.codec_bytes) {
-  // One lane more than threads keeps them busy while the reader empties one. Fewer lanes have
-  // larger buffers, and so may pay where more would waste too much on seeking.
-  const unsigned threads = context.plan.threads;
-  const Extent& extent = merge.extent();
-  const double bytes_per_weight =  // With a margin for ranges that come out larger than planned.
-      1.25 * static_cast<double>(extent.bytes + sizeof(Size) * extent.records + 1) /
-      static_cast<double>(extent.weight() + 1);
-  for (unsigned lanes = threads + 1; threads > 1 && lanes > 1; lanes = lanes * 2 / 3) {
-    const std::size_t share_bytes = memory_bytes / lanes;
-    if (share_bytes <= lane_bytes_) continue;
-    const auto room = static_cast<double>(share_bytes - lane_bytes_);
-    const std::uint64_t weight =
-        merge.split({.threads = threads,
-                     .buffered_weight = static_cast<std::uint64_t>(room / bytes_per_weight),
-                     .sample_bytes = context.plan.sample_bytes},
-                    context.workspace(0));
-    if (merge.ranges() == 1) continue;
-    lane_count_ = lanes;
-    buffer_bytes_ = static_cast<std::size_t>(static_cast<double>(weight) * bytes_per_weight);
-    break;
-  }
-  while (lanes_.size() < lane_count_) {
-    free_.push_back(&lanes_.emplace_back(context, merge, lane_count_ == 1));
+      sizing_(merge.split(limits_of_lanes(context.plan, merge.extent(), memory_bytes, sizeof(Head)),
+                          context.meter.chain)) {
+  while (lanes_.size() < sizing_.threads) {
+    free_.push_back(&lanes_.emplace_back(context, merge, sizing_.threads == 1));
   }
 }
 
@@ -44,17 +37,19 @@ bool MergeAhead::next_from_lanes(std::string_view& record) {
       rest_ = &current_->cursor;
       return true;
     }
-    if (!move_to_next_range()) return false;
+    if (!move_to_next_slice()) return false;
     if (at_ != end_) return next(record);
     if (rest_ != nullptr && rest_->next(record)) return true;
   }
 }
 
-bool MergeAhead::move_to_next_range() {
+bool MergeAhead::move_to_next_slice() {
   Team& team = context_.team;
   Team::Lock lock = team.lock();
   rest_ = nullptr;
+  if (is_at_end_) return false;
   if (current_ != nullptr) free_.push_back(std::exchange(current_, nullptr));
+  team.wait(lock, [&] { return !ahead_.empty() || !is_claiming_; });
   if (!ahead_.empty()) {
     post_fills(lock);
     team.help_until(lock, 0, [&] { return ahead_.front()->is_ready; });
@@ -64,29 +59,38 @@ bool MergeAhead::move_to_next_range() {
     end_ = at_ + current_->buffered_bytes;
     return true;
   }
-  if (claimed_ == merge_.ranges()) {
+  // No slice is open, so only the end can refuse this claim.
+  current_ = claim(lock);
+  if (current_ == nullptr) {
+    is_at_end_ = true;
     free_.clear();
     lanes_.clear();
     return false;
   }
-  current_ = &claim(lock);
   post_fills(lock);
   lock.unlock();
   rest_ = &current_->cursor;
-  rest_->open_range(current_->range);
+  rest_->open_slice();
   return true;
 }
 
-MergeAhead::Lane& MergeAhead::claim(const Team::Lock& /*lock*/) {
-  Lane& lane = *free_.back();
+// One at a time, so that lanes queue in the order of their slices. It never waits for memory,
+// which only the reader may be able to free.
+MergeAhead::Lane* MergeAhead::claim(Team::Lock& lock) {
+  Lane* const lane = free_.back();
   free_.pop_back();
-  lane.range = claimed_++;
-  lane.is_ready = false;
-  return lane;
+  is_claiming_ = true;
+  lock.unlock();
+  const bool has_slice = lane->cursor.claim_slice(false).has_value();
+  lock.lock();
+  is_claiming_ = false;
+  lane->is_ready = false;
+  if (!has_slice) free_.push_back(lane);
+  return has_slice ? lane : nullptr;
 }
 
 void MergeAhead::post_fills(const Team::Lock& lock) {
-  for (; posted_ < std::min(free_.size(), merge_.ranges() - claimed_); ++posted_) {
+  for (; posted_ < free_.size(); ++posted_) {
     context_.team.post(lock, [this](unsigned member) {
       const Activity activity(context_.meter.recorder, member, "output");
       fill_next();
@@ -96,30 +100,34 @@ void MergeAhead::post_fills(const Team::Lock& lock) {
 
 void MergeAhead::fill_next() {
   Team::Lock lock = context_.team.lock();
+  context_.team.wait(lock, [&] { return !is_claiming_; });
   --posted_;
-  if (free_.empty() || claimed_ == merge_.ranges()) return;
-  Lane& lane = *ahead_.emplace_back(&claim(lock));
+  Lane* const lane = free_.empty() ? nullptr : claim(lock);
+  if (lane == nullptr) return;
+  ahead_.push_back(lane);
   lock.unlock();
-  fill(lane);
+  fill(*lane);
   lock.lock();
-  lane.is_ready = true;
+  lane->is_ready = true;
 }
 
 void MergeAhead::fill(Lane& lane) const {
-  lane.buffer.resize(buffer_bytes_);
+  const ChainMeter::Task task(context_.meter.chain);
+  const std::size_t buffer_bytes = std::min(sizing_.waiting_bytes, kGiB);
+  lane.buffer.resize(buffer_bytes);
   lane.buffer.prefer_huge_pages();
-  RangeCursor& cursor = lane.cursor;
-  cursor.open_range(lane.range);
+  MergeCursor& cursor = lane.cursor;
+  cursor.open_slice();
   char* out = lane.buffer.data();
-  const char* const end = out + buffer_bytes_;
+  const char* const end = out + buffer_bytes;
   for (std::string_view record; cursor.next(record);) {
-    if (sizeof(Size) + record.size() > static_cast<std::size_t>(end - out)) {
+    if (sizeof(Head) + record.size() > static_cast<std::size_t>(end - out)) {
       lane.overflow = record;
       break;
     }
-    store(out, static_cast<Size>(record.size()));
-    copy_with_slack(out + sizeof(Size), record.data(), record.size());
-    out += sizeof(Size) + record.size();
+    store(out, static_cast<Head>(2 * record.size() + (cursor.repeats() ? 1 : 0)));
+    copy_with_slack(out + sizeof(Head), record.data(), record.size());
+    out += sizeof(Head) + record.size();
     context_.team.throw_if_failed();
   }
   lane.buffered_bytes = out - lane.buffer.data();

@@ -1,31 +1,26 @@
 #include "libsort/sort/output_writer.h"
 
-#include "libsort/io/write_behind.h"
+#include "libsort/sort/output_sink.h"
 
 namespace spillway {
 namespace {
-
-constexpr std::size_t kMostWaitingBytes = 32 * kMiB;
 
 // What the threads that write one output share.
 struct Destination {
   Context& context;
   const OutputFormat& format;
-  const OutputFile& output;
+  OutputSink& sink;
   bool in_turn = false;
   std::size_t buffer_bytes = 0;
-  // If the codec has one, a range must wait for its turn in plain form too.
+  // If the codec has one, a slice must wait for its turn in plain form too.
   ByteSink* content_checksum = nullptr;
   std::size_t plain_buffer_bytes = 0;
 
-  // Guarded by the team's lock, and only used if ranges go in turn.
-  std::size_t turn = 0;
+  // Only used if slices go in turn. The turn changes under the team's lock, and whoever has it
+  // may use the rest.
+  std::atomic<std::size_t> turn = 0;
   std::uint64_t size = 0;
   PieceSummary pieces;
-
-  [[nodiscard]] std::uint64_t offset(std::uint64_t position) const {
-    return output.start() ? *output.start() + position : kStreamOffset;
-  }
 };
 
 std::unique_ptr<PieceEncoder> encoder_for(const OutputCodec& codec) {
@@ -33,80 +28,76 @@ std::unique_ptr<PieceEncoder> encoder_for(const OutputCodec& codec) {
 }
 
 // Carries one thread's bytes to their place in the file.
-class Outlet {
+class SliceBuffer {
  public:
-  Outlet(Destination& to, IoQueue& queue)
-      : to_(to), writes_(queue, to.buffer_bytes, to.context.plan.settings.io_depth) {}
+  SliceBuffer(Destination& to, Workspace& workspace)
+      : to_(to), workspace_(workspace), buffer_(to.buffer_bytes) {}
 
-  // `position` only counts if ranges do not go in turn.
-  void begin_range(std::size_t range, std::uint64_t position) {
-    range_ = range;
+  // `position` only counts if slices do not go in turn.
+  void begin_slice(std::size_t slice, std::uint64_t position) {
+    slice_ = slice;
     position_ = position;
   }
 
   char* reserve(std::size_t size) {
-    if (used_ + size > writes_.buffer_bytes()) flush(false);
-    return writes_.buffer() + used_;
+    if (used_ + size > buffer_.size()) flush(false);
+    return buffer_.data() + used_;
   }
 
   void commit(std::size_t size, const PieceSummary& piece = {}) {
     used_ += size;
     pieces_.append(piece);
-    if (used_ >= to_.context.plan.output_step_bytes && has_turn()) flush(false);
+    if (2 * used_ >= to_.context.plan.output_step_bytes && has_turn()) flush(false);
   }
 
-  void end_range() { flush(true); }
-  void drain() { writes_.drain(); }
+  void end_slice() { flush(true); }
 
-  [[nodiscard]] bool has_turn() const {
-    if (!to_.in_turn) return true;
-    const Team::Lock lock = to_.context.team.lock();
-    return to_.turn == range_;
-  }
+  [[nodiscard]] bool has_turn() const { return !to_.in_turn || to_.turn == slice_; }
 
-  Team::Lock await_turn() {
+  void await_turn() const {
+    if (has_turn()) return;
     Team::Lock lock = to_.context.team.lock();
-    to_.context.team.wait(lock, [&] { return to_.turn == range_; });
-    return lock;
+    to_.context.team.wait(lock, [&] { return has_turn(); });
   }
 
  private:
-  void flush(bool ends_range) {
+  void flush(bool ends_slice) {
     to_.context.team.throw_if_failed();
     const std::size_t size = std::exchange(used_, 0);
     if (to_.in_turn) {
-      const Team::Lock lock = await_turn();
+      await_turn();
       position_ = std::exchange(to_.size, to_.size + size);
       to_.pieces.append(std::exchange(pieces_, {}));
     }
-    // In a file the place is enough. In a stream the bytes must be out before the next range's.
-    const bool is_stream = !to_.output.start();
-    if (ends_range && !is_stream) pass_turn();
-    writes_.write(to_.output.file(), size, to_.offset(position_));
-    if (ends_range && is_stream) pass_turn();
+    // In a file the place is enough. In a stream the bytes must be out before the next slice's.
+    if (ends_slice && !to_.sink.is_stream()) pass_turn();
+    to_.sink.write(position_, {buffer_.data(), size}, workspace_);
+    if (ends_slice && to_.sink.is_stream()) pass_turn();
     position_ += size;
     to_.context.meter.output_bytes += size;
   }
 
   void pass_turn() const {
+    if (!to_.in_turn) return;
     const Team::Lock lock = to_.context.team.lock();
     ++to_.turn;
   }
 
   Destination& to_;
-  std::size_t range_ = 0;
+  Workspace& workspace_;
+  Pages buffer_;
+  std::size_t slice_ = 0;
   std::uint64_t position_ = 0;
   std::size_t used_ = 0;
   PieceSummary pieces_;
-  WriteBehind writes_;
 };
 
-// Lays records out in pieces, straight in the outlet's buffer unless they are to be compressed.
+// Lays records out in pieces, straight in the slice's buffer unless they are to be compressed.
 class RecordSink {
  public:
-  RecordSink(Destination& to, Outlet& outlet)
+  RecordSink(Destination& to, SliceBuffer& buffer)
       : meter_(to.context.meter),
-        outlet_(outlet),
+        buffer_(buffer),
         content_checksum_(to.content_checksum),
         encoder_(encoder_for(to.format.codec)),
         piece_bytes_(encoder_ ? encoder_->preferred_piece_bytes()
@@ -118,6 +109,7 @@ class RecordSink {
 
   void append_record(std::string_view record) {
     if (record.size() >= static_cast<std::size_t>(limit_ - out_)) [[unlikely]] {
+      keep_together(record.size() + terminator_bytes_);
       append(record);
       return append({&terminator_, terminator_bytes_});
     }
@@ -125,6 +117,11 @@ class RecordSink {
     copy_with_slack(out, record.data(), record.size());
     out[record.size()] = terminator_;
     out_ = out + record.size() + terminator_bytes_;
+  }
+
+  // Where processes share a stream, their lines stay whole as long as each write ends with one.
+  void keep_together(std::size_t size) {
+    if (!encoder_ && size > static_cast<std::size_t>(limit_ - out_) && size <= piece_bytes_) end_piece();
   }
 
   void append(std::string_view bytes) {
@@ -139,20 +136,20 @@ class RecordSink {
     }
   }
 
-  void end_range() {
+  void end_slice() {
     end_piece();
     if (held_bytes_ > 0) checksum_held();
-    outlet_.end_range();
+    buffer_.end_slice();
   }
 
  private:
   void begin_piece() {
     if (!encoder_) {
-      begin_ = out_ = outlet_.reserve(piece_bytes_);
+      begin_ = out_ = buffer_.reserve(piece_bytes_);
       limit_ = begin_ + piece_bytes_;
       return;
     }
-    if (held_bytes_ > 0 && (held_bytes_ == plain_.size() || outlet_.has_turn())) checksum_held();
+    if (held_bytes_ > 0 && (held_bytes_ == plain_.size() || buffer_.has_turn())) checksum_held();
     begin_ = out_ = plain_.data() + held_bytes_;
     limit_ = begin_ + std::min(piece_bytes_, plain_.size() - held_bytes_);
   }
@@ -162,20 +159,20 @@ class RecordSink {
     begin_ = out_ = limit_ = nullptr;
     if (plain.empty()) return;
     meter_.advance(plain.size());
-    if (!encoder_) return outlet_.commit(plain.size());
+    if (!encoder_) return buffer_.commit(plain.size());
     const std::size_t most = encoder_->max_stored_bytes(plain.size());
-    const PieceSummary piece = encoder_->encode(plain, {outlet_.reserve(most), most});
-    outlet_.commit(piece.stored_bytes, piece);
+    const PieceSummary piece = encoder_->encode(plain, {buffer_.reserve(most), most});
+    buffer_.commit(piece.stored_bytes, piece);
     if (content_checksum_ != nullptr) held_bytes_ += plain.size();
   }
 
   void checksum_held() {
-    outlet_.await_turn();
+    buffer_.await_turn();
     content_checksum_->write({plain_.data(), std::exchange(held_bytes_, 0)});
   }
 
   Meter& meter_;
-  Outlet& outlet_;
+  SliceBuffer& buffer_;
   ByteSink* const content_checksum_;
   const std::unique_ptr<PieceEncoder> encoder_;
   const std::size_t piece_bytes_;
@@ -188,33 +185,36 @@ class RecordSink {
   char* limit_ = nullptr;
 };
 
-void write_ranges(Destination& to, RangeMerge& merge, unsigned member) {
-  const Activity activity(to.context.meter.recorder, member, "output");
+void write_slices(Destination& to, SlicedMerge& merge, unsigned member) {
+  Meter& meter = to.context.meter;
+  const Activity activity(meter.recorder, member, "output");
   const OutputFormat& format = to.format;
   Workspace& workspace = to.context.workspace(member);
-  RangeCursor cursor(merge, workspace, to.context.meter);
-  Outlet outlet(to, *workspace.queue);
-  RecordSink sink(to, outlet);
+  MergeCursor cursor(merge, workspace, meter);
+  SliceBuffer buffer(to, workspace);
+  RecordSink sink(to, buffer);
   std::string text;
-  while (const std::optional<std::size_t> range = cursor.next_range()) {
+  while (const std::optional<std::size_t> slice = cursor.claim_slice(true)) {
+    const ChainMeter::Task task(meter.chain);
+    cursor.open_slice();
     const Extent& before = cursor.before();
     const std::uint64_t position =
         format.header.size() + before.bytes + (format.terminator ? before.records : 0);
-    outlet.begin_range(*range, *range == 0 ? 0 : position);
-    if (*range == 0) sink.append(format.header);
+    buffer.begin_slice(*slice, *slice == 0 ? 0 : position);
+    if (*slice == 0) sink.append(format.header);
     std::string_view record;
     if (format.decorate) {
       for (; cursor.next(record); text.clear()) {
         format.decorate(record, text);
+        sink.keep_together(text.size());
         sink.append(text);
       }
     } else {
       while (cursor.next(record)) sink.append_record(record);
     }
-    sink.end_range();
-    to.context.meter.output_records += cursor.given();
+    sink.end_slice();
+    meter.output_records += cursor.given();
   }
-  outlet.drain();
 }
 
 // The smallest buffer that takes a step's worth of bytes and then one more piece.
@@ -228,51 +228,44 @@ std::size_t least_buffer_bytes(const Plan& plan, const PieceEncoder* encoder) {
 std::size_t output_thread_bytes(const Plan& plan, const OutputCodec& codec) {
   const std::unique_ptr<PieceEncoder> encoder = encoder_for(codec);
   const std::size_t piece_bytes = encoder ? encoder->preferred_piece_bytes() : 0;
-  return plan.settings.io_depth * least_buffer_bytes(plan, encoder.get()) + piece_bytes +
+  return least_buffer_bytes(plan, encoder.get()) + piece_bytes +
          (encoder ? encoder->memory_bytes(piece_bytes) : 0);
 }
 
-Written write_output(Context& context, RangeMerge& merge, std::size_t memory_bytes,
+Written write_output(Context& context, SlicedMerge& merge, std::size_t memory_bytes,
                      const OutputFormat& format, const OutputFile& output) {
   const Plan& plan = context.plan;
   const std::unique_ptr<PieceEncoder> encoder = encoder_for(format.codec);
-  const std::size_t thread_bytes = merge.cursor_bytes() + output_thread_bytes(plan, format.codec);
-  SplitOptions split{.threads = static_cast<unsigned>(
-                         std::clamp<std::size_t>(memory_bytes / thread_bytes, 1, plan.threads)),
-                     .sample_bytes = plan.sample_bytes};
-  Destination to{context, format, output,
-                 !output.start() || merge.rules().combiner || format.decorate || encoder,
-                 least_buffer_bytes(plan, encoder.get())};
-  if (encoder) {
-    to.content_checksum = encoder->start_content_checksum();
-    to.plain_buffer_bytes = encoder->preferred_piece_bytes();
-  }
-  if (to.in_turn && split.threads > 1) {
-    const std::size_t buffers = split.threads * ((output.start() ? plan.settings.io_depth : 1) +
-                                                 (to.content_checksum ? 1 : 0));
-    const std::size_t waiting_bytes =
-        std::min((memory_bytes - split.threads * thread_bytes) / buffers, kMostWaitingBytes);
-    to.buffer_bytes += waiting_bytes;
-    if (to.content_checksum) to.plain_buffer_bytes += waiting_bytes;
-    split.buffered_weight = (to.content_checksum ? to.plain_buffer_bytes : to.buffer_bytes) / 4 * 3;
-  }
-  merge.split(split, context.workspace(0));
-  const auto threads = static_cast<unsigned>(std::min<std::size_t>(split.threads, merge.ranges()));
-  if (!output.start() && merge.extent().bytes > plan.output_step_bytes) output.file().widen_pipe();
+  const Extent& extent = merge.extent();
+  // A limit leaves little, and so may a codec.
+  const bool is_limited = merge.rules().limit < extent.records;
+  OutputSink sink(context, output, is_limited ? 0 : extent.weight() / (encoder ? 4 : 1));
+  Destination to{context, format, sink,
+                 sink.is_stream() || merge.rules().combiner || format.decorate || encoder};
+  if (encoder) to.content_checksum = encoder->start_content_checksum();
 
+  const std::size_t waiting_buffers = !to.in_turn ? 0 : to.content_checksum ? 2 : 1;
+  MergeLimits limits =
+      plan.merge_limits(memory_bytes, output_thread_bytes(plan, format.codec) + sink.thread_bytes());
+  limits.waiting_bytes_per_weight = static_cast<double>(waiting_buffers);
+  const MergeSizing& sizing = merge.split(limits, context.meter.chain);
+  const std::size_t waiting_bytes = sizing.waiting_bytes / std::max<std::size_t>(waiting_buffers, 1);
+  to.buffer_bytes = least_buffer_bytes(plan, encoder.get()) + waiting_bytes;
+  if (encoder) {
+    to.plain_buffer_bytes = encoder->preferred_piece_bytes() + (to.content_checksum ? waiting_bytes : 0);
+  }
+
+  Workspace& workspace = context.workspace(0);
   const auto write_frame = [&](const std::string& bytes) {
-    write_fully(*context.workspace(0).queue, output.file(), bytes, to.offset(to.size));
-    to.size += bytes.size();
+    sink.write(std::exchange(to.size, to.size + bytes.size()), bytes, workspace);
     context.meter.output_bytes += bytes.size();
   };
-  if (encoder) write_frame(output.start() ? encoder->sized_header(0) : encoder->header());
-  context.team.run(threads, [&](unsigned member) { write_ranges(to, merge, member); });
+  if (encoder) write_frame(sink.is_stream() ? encoder->header() : encoder->sized_header(0));
+  context.team.run(sizing.threads, [&](unsigned member) { write_slices(to, merge, member); });
   if (encoder) write_frame(encoder->trailer(to.pieces));
-  if (encoder && output.start()) {
-    write_fully(*context.workspace(0).queue, output.file(),
-                encoder->sized_header(to.pieces.plain_bytes), to.offset(0));
-  }
-  return {context.meter.output_bytes, threads};
+  sink.finish(context.meter.output_bytes);
+  if (encoder && !sink.is_stream()) sink.write(0, encoder->sized_header(to.pieces.plain_bytes), workspace);
+  return {context.meter.output_bytes, sizing.threads};
 }
 
 }  // namespace spillway

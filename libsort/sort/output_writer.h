@@ -1,13 +1,13 @@
 // Writes the last merge to the output, on all threads.
 //
-// If records go out as they are into a regular file, each range starts at the sum of the bytes
+// If records go out as they are into a regular file, each slice starts at the sum of the bytes
 // before it, and threads write independently. Otherwise sizes are not known in advance, or the file
-// is a pipe: then ranges are small, and each waits in memory until those before it are written.
+// is a pipe: then slices are small, and each waits in memory until those before it are written.
 #pragma once
 
 #include "libsort/io/codec_files.h"
 #include "libsort/io/output_file.h"
-#include "libsort/merge/range_merge.h"
+#include "libsort/merge/sliced_merge.h"
 #include "libsort/sort/context.h"
 
 namespace spillway {
@@ -29,7 +29,7 @@ struct Written {
 std::size_t output_thread_bytes(const Plan& plan, const OutputCodec& codec);
 
 // Does not commit `output`.
-Written write_output(Context& context, RangeMerge& merge, std::size_t memory_bytes,
+Written write_output(Context& context, SlicedMerge& merge, std::size_t memory_bytes,
                      const OutputFormat& format, const OutputFile& output);
 
 }  // namespace spillway

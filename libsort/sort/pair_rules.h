@@ -5,7 +5,7 @@
 
 #include "libsort/buffer/adder.h"
 #include "libsort/hadoop/key_columns.h"
-#include "libsort/merge/range_merge.h"
+#include "libsort/merge/sliced_merge.h"
 #include "libsort/records/pair_layout.h"
 
 namespace spillway {

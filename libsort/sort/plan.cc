@@ -4,6 +4,8 @@
 #include "libsort/base/machine.h"
 #include "libsort/base/settings_table.h"
 #include "libsort/io/decoded_pieces.h"
+#include "libsort/io/temp_directories.h"
+#include "libsort/sort/top_records.h"
 #include "libsort/spill/run_writer.h"
 
 namespace spillway {
@@ -40,28 +42,83 @@ std::size_t most_threads(std::size_t budget_bytes) {
   return limit ? std::min<std::size_t>(most, 1 + *limit / 4 / thread_stack_bytes()) : most;
 }
 
-void plan_runs(Plan& plan, const Demands& demands) {
-  Settings& settings = plan.settings;
-  // Larger blocks cost the kernel less, and smaller ones let one merge take more runs. A reader on
-  // each of two threads holds about three. An input of unknown size is taken to be large.
-  const std::size_t ring_bytes = settings.buffer_bytes.value_or(plan.budget_bytes / 2);
+// Larger blocks cost the kernel less, and smaller ones let one merge take more runs and more
+// threads. It holds two of each run, and a dozen for each thread. An input of unknown size is taken
+// to be large.
+std::size_t choose_block_bytes(const Plan& plan, const Demands& demands) {
+  const std::optional<std::size_t> asked = plan.settings.buffer_bytes;
   const std::uint64_t runs =
       demands.input_bytes == 0
           ? 150
-          : std::clamp<std::uint64_t>(demands.input_bytes / ring_bytes, 75, 600);
-  const std::size_t scale = std::min(plan.budget_bytes / (demands.runs_program ? 128 : 6 * runs),
-                                     settings.buffer_bytes.value_or(SIZE_MAX) / 16);
-  const std::size_t block_bytes = std::clamp(std::bit_floor(scale), 32 * kKiB, 1 * kMiB);
-  settings.spill_block_bytes =
-      round_up(settings.spill_block_bytes.value_or(block_bytes), kDirectAlignment);
-  plan.run = {.block_bytes = *settings.spill_block_bytes, .io_depth = settings.io_depth};
+          : std::clamp<std::uint64_t>(demands.input_bytes / asked.value_or(plan.budget_bytes / 2), 75, 600);
+  const std::size_t blocks = demands.runs_program ? 128 : 4 * runs + 24 * plan.threads;
+  const std::size_t scale = std::min(plan.budget_bytes / blocks, asked.value_or(SIZE_MAX) / 16);
+  return std::clamp(std::bit_floor(scale), 32 * kKiB, 1 * kMiB);
+}
 
-  const Codec& codec = find_codec(settings.compress_spills ? settings.spill_codec : "none");
-  plan.run.codec_id = codec.id == 0 && demands.runs_program ? kProgramCodecId : codec.id;
-  if (codec.id != 0) {
-    plan.codec_bytes =
-        make_block_codec(codec, settings.spill_codec_level)->memory_bytes(plan.run.block_bytes);
+// One buffer of a stream that bypasses the page cache.
+std::size_t direct_buffer_bytes(const Plan& plan) {
+  return std::min(plan.budget_bytes / 32, 4 * kMiB);
+}
+
+void plan_spill_codecs(Plan& plan, const Demands& demands) {
+  const Settings& settings = plan.settings;
+  StoreOptions& store = plan.store;
+  const auto memory_of = [&](const Codec& codec, std::optional<int> level = std::nullopt) {
+    return make_block_codec(codec, level)->memory_bytes(store.block_bytes);
+  };
+  const Codec& chosen = find_codec(settings.compress_spills ? settings.spill_codec : "none");
+  if (chosen.id != 0) {
+    store.codec_id = chosen.id;
+    store.codec_level = settings.spill_codec_level;
+    plan.codec_bytes = memory_of(chosen, store.codec_level);
+  } else if (demands.runs_program) {
+    store.codec_id = kProgramCodecId;
+  } else if (settings.may_compress_spills && !settings.compress_spills) {
+    const Codec& fast = find_codec("lz4");
+    const Codec& strong = find_codec("zstd");
+    store.fast_codec_id = store.strong_codec_id = fast.id;
+    plan.codec_bytes = memory_of(fast);
+    // The stronger one's memory is mostly set aside in vain, so it gets little unless it is needed.
+    const std::size_t strong_bytes = memory_of(strong);
+    const bool is_needed = demands.input_bytes > plan.budget_bytes / 4 &&
+                           demands.input_bytes > free_space_bytes(store.directories).value_or(UINT64_MAX) / 10 * 9;
+    const std::size_t share = is_needed ? 3 : demands.input_bytes == 0 ? 8 : 32;
+    if (plan.threads * strong_bytes <= plan.budget_bytes / share) {
+      store.strong_codec_id = strong.id;
+      plan.codec_bytes += strong_bytes;
+    }
+  } else {
+    return;
   }
+  plan.codec_bytes += store.block_bytes + store.block_bytes / 8;  // What they write into.
+}
+
+void plan_store(Plan& plan, const Demands& demands) {
+  Settings& settings = plan.settings;
+  const std::size_t block_bytes = round_up(
+      settings.spill_block_bytes.value_or(choose_block_bytes(plan, demands)), kDirectAlignment);
+  settings.spill_block_bytes = block_bytes;
+  const bool spills_its_input = demands.adders == 0 && demands.files_to_merge == 0 &&
+                                demands.repeats == Repeats::keep && demands.limit == UINT64_MAX;
+  plan.store = {.directories = settings.temp_directories,
+                .block_bytes = block_bytes,
+                .write_behind_blocks =
+                    settings.io_depth * std::max<std::size_t>(direct_buffer_bytes(plan) / block_bytes, 1),
+                .slab_bytes = std::min(plan.budget_bytes / 128, 4 * kMiB),
+                .expected_bytes = spills_its_input ? demands.input_bytes : 0,
+                .is_always_direct = settings.direct_spills,
+                .may_bypass_cache = settings.may_bypass_cache};
+  plan_spill_codecs(plan, demands);
+}
+
+// Without a ring nothing would be read ahead, and the kernel does that better.
+bool reads_directly(const Plan& plan, const Demands& demands, const Machine& machine) {
+  return plan.settings.may_bypass_cache && plan.settings.io == IoBackend::uring &&
+         demands.adders == 0 && demands.files_to_merge == 0 && demands.input_bytes > 16 * kMiB &&
+         overflows_cache(demands.input_bytes,
+                         minus(machine.free_memory_bytes(), std::min(plan.budget_bytes, 2 * demands.input_bytes))) &&
+         uring_is_available();
 }
 
 void plan_descriptors(Plan& plan, const Demands& demands) {
@@ -70,13 +127,13 @@ void plan_descriptors(Plan& plan, const Demands& demands) {
   const std::size_t inputs = 2 + (demands.is_resumable ? 2 : 0);  // A directory and a manifest.
   const std::size_t spare =
       spare_descriptors(demands.files_to_merge + inputs + (files + 4) * (plan.threads + 1));
-  // Each thread has a ring, and so has the reader.
+  // The store has a ring, and so has the reader.
   if (spare < files + inputs + 2) settings.io = IoBackend::sync;
-  const std::size_t rings = settings.io == IoBackend::uring ? 1 : 0;
-  const std::size_t for_threads = spare - std::min(spare, inputs + rings);
+  plan.store.may_use_ring = settings.io == IoBackend::uring;
+  const std::size_t rings = plan.store.may_use_ring ? 2 : 0;
   plan.threads = static_cast<unsigned>(
-      std::clamp<std::size_t>(for_threads / (files + rings), 1, plan.threads));
-  plan.spare_descriptors = spare - std::min(spare, plan.threads * (files + rings) + rings);
+      std::clamp<std::size_t>(minus(spare, inputs + rings) / files, 1, plan.threads));
+  plan.spare_descriptors = minus(spare, plan.threads * files + rings);
 }
 
 std::size_t largest_decoder_bytes(const Plan& plan, const Demands& demands) {
@@ -123,7 +180,11 @@ void set_chunk_size(Plan& plan, std::size_t chunk_bytes) {
       std::max(plan.budget_bytes / kLongRecordShare, 4 * chunk_bytes);
   plan.collector.stage.max_records = std::max(chunk_bytes / 16, 2 * kScanMargin);
   plan.collector.stage.max_words = chunk_bytes / 6;
-  plan.pieces = {.headroom_bytes = round_up(chunk_bytes / 8, 64), .piece_bytes = chunk_bytes};
+  const std::size_t unit = plan.direct_read_depth > 0 ? kDirectAlignment : 64;
+  plan.pieces = {.headroom_bytes = round_up(chunk_bytes / 8, unit), .piece_bytes = chunk_bytes};
+  if (plan.direct_read_depth > 0) {
+    plan.direct_read_depth = plan.settings.io_depth * std::max<std::size_t>(direct_buffer_bytes(plan) / chunk_bytes, 1);
+  }
 }
 
 // The team, and the adders other than its caller.
@@ -138,10 +199,11 @@ std::size_t beside_ring_bytes(const Plan& plan) {
   const std::size_t chunk_bytes =
       collector.chunk_bytes + (adds ? collector.stage.max_records * sizeof(std::uint32_t) : 0);
   const std::size_t per_thread = Stage::memory_bytes(collector.stage) + 2 * chunk_bytes +
-                                 RunWriter::memory_bytes(plan.run) + plan.codec_bytes +
+                                 plan.writer_bytes() + plan.codec_bytes +
                                  kThreadBytes;
   return collecting_threads(plan) * per_thread + (adds ? 0 : plan.reader_bytes(plan.pieces)) +
-         collector.long_record_bytes + plan.decoding_bytes + plan.sample_bytes;
+         collector.long_record_bytes + plan.decoding_bytes + plan.standing_bytes() +
+         plan.direct_read_depth * plan.pieces.buffer_bytes();
 }
 
 // Gives up large chunks, and then threads, until the ring has what it was promised.
@@ -187,15 +249,12 @@ void plan_ring(Plan& plan, const Demands& demands) {
             plan.threads,
         SeenRecords::kLeastBytes, SeenRecords::kMostBytes);
   }
-  const std::size_t available = make_room_for_ring(plan);
-  std::size_t ring_bytes = settings.buffer_bytes.value_or(available);
-  if (demands.limit != UINT64_MAX && !settings.buffer_bytes) {
-    // Under a limit a full ring is only boiled down to the best records, so a small one will do.
-    ring_bytes = std::min(available / 2, std::max(std::min(demands.limit, kGiB) * 384, 4 * kMiB));
+  const auto [ring_bytes, top_bytes] =
+      TopRecords::divide_memory(demands.limit, make_room_for_ring(plan), settings.buffer_bytes);
+  plan.top_bytes = top_bytes;
+  if (top_bytes > 0 && !settings.buffer_bytes) {
     set_chunk_size(plan, std::min(plan.collector.chunk_bytes, ring_bytes / 16));
   }
-  if (demands.limit != UINT64_MAX)
-    plan.leaders_bytes = std::min((available - ring_bytes) / 3, kGiB);
 
   // Collecting while spilling keeps a pipe's writer going. With files it only makes runs shorter.
   const bool overlaps =
@@ -208,6 +267,15 @@ void plan_ring(Plan& plan, const Demands& demands) {
 }
 
 }  // namespace
+
+std::size_t Plan::writer_bytes() const { return RunWriter::memory_bytes(store.block_bytes); }
+
+// The write queue, the unused part of the pool's last slab, and the lists of runs and segments.
+std::size_t Plan::standing_bytes() const {
+  const bool may_be_direct = store.is_always_direct || store.may_bypass_cache;
+  return (may_be_direct ? store.write_behind_blocks * BlockPool::stride(store.block_bytes) : 0) +
+         3 * store.slab_bytes;
+}
 
 Plan make_plan(const Settings& settings, const Demands& demands) {
   validate(settings);
@@ -232,9 +300,9 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
                                                       : machine.cores();
   plan.threads =
       static_cast<unsigned>(std::min<std::size_t>(threads, most_threads(plan.budget_bytes)));
-  plan.sample_bytes = plan.budget_bytes / 64;
-  plan_runs(plan, demands);
+  plan_store(plan, demands);
   plan_descriptors(plan, demands);
+  plan.direct_read_depth = reads_directly(plan, demands, machine) ? 1 : 0;
   plan_decoding(plan, demands);
   plan_ring(plan, demands);
   plan.settings.threads = plan.threads;
@@ -258,10 +326,10 @@ Plan make_shared_plan(Settings settings, const Demands& demands, std::size_t pin
     throw Error(ErrorCode::no_memory, "a buffer of " + in_mebibytes(plan.collector.ring_bytes) +
                                           " is more than the shared budget has left");
   }
-  plan.leaders_bytes = std::min(plan.leaders_bytes, plan.collector.ring_bytes / 2);
+  plan.top_bytes = std::min(plan.top_bytes, plan.collector.ring_bytes / 2);
   // The ledger hears of a ring's growth between chunks, so it misses those that are on their way.
   const std::size_t unseen_bytes = 4 * collecting_threads(plan) * plan.collector.chunk_bytes;
-  plan.working_bytes = beside_ring_bytes(plan) + 3 * plan.leaders_bytes + unseen_bytes;
+  plan.working_bytes = beside_ring_bytes(plan) + 3 * plan.top_bytes + unseen_bytes;
   if (!settings.buffer_bytes && demands.limit == UINT64_MAX && most_bytes > plan.working_bytes) {
     plan.settings.buffer_bytes = plan.collector.ring_bytes = most_bytes - plan.working_bytes;
   }

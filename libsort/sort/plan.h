@@ -10,11 +10,12 @@
 
 #include "libsort/buffer/collector.h"
 #include "libsort/io/piece_source.h"
-#include "libsort/spill/run_format.h"
+#include "libsort/merge/merge_policy.h"
+#include "libsort/spill/spill_store.h"
 
 namespace spillway {
 
-constexpr std::size_t kThreadBytes = 192 * kKiB;  // Its stack, its heap and its io_uring.
+constexpr std::size_t kThreadBytes = 192 * kKiB;  // Its stack and its heap.
 
 // Any decoder may have a window of one part in this many of the budget.
 constexpr std::size_t kWindowShare = 16;
@@ -53,14 +54,14 @@ struct Plan {
 
   CollectorOptions collector;
   PieceLayout pieces;
-  RunFormat run;
+  unsigned direct_read_depth = 0;  // 0 unless cold input is to bypass the page cache.
+  StoreOptions store;
   std::size_t window_bytes = 0;    // For every codec.
   WindowDemand long_window;        // For its codec, if it is more than that.
   std::size_t decoder_bytes = 0;   // For one input's decoder.
   std::size_t decoding_bytes = 0;  // For all that decode at once, with their buffers.
-  std::size_t codec_bytes = 0;     // For one thread's spill codec.
-  std::size_t sample_bytes = 0;    // For the keys from which a merge is cut into ranges.
-  std::size_t leaders_bytes = 0;   // For the best records so far, under a limit.
+  std::size_t codec_bytes = 0;     // For one thread's spill codecs.
+  std::size_t top_bytes = 0;   // For the best records so far, under a limit.
   std::size_t output_step_bytes = 0;
   std::size_t spare_descriptors = 0;  // For inputs.
 
@@ -70,6 +71,21 @@ struct Plan {
   }
   [[nodiscard]] std::size_t reserved_bytes() const {
     return settings.memory_bytes.value_or(budget_bytes) - budget_bytes;
+  }
+  [[nodiscard]] std::size_t writer_bytes() const;  // For one thread that writes a run.
+  // What is in memory in every phase, whatever the threads do.
+  [[nodiscard]] std::size_t standing_bytes() const;
+  // What no merge can use, besides the ring.
+  [[nodiscard]] std::size_t beside_merge_bytes() const {
+    return standing_bytes() + threads * (codec_bytes + kThreadBytes);
+  }
+  [[nodiscard]] MergeLimits merge_limits(std::size_t memory_bytes, std::size_t consumer_bytes) const {
+    return {memory_bytes, threads, store.block_bytes, consumer_bytes};
+  }
+  [[nodiscard]] PassRules pass_rules(bool is_stable) const {
+    return {.most_inputs = settings.merge_factor.value_or(SIZE_MAX),
+            .is_stable = is_stable,
+            .held_competes = true};
   }
   // The memory of a RecordReader besides its chunks.
   [[nodiscard]] std::size_t reader_bytes(const PieceLayout& layout) const {

@@ -1,43 +1,44 @@
 // Merges inputs into a new run, on as many members as join in. Spills and merge passes both use it.
 #pragma once
 
-#include "libsort/merge/range_merge.h"
-#include "libsort/merge/run.h"
+#include "libsort/merge/sliced_merge.h"
 #include "libsort/sort/context.h"
 #include "libsort/spill/run_writer.h"
 
 namespace spillway {
 
-// A copy of `record` with its key.
-std::shared_ptr<const Cutoff> make_cutoff(const Schema& schema, std::string_view record);
-
 class RunMaker {
  public:
-  RunMaker(Context& context, const MergeRules& rules, std::vector<const SortedInput*> inputs);
+  // Its merge and its writers take up to `memory_bytes`.
+  RunMaker(Context& context, const MergeRules& rules, std::vector<const SortedInput*> inputs,
+           std::size_t memory_bytes);
 
-  [[nodiscard]] const RangeMerge& merge() const { return merge_; }
+  [[nodiscard]] const Extent& extent() const { return merge_.extent(); }
+  // How many members it can keep busy.
+  [[nodiscard]] unsigned threads() const { return threads_; }
 
-  // Cuts the work for up to `threads` members, and returns how many it can keep busy.
-  unsigned split(unsigned threads, unsigned member);
-
-  // Merges ranges until none is left. Returns true to the one member that completed the last. A
-  // member that comes after that touches no input.
+  // Merges slices until none is left. Returns true to the one member that leaves last. A member
+  // that comes after that touches no input.
   bool work(unsigned member, bool reports_progress = false);
 
   // Once the work is complete:
   std::unique_ptr<Run> finish();
-  // The last record, if the limit was reached.
-  [[nodiscard]] const std::shared_ptr<const Cutoff>& cutoff() const { return cutoff_; }
+  // Nothing unless the limit was reached.
+  [[nodiscard]] const std::optional<std::string>& last_record() const { return last_record_; }
 
  private:
-  void copy_range(RangeCursor& cursor, RunWriter& writer, bool reports_progress);
+  void write_slices(Workspace& workspace, bool reports_progress);
+  void copy_slice(MergeCursor& cursor, RunWriter& writer, bool reports_progress);
 
   Context& context_;
-  RangeMerge merge_;
-  const std::size_t directory_;
-  std::vector<std::vector<Segment>> parts_{1};  // One for each range.
-  std::atomic<std::size_t> completed_ = 0;
-  std::shared_ptr<const Cutoff> cutoff_;
+  SlicedMerge merge_;
+  unsigned threads_ = 1;
+  std::optional<std::string> last_record_;
+
+  std::mutex mutex_;                                   // Guards the rest.
+  std::map<std::size_t, std::vector<Segment>> parts_;  // By slice.
+  unsigned workers_ = 0;
+  bool is_all_claimed_ = false;
 };
 
 struct MergedRun {

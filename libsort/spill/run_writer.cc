@@ -15,10 +15,8 @@ RunWriter::RunWriter(const Schema& schema, SpillStore& store, Workspace& workspa
       workspace_(workspace),
       words_(schema.order.max_encoded_words()) {}
 
-// Multiples of the golden ratio fall evenly, however many there are.
 void RunWriter::stagger(std::uint64_t number) {
-  const std::uint64_t fraction = number * 0x9e37'79b9'7f4a'7c15 >> 48;
-  shortening_bytes_ = (fraction * (store_.block_bytes() / kDirectAlignment) >> 16) * kDirectAlignment;
+  shortening_bytes_ = spread(number, store_.block_bytes() / kDirectAlignment) * kDirectAlignment;
 }
 
 char* RunWriter::payload() {
@@ -134,7 +132,7 @@ void RunWriter::index_block(std::uint64_t frame_bytes) {
   info_.encode(index_);
   info_.extent = {};
   // A merge holds the index of one segment of each run, so that stays small beside a block.
-  const std::size_t most_bytes = std::max(store_.block_bytes() / 8, kDirectAlignment);
+  const std::size_t most_bytes = std::max(store_.block_bytes() / 4, kDirectAlignment);
   if (segment_.blocks == kMaxSegmentBlocks ||
       sizeof(FrameHeader) + index_.size() + BlockInfo::kMaxEncodedBytes > most_bytes) {
     end_segment();

@@ -16,7 +16,7 @@ class RunWriter {
 
   // Its block and its index.
   static std::size_t memory_bytes(std::size_t block_bytes) {
-    return BlockPool::stride(block_bytes) + block_bytes / 4;
+    return BlockPool::stride(block_bytes) + block_bytes / 2;
   }
 
   // Makes the next block shorter, by an amount that `number` picks. Runs of like data would

@@ -47,7 +47,7 @@ SpillFile& SpillStore::add_file(std::size_t directory) {
   file.number_ = number;
   file.directory_ = directory;
   file.is_kept_ = static_cast<bool>(open_kept_);
-  file.file_.on_full_disk([this] { return full_disk_remedy(); });
+  if (!options_.directories[directory].empty()) file.file_.on_full_disk([this] { return full_disk_remedy(); });
   return file;
 }
 
@@ -59,6 +59,14 @@ SpillFile& SpillStore::reopen_next() {
 std::string SpillStore::full_disk_remedy() const {
   return "the temporary files take " + format_bytes(meter_.temp_bytes()) + "; free some space" +
          (open_kept_ ? "" : ", or give -T a directory with more room");
+}
+
+std::uint64_t SpillStore::bytes_beside(const File& other) {
+  const std::lock_guard lock(mutex_);
+  const auto is_beside = [&](const SpillFile& file) {
+    return file.file().status().st_dev == other.status().st_dev;
+  };
+  return !open_kept_ && std::ranges::all_of(files_, is_beside) ? meter_.temp_bytes() : 0;
 }
 
 SpillFile::Lease SpillStore::lease(std::uint64_t size) {

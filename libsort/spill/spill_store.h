@@ -21,7 +21,7 @@
 namespace spillway {
 
 struct StoreOptions {
-  std::vector<std::string> directories;
+  std::vector<std::string> directories;  // An empty name stands for a file that is not temporary.
   std::size_t block_bytes = 0;  // The most in one frame, unless it is a long record's.
   std::size_t write_behind_blocks = 2;
   std::size_t slab_bytes = 0;        // Of the pool.
@@ -90,6 +90,8 @@ class SpillStore {
 
   // What to do about a full disk, given how much of it these files take.
   [[nodiscard]] std::string full_disk_remedy() const;
+  // How much they take, if they all share the file system of `other`. Otherwise 0.
+  [[nodiscard]] std::uint64_t bytes_beside(const File& other);
 
   // Nothing may refer to its files or hold a block any more.
   void close();

@@ -29,8 +29,14 @@ class CombinerOutput final : public Output {
 TaskRecords::TaskRecords(TaskScope& scope, DataTypes its_types, std::uint32_t partitions)
     : types(std::move(its_types)), layout(partitions), order(record_order(scope, types, layout)) {}
 
+Combining::Combining(TaskScope& scope, const TaskRecords& records, const Team& team)
+    : scope_(scope),
+      records_(records),
+      team_(team),
+      is_built_in_(component_name(scope.conf, kCombinerKey).starts_with("builtin:")) {}
+
 // A command's output lags behind its input, so only a combiner for each partition tells them apart.
-void Combining::rewrite(RangeCursor& cursor, const std::function<void(std::string_view)>& write) {
+void Combining::rewrite(MergeCursor& cursor, const std::function<void(std::string_view)>& write) {
   Groups groups(cursor, records_.layout, nullptr, scope_.reporter);
   CombinerOutput output(records_, write);
   while (!groups.at_end()) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libsort/base/team.h"
-#include "libsort/merge/range_merge.h"
+#include "libsort/merge/sliced_merge.h"
 #include "libsort/records/pair_layout.h"
 #include "libsort/task/task_scope.h"
 
@@ -21,15 +21,16 @@ struct TaskRecords {
 class Combining final : public Rewriter {
  public:
   // Borrows all. It gives up when the team fails.
-  Combining(TaskScope& scope, const TaskRecords& records, const Team& team)
-      : scope_(scope), records_(records), team_(team) {}
+  Combining(TaskScope& scope, const TaskRecords& records, const Team& team);
 
-  void rewrite(RangeCursor& cursor, const std::function<void(std::string_view)>& write) override;
+  void rewrite(MergeCursor& cursor, const std::function<void(std::string_view)>& write) override;
+  [[nodiscard]] bool takes_slices() const override { return is_built_in_; }
 
  private:
   TaskScope& scope_;
   const TaskRecords& records_;
   const Team& team_;
+  const bool is_built_in_;  // Users' code is promised one thread at a time.
 };
 
 }  // namespace spillway::mapreduce

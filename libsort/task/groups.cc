@@ -2,7 +2,7 @@
 
 namespace spillway::mapreduce {
 
-Groups::Groups(RangeCursor& records, const PairLayout& layout, const Order* grouping,
+Groups::Groups(MergedRecords records, const PairLayout& layout, const Order* grouping,
                Reporter& reporter)
     : records_(records), layout_(layout), grouping_(grouping), reporter_(reporter) {
   if (grouping_ != nullptr) {
@@ -41,6 +41,7 @@ bool Groups::next(std::string_view& value) {
     }
   }
   value = PairLayout::value(record_);
+  ++records_read_;
   return true;
 }
 

@@ -1,15 +1,31 @@
 // A merge's records as the groups that a reducer is given. Only a group's first key is copied.
 #pragma once
 
-#include "libsort/merge/range_merge.h"
+#include "libsort/sort/merge_ahead.h"
 #include "libsort/task/key_order.h"
 
 namespace spillway::mapreduce {
 
+// A combiner reads one slice, and a reducer all of them, as other threads merge ahead.
+class MergedRecords {
+ public:
+  // NOLINTBEGIN(google-explicit-constructor)
+  MergedRecords(MergeCursor& slice) : slice_(&slice) {}
+  MergedRecords(MergeAhead& all) : all_(&all) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  bool next(std::string_view& record) { return all_ ? all_->next(record) : slice_->next(record); }
+  [[nodiscard]] bool repeats() const { return all_ ? all_->repeats() : slice_->repeats(); }
+
+ private:
+  MergeCursor* slice_ = nullptr;
+  MergeAhead* all_ = nullptr;
+};
+
 class Groups final : private Values {
  public:
   // Borrows all. Without `grouping`, a group is the keys that sort equal.
-  Groups(RangeCursor& records, const PairLayout& layout, const Order* grouping, Reporter& reporter);
+  Groups(MergedRecords records, const PairLayout& layout, const Order* grouping, Reporter& reporter);
 
   [[nodiscard]] bool at_end() const { return at_end_; }
   // Of the next group.
@@ -19,6 +35,7 @@ class Groups final : private Values {
   void reduce_one(Reducer& reducer, Output& output);
 
   [[nodiscard]] std::uint64_t count() const { return count_; }
+  [[nodiscard]] std::uint64_t records() const { return records_read_; }
 
  private:
   bool next(std::string_view& value) override;
@@ -29,7 +46,7 @@ class Groups final : private Values {
 
   enum class Place { before_first_value, at_value, past_group };
 
-  RangeCursor& records_;
+  MergedRecords records_;
   const PairLayout layout_;
   const Order* const grouping_;
   Reporter& reporter_;
@@ -42,6 +59,7 @@ class Groups final : private Values {
   Pages first_key_;
   Keyed first_;
   std::uint64_t count_ = 0;
+  std::uint64_t records_read_ = 0;
 };
 
 }  // namespace spillway::mapreduce

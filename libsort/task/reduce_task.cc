@@ -56,16 +56,15 @@ void add_shuffle_counters(Reporter& reporter) {
   }
 }
 
-void reduce_all(Groups& groups, Reducer& reducer, Output& output, const RangeCursor& cursor,
-                std::uint64_t records, Reporter& reporter) {
+void reduce_all(Groups& groups, Reducer& reducer, Output& output, std::uint64_t records, Reporter& reporter) {
   const double share_per_record = (1 - kShuffleShare) / static_cast<double>(records + 1);
   while (!groups.at_end()) {
     groups.reduce_one(reducer, output);
-    reporter.set_fraction(kShuffleShare + static_cast<double>(cursor.given()) * share_per_record);
+    reporter.set_fraction(kShuffleShare + static_cast<double>(groups.records()) * share_per_record);
   }
   reducer.finish(output);
   reporter.add(kTaskCounters, "REDUCE_INPUT_GROUPS", groups.count());
-  reporter.add(kTaskCounters, "REDUCE_INPUT_RECORDS", cursor.given());
+  reporter.add(kTaskCounters, "REDUCE_INPUT_RECORDS", groups.records());
 }
 
 }  // namespace
@@ -102,7 +101,7 @@ TaskStats ReduceTask::run(std::uint32_t partition, MapOutputs& map_outputs,
   const std::optional<Order> grouping = grouping_order(scope, records.types);
   const ShufflePlan plan = plan_shuffle(conf_);
   Context context = make_context(plan.engine, *reporter_);
-  TaskOutput result(scope, *context.workspace(0).queue, output, output_types, "reducer");
+  TaskOutput result(scope, context.workspace(0).blocking_queue(), output, output_types, "reducer");
   Combining combining(scope, records, context.team);
   ShuffleMerger merger(context, plan, records.schema,
                        has_combiner(scope, records.types) ? &combining : nullptr);
@@ -115,11 +114,11 @@ TaskStats ReduceTask::run(std::uint32_t partition, MapOutputs& map_outputs,
     merger.merge_arrivals(inbox);
   }
   context.meter.begin_phase("merge", 0);
-  RangeCursor& cursor = merger.start_last_merge(inbox.take_rest());
+  MergeAhead& merged = merger.start_last_merge(inbox.take_rest());
 
   context.meter.begin_phase("reduce", 0);
-  Groups groups(cursor, records.layout, grouping ? &*grouping : nullptr, *reporter_);
-  reduce_all(groups, *make_reducer(scope, records.types, output_types), result, cursor,
+  Groups groups(merged, records.layout, grouping ? &*grouping : nullptr, *reporter_);
+  reduce_all(groups, *make_reducer(scope, records.types, output_types), result,
              merger.last_records(), *reporter_);
   reporter_->add(kTaskCounters, "REDUCE_OUTPUT_RECORDS", result.commit());
   context.meter.end_phase();

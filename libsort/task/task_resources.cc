@@ -58,6 +58,8 @@ std::optional<std::uint64_t> task_memory_bytes(const JobConf& conf, TaskKind kin
 Settings engine_settings(const JobConf& conf) {
   Settings settings;
   for (const SettingInfo& setting : settings_table()) apply_setting(conf, setting.name, settings);
+  // Hadoop's default of false is about map outputs, and does not forbid what spills may need.
+  settings.may_compress_spills |= !conf.is_set("mapreduce.map.output.compress");
   if (const std::int64_t threads = conf.get_int("spillway.task.threads"))
     settings.threads = threads;
   for (const std::string& directory : get_paths(conf, "mapreduce.cluster.local.dir")) {

@@ -55,7 +55,7 @@ EngineForecast forecast_map(const JobConf& conf, const Profile& profile, double 
       map.output_records * (profile.spilled_bytes - profile.layout_bytes + kLengthBytes);
   auto& counters = map.stats.counters;
   counters["MAP_OUTPUT_MATERIALIZED_BYTES"] =
-      whole(plan.run.codec_id != 0 ? profile.stored_bytes(map.output_records) : plain_bytes);
+      whole(plan.store.codec_id != 0 ? profile.stored_bytes(map.output_records) : plain_bytes);
   counters["FILE_BYTES_WRITTEN"] += counters["MAP_OUTPUT_MATERIALIZED_BYTES"];
   counters["FILE_BYTES_READ"] += input_bytes;
   counters["SPILLED_RECORDS"] += whole(map.output_records);

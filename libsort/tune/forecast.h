@@ -35,6 +35,9 @@ struct EngineForecast {
   std::size_t passes = 0;
   double output_records = 0;
 };
+// The load of a run of that many of the profile's records.
+MergeLoad forecast_run_load(const Plan& plan, const Profile& profile, double records);
+
 EngineForecast forecast_engine(const Plan& plan, const Profile& profile, double share,
                                std::size_t consumer_bytes, std::uint64_t limit = UINT64_MAX);
 

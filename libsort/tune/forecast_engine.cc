@@ -1,7 +1,6 @@
 #include "libsort/base/errors.h"
 #include "libsort/hadoop/key_columns.h"
-#include "libsort/merge/run.h"
-#include "libsort/sort/merge_sizing.h"
+#include "libsort/sort/top_records.h"
 #include "libsort/tune/forecast.h"
 
 namespace spillway::tune {
@@ -23,7 +22,6 @@ class Rehearsal {
       : plan_(plan),
         profile_(profile),
         limit_(static_cast<double>(limit)),
-        order_(order_with(profile.columns)),
         ring_(plan.collector.ring_bytes, plan.collector.spill_percent,
               plan.collector.record_percent) {
     result_.stats.settings = plan.settings;
@@ -60,19 +58,15 @@ class Rehearsal {
   }
 
   EngineForecast finish(std::size_t consumer_bytes) && {
-    const bool rewrites =
-        !profile_.yields.empty() && !profile_.combines_in_merges && !runs_.empty();
-    if (ring_.filling_usage().records > 0 &&
-        (rewrites || !can_leave_ring(plan_, runs_, merge_bytes(), consumer_bytes))) {
+    MergePlan plan = ask_policy(consumer_bytes);
+    if (!plan.evicted.empty()) {
       spill(SpillTrigger::flush);
       if (ring_.is_spilling()) ring_.release();
+      plan = ask_policy(consumer_bytes);
     }
-    const Usage kept = ring_.filling_usage();
-    std::size_t factor = choose_factor(plan_, runs_, merge_bytes(), consumer_bytes);
-    if (kept.records > 0) factor = std::max(factor, runs_.size() + 1);
-    if (!runs_.empty()) merge(plan_merges_of(runs_, factor, !profile_.is_total), kept);
+    if (!runs_.empty()) merge(plan.steps, ring_.filling_usage());
     if (!plan_.settings.merge_factor && !runs_.empty())
-      result_.stats.settings.merge_factor = factor;
+      result_.stats.settings.merge_factor = plan.factor;
     return std::move(result_);
   }
 
@@ -99,8 +93,20 @@ class Rehearsal {
     return count;
   }
 
-  [[nodiscard]] std::size_t merge_bytes() const {
-    return minus(plan_.budget_bytes, ring_.used_bytes() + fixed_merge_bytes(plan_));
+  [[nodiscard]] MergePlan ask_policy(std::size_t consumer_bytes) const {
+    const Usage kept = ring_.filling_usage();
+    std::vector<HeldLoad> held;
+    if (kept.records > 0) {
+      const Extent extent{kept.records, kept.record_bytes};
+      held.push_back({load_of_batch(extent), extent.weight()});
+    }
+    PassRules rules = plan_.pass_rules(!profile_.is_total);
+    const bool rewrites = !profile_.yields.empty() && !profile_.combines_in_merges;
+    if (rewrites && !runs_.empty()) rules.most_held_bytes = 0;
+    const std::size_t memory_bytes =
+        minus(plan_.budget_bytes, ring_.used_bytes() + plan_.beside_merge_bytes());
+    if (!runs_.empty()) consumer_bytes = std::max(consumer_bytes, plan_.writer_bytes());
+    return plan_merge(held, loads_, plan_.merge_limits(memory_bytes, consumer_bytes), rules);
   }
 
   void spill(SpillTrigger trigger) {
@@ -118,15 +124,13 @@ class Rehearsal {
   }
 
   std::uint64_t write_run(double records, const Origin& origin) {
-    const Segment segment{
-        .end_offset = whole(profile_.stored_bytes(records)),
-        .longest_record_bytes = static_cast<std::uint32_t>(profile_.spilled_bytes),
-        .extent = {whole(records), whole(profile_.plain_bytes(records))}};
-    runs_.push_back(std::make_unique<Run>(schema_, plan_.run, std::vector{segment}));
+    const std::uint64_t stored_bytes = whole(profile_.stored_bytes(records));
+    runs_.push_back({whole(records), whole(profile_.plain_bytes(records))});
+    loads_.push_back(forecast_run_load(plan_, profile_, records));
     origins_.push_back(origin);
-    result_.stats.counters["SPILLED_RECORDS"] += segment.extent.records;
-    result_.stats.counters["FILE_BYTES_WRITTEN"] += segment.end_offset;
-    return segment.end_offset;
+    result_.stats.counters["SPILLED_RECORDS"] += whole(records);
+    result_.stats.counters["FILE_BYTES_WRITTEN"] += stored_bytes;
+    return stored_bytes;
   }
 
   // Readers free what they have passed, so a merge needs little more room than its inputs had.
@@ -137,7 +141,7 @@ class Rehearsal {
       Extent extent;
       Origin origin;
       for (const std::size_t number : step) {
-        extent += runs_[number]->extent();
+        extent += runs_[number];
         origin = {origin.ring_records + origins_[number].ring_records,
                   std::max(origin.depth, origins_[number].depth + 1)};
       }
@@ -161,21 +165,33 @@ class Rehearsal {
   const Plan& plan_;
   const Profile& profile_;
   const double limit_;
-  const Order order_;
-  const Schema schema_{order_};
   Ring ring_;
-  SortedInputs runs_;
+  std::vector<Extent> runs_;
+  std::vector<MergeLoad> loads_;
   std::vector<Origin> origins_;
   EngineForecast result_;
 };
 
 }  // namespace
 
+MergeLoad forecast_run_load(const Plan& plan, const Profile& profile, double records) {
+  const std::size_t block_bytes = plan.store.block_bytes;
+  // A block is full when its records are, whatever a codec then makes of it.
+  const double filling_bytes =
+      plan.store.codec_id != 0 ? profile.plain_bytes(records) : profile.stored_bytes(records);
+  return load_of_run({.extent = {whole(records), whole(profile.plain_bytes(records))},
+                      .blocks = whole(filling_bytes) / block_bytes + 1,
+                      .longest_record_bytes = whole(profile.spilled_bytes),
+                      .largest_index_bytes = kDirectAlignment},
+                     order_with(profile.columns), block_bytes);
+}
+
 EngineForecast forecast_engine(const Plan& plan, const Profile& profile, double share,
                                std::size_t consumer_bytes, std::uint64_t limit) {
-  const double best_bytes = static_cast<double>(limit) * (profile.record_bytes + 2 * sizeof(Entry));
-  const bool keeps_only_the_best = best_bytes * static_cast<double>(1 + 2 * profile.columns) <=
-                                   static_cast<double>(plan.leaders_bytes);
+  const bool keeps_only_the_best =
+      limit <= plan.top_bytes &&
+      TopRecords::fit({limit, whole(static_cast<double>(limit) * profile.record_bytes)},
+                      profile.columns, plan.top_bytes);
   Rehearsal rehearsal(plan, profile, limit);
   if (!keeps_only_the_best) rehearsal.collect(whole(share * profile.ring_records));
   return std::move(rehearsal).finish(consumer_bytes);

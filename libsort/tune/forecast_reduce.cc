@@ -37,24 +37,38 @@ class ShuffleRehearsal {
       ++shuffle.outputs_to_disk;
       write_run(records);
     }
-    if (plan_.merges_on_disk(on_disk_.size())) write_run(merge("disk", {}, plan_.factor));
+    if (plan_.merges_on_disk(on_disk_.size())) {
+      const std::vector<std::size_t> runs = lightest_runs(run_loads(), plan_.factor, plan_.merge_limits());
+      write_run(merge("disk", {}, take_numbered(on_disk_, runs)));
+    }
   }
 
   ReduceForecast finish() && {
-    std::vector<double> evicted;
-    for (; memory_bytes(sum(held_)) > plan_.kept_bytes; held_.pop_back())
-      evicted.push_back(held_.back());
-    if (!evicted.empty() && on_disk_.size() < plan_.factor) {
-      write_run(merge("evict", evicted, 0));
-    } else if (!evicted.empty() || on_disk_.size() > plan_.factor) {
-      write_run(merge("pass", evicted, on_disk_.size() - plan_.factor + 1));
+    while (const auto step = plan_.next_step(held_loads(), run_loads())) {
+      write_run(merge(step->trigger, take_numbered(held_, step->held), take_numbered(on_disk_, step->runs)));
     }
     result_.shuffle.kept_memory_bytes = memory_bytes(sum(held_));
-    merge("final", held_, on_disk_.size());
+    merge("final", held_, on_disk_);
     return std::move(result_);
   }
 
  private:
+  [[nodiscard]] std::vector<HeldLoad> held_loads() const {
+    std::vector<HeldLoad> loads;
+    loads.reserve(held_.size());
+    for (const double records : held_) {
+      loads.push_back({load_of_batch({whole(records), whole(records * record_bytes_)}), memory_bytes(records)});
+    }
+    return loads;
+  }
+
+  [[nodiscard]] std::vector<MergeLoad> run_loads() const {
+    std::vector<MergeLoad> loads;
+    loads.reserve(on_disk_.size());
+    for (const double records : on_disk_) loads.push_back(forecast_run_load(plan_.engine, profile_, records));
+    return loads;
+  }
+
   [[nodiscard]] std::uint64_t memory_bytes(double records) const {
     return whole(records * (record_bytes_ + sizeof(Entry) + profile_.words * sizeof(Word)));
   }
@@ -62,17 +76,16 @@ class ShuffleRehearsal {
   void merge_held(const char* trigger) {
     if (held_.empty()) return;
     const auto outputs = static_cast<double>(held_.size());
-    const double records = merge(trigger, std::exchange(held_, {}), 0);
+    const double records = merge(trigger, std::exchange(held_, {}), {});
     // Each output has been combined already, so more of them bring fewer new keys.
     const double each = profile_.yields.empty() ? 1 : profile_.yields.back().ring_records;
     write_run(records * profile_.yield(each * outputs) / (outputs * profile_.yield(each)));
   }
 
-  // Takes those in memory, and the smallest runs.
-  double merge(const char* trigger, const std::vector<double>& in_memory, std::size_t runs) {
-    std::sort(on_disk_.begin(), on_disk_.end(), std::greater<>());
-    double read = 0;
-    for (std::size_t i = 0; i < runs; ++i, on_disk_.pop_back()) read += on_disk_.back();
+  double merge(const char* trigger, const std::vector<double>& in_memory,
+               const std::vector<double>& on_disk) {
+    const std::size_t runs = on_disk.size();
+    const double read = sum(on_disk);
     result_.stats.counters["FILE_BYTES_READ"] += whole(profile_.stored_bytes(read));
     const std::uint64_t bytes = whole((read + sum(in_memory)) * record_bytes_);
     result_.stats.merges.push_back({in_memory.size() + runs, bytes, plan_.engine.threads});

@@ -28,6 +28,8 @@ Plan for_sampling(Plan plan) {
   plan.collector.ring_bytes = 8 * kGiB;
   plan.collector.spill_percent = 1;
   plan.collector.record_percent.reset();
+  plan.direct_read_depth = 0;
+  plan.store.expected_bytes = 0;
   return plan;
 }
 

@@ -43,7 +43,7 @@ void read_as_inspect_does(std::string_view frames) {
 
 void read_as_a_merge_does(std::string_view frames, Segment segment) {
   Meter meter;
-  const TempFile file(File::open_input(as_file(frames)), meter);
+  const SpillFile file(File::open_input(as_file(frames)), meter);
   segment.file = &file;
   const Order order;
   const Schema schema{order};

@@ -207,7 +207,7 @@ class Parser {
           std::min<std::uint64_t>(parse_gnu_count(argument, 2, open_file_limit() - 3), 1'000'000);
     } else if (argument.is("spill-codec")) {
       const OutputCodec chosen = OutputCodec::choose(argument.value, "");
-      settings.compress_spills = chosen.compresses();
+      settings.compress_spills = settings.may_compress_spills = chosen.compresses();
       settings.spill_codec = chosen.codec->name;
       if (chosen.options.level) settings.spill_codec_level = chosen.options.level;
     } else if (argument.is("compress-program")) {

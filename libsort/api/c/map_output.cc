@@ -38,7 +38,7 @@ struct spillway_spill {
   const DataType& key_type;
   Team& team;
   Meter& meter;
-  RangeCursor& cursor;
+  MergeCursor& cursor;
   CombinedRecords combined;
   std::string key;
   bool is_read = false;
@@ -62,7 +62,7 @@ struct spillway_map_output final : Rewriter {
     context.meter.begin_phase("collect", 0);
   }
 
-  void rewrite(RangeCursor& cursor, const std::function<void(std::string_view)>& write) override {
+  void rewrite(MergeCursor& cursor, const std::function<void(std::string_view)>& write) override {
     spillway_spill spill{rules,        types.key,
                          context.team, context.meter,
                          cursor,       {rules.layout(), rules.schema().order, types.key, write}};

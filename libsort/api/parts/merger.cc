@@ -12,11 +12,11 @@ class CodedSource final : public spillway::Source {
   CodedSource(const PairRules& rules, parts::Source& source, std::size_t number)
       : rules_(rules), source_(source), number_(number), window_(rules.schema()) {}
 
-  Extent seek(const KeyRange& /*range*/) override { return {}; }
+  Extent seek(const Slice& /*slice*/) override { return {}; }
 
   Batch next() override {
     BatchBuffer& buffer = window_.begin();
-    while (!has_ended_ && !Window::full(buffer)) {
+    while (!has_ended_ && !window_.is_full(buffer)) {
       const std::optional<Record> record = source_.next();
       has_ended_ = !record;
       if (record) rules_.write(buffer.append(rules_.check(*record)), *record);
@@ -45,14 +45,10 @@ class CallersInput final : public SortedInput {
   CallersInput(const PairRules& rules, parts::Source& source) : rules_(rules), source_(source) {}
 
   [[nodiscard]] Extent extent() const override { return {}; }
-  [[nodiscard]] std::size_t source_bytes() const override {
-    return Window::memory_bytes(rules_.schema().order, 0);
-  }
-  [[nodiscard]] std::optional<std::size_t> seek_cost_bytes() const override { return std::nullopt; }
-  void sample(Workspace& /*workspace*/, Sampler& /*sampler*/) const override {}
+  [[nodiscard]] MergeLoad load() const override { return {.streams = 1}; }
   std::unique_ptr<spillway::Source> open(Workspace& /*workspace*/,
-                                         std::size_t number) const override {
-    return std::make_unique<CodedSource>(rules_, source_, number);
+                                         const SourceOptions& options) const override {
+    return std::make_unique<CodedSource>(rules_, source_, options.number);
   }
 
  private:
@@ -68,7 +64,7 @@ class detail::MergerState {
       : rules_(PairRules::kAnyPartitions, columns_of_comparator(std::move(options.comparator)),
                std::move(options.combiner)),
         merge_(rules_.merge_rules(), as_inputs(sources)) {
-    cursor_.next_range();
+    cursor_.next_slice();
   }
 
   std::optional<Record> next() {
@@ -90,10 +86,10 @@ class detail::MergerState {
   FirstFailure failure_;
   const PairRules rules_;
   std::deque<CallersInput> inputs_;
-  RangeMerge merge_;
+  SlicedMerge merge_;
   Workspace workspace_;
   Meter meter_;
-  RangeCursor cursor_{merge_, workspace_, meter_};
+  MergeCursor cursor_{merge_, workspace_, meter_};
 };
 
 Merger::Merger(const std::vector<Source*>& sources, MergerOptions options)

@@ -13,7 +13,7 @@ class MergedBatches final : public Source {
         team_(team),
         batches_(rules.schema(), batches),
         merge_(rules.merge_rules(), batches_.list()) {
-    cursor_.next_range();
+    cursor_.next_slice();
   }
 
   std::optional<Record> next() override {
@@ -26,10 +26,10 @@ class MergedBatches final : public Source {
   const PairRules& rules_;
   const Team& team_;
   const BatchInputs batches_;
-  RangeMerge merge_;
+  SlicedMerge merge_;
   Workspace workspace_;
   Meter meter_;
-  RangeCursor cursor_{merge_, workspace_, meter_};
+  MergeCursor cursor_{merge_, workspace_, meter_};
 };
 
 class LoneRecord final : public Source {
@@ -87,9 +87,6 @@ class detail::RingState final : Spiller {
                    const std::optional<InputPosition>& /*end*/, unsigned /*member*/) override {
     LoneRecord record(rules.read(keyed_part));
     spill_(record, SpillTrigger::oversize);
-  }
-  [[nodiscard]] std::shared_ptr<const Cutoff> cutoff(const Team::Lock& /*lock*/) const override {
-    return nullptr;
   }
 
   const Ring::SpillFunction spill_;

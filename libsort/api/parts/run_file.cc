@@ -15,16 +15,15 @@ std::unique_ptr<IoQueue> open_queue(const Host& host) {
   return host.io != nullptr ? host.io->open_queue() : make_io(IoBackend::uring)->open_queue();
 }
 
-RunFormat format_of(const RunWriterOptions& options) {
+StoreOptions store_options(const RunWriterOptions& options) {
   require(options.block_bytes >= 4 * kKiB && options.block_bytes <= 16 * kMiB,
           "a run's blocks must have from 4 KiB to 16 MiB");
-  return {round_up(options.block_bytes, kDirectAlignment), find_codec(options.codec).id};
-}
-
-Workspace workspace_for(const RunWriterOptions& options) {
-  const Codec& codec = find_codec(options.codec);
-  return {open_queue(options.host),
-          codec.id == 0 ? nullptr : make_block_codec(codec, options.level), options.host.allocator};
+  // It has one file, and nothing to choose.
+  return {.directories = {""},
+          .block_bytes = round_up(options.block_bytes, kDirectAlignment),
+          .free_memory_bytes = 0,
+          .codec_id = find_codec(options.codec).id,
+          .codec_level = options.level};
 }
 
 }  // namespace
@@ -32,12 +31,15 @@ Workspace workspace_for(const RunWriterOptions& options) {
 class detail::RunWriterState {
  public:
   RunWriterState(const std::string& path, const RunWriterOptions& options)
-      : format_(format_of(options)),
-        workspace_(workspace_for(options)),
+      : store_(store_options(options), meter_, options.host),
         output_({.path = path, .sync = options.sync}),
-        file_(File::borrow(output_.file().fd(), output_.file().name()), meter_),
-        writer_(rules_.schema(), format_, workspace_, TempFile::Lease(&file_)) {
+        workspace_(store_.make_workspace()),
+        writer_(rules_.schema(), store_, workspace_) {
     require(output_.start() == 0U, "a run must be written to a regular file");
+    if (const std::uint8_t id = store_.options().codec_id) store_.codec(id, workspace_);  // Checks the level.
+    store_.keep_files([this](std::size_t /*number*/) {
+      return File::borrow(output_.file().fd(), output_.file().name());
+    });
     writer_.append_mark(FrameKind::first);
   }
 
@@ -51,25 +53,23 @@ class detail::RunWriterState {
 
   std::uint64_t finish() {
     require(!std::exchange(is_finished_, true), "finish() was called twice");
-    failure_.guard([&] {
-      writer_.append_mark(FrameKind::last);
-      writer_.finish();
-      output_.commit(file_.size());
+    return failure_.guard([&] {
+      const std::uint64_t size = writer_.append_mark(FrameKind::last);
+      output_.commit(size);
+      return size;
     });
-    return file_.size();
   }
 
  private:
   const PairRules rules_{PairRules::kAnyPartitions};
-  const RunFormat format_;
-  Workspace workspace_;
-  OutputFile output_;
   Meter meter_;
-  TempFile file_;
+  SpillStore store_;
+  OutputFile output_;
+  Workspace workspace_;
   Pages record_;
   bool is_finished_ = false;
   FirstFailure failure_;
-  spillway::RunWriter writer_;  // Declared last, so its writes end before the file closes.
+  spillway::RunWriter writer_;
 };
 
 RunWriter::RunWriter(const std::string& path, const RunWriterOptions& options)

@@ -4,7 +4,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/io/directories.h"
-#include "libsort/io/temp_space.h"
+#include "libsort/io/temp_directories.h"
 #include "libsort/job/job_keys.h"
 #include "libsort/task/task_resources.h"
 

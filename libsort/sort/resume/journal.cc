@@ -8,7 +8,7 @@
 #include "libsort/io/codec_files.h"
 #include "libsort/io/directories.h"
 #include "libsort/io/output_file.h"
-#include "libsort/merge/run_reader.h"
+#include "libsort/spill/index_cursor.h"
 
 namespace spillway {
 namespace {
@@ -19,11 +19,10 @@ void go_back_to_an_end(std::vector<SavedRun>& runs) {
 }
 
 // Drops the first run that is damaged and all after it, and returns the cause.
-std::optional<std::string> drop_damaged(std::vector<SavedRun>& runs, IoQueue& queue) {
-  Pages buffer;
+std::optional<std::string> drop_damaged(std::vector<SavedRun>& runs, SpillStore& store, Workspace& workspace) {
   for (auto run = runs.begin(); run != runs.end(); ++run) {
     try {
-      for (const SavedSegment& saved : run->segments) verify_segment(saved.segment, queue, buffer);
+      for (const SavedSegment& saved : run->segments) verify_segment(store, saved.segment, workspace);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::corrupt) throw;
       runs.erase(run, runs.end());
@@ -35,7 +34,7 @@ std::optional<std::string> drop_damaged(std::vector<SavedRun>& runs, IoQueue& qu
 }
 
 // Frees all that a merge had replaced, and all that was still being written.
-void keep_only(const std::vector<SavedRun>& runs, const std::vector<TempFile*>& files) {
+void keep_only(const std::vector<SavedRun>& runs, const std::vector<SpillFile*>& files) {
   std::vector<std::map<std::uint64_t, std::uint64_t>> used(files.size());
   for (const SavedRun& run : runs) {
     for (const auto& [number, segment] : run.segments) {
@@ -115,18 +114,23 @@ std::optional<std::size_t> Journal::block_bytes() const {
   return found_.runs.empty() ? std::nullopt : std::optional(found_.head.block_bytes);
 }
 
-Journal::Restored Journal::restore(TempSpace& temp, std::size_t block_bytes, IoQueue& queue) {
-  temp.keep_runs([this](std::size_t number) { return directory_.open_run_file(number); });
+Journal::Restored Journal::restore(SpillStore& store, Workspace& workspace) {
+  store_ = &store;
+  store.keep_files([this](std::size_t number) {
+    File file = directory_.open_run_file(number);
+    file.expect_sync();
+    return file;
+  });
   std::vector<SavedRun>& runs = found_.runs;
-  std::vector<TempFile*> files;
+  std::vector<SpillFile*> files;
   for (SavedRun& run : runs) {
     for (auto& [number, segment] : run.segments) {
-      while (files.size() <= number) files.push_back(&temp.reopen_next());
+      while (files.size() <= number) files.push_back(&store.reopen_next());
       segment.file = files[number];
     }
   }
   go_back_to_an_end(runs);
-  Restored restored{.damage = drop_damaged(runs, queue)};
+  Restored restored{.damage = drop_damaged(runs, store, workspace)};
   go_back_to_an_end(runs);
 
   // Freeing comes first, since the disk may be full. The old manifest is no danger meanwhile: the
@@ -134,7 +138,7 @@ Journal::Restored Journal::restore(TempSpace& temp, std::size_t block_bytes, IoQ
   keep_only(runs, files);
   if (const auto commit = std::exchange(found_.commit, {})) remove_stale_draft(commit->draft);
   directory_.remove_run_files(files.size());
-  found_.head.block_bytes = block_bytes;
+  found_.head.block_bytes = store.block_bytes();
   manifest_ = directory_.replace_manifest(
       [&](ByteSink& sink) { manifest_bytes_ = write_manifest(found_, facts_, sink); });
   has_runs_ = !runs.empty();
@@ -161,9 +165,10 @@ void Journal::add(std::span<const Segment> segments, const std::optional<InputPo
 }
 
 void Journal::save(const SavedRun& run, const std::vector<std::uint64_t>& merged) {
-  std::set<const TempFile*> files;
+  store_->flush();
+  std::set<const SpillFile*> files;
   for (const SavedSegment& saved : run.segments) files.insert(saved.segment.file);
-  for (const TempFile* file : files) file->file().sync();
+  for (const SpillFile* file : files) file->file().sync();
   directory_.sync();
 
   append(encode_manifest_entry(run, merged, manifest_bytes_));

@@ -13,6 +13,7 @@
 #include "libsort/io/signals_held.h"
 #include "libsort/sort/resume/directory.h"
 #include "libsort/spill/manifest.h"
+#include "libsort/spill/spill_store.h"
 
 namespace spillway {
 
@@ -35,7 +36,7 @@ class Journal {
 
   // Checks every byte of those runs, and has `temp` keep all later ones beside them. Call it once,
   // and before add(). `temp` must last until settle() has been called.
-  Restored restore(TempSpace& temp, std::size_t block_bytes, IoQueue& queue);
+  Restored restore(SpillStore& store, Workspace& workspace);
 
   // Saves a run in the background, or throws the failure of the one before. Runs are numbered from
   // 0, in the order that they are restored and added.
@@ -64,6 +65,7 @@ class Journal {
   std::optional<SignalsHeld> signals_held_;
   ResumeDirectory directory_;
   const Facts facts_;
+  SpillStore* store_ = nullptr;
   Manifest found_;
   bool has_runs_ = false;
   File manifest_;

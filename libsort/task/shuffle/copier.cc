@@ -137,9 +137,9 @@ void Copier::receive(std::size_t map, const IFileSegment& segment,
 void Copier::receive_to_disk(std::size_t map, HeldBatch begun, Batch next) {
   Context& context = shuffle_.context;
   const Schema& schema = shuffle_.rules.records.schema;
-  if (!workspace_.queue) workspace_ = context.make_workspace();
-  RunWriter writer(schema, context.plan.run, workspace_,
-                   context.temp.lease(context.temp.next_directory()));
+  if (!workspace_) workspace_ = context.store.make_workspace();
+  RunWriter writer(schema, context.store, *workspace_);
+  writer.stagger(context.slices_written++);
   const auto write = [&](const Batch& batch) {
     for (const Entry* entry = batch.entries; entry != batch.end(); ++entry) {
       writer.append(batch.record(entry));
@@ -151,10 +151,10 @@ void Copier::receive_to_disk(std::size_t map, HeldBatch begun, Batch next) {
   try {
     for (; next.size > 0 && !shuffle_.inbox.has_stopped(); next = reader_.next()) write(next);
   } catch (const FetchError&) {
-    Run(schema, context.plan.run, writer.finish()).release();
+    Run(schema, context.store, writer.finish()).release();
     throw;
   }
-  auto run = std::make_unique<Run>(schema, context.plan.run, writer.finish());
+  auto run = std::make_unique<Run>(schema, context.store, writer.finish());
   context.meter.spilled_records += run->extent().records;
   shuffle_.inbox.deliver({map, std::move(run)});
 }

@@ -40,7 +40,7 @@ class Copier {
   Reporter& reporter_;
   FetchRequest request_;
   SegmentReader reader_;
-  Workspace workspace_;
+  std::optional<Workspace> workspace_;
 };
 
 }  // namespace spillway::mapreduce

@@ -13,22 +13,16 @@ std::uint64_t MergeInputs::memory_bytes() const {
   return bytes;
 }
 
-std::size_t MergeInputs::source_bytes() const {
-  std::size_t bytes = 0;
-  for (const DiskOutput& output : on_disk) bytes += output.run->source_bytes();
-  return bytes;
+std::vector<MergeLoad> MergeInputs::run_loads() const {
+  std::vector<MergeLoad> loads;
+  loads.reserve(on_disk.size());
+  for (const DiskOutput& output : on_disk) loads.push_back(output.run->load());
+  return loads;
 }
 
-std::vector<DiskOutput> MergeInputs::take_smallest_runs(std::size_t count, std::size_t most_bytes) {
-  std::sort(on_disk.begin(), on_disk.end(), [](const DiskOutput& a, const DiskOutput& b) {
-    return a.run->extent().weight() > b.run->extent().weight();
-  });
-  std::vector<DiskOutput> taken;
-  for (std::size_t bytes = 0; taken.size() < count; on_disk.pop_back()) {
-    if ((bytes += on_disk.back().run->source_bytes()) > most_bytes && taken.size() >= 2) break;
-    taken.push_back(std::move(on_disk.back()));
-  }
-  return taken;
+MergeInputs MergeInputs::take(const char* why, std::span<const std::size_t> held_numbers,
+                              std::span<const std::size_t> run_numbers) {
+  return {why, take_numbered(held, held_numbers), take_numbered(on_disk, run_numbers)};
 }
 
 Inbox::Reservation::~Reservation() {
@@ -137,7 +131,7 @@ std::optional<MergeInputs> Inbox::await_merge() {
     }
     if (is_stalled()) return take_held("stall");
     if (plan_.merges_on_disk(arrived_.on_disk.size())) {
-      return MergeInputs{"disk", {}, arrived_.take_smallest_runs(plan_.factor, plan_.merge_bytes)};
+      return arrived_.take("disk", {}, lightest_runs(arrived_.run_loads(), plan_.factor, plan_.merge_limits()));
     }
     if (copiers_ == 0) return std::nullopt;
   }

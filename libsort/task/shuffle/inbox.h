@@ -35,11 +35,10 @@ struct MergeInputs {
   std::vector<DiskOutput> on_disk;
 
   [[nodiscard]] std::uint64_t memory_bytes() const;
-  // Of the buffers that reading the runs takes, which long records enlarge.
-  [[nodiscard]] std::size_t source_bytes() const;
-  // Moves out the `count` smallest runs; fewer, down to two, if their buffers are over
-  // `most_bytes`.
-  std::vector<DiskOutput> take_smallest_runs(std::size_t count, std::size_t most_bytes);
+  [[nodiscard]] std::vector<MergeLoad> run_loads() const;
+  // Moves out those with these numbers.
+  MergeInputs take(const char* why, std::span<const std::size_t> held_numbers,
+                   std::span<const std::size_t> run_numbers);
 };
 
 // Thread-safe.

@@ -3,6 +3,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/hadoop/codec_probe.h"
 #include "libsort/task/parameters.h"
+#include "libsort/task/task_resources.h"
 
 namespace spillway::mapreduce {
 namespace {
@@ -53,7 +54,7 @@ SegmentReader::SegmentReader(const JobConf& conf, SegmentRules& rules)
       value_type_is_assumed_(rules.value_type_is_assumed),
       long_records_(rules.long_records, std::defer_lock),
       window_(rules.records.schema) {
-  const bool is_told = conf.get_bool("mapreduce.map.output.compress") && conf.is_set(kCodecKey);
+  const bool is_told = engine_settings(conf).compress_spills && conf.is_set(kCodecKey);
   codec_ = &find_codec(is_told ? get_trimmed(conf, kCodecKey) : "none");
 }
 
@@ -98,7 +99,7 @@ Batch SegmentReader::read_batch() {
   const auto& [key_type, value_type] = records_.types;
   const PairLayout& layout = records_.layout;
   BatchBuffer& buffer = window_->begin();
-  for (Pair pair; !Window::full(buffer) && reader_->next(pair);) {
+  for (Pair pair; !window_->is_full(buffer) && reader_->next(pair);) {
     may_be_text_ = may_be_text_ && is_printable_text(pair.value);
     const bool has_key = key_type.strip(pair.key);
     if (!has_key || !value_type.strip(pair.value)) [[unlikely]] {

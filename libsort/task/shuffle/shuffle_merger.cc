@@ -39,44 +39,27 @@ DiskOutput ShuffleMerger::merge(MergeInputs inputs, Rewriter* combiner) {
   return result;
 }
 
-// The smallest go, as in Hadoop, so that the last merge has the fewest inputs.
-std::vector<HeldOutput> ShuffleMerger::evict(std::vector<HeldOutput>& held) const {
-  std::sort(held.begin(), held.end(), [](const HeldOutput& a, const HeldOutput& b) {
-    return std::pair(a.records.memory_bytes(), b.map) > std::pair(b.records.memory_bytes(), a.map);
-  });
-  auto kept_end = held.begin();
-  for (std::uint64_t bytes = 0; kept_end != held.end(); ++kept_end) {
-    if ((bytes += kept_end->records.memory_bytes()) > plan_.kept_bytes) break;
-  }
-  std::vector<HeldOutput> evicted(std::move_iterator{kept_end}, std::move_iterator{held.end()});
-  held.erase(kept_end, held.end());
-  return evicted;
-}
-
-RangeCursor& ShuffleMerger::start_last_merge(MergeInputs rest) {
-  std::vector<HeldOutput> evicted = evict(rest.held);
-  if (!evicted.empty() && rest.on_disk.size() < plan_.factor) {
-    rest.on_disk.push_back(merge({"evict", std::exchange(evicted, {})}, nullptr));
-  }
-  // Fewer than twice the factor are on disk, so one pass is enough unless records are long.
-  const auto is_too_wide = [&] {
-    return rest.on_disk.size() > 2 && rest.source_bytes() > plan_.merge_bytes;
-  };
-  while (!evicted.empty() || rest.on_disk.size() > plan_.factor || is_too_wide()) {
-    const std::size_t runs = rest.on_disk.size();
-    const std::size_t count =
-        is_too_wide() ? std::min(runs - 1, plan_.factor) : runs - plan_.factor + 1;
-    MergeInputs pass{"pass", std::exchange(evicted, {}),
-                     rest.take_smallest_runs(count, plan_.merge_bytes)};
-    rest.on_disk.push_back(merge(std::move(pass), nullptr));
+MergeAhead& ShuffleMerger::start_last_merge(MergeInputs rest) {
+  std::ranges::sort(rest.held, {}, &HeldOutput::map);  // So that the order of arrival does not count.
+  for (;;) {
+    std::vector<HeldLoad> held;
+    held.reserve(rest.held.size());
+    for (const HeldOutput& output : rest.held) {
+      held.push_back({load_of_batch(output.records.batch().extent()), output.records.memory_bytes()});
+    }
+    const std::optional<ShuffleStep> step = plan_.next_step(held, rest.run_loads());
+    if (!step) break;
+    DiskOutput merged = merge(rest.take(step->trigger, step->held, step->runs), nullptr);
+    rest.on_disk.push_back(std::move(merged));
   }
   last_inputs_ = std::move(rest);
   last_inputs_.trigger = "final";
-  last_merge_.emplace(MergeRules{schema_}, open(last_inputs_));
-  note(last_inputs_,
-       {last_inputs_.held.size() + last_inputs_.on_disk.size(), last_merge_->extent().bytes, 1});
-  cursor_.emplace(*last_merge_, context_.workspace(0), context_.meter).next_range();
-  return *cursor_;
+  context_.store.pool().trim();
+  last_merge_.emplace(MergeRules{.schema = schema_, .keeps_keys_whole = true}, open(last_inputs_));
+  ahead_.emplace(context_, *last_merge_, plan_.merge_bytes);
+  note(last_inputs_, {last_inputs_.held.size() + last_inputs_.on_disk.size(),
+                      last_merge_->extent().bytes, ahead_->threads()});
+  return *ahead_;
 }
 
 void ShuffleMerger::note(const MergeInputs& inputs, const MergeStats& stats) {

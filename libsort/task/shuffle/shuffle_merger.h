@@ -4,6 +4,7 @@
 // values reach the reducer in input order.
 #pragma once
 
+#include "libsort/sort/merge_ahead.h"
 #include "libsort/sort/run_maker.h"
 #include "libsort/task/shuffle/inbox.h"
 
@@ -15,12 +16,15 @@ class ShuffleMerger {
   // Borrows all. The combiner may be null.
   ShuffleMerger(Context& context, const ShufflePlan& plan, const Schema& schema, Rewriter* combiner)
       : context_(context), plan_(plan), schema_(schema), combiner_(combiner) {}
+  ShuffleMerger(const ShuffleMerger&) = delete;
+  ShuffleMerger& operator=(const ShuffleMerger&) = delete;
+  ~ShuffleMerger() { context_.team.stop(); }
 
   // Returns when the copiers have left.
   void merge_arrivals(Inbox& inbox);
 
   // Merges `rest` down to what may stay in memory and one merge's worth of runs, and starts that.
-  RangeCursor& start_last_merge(MergeInputs rest);
+  MergeAhead& start_last_merge(MergeInputs rest);
   [[nodiscard]] std::uint64_t last_records() const { return last_merge_->extent().records; }
 
   void report(ShuffleStats& shuffle, Stats& sort) const;
@@ -28,7 +32,6 @@ class ShuffleMerger {
  private:
   std::vector<const SortedInput*> open(const MergeInputs& inputs);
   DiskOutput merge(MergeInputs inputs, Rewriter* combiner);
-  std::vector<HeldOutput> evict(std::vector<HeldOutput>& held) const;
   void note(const MergeInputs& inputs, const MergeStats& stats);
 
   Context& context_;
@@ -40,8 +43,8 @@ class ShuffleMerger {
 
   MergeInputs last_inputs_;
   std::deque<BatchInput> batches_;  // Of the merge under way.
-  std::optional<RangeMerge> last_merge_;
-  std::optional<RangeCursor> cursor_;
+  std::optional<SlicedMerge> last_merge_;
+  std::optional<MergeAhead> ahead_;
 };
 
 }  // namespace spillway::mapreduce

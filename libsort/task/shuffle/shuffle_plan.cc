@@ -1,7 +1,6 @@
 #include "libsort/task/shuffle/shuffle_plan.h"
 
 #include "libsort/base/machine.h"
-#include "libsort/spill/run_writer.h"
 #include "libsort/task/task_resources.h"
 
 namespace spillway::mapreduce {
@@ -17,6 +16,17 @@ std::uint64_t share(std::uint64_t bytes, const JobConf& conf, std::string_view k
 }
 
 }  // namespace
+
+std::optional<ShuffleStep> ShufflePlan::next_step(std::span<const HeldLoad> held,
+                                                  std::span<const MergeLoad> runs) const {
+  const MergePlan plan =
+      plan_merge(held, runs, merge_limits(), {.most_inputs = factor, .most_held_bytes = kept_bytes});
+  if (!plan.evicted.empty()) {
+    return ShuffleStep{plan.evicted_with.empty() ? "evict" : "pass", plan.evicted, plan.evicted_with};
+  }
+  if (plan.steps.size() > 1) return ShuffleStep{"pass", {}, plan.steps[0]};
+  return std::nullopt;
+}
 
 ShufflePlan plan_shuffle(const JobConf& conf) {
   constexpr std::size_t kBesideBytes = kTaskProcessBytes + kLeastWorkingBytes;
@@ -43,17 +53,16 @@ ShufflePlan plan_shuffle(const JobConf& conf) {
   plan.engine = make_plan(settings, {.reserved_bytes = kTaskProcessBytes});
 
   const Plan& engine = plan.engine;
-  const std::size_t writer_bytes = RunWriter::memory_bytes(engine.run) + engine.codec_bytes;
+  const std::size_t writer_bytes = engine.writer_bytes() + engine.codec_bytes;
   const std::size_t copier_bytes = kCopierBytes + writer_bytes;
-  // Each copier has a temporary file, a ring, and a socket or two files.
+  // Each copier has temporary files, and a socket or two files.
   const std::size_t most_copiers =
       std::min(engine.budget_bytes / 2 / copier_bytes, spare_descriptors(4096) / 8);
   plan.copiers = std::clamp<std::size_t>(most_copiers, 1,
                                          conf.get_int("mapreduce.reduce.shuffle.parallelcopies"));
-  const std::size_t taken_bytes = plan.copiers * copier_bytes + 2 * engine.sample_bytes +
-                                  engine.threads * (engine.codec_bytes + kThreadBytes);
+  const std::size_t taken_bytes = plan.copiers * copier_bytes + engine.beside_merge_bytes();
   plan.merge_bytes = engine.budget_bytes - std::min(taken_bytes, engine.budget_bytes * 3 / 4);
-  const std::size_t input_bytes = (engine.run.io_depth + 2) * engine.run.block_bytes + 64 * kKiB;
+  const std::size_t input_bytes = 3 * engine.store.block_bytes + 64 * kKiB;
   plan.factor = std::clamp<std::size_t>(plan.merge_bytes / input_bytes, 2,
                                         settings.merge_factor.value_or(SIZE_MAX));
   return plan;

@@ -10,6 +10,12 @@
 
 namespace spillway::mapreduce {
 
+struct ShuffleStep {
+  const char* trigger = "";
+  std::vector<std::size_t> held;
+  std::vector<std::size_t> runs;
+};
+
 struct ShufflePlan {
   Plan engine;
   std::uint64_t task_bytes = 0;
@@ -33,6 +39,13 @@ struct ShufflePlan {
     return bytes >= merge_at_bytes ? "memory" : outputs >= merge_at_outputs ? "threshold" : nullptr;
   }
   [[nodiscard]] bool merges_on_disk(std::size_t runs) const { return runs >= 2 * factor - 1; }
+
+  [[nodiscard]] MergeLimits merge_limits() const {
+    return engine.merge_limits(merge_bytes, engine.writer_bytes());
+  }
+  // Once all outputs have arrived: the merge policy's next merge. Nothing if that is the last.
+  [[nodiscard]] std::optional<ShuffleStep> next_step(std::span<const HeldLoad> held,
+                                                     std::span<const MergeLoad> runs) const;
 };
 
 ShufflePlan plan_shuffle(const JobConf& conf);

@@ -229,7 +229,7 @@ std::string write_run(const Codec& codec, const std::vector<std::string>& record
   const Scratch scratch;
   Meter meter;
   TempSpace space({scratch.path()}, false, meter);
-  TempFile::Lease lease = space.lease(0);
+  SpillFile::Lease lease = space.lease(0);
   const std::string path = "/proc/self/fd/" + std::to_string(lease->file().fd());
   const Order order;
   const Schema schema{order};
