@@ -22,19 +22,6 @@ std::size_t first_line_bytes(const InputFile& input, char terminator) {
   }
 }
 
-// With the widest window that `most_bytes` can hold.
-std::unique_ptr<Decoder> make_late_decoder(const Codec& codec, std::size_t most_bytes,
-                                           std::string_view name) {
-  const std::string remedy = "decompress it before the pipe, or raise the memory budget (-S)";
-  for (std::size_t window = std::bit_floor(most_bytes); window > 0; window /= 2) {
-    std::unique_ptr<Decoder> decoder = make_decoder(codec, {window, remedy});
-    if (decoder->memory_bytes() <= most_bytes) return decoder;
-  }
-  throw Error(ErrorCode::limit, std::string(name) + " is compressed with " +
-                                    std::string(codec.name) +
-                                    ", and there is no memory left to decode it; " + remedy);
-}
-
 }  // namespace
 
 void add_demands(const std::vector<InputFile>& files, Demands& demands) {
@@ -128,19 +115,37 @@ std::unique_ptr<PieceSource> InputSet::open_regular(const InputFile& file, IoQue
       *file.codec, kWindowShare);
 }
 
+// With the widest window that late_decoder_bytes_ can hold.
+std::unique_ptr<Decoder> InputSet::make_late_decoder(const Codec& codec,
+                                                     const PeekedSource& stored) const {
+  const std::string remedy = "decompress it before the pipe, or raise the memory budget (-S)";
+  for (std::size_t window = std::bit_floor(late_decoder_bytes_); window > 0; window /= 2) {
+    std::unique_ptr<Decoder> decoder = make_decoder(codec, {window, remedy});
+    if (decoder->memory_bytes() <= late_decoder_bytes_) return decoder;
+  }
+  ViewSource head(stored.head(), stored.name());
+  const std::uint64_t window_bytes =
+      std::max<std::uint64_t>(largest_window_bytes(codec, head), 4 * kMiB);
+  throw Error(
+      ErrorCode::limit,
+      std::string(stored.name()) + " is compressed with " + std::string(codec.name) +
+          ", and there is no memory left to decode it; " + remedy + " to " +
+          in_mebibytes(memory_for_window(context_.plan, codec, window_bytes, late_decoder_share_)));
+}
+
 std::unique_ptr<PieceSource> InputSet::open_stream(const InputFile& file) {
   std::shared_ptr<ByteSource> stored = file.peeked;
   if (!stored) stored = std::make_shared<StreamSource>(std::string(file.path), on_wait_);
   const Codec* codec = file.codec;
+  std::unique_ptr<Decoder> decoder;
   if (file.awaits_signature) {
     auto peeked = std::make_shared<PeekedSource>(std::move(stored), kHeadBytes);
     codec = choose_input_codec(file.path, peeked->head(), options_);
+    if (codec != nullptr && codec != file.codec) decoder = make_late_decoder(*codec, *peeked);
     stored = std::move(peeked);
   }
   if (codec == nullptr) return std::make_unique<DecodedPieces>(std::move(stored), layout_);
-  std::unique_ptr<Decoder> decoder =
-      codec == file.codec ? make_decoder(*codec, context_.plan.decoder_options(*codec))
-                          : make_late_decoder(*codec, late_decoder_bytes_, stored->name());
+  if (!decoder) decoder = make_decoder(*codec, context_.plan.decoder_options(*codec));
   return pieces_of(std::make_shared<DecodingSource>(std::move(stored), std::move(decoder)), *codec,
                    codec == file.codec ? kWindowShare : late_decoder_share_);
 }

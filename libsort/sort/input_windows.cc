@@ -26,12 +26,9 @@ std::uint64_t window_of(const InputFile& input, std::size_t searched_bytes) {
 
 class AdvisingSource final : public ByteSource {
  public:
-  AdvisingSource(std::shared_ptr<ByteSource> decoded, const Codec& codec,
-                 std::size_t reserved_bytes, std::size_t budget_share)
-      : decoded_(std::move(decoded)),
-        codec_(codec),
-        reserved_bytes_(reserved_bytes),
-        budget_share_(budget_share) {}
+  AdvisingSource(std::shared_ptr<ByteSource> decoded, const Codec& codec, const Plan& plan,
+                 std::size_t budget_share)
+      : decoded_(std::move(decoded)), codec_(codec), plan_(plan), budget_share_(budget_share) {}
 
   [[nodiscard]] std::string_view name() const override { return decoded_->name(); }
 
@@ -39,17 +36,16 @@ class AdvisingSource final : public ByteSource {
     try {
       return decoded_->read(room);
     } catch (const WindowError& error) {
-      const std::size_t decoder_bytes =
-          make_decoder(codec_, {std::bit_ceil(error.window_bytes())})->memory_bytes();
-      throw Error(error.code(), error.what() + std::string(" to ") +
-                                    in_mebibytes(reserved_bytes_ + budget_share_ * decoder_bytes));
+      const std::size_t bytes =
+          memory_for_window(plan_, codec_, error.window_bytes(), budget_share_);
+      throw Error(error.code(), error.what() + (" to " + in_mebibytes(bytes)));
     }
   }
 
  private:
   const std::shared_ptr<ByteSource> decoded_;
   const Codec& codec_;
-  const std::size_t reserved_bytes_;
+  const Plan& plan_;
   const std::size_t budget_share_;
 };
 
@@ -67,11 +63,16 @@ WindowDemand find_largest_window(std::span<const InputFile> files) {
   return largest;
 }
 
+std::size_t memory_for_window(const Plan& plan, const Codec& codec, std::uint64_t window_bytes,
+                              std::size_t budget_share) {
+  return plan.reserved_bytes() +
+         budget_share * make_decoder(codec, {std::bit_ceil(window_bytes)})->memory_bytes();
+}
+
 std::shared_ptr<ByteSource> with_budget_advice(std::shared_ptr<ByteSource> decoded,
                                                const Codec& codec, const Plan& plan,
                                                std::size_t budget_share) {
-  return std::make_shared<AdvisingSource>(std::move(decoded), codec, plan.reserved_bytes(),
-                                          budget_share);
+  return std::make_shared<AdvisingSource>(std::move(decoded), codec, plan, budget_share);
 }
 
 }  // namespace spillway

@@ -13,8 +13,11 @@ bool may_have_long_window(const Codec* codec);
 // The largest window that the first frames of the files, and of a peeked pipe, ask for.
 WindowDemand find_largest_window(std::span<const InputFile> files);
 
-// Passes on `decoded`, whose decoder was given one part in `budget_share` of the budget. If that
-// proves too little, the error ends with the budget that would do.
+// The -S under which one part in `budget_share` of the budget holds a decoder for that window.
+std::size_t memory_for_window(const Plan& plan, const Codec& codec, std::uint64_t window_bytes,
+                              std::size_t budget_share);
+
+// Passes on `decoded`, and ends the message of a WindowError with that -S. Borrows `plan`.
 std::shared_ptr<ByteSource> with_budget_advice(std::shared_ptr<ByteSource> decoded,
                                                const Codec& codec, const Plan& plan,
                                                std::size_t budget_share);

@@ -13,16 +13,18 @@ namespace {
 // the offsets that a zstd frame starts with.
 std::string periodic_bytes(std::size_t bytes, std::mt19937& random) {
   constexpr std::array<std::size_t, 8> periods{1, 1, 4, 8, 8, 3, 7, 2};
-  const std::size_t longest_stretch = std::size_t{16} << random() % 15;
+  static const std::string noise = random_bytes(1 << 19, 1);
+  static const std::string text = sample_text(1 << 19, 2);
+  const std::size_t longest_stretch = std::min(std::size_t{16} << random() % 15, bytes);
   std::string data;
   while (data.size() < bytes) {
     const std::size_t size = 1 + random() % longest_stretch;
-    const auto seed = static_cast<std::uint32_t>(random());
+    const std::size_t start = random() % (1 << 18);
     if (random() % 3 == 0) {
-      data += random() % 2 == 0 ? random_bytes(size, seed) : sample_text(size, seed);
+      data += (random() % 2 == 0 ? noise : text).substr(start, size);
       continue;
     }
-    std::string period = random_bytes(periods[random() % periods.size()], seed);
+    std::string period = noise.substr(start, periods[random() % periods.size()]);
     const std::size_t steadiness = std::size_t{1} << random() % 14;
     for (const std::size_t end = data.size() + size; data.size() < end; data += period) {
       if (random() % steadiness == 0) period[0] = static_cast<char>(random());
@@ -34,11 +36,11 @@ std::string periodic_bytes(std::size_t bytes, std::mt19937& random) {
 
 TEST(Joining, ZstdPiecesMakeOneFrameAtEveryLevel) {
   const Codec& zstd = find_codec("zstd");
-  for (std::uint32_t seed = 0; seed < 300; ++seed) {
+  for (std::uint32_t seed = 0; seed < 400; ++seed) {
     std::mt19937 random(seed);
     // The highest levels are too slow for pieces of several blocks.
-    const bool is_large = seed < 80;
-    const int level = static_cast<int>(seed % (is_large ? 20 : 30)) - 7;
+    const bool is_large = seed < 144;
+    const int level = static_cast<int>(seed % (is_large ? 24 : 30)) - 7;
     const std::size_t piece_bytes = is_large ? 280'000 : 1 + random() % (8U << random() % 10);
     const std::string plain = periodic_bytes(piece_bytes * (is_large ? 2 : 9), random);
     const std::string stored = encode_pieces(zstd, plain, piece_bytes, {.level = level});
@@ -58,12 +60,17 @@ TEST(Joining, ZstdPiecesOfTwoLettersJoin) {
 // From 32,512 sequences on, a block states their number in three bytes.
 TEST(Joining, AZstdBlockOfTheShortestMatchesJoins) {
   const Codec& zstd = find_codec("zstd");
-  std::mt19937 random(1);
-  const std::string words = random_bytes(3 * 1024, 2);
-  std::string piece(20, 'x');
-  while (piece.size() < 128 << 10) piece.append(words, 3 * (random() % 1024), 3);
+  std::string piece(8, '\xff');
+  // No word follows the same word twice, so each is a match of its own.
+  for (int stride = 1; stride < 191; ++stride) {
+    for (int word = 0; word < 191; ++word) {
+      const int first = word * stride % 191;
+      for (const int add : {0, 7, 29, 61}) piece += static_cast<char>(first + add);
+    }
+  }
+  piece.resize(128 << 10);
   const std::string plain = sample_text(piece.size(), 3) + piece;
-  EXPECT_TRUE(decode(zstd, encode_pieces(zstd, plain, piece.size(), {.level = 13})) == plain);
+  EXPECT_TRUE(decode(zstd, encode_pieces(zstd, plain, piece.size(), {.level = 8})) == plain);
 }
 
 // Each piece starts with a run, and its later blocks repeat the first one's code for offsets.

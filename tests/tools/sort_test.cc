@@ -267,7 +267,7 @@ sys.exit(not reader.eof or reader.unused_data != b'')
       spillway job --input many --output job.${pair%:*} --mapper cat -D mapreduce.job.reduces=0 \
         -D mapreduce.job.maps=1 -D mapreduce.output.fileoutputformat.compress=true \
         -D mapreduce.output.fileoutputformat.compress.codec=org.apache.hadoop.io.compress.${pair#*:}Codec
-      sed 's/$/\t/' many >pairs; check job.${pair%:*}/part-00000.${pair%:*} pairs
+      sed 's/$/\t/' many >pairs; check job.${pair%:*}/part-m-00000.${pair%:*} pairs
     done)sh");
 }
 
