@@ -2,9 +2,11 @@
 
 #include <charconv>
 #include <cmath>
+#include <limits>
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
+#include "libsort/keys/cell_readings.h"
 #include "libsort/keys/cell_types.h"
 #include "libsort/keys/numbers.h"
 
@@ -35,7 +37,14 @@ struct Decimal {
   bool negative = false;
   std::string_view digits;
   std::int64_t exponent = 0;
+  bool infinite = false;
+
+  bool operator==(const Decimal&) const = default;
 };
+
+bool is_infinity(std::string_view text) {
+  return equal_ignoring_case(text, "inf") || equal_ignoring_case(text, "infinity") || text == "∞";
+}
 
 std::size_t take_digits(std::string_view& text, char*& out) {
   std::size_t count = 0;
@@ -105,6 +114,9 @@ std::optional<Decimal> read_number(std::string_view text, bool decimal_comma, Sc
     if (!has_currency) consume_currency(text);
     signs += (bracketed ? 1 : 0) + (take_minus() ? 1 : 0);
     if (signs == 0) consume(text, "+");
+    if (is_infinity(text) && !bracketed && signs <= 1) {
+      return Decimal{.negative = signs == 1, .infinite = true};
+    }
   }
   std::optional<Decimal> number = take_decimal(text, decimal_comma, scratch);
   if (!number) return std::nullopt;
@@ -123,7 +135,9 @@ std::optional<Decimal> read_number(std::string_view text, bool decimal_comma, Sc
 }
 
 std::optional<long double> read_size(std::string_view text, bool decimal_comma, Scratch& scratch) {
+  constexpr long double kInfinity = std::numeric_limits<long double>::infinity();
   const bool negative = consume(text, "-");
+  if (is_infinity(text)) return negative ? -kInfinity : kInfinity;
   const std::optional<Decimal> number = take_decimal(text, decimal_comma, scratch);
   if (!number) return std::nullopt;
   skip_spaces(text);
@@ -145,35 +159,43 @@ std::optional<long double> read_size(std::string_view text, bool decimal_comma, 
   return std::ldexp(negative ? -value : value, binary ? static_cast<int>(10 * power) : 0);
 }
 
+struct MarkChoice {
+  std::optional<DecimalMark> mark;  // Without one, a cell must have only one meaning.
+  bool is_from_rows = false;
+};
+
 // Reads a cell with read(text, decimal_comma, scratch). If that fails, the error tells whether the
 // other decimal mark would have made sense of it.
 template <typename Read>
-auto read_cell(std::string_view text, const char* kind, DecimalMark mark, Scratch& scratch,
+auto read_cell(std::string_view text, const char* kind, MarkChoice choice, Scratch& scratch,
                Read read) {
-  const bool decimal_comma = mark == DecimalMark::comma;
+  const bool decimal_comma = choice.mark == DecimalMark::comma;
   const auto value = read(text, decimal_comma, scratch);
-  if (value && (mark != DecimalMark::unsure || text.find(',') == std::string_view::npos))
-    return *value;
-  Scratch other;
-  const bool other_mark_fits = read(text, !decimal_comma, other).has_value();
-  if (value && !other_mark_fits) return *value;
-  std::string problem = std::string(" is not a ") + kind + "; ";
+  if (value && (choice.mark || text.find_first_of(".,") == std::string_view::npos)) return *value;
+  Scratch other_scratch;
+  const auto other = read(text, !decimal_comma, value ? other_scratch : scratch);
+  if (value && (!other || other == value)) return *value;
+  if (!value && other && !choice.mark) return *other;
+
+  std::string problem = std::string(" is not a ") + kind;
   if (value) {
     problem =
-        " is ambiguous; add --decimal-comma if the comma is the decimal mark, or --decimal-point "
-        "if it marks thousands";
-  } else if (!other_mark_fits) {
-    problem += "mend the cell, or sort the column as text";
+        " is ambiguous; add --decimal-comma if the comma is the decimal mark and points mark "
+        "thousands, or --decimal-point if it is the other way round";
+  } else if (!other) {
+    problem += "; correct the cell, or sort the column as text";
   } else {
-    problem += decimal_comma ? "leave out --decimal-comma if the point is the decimal mark"
-                             : "add --decimal-comma if the comma is the decimal mark";
+    problem += decimal_comma ? " with a decimal comma" : " with a decimal point";
+    if (choice.is_from_rows) problem += ", which the first rows have";
+    problem += decimal_comma ? "; correct the cell, or use --decimal-point"
+                             : "; correct the cell, or use --decimal-comma";
   }
   throw Error(ErrorCode::bad_input, in_quotes(text) + problem);
 }
 
 class NumberType final : public SpelledType {
  public:
-  explicit NumberType(DecimalMark mark) : mark_(mark) {}
+  explicit NumberType(MarkChoice mark) : mark_(mark) {}
 
  protected:
   // The exponent, in one byte if it is small, and then the digits, two to a byte.
@@ -184,8 +206,8 @@ class NumberType final : public SpelledType {
     char* const begin = scratch.reserve(10 + number.digits.size() / 2);
     char* out = begin + 1;
     if (number.digits.empty()) {
-      *begin = static_cast<char>(0x80);
-      return {{begin, out}};
+      *begin = static_cast<char>(number.infinite ? 0xff : 0x80);
+      return {{begin, out}, number.infinite && number.negative};
     }
     *begin = static_cast<char>(0xc0 + std::clamp(number.exponent, -kSmallExponent, kSmallExponent));
     if (std::abs(number.exponent) >= kSmallExponent) {
@@ -200,12 +222,12 @@ class NumberType final : public SpelledType {
   }
 
  private:
-  DecimalMark mark_;
+  MarkChoice mark_;
 };
 
 class SizeType final : public SpelledType {
  public:
-  explicit SizeType(DecimalMark mark) : mark_(mark) {}
+  explicit SizeType(MarkChoice mark) : mark_(mark) {}
 
  protected:
   Spelling spell(std::string_view text, Scratch& scratch) const override {
@@ -214,17 +236,32 @@ class SizeType final : public SpelledType {
   }
 
  private:
-  DecimalMark mark_;
+  MarkChoice mark_;
 };
+
+template <typename Type, typename Read>
+std::unique_ptr<KeyType> settle_mark(const NumberHints& hints, const CellSample& sample, Read read) {
+  if (hints.mark) return std::make_unique<Type>(MarkChoice{hints.mark});
+  const std::vector<DecimalMark> marks = fitting_readings<DecimalMark>(
+      {DecimalMark::point, DecimalMark::comma}, sample,
+      [&](DecimalMark mark, std::string_view cell) {
+        Scratch scratch;
+        return read(cell, mark == DecimalMark::comma, scratch).has_value();
+      });
+  if (marks.size() == 1) return std::make_unique<Type>(MarkChoice{marks[0], true});
+  auto point = std::make_unique<Type>(MarkChoice{DecimalMark::point});
+  if (!hints.comma_is_likely || order_alike(*point, Type({DecimalMark::comma}), sample)) return point;
+  return std::make_unique<Type>(MarkChoice{});
+}
 
 }  // namespace
 
-std::unique_ptr<KeyType> make_number_type(DecimalMark mark) {
-  return std::make_unique<NumberType>(mark);
+std::unique_ptr<KeyType> make_number_type(const NumberHints& hints, const CellSample& sample) {
+  return settle_mark<NumberType>(hints, sample, read_number);
 }
 
-std::unique_ptr<KeyType> make_size_type(DecimalMark mark) {
-  return std::make_unique<SizeType>(mark);
+std::unique_ptr<KeyType> make_size_type(const NumberHints& hints, const CellSample& sample) {
+  return settle_mark<SizeType>(hints, sample, read_size);
 }
 
 }  // namespace spillway

@@ -2,7 +2,9 @@
 // for zero: they throw Error (bad_input), saying what is wrong with it and what would help.
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "libsort/keys/key_type.h"
 
@@ -10,22 +12,40 @@ namespace spillway {
 
 constexpr std::string_view kNoBreakSpace = "\u00a0";
 
-enum class DecimalMark {
-  point,
-  comma,
-  unsure,  // The point, but 1,234 is refused, since the file suggests that it may mean 1.234.
+// The first values of a column, which settle its spelling where no option does.
+struct CellSample {
+  std::vector<std::string> cells;
+  bool is_whole = false;  // The column has no others.
+};
+
+// Whether a trimmed cell of a typed column has no value: it is empty, NA, NULL, #DIV/0! or the like.
+bool is_missing(std::string_view cell);
+
+enum class DecimalMark { point, comma };
+
+struct NumberHints {
+  std::optional<DecimalMark> mark;
+  bool comma_is_likely = false;  // Otherwise a sample that fits both marks has the point.
 };
 
 // Exact decimals of any length, as spreadsheets write them: -1,234.50 or 1.2E+03 or ($12) or 5%.
-std::unique_ptr<KeyType> make_number_type(DecimalMark mark);
+std::unique_ptr<KeyType> make_number_type(const NumberHints& hints, const CellSample& sample = {});
 
 // A number of bytes. K and KiB are 1024, KB is 1000, and so on.
-std::unique_ptr<KeyType> make_size_type(DecimalMark mark);
+std::unique_ptr<KeyType> make_size_type(const NumberHints& hints, const CellSample& sample = {});
 
 // Throws Error (invalid_argument) for a format with parts that would be read and then ignored.
-void check_date_format(std::string_view format);
+void check_date_format(const std::string& format);
 
-// ISO 8601, or strptime()'s `format` if it is not empty. A time without a zone is taken as UTC.
-std::unique_ptr<KeyType> make_date_type(const std::string& format, const LocalePointer& locale);
+// The usual forms, or strptime()'s `format` if it is not empty. A time without a zone is in UTC.
+std::unique_ptr<KeyType> make_date_type(const std::string& format, const LocalePointer& locale,
+                                        const CellSample& sample = {});
+
+// Text in the locale's order, in which only the same bytes tie. In a UTF-8 locale it must be UTF-8.
+std::unique_ptr<KeyType> make_cell_text_type(const LocalePointer& locale);
+
+// The two halves of that check, for keys of other types.
+bool is_utf8_locale(const Locale& locale);
+void require_utf8(std::string_view text);
 
 }  // namespace spillway

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "libsort/base/text.h"
 #include "libsort/keys/locale.h"
 
 namespace spillway {
@@ -13,14 +14,37 @@ const char* opening_quote(const char* at, const char* end, char separator) {
   return at != end && *at == '"' ? at : end;
 }
 
-const char* closing_quote(const char* opening, const char* end) {
+// Whether the byte at `at`, within quotes, only says that the next one is data.
+bool is_escape(const char* at, const char* end, bool backslashes) {
+  if (end - at < 2) return false;
+  return at[0] == '"' ? at[1] == '"' : backslashes && at[0] == '\\' && (at[1] == '"' || at[1] == '\\');
+}
+
+[[gnu::noinline]] const char* closing_quote_among_backslashes(const char* opening, const char* end) {
+  const char* at = opening + 1;
+  for (; at != end; ++at) {
+    if (is_escape(at, end, true)) {
+      ++at;
+    } else if (*at == '"') {
+      break;
+    }
+  }
+  return at;
+}
+
+inline const char* closing_quote(const char* opening, const char* end, bool backslashes) {
+  if (backslashes) [[unlikely]] {
+    return closing_quote_among_backslashes(opening, end);
+  }
   const char* at = find_byte(opening + 1, end, '"');
   while (end - at > 1 && at[1] == '"') at = find_byte(at + 2, end, '"');
   return at;
 }
 
+// A CRLF that went through a text stream on Windows has two.
 std::string_view without_return(std::string_view record) {
-  return record.substr(0, record.size() - (record.ends_with('\r') ? 1 : 0));
+  while (record.ends_with('\r')) record.remove_suffix(1);
+  return record;
 }
 
 }  // namespace
@@ -29,7 +53,7 @@ inline const char* Fields::field_end(const char* at, const char* end) const {
   if (!syntax_.separator) return locale_->find_blank(locale_->skip_blanks(at, end), end);
   if (syntax_.quoted) {
     const char* const quote = opening_quote(at, end, *syntax_.separator);
-    if (quote != end) at = closing_quote(quote, end);
+    if (quote != end) at = closing_quote(quote, end, syntax_.backslashes);
   }
   return find_byte(at, end, *syntax_.separator);
 }
@@ -93,15 +117,33 @@ bool Fields::has_more_than(std::string_view record, std::size_t fields) const {
 }
 
 std::vector<std::string> Fields::cells(std::string_view record) const {
-  record = without_return(record);
   std::vector<std::string> values;
-  for (const char* at = record.begin();;) {
-    const char* const end = field_end(at, record.end());
-    Scratch scratch;
-    values.emplace_back(value_of({at, end}, scratch));
-    if (end == record.end()) return values;
-    at = syntax_.separator ? end + 1 : end;
+  Scratch scratch;
+  for (Cursor cursor(*this, record); const auto field = cursor.next();) {
+    values.emplace_back(value_of(*field, scratch));
   }
+  return values;
+}
+
+Fields::Cursor::Cursor(const Fields& fields, std::string_view record)
+    : fields_(fields), at_(record.begin()), end_(without_return(record).end()) {}
+
+std::optional<std::string_view> Fields::Cursor::next() {
+  if (at_ == nullptr) return std::nullopt;
+  const std::string_view field(at_, fields_.field_end(at_, end_));
+  at_ = field.end() == end_ ? nullptr : field.end() + (fields_.syntax_.separator ? 1 : 0);
+  return field;
+}
+
+bool Fields::is_quoted(std::string_view field) const {
+  return syntax_.quoted && syntax_.separator &&
+         opening_quote(field.begin(), field.end(), *syntax_.separator) != field.end();
+}
+
+bool Fields::outruns_quotes(std::string_view field) const {
+  field = trim(field);
+  return is_quoted(field) &&
+         closing_quote(field.begin(), field.end(), syntax_.backslashes) != field.end() - 1;
 }
 
 std::string_view Fields::value_of(std::string_view field, Scratch& scratch) const {
@@ -110,13 +152,16 @@ std::string_view Fields::value_of(std::string_view field, Scratch& scratch) cons
   const char* const quote =
       syntax_.quoted ? opening_quote(field.begin(), end, *syntax_.separator) : end;
   if (quote == end) return field;
-  if (find_byte(quote + 1, end, '"') == end - 1) return {quote + 1, end - 1};
+  if (find_byte(quote + 1, end, '"') == end - 1 && !syntax_.backslashes) return {quote + 1, end - 1};
 
-  // Doubled quotes become single, and whatever follows the closing quote is kept.
-  const char* const closing = closing_quote(quote, end);
+  // Escapes are dropped, and whatever follows the closing quote is kept.
+  const char* const closing = closing_quote(quote, end, syntax_.backslashes);
   char* const begin = scratch.reserve(field.size());
   char* out = begin;
-  for (const char* at = quote + 1; at < closing; at += *at == '"' ? 2 : 1) *out++ = *at;
+  for (const char* at = quote + 1; at < closing; ++at) {
+    if (is_escape(at, end, syntax_.backslashes)) ++at;
+    *out++ = *at;
+  }
   return {begin, std::copy(std::min(closing + 1, end), end, out)};
 }
 

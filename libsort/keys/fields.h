@@ -15,9 +15,10 @@ struct FieldSyntax {
   // Without one, a field is some blanks and the non-blanks after them.
   std::optional<char> separator;
   bool quoted = false;  // As in RFC 4180. Needs a separator.
+  bool backslashes = false;  // Within quotes, \" is a quote and \\ a backslash, as MySQL writes them.
 };
 
-// Records must be followed by slack.
+// Records must be followed by slack. With a separator, only keys need the locale.
 class Fields {
  public:
   Fields(FieldSyntax syntax, LocalePointer locale) : syntax_(syntax), locale_(std::move(locale)) {}
@@ -59,6 +60,26 @@ class Fields {
   [[nodiscard]] bool has_more_than(std::string_view record, std::size_t fields) const;
   [[nodiscard]] std::vector<std::string> cells(std::string_view record) const;
 
+  // Gives the fields of a record as they are written, from the first. There is at least one.
+  class Cursor {
+   public:
+    Cursor(const Fields& fields, std::string_view record);
+    std::optional<std::string_view> next();
+
+   private:
+    const Fields& fields_;
+    const char* at_;  // Null after the last.
+    const char* end_;
+  };
+
+  // The cell that a field holds.
+  std::string_view value_of(std::string_view field, Scratch& scratch) const;
+  [[nodiscard]] bool is_quoted(std::string_view field) const;
+  // True of a quoted field with text after its closing quote, as in "said "no".
+  [[nodiscard]] bool outruns_quotes(std::string_view field) const;
+
+  [[nodiscard]] const FieldSyntax& syntax() const { return syntax_; }
+
  private:
   static constexpr std::size_t kNearBytes = 48;
 
@@ -66,7 +87,6 @@ class Fields {
   [[nodiscard]] const char* skip_fields(const char* at, const char* end, std::size_t count) const;
   [[nodiscard]] const char* move_within(const char* at, const char* end,
                                         const KeySpec::Position& position) const;
-  std::string_view value_of(std::string_view field, Scratch& scratch) const;
 
   FieldSyntax syntax_;
   LocalePointer locale_;

@@ -1,7 +1,6 @@
 #include "libsort/keys/table_order.h"
 
-#include <atomic>
-#include <charconv>
+#include <set>
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
@@ -11,194 +10,273 @@ namespace spillway {
 namespace {
 
 using Type = ColumnSpec::Type;
+using Columns = std::vector<std::unique_ptr<Column>>;
 
-constexpr std::array<std::string_view, 5> kTypeNames = {"text", "number", "date", "version",
-                                                        "size"};
+// Orders the cells of one column.
+struct CellOrder {
+  std::shared_ptr<const KeyType> type;
+  bool is_text = true;
+  bool keeps_spaces = true;
+  bool descending = false;
+
+  // Empty if the cell has no value.
+  [[nodiscard]] std::string_view value(std::string_view cell) const {
+    const std::string_view trimmed = trim(cell);
+    if (!is_text) return is_missing(trimmed) ? std::string_view() : trimmed;
+    return keeps_spaces && !trimmed.empty() ? cell : trimmed;
+  }
+
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const {
+    a = value(a);
+    b = value(b);
+    if (a.empty() || b.empty()) return three_way(a.empty(), b.empty());
+    return descending ? type->compare(b, a) : type->compare(a, b);
+  }
+};
 
 class CellColumn final : public Column {
  public:
-  CellColumn(Fields fields, std::size_t field, std::string label, const ColumnSpec& spec,
-             std::unique_ptr<KeyType> type)
-      : fields_(std::move(fields)),
+  CellColumn(const Table& table, std::size_t field, std::string label, CellOrder order,
+             const LocalePointer& locale)
+      : fields_(table.syntax, locale),
         field_(field),
         label_(std::move(label)),
-        type_(std::move(type)),
-        descending_(spec.descending),
-        keeps_spaces_(spec.type == Type::text) {}
+        order_(std::move(order)),
+        header_records_(table.header_records) {
+    if (order_.is_text || table.rows.empty()) return;
+    Scratch scratch;
+    const std::string_view cell = fields_.cell(table.rows[0], field, scratch);
+    if (std::none_of(cell.begin(), cell.end(), is_digit)) possible_header_ = table.rows[0];
+  }
 
   Word* encode(std::string_view record, Word* out) const override {
     Scratch scratch;
-    const std::string_view text = value(record, scratch);
+    const std::string_view text = order_.value(fields_.cell(record, field_, scratch));
     if (text.empty()) {
       *out = kWordMask;  // No word is greater. It is inexact, so compare() sees any that is equal.
       return out + 1;
     }
     try {
-      Word* const end = type_->encode(text, out);
-      if (descending_) complement(out, end);
+      Word* const end = order_.type->encode(text, out);
+      if (order_.descending) complement(out, end);
       return end;
     } catch (const Error& error) {
-      throw Error(error.code(), label_ + ": " + error.what());
+      throw Error(error.code(), label_ + ": " + error.what() + header_hint(record));
     }
   }
 
   [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
     Scratch scratch_a;
     Scratch scratch_b;
-    a = value(a, scratch_a);
-    b = value(b, scratch_b);
-    if (a.empty() || b.empty()) return three_way(a.empty(), b.empty());
-    return descending_ ? type_->compare(b, a) : type_->compare(a, b);
+    return order_.compare(fields_.cell(a, field_, scratch_a), fields_.cell(b, field_, scratch_b));
   }
 
  private:
-  std::string_view value(std::string_view record, Scratch& scratch) const {
-    const std::string_view cell = fields_.cell(record, field_, scratch);
-    const std::string_view trimmed = trim(cell);
-    return keeps_spaces_ && !trimmed.empty() ? cell : trimmed;
+  [[nodiscard]] std::string header_hint(std::string_view record) const {
+    if (record != possible_header_) return "";
+    return "; if the row belongs to the header, add --header=" + std::to_string(header_records_ + 1);
   }
 
   Fields fields_;
   std::size_t field_;
   std::string label_;
-  std::unique_ptr<KeyType> type_;
-  bool descending_;
-  bool keeps_spaces_;
+  CellOrder order_;
+  std::size_t header_records_;
+  std::string possible_header_;  // The first row, if this cell of it is a word.
 };
 
-// An unquoted separator within a cell shifts the cells after it, which nothing else would reveal.
-class WidthWatch final : public Column {
+// Every cell in turn, by the comparator alone. It ends an order by whole rows, so that only rows
+// which tie in their first few cells pay for their width.
+class AllCells final : public Column {
  public:
-  WidthWatch(std::unique_ptr<Column> column, Fields fields, std::size_t width,
-             decltype(TableOrdering::warn) warn)
-      : column_(std::move(column)),
-        fields_(std::move(fields)),
-        width_(width),
-        warn_(std::move(warn)) {}
+  AllCells(Fields fields, CellOrder order, bool is_utf8)
+      : fields_(std::move(fields)), order_(std::move(order)), is_utf8_(is_utf8) {}
 
   Word* encode(std::string_view record, Word* out) const override {
-    if (!warned_ && fields_.has_more_than(record, width_) && !warned_.exchange(true)) {
-      warn_("the row " + in_quotes(trim(record)) + " has more cells than the header's " +
-            std::to_string(width_) +
-            ", so the wrong one may be its key; put quotes around cells that hold the separator");
-    }
-    return column_->encode(record, out);
+    if (is_utf8_) require_utf8(record);
+    *out = kWordMask;
+    return out + 1;
   }
+
   [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
-    return column_->compare(a, b);
+    if (a == b) return 0;
+    Fields::Cursor cursor_a(fields_, a);
+    Fields::Cursor cursor_b(fields_, b);
+    Scratch scratch_a;
+    Scratch scratch_b;
+    for (;;) {
+      const std::optional<std::string_view> x = cursor_a.next();
+      const std::optional<std::string_view> y = cursor_b.next();
+      if (!x && !y) return 0;
+      if (x == y) continue;
+      const int sign = order_.compare(x ? fields_.value_of(*x, scratch_a) : "",
+                                      y ? fields_.value_of(*y, scratch_b) : "");
+      if (sign != 0) return sign;
+    }
   }
 
  private:
-  std::unique_ptr<Column> column_;
   Fields fields_;
-  std::size_t width_;
-  decltype(TableOrdering::warn) warn_;
-  mutable std::atomic<bool> warned_ = false;
+  CellOrder order_;
+  bool is_utf8_;
 };
 
-std::unique_ptr<KeyType> make_type(Type type, const TableOrdering& ordering,
-                                   const FieldSyntax& syntax, const LocalePointer& locale) {
-  // Spreadsheets separate with semicolons where the comma is the decimal mark.
-  const DecimalMark mark = ordering.decimal_mark.value_or(
-      syntax.separator == ';' ? DecimalMark::unsure : DecimalMark::point);
-  if (type == Type::number) return make_number_type(mark);
-  if (type == Type::date) return make_date_type(ordering.date_format, locale);
-  if (type == Type::version) return make_version_type();
-  if (type == Type::size) return make_size_type(mark);
-  return make_text_type(locale);
-}
+class TableCompiler {
+ public:
+  TableCompiler(const TableOrdering& ordering, const LineOrdering& lines, const Table& table)
+      : ordering_(ordering), lines_(lines), table_(table), fields_(table.syntax, lines.locale) {
+    // A header that is narrower than all the first rows does not say how wide a row may be.
+    const bool header_fits = table.least_cells <= table.names.size();
+    if (header_fits || (!table.names.empty() && table.least_cells == table.most_cells)) {
+      rules_.most_cells = std::max(table.names.size(), table.least_cells);
+    }
+    rules_.warn = ordering.warn;
+  }
 
-Error unknown_column(const ColumnSpec& spec, const std::vector<std::string>& names) {
-  constexpr std::size_t kMostListed = 100;
-  std::string message = "there is no column " + in_quotes(spec.column);
-  if (names.empty()) message += ": without a header, columns are numbers from 1";
-  for (std::size_t i = 0; i < std::min(names.size(), kMostListed); ++i) {
-    message += (i == 0 ? "; the columns are " : ", ") + in_quotes(trim(names[i]));
+  Order compile() {
+    if (!ordering_.columns.empty()) return by_columns();
+    return lines_.effective_keys().empty() ? by_all_cells() : by_keys();
   }
-  if (names.size() > kMostListed) message += ", ...";
-  if (names.size() == 1 && names[0].find_first_of(",;|") != std::string::npos) {
-    message += "; add --csv, or name the separator with -t";
-  }
-  if (spec.column.find(':') != std::string::npos) {
-    message += "; the types are text, number, date, version and size, and :desc comes last";
-  }
-  return {ErrorCode::invalid_argument, message};
-}
 
-// A number beyond the last column may be a name, such as a year.
-std::size_t find_field(const ColumnSpec& spec, const std::vector<std::string>& names) {
-  std::size_t number = 0;
-  if (spec.is_numbered()) {
-    std::from_chars(spec.column.data(), spec.column.data() + spec.column.size(), number);
+ private:
+  Order by_columns() {
+    Columns columns;
+    for (const ColumnSpec& spec : ordering_.columns) columns.push_back(make_column(spec));
+    return checked(std::move(columns), {Tail::Extent::none});
   }
-  if (number >= 1 && (names.empty() || number <= names.size())) return number - 1;
-  const std::vector<std::size_t> matches = find_name(names, spec.column);
-  if (matches.empty()) throw unknown_column(spec, names);
-  if (matches.size() == 1) return matches[0];
-  throw Error(ErrorCode::invalid_argument, "columns " + std::to_string(matches[0] + 1) + " and " +
-                                               std::to_string(matches[1] + 1) +
-                                               " are both called " + in_quotes(spec.column) +
-                                               "; give --by the number of one");
-}
+
+  Order by_all_cells() {
+    constexpr std::size_t kMostEncodedCells = 3;
+    const CellOrder order = cell_order({.descending = lines_.global_letters.has('r')}, 0);
+    Columns columns;
+    for (std::size_t field = 0; field < std::min(kMostEncodedCells, table_.most_cells); ++field) {
+      columns.push_back(
+          std::make_unique<CellColumn>(table_, field, label(field, field), order, lines_.locale));
+    }
+    columns.push_back(std::make_unique<AllCells>(fields_, order, is_utf8_locale(*lines_.locale)));
+    rules_.warn = nullptr;
+    return checked(std::move(columns), {Tail::Extent::none});
+  }
+
+  // GNU sort's keys, and its last resort. Letters without a key apply to each cell.
+  Order by_keys() {
+    constexpr std::size_t kMostCellKeys = 16;
+    LineOrdering lines = lines_;
+    lines.syntax = table_.syntax;
+    if (lines.keys.empty()) {
+      const std::size_t cells = std::min(kMostCellKeys, std::max(table_.most_cells, table_.names.size()));
+      for (std::size_t field = 0; field < cells; ++field) {
+        lines.keys.push_back({.start = {.field = field}, .end = {.field = field}});
+      }
+      lines.keys.push_back({.start = {.field = cells}});
+    }
+    lines.keys = lines.effective_keys();
+    for (const KeySpec& key : lines.keys) {
+      const bool is_whole_text = !key.letters.has_any("ghMn") && key.start.offset + key.end.offset == 0;
+      if (is_whole_text && is_utf8_locale(*lines.locale)) rules_.utf8_keys.push_back(key);
+    }
+    Tail tail{.descending = lines.global_letters.has('r')};
+    if (!lines.last_resort || lines.locale->has_collation_rules()) {
+      if (lines.last_resort) lines.keys.emplace_back();
+      lines.global_letters = {};
+      if (lines.last_resort && tail.descending) lines.keys.back().letters.add('r');
+      tail = {Tail::Extent::none};
+    }
+    rules_.most_cells = 0;
+    return checked(compile_keys(lines), tail);
+  }
+
+  Order checked(Columns columns, Tail tail) {
+    columns[0] = with_row_check(std::move(columns[0]), table_, std::move(rules_), lines_.locale);
+    return {std::move(columns), tail};
+  }
+
+  std::unique_ptr<Column> make_column(const ColumnSpec& spec) {
+    // A number beyond the last column may be a name, such as a year.
+    const std::size_t number = spec.number();
+    const bool is_position =
+        number >= 1 && (table_.names.empty() || number <= table_.names.size() ||
+                        (number <= table_.most_cells && find_name(table_.names, spec.column).empty()));
+    const std::size_t name = is_position ? number - 1 : find_named_column(spec, table_.names);
+    const std::size_t field = name + (!is_position && has_row_names(spec, name) ? 1 : 0);
+    if (!is_position && rules_.named_field == 0) rules_.named_field = field;
+    return std::make_unique<CellColumn>(table_, field, label(field, name), cell_order(spec, field),
+                                        lines_.locale);
+  }
+
+  [[nodiscard]] std::string label(std::size_t field, std::size_t name) const {
+    const std::string number = "column " + std::to_string(field + 1);
+    if (name >= table_.names.size()) return number;
+    return number + " (" + in_quotes(trim(table_.names[name])) + ")";
+  }
+
+  // A header that is one cell short lacks the last name, or the first: R writes none above the
+  // names of its rows, which all differ.
+  [[nodiscard]] bool has_row_names(const ColumnSpec& spec, std::size_t name) const {
+    if (table_.most_cells != table_.names.size() + 1) return false;
+    std::set<std::string> row_names;
+    for (const std::string_view row : table_.rows) {
+      std::vector<std::string> cells = fields_.cells(row);
+      if (cells.size() < table_.most_cells || !row_names.insert(std::move(cells[0])).second) return false;
+    }
+    const bool fits_right = fits(spec, name + 1);
+    if (!fits_right || !fits(spec, name)) return fits_right;
+    throw Error(ErrorCode::invalid_argument,
+                "the header has one name fewer than the rows have cells; use --by " +
+                    std::to_string(name + 2) + " for " + in_quotes(spec.column) +
+                    " if the first cell names its row, as R writes it, or --by " +
+                    std::to_string(name + 1) + " if the last column has no name");
+  }
+
+  // Whether the first rows have values of the column's type in that field.
+  [[nodiscard]] bool fits(const ColumnSpec& spec, std::size_t field) const {
+    if (spec.type == Type::text) return true;
+    const std::shared_ptr<const KeyType> type = make_type(spec.type, field);
+    const std::vector<std::string> cells = sample(field).cells;
+    return std::any_of(cells.begin(), cells.end(), [&](const std::string& cell) {
+      try {
+        return type->compare(cell, cell) == 0;
+      } catch (const Error&) {
+        return false;
+      }
+    });
+  }
+
+  [[nodiscard]] CellOrder cell_order(const ColumnSpec& spec, std::size_t field) const {
+    return {make_type(spec.type, field), spec.type == Type::text, !table_.is_padded, spec.descending};
+  }
+
+  [[nodiscard]] std::unique_ptr<KeyType> make_type(Type type, std::size_t field) const {
+    // Spreadsheets separate with semicolons where the comma is the decimal mark.
+    const NumberHints hints{ordering_.decimal_mark, table_.syntax.separator == ';'};
+    if (type == Type::number) return make_number_type(hints, sample(field));
+    if (type == Type::size) return make_size_type(hints, sample(field));
+    if (type == Type::date) return make_date_type(ordering_.date_format, lines_.locale, sample(field));
+    if (type == Type::version) return make_version_type();
+    return make_cell_text_type(lines_.locale);
+  }
+
+  [[nodiscard]] CellSample sample(std::size_t field) const {
+    CellSample sample{.is_whole = table_.has_no_other_rows};
+    Scratch scratch;
+    for (const std::string_view row : table_.rows) {
+      const std::string_view cell = trim(fields_.cell(row, field, scratch));
+      if (!is_missing(cell)) sample.cells.emplace_back(cell);
+    }
+    return sample;
+  }
+
+  const TableOrdering& ordering_;
+  const LineOrdering& lines_;
+  const Table& table_;
+  const Fields fields_;
+  RowRules rules_;
+};
 
 }  // namespace
 
-bool ColumnSpec::is_numbered() const {
-  return !column.empty() && std::all_of(column.begin(), column.end(), is_digit);
-}
-
-ColumnSpec parse_column(std::string_view text) {
-  const auto take_suffix = [&](std::string_view word) {
-    const std::size_t colon = text.rfind(':');
-    if (colon == std::string_view::npos ||
-        !equal_ignoring_case(trim(text.substr(colon + 1)), word)) {
-      return false;
-    }
-    text = text.substr(0, colon);
-    return true;
-  };
-  ColumnSpec spec;
-  spec.descending = !take_suffix("asc") && take_suffix("desc");
-  const auto* const type = std::find_if(kTypeNames.begin(), kTypeNames.end(), take_suffix);
-  if (type != kTypeNames.end()) spec.type = static_cast<Type>(type - kTypeNames.begin());
-  spec.column = trim(text);
-  if (spec.column.empty()) {
-    throw Error(ErrorCode::invalid_argument, "--by needs a column, as in --by price:number:desc");
-  }
-  return spec;
-}
-
-std::vector<std::size_t> find_name(const std::vector<std::string>& names, std::string_view wanted) {
-  const Locale utf8("C.UTF-8");
-  const std::wstring folded = utf8.fold_case(wanted);
-  std::vector<std::size_t> exact;
-  std::vector<std::size_t> loose;
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    std::string_view name = trim(names[i]);
-    while (consume(name, kNoBreakSpace)) name = trim(name);
-    while (name.ends_with(kNoBreakSpace))
-      name = trim(name.substr(0, name.size() - kNoBreakSpace.size()));
-    if (name == wanted) exact.push_back(i);
-    if (utf8.fold_case(name) == folded) loose.push_back(i);
-  }
-  return exact.empty() ? loose : exact;
-}
-
-Order compile(const TableOrdering& ordering, const std::vector<std::string>& names,
-              const FieldSyntax& syntax, const LocalePointer& locale) {
-  std::vector<std::unique_ptr<Column>> columns;
-  for (const ColumnSpec& spec : ordering.columns) {
-    const std::size_t field = find_field(spec, names);
-    std::string label = "column " + std::to_string(field + 1);
-    if (!names.empty()) label += " (" + in_quotes(trim(names[field])) + ")";
-    columns.push_back(std::make_unique<CellColumn>(Fields(syntax, locale), field, label, spec,
-                                                   make_type(spec.type, ordering, syntax, locale)));
-  }
-  if (ordering.warn && syntax.separator && !names.empty()) {
-    columns[0] = std::make_unique<WidthWatch>(std::move(columns[0]), Fields(syntax, locale),
-                                              names.size(), ordering.warn);
-  }
-  return {std::move(columns), {Tail::Extent::none}};
+Order compile(const TableOrdering& ordering, const LineOrdering& lines, const Table& table) {
+  return TableCompiler(ordering, lines, table).compile();
 }
 
 }  // namespace spillway

@@ -1,0 +1,218 @@
+#include "libsort/keys/cell_date_forms.h"
+
+#include <langinfo.h>
+
+#include "libsort/base/text.h"
+
+namespace spillway {
+namespace {
+
+namespace chrono = std::chrono;
+
+// Takes from `least` to `most` digits. Returns -1 if there are too few.
+int take_number(std::string_view& text, std::size_t least, std::size_t most) {
+  int value = 0;
+  std::size_t count = 0;
+  for (; count < std::min(most, text.size()) && is_digit(text[count]); ++count) {
+    value = value * 10 + (text[count] - '0');
+  }
+  text.remove_prefix(count);
+  return count < least ? -1 : value;
+}
+
+// 2024-W05-3. Week 1 is the one with 4 January in it, and a week belongs to its Thursday's year.
+std::optional<chrono::sys_days> take_week_date(std::string_view& text, chrono::year year) {
+  const int week = take_number(text, 2, 2);
+  const int day = consume(text, "-") || leading_digits(text) > 0 ? take_number(text, 1, 1) : 1;
+  const chrono::sys_days fourth = year / 1 / 4;
+  const chrono::sys_days monday =
+      fourth - (chrono::weekday(fourth) - chrono::Monday) + chrono::weeks(week - 1);
+  if (day < 1 || day > 7 || chrono::year_month_day(monday + chrono::days(3)).year() != year) {
+    return std::nullopt;
+  }
+  return monday + chrono::days(day - 1);
+}
+
+// With the year first nothing is ambiguous, so slashes, dots and single digits pass too.
+std::optional<chrono::sys_days> take_iso_date(std::string_view& text) {
+  const int year = take_number(text, 4, 4);
+  if (year < 0) return std::nullopt;
+  if (text.empty()) return calendar_day(year, 1, 1);
+  const std::string_view mark = text.substr(0, text.find_first_of("-/.") == 0 ? 1 : 0);
+  consume(text, mark);
+  if (consume(text, "W")) return take_week_date(text, chrono::year(year));
+  if (leading_digits(text) == 3 && (mark.empty() || mark == "-")) {
+    const int day = take_number(text, 3, 3);
+    if (day < 1 || day > (chrono::year(year).is_leap() ? 366 : 365)) return std::nullopt;
+    return chrono::sys_days(chrono::year(year) / 1 / 1) + chrono::days(day - 1);
+  }
+  const std::size_t least = mark.empty() ? 2 : 1;
+  const int month = take_number(text, least, 2);
+  if (text.empty() && mark == "-") return calendar_day(year, month, 1);
+  return calendar_day(year, month, consume(text, mark) ? take_number(text, least, 2) : -1);
+}
+
+// The hour of the day, given the AM or PM that may follow. -1 if there is no such hour.
+int take_half_day(std::string_view& text, int hour) {
+  std::string_view rest = text;
+  if (!consume(rest, " ")) consume(rest, "\u202f");
+  const char half = rest.empty() ? '\0' : ascii_lower(rest[0]);
+  if (half != 'a' && half != 'p') return hour;
+  rest.remove_prefix(1);
+  consume(rest, ".");
+  if (!consume(rest, "m") && !consume(rest, "M")) return hour;
+  consume(rest, ".");
+  text = rest;
+  return hour < 1 || hour > 12 ? -1 : hour % 12 + (half == 'p' ? 12 : 0);
+}
+
+bool take_time(std::string_view& text, Instant& instant) {
+  int hour = take_number(text, 1, 2);
+  const auto take_part = [&](bool& present) {
+    present = consume(text, ":") || leading_digits(text) > 0;
+    return present ? take_number(text, 2, 2) : 0;
+  };
+  bool present = false;
+  const int minute = take_part(present);
+  const int second = take_part(present);
+  if (present && (consume(text, ".") || consume(text, ","))) {
+    const std::string_view digits = text.substr(0, leading_digits(text));
+    if (digits.empty()) return false;
+    text.remove_prefix(digits.size());
+    instant.fraction = digits.substr(0, digits.find_last_not_of('0') + 1);
+  }
+  if (!text.empty()) hour = take_half_day(text, hour);
+  const int seconds = hour * 3600 + minute * 60 + second;
+  instant.seconds += seconds;
+  return std::min({hour, minute, second}) >= 0 && minute < 60 && second <= 60 && seconds <= 86400;
+}
+
+bool take_zone(std::string_view& text, Instant& instant) {
+  consume(text, " ");
+  if (consume(text, "Z") || consume(text, "z")) return true;
+  if (!consume(text, "UTC")) consume(text, "GMT");
+  if (text.empty()) return true;
+  const bool behind = consume(text, "-");
+  if (!behind && !consume(text, "+")) return false;
+  const int hours = take_number(text, 2, 2);
+  const int minutes = consume(text, ":") || !text.empty() ? take_number(text, 2, 2) : 0;
+  instant.seconds += (behind ? 1 : -1) * (hours * 3600 + minutes * 60);
+  return hours >= 0 && hours < 24 && minutes >= 0 && minutes < 60;
+}
+
+// Takes a run of letters. Any byte past ASCII counts as one.
+std::string_view take_word(std::string_view& text) {
+  const std::string_view word(text.begin(), std::find_if(text.begin(), text.end(), [](char byte) {
+                                return !is_ascii_letter(byte) && (byte & 0x80) == 0;
+                              }));
+  text.remove_prefix(word.size());
+  return word;
+}
+
+void skip_date_marks(std::string_view& text) {
+  do {
+    text.remove_prefix(std::min(text.find_first_not_of(" ,-./"), text.size()));
+  } while (consume(text, "年") || consume(text, "月") || consume(text, "日"));
+}
+
+bool starts_with_time(std::string_view text) {
+  const std::size_t digits = leading_digits(text);
+  return digits >= 1 && digits <= 2 && text.substr(digits).starts_with(':');
+}
+
+// Spreadsheets put the years from 30 to 68 in the last century, and POSIX in this one.
+int full_year(int value, std::size_t digits) {
+  if (digits != 2) return digits == 4 ? value : -1;
+  return value < 30 ? 2000 + value : value > 68 ? 1900 + value : -1;
+}
+
+}  // namespace
+
+std::optional<Instant> read_iso_date(std::string_view text) {
+  const std::optional<chrono::sys_days> day = take_iso_date(text);
+  if (!day) return std::nullopt;
+  Instant instant{seconds_at(*day)};
+  if (text.empty()) return instant;
+  const bool has_time = consume(text, "T") || consume(text, "t") || consume(text, " ");
+  if (has_time && take_time(text, instant) && take_zone(text, instant) && text.empty()) {
+    return instant;
+  }
+  return std::nullopt;
+}
+
+std::optional<Instant> WrittenDate::read(DateOrder order) const {
+  const auto on = [&](Number year, int month, int day) -> std::optional<Instant> {
+    const int number = full_year(year.value, year.digits);
+    const auto date = number < 0 ? std::nullopt : calendar_day(number, month, day);
+    if (!date) return std::nullopt;
+    return Instant{seconds_at(*date) + time.seconds, time.fraction};
+  };
+  const auto [first, second, third] = numbers;
+  if (named_month != 0) {
+    if (count == 1) return first.digits == 4 ? on(first, named_month, 1) : std::nullopt;
+    return first.digits == 4 ? on(first, named_month, second.value)
+                             : on(second, named_month, first.value);
+  }
+  if (first.digits == 4) return on(first, second.value, count == 3 ? third.value : 1);
+  if (count == 2) return second.digits == 4 ? on(second, first.value, 1) : std::nullopt;
+  if (order == DateOrder::day_first) return on(third, second.value, first.value);
+  if (order == DateOrder::month_first) return on(third, first.value, second.value);
+  return third.digits == 2 ? on(first, second.value, third.value) : std::nullopt;
+}
+
+DateParser::DateParser(const Locale& locale) {
+  const Locale english("C");
+  for (const Locale* const language : {&english, &locale}) {
+    const auto add = [&](nl_item item, int month) {
+      std::string_view name = trim(nl_langinfo_l(item, language->handle()));
+      if (name.ends_with('.')) name.remove_suffix(1);
+      names_.emplace_back(name, month);
+    };
+    for (const nl_item january : std::initializer_list<nl_item>{ABMON_1, MON_1}) {
+      for (int month = 0; month < 12; ++month) add(january + month, month + 1);
+    }
+    for (const nl_item sunday : std::initializer_list<nl_item>{ABDAY_1, DAY_1}) {
+      for (int day = 0; day < 7; ++day) add(sunday + day, 0);
+    }
+  }
+  names_.emplace_back("Sept", 9);
+  for (const char* const suffix : {"st", "nd", "rd", "th", "of", "at", "T"}) {
+    names_.emplace_back(suffix, 0);
+  }
+}
+
+bool DateParser::take_name(std::string_view& text, WrittenDate& date) const {
+  const std::string_view word = take_word(text);
+  const auto name = std::find_if(names_.begin(), names_.end(), [&](const auto& entry) {
+    return equal_ignoring_case(entry.first, word);
+  });
+  if (word.empty() || name == names_.end()) return false;
+  return name->second == 0 || std::exchange(date.named_month, name->second) == 0;
+}
+
+std::optional<WrittenDate> DateParser::parse(std::string_view text) const {
+  WrittenDate date;
+  const auto parts = [&] { return date.count + (date.named_month != 0 ? 1 : 0); };
+  bool has_time = false;
+  for (; !text.empty(); skip_date_marks(text)) {
+    if (parts() == 3) consume(text, ":");  // As in a web server's log.
+    if (starts_with_time(text)) {
+      if (std::exchange(has_time, true) || !take_time(text, date.time)) return std::nullopt;
+      // Only date(1) and ctime(3) go on after the time, with the year.
+      if (parts() == 2 && date.named_month != 0) {
+        consume(text, " UTC");
+        if (!consume(text, " ") || leading_digits(text) != 4) return std::nullopt;
+      } else if (!take_zone(text, date.time) || !text.empty()) {
+        return std::nullopt;
+      }
+    } else if (const std::size_t digits = leading_digits(text); digits > 0) {
+      if (digits > 4 || date.count == date.numbers.size()) return std::nullopt;
+      date.numbers[date.count++] = {take_number(text, digits, digits), digits};
+    } else if (!take_name(text, date)) {
+      return std::nullopt;
+    }
+  }
+  return parts() == 3 || (parts() == 2 && !has_time) ? std::optional(date) : std::nullopt;
+}
+
+}  // namespace spillway

@@ -1,0 +1,104 @@
+// The text type of table columns, and the words that stand for no value in the other types.
+
+#include <langinfo.h>
+
+#include "libsort/base/errors.h"
+#include "libsort/base/text.h"
+#include "libsort/keys/cell_types.h"
+#include "libsort/keys/locale.h"
+
+namespace spillway {
+namespace {
+
+// Reads into the slack.
+const char* skip_ascii(const char* at, const char* end) {
+  return find_first(at, end, [](Vector bytes) { return (bytes & '\x80') != 0; });
+}
+
+// The length of the sequence of several bytes that starts `text`, or 0 if RFC 3629 has no such.
+std::size_t utf8_sequence_bytes(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  const std::size_t size = std::countl_one(lead);
+  if (lead < 0xc2 || lead > 0xf4 || size > text.size()) return 0;
+  for (std::size_t i = 1; i < size; ++i) {
+    if ((text[i] & 0xc0) != 0x80) return 0;
+  }
+  const auto second = static_cast<unsigned char>(text[1]);
+  const bool is_overlong = (lead == 0xe0 && second < 0xa0) || (lead == 0xf0 && second < 0x90);
+  const bool is_no_character = (lead == 0xed && second >= 0xa0) || (lead == 0xf4 && second >= 0x90);
+  return is_overlong || is_no_character ? 0 : size;
+}
+
+Error not_utf8(std::string_view text, const char* fault) {
+  constexpr std::string_view kHex = "0123456789abcdef";
+  const auto byte = static_cast<unsigned char>(*fault);
+  return {ErrorCode::bad_input,
+          std::string("the byte 0x") + kHex[byte / 16] + kHex[byte % 16] + " after " +
+              in_quotes({text.begin(), fault}) +
+              " is not UTF-8, the encoding of the locale; convert the file, as with iconv -f "
+              "WINDOWS-1252 -t UTF-8, or set LC_ALL=C to order by bytes"};
+}
+
+class CellTextType final : public KeyType {
+ public:
+  explicit CellTextType(const LocalePointer& locale)
+      : collated_(locale->has_collation_rules() ? make_text_type(locale) : nullptr),
+        is_utf8_(is_utf8_locale(*locale)) {}
+
+  Word* encode(std::string_view text, Word* out) const override {
+    if (is_utf8_) require_utf8(text);
+    return collated_ ? collated_->encode(text, out) : put_words(text, out);
+  }
+
+  // strcoll() finds characters equal that it has no weights for.
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    const int sign = collated_ ? collated_->compare(a, b) : 0;
+    return sign != 0 ? sign : compare_bytes(a, b);
+  }
+
+ private:
+  std::unique_ptr<KeyType> collated_;
+  bool is_utf8_;
+};
+
+// #DIV/0!, #NAME? and #N/A in any language, a column too narrow to show, and LibreOffice's Err:502.
+bool is_spreadsheet_error(std::string_view cell) {
+  if (cell.starts_with("Err:")) return true;
+  if (!consume(cell, "#")) return false;
+  return cell.ends_with('!') || cell.ends_with('?') || cell == "NV" || cell == "NA" ||
+         (cell.find('/') != std::string_view::npos && !is_digit(cell[0])) ||
+         cell.find_first_not_of('#') == std::string_view::npos;
+}
+
+}  // namespace
+
+bool is_missing(std::string_view cell) {
+  if (cell.empty()) return true;
+  if (is_digit(cell[0]) || (cell.size() > 1 && is_digit(cell[1]))) {
+    return cell.starts_with("0000-00-00");  // MySQL's.
+  }
+  static constexpr std::string_view kWords[] = {
+      "NA",   "N/A",  "N.A.", "<NA>",   "NaN",    "-NaN",   "NaT", "NULL", "(null)", "<null>", "None",
+      "nil", "\\N", ".",    "..",     "...",    "-",      "--",  "?",    "\u2013", "\u2014", "missing", kNoBreakSpace};
+  return is_spreadsheet_error(cell) ||
+         std::any_of(std::begin(kWords), std::end(kWords),
+                     [&](std::string_view word) { return equal_ignoring_case(cell, word); });
+}
+
+bool is_utf8_locale(const Locale& locale) {
+  return std::string_view(nl_langinfo_l(CODESET, locale.handle())) == "UTF-8";
+}
+
+void require_utf8(std::string_view text) {
+  for (const char* at = skip_ascii(text.begin(), text.end()); at != text.end();) {
+    const std::size_t size = (*at & 0x80) == 0 ? 1 : utf8_sequence_bytes({at, text.end()});
+    if (size == 0) throw not_utf8(text, at);
+    at += size;
+  }
+}
+
+std::unique_ptr<KeyType> make_cell_text_type(const LocalePointer& locale) {
+  return std::make_unique<CellTextType>(locale);
+}
+
+}  // namespace spillway
