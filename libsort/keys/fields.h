@@ -85,6 +85,8 @@ class Fields {
 
   [[nodiscard]] const char* field_end(const char* at, const char* end) const;
   [[nodiscard]] const char* skip_fields(const char* at, const char* end, std::size_t count) const;
+  [[nodiscard]] const char* skip_many_fields(const char* at, const char* end,
+                                             std::size_t count) const;
   [[nodiscard]] const char* move_within(const char* at, const char* end,
                                         const KeySpec::Position& position) const;
 
