@@ -65,7 +65,8 @@ std::optional<std::size_t> DateFormat::match(std::string_view text, const std::s
   const char* const copy = scratch.terminated(text);
   std::optional<std::size_t> longest;
   for (const Locale* const locale : {locale_.get(), english_.get()}) {
-    std::tm found{.tm_mday = 1, .tm_year = 100};  // 2000, so that 29 February passes without a year.
+    std::tm found{.tm_mday = 1,
+                  .tm_year = 100};  // 2000, so that 29 February passes without a year.
     const char* const end = strptime_l(copy, format.c_str(), &found, locale->handle());
     if (end == nullptr || longest >= static_cast<std::size_t>(end - copy)) continue;
     longest = end - copy;
@@ -111,9 +112,9 @@ Instant DateFormat::read(std::string_view text) const {
     if (parts.tm_yday == 365 && !std::chrono::year(year).is_leap()) day.reset();
   }
   if (!day) throw misfit("there is no such day; correct the cell");
-  return {seconds_at(*day) + parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec -
-              parts.tm_gmtoff,
-          fraction};
+  return {
+      seconds_at(*day) + parts.tm_hour * 3600 + parts.tm_min * 60 + parts.tm_sec - parts.tm_gmtoff,
+      fraction};
 }
 
 // Matches more and more of the format, to find the first part that fails.
@@ -138,7 +139,8 @@ std::string DateFormat::explain(std::string_view text) const {
     }
   }
   const std::string_view rest = text.substr(matched);
-  if (part == "%y" && leading_digits(rest) > 0) return "%y is a year of two digits, and %Y one of four";
+  if (part == "%y" && leading_digits(rest) > 0)
+    return "%y is a year of two digits, and %Y one of four";
   return in_quotes(rest) + " is left over; add it to the format";
 }
 

@@ -15,7 +15,8 @@ std::optional<Instant> read_iso_date(std::string_view text);
 // The readings of 01/02/03.
 enum class DateOrder { day_first, month_first, year_first };
 
-// The parts of a date such as 15/03/2024 or "Mar 15, 2024 9:30 PM", before they are given a meaning.
+// The parts of a date such as 15/03/2024 or "Mar 15, 2024 9:30 PM", before they are given a
+// meaning.
 struct WrittenDate {
   struct Number {
     int value = 0;

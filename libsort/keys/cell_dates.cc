@@ -33,8 +33,9 @@ std::string time_format(std::string_view text) {
   if (colons == 0) return "";
   const bool twelve_hours = ascii_lower(text.back()) == 'm';
   const bool has_offset = text.find_first_of("+-Z", text.find(':')) != std::string_view::npos;
-  return std::string(twelve_hours ? " %I" : " %H") + (colons > (has_offset ? 2 : 1) ? ":%M:%S" : ":%M") +
-         (twelve_hours ? " %p" : "") + (has_offset ? "%z" : "");
+  return std::string(twelve_hours ? " %I" : " %H") +
+         (colons > (has_offset ? 2 : 1) ? ":%M:%S" : ":%M") + (twelve_hours ? " %p" : "") +
+         (has_offset ? "%z" : "");
 }
 
 // The --date-format that reads `text`, a date of three numbers, in that order.
@@ -101,8 +102,9 @@ class DateType final : public SpelledType {
     if (year.digits == 2 && year.value > 31) {
       year = {2000 + year.value, 4};
       if (is_read(orders_)) {
-        problem = " may be in either century; write the year in full, or give a --date-format, in "
-                  "which %y is from 1969 to 2068";
+        problem =
+            " may be in either century; write the year in full, or give a --date-format, in "
+            "which %y is from 1969 to 2068";
       }
     } else if (is_read(all_date_orders())) {
       problem = " is not a date with the " + first_part(orders_[0]) +

@@ -42,10 +42,6 @@ struct Decimal {
   bool operator==(const Decimal&) const = default;
 };
 
-bool is_infinity(std::string_view text) {
-  return equal_ignoring_case(text, "inf") || equal_ignoring_case(text, "infinity") || text == "∞";
-}
-
 std::size_t take_digits(std::string_view& text, char*& out) {
   std::size_t count = 0;
   for (; count < text.size() && is_digit(text[count]); ++count) *out++ = text[count];
@@ -240,7 +236,8 @@ class SizeType final : public SpelledType {
 };
 
 template <typename Type, typename Read>
-std::unique_ptr<KeyType> settle_mark(const NumberHints& hints, const CellSample& sample, Read read) {
+std::unique_ptr<KeyType> settle_mark(const NumberHints& hints, const CellSample& sample,
+                                     Read read) {
   if (hints.mark) return std::make_unique<Type>(MarkChoice{hints.mark});
   const std::vector<DecimalMark> marks = fitting_readings<DecimalMark>(
       {DecimalMark::point, DecimalMark::comma}, sample,
@@ -250,11 +247,17 @@ std::unique_ptr<KeyType> settle_mark(const NumberHints& hints, const CellSample&
       });
   if (marks.size() == 1) return std::make_unique<Type>(MarkChoice{marks[0], true});
   auto point = std::make_unique<Type>(MarkChoice{DecimalMark::point});
-  if (!hints.comma_is_likely || order_alike(*point, Type({DecimalMark::comma}), sample)) return point;
+  if (!hints.comma_is_likely || order_alike(*point, Type({DecimalMark::comma}), sample))
+    return point;
   return std::make_unique<Type>(MarkChoice{});
 }
 
 }  // namespace
+
+bool is_infinity(std::string_view cell) {
+  if (!consume(cell, "-")) consume(cell, "+");
+  return equal_ignoring_case(cell, "inf") || equal_ignoring_case(cell, "infinity") || cell == "∞";
+}
 
 std::unique_ptr<KeyType> make_number_type(const NumberHints& hints, const CellSample& sample) {
   return settle_mark<NumberType>(hints, sample, read_number);

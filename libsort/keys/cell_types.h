@@ -18,8 +18,10 @@ struct CellSample {
   bool is_whole = false;  // The column has no others.
 };
 
-// Whether a trimmed cell of a typed column has no value: it is empty, NA, NULL, #DIV/0! or the like.
+// Whether a trimmed cell of a typed column has no value: it is empty, NA, NULL, #DIV/0! or the
+// like.
 bool is_missing(std::string_view cell);
+bool is_infinity(std::string_view cell);
 
 enum class DecimalMark { point, comma };
 

@@ -17,10 +17,12 @@ const char* opening_quote(const char* at, const char* end, char separator) {
 // Whether the byte at `at`, within quotes, only says that the next one is data.
 bool is_escape(const char* at, const char* end, bool backslashes) {
   if (end - at < 2) return false;
-  return at[0] == '"' ? at[1] == '"' : backslashes && at[0] == '\\' && (at[1] == '"' || at[1] == '\\');
+  return at[0] == '"' ? at[1] == '"'
+                      : backslashes && at[0] == '\\' && (at[1] == '"' || at[1] == '\\');
 }
 
-[[gnu::noinline]] const char* closing_quote_among_backslashes(const char* opening, const char* end) {
+[[gnu::noinline]] const char* closing_quote_among_backslashes(const char* opening,
+                                                              const char* end) {
   const char* at = opening + 1;
   for (; at != end; ++at) {
     if (is_escape(at, end, true)) {
@@ -180,7 +182,8 @@ std::string_view Fields::value_of(std::string_view field, Scratch& scratch) cons
   const char* const quote =
       syntax_.quoted ? opening_quote(field.begin(), end, *syntax_.separator) : end;
   if (quote == end) return field;
-  if (find_byte(quote + 1, end, '"') == end - 1 && !syntax_.backslashes) return {quote + 1, end - 1};
+  if (find_byte(quote + 1, end, '"') == end - 1 && !syntax_.backslashes)
+    return {quote + 1, end - 1};
 
   // Escapes are dropped, and whatever follows the closing quote is kept.
   const char* const closing = closing_quote(quote, end, syntax_.backslashes);

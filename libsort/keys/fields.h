@@ -15,10 +15,11 @@ struct FieldSyntax {
   // Without one, a field is some blanks and the non-blanks after them.
   std::optional<char> separator;
   bool quoted = false;  // As in RFC 4180. Needs a separator.
-  bool backslashes = false;  // Within quotes, \" is a quote and \\ a backslash, as MySQL writes them.
+  bool backslashes =
+      false;  // Within quotes, \" is a quote and \\ a backslash, as MySQL writes them.
 };
 
-// Records must be followed by slack. With a separator, only keys need the locale.
+// Records must be followed by slack. Quoted fields need the locale only for keys.
 class Fields {
  public:
   Fields(FieldSyntax syntax, LocalePointer locale) : syntax_(syntax), locale_(std::move(locale)) {}

@@ -202,10 +202,11 @@ std::vector<std::unique_ptr<Column>> compile_keys(const LineOrdering& ordering) 
   return ColumnMaker(ordering).make_keys();
 }
 
-Order compile(const LineOrdering& ordering) {
+Order compile(const LineOrdering& ordering, const ColumnWrapper& wrap_first) {
   ColumnMaker maker(ordering);
   Columns columns = maker.make_keys();
   defer_late_keys(columns);
+  if (wrap_first && !columns.empty()) columns[0] = wrap_first(std::move(columns[0]));
   const bool descending = ordering.global_letters.has('r');
   if (!columns.empty() && !ordering.last_resort) return {std::move(columns), {Tail::Extent::none}};
   if (!ordering.locale->has_collation_rules()) {

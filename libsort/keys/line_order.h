@@ -1,6 +1,7 @@
 // Compiles GNU sort's ordering options into an Order.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "libsort/keys/fields.h"
@@ -21,7 +22,9 @@ struct LineOrdering {
   [[nodiscard]] std::vector<KeySpec> effective_keys() const;
 };
 
-Order compile(const LineOrdering& ordering);
+// If there are keys, the column of the first is replaced by what `wrap_first` makes of it.
+using ColumnWrapper = std::function<std::unique_ptr<Column>(std::unique_ptr<Column>)>;
+Order compile(const LineOrdering& ordering, const ColumnWrapper& wrap_first = {});
 // One column for each of the effective keys.
 std::vector<std::unique_ptr<Column>> compile_keys(const LineOrdering& ordering);
 

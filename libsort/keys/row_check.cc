@@ -14,7 +14,8 @@ std::size_t count_separators(std::string_view record, char separator) {
   std::size_t count = 0;
   for (std::size_t at = 0; at < record.size(); at += sizeof(Vector)) {
     const std::size_t left = std::min(record.size() - at, sizeof(Vector));
-    std::uint64_t bits = flag_bits(load<Vector>(record.data() + at) == separator) & ((1U << left) - 1);
+    std::uint64_t bits =
+        flag_bits(load<Vector>(record.data() + at) == separator) & ((1U << left) - 1);
     for (; bits != 0; bits &= bits - 1) ++count;
   }
   return count;
@@ -58,7 +59,8 @@ class RowCheck final : public Column {
     }
     const char first = record.empty() ? separator_ : record[0];
     if (names_[0].empty()) return first == separator_;
-    return first == names_[0][0] && (record.size() < 2 || names_[0].size() < 2 || record[1] == names_[0][1]);
+    return first == names_[0][0] &&
+           (record.size() < 2 || names_[0].size() < 2 || record[1] == names_[0][1]);
   }
 
   [[gnu::noinline]] void refuse_header(std::string_view record) const {

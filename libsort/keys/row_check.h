@@ -25,8 +25,8 @@ struct RowRules {
 // Throws Error (bad_input) if `record` has a CR outside quotes, which joins two rows into one.
 void refuse_inner_return(const Fields& fields, std::string_view record);
 
-// Returns a column like `column` that also throws Error (bad_input) for a row that breaks the rules,
-// repeats the header, or ends within quotes in a table that is read without them.
+// Returns a column like `column` that also throws Error (bad_input) for a row that breaks the
+// rules, repeats the header, or ends within quotes in a table that is read without them.
 std::unique_ptr<Column> with_row_check(std::unique_ptr<Column> column, const Table& table,
                                        RowRules rules, const LocalePointer& locale);
 

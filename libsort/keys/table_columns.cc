@@ -61,7 +61,8 @@ ColumnSpec parse_column(std::string_view text) {
   ColumnSpec spec;
   spec.descending = !take_suffix("asc") && take_suffix("desc");
   const auto* const type = std::find_if(kTypeNames.begin(), kTypeNames.end(), take_suffix);
-  if (type != kTypeNames.end()) spec.type = static_cast<ColumnSpec::Type>(type - kTypeNames.begin());
+  if (type != kTypeNames.end())
+    spec.type = static_cast<ColumnSpec::Type>(type - kTypeNames.begin());
   spec.column = trim(text);
   if (spec.column.empty()) {
     throw Error(ErrorCode::invalid_argument, "--by needs a column, as in --by price:number:desc");
@@ -83,7 +84,8 @@ std::vector<std::size_t> find_name(const std::vector<std::string>& names, std::s
   for (std::size_t i = 0; i < names.size(); ++i) {
     std::string_view name = without_outer_spaces(names[i]);
     if (name == wanted) exact.push_back(i);
-    if (is_alike(name) || (i == 0 && consume(name, "#") && is_alike(trim(name)))) loose.push_back(i);
+    if (is_alike(name) || (i == 0 && consume(name, "#") && is_alike(trim(name))))
+      loose.push_back(i);
   }
   return exact.empty() ? loose : exact;
 }

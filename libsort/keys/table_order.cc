@@ -74,7 +74,8 @@ class CellColumn final : public Column {
  private:
   [[nodiscard]] std::string header_hint(std::string_view record) const {
     if (record != possible_header_) return "";
-    return "; if the row belongs to the header, add --header=" + std::to_string(header_records_ + 1);
+    return "; if the row belongs to the header, add --header=" +
+           std::to_string(header_records_ + 1);
   }
 
   Fields fields_;
@@ -142,7 +143,7 @@ class TableCompiler {
   Order by_columns() {
     Columns columns;
     for (const ColumnSpec& spec : ordering_.columns) columns.push_back(make_column(spec));
-    return checked(std::move(columns), {Tail::Extent::none});
+    return stable_order(std::move(columns));
   }
 
   Order by_all_cells() {
@@ -155,48 +156,47 @@ class TableCompiler {
     }
     columns.push_back(std::make_unique<AllCells>(fields_, order, is_utf8_locale(*lines_.locale)));
     rules_.warn = nullptr;
-    return checked(std::move(columns), {Tail::Extent::none});
+    return stable_order(std::move(columns));
   }
 
-  // GNU sort's keys, and its last resort. Letters without a key apply to each cell.
+  // GNU sort's keys. Letters without a key apply to each cell.
   Order by_keys() {
     constexpr std::size_t kMostCellKeys = 16;
     LineOrdering lines = lines_;
     lines.syntax = table_.syntax;
     if (lines.keys.empty()) {
-      const std::size_t cells = std::min(kMostCellKeys, std::max(table_.most_cells, table_.names.size()));
+      const std::size_t cells =
+          std::min(kMostCellKeys, std::max(table_.most_cells, table_.names.size()));
       for (std::size_t field = 0; field < cells; ++field) {
         lines.keys.push_back({.start = {.field = field}, .end = {.field = field}});
       }
       lines.keys.push_back({.start = {.field = cells}});
     }
-    lines.keys = lines.effective_keys();
-    for (const KeySpec& key : lines.keys) {
-      const bool is_whole_text = !key.letters.has_any("ghMn") && key.start.offset + key.end.offset == 0;
+    for (const KeySpec& key : lines.effective_keys()) {
+      const bool is_whole_text =
+          !key.letters.has_any("ghMn") && key.start.offset + key.end.offset == 0;
       if (is_whole_text && is_utf8_locale(*lines.locale)) rules_.utf8_keys.push_back(key);
     }
-    Tail tail{.descending = lines.global_letters.has('r')};
-    if (!lines.last_resort || lines.locale->has_collation_rules()) {
-      if (lines.last_resort) lines.keys.emplace_back();
-      lines.global_letters = {};
-      if (lines.last_resort && tail.descending) lines.keys.back().letters.add('r');
-      tail = {Tail::Extent::none};
-    }
     rules_.most_cells = 0;
-    return checked(compile_keys(lines), tail);
+    return spillway::compile(lines, std::bind_front(&TableCompiler::checked, this));
   }
 
-  Order checked(Columns columns, Tail tail) {
-    columns[0] = with_row_check(std::move(columns[0]), table_, std::move(rules_), lines_.locale);
-    return {std::move(columns), tail};
+  std::unique_ptr<Column> checked(std::unique_ptr<Column> column) {
+    return with_row_check(std::move(column), table_, rules_, lines_.locale);
+  }
+
+  Order stable_order(Columns columns) {
+    columns[0] = checked(std::move(columns[0]));
+    return {std::move(columns), {Tail::Extent::none}};
   }
 
   std::unique_ptr<Column> make_column(const ColumnSpec& spec) {
     // A number beyond the last column may be a name, such as a year.
     const std::size_t number = spec.number();
     const bool is_position =
-        number >= 1 && (table_.names.empty() || number <= table_.names.size() ||
-                        (number <= table_.most_cells && find_name(table_.names, spec.column).empty()));
+        number >= 1 &&
+        (table_.names.empty() || number <= table_.names.size() ||
+         (number <= table_.most_cells && find_name(table_.names, spec.column).empty()));
     const std::size_t name = is_position ? number - 1 : find_named_column(spec, table_.names);
     const std::size_t field = name + (!is_position && has_row_names(spec, name) ? 1 : 0);
     if (!is_position && rules_.named_field == 0) rules_.named_field = field;
@@ -217,7 +217,8 @@ class TableCompiler {
     std::set<std::string> row_names;
     for (const std::string_view row : table_.rows) {
       std::vector<std::string> cells = fields_.cells(row);
-      if (cells.size() < table_.most_cells || !row_names.insert(std::move(cells[0])).second) return false;
+      if (cells.size() < table_.most_cells || !row_names.insert(std::move(cells[0])).second)
+        return false;
     }
     const bool fits_right = fits(spec, name + 1);
     if (!fits_right || !fits(spec, name)) return fits_right;
@@ -243,7 +244,8 @@ class TableCompiler {
   }
 
   [[nodiscard]] CellOrder cell_order(const ColumnSpec& spec, std::size_t field) const {
-    return {make_type(spec.type, field), spec.type == Type::text, !table_.is_padded, spec.descending};
+    return {make_type(spec.type, field), spec.type == Type::text, !table_.is_padded,
+            spec.descending};
   }
 
   [[nodiscard]] std::unique_ptr<KeyType> make_type(Type type, std::size_t field) const {
@@ -251,7 +253,8 @@ class TableCompiler {
     const NumberHints hints{ordering_.decimal_mark, table_.syntax.separator == ';'};
     if (type == Type::number) return make_number_type(hints, sample(field));
     if (type == Type::size) return make_size_type(hints, sample(field));
-    if (type == Type::date) return make_date_type(ordering_.date_format, lines_.locale, sample(field));
+    if (type == Type::date)
+      return make_date_type(ordering_.date_format, lines_.locale, sample(field));
     if (type == Type::version) return make_version_type();
     return make_cell_text_type(lines_.locale);
   }

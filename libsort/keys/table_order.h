@@ -1,5 +1,5 @@
-// Compiles the keys of a table into an Order. An order by columns is stable, and in either direction
-// it puts cells without a value last.
+// Compiles the keys of a table into an Order. An order by columns is stable, and in either
+// direction it puts cells without a value last.
 #pragma once
 
 #include <string>

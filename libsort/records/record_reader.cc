@@ -2,13 +2,12 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
+#include "libsort/keys/table.h"
 #include "libsort/records/schema.h"
 
 namespace spillway {
 namespace {
 
-constexpr std::size_t kPreviewBytes = 256 * kKiB;
-constexpr std::size_t kMaxHeaderBytes = 16 * kMiB;
 constexpr std::size_t kMaxQuotedBytes = 128 * kMiB;
 
 std::string at_line(const std::string& name, std::uint64_t line) {
@@ -55,12 +54,13 @@ RecordReader::RecordReader(std::vector<std::string> paths, Opener open, const Pi
       header_(header),
       scanner_(format.framing) {}
 
-std::string_view RecordReader::preview() {
+std::string_view RecordReader::preview(std::size_t bytes) {
   Pages buffer;
-  while (size_ == 0 && open_next()) {
-    while (size_ < kPreviewBytes && pull(buffer)) {
+  while (source_ || open_next()) {
+    while (size_ < bytes && pull(buffer)) {
     }
-    if (size_ == 0) source_.reset();
+    if (size_ > 0) break;
+    source_.reset();
   }
   return pending();
 }
@@ -144,6 +144,7 @@ bool RecordReader::join_in_place(Chunk& chunk, std::size_t piece_bytes) {
 
 void RecordReader::deliver(Chunk& chunk, std::string_view bytes, std::size_t whole) {
   chunk.records = bytes.substr(0, whole);
+  if (format_.framing.csv_separator) refuse_torn_row(chunk.records);
   if (format_.is_table) {
     chunk.input_name = name_;
     chunk.first_line = line_;
@@ -162,6 +163,7 @@ bool RecordReader::open_next() {
   source_ = open_(opened_++);
   read_bytes_ = 0;
   at_header_ = true;
+  torn_rows_.reset();
   line_ = 1;
   return true;
 }
@@ -233,7 +235,7 @@ void RecordReader::take_header(Pages& buffer) {
   text += pending().substr(0, size);
   drop_front(size);
   scanner_ = RecordScanner(format_.framing);
-  check_header(text);
+  check_header(std::move(text));
 }
 
 void RecordReader::check_form() const {
@@ -248,9 +250,10 @@ void RecordReader::check_form() const {
                                         *header_.origin + "; save both in the same way");
 }
 
-void RecordReader::check_header(const std::string& text) {
+void RecordReader::check_header(std::string text) {
   if (!header_.origin) {
-    header_ = {text, name_};
+    header_.text = std::move(text);
+    header_.origin = name_;
   } else if (without_marks(text) != without_marks(header_.text)) {
     throw Error(ErrorCode::bad_input, "the header of " + name_ + ", " + in_quotes(trim(text)) +
                                           ", differs from that of " + *header_.origin + ", " +
@@ -268,7 +271,25 @@ std::size_t RecordReader::scan(std::string_view bytes) {
   return whole;
 }
 
+void RecordReader::refuse_torn_row(std::string_view records) {
+  if (!torn_rows_) torn_rows_.emplace(format_.framing, format_.row_cells);
+  const std::optional<std::size_t> offset = torn_rows_->find(records, scanner_);
+  if (!offset) return;
+  const char terminator = format_.framing.terminator;
+  const std::string_view rest = records.substr(*offset);
+  throw Error(ErrorCode::bad_input,
+              at_line(name_, line_ + count_byte(records.substr(0, *offset), terminator)) + ": " +
+                  in_quotes(trim(rest.substr(0, rest.find(terminator)))) +
+                  " seems to end a quoted cell of an earlier line; double each quote within that "
+                  "cell, or leave out --csv if quotes mean nothing in this file");
+}
+
 void RecordReader::complete_last_record() {
+  if (format_.is_table && pending().ends_with(kEndOfFileMark)) {
+    --size_;
+    header_.has_end_mark = true;
+    scanner_ = RecordScanner(format_.framing);
+  }
   const std::size_t partial = size_ - scan(pending());
   if (partial == 0) return;
   if (const auto quote = scanner_.open_quote()) throw unclosed_quote(pending(), *quote);

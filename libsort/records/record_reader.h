@@ -7,6 +7,7 @@
 // that take the chunks copy them side by side.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -18,8 +19,12 @@
 #include "libsort/records/input_position.h"
 #include "libsort/records/record_scanner.h"
 #include "libsort/records/text_form.h"
+#include "libsort/records/torn_rows.h"
 
 namespace spillway {
+
+constexpr std::size_t kPreviewBytes = 256 * kKiB;
+constexpr std::size_t kMaxHeaderBytes = 16 * kMiB;
 
 struct InputFormat {
   RecordFraming framing;
@@ -27,12 +32,14 @@ struct InputFormat {
   // Cells can be wrong, so lines are counted; and a byte order mark belongs to the header.
   bool is_table = false;
   bool ends_in_crlf = false;  // Then so does a last record that lacks its terminator.
+  std::size_t row_cells = 0;  // In most of the first rows.
 };
 
 // The header that all inputs share.
 struct Header {
   std::string text;
-  std::optional<std::string> origin;  // The first input that was not empty.
+  std::optional<std::string> origin;       // The first input that was not empty.
+  std::atomic<bool> has_end_mark = false;  // A table has ended with kEndOfFileMark.
 };
 
 struct Chunk {
@@ -65,8 +72,9 @@ class RecordReader {
   RecordReader(std::vector<std::string> paths, Opener open, const PieceLayout& layout,
                const InputFormat& format, Header& header);
 
-  // The start of the first input that is not empty, which next() will still deliver.
-  std::string_view preview();
+  // The start of the first input that is not empty, which next() will still deliver: at least
+  // `bytes`, or all of it.
+  std::string_view preview(std::size_t bytes = kPreviewBytes);
   // Reads as far as the header of that input.
   void read_header();
 
@@ -98,8 +106,9 @@ class RecordReader {
   void drop_front(std::size_t size);
   void take_header(Pages& buffer);
   void check_form() const;
-  void check_header(const std::string& text);
+  void check_header(std::string text);
   std::size_t scan(std::string_view bytes);
+  void refuse_torn_row(std::string_view records);
   void complete_last_record();
   bool join_in_place(Chunk& chunk, std::size_t piece_bytes);
   void deliver(Chunk& chunk, std::string_view bytes, std::size_t whole);
@@ -122,6 +131,7 @@ class RecordReader {
   Pages pending_;  // What has been read and not delivered. It begins with a record.
   std::size_t size_ = 0;
   RecordScanner scanner_;
+  std::optional<TornRowFinder> torn_rows_;
 };
 
 std::string input_name(const std::string& path);

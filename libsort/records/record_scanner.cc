@@ -4,6 +4,14 @@
 #include <cstring>
 
 namespace spillway {
+namespace {
+
+bool is_escaped(std::string_view bytes, std::size_t at) {
+  const std::size_t backslashes = at - (bytes.substr(0, at).find_last_not_of('\\') + 1);
+  return backslashes % 2 != 0;
+}
+
+}  // namespace
 
 std::size_t RecordScanner::next_ends(std::string_view bytes, std::span<std::uint32_t> ends) {
   std::size_t count = 0;
@@ -20,7 +28,10 @@ std::size_t RecordScanner::next_ends(std::string_view bytes, std::span<std::uint
           bytes, rest.first(find_bytes(bytes, position_, framing_.terminator, '"', rest)));
     }
   }
-  if (count > 0) whole_ = ends[count - 1];
+  if (count > 0) {
+    last_start_ = count > 1 ? ends[count - 2] : whole_;
+    whole_ = ends[count - 1];
+  }
   return count;
 }
 
@@ -49,6 +60,7 @@ std::size_t RecordScanner::keep_unquoted(std::string_view bytes, std::span<std::
       broke_line_ = quoted_;
       if (!quoted_) matches[count++] = end;
     } else if (quoted_) {
+      if (framing_.backslashes && is_escaped(bytes, at)) continue;
       quoted_ = false;
       closed_before_ = end;
       if (broke_line_ && end < bytes.size() && !may_follow_quote(bytes[end]) && !runaway_quote_) {
@@ -60,6 +72,8 @@ std::size_t RecordScanner::keep_unquoted(std::string_view bytes, std::span<std::
       quoted_ = true;
       broke_line_ = false;
       opened_at_ = at;
+    } else {
+      ++loose_quotes_;
     }
   }
   return count;

@@ -13,6 +13,7 @@ struct RecordFraming {
   std::size_t record_bytes = 0;  // If not 0, records have this size and no terminator.
   // If set, a field that starts with a quote runs to its closing quote.
   std::optional<char> csv_separator;
+  bool backslashes = false;  // Then \" does not close it.
 
   [[nodiscard]] std::size_t terminator_bytes() const { return record_bytes == 0 ? 1 : 0; }
 };
@@ -37,6 +38,11 @@ class RecordScanner {
   // never meant to be closed there: the quote that did so opens another field.
   [[nodiscard]] std::optional<std::size_t> runaway_quote() const { return runaway_quote_; }
 
+  // How many quotes were data, in a field that no quote had opened.
+  [[nodiscard]] std::size_t loose_quotes() const { return loose_quotes_; }
+  // Of the last whole CSV record.
+  [[nodiscard]] std::size_t last_record_start() const { return last_start_; }
+
   // Calls visit(record) for each whole one, until that returns false.
   template <typename Visit>
   void for_each(std::string_view bytes, Visit visit) {
@@ -58,12 +64,14 @@ class RecordScanner {
   RecordFraming framing_;
   std::size_t position_ = 0;
   std::size_t whole_ = 0;
+  std::size_t last_start_ = 0;
 
   bool quoted_ = false;
   bool broke_line_ = false;
   std::size_t opened_at_ = 0;
   std::size_t closed_before_ = SIZE_MAX;
   std::optional<std::size_t> runaway_quote_;
+  std::size_t loose_quotes_ = 0;
 };
 
 }  // namespace spillway

@@ -2,144 +2,185 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
+#include "libsort/keys/row_check.h"
+#include "libsort/records/table_header.h"
 
 namespace spillway {
 namespace {
 
-constexpr std::size_t kRowsExamined = 200;
+// The preview grows until it has a few rows. Past the second size, the names alone will do.
+constexpr std::size_t kRowsWanted = 8;
+constexpr std::size_t kAmplePreviewBytes = 2 * kMiB;
 
-struct Row {
-  std::vector<std::string> cells;
+// The table as one separator would have it.
+struct Candidate {
+  TableSample sample;
+  TableHeader header;
 
-  [[nodiscard]] std::size_t filled() const {
-    return std::count_if(cells.begin(), cells.end(),
-                         [](const std::string& cell) { return !trim(cell).empty(); });
+  [[nodiscard]] const FieldSyntax& syntax() const { return sample.fields().syntax(); }
+  [[nodiscard]] std::vector<SampleRow> body() const {
+    std::vector<SampleRow> rows = sample.rows();
+    std::erase_if(
+        rows, [&](const SampleRow& row) { return row.number <= header.records || row.is_comment; });
+    return rows;
+  }
+  // The row with the names, or else the first. Null if the input is too short.
+  [[nodiscard]] const SampleRow* top() const {
+    const std::vector<SampleRow>& rows = sample.rows();
+    if (header.names) return &rows[header.rival.value_or(*header.names)];
+    const auto first = std::find_if(rows.begin(), rows.end(), [&](const SampleRow& row) {
+      return row.number > header.records;
+    });
+    return first == rows.end() ? nullptr : &*first;
+  }
+  [[nodiscard]] std::size_t most_cells() const {
+    std::size_t most = 0;
+    for (const SampleRow& row : sample.rows()) most = std::max(most, row.cells);
+    return most;
   }
 };
 
-// The start of the input, as one choice of separator cuts it.
-class Sample {
+// Whether each comma in the first rows may be the decimal mark of a row's only cell.
+bool has_only_decimal_commas(const Candidate& candidate) {
+  const std::vector<SampleRow>& rows = candidate.sample.rows();
+  return std::all_of(rows.begin(), rows.end(), [](const SampleRow& row) {
+    const std::size_t at = row.text.find(',');
+    return at == std::string_view::npos ||
+           (at > 0 && at + 1 < row.text.size() && at == row.text.rfind(',') &&
+            is_digit(row.text[at - 1]) && is_digit(row.text[at + 1]));
+  });
+}
+
+// The right separator shows the columns that are asked for, splits the top row, and gives the other
+// rows as many cells. If several do, the commas are likely to be within cells, as decimal marks
+// are.
+auto plausibility(const Candidate& candidate, const TableHints& hints) {
+  const std::optional<char> separator = candidate.syntax().separator;
+  const bool is_ruled_out =
+      hints.decimal_comma && separator == ',' && has_only_decimal_commas(candidate);
+  const bool has_columns =
+      (candidate.header.has_names_asked_for || candidate.header.rival) &&
+      std::all_of(hints.columns.begin(), hints.columns.end(),
+                  [&](const ColumnSpec& spec) { return spec.number() <= candidate.most_cells(); });
+  const std::size_t cells = candidate.top() != nullptr ? candidate.top()->cells : 0;
+  const std::vector<SampleRow> body = candidate.body();
+  const auto alike = std::count_if(body.begin(), body.end(),
+                                   [&](const SampleRow& row) { return row.cells == cells; });
+  const auto unlike = std::ssize(body) - alike;
+  // A header of one name stands over one column, whatever its cells hold.
+  const bool splits = cells > 1 && (!candidate.header.rival || unlike == 0);
+  return std::tuple(!is_ruled_out, has_columns, splits, -unlike,
+                    separator == '\t' || separator == ';' ? SIZE_MAX : cells);
+}
+
+class LayoutFinder {
  public:
-  Sample(std::string_view start, char terminator, const FieldSyntax& syntax,
-         std::size_t header_records, const LocalePointer& locale)
-      : syntax_(syntax), header_records_(header_records) {
-    std::string text(start);
-    if (!text.ends_with(terminator)) text += terminator;
-    text.reserve(text.size() + kSlackBytes);
-    const Fields fields(syntax, locale);
-    RecordScanner({terminator, 0, syntax.quoted ? syntax.separator : std::nullopt})
-        .for_each(text, [&](std::string_view record) {
-          // Empty rows above the names are part of the header.
-          const bool is_names = rows_.size() + 1 == header_records_;
-          rows_.push_back(rows_.size() + 1 < header_records_ ? Row() : Row{fields.cells(record)});
-          if (is_names && rows_.back().filled() == 0) ++header_records_;
-          if (rows_.size() <= std::max<std::size_t>(header_records_, 1)) {
-            ends_in_crlf_ = record.ends_with('\r');
-          }
-          return rows_.size() < header_records_ + kRowsExamined;
-        });
+  LayoutFinder(Preview preview, const TableHints& hints, const LocalePointer& locale)
+      : preview_(preview), hints_(hints), locale_(locale), terminator_(hints.terminator) {
+    const std::string_view text = preview.text;
+    if (terminator_ == '\n' && find_line_end(text) == '\r') terminator_ = '\r';
+    const bool has_names = !std::all_of(hints.columns.begin(), hints.columns.end(),
+                                        std::mem_fn(&ColumnSpec::is_numbered));
+    header_hints_ = {hints.header_records, hints.csv || has_names, hints.columns};
+
+    if (hints.csv) {
+      separators_ = {'\t', ';', '|', ','};
+      // As R writes a table by default.
+      if (text.substr(0, text.find(terminator_)).find("\" \"") != text.npos)
+        separators_.emplace_back(' ');
+    } else {
+      separators_ = {text.find('\t') == text.npos ? std::nullopt : std::optional('\t')};
+    }
+    // Excel reads, and some programs write, a first line that names the separator.
+    if (hints.csv && text.size() > 5 && equal_ignoring_case(text.substr(0, 4), "sep=") &&
+        (text[5] == '\r' || text[5] == '\n')) {
+      separators_ = {text[4]};
+      if (hints.header_records.value_or(2) < 2) header_hints_.records = *hints.header_records + 1;
+    }
+    if (hints.separator) separators_ = {hints.separator};
   }
 
-  [[nodiscard]] const FieldSyntax& syntax() const { return syntax_; }
-  [[nodiscard]] std::size_t header_records() const { return header_records_; }
-  [[nodiscard]] bool ends_in_crlf() const { return ends_in_crlf_; }
-  [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
-
-  // The row with the names, or else the first. Null if the input is too short.
-  [[nodiscard]] const Row* top() const {
-    const std::size_t index = std::max<std::size_t>(header_records_, 1) - 1;
-    return index < rows_.size() ? &rows_[index] : nullptr;
-  }
-  [[nodiscard]] std::span<const Row> body() const {
-    return std::span(rows_).subspan(std::min(header_records_, rows_.size()));
-  }
-
-  [[nodiscard]] bool fits() const {
-    const auto [splits, alike, width] = plausibility();
-    return splits && 2 * alike >= std::ssize(body());
-  }
-
-  // The right separator splits the top row, and gives the other rows as many cells. If several do,
-  // the commas are likely to be within cells, as decimal marks are.
-  [[nodiscard]] std::tuple<bool, std::ptrdiff_t, std::size_t> plausibility() const {
-    const std::size_t width = top() ? top()->cells.size() : 0;
-    const auto alike = std::count_if(body().begin(), body().end(),
-                                     [&](const Row& row) { return row.cells.size() == width; });
-    return {width > 1, alike,
-            syntax_.separator == '\t' || syntax_.separator == ';' ? SIZE_MAX : width};
+  [[nodiscard]] Candidate best() const {
+    Candidate best = candidate(separators_[0]);
+    for (const std::optional<char> separator : std::span(separators_).subspan(1)) {
+      Candidate next = candidate(separator);
+      if (plausibility(best, hints_) < plausibility(next, hints_)) best = std::move(next);
+    }
+    return best;
   }
 
  private:
-  FieldSyntax syntax_;
-  std::size_t header_records_;
-  std::vector<Row> rows_;
-  bool ends_in_crlf_ = false;
+  // Backslashes are escapes only if that accounts for quotes that RFC 4180 does not.
+  [[nodiscard]] Candidate candidate(std::optional<char> separator) const {
+    const auto cut = [&](bool backslashes) {
+      return TableSample(preview_, terminator_, {separator, hints_.csv, backslashes},
+                         header_hints_.records.value_or(0), locale_);
+    };
+    TableSample sample = cut(false);
+    if (hints_.csv && preview_.text.find("\\\"") != std::string_view::npos) {
+      TableSample escaped = cut(true);
+      if (escaped.stray_quotes() < sample.stray_quotes()) sample = std::move(escaped);
+    }
+    const TableHeader header = find_header(sample, header_hints_);
+    return {std::move(sample), header};
+  }
+
+  Preview preview_;
+  const TableHints& hints_;
+  const LocalePointer& locale_;
+  char terminator_;
+  HeaderHints header_hints_;
+  std::vector<std::optional<char>> separators_;
 };
 
-bool has_names(const std::vector<ColumnSpec>& columns) {
-  return !std::all_of(columns.begin(), columns.end(), std::mem_fn(&ColumnSpec::is_numbered));
-}
-
-// The row of the body that looks more like the header than the one that was taken for it.
-const Row* truer_header(const Sample& sample, const std::vector<ColumnSpec>& columns) {
-  const auto holds_names = [&](const Row& row) {
-    return std::all_of(columns.begin(), columns.end(), [&](const ColumnSpec& spec) {
-      return spec.is_numbered() || !find_name(row.cells, spec.column).empty();
-    });
-  };
-  const std::span<const Row> body = sample.body();
-  if (!holds_names(*sample.top())) {
-    const auto found = std::find_if(body.begin(), body.end(), holds_names);
-    return found == body.end() ? nullptr : &*found;
+Candidate preview_rows(RecordReader& reader, const TableHints& hints, const LocalePointer& locale) {
+  for (std::size_t bytes = kPreviewBytes;; bytes *= 2) {
+    // The cut makes the layout the same however the input arrives.
+    const std::string_view start = reader.preview(bytes + 1);
+    Preview preview{start.substr(0, bytes), start.size() <= bytes};
+    refuse_wide_text(preview.text, reader.input_name(), hints.terminator != '\0');
+    consume(preview.text, kByteOrderMark);
+    if (preview.is_whole && preview.text.ends_with(kEndOfFileMark)) preview.text.remove_suffix(1);
+    Candidate best = LayoutFinder(preview, hints, locale).best();
+    const bool has_enough =
+        best.body().size() >= kRowsWanted ||
+        (bytes >= kAmplePreviewBytes && best.top() != nullptr && best.header.has_names_asked_for);
+    if (has_enough || preview.is_whole || bytes >= kMaxHeaderBytes) return best;
   }
-  if (has_names(columns)) return nullptr;
-  // With no name to go by, a title is a lone first cell, or is narrower than the rows below it.
-  const Row& top = *sample.top();
-  const bool is_lone = top.filled() == 1 && !trim(top.cells[0]).empty();
-  const auto is_wide = [&](const Row& row) {
-    return row.filled() > (is_lone ? 1 : top.cells.size());
-  };
-  const auto found = std::find_if(body.begin(), body.end(), is_wide);
-  const auto filled = std::count_if(body.begin(), body.end(), std::mem_fn(&Row::filled));
-  const auto wide = std::count_if(found, body.end(), is_wide);
-  return wide > 1 && 3 * wide >= 2 * filled ? &*found : nullptr;
 }
 
-void refuse_title(const Sample& sample, const std::string& name, const TableHints& hints) {
-  const Row* const header = truer_header(sample, hints.columns);
-  if (header == nullptr) return;
-  const std::string line = std::to_string(header - sample.rows().data() + 1);
-  const std::string taken = std::to_string(sample.header_records());
-  const bool may_insist = !hints.header_records && !has_names(hints.columns);
+void refuse_rival_header(const Candidate& best, const std::string& name, const TableHints& hints) {
+  if (!best.header.rival || !best.header.names) return;
+  const SampleRow& taken = best.sample.rows()[*best.header.names];
+  const std::string number = std::to_string(taken.number);
+  const std::string rival = std::to_string(best.sample.rows()[*best.header.rival].number);
+  const bool may_insist = !hints.header_records && best.header.has_names_asked_for;
   throw Error(ErrorCode::bad_input,
-              name + ", line " + taken + ": " + in_quotes(sample.top()->cells[0]) +
-                  " looks like a title above the header; add --header=" + line +
-                  " to take the names from line " + line +
-                  (may_insist ? ", or --header=" + taken + " if it is the header" : ""));
+              name + ", line " + number + ": " + in_quotes(trim(taken.text)) +
+                  " may be a title above the header; add --header=" + rival +
+                  " to take the names from line " + rival +
+                  (may_insist ? ", or --header=" + number + " if it is the header" : ""));
 }
 
-// Without --csv quotes mean nothing, and a spreadsheet's cell with a line break would be torn in
-// two.
-void refuse_torn_cell(const Sample& sample, const std::string& name) {
-  for (const Row& row : sample.rows()) {
-    const std::string_view last = row.cells.empty() ? "" : std::string_view(row.cells.back());
-    if (!last.starts_with('"') || std::count(last.begin(), last.end(), '"') % 2 == 0) continue;
-    throw Error(
-        ErrorCode::bad_input,
-        name + ", line " + std::to_string(&row - sample.rows().data() + 1) + ": the cell " +
-            in_quotes(last) +
-            " seems to go on in the next line; add --csv if so, or -t tab if quotes mean nothing");
+// Two rows that a CR has joined are too wide, unless one of them is the header.
+void refuse_mixed_line_ends(const Candidate& best, const std::string& name) {
+  if (best.sample.framing().terminator != '\n') return;
+  for (const SampleRow& row : best.sample.rows()) {
+    if (row.number > best.header.records && row.extent <= best.sample.width()) continue;
+    try {
+      refuse_inner_return(best.sample.fields(), row.text);
+    } catch (const Error& error) {
+      throw Error(error.code(),
+                  name + ", line " + std::to_string(row.number) + ": " + error.what());
+    }
   }
 }
 
 // Without names to check against, a mistaken separator would leave every key empty.
-void refuse_absent_column(const Sample& sample, const std::string& name, const TableHints& hints) {
-  std::size_t width = 0;
-  for (const Row& row : sample.rows())
-    width = std::max(width, row.filled() > 0 ? row.cells.size() : 0);
+void refuse_absent_column(const Candidate& best, const std::string& name, const TableHints& hints) {
+  const std::size_t width = best.most_cells();
   for (const ColumnSpec& spec : hints.columns) {
-    std::string_view digits = spec.column;
-    if (width == 0 || !spec.is_numbered() || take_count(digits) <= width) continue;
+    if (width == 0 || spec.number() <= width) continue;
     throw Error(ErrorCode::invalid_argument,
                 "there is no column " + in_quotes(spec.column) + ": the first rows of " + name +
                     " have only " + std::to_string(width) + "; name the separator with -t" +
@@ -147,55 +188,55 @@ void refuse_absent_column(const Sample& sample, const std::string& name, const T
   }
 }
 
+bool has_space_after_each_separator(const Fields& fields, std::string_view record) {
+  Fields::Cursor cursor(fields, record);
+  std::size_t padded = 0;
+  for (cursor.next(); const auto field = cursor.next(); ++padded) {
+    if (!field->empty() && !field->starts_with(' ')) return false;
+  }
+  return padded > 0 && fields.syntax().separator && record.find(' ') != std::string_view::npos;
+}
+
+Table describe(const Candidate& best, const TableHints& hints) {
+  Table table{.syntax = best.syntax(),
+              .separator_is_stated = hints.separator.has_value(),
+              .header_records = best.header.records,
+              .header_is_stated = hints.header_records.has_value()};
+  table.has_no_other_rows = best.sample.list_body(best.header.records, table.rows);
+  const Fields& fields = best.sample.fields();
+  table.is_padded =
+      best.top() != nullptr && has_space_after_each_separator(fields, best.top()->text);
+  for (const SampleRow& row : best.body()) {
+    table.least_cells =
+        table.most_cells == 0 ? row.extent : std::min(table.least_cells, row.extent);
+    table.most_cells = std::max(table.most_cells, row.extent);
+    table.is_padded =
+        table.is_padded && (row.cells == 1 || has_space_after_each_separator(fields, row.text));
+  }
+  if (!best.header.names) return table;
+  table.names = best.sample.cells(*best.header.names);
+  // Where blanks separate, the # of a header in a comment is no name.
+  if (!table.syntax.separator && table.names[0] == "#" && table.names.size() > table.most_cells) {
+    table.names.erase(table.names.begin());
+  }
+  return table;
+}
+
 }  // namespace
 
-TableLayout detect_table(std::string_view start, const std::string& name, const TableHints& hints,
+TableLayout detect_table(RecordReader& reader, const TableHints& hints,
                          const LocalePointer& locale) {
-  refuse_wide_text(start, name, hints.terminator != '\0');
-  consume(start, kByteOrderMark);
-  const char terminator =
-      hints.terminator == '\n' && find_line_end(start) == '\r' ? '\r' : hints.terminator;
-  std::size_t header_records =
-      hints.header_records.value_or(hints.csv || has_names(hints.columns) ? 1 : 0);
-
-  std::vector<std::optional<char>> separators = {'\t', ';', '|', ','};
-  if (!hints.csv)
-    separators = {start.find('\t') == std::string_view::npos ? std::nullopt : std::optional('\t')};
-  // Excel reads, and some programs write, a first line that names the separator.
-  if (hints.csv && start.size() > 5 && equal_ignoring_case(start.substr(0, 4), "sep=") &&
-      (start[5] == '\r' || start[5] == '\n')) {
-    separators = {start[4]};
-    if (header_records < 2) ++header_records;
-  }
-  if (hints.separator) separators = {hints.separator};
-
-  std::vector<Sample> samples;
-  samples.reserve(separators.size());
-  for (const std::optional<char> separator : separators) {
-    samples.emplace_back(start, terminator, FieldSyntax{separator, hints.csv}, header_records,
-                         locale);
-  }
-  const Sample& best = *std::max_element(
-      samples.begin(), samples.end(),
-      [](const Sample& a, const Sample& b) { return a.plausibility() < b.plausibility(); });
-
-  TableLayout layout{{{terminator, 0, hints.csv ? best.syntax().separator : std::nullopt},
-                      best.header_records(),
-                      true,
-                      best.ends_in_crlf()},
-                     best.syntax()};
-  if (!hints.csv && !hints.separator && best.syntax().separator) refuse_torn_cell(best, name);
-  if (header_records == 0) refuse_absent_column(best, name, hints);
-  if (header_records == 0 || best.top() == nullptr) return layout;
-  layout.names = best.top()->cells;
-  // A title can hide the separator too, so each is tried unless the best one fits the rows.
-  const bool looks_for_title = has_names(hints.columns) || !hints.header_records;
-  for (const Sample& sample : samples) {
-    if (looks_for_title && sample.top() && (&sample == &best || !best.fits())) {
-      refuse_title(sample, name, hints);
-    }
-  }
-  return layout;
+  const Candidate best = preview_rows(reader, hints, locale);
+  const std::string& name = reader.input_name();
+  refuse_mixed_line_ends(best, name);
+  refuse_rival_header(best, name, hints);
+  if (!best.header.names) refuse_absent_column(best, name, hints);
+  return {{.framing = best.sample.framing(),
+           .header_records = best.header.records,
+           .is_table = true,
+           .ends_in_crlf = best.top() != nullptr && best.top()->text.ends_with('\r'),
+           .row_cells = best.sample.width()},
+          describe(best, hints)};
 }
 
 }  // namespace spillway

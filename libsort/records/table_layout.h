@@ -1,10 +1,11 @@
-// Works out from the start of a table how it was saved: separator, line ends and header.
+// Works out from the start of a table how it was saved: line ends, separator, quoting and header.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "libsort/keys/table_order.h"
+#include "libsort/keys/table.h"
+#include "libsort/keys/table_columns.h"
 #include "libsort/records/record_reader.h"
 
 namespace spillway {
@@ -16,17 +17,17 @@ struct TableHints {
   std::optional<char> separator;
   std::optional<std::size_t> header_records;
   std::vector<ColumnSpec> columns;
+  bool decimal_comma = false;
 };
 
 struct TableLayout {
   InputFormat format;
-  FieldSyntax syntax;
-  std::vector<std::string> names;  // Empty without a header.
+  Table table;  // Its rows are valid until the reader goes on.
 };
 
-// `start` is the first bytes of the input called `name`, followed by slack. Throws Error
-// (bad_input) where going on would misread the file: UTF-16, or a title above the header.
-TableLayout detect_table(std::string_view start, const std::string& name, const TableHints& hints,
+// Previews the input of `reader`, which is not empty. Throws Error (bad_input) where going on might
+// misread it: UTF-16, mixed line ends, or two rows of which either may be the header.
+TableLayout detect_table(RecordReader& reader, const TableHints& hints,
                          const LocalePointer& locale);
 
 }  // namespace spillway

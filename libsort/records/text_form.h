@@ -6,7 +6,7 @@
 
 namespace spillway {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr char kEndOfFileMark = '\x1a';  // Ctrl-Z, with which DOS ends a text.
 
 // Throws Error (bad_input) if the input called `name` is in UTF-16 or UTF-32. Without a byte order
 // mark that is a guess, which is made only `if_likely`.

@@ -91,6 +91,7 @@ void FileSort::take_input(bool overwrites_input) {
 Stats FileSort::write(OutputFile& output) {
   const RecordFraming& framing = inputs_.format().framing;
   OutputFormat format{.header = inputs_.header(), .codec = request_.output_codec};
+  format.footer = [this] { return inputs_.footer(); };
   if (framing.record_bytes == 0) format.terminator = framing.terminator;
   if (request_.count) format.decorate = std::bind_front(&FileSort::spell_count, this);
   if (request_.underline_keys) {

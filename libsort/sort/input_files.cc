@@ -76,7 +76,7 @@ InputSet::InputSet(Context& context, const std::vector<InputFile>& files,
   queues_.push_back(context.io().open_queue());
   format_ = initial_format(options);
   if (needs_preview(options)) open_first();
-  order_ = settle_format(options, previewed_.get(), format_);
+  order_ = settle_format(options, previewed_.get(), files.size(), format_);
   if (previewed_) previewed_->read_header();
 }
 

@@ -39,6 +39,10 @@ class InputSet {
   [[nodiscard]] const Order& order() const { return order_; }
   [[nodiscard]] const InputFormat& format() const { return format_; }
   [[nodiscard]] const std::string& header() const { return header_.text; }
+  // What follows the last record. It is known once that has been read.
+  [[nodiscard]] std::string_view footer() const {
+    return {&kEndOfFileMark, header_.has_end_mark ? 1U : 0U};
+  }
 
   // For Use::sort: readers that cover all files between them. There are several only if that lets
   // compressed files be decoded side by side, and the order of records that tie cannot be seen.

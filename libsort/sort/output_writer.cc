@@ -180,6 +180,7 @@ void write_ranges(Destination& to, RangeMerge& merge, unsigned member) {
     } else {
       while (cursor.next(record)) sink.append_record(record);
     }
+    if (format.footer && *range + 1 == merge.ranges()) sink.append(format.footer());
     sink.end_piece();
     outlet.end_range();
     to.context.meter.output_records += cursor.given();

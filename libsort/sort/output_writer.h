@@ -14,6 +14,7 @@ namespace spillway {
 
 struct OutputFormat {
   std::string_view header;
+  std::function<std::string_view()> footer;  // If set, is asked after the last record.
   std::optional<char> terminator;
   // If set, appends to `text` all that is to be written for a record. Thread-safe.
   std::function<void(std::string_view record, std::string& text)> decorate;

@@ -24,21 +24,21 @@ bool needs_preview(const RecordOptions& options) {
   return options.is_table() || options.header_records.value_or(0) > 0;
 }
 
-Order settle_format(const RecordOptions& options, RecordReader* first, InputFormat& format) {
-  const std::string_view start = first != nullptr ? first->preview() : std::string_view();
-  LineOrdering ordering = options.ordering;
-  if (options.is_table() && !start.empty()) {
-    const TableLayout layout =
-        detect_table(start, first->input_name(),
-                     {options.csv, options.terminator, ordering.syntax.separator,
-                      options.header_records, options.table.columns},
-                     ordering.locale);
+Order settle_format(const RecordOptions& options, RecordReader* first, std::size_t inputs,
+                    InputFormat& format) {
+  const LineOrdering& ordering = options.ordering;
+  if (first != nullptr && !first->preview().empty() && options.is_table()) {
+    TableLayout layout = detect_table(
+        *first,
+        {options.csv, options.terminator, ordering.syntax.separator, options.header_records,
+         options.table.columns, options.table.decimal_mark == DecimalMark::comma},
+        ordering.locale);
     format = layout.format;
-    ordering.syntax = layout.syntax;
+    Table& table = layout.table;
+    table.has_no_other_rows = table.has_no_other_rows && inputs == 1;
     // An input that ends within its header has nothing to sort, and no names to look for.
-    if (!options.table.columns.empty() && (format.header_records == 0 || !layout.names.empty())) {
-      return compile(options.table, layout.names, layout.syntax, ordering.locale);
-    }
+    const bool lacks_names = table.names.empty() && table.rows.empty() && format.header_records > 0;
+    if (!lacks_names) return compile(options.table, ordering, table);
   }
   return options.record_bytes != 0 ? fixed_order(options) : compile(ordering);
 }

@@ -33,7 +33,8 @@ InputFormat initial_format(const RecordOptions& options);
 bool needs_preview(const RecordOptions& options);
 
 // Completes `format`, which `first` borrows, from the first rows that `first` reads, and returns
-// the order. `first` may be null unless needs_preview().
-Order settle_format(const RecordOptions& options, RecordReader* first, InputFormat& format);
+// the order. `first` may be null unless needs_preview(). `inputs` counts the files.
+Order settle_format(const RecordOptions& options, RecordReader* first, std::size_t inputs,
+                    InputFormat& format);
 
 }  // namespace spillway

@@ -51,22 +51,24 @@ constexpr Option kRecords[] = {
 constexpr Option kTables[] = {
     {.name = "header",
      .value = "N",
-     .help = "Keep the first N lines (1 if not given) on top. Line N names the columns.",
+     .help = "Keep the first N lines (1 if not given) on top. One of them names the columns.",
      .value_is_optional = true},
     {.name = "csv",
      .help = "Read CSV, with a header unless --header=0. The separator comes from -t or from the "
-             "header. Records are written back byte for byte."},
+             "header. Without keys, rows are ordered cell by cell. They are written back byte for "
+             "byte."},
     {.name = "by",
      .value = "COLUMN",
-     .help = "Sort by COLUMN[:TYPE][:desc], a name or a number; repeat it for more. TYPE is text, "
-             "number, date, version or size. Ties stay in input order, and empty cells go last."},
+     .help =
+         "Sort by COLUMN[:TYPE][:desc], a name or a number; repeat it for more. TYPE is text, "
+         "number, date, version or size. Ties stay in input order, and missing values go last."},
     {.name = "decimal-comma", .help = "Read numbers and sizes in columns as 1.234,5."},
     {.name = "decimal-point",
-     .help = "Read them as 1,234.5. This is the default, except that a file separated by "
-             "semicolons must be told what 1,234 means."},
+     .help = "Read them as 1,234.5. Without either option, the first rows decide."},
     {.name = "date-format",
      .value = "FORMAT",
-     .help = "Read dates in columns as strptime(3) does, such as %d/%m/%Y, not as ISO 8601."},
+     .help = "Read dates in columns as strptime(3) does, such as %d/%m/%Y; %f is a fraction of a "
+             "second. Without it, the first rows decide."},
 };
 
 // POSIX 2001 dropped +POS, and POSIX 2008 allowed it again.

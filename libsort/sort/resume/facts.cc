@@ -39,6 +39,9 @@ std::string spell_ordering(const RecordOptions& records) {
     text += " --by " + shell_word(column.column) + kTypes[static_cast<std::size_t>(column.type)] +
             (column.descending ? ":desc" : "");
   }
+  if (records.csv && records.ordering.keys.empty() && records.table.columns.empty()) {
+    text += " by every cell";
+  }
   return text.empty() ? "by whole lines" : text.substr(1);
 }
 
