@@ -1,6 +1,6 @@
 #include "libsort/hadoop/line_reader.h"
 
-#include "libsort/records/text_form.h"
+#include "libsort/base/byte_order_mark.h"
 
 namespace spillway {
 

@@ -2,6 +2,8 @@
 
 #include <langinfo.h>
 
+#include <utility>
+
 #include "libsort/base/text.h"
 
 namespace spillway {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "libsort/base/byte_order_mark.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/keys/cell_types.h"

@@ -8,8 +8,6 @@
 
 namespace spillway {
 
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
 struct Table {
   FieldSyntax syntax;
   bool separator_is_stated = false;

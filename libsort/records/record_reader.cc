@@ -1,8 +1,8 @@
 #include "libsort/records/record_reader.h"
 
+#include "libsort/base/byte_order_mark.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
-#include "libsort/keys/table.h"
 #include "libsort/records/schema.h"
 
 namespace spillway {

@@ -1,5 +1,6 @@
 #include "libsort/records/table_layout.h"
 
+#include "libsort/base/byte_order_mark.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/keys/row_check.h"
