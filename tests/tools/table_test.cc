@@ -26,6 +26,25 @@ class Tables : public testing::Test {
     return outcome.err;
   }
 
+  // `rows` are in order. They are given in reverse, under `top`.
+  void expect_sorted(const std::string& options, const std::string& top,
+                     const std::vector<std::string>& rows) const {
+    std::string input = top;
+    std::string expected = top;
+    for (const std::string& row : rows) {
+      input.insert(top.size(), row + "\n");
+      expected.append(row) += '\n';
+    }
+    EXPECT_EQ(sort(options, input), expected) << options;
+  }
+
+  // So many rows that what follows them is not among the first.
+  static std::string many(const std::string& row) {
+    std::string rows;
+    while (rows.size() < 300'000) rows += row;
+    return rows;
+  }
+
   Scratch scratch_;
 };
 
@@ -93,9 +112,9 @@ TEST_F(Tables, ColumnsWorkWithoutCsvToo) {
 }
 
 TEST_F(Tables, MistakesAreNamedWithTheirPlaceAndRemedy) {
-  EXPECT_THAT(error("--csv --by n:number", "k;n\n\"a\nb\";1\nc;1,5\nd;x\n"),
-              AllOf(HasSubstr("'t.csv', line 4, column 2 ('n'): '1,5' is not a number"),
-                    HasSubstr("--decimal-comma")));
+  EXPECT_THAT(error("--csv --by n:number", "k;n\n\"a\nb\";1\nc;1,5\nd;2.5\n"),
+              AllOf(HasSubstr("'t.csv', line 5, column 2 ('n'): '2.5' is not a number"),
+                    HasSubstr("--decimal-point")));
   EXPECT_THAT(error("--csv --by cost", "item,price\n"),
               HasSubstr("the columns are 'item', 'price'"));
   EXPECT_THAT(error("--csv --by 3", "item,price\n"), HasSubstr("there is no column '3'"));
@@ -108,15 +127,6 @@ TEST_F(Tables, MistakesAreNamedWithTheirPlaceAndRemedy) {
                                                 "a\0\n\0",
                                                 6)),
               HasSubstr("UTF-16"));
-  for (const char* title : {"Sales", "Sales;", "Sales, 2024"}) {
-    const std::string input = title + std::string("\n\nitem;price\nb;2\na;1\n");
-    EXPECT_THAT(error("--csv --by price", input), HasSubstr("--header=3")) << title;
-    EXPECT_THAT(sort("--csv --header=3 --by price", input), testing::EndsWith("price\na;1\nb;2\n"));
-  }
-  for (const char* input : {"Sales\nitem,price\nb,2\n", "Sales, 2024\nitem;price\nb;2\n",
-                            "Sales, 2024\na,b,c\n1,2,3\n"}) {
-    EXPECT_THAT(error("--csv --by 1", input), HasSubstr("--header=2"));
-  }
   EXPECT_EQ(sort("--csv --by 2", ",value\n0,b\n1,a\n"), ",value\n1,a\n0,b\n");
 }
 
@@ -131,18 +141,167 @@ TEST_F(Tables, DecimalCommasAreNotTakenForSeparatorsOrThousands) {
 }
 
 TEST_F(Tables, RowsThatWouldBeMisreadDoNotPassInSilence) {
-  EXPECT_THAT(scratch_.run("spillway sort --csv --by price", "name,price\na,1,200\nb,3,,\n").err,
+  EXPECT_THAT(scratch_.run("spillway sort --csv --by 2", "name,price\na,1,200\nb,3,,\n").err,
               HasSubstr("warning: the row 'a,1,200' has more cells than the header's 2"));
+  EXPECT_THAT(error("--csv --by price", "name,price\na,1,200\nb,3\n"),
+              AllOf(HasSubstr("line 2, the row 'a,1,200' has more cells"), HasSubstr("--by 2")));
   EXPECT_EQ(scratch_.run("spillway sort --csv --by price", "name,price\n\"a,b\",1\nb,3,,\r\n").err,
             "");
   EXPECT_THAT(error("--by 2 -u", "b,1\na,3\n"), HasSubstr("add --csv"));
   EXPECT_THAT(error("--by amount", "name,amount\n"), HasSubstr("add --csv"));
   EXPECT_THAT(error("--by name", "name\tnote\nz\t\"one\ntwo\"\n"),
-              HasSubstr("line 2: the cell '\"one'"));
+              HasSubstr("line 2, the cell '\"one'"));
   EXPECT_THAT(error("--header",
                     "\xff\xfe"
                     "a"),
               HasSubstr("UTF-16"));
+}
+
+TEST_F(Tables, TitlesCommentsAndUnitsStayOnTop) {
+  for (const char* above :
+       {"", "Price\n", "Sales\n\n", "Sales;\n", "Sales, 2024\n", "Sales;March\n\n", "# a;b\n",
+        "# a\n#\n## b\n", "Report\nExported;2024-03-01\nBy;me\n\n", "sep=;\nSales\n", "\n;\n"}) {
+    for (const char* below : {"", "-;EUR\n", "code;[EUR]\n", "# checked\n", "----;-----\n"}) {
+      for (const char* key : {"price:number", "2:number", "item", "1"}) {
+        SCOPED_TRACE(std::string(above) + below);
+        expect_sorted(std::string("--csv --by ") + key, std::string(above) + "item;price\n" + below,
+                      {"a;3", "k;12", "z;100"});
+      }
+    }
+  }
+  expect_sorted("--csv --by 3:number", "Who,,What\nid,name,price\n", {"2,b,3", "1,a,12"});
+  expect_sorted("--csv --by 2:number", "GDP\ncountry,2020,2021\n", {"b,3,4", "a,3000,1"});
+  expect_sorted("--csv --by 2:number", "# x,y\n", {"2,3", "1,12"});
+  expect_sorted("--csv --by city", "Staff\nname,city\n", {"z,Bern", "a,Oslo"});
+  expect_sorted("--by pos:number --by chrom", many("##contig=<ID=1,length=2>\n") + "#CHROM\tPOS\n",
+                {"b\t3", "a\t12"});
+  expect_sorted("--by y:number", "# x y\n", {"2 3", "1 12"});
+  expect_sorted("--by 2:number", "# made by hand\n#chrom\tstart\n", {"b\t3", "a\t12"});
+  expect_sorted("--csv --header=2 --by depth:number", "site,depth\nname,m\n", {"b,3", "a,12"});
+}
+
+TEST_F(Tables, RowsOfDataAreNotTakenForTheHeader) {
+  expect_sorted("--csv --by 1", "colour,n\n", {"#00f,1", "#f00,2"});
+  expect_sorted("--by 1", "", {"#a", "#b"});
+  expect_sorted("--csv --by 1", "k,n\n", {"a,1", "b,2", "c,unknown"});
+  expect_sorted("--csv --by 1", "k,n,,\n", {"a,1,x,y", "b,2,x,y"});
+  expect_sorted("--csv --by 1", "name\n", {"Doe, J", "Poe, E", "Roe"});
+  expect_sorted("--csv --header=0 --by 1", "", {"!,1", "# b,c"});
+  EXPECT_THAT(error("--csv --by n:number", "k,n\nc,unknown\nd,1\n"), HasSubstr("add --header=2"));
+  EXPECT_THAT(error("--csv --by Oslo", "id,city\n1,Oslo\n2,Rome\n"), HasSubstr("--header=2"));
+}
+
+TEST_F(Tables, TwoReadingsOfAHeaderAreBothNamed) {
+  const std::string titled = "Staff\nname,city\nz,Bern\na,Oslo\n";
+  EXPECT_THAT(error("--csv --by 2", titled),
+              AllOf(HasSubstr("--header=2"), HasSubstr("--header=1")));
+  EXPECT_THAT(error("--csv --header --by city", titled), HasSubstr("--header=2"));
+  EXPECT_EQ(sort("--csv --header=1 --by 2", titled), "Staff\nz,Bern\na,Oslo\nname,city\n");
+  EXPECT_THAT(error("--by sd:number", "mean sd\nr1 1 9\nr2 2 3\n"),
+              AllOf(HasSubstr("--by 3"), HasSubstr("--by 2")));
+}
+
+TEST_F(Tables, AHeaderMayBeNarrowerThanTheRows) {
+  expect_sorted("--header --by 2:number", "track name=x\n", {"c\t3\t9", "c\t20\t30"});
+  expect_sorted("--csv --by 3:number", "points\n", {"c,20,9", "c,3,30"});
+  expect_sorted("--csv --by v:number", "id,v\n", {"b,3,x", "a,12,y"});
+  expect_sorted("--csv --by id", "id,v\n", {"a,3,x,y", "b,12,x,y"});
+  expect_sorted("--csv --by id", "id,v\n", {"a,3,", "b,12,"});
+  expect_sorted("--csv --by mean:number", "\"mean\" \"sd\"\n", {"\"r 2\" 3 9", "\"r 1\" 12 1"});
+}
+
+TEST_F(Tables, AHeaderMayBeVeryWideOrVeryFarDown) {
+  std::string names;
+  for (int column = 0; column < 20'000; ++column)
+    names += "sample_number_" + std::to_string(column) + ",";
+  const std::string cells(20'000, ',');
+  expect_sorted("--csv --by last:number", names + "last\n", {cells + "3", cells + "12"});
+  expect_sorted("--csv --by n:number -S 32M", many("\n") + "k,n\n", {"b,3", "a,12"});
+}
+
+TEST_F(Tables, ARepeatedHeaderStopsTheSort) {
+  for (const char* options : {"--csv", "--csv --by v", "--csv -k2,2", "--csv -m --by v"}) {
+    for (const char* again : {"id,v\n", "\xef\xbb\xbf\"id\",\"v\"\r\n"}) {
+      EXPECT_THAT(error(options, "id,v\n" + many("id,1\n") + again),
+                  HasSubstr("repeats the header"));
+    }
+  }
+  expect_sorted("--csv --header --by word", "word\n", {"a", "word", "z"});
+}
+
+TEST_F(Tables, ABadlyEscapedQuoteTearsNoRecord) {
+  expect_sorted("--csv --by note", "k,note\n",
+                {"1,\"a \\\"b\\\", c\"", "2,\"a \\\\\"", "3,\"size 5\\\"\nboxed\"", "4,z"});
+  expect_sorted("--csv --by note", "k,note\n", {"1,\"C:\\dir\\\"", "2,\"D:\\\""});
+  expect_sorted("--csv --by 1", "k,note\n", {"1,12\"", "2,\"12\" pipe\"", "3,say \"hi\" twice"});
+  for (const char* torn : {"m,\"said \"no\"\nthen left\"\n", "m,\"size 5\\\"\nboxed, red\"\n",
+                           "\"5\"\ntall\",m\n", "m,\"said \"no\"\nand, so\nleft\"\n"}) {
+    EXPECT_THAT(error("--csv --by 1", "k,note\n" + many("a,b\n") + torn),
+                HasSubstr("seems to end a quoted cell"))
+        << torn;
+  }
+  EXPECT_THAT(error("--by 1", many("a\tb\n") + "z\t\"one\ntwo\"\n"), HasSubstr("add --csv"));
+}
+
+TEST_F(Tables, OddLineEndsAreKeptOrRefused) {
+  EXPECT_THAT(error("--csv --by k", "k,n\rc,3\r\na,1\r\n"), HasSubstr("carriage return"));
+  EXPECT_THAT(error("--csv --by k", "k,n\n" + many("a,1\n") + "c,3\rb,2\n"),
+              HasSubstr("carriage return"));
+  expect_sorted("--csv --by n:number", "k,n\r\r\n", {"b,3\r\r", "a,12\r\r"});
+  for (const char* end : {"\r\n\x1a", "\x1a"}) {
+    EXPECT_EQ(sort("--csv --by k", std::string("k\r\nb\r\na") + end), "k\r\na\r\nb\r\n\x1a");
+  }
+  EXPECT_EQ(sort("--csv -m", "k\na\n\x1a"), "k\na\n\x1a");
+}
+
+TEST_F(Tables, WithoutKeysRowsAreOrderedByTheirCells) {
+  const std::vector<std::string> rows = {"a,b,c,d,1", "a,b,c,\"d\",2", "a,b,c,d,",
+                                         "a b,a",     "\"b,\",a",      ",a"};
+  expect_sorted("--csv", "1st,2nd,3rd,4th,5th\n", rows);
+  expect_sorted("--csv -r", "k,n\n", {"\"b\",1", "a,2", "a,1", ",1"});
+  expect_sorted("--csv -n", "k,n\n", {"9,\"2\"", "9,10", "\"10\",1"});
+  EXPECT_EQ(sort("--csv -u", "k,n\n1,a\r\n\"1\",\"a\"\n1,b\n"), "k,n\n1,a\r\n1,b\n");
+  expect_sorted("--csv --by n", "k, n\n", {"3, a", "2, \"b, c\"", "1, d"});
+}
+
+TEST_F(Tables, MissingValuesGoWhereEmptyCellsGoUnlessTheColumnIsText) {
+  const std::string missing =
+      "c,NA\nd,\ne,NULL\nf,nan\ng,\\N\nh,.\ni,n/a\nj,#DIV/0!\nk,#N/A\nl,-\n";
+  for (const std::string type : {"number", "date", "size", "version"}) {
+    const std::string input = "k,v\n" + missing + "a,2024\nb,2023\n";
+    EXPECT_EQ(sort("--csv --by v:" + type, input), "k,v\nb,2023\na,2024\n" + missing);
+    EXPECT_EQ(sort("--csv -r --by v:" + type, input), "k,v\na,2024\nb,2023\n" + missing);
+  }
+  expect_sorted("--csv --by v", "k,v\n", {"1,MX", "2,NA", "3,NO"});
+}
+
+TEST_F(Tables, AColumnIsSpelledAsItsFirstRowsAre) {
+  expect_sorted("--csv --by v:number", "k;v\n", {"a;-3,5", "b;950", "c;1.250"});
+  expect_sorted("--csv --by v:number", "k,v\n", {"a,\"3,5\"", "b,950", "c,1.250"});
+  expect_sorted("--csv --by v:number", "k,v\n", {"a,12.500", "b,950", "c,\"1,250\""});
+  expect_sorted("--csv --by v:number", "v\n", {"2,25", "2,5", "10,5"});
+  expect_sorted("--csv --header=0 --by 1:number --decimal-comma", "", {"2,25", "2,5", "10,5"});
+  expect_sorted("--csv --by d:date", "d\n", {"12/05/2022", "02/11/2023", "03/15/2024"});
+  EXPECT_THAT(error("--csv --by v:number", "k;v\na;12.500\nb;950\n"), HasSubstr("is ambiguous"));
+  EXPECT_THAT(error("--csv --by d:date", "d\n" + many("15/03/2024\n") + "03/15/2024\n"),
+              HasSubstr("with the day first"));
+}
+
+TEST_F(Tables, TheLocaleLosesNoRow) {
+  SPILLWAY_NEEDS(scratch_.run("locale -a | grep -qx de_DE.utf8").status == 0, "de_DE.UTF-8");
+  const auto in_german = [&](const std::string& options, std::string_view input) {
+    return scratch_.run("LC_ALL=de_DE.UTF-8 spillway sort --csv " + options, input);
+  };
+  for (const char* keys : {"-u", "-u --by name", "-u -k1,1"}) {
+    const Outcome outcome = in_german(keys, "name\nM\xf6ller\nM\xe4ller\n");
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("the byte 0xf6 after 'M' is not UTF-8"));
+  }
+  EXPECT_EQ(in_german("-u --by k", "k\n\u0379\n\u0378\n").out, "k\n\u0378\n\u0379\n");
+  EXPECT_EQ(in_german("--by d:date", "d\n1. Mai 2024\n2. März 2024\n").out,
+            "d\n2. März 2024\n1. Mai 2024\n");
+  EXPECT_EQ(in_german("--by t:date --date-format '%I:%M %p'", "t\n01:10 PM\n09:30 AM\n").out,
+            "t\n09:30 AM\n01:10 PM\n");
 }
 
 TEST_F(Tables, LaterFilesAreCheckedLikeTheFirst) {
