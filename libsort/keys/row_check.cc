@@ -10,14 +10,35 @@
 namespace spillway {
 namespace {
 
-// Quoted ones count too. Reads into the slack.
-std::size_t count_separators(std::string_view record, char separator) {
+// One bit for each byte from an odd quote up to the next.
+std::uint64_t within_quotes(std::uint64_t quotes) {
+  for (unsigned shift = 1; shift < 64; shift *= 2) quotes ^= quotes << shift;
+  return quotes;
+}
+
+// The separators outside quotes, or SIZE_MAX if a quote opens in the middle of a field, so that
+// only a walk over the fields can tell. Reads into the slack.
+std::size_t count_separators(std::string_view record, char separator, bool quoted) {
+  constexpr std::size_t kBlockBytes = 64;
   std::size_t count = 0;
-  for (std::size_t at = 0; at < record.size(); at += sizeof(Vector)) {
-    const std::size_t left = std::min(record.size() - at, sizeof(Vector));
-    std::uint64_t bits =
-        flag_bits(load<Vector>(record.data() + at) == separator) & ((1U << left) - 1);
-    for (; bits != 0; bits &= bits - 1) ++count;
+  std::uint64_t was_inside = 0;  // All ones or none.
+  std::uint64_t may_open = 1;
+  for (std::size_t at = 0; at < record.size(); at += kBlockBytes) {
+    const std::uint64_t valid = ~std::uint64_t{0} >> minus(kBlockBytes, record.size() - at);
+    const auto find = [&](char wanted) {
+      return valid & flag_bits<kBlockBytes>(record.data() + at,
+                                            [=](Vector bytes) { return bytes == wanted; });
+    };
+    std::uint64_t separators = find(separator);
+    if (quoted) {
+      const std::uint64_t quotes = find('"');
+      const std::uint64_t inside = within_quotes(quotes) ^ was_inside;
+      if ((quotes & inside & ~((separators | quotes) << 1 | may_open)) != 0) return SIZE_MAX;
+      may_open = (separators | quotes) >> 63;
+      was_inside = 0 - (inside >> 63);
+      separators &= ~inside;
+    }
+    count += std::popcount(separators);
   }
   return count;
 }
@@ -39,10 +60,10 @@ class RowCheck final : public Column {
 
   Word* encode(std::string_view record, Word* out) const override {
     if (!names_.empty() && starts_like_header(record)) refuse_header(record);
-    if (rules_.most_cells != 0 && count_separators(record, separator_) >= rules_.most_cells) {
+    if (rules_.most_cells != 0 && may_be_wide(record)) {
       check_width(record);
     }
-    if (may_be_torn_ && find_byte(record.begin(), record.end(), '"') != record.end()) {
+    if (may_be_torn_ && std::memchr(record.data(), '"', record.size()) != nullptr) {
       refuse_torn_cell(record);
     }
     if (!rules_.utf8_keys.empty()) check_keys(record);
@@ -54,6 +75,12 @@ class RowCheck final : public Column {
   }
 
  private:
+  [[nodiscard]] bool may_be_wide(std::string_view record) const {
+    const FieldSyntax& syntax = fields_.syntax();
+    return syntax.backslashes ||
+           count_separators(record, separator_, syntax.quoted) >= rules_.most_cells;
+  }
+
   [[nodiscard]] bool starts_like_header(std::string_view record) const {
     consume(record, kByteOrderMark);
     while (consume(record, " ") || consume(record, "\"")) {

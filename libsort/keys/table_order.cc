@@ -147,16 +147,33 @@ class TableCompiler {
   }
 
   Order by_all_cells() {
-    constexpr std::size_t kMostEncodedCells = 3;
     const CellOrder order = cell_order({.descending = lines_.global_letters.has('r')}, 0);
+    const std::size_t cells = telling_cells();
     Columns columns;
-    for (std::size_t field = 0; field < std::min(kMostEncodedCells, table_.most_cells); ++field) {
+    for (std::size_t field = 0; field < cells; ++field) {
       columns.push_back(
           std::make_unique<CellColumn>(table_, field, label(field, field), order, lines_.locale));
     }
     columns.push_back(std::make_unique<AllCells>(fields_, order, is_utf8_locale(*lines_.locale)));
     rules_.warn = nullptr;
     return stable_order(std::move(columns));
+  }
+
+  // How many cells it takes to tell the first rows apart. Only speed depends on it.
+  [[nodiscard]] std::size_t telling_cells() const {
+    constexpr std::size_t kMostCells = 8;
+    constexpr std::size_t kMostRows = 2000;
+    const std::size_t most = std::min(kMostCells, table_.most_cells);
+    std::vector<std::string> starts(std::min(kMostRows, table_.rows.size()));
+    Scratch scratch;
+    for (std::size_t field = 0; field < most; ++field) {
+      for (std::size_t row = 0; row < starts.size(); ++row) {
+        starts[row].append(fields_.cell(table_.rows[row], field, scratch)) += '\n';
+      }
+      if (std::set<std::string_view>(starts.begin(), starts.end()).size() == starts.size())
+        return field + 1;
+    }
+    return most;
   }
 
   // GNU sort's keys. Letters without a key apply to each cell.

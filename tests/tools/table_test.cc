@@ -160,7 +160,7 @@ TEST_F(Tables, RowsThatWouldBeMisreadDoNotPassInSilence) {
 TEST_F(Tables, TitlesCommentsAndUnitsStayOnTop) {
   for (const char* above :
        {"", "Price\n", "Sales\n\n", "Sales;\n", "Sales, 2024\n", "Sales;March\n\n", "# a;b\n",
-        "# a\n#\n## b\n", "Report\nExported;2024-03-01\nBy;me\n\n", "sep=;\nSales\n", "\n;\n"}) {
+        "# a\n#\n## b\n", "sep=;\nSales\n", "\n;\n"}) {
     for (const char* below : {"", "-;EUR\n", "code;[EUR]\n", "# checked\n", "----;-----\n"}) {
       for (const char* key : {"price:number", "2:number", "item", "1"}) {
         SCOPED_TRACE(std::string(above) + below);
@@ -169,6 +169,8 @@ TEST_F(Tables, TitlesCommentsAndUnitsStayOnTop) {
       }
     }
   }
+  expect_sorted("--csv --by date:date", "Report\nDate;2024-03-01\nBy;me\n\nitem;date\n",
+                {"b;2023-01-01", "a;2024-01-01"});
   expect_sorted("--csv --by 3:number", "Who,,What\nid,name,price\n", {"2,b,3", "1,a,12"});
   expect_sorted("--csv --by 2:number", "GDP\ncountry,2020,2021\n", {"b,3,4", "a,3000,1"});
   expect_sorted("--csv --by 2:number", "# x,y\n", {"2,3", "1,12"});
@@ -233,7 +235,7 @@ TEST_F(Tables, ABadlyEscapedQuoteTearsNoRecord) {
   expect_sorted("--csv --by note", "k,note\n",
                 {"1,\"a \\\"b\\\", c\"", "2,\"a \\\\\"", "3,\"size 5\\\"\nboxed\"", "4,z"});
   expect_sorted("--csv --by note", "k,note\n", {"1,\"C:\\dir\\\"", "2,\"D:\\\""});
-  expect_sorted("--csv --by 1", "k,note\n", {"1,12\"", "2,\"12\" pipe\"", "3,say \"hi\" twice"});
+  expect_sorted("--csv --by 1", "k,note\n", {"1,12\"", "2,say \"hi\" twice", "3,\"12\" pipe\""});
   for (const char* torn : {"m,\"said \"no\"\nthen left\"\n", "m,\"size 5\\\"\nboxed, red\"\n",
                            "\"5\"\ntall\",m\n", "m,\"said \"no\"\nand, so\nleft\"\n"}) {
     EXPECT_THAT(error("--csv --by 1", "k,note\n" + many("a,b\n") + torn),
@@ -241,6 +243,17 @@ TEST_F(Tables, ABadlyEscapedQuoteTearsNoRecord) {
         << torn;
   }
   EXPECT_THAT(error("--by 1", many("a\tb\n") + "z\t\"one\ntwo\"\n"), HasSubstr("add --csv"));
+}
+
+TEST_F(Tables, AWideRowIsFoundWhereverItsQuotesLie) {
+  for (std::size_t size = 58; size < 66; ++size) {
+    const std::string start(size, 'x');
+    expect_sorted("--csv --by c", "a,b,c\n",
+                  {start + ",\"1,\"\"2,\",a", "\"" + start + ",,,,,,\",,b"});
+    for (const char* rest : {",\"1,2\",3,4\n", ",5\",6\",7\n"}) {
+      EXPECT_THAT(error("--csv --by c", "a,b,c\n1,2,3\n" + start + rest), HasSubstr("more cells"));
+    }
+  }
 }
 
 TEST_F(Tables, OddLineEndsAreKeptOrRefused) {
