@@ -135,6 +135,10 @@ bool Fields::may_be_near(const KeySpec& spec) const {
 
 std::string_view Fields::cell(std::string_view record, std::size_t field, Scratch& scratch) const {
   record = without_return(record);
+  if (syntax_.separator && (!syntax_.quoted || field == 0) && field < 64 - kNearBytes) {
+    const auto near = near_key(record, {.start = {.field = field}, .end = {.field = field}});
+    if (near && !is_quoted(*near)) return *near;
+  }
   const char* const begin = skip_fields(record.begin(), record.end(), field);
   return value_of({begin, field_end(begin, record.end())}, scratch);
 }

@@ -155,7 +155,7 @@ class TableCompiler {
           std::make_unique<CellColumn>(table_, field, label(field, field), order, lines_.locale));
     }
     columns.push_back(std::make_unique<AllCells>(fields_, order, is_utf8_locale(*lines_.locale)));
-    rules_.warn = nullptr;
+    rules_.most_cells = 0;  // No key can move.
     return stable_order(std::move(columns));
   }
 

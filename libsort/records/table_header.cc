@@ -10,6 +10,12 @@ namespace {
 
 constexpr std::size_t kMostTitleRows = 30;
 
+// Such as kg, mg/L or °C, and unlike a word that stands in for a number.
+bool is_unit_symbol(std::string_view cell) {
+  return cell.size() <= 3 || cell.find_first_of("/%^") != std::string_view::npos ||
+         cell.starts_with("°");
+}
+
 class HeaderFinder {
  public:
   HeaderFinder(const TableSample& sample, const HeaderHints& hints)
@@ -51,7 +57,7 @@ class HeaderFinder {
 
   [[nodiscard]] TableHeader comments_only() const {
     const std::size_t first = first_row(0, [&](std::size_t row) {
-      return !is_remark(row) && !(rows_[row].text.starts_with('#') && !is_like_data(row));
+      return !is_remark(row) && (!rows_[row].text.starts_with('#') || is_like_data(row));
     });
     const bool has_comments =
         first > 0 && first < rows_.size() && !rows_[first].text.starts_with('#');
@@ -78,6 +84,7 @@ class HeaderFinder {
   [[nodiscard]] TableHeader by_shape() const {
     const std::size_t full = first_full_row();
     if (full == rows_.size()) return {.names = std::min(first_plain_row(), full - 1)};
+    if (is_wide_title(full)) return {.names = full + 1};
     const RowKind kind = sample_.kind(full);
     // Details of an export can be as wide as the table, but an empty line sets them off.
     if (full == 0 || kind != RowKind::labels) {
@@ -97,6 +104,17 @@ class HeaderFinder {
       return {.names = data - 1};
     }
     return by_title_alone(full);
+  }
+
+  // A title may hold the separator, but as prose does, or in a comment.
+  [[nodiscard]] bool is_wide_title(std::size_t row) const {
+    if (row + 1 == rows_.size() || !is_full(row + 1) || has_units(row + 1)) return false;
+    const std::string spaced = {sample_.fields().syntax().separator.value_or('\n'), ' '};
+    const auto is_prose = [&](std::string_view text) {
+      return text.starts_with('#') || text.find(spaced) != std::string_view::npos;
+    };
+    return is_prose(rows_[row].text) && !is_prose(rows_[row + 1].text) &&
+           sample_.kind(row + 1) == RowKind::labels;
   }
 
   // All is text, so only the look of the rows above `full` can tell that it is the header.
@@ -125,7 +143,7 @@ class HeaderFinder {
   }
 
   // One word among numbers may be a bad cell, so more must speak for units: brackets, or several
-  // different words, or nothing in the other columns.
+  // different symbols, or nothing in the other columns.
   [[nodiscard]] bool has_units(std::size_t row) const {
     if (sample_.kind(row) != RowKind::labels) return false;
     const std::vector<bool> has_values = sample_.value_columns(row);
@@ -139,11 +157,13 @@ class HeaderFinder {
         has_text = true;
         continue;
       }
-      if (is_like_value(cell) || is_infinity(cell)) return false;
+      if (std::count_if(cell.begin(), cell.end(), is_digit) > 1 || is_infinity(cell)) return false;
       if (cell.starts_with('[') || cell.starts_with('(')) return true;
       units.insert(cell);
     }
-    return cells != sample_.cells(row - 1) && (units.size() > 1 || (!has_text && cells.size() > 1));
+    if (units.empty() || cells == sample_.cells(row - 1)) return false;
+    return has_text ? units.size() > 1 && std::all_of(units.begin(), units.end(), is_unit_symbol)
+                    : cells.size() > 1;
   }
 
   [[nodiscard]] bool is_like_data(std::size_t row) const {

@@ -96,7 +96,9 @@ class LayoutFinder {
     if (hints.csv && text.size() > 5 && equal_ignoring_case(text.substr(0, 4), "sep=") &&
         (text[5] == '\r' || text[5] == '\n')) {
       separators_ = {text[4]};
-      if (hints.header_records.value_or(2) < 2) header_hints_.records = *hints.header_records + 1;
+      if (const auto stated = hints.header_records; stated && *stated < 2) {
+        header_hints_.records = *stated + 1;
+      }
     }
     if (hints.separator) separators_ = {hints.separator};
   }

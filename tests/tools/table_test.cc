@@ -171,6 +171,10 @@ TEST_F(Tables, TitlesCommentsAndUnitsStayOnTop) {
   }
   expect_sorted("--csv --by date:date", "Report\nDate;2024-03-01\nBy;me\n\nitem;date\n",
                 {"b;2023-01-01", "a;2024-01-01"});
+  for (const char* top : {"Sales, March\nitem,qty\n", "#rig 4,run 2\nitem,qty\n"}) {
+    expect_sorted("--csv --by 1", top, {"bolt,3", "nut,12"});
+  }
+  expect_sorted("--csv --by site", "site,depth,iron\nname,m,mg/L\n", {"a,1,2", "z,3,4"});
   expect_sorted("--csv --by 3:number", "Who,,What\nid,name,price\n", {"2,b,3", "1,a,12"});
   expect_sorted("--csv --by 2:number", "GDP\ncountry,2020,2021\n", {"b,3,4", "a,3000,1"});
   expect_sorted("--csv --by 2:number", "# x,y\n", {"2,3", "1,12"});
@@ -184,6 +188,9 @@ TEST_F(Tables, TitlesCommentsAndUnitsStayOnTop) {
 
 TEST_F(Tables, RowsOfDataAreNotTakenForTheHeader) {
   expect_sorted("--csv --by 1", "colour,n\n", {"#00f,1", "#f00,2"});
+  expect_sorted("--csv --by k", "k,a,b\n", {"a,1,2", "b,3,4", "z,absent,sick"});
+  expect_sorted("--csv --by d:date", "d,e\n",
+                {"1/1/2024,1/1/2024", "1/1/2025,1/1/2025", "Mar 3 2026,Apr 4 2026"});
   expect_sorted("--by 1", "", {"#a", "#b"});
   expect_sorted("--csv --by 1", "k,n\n", {"a,1", "b,2", "c,unknown"});
   expect_sorted("--csv --by 1", "k,n,,\n", {"a,1,x,y", "b,2,x,y"});
