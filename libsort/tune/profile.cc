@@ -119,7 +119,8 @@ Profile measure_sort(SortRequest request) {
   const Plan plan = plan_sort(request, files);
   request.limit = UINT64_MAX;
   request.records.codec = nullptr;
-  const std::vector<InputFile> sampled = survey({sample.path()}, request.records);
+  const std::array sample_paths = {sample.path()};
+  const std::vector<InputFile> sampled = survey(sample_paths, request.records);
   const Plan sampling = for_sampling(plan);
   FileSort sort(request, sampled, sampling);
   sort.collect(plain_bytes(files));
@@ -172,7 +173,7 @@ MapSample sample_for_map(const TaskScope& scope, const std::vector<Split>& files
 }
 
 Profile measure_map(JobConf conf) {
-  const std::vector<Split> files = list_input_files(conf);
+  const std::vector<Split> files = list_input_files(conf).files;
   const auto first =
       std::find_if(files.begin(), files.end(), [](const Split& file) { return file.length > 0; });
   if (first == files.end() || conf.get_int("mapreduce.job.reduces") == 0) return {};

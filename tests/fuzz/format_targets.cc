@@ -6,9 +6,9 @@
 #include "libsort/hadoop/sequence_reader.h"
 #include "libsort/merge/run_reader.h"
 #include "libsort/spill/frame_reader.h"
-#include "libsort/spill/manifest.h"
 #include "libsort/task/shuffle/protocol.h"
 #include "tests/fuzz/target.h"
+#include "tests/support/manifests.h"
 
 namespace spillway::fuzz {
 namespace {
@@ -72,8 +72,9 @@ const Target manifest("manifest", [](std::string_view input) {
     store(&bytes[at], XXH3_64bits_withSeed(entry.data(), entry.size(), at));
     at += 16 + entry.size();
   }
-  const std::string compact = encode_manifest(decode_manifest(bytes, "input"));
-  check(encode_manifest(decode_manifest(compact, "input")) == compact, "it is read back changed");
+  const std::string compact = test::encode_manifest(test::decode_manifest(bytes));
+  check(test::encode_manifest(test::decode_manifest(compact)) == compact,
+        "it is read back changed");
 });
 
 void read_pairs(PairReader& reader) {
@@ -105,7 +106,12 @@ const Target ifile_index("ifile-index", [](std::string_view input) {
   const std::string data(take_byte(input), '\0');
   const std::string index = with_crc(input, 8);
   const IFileIndex segments = read_ifile_index(MemorySource(index), MemorySource(data));
-  check(encode_ifile_index(segments) == index, "it is written back changed");
+  std::string rewritten;
+  StringSink sink(rewritten);
+  IFileIndexWriter writer(sink);
+  for (const IFileSegment& segment : segments) writer.append(segment);
+  writer.finish();
+  check(rewritten == index, "it is written back changed");
   for (const IFileSegment& segment : segments) {
     check(segment.offset <= segment.end() && segment.end() <= data.size(), "a segment is outside");
   }

@@ -7,13 +7,14 @@ spillway_test(files_test SOURCES files_test.cc LIBRARIES spillway::codecs)
 add_dependencies(files_test spillway)
 
 spillway_test(sort_test
-  SOURCES gnu_test.cc harsh_test.cc output_test.cc resume_test.cc sort_test.cc table_test.cc
-  LIBRARIES nlohmann_json::nlohmann_json)
+  SOURCES gnu_test.cc harsh_test.cc input_test.cc output_test.cc resume_test.cc sort_test.cc
+          table_test.cc
+  LIBRARIES spillway::codecs nlohmann_json::nlohmann_json)
 add_dependencies(sort_test spillway)
 
 spillway_test(task_commands_test
-  SOURCES tasks/conf_test.cc tasks/job_test.cc tasks/map_test.cc tasks/oracle_test.cc
-          tasks/reduce_test.cc tasks/slurm_test.cc
+  SOURCES tasks/conf_test.cc tasks/job_files_test.cc tasks/job_keys_test.cc tasks/job_test.cc
+          tasks/map_test.cc tasks/oracle_test.cc tasks/reduce_test.cc tasks/slurm_test.cc
   LIBRARIES nlohmann_json::nlohmann_json)
 add_dependencies(task_commands_test spillway secondary_sort)
 

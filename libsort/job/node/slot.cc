@@ -11,6 +11,7 @@
 #include "libsort/job/node/node_main.h"
 #include "libsort/task/conf_file.h"
 #include "libsort/task/parameters.h"
+#include "libsort/task/streaming.h"
 
 namespace spillway::mapreduce {
 namespace {
@@ -71,7 +72,7 @@ void Slot::start(Assignment assignment) {
     if (!worker_) start_worker();
     worker_->send(make_message("run", attempt_));
   } catch (const std::exception& error) {
-    fail({error.what()});
+    fail_unless_room_elsewhere(Failure::from(error), directory_);
   }
 }
 
@@ -142,7 +143,7 @@ void Slot::hear(Message& message) {
   silence_ = {};
   if (message.is("failed")) {
     message.take<std::string>();
-    return fail(message.take<Failure>());
+    return fail_unless_room_elsewhere(message.take<Failure>(), attempt_.map_output);
   }
   node_.driver.send(message);
   if (!message.is("done")) return;
@@ -165,10 +166,20 @@ void Slot::check_memory(const std::vector<ProcessInfo>& processes, std::uint64_t
 }
 
 void Slot::kill(const std::string& attempt) {
-  if (attempt_.attempt != attempt || state_ != State::running) return;
+  if (attempt_.attempt == attempt && state_ == State::running) withdraw();
+}
+
+// The driver runs the task again if it still needs it, and counts no failure.
+void Slot::withdraw() {
   end_processes();
   state_ = State::retired;
-  node_.driver.send(make_message("killed", attempt));
+  node_.driver.send(make_message("killed", attempt_.attempt));
+}
+
+// This cannot repeat for ever: the next attempt gets a disk that has not been found full.
+void Slot::fail_unless_room_elsewhere(Failure failure, const std::filesystem::path& written) {
+  if (failure.is_out_of_space && node_.scratch->disks().note_full(written)) return withdraw();
+  fail(std::move(failure));
 }
 
 void Slot::end_processes() {
@@ -198,7 +209,8 @@ void Slot::fail(Failure failure) {
 void Slot::start_debug_script() {
   const std::string logs = attempt_.log_directory + "/";
   std::ofstream(logs + "job.xml") << write_conf_file(task_conf(node_.conf, attempt_));
-  const std::string script = get_trimmed(node_.conf, key_for(attempt_.kind, "debug.script"));
+  const std::string script = prefer_cached_programs(
+      node_.conf, get_trimmed(node_.conf, key_for(attempt_.kind, "debug.script")), directory_);
   Launch launch = launch_for({"/bin/sh", "-c", script + R"( "$@")", "sh", logs + "stdout",
                               logs + "stderr", logs + "syslog", logs + "job.xml"});
   const File nothing = open_for_child("/dev/null", O_RDONLY);
