@@ -1,6 +1,8 @@
 // Reads a large file past the page cache, far enough ahead to keep its device busy.
 #pragma once
 
+#include <atomic>
+
 #include "libsort/io/piece_source.h"
 
 namespace spillway {

@@ -67,6 +67,7 @@ class MergeCursor {
   // The two halves of that. Unless it `may_wait`, it claims none while open slices hold the memory.
   std::optional<std::size_t> claim_slice(bool may_wait);
   void open_slice();
+  [[nodiscard]] bool is_in_last_slice() const { return !slice_->upper; }
   // How much of the inputs lies before that slice.
   [[nodiscard]] const Extent& before() const { return before_; }
 

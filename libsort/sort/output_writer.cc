@@ -197,6 +197,7 @@ void write_slices(Destination& to, SlicedMerge& merge, unsigned member) {
   while (const std::optional<std::size_t> slice = cursor.claim_slice(true)) {
     const ChainMeter::Task task(meter.chain);
     cursor.open_slice();
+    const bool is_last = cursor.is_in_last_slice();
     const Extent& before = cursor.before();
     const std::uint64_t position =
         format.header.size() + before.bytes + (format.terminator ? before.records : 0);
@@ -212,6 +213,7 @@ void write_slices(Destination& to, SlicedMerge& merge, unsigned member) {
     } else {
       while (cursor.next(record)) sink.append_record(record);
     }
+    if (format.footer && is_last) sink.append(format.footer());
     sink.end_slice();
     meter.output_records += cursor.given();
   }

@@ -183,7 +183,8 @@ void set_chunk_size(Plan& plan, std::size_t chunk_bytes) {
   const std::size_t unit = plan.direct_read_depth > 0 ? kDirectAlignment : 64;
   plan.pieces = {.headroom_bytes = round_up(chunk_bytes / 8, unit), .piece_bytes = chunk_bytes};
   if (plan.direct_read_depth > 0) {
-    plan.direct_read_depth = plan.settings.io_depth * std::max<std::size_t>(direct_buffer_bytes(plan) / chunk_bytes, 1);
+    const std::size_t pieces = std::max<std::size_t>(direct_buffer_bytes(plan) / chunk_bytes, 1);
+    plan.direct_read_depth = plan.settings.io_depth * static_cast<unsigned>(pieces);
   }
 }
 

@@ -46,7 +46,7 @@ std::span<const RunBlock::Restart> RunBlock::restarts() {
         offset >= found.back().offset + kKiB / 4) {
       found.push_back({offset, number, bytes});
     }
-    bytes += coded.size();
+    bytes += static_cast<std::uint32_t>(coded.size());
   }
   return restarts_ = std::move(found);
 }

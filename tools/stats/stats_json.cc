@@ -43,6 +43,18 @@ Json spans_json(const std::vector<Timeline::Span>& spans) {
   return json;
 }
 
+Json storage_json(const StorageStats& storage) {
+  return {{"direct_input_bytes", storage.direct_input_bytes},
+          {"direct_spill_bytes", storage.direct_spill_bytes},
+          {"direct_output_bytes", storage.direct_output_bytes},
+          {"compressed_spill_bytes", storage.compressed_spill_bytes},
+          {"spill_codec", storage.spill_codec},
+          {"compression_cause", storage.compression_cause},
+          {"ring_requests", storage.ring_requests},
+          {"ring_submissions", storage.ring_submissions},
+          {"registered_requests", storage.registered_requests}};
+}
+
 Json timeline_json(const Timeline& timeline) {
   Json fills = Json::array();
   for (const Timeline::Fill& fill : timeline.fills)
@@ -73,7 +85,7 @@ Json sort_json(Stats stats, double seconds) {
   }
   Json phases = Json::object();
   for (const PhaseStats& phase : stats.phases) {
-    phases[phase.name] = {{"seconds", phase.seconds}, {"cpu_seconds", phase.cpu_seconds}};
+    phases[phase.name] = {{"seconds", phase.seconds}, {"cpu_seconds", phase.cpu_seconds}, {"chain_seconds", phase.chain_seconds}};
   }
   Json json = {{"version", kStatsVersion},
                {"seconds", seconds},
@@ -82,6 +94,7 @@ Json sort_json(Stats stats, double seconds) {
                {"peak_rss_bytes", peak_resident_bytes()},
                {"peak_temp_bytes", stats.peak_temp_bytes},
                {"io", stats.settings.io == IoBackend::uring ? "uring" : "sync"},
+               {"storage", storage_json(stats.storage)},
                {"counters", stats.counters},
                {"phases", phases},
                {"spills", spills},

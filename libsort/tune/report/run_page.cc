@@ -178,6 +178,15 @@ Markup figures(const RunRecord& record) {
                  format_bytes(stats.peak_temp_bytes)}});
 }
 
+Markup phase_list(const Stats& stats) {
+  std::vector<std::vector<std::string>> rows = {{"Phase", "Time", "Work", "Longest chain"}};
+  for (const PhaseStats& phase : stats.phases) {
+    rows.push_back({phase.name, format_seconds(phase.seconds), format_seconds(phase.cpu_seconds),
+                    format_seconds(phase.chain_seconds)});
+  }
+  return table(rows);
+}
+
 Markup settings_list(const RunRecord& record) {
   std::vector<std::vector<std::string>> rows = {{"Setting", "Value"}};
   for (const SettingInfo& setting : settings_table()) {
@@ -203,6 +212,10 @@ Markup run_sections(const RunRecord& record) {
                  "full.",
                  fill_chart(sort)) +
          section("Threads" + whose, "Blank stretches are idle.", timeline_chart(tracks_of(sort))) +
+         section("Phases" + whose,
+                 "Work is processor time on all threads. No number of cores can make a phase "
+                 "shorter than its longest chain of dependent work.",
+                 phase_list(sort)) +
          merge_section("Merges" + whose, sort) +
          section("Settings", "As they took effect.", settings_list(record));
 }
