@@ -126,19 +126,25 @@ void key_encoding(benchmark::State& state, const char* kind) {
 void run_io(benchmark::State& state, const char* codec_name, IoBackend backend, bool direct) {
   Fixture fixture("urls");
   const Batch batch = fixture.collect(1).front();
-  const Codec& codec = find_codec(codec_name);
-  const RunFormat format{state.range(0) * kKiB, codec.id, static_cast<unsigned>(state.range(1))};
-  Workspace workspace{make_io(backend)->open_queue(),
-                      codec.id != 0 ? make_block_codec(codec) : nullptr};
   Meter meter;
-  TempSpace temp({default_temp_directory()}, direct, meter);
+  SpillStore store({.directories = {default_temp_directory()},
+                    .block_bytes = state.range(0) * kKiB,
+                    .write_behind_blocks = static_cast<std::size_t>(state.range(1)),
+                    .slab_bytes = 4 * kMiB,
+                    .may_use_ring = backend == IoBackend::uring,
+                    .is_always_direct = direct,
+                    .codec_id = find_codec(codec_name).id},
+                   meter);
+  Workspace workspace;
+  const Slice whole;
   while (state.KeepRunning()) {
-    RunWriter writer(fixture.schema(), format, workspace, temp.lease(0));
+    RunWriter writer(fixture.schema(), store, workspace);
     for (const Entry* entry = batch.entries; entry != batch.end(); ++entry)
       writer.append(batch.record(entry));
-    Run run(fixture.schema(), format, writer.finish());
-    const std::unique_ptr<Source> source = run.open(workspace, 0);
-    for (source->seek({}); source->next().size > 0;) {
+    Run run(fixture.schema(), store, writer.finish());
+    store.flush();
+    const std::unique_ptr<Source> source = run.open(workspace, {});
+    for (source->seek(whole); source->next().size > 0;) {
     }
     run.release();
   }
@@ -170,13 +176,9 @@ const bool kRegistered = [] {
   for (const char* codec : {"lz4", "snappy", "zstd", "deflate"}) {
     add_io(name("run_io/codec", codec), codec, IoBackend::uring, false)->Args({512, 2});
   }
-  for (const bool direct : {false, true}) {
-    const char* const cache = direct ? "direct" : "cached";
-    add_io(name("run_io/uring", cache), "none", IoBackend::uring, direct)
-        ->ArgsProduct({{64, 512}, {1, 2, 8}});
-    add_io(name("run_io/sync", cache), "none", IoBackend::sync, direct)
-        ->ArgsProduct({{64, 512}, {1}});
-  }
+  add_io("run_io/cached", "none", IoBackend::sync, false)->ArgsProduct({{64, 512}, {1}});
+  add_io("run_io/direct/sync", "none", IoBackend::sync, true)->ArgsProduct({{64, 512}, {1}});
+  add_io("run_io/direct/uring", "none", IoBackend::uring, true)->ArgsProduct({{64, 512}, {1, 4, 32}});
   return true;
 }();
 

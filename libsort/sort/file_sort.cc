@@ -40,7 +40,8 @@ Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
                   .input_bytes = plain_bytes(files),
                   .files_to_merge = request.merge_only ? files.size() : 0,
                   .runs_program = request.hooks.compress_program.has_value(),
-                  .is_resumable = journal != nullptr};
+                  .is_resumable = journal != nullptr,
+.cache_room_bytes = request.cache_room_bytes};
   add_demands(files, demands);
   Settings settings = request.settings;
   if (journal != nullptr) {

@@ -108,17 +108,20 @@ void plan_store(Plan& plan, const Demands& demands) {
                 .slab_bytes = std::min(plan.budget_bytes / 128, 4 * kMiB),
                 .expected_bytes = spills_its_input ? demands.input_bytes : 0,
                 .is_always_direct = settings.direct_spills,
-                .may_bypass_cache = settings.may_bypass_cache};
+                .may_bypass_cache = settings.may_bypass_cache,
+.free_memory_bytes = demands.cache_room_bytes};
   plan_spill_codecs(plan, demands);
 }
 
 // Without a ring nothing would be read ahead, and the kernel does that better.
 bool reads_directly(const Plan& plan, const Demands& demands, const Machine& machine) {
-  return plan.settings.may_bypass_cache && plan.settings.io == IoBackend::uring &&
-         demands.adders == 0 && demands.files_to_merge == 0 && demands.input_bytes > 16 * kMiB &&
-         overflows_cache(demands.input_bytes,
-                         minus(machine.free_memory_bytes(), std::min(plan.budget_bytes, 2 * demands.input_bytes))) &&
-         uring_is_available();
+  if (!plan.settings.may_bypass_cache || plan.settings.io != IoBackend::uring ||
+      demands.adders > 0 || demands.files_to_merge > 0 || demands.input_bytes <= 16 * kMiB) {
+    return false;
+  }
+  const std::uint64_t room_bytes = demands.cache_room_bytes.value_or(
+      minus(machine.free_memory_bytes(), std::min(plan.budget_bytes, 2 * demands.input_bytes)));
+  return overflows_cache(demands.input_bytes, room_bytes) && uring_is_available();
 }
 
 void plan_descriptors(Plan& plan, const Demands& demands) {

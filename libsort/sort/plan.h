@@ -39,6 +39,7 @@ struct Demands {
   std::size_t files_to_merge = 0;
   bool runs_program = false;  // --compress-program.
   bool is_resumable = false;
+  std::optional<std::uint64_t> cache_room_bytes;  // Unset: what the system says is free.
   // Those of the inputs that are compressed, each once.
   std::vector<const Codec*> input_codecs;
   std::size_t compressed_inputs = 0;

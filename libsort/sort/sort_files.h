@@ -25,6 +25,7 @@ struct SortRequest {
 
   Settings settings;
   std::size_t reserved_bytes = 0;  // Of the memory budget, for the rest of the process.
+  std::optional<std::uint64_t> cache_room_bytes;  // Unset: what the system says is free.
   Hooks hooks;
   WaitObserver on_wait;  // For an input that is a pipe or a device.
 };

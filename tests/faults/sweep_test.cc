@@ -128,6 +128,17 @@ TEST_P(Sweep, AMultiPassSort) {
   }
 }
 
+TEST_P(Sweep, ASortThatBypassesTheCacheOnTwoDisks) {
+  for (const IoBackend io : {IoBackend::sync, IoBackend::uring}) {
+    SortRequest request = sample.request(work, 2);
+    request.settings.io = io;
+    request.settings.temp_directories = {work, work + "/."};
+    request.cache_room_bytes = 0;
+    const Tree result = sweep({[&] { write_old_output(); }, [&] { sort_files(request); }});
+    EXPECT_EQ(result, (Tree{{"out", sample.sorted()}}));
+  }
+}
+
 TEST_P(Sweep, ASortThatIsThenResumed) {
   // Every attempt waits for many syncs, so the input is just large enough for a merge pass.
   const SampleSort small{scratch, 1, 600};

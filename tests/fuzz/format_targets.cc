@@ -43,17 +43,17 @@ void read_as_inspect_does(std::string_view frames) {
 
 void read_as_a_merge_does(std::string_view frames, Segment segment) {
   Meter meter;
-  const SpillFile file(File::open_input(as_file(frames)), meter);
-  segment.file = &file;
+  SpillStore store({.directories = {""}, .block_bytes = 4096}, meter);
+  store.keep_files([&](std::size_t /*number*/) { return File::open_input(as_file(frames)); });
+  segment.file = &store.reopen_next();
   const Order order;
   const Schema schema{order};
-  const RunFormat format{.block_bytes = 4096, .codec_id = find_codec("lz4").id};
-  Workspace workspace{make_io(IoBackend::sync)->open_queue(), make_block_codec(find_codec("lz4"))};
-  Pages buffer;
-  succeeds([&] { verify_segment(segment, *workspace.queue, buffer); });
-  RunReader reader(schema, format, {&segment, 1}, workspace, 0);
-  reader.seek({});
-  while (reader.next().size > 0) {
+  Workspace workspace;
+  succeeds([&] { verify_segment(store, segment, workspace); });
+  const Run run(schema, store, {segment});
+  const std::unique_ptr<Source> source = run.open(workspace, {});
+  const Slice whole;
+  for (source->seek(whole); source->next().size > 0;) {
   }
 }
 

@@ -27,6 +27,25 @@ TEST_F(Harsh, AFullFileSystemIsNamedAndNothingIsLost) {
                           AllOf(HasSubstr("'tiny/out'"), HasSubstr("No space left")));
 }
 
+TEST_F(Harsh, SpillsThatOnlyFitCompressedAreCompressed) {
+  SPILLWAY_NEEDS(can_mount(), "user namespaces");
+  ok(on_tiny_disk(R"(spillway gen --kind log --bytes 24MB | shuf --random-source=<(yes) >log
+    mount -o remount,size=12m tiny
+    spillway sort -D io.sort.mb=2 -T tiny <(cat log) | cmp - <(sort log)
+    spillway sort -D io.sort.mb=2 -T tiny --stats stats log | cmp - <(sort log)
+    ! spillway sort -D io.sort.mb=2 -D mapreduce.map.output.compress=false -T tiny log >out)"));
+  EXPECT_EQ(stats()["storage"]["compression_cause"], "space");
+}
+
+TEST_F(Harsh, DirectSpillsNeedNeitherLockedMemoryNorAllocationNorARing) {
+  ok(R"(spill+=' -D spillway.spill.direct=true'
+    (ulimit -l 0; spillway sort $spill big) | cmp - sorted
+    for call in fallocate io_uring_setup io_uring_register; do
+      traced -e inject=$call:error=EOPNOTSUPP spillway sort $spill big | cmp - sorted
+    done
+    spillway sort -D spillway.spill.direct=true -D io.sort.mb=1 -T /dev/shm big | cmp - sorted)");
+}
+
 TEST_F(Harsh, StatisticsThatCannotFitStopTheSortBeforeItBegins) {
   SPILLWAY_NEEDS(can_mount(), "user namespaces");
   ok("mkdir tiny");

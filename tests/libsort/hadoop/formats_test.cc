@@ -228,15 +228,13 @@ TEST(Lengths, ThatAreHugeAllocateNothing) {
 std::string write_run(const Codec& codec, const std::vector<std::string>& records) {
   const Scratch scratch;
   Meter meter;
-  TempSpace space({scratch.path()}, false, meter);
-  SpillFile::Lease lease = space.lease(0);
-  const std::string path = "/proc/self/fd/" + std::to_string(lease->file().fd());
+  SpillStore store({.directories = {scratch.path()}, .block_bytes = 4 * kKiB, .codec_id = codec.id},
+                   meter);
+  const std::string path = "/proc/self/fd/" + std::to_string(store.lease(0)->file().fd());
   const Order order;
   const Schema schema{order};
-  const RunFormat format{.block_bytes = 4 * kKiB, .codec_id = codec.id};
-  Workspace workspace{make_io(IoBackend::sync)->open_queue(),
-                      codec.id == 0 ? nullptr : make_block_codec(codec)};
-  RunWriter writer(schema, format, workspace, std::move(lease));
+  Workspace workspace;
+  RunWriter writer(schema, store, workspace);
   for (const std::string& record : records) {
     const std::string with_slack = record + std::string(kSlackBytes, '\0');
     writer.append({with_slack.data(), record.size()});

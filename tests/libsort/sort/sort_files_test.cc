@@ -116,8 +116,9 @@ TEST_F(SortFiles, EveryModeIsRightWhateverOrderTransfersCompleteIn) {
     request.output_codec =
         OutputCodec::choose(one_of(random, {"none", "none", "zstd", "deflate:1"}), "");
     UnrulyIo io;
-    io.shortens = true;
     if (random() % 2 == 0) request.hooks.host.io = &io;
+    io.shortens = random() % 3 != 0;
+    if (!io.shortens) request.cache_room_bytes = 0;
 
     sort_files(request);
     ASSERT_TRUE(decompress(*request.output_codec.codec, scratch_.read("out")) ==
@@ -126,11 +127,15 @@ TEST_F(SortFiles, EveryModeIsRightWhateverOrderTransfersCompleteIn) {
   }
 }
 
-TEST_F(SortFiles, AnyFailedTransferIsReportedAndLeavesTheOldOutputAndNoOtherFile) {
+class SortFilesWithCacheRoom : public SortFiles, public testing::WithParamInterface<std::uint64_t> {};
+INSTANTIATE_TEST_SUITE_P(, SortFilesWithCacheRoom, testing::Values(0, UINT64_MAX));
+
+TEST_P(SortFilesWithCacheRoom, AnyFailedTransferIsReportedAndLeavesTheOldOutputAndNoOtherFile) {
   Random random(1);
   SortRequest request =
       request_for({scratch_.write("in", as_lines(noisy_lines(random, 1200)))}, 16'000);
   request.settings.merge_factor = 2;
+  request.cache_room_bytes = GetParam();
   // A healthy run on one thread makes the fewest transfers, and always as many.
   SortRequest healthy = request;
   healthy.settings.threads = 1;

@@ -3,6 +3,9 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <deque>
+
+#include "libsort/merge/sliced_merge.h"
 #include "libsort/spill/run_writer.h"
 #include "tests/libsort/records.h"
 #include "tests/support/shell.h"
@@ -15,27 +18,20 @@ using Records = std::vector<std::string>;
 class RunTest : public testing::Test {
  protected:
   std::vector<Segment> write(const Records& records) {
-    RunWriter writer(schema_, format_, workspace_, temp_.lease(0));
+    RunWriter writer(schema_, store_, workspace_);
     for (const std::string& record : records) {
       writer.append({(record + std::string(kSlackBytes, ' ')).data(), record.size()});
     }
     return writer.finish();
   }
 
-  static void read_into(Source& source, Records& records) {
-    for (Batch batch = source.next(); batch.size > 0; batch = source.next()) {
-      for (const Entry* entry = batch.entries; entry != batch.end(); ++entry) {
-        records.emplace_back(batch.record(entry));
-      }
-    }
-  }
-
   Records read(const std::vector<Segment>& segments) {
-    const spillway::Run run(schema_, format_, segments);
-    const std::unique_ptr<Source> source = run.open(workspace_, 0);
-    source->seek({});
+    const spillway::Run run(schema_, store_, segments);
+    SlicedMerge merge({schema_}, {&run});
+    MergeCursor cursor(merge, workspace_, meter_);
+    cursor.next_slice();
     Records records;
-    read_into(*source, records);
+    for (std::string_view record; cursor.next(record);) records.emplace_back(record);
     return records;
   }
 
@@ -47,11 +43,10 @@ class RunTest : public testing::Test {
 
   Scratch scratch_;
   Meter meter_;
-  TempSpace temp_{{scratch_.path()}, false, meter_};
+  SpillStore store_{{.directories = {scratch_.path()}, .block_bytes = 4096}, meter_};
   Order order_;
   Schema schema_{order_};
-  RunFormat format_{.block_bytes = 4096};
-  Workspace workspace_{make_io(IoBackend::uring)->open_queue()};
+  Workspace workspace_;
 };
 
 // A block of records, a long record, another block and the index.
@@ -94,33 +89,51 @@ TEST_F(RunTest, DamageToAnyByteInUseIsReportedWithItsBlock) {
   EXPECT_THROW(read(segments), Error);
 }
 
-TEST_F(RunTest, RangesShareOutEveryRecordAndKnowWhatPrecedesThem) {
-  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+TEST_F(RunTest, SlicesShareOutEveryRecordAndReadEachBlockOnce) {
+  std::size_t slices = 0;
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed);
     Random random(seed);
-    Records records = random_keys(random, 20'000);
-    records.emplace_back(9000, 'a');
-    std::sort(records.begin(), records.end());
-    const spillway::Run run(schema_, format_, write(records));
-    std::vector<Cut> cuts;
-    SortedInput::Sampler sampler{run.extent().weight() / between(random, 2, 40), 1,
-                                 [&](const KeyPrefix& key, std::uint64_t position) {
-                                   cuts.push_back({key, 0, key.complete ? position : 0});
-                                 }};
-    run.sample(workspace_, sampler);
-    ASSERT_GE(cuts.size(), 2);
-
-    const std::array sources = {run.open(workspace_, 0), run.open(workspace_, 0)};
-    Records found;
-    for (std::size_t range = 0; range <= cuts.size(); ++range) {
-      Source& source = *sources[random() % 2];
-      const Extent before = source.seek(
-          {range > 0 ? &cuts[range - 1] : nullptr, range < cuts.size() ? &cuts[range] : nullptr});
-      ASSERT_EQ(before.records, found.size()) << "seed " << seed;
-      ASSERT_EQ(before.weight(), as_lines(found).size()) << "seed " << seed;
-      read_into(source, found);
+    Records all = random_keys(random, 60'000);
+    all.emplace_back(9000, 'a');
+    std::deque<spillway::Run> runs;
+    std::vector<const SortedInput*> inputs;
+    std::uint64_t stored_bytes = 0;
+    for (auto first = all.begin(), last = first; first != all.end(); first = last) {
+      last += std::min<std::ptrdiff_t>(all.end() - first, between(random, 1, 30'000));
+      std::sort(first, last);
+      inputs.push_back(&runs.emplace_back(schema_, store_, write({first, last})));
+      stored_bytes += runs.back().stored_bytes();
     }
-    ASSERT_TRUE(found == records) << "seed " << seed;
+    std::sort(all.begin(), all.end());
+
+    const bool keeps_keys_whole = seed % 2 == 1;
+    SlicedMerge merge({.schema = schema_, .keeps_keys_whole = keeps_keys_whole}, inputs);
+    merge.split({.memory_bytes = between(random, 1, 8) * kMiB, .threads = 4, .block_bytes = 4096},
+                meter_.chain);
+    const std::uint64_t read_before = meter_.temp_bytes_read;
+    std::array cursors = {MergeCursor(merge, workspace_, meter_),
+                          MergeCursor(merge, workspace_, meter_)};
+    Records found;
+    std::uint64_t found_weight = 0;
+    for (MergeCursor* cursor = cursors.data(); cursor->next_slice(); ++slices) {
+      ASSERT_EQ(cursor->before().records, found.size());
+      ASSERT_EQ(cursor->before().weight(), found_weight);
+      for (std::string_view record; cursor->next(record); found.emplace_back(record)) {
+        if (keeps_keys_whole && cursor->given() == 1 && !found.empty()) {
+          ASSERT_NE(record, found.back());
+        }
+        found_weight += record.size() + 1;
+      }
+      cursor = &cursors[random() % 2];
+    }
+    ASSERT_TRUE(found == all);
+    // Only the blocks of a key that is too large for a slice may be read again.
+    if (seed % 2 == 0 && all.back().size() < 20) {
+      EXPECT_LE(meter_.temp_bytes_read - read_before, stored_bytes);
+    }
   }
+  EXPECT_GT(slices, 150);
 }
 
 TEST_F(RunTest, ReadingARunGivesItsSpaceBack) {

@@ -1,0 +1,89 @@
+// The spill store, as whole sorts use it.
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include "libsort/io/temp_directories.h"
+#include "tests/faults/sample_sort.h"
+#include "tests/libsort/simulated_disks.h"
+
+namespace spillway::test {
+namespace {
+
+class Store : public testing::Test {
+ protected:
+  void SetUp() override {
+    const File probe = create_temp_file(scratch_.path());
+    if (probe.is_in_memory() || !try_direct_writes(probe, 0)) {
+      GTEST_SKIP() << "the test directory does not take direct I/O";
+    }
+    request_.settings = {.memory_bytes = 64 * kMiB,
+                         .threads = 2,
+                         .temp_directories = {scratch_.path()},
+                         .buffer_bytes = 8 * kMiB};
+  }
+
+  Stats sort() const {
+    Stats stats = sort_files(request_);
+    EXPECT_TRUE(scratch_.read("out") == sample_.sorted());
+    return stats;
+  }
+
+  // Returns the simulated seconds. A disk is named for its place in the list.
+  double sort_on(SimulatedDisks& disks, std::initializer_list<double> speeds) {
+    request_.settings.direct_spills = true;
+    request_.settings.may_compress_spills = false;
+    request_.settings.temp_directories.clear();
+    for (const double speed : speeds) {
+      const std::string directory =
+          scratch_.path(std::to_string(request_.settings.temp_directories.size()));
+      std::filesystem::create_directory(directory);
+      disks.add(directory, speed);
+      request_.settings.temp_directories.push_back(directory);
+    }
+    request_.hooks.host.io = &disks;
+    sort();
+    return disks.seconds();
+  }
+
+  Scratch scratch_;
+  SampleSort sample_{scratch_, 1, 2'000'000};
+  SortRequest request_ = sample_.request(scratch_.path(), 2);
+};
+
+TEST_F(Store, FilesThatFitInFreeMemoryGoThroughTheCache) {
+  const StorageStats storage = sort().storage;
+  EXPECT_EQ(storage.direct_input_bytes + storage.direct_spill_bytes + storage.direct_output_bytes, 0);
+  EXPECT_EQ(storage.compressed_spill_bytes, 0);
+}
+
+TEST_F(Store, FilesThatDoNotFitBypassItInBatchesThroughTheRing) {
+  if (!uring_is_available()) GTEST_SKIP() << "io_uring is forbidden here";
+  const File input = File::open_input(sample_.input_path());
+  ASSERT_EQ(fsync(input.fd()), 0);
+  ASSERT_EQ(posix_fadvise(input.fd(), 0, 0, POSIX_FADV_DONTNEED), 0);
+  request_.cache_room_bytes = 4 * kMiB;
+  request_.settings.may_compress_spills = false;
+  const Stats stats = sort();
+  EXPECT_EQ(stats.storage.direct_input_bytes, sample_.sorted().size());
+  EXPECT_EQ(stats.storage.direct_spill_bytes, stats.counters.at("FILE_BYTES_WRITTEN"));
+  EXPECT_EQ(stats.storage.direct_output_bytes, sample_.sorted().size());
+  EXPECT_GT(stats.storage.ring_submissions, 0);
+  EXPECT_GT(stats.storage.ring_requests, stats.storage.ring_submissions);
+  EXPECT_GT(stats.storage.registered_requests, 0);
+}
+
+TEST_F(Store, TwoDisksAreTwiceAsFastAsOne) {
+  SimulatedDisks one;
+  SimulatedDisks two;
+  EXPECT_GT(sort_on(one, {1e8}) / sort_on(two, {1e8, 1e8}), 1.75);
+}
+
+TEST_F(Store, AFasterDiskGetsMore) {
+  SimulatedDisks disks;
+  sort_on(disks, {1e8, 4e8});
+  EXPECT_GT(disks.written_bytes(scratch_.path("1")), 1.5 * disks.written_bytes(scratch_.path("0")));
+}
+
+}  // namespace
+}  // namespace spillway::test
