@@ -111,6 +111,8 @@ class Window {
     return buffer.size() == most_records_ || buffer.bytes() >= most_bytes_;
   }
   Batch seal();
+  // Of the stream so far.
+  [[nodiscard]] const std::optional<Keyed>& greatest() const { return greatest_; }
 
  private:
   const Schema& schema_;

@@ -12,7 +12,6 @@ class FileInput final : public SortedInput {
   // Is not called until the merge needs the file, so that thousands can wait their turn.
   using Opener = std::function<std::shared_ptr<RecordReader>()>;
 
-  // Under a schema with a trailer, each record gets a count of 1.
   FileInput(const Schema& schema, Opener open, std::uint64_t size_bytes, std::size_t reader_bytes,
             Meter& meter)
       : schema_(schema),

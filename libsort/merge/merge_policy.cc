@@ -61,7 +61,7 @@ std::optional<MergeSizing> fit(const MergeLoad& load, const MergeLimits& limits,
   }
   const std::uint64_t block_weight = load.run_weight / std::max<std::uint64_t>(load.run_blocks, 1);
   const std::uint64_t ample = waiting_cost > 0 ? std::max({16 * seek_bytes, 8 * block_weight, 2 * kMiB})
-                              : load.runs > 0
+                              : load.runs + load.files > 0
                                   ? std::max({kAmpleSeeks * seek_bytes, 8 * block_weight, 4 * kMiB})
                                   : load.weight;
   const std::uint64_t least = std::max(kLastSeeks * seek_bytes, load.weight / (32 * threads));
@@ -162,6 +162,7 @@ MergeLoad& MergeLoad::operator+=(const MergeLoad& other) {
   longest_record_bytes = std::max(longest_record_bytes, other.longest_record_bytes);
   seek_bytes += other.seek_bytes;
   streams += other.streams;
+  files += other.files;
   runs += other.runs;
   run_weight += other.run_weight;
   run_blocks += other.run_blocks;

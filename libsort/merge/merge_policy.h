@@ -22,6 +22,7 @@ struct MergeLoad {
   std::size_t longest_record_bytes = 0;
   std::uint64_t seek_bytes = 0;  // The work that each slice wastes, as bytes merged.
   std::size_t streams = 0;       // Inputs that can only be read from end to end.
+  std::size_t files = 0;         // Inputs whose slices are read twice, to check their order.
 
   // Of the inputs that are runs:
   std::size_t runs = 0;

@@ -22,8 +22,9 @@ Slice* SliceSchedule::claim(Workspace& workspace, bool may_wait) {
   Monitor::Lock lock(monitor_);
   const auto is_stuck = [&] { return !is_preparing_ && (!may_wait || (is_all_cut_ && !unadmitted_)); };
   for (;;) {
-    monitor_.wait(lock, [&] { return failure_ || can_prepare() || has_ready() || is_stuck(); });
+    monitor_.wait(lock, [&] { return failure_ || is_cut_short_ || can_prepare() || has_ready() || is_stuck(); });
     if (failure_) std::rethrow_exception(failure_);
+    if (is_cut_short_) return nullptr;
     if (!can_prepare()) break;
     prepare(lock, workspace);
   }
@@ -91,6 +92,20 @@ void SliceSchedule::admit(Entry& entry) {
   if (store_ != nullptr) store_->submit();
 }
 
+bool SliceSchedule::confirm(Slice& slice, bool is_in_order) {
+  Monitor::Lock lock(monitor_);
+  monitor_.wait(lock, [&] { return confirmed_ == slice.number || is_cut_short_ || has_gap_; });
+  if (is_cut_short_ || confirmed_ != slice.number) {
+    is_cut_short_ = true;
+    slice.upper = slice.lower;
+    return false;
+  }
+  ++confirmed_;
+  if (!is_in_order) slice.upper.reset();
+  is_cut_short_ = !is_in_order;
+  return is_in_order;
+}
+
 void SliceSchedule::finish(Slice& slice) noexcept {
   slice.parts = std::vector<RunPart>();
   std::vector<Run::Place> passed;
@@ -100,6 +115,7 @@ void SliceSchedule::finish(Slice& slice) noexcept {
     entry.is_done = true;
     held_blocks_ -= entry.rest_blocks;
     ++finished_;
+    has_gap_ |= slice.number >= confirmed_;
     for (; !entries_.empty() && entries_.front()->is_done; entries_.pop_front()) {
       passed = std::move(entries_.front()->passed);
     }

@@ -22,6 +22,10 @@ class SliceSchedule {
 
   // The next slice. Null at the end or, unless it `may_wait`, if open slices hold too much memory.
   Slice* claim(Workspace& workspace, bool may_wait);
+  // Where inputs may be out of order, each slice passes this before it is merged. It waits for the
+  // earlier ones. The first that is not in order becomes the rest of the merge, and any after it
+  // become empty. Returns whether the slice's bounds still stand.
+  bool confirm(Slice& slice, bool is_in_order);
   // For every slice that was claimed, also after a failure.
   void finish(Slice& slice) noexcept;
 
@@ -59,6 +63,9 @@ class SliceSchedule {
   std::size_t admitted_ = 0;
   std::size_t claimed_ = 0;
   std::size_t finished_ = 0;
+  std::size_t confirmed_ = 0;
+  bool has_gap_ = false;       // A slice ended unconfirmed, so none after it can be confirmed.
+  bool is_cut_short_ = false;  // A slice has become the rest of the merge.
 };
 
 }  // namespace spillway

@@ -13,8 +13,10 @@ const MergeSizing& SlicedMerge::split(MergeLimits limits, ChainMeter& meter) {
   if (rules_.limit < extent_.records) limits.threads = 1;
   MergeLoad load;
   for (const SortedInput* input : inputs_) load += input->load();
+  // The index of a run that is out of order cannot cut it, and a file does not tell its records.
+  if (rules_.may_be_disordered && (load.runs > 0 || rules_.limit != UINT64_MAX)) limits.threads = 1;
   sizing_ = size_merge(load, limits);
-  const bool divides_keys = !rules_.combiner && !rules_.rewriter && !rules_.keeps_keys_whole;
+  const bool divides_keys = !rules_.combiner && !rules_.rewriter && !rules_.keeps_keys_whole && !rules_.may_be_disordered;
   if (sizing_.threads > 1) schedule_.emplace(inputs_, sizing_, divides_keys, meter);
   return sizing_;
 }
@@ -54,11 +56,24 @@ void MergeCursor::open_slice() {
     sources_.push_back(
         merge_.inputs_[number]->open(workspace_, {number, merge_.sizing_.window_bytes}));
   }
-  before_ = {};
-  for (const std::unique_ptr<Source>& source : sources_) before_ += source->seek(*slice_);
-  merger_.open(sources_);
   limit_ = merge_.rules_.limit;
   given_ = absorbed_ = 0;
+  seek_sources();
+  if (merge_.rules_.may_be_disordered && merge_.schedule_) confirm_slice();
+  merger_.open(sources_);
+}
+
+void MergeCursor::seek_sources() {
+  before_ = {};
+  for (const std::unique_ptr<Source>& source : sources_) before_ += source->seek(*slice_);
+}
+
+void MergeCursor::confirm_slice() {
+  const bool is_in_order =
+      !slice_->upper || std::ranges::all_of(sources_, [&](const auto& source) {
+        return source->lies_before(*slice_->upper);
+      });
+  if (!merge_.schedule_->confirm(*slice_, is_in_order)) seek_sources();
 }
 
 bool MergeCursor::fold_next(std::string_view& record) {

@@ -28,6 +28,7 @@ struct MergeRules {
   std::uint64_t limit = UINT64_MAX;  // Stop after this many records.
   Rewriter* rewriter = nullptr;      // An Engine applies it to spills only.
   bool keeps_keys_whole = false;     // For a reader of MergeCursor::repeats().
+  bool may_be_disordered = false;  // The inputs are users' files, or were merged from them.
 };
 
 class SlicedMerge {
@@ -93,6 +94,8 @@ class MergeCursor {
   [[nodiscard]] std::uint64_t given() const { return given_; }
 
  private:
+  void seek_sources();
+  void confirm_slice();
   bool fold_next(std::string_view& record);
   bool end_slice();
   void give_back_slice() noexcept;

@@ -22,6 +22,10 @@ class Source {
 
   // The next records of the slice, valid until the next call; none at its end.
   virtual Batch next() = 0;
+
+  // After seek(): whether all that it would give precedes the slice's upper cut. Only a file that
+  // is out of order fails this.
+  virtual bool lies_before(const Cut& /*upper*/) { return true; }
 };
 
 // Some of an input's keys, in order. A merge is cut at these.

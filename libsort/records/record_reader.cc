@@ -182,11 +182,7 @@ bool RecordReader::pull(Pages& buffer) {
 
 void RecordReader::append(std::string_view bytes) {
   const std::size_t size = size_ + bytes.size();
-  if (size_ > kMaxRecordBytes) {
-    throw Error(ErrorCode::limit, name_ + " has a record longer than the limit of " +
-                                      in_mebibytes(kMaxRecordBytes) +
-                                      "; check that -z or --record-size matches the file");
-  }
+  if (size_ > kMaxRecordBytes) throw long_record_error(name_);
   if (observer_ && size > 2 * layout_.piece_bytes) observer_(size);
   pending_.grow_to(size);
   size_ += bytes.copy(pending_.data() + size_, bytes.size());

@@ -3,6 +3,8 @@
 #include <array>
 #include <cstring>
 
+#include "libsort/records/schema.h"
+
 namespace spillway {
 namespace {
 
@@ -88,6 +90,11 @@ bool RecordScanner::starts_field(std::string_view bytes, std::size_t at) const {
 bool RecordScanner::may_follow_quote(char byte) const {
   return byte == framing_.csv_separator || byte == framing_.terminator || byte == '"' ||
          byte == '\r' || byte == ' ';
+}
+
+Error long_record_error(const std::string& name) {
+  return {ErrorCode::limit, name + " has a record longer than the limit of " + in_mebibytes(kMaxRecordBytes) +
+                                "; check that -z or --record-size matches the file"};
 }
 
 }  // namespace spillway

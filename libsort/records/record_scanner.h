@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "libsort/base/errors.h"
 #include "libsort/records/scan.h"
 
 namespace spillway {
@@ -73,5 +74,8 @@ class RecordScanner {
   std::optional<std::size_t> runaway_quote_;
   std::size_t loose_quotes_ = 0;
 };
+
+// For a record of `name` that has passed kMaxRecordBytes.
+Error long_record_error(const std::string& name);
 
 }  // namespace spillway

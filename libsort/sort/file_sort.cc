@@ -5,7 +5,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/io/temp_directories.h"
 #include "libsort/keys/explain.h"
-#include "libsort/merge/file_input.h"
+#include "libsort/merge/seekable_input.h"
 #include "libsort/sort/resume/journal.h"
 
 namespace spillway {
@@ -121,10 +121,18 @@ void FileSort::restore() {
 }
 
 void FileSort::add_sorted(const std::vector<InputFile>& files) {
+  // Files that are this small on average are not worth searching.
+  const bool may_slice = context_.plan.threads > 1 && plain_bytes(files) / files.size() >= 256 * kKiB;
   for (std::size_t file = 0; file < files.size(); ++file) {
-    engine_.add_sorted(std::make_unique<FileInput>(
-        schema_, [this, file] { return inputs_.open(file); }, files[file].size_bytes.value_or(0),
-        inputs_.reader_bytes(file), context_.meter));
+    FileInput whole(schema_, [this, file] { return inputs_.open(file); },
+                    files[file].size_bytes.value_or(0), inputs_.reader_bytes(file), context_.meter);
+    if (!may_slice || !inputs_.is_seekable(file)) {
+      engine_.add_sorted(std::make_unique<FileInput>(std::move(whole)));
+      continue;
+    }
+    engine_.add_sorted(std::make_unique<SeekableInput>(
+        std::move(whole), [&input = files[file]] { return open_unshrunk(input); }, schema_,
+        inputs_.format().framing, context_.meter));
   }
 }
 

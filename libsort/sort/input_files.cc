@@ -100,12 +100,7 @@ std::shared_ptr<RecordReader> InputSet::make_reader(std::vector<std::size_t> fil
 std::unique_ptr<PieceSource> InputSet::open_regular(const InputFile& file, IoQueue& queue,
                                                     std::size_t decoding_bytes) {
   const Plan& plan = context_.plan;
-  File opened = file.open();
-  // It may have waited long for its turn.
-  const struct stat status = opened.status();
-  if (file.is_same_file(status) && static_cast<std::uint64_t>(status.st_size) < file.size_bytes) {
-    throw shrank_error(opened, status.st_size);
-  }
+  File opened = open_unshrunk(file);
   if (file.codec == nullptr) {
     if (plan.direct_read_depth > 0 && file.path != "-" && context_.host.io == nullptr &&
         DirectPieces::try_to_bypass_cache(opened, layout_)) {
@@ -201,6 +196,20 @@ std::vector<std::shared_ptr<RecordReader>> InputSet::open_all() {
 std::shared_ptr<RecordReader> InputSet::open(std::size_t file) {
   if (previewed_ && file == previewed_file_) return std::move(previewed_);
   return make_reader({file}, *queues_[0], 0);
+}
+
+bool InputSet::is_seekable(std::size_t file) const {
+  const InputFile& input = files_[file];
+  if (needs_preview(options_) || !input.size_bytes || input.codec || input.path == "-") return false;
+  const RecordFraming& framing = format_.framing;
+  const std::uint64_t size = *input.size_bytes;
+  if (framing.record_bytes != 0 && size % framing.record_bytes != 0) return false;
+  const std::size_t first_bytes =
+      framing.record_bytes != 0 ? framing.record_bytes : first_line_bytes(input, framing.terminator);
+  // A file under /proc or /sys does not end where its size says.
+  std::array<char, 2> tail;
+  return first_bytes <= 16 * kKiB &&
+         read_fully(plain_queue(), input.open(), tail, minus(size, 1)) == std::min<std::uint64_t>(size, 1);
 }
 
 std::size_t InputSet::reader_bytes(std::size_t file) const {

@@ -38,6 +38,8 @@ class InputSet {
   // For Use::one_each.
   std::shared_ptr<RecordReader> open(std::size_t file);
   [[nodiscard]] std::size_t reader_bytes(std::size_t file) const;
+  // Whether its records can be found from any offset, and are short enough to search among.
+  [[nodiscard]] bool is_seekable(std::size_t file) const;
 
  private:
   std::shared_ptr<RecordReader> make_reader(std::vector<std::size_t> files, IoQueue& queue,

@@ -76,6 +76,15 @@ const Codec* choose_input_codec(std::string_view path, std::string_view head,
   return named_codec(path, options);
 }
 
+File open_unshrunk(const InputFile& input) {
+  File file = input.open();
+  const struct stat status = file.status();
+  if (input.is_same_file(status) && static_cast<std::uint64_t>(status.st_size) < input.size_bytes) {
+    throw shrank_error(file, status.st_size);
+  }
+  return file;
+}
+
 std::vector<InputFile> survey(std::span<const std::string> paths, const RecordOptions& options) {
   std::vector<InputFile> files;
   files.reserve(paths.size());

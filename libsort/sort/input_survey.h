@@ -28,6 +28,9 @@ struct InputFile {
   }
 };
 
+// Opens a regular file that may have waited long for its turn. Throws Error if it has shrunk since.
+File open_unshrunk(const InputFile& input);
+
 // Finds a missing, unreadable or binary input before any work is done, without opening a pipe.
 // Standard input is listed once, however often it is named. The result borrows `paths`.
 std::vector<InputFile> survey(std::span<const std::string> paths, const RecordOptions& options);

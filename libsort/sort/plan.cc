@@ -298,8 +298,8 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
   if (settings.temp_directories.empty())
     plan.settings.temp_directories = {default_temp_directory()};
 
-  // Files that are only said to be sorted cannot be cut into ranges, so one thread merges them.
-  const unsigned threads = demands.files_to_merge > 0 ? 1
+  // A pipe or a compressed file cannot be cut into ranges, so one thread merges them.
+  const unsigned threads = demands.files_to_merge > 0 && demands.input_bytes == 0 ? 1
                            : settings.threads         ? *settings.threads
                                                       : machine.cores();
   plan.threads =
