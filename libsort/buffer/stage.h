@@ -25,7 +25,7 @@ struct StageOptions {
   std::size_t max_records = 0;
   std::size_t max_words = 0;
   Repeats repeats = Repeats::keep;
-  std::size_t seen_bytes = 0;        // For SeenRecords, or 0 to do without.
+  std::size_t seen_bytes = 0;        // For RepeatCache, or 0 to do without.
   std::uint64_t limit = UINT64_MAX;  // No more than this many of a batch can be wanted.
 };
 
@@ -100,7 +100,7 @@ class Stage {
   std::size_t taken_ = 0;  // Items before this are gone.
   Usage left_;
 
-  std::optional<SeenRecords> seen_;
+  std::optional<RepeatCache> seen_;
   // Set if these records were sifted.
   std::optional<std::span<const std::uint32_t>> unsorted_fresh_;
   unsigned rounds_without_sifting_ = 0;

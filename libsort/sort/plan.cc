@@ -251,7 +251,7 @@ void plan_ring(Plan& plan, const Demands& demands) {
     plan.collector.stage.seen_bytes = std::clamp(
         std::min(share, minus(plan.budget_bytes, settings.buffer_bytes.value_or(0)) / 4) /
             plan.threads,
-        SeenRecords::kLeastBytes, SeenRecords::kMostBytes);
+        RepeatCache::kLeastBytes, RepeatCache::kMostBytes);
   }
   const auto [ring_bytes, top_bytes] =
       TopRecords::divide_memory(demands.limit, make_room_for_ring(plan), settings.buffer_bytes);

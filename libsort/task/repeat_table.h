@@ -1,14 +1,13 @@
 // Combines identical short records before they cost a place in the ring.
 //
 // A word count emits the same few records over and over. Counting them in a table takes a fraction
-// of the time that sorting them does. When a record has to make way, the combiner is given its
+// of the time that sorting them does. When the cache is full, the combiner is given each
 // value as many times as it came, so this suits any combiner that keeps no state.
 #pragma once
 
 #include <spillway/mapreduce.h>
 
-#include "libsort/base/bytes.h"
-#include "libsort/base/pages.h"
+#include "libsort/buffer/repeat_cache.h"
 
 namespace spillway::mapreduce {
 
@@ -24,28 +23,19 @@ class RepeatTable {
   [[nodiscard]] std::uint64_t absorbed() const { return absorbed_; }
 
  private:
-  static constexpr std::size_t kMostRecordBytes = 26;
-  static constexpr std::size_t kMostWaiting = 64;
-
-  struct Slot {
-    std::array<char, kMostRecordBytes> bytes{};  // The key, the value, and zeros.
-    std::uint8_t key_bytes = 0;
-    std::uint8_t value_bytes = 0;
-    std::uint32_t count = 0;
-  };
-  // One cache line.
-  using Set = std::array<Slot, 2>;
+  // The size of the key, the key and the value.
+  using Pair = std::array<char, 64>;
 
   void count_waiting();
-  void count_in(Set& set, const Slot& record);
-  void evict(Slot& slot);
+  void give(std::string_view pair, std::uint32_t count);
+  void give_all();
   void judge_window();
 
   const std::unique_ptr<Reducer> combiner_;
   Output& output_;
-  const int set_bits_;
-  Pages memory_;
-  std::array<Slot, kMostWaiting> waiting_;
+  RepeatCache cache_;  // A pair's note is its count.
+  std::array<Pair, RepeatCache::kGroup + 1> pairs_{};  // The last is slack.
+  std::array<std::string_view, RepeatCache::kGroup> waiting_;
   std::size_t waiting_count_ = 0;
   std::uint64_t absorbed_ = 0;
   std::uint64_t absorbed_before_window_ = 0;

@@ -109,7 +109,7 @@ double records_past_caches(const Plan& plan, std::span<const Batch> batches, dou
       std::log(kept / records_in(batches.first(half))) / std::log(ratio(batches.size(), half)),
       0.01, 1.0);
   const auto capacity =
-      static_cast<double>(SeenRecords::most_records(plan.collector.stage.seen_bytes));
+      static_cast<double>(RepeatCache::most_records(plan.collector.stage.seen_bytes));
   const double samples_to_fill = std::pow(std::max(capacity / kept, 1.0), 1 / power);
   const double samples = std::min(scale / plan.threads, samples_to_fill);
   return scale * kept * std::pow(samples, power - 1);

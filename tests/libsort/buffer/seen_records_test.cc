@@ -11,7 +11,7 @@ namespace spillway::test {
 namespace {
 
 // The numbers of the new ones.
-std::vector<std::uint32_t> sift(SeenRecords& seen, const std::vector<std::string>& records,
+std::vector<std::uint32_t> sift(RepeatCache& seen, const std::vector<std::string>& records,
                                 std::uint32_t* counts = nullptr) {
   std::vector<std::uint32_t> bounds(records.size() + 1);
   for (std::size_t i = 0; i < records.size(); ++i) {
@@ -19,12 +19,12 @@ std::vector<std::uint32_t> sift(SeenRecords& seen, const std::vector<std::string
   }
   const std::string text = as_lines(records) + std::string(kSlackBytes, 'a');
   std::vector<std::uint32_t> fresh(records.size());
-  fresh.resize(seen.sift({text.data(), bounds.data(), 1}, records.size(), fresh.data(), counts));
+  fresh.resize(sift_repeats(seen, {text.data(), bounds.data(), 1}, records.size(), fresh.data(), counts));
   return fresh;
 }
 
 TEST(SeenRecords, RemembersEarlierChunksAndTellsPaddingFromBytes) {
-  SeenRecords seen(kMiB, nullptr);
+  RepeatCache seen(kMiB, nullptr);
   const std::string nul(1, '\0');
   EXPECT_THAT(sift(seen, {"a", "", "a", "a" + nul, ""}), testing::ElementsAre(0, 1, 3));
   EXPECT_THAT(sift(seen, {"a" + nul, nul, "a", "b"}), testing::ElementsAre(1, 3));
@@ -33,7 +33,7 @@ TEST(SeenRecords, RemembersEarlierChunksAndTellsPaddingFromBytes) {
 TEST(SeenRecords, NeverDropsAFirstOccurrenceHoweverOftenItFillsUp) {
   for (unsigned seed = 0; seed < 40; ++seed) {
     Random random(seed);
-    SeenRecords seen(one_of(random, {SeenRecords::kLeastBytes, kMiB}), nullptr);
+    RepeatCache seen(one_of(random, {RepeatCache::kLeastBytes, kMiB}), nullptr);
     std::set<std::string> given;
     std::set<std::string> kept;
     for (int chunk = 0; chunk < 5; ++chunk) {
@@ -49,7 +49,7 @@ TEST(SeenRecords, NeverDropsAFirstOccurrenceHoweverOftenItFillsUp) {
 TEST(SeenRecords, CountsAddUpWithinEachChunk) {
   for (unsigned seed = 0; seed < 40; ++seed) {
     Random random(seed);
-    SeenRecords seen(SeenRecords::kLeastBytes, nullptr);
+    RepeatCache seen(RepeatCache::kLeastBytes, nullptr);
     for (int chunk = 0; chunk < 3; ++chunk) {
       const std::vector<std::string> records = random_keys(random, 2000);
       std::map<std::string, std::uint32_t> expected;
