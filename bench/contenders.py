@@ -1,5 +1,6 @@
 """The command with which each program does a workload."""
 
+import os
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,7 +41,7 @@ class Field:
     def contenders(self, workload: Workload, files: list[Path]) -> list[Contender]:
         """Spillway comes first."""
         ours = [self.spillway, "sort"]
-        extra = {Task.UNCACHED: ["-D", "spillway.spill.direct=true", "--fsync"],
+        extra = {Task.UNCACHED: ["--fsync"],
                  Task.RESUME: ["--resume", str(self.scratch / "resume")]}.get(workload.task, [])
         field = [Contender("spillway", self._sort(ours + extra, workload, files))]
         if workload.task is Task.BZIP2:
@@ -48,6 +49,9 @@ class Field:
         if workload.task is Task.RESUME:
             return [*field, Contender("synced", self._sort([*ours, "--fsync"], workload, files)),
                     Contender("plain", self._sort(ours, workload, files))]
+        if workload.task is Task.UNCACHED:
+            blocking = [*ours, *extra, "--io", "sync"]
+            field.append(Contender("sync", self._sort(blocking, workload, files)))
         if workload.shape:
             ordinary = [self.inputs.generated(workload.kind, workload.size_bytes)]
             field.append(Contender("ordinary", self._sort(ours, workload, ordinary), sorts=False))
@@ -58,14 +62,15 @@ class Field:
 
     def _peer(self, peer: str, program: str, workload: Workload, files: list[Path]) -> list[str]:
         """Empty if it has no part in this race."""
-        if peer in ("gnu", "debian") and workload.task not in (Task.CSV, Task.UNCACHED):
+        if peer in ("gnu", "debian") and workload.task is not Task.CSV:
             return self._gnu(program, workload, files)
         if peer == "duckdb" and (workload.query or workload.task is Task.CSV):
             return self._duckdb(program, workload, files[0])
         if peer == "copy" and workload.task in (Task.SORT, Task.UNCACHED) and not workload.shape:
             return self._copy(program, workload, files[0])
         if peer == "one-thread" and peer in workload.targets:
-            return self._sort([program, "sort"], workload, files, 1)
+            core = min(os.sched_getaffinity(0))  # Or the kernel's workers would use another.
+            return self._sort(["taskset", "-c", str(core), program, "sort"], workload, files, 1)
         return []
 
     def _options(self, workload: Workload, threads: int | None = None) -> list[str]:
@@ -88,6 +93,8 @@ class Field:
         source, output = shlex.quote(str(files[0])), shlex.quote(str(self.output(workload)))
         if workload.task is Task.COUNT:
             return pipeline(f"{sort} {source} | uniq -c >{output}")
+        if workload.task is Task.UNCACHED:
+            return pipeline(f"{sort} -o {output} {source} && sync {output}")
         if workload.task is Task.GZIP:
             return pipeline(f"pigz -dc {source} | {sort} | pigz -6 -p {self.threads} >{output}")
         return self._sort([program], workload, files)
@@ -95,7 +102,7 @@ class Field:
     def _copy(self, program: str, workload: Workload, source: Path) -> list[str]:
         """The I/O that any external sort must do: to a temporary file, and from there onward."""
         middle = self.scratch / "copy"
-        how = (["bs=64M", "iflag=direct", "oflag=direct", "conv=fsync"]
+        how = (["bs=32M", "iflag=direct", "oflag=direct", "conv=fsync"]
                if workload.task is Task.UNCACHED else ["bs=1M"])
         steps = [[program, f"if={start}", f"of={end}", *how, "status=none"]
                  for start, end in ((source, middle), (middle, self.output(workload)))]

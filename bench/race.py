@@ -15,8 +15,10 @@ from pathlib import Path
 import chart
 import duels
 import hadoop_duels
+import scaling
 import sorter_duels
 from contenders import PEERS, PROGRAMS, Field
+from control_group import memory_limit
 from inputs import Inputs
 from measure import RaceError, Run, evict, fingerprint, measure, warm
 from report import Result, headline, markdown, to_json
@@ -28,7 +30,7 @@ STARTUP_REPEATS = 200
 
 
 def parse_arguments(words: list[str]) -> argparse.Namespace:
-    known = [*GROUPS, *(workload.name for workload in WORKLOADS), *DUELS]
+    known = [*GROUPS, *(workload.name for workload in WORKLOADS), *DUELS, "scaling"]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help=f"workloads (default all): {', '.join(known)}")
@@ -37,7 +39,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     add("--peer-rounds", type=int, metavar="N", help="the others run in only the first N rounds")
     add("--peers", default=",".join(PEERS), metavar="LIST",
         help="default %(default)s; gnu is $SPILLWAY_GNU_SORT, debian the system's sort")
-    add("--threads", type=int, default=len(os.sched_getaffinity(0)), metavar="N")
+    add("--threads", "--parallel", type=int, default=len(os.sched_getaffinity(0)), metavar="N")
     add("--data", type=Path, default=BUILD / "bench-data", metavar="DIR",
         help="where inputs are kept and outputs written")
     add("--json", type=Path, metavar="FILE", help="every run (default results.json in --data)")
@@ -98,7 +100,8 @@ def race(field: Field, workload: Workload, files: list[Path], rounds: int,
             if workload.task is Task.UNCACHED:
                 evict(files)
             try:
-                run = measure(contender.command, workload.locale, output, repeats)
+                with memory_limit(workload.limit_mib) as limited:
+                    run = measure(limited + contender.command, workload.locale, output, repeats)
             except RaceError:
                 if contender.name != "duckdb":
                     raise
@@ -160,6 +163,9 @@ def main() -> int:
                 print(f"bench: {error}", file=sys.stderr)
         fought, are_all_fought = run_duels(
             arguments, duels.Arena(arguments.spillway, inputs, arguments.threads, Path(scratch)))
+        if "scaling" in arguments.names or not (arguments.names or arguments.file):
+            study = scaling.Scaling(arguments.spillway, inputs, Path(scratch), arguments.rounds)
+            print(f"{scaling.markdown(study.figures())}\n")
 
     if results:
         print(f"{markdown(results)}\n")
@@ -178,5 +184,5 @@ def main() -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except OSError as failure:
+    except (RaceError, OSError) as failure:
         sys.exit(f"bench: {failure}")

@@ -17,7 +17,7 @@ class Task(Enum):
     CSV = auto()  # --csv --by, against DuckDB.
     GZIP = auto()  # gzip in and out, against pigz -dc | sort | pigz.
     BZIP2 = auto()  # bzip2 in, on all threads against one.
-    UNCACHED = auto()  # All that is read and written passes the disk.
+    UNCACHED = auto()  # From a cold input to a synced output, with little room for the cache.
     RESUME = auto()  # --resume, against a sort that only syncs its output, and a plain one.
 
 
@@ -42,6 +42,7 @@ class Workload:
     targets: Mapping[str, float] = field(default_factory=lambda: {"gnu": 3})
     locale: str = "C"
     memory_mib: int = MEMORY_MIB
+    limit_mib: int | None = None  # Of the control group that each contender runs in.
     query: Query | None = None
     shape: str = ""  # One of hard_inputs.SHAPES, which is then raced against its ordinary kind.
 
@@ -77,7 +78,8 @@ OTHERS = [
     Workload("csv", "csv", 300 * MB, task=Task.CSV, targets={"duckdb": 1}),
     Workload("gzip", "urls", 300 * MB, task=Task.GZIP, targets={"gnu": 2.5}),
     Workload("bzip2", "urls", 300 * MB, task=Task.BZIP2, targets={}),
-    Workload("uncached", "random", 2000 * MB, task=Task.UNCACHED, targets={"copy": 0.85}),
+    Workload("uncached", "random", 600 * MB, task=Task.UNCACHED, memory_mib=64, limit_mib=128,
+             targets={"copy": 1, "sync": 1.3}),
     Workload("resume", "bed", 1000 * MB, ("-k1,1", "-k2,2n"), Task.RESUME, {"synced": 1 / 1.1}),
 ]
 HARD = [replace(load, shape=load.shape or load.name, targets={"ordinary": 1 / 3}) for load in (

@@ -38,7 +38,7 @@ BUGS = {
         "merge/merger.cc", "std::min(rising, losers_[at])", "std::max(rising, losers_[at])",
         "engine_test"),
     "hash-trusted": Bug(
-        "buffer/seen_records.cc", "== tag_of(hash) && is_copy_of(copy, record))",
+        "buffer/repeat_cache.cc", "== tag_of(hash) && is_copy_of(copy, record))",
         "== tag_of(hash))", "parts_test"),
     "run-checksum-skipped": Bug(
         "spill/run_format.cc", "if (header.checksum != frame_checksum(",

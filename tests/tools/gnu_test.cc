@@ -80,6 +80,30 @@ TEST_F(AgainstGnu, MergesThousandsOfFilesWithFewDescriptors) {
     (limit_descriptors 8; spillway sort -m -u -k1,1 partaa*) | cmp want)");
 }
 
+TEST_F(AgainstGnu, SeveralThreadsMergeFilesAlikeWhereverTheyAreOutOfOrder) {
+  expect_success(R"sh(
+    spillway gen --kind bed --records 120000 >in
+    for options in '' -u '-s -k1,1' '-k1,1 -k2,2n' '-u -k2,2nr'; do
+      "$gnu" $options in | split -n r/3 - part
+      head -c -1 partab >unended; : >empty
+      for seed in 0 1 2 3 4; do
+        # Each seed moves that many lines to other places.
+        awk -v seed=$seed '{ line[NR] = $0 } END { srand(seed)
+          for (i = 0; i < seed; ++i) line[int(rand() * NR) + 1] = line[int(rand() * NR) + 1]
+          for (i = 1; i <= NR; ++i) print line[i] }' partaa >moved
+        files='moved unended empty partac'
+        "$gnu" -m $options $files >want
+        spillway sort -m --parallel=4 $options $files -o got --stats=stats; cmp want got
+        grep -Eq '"threads": *[234], *"runs"' <(tr -d '\n' <stats)
+        spillway sort -m --parallel=4 $options $files | cmp want
+      done
+    done
+    cmp <("$gnu" -m in in) <(spillway sort -m --parallel=4 in in)
+    head -c 3000000 in >fixed; spillway sort --record-size 100 fixed >ordered
+    cmp <(spillway sort -m --record-size 100 --parallel=1 fixed ordered ordered) \
+        <(spillway sort -m --record-size 100 --parallel=4 fixed ordered ordered))sh");
+}
+
 TEST_F(AgainstGnu, UnderliningStopsAtTheEndOfABlankFirstField) {
   expect_success(R"(
     echo '  a b' >in
