@@ -1,10 +1,10 @@
 // spillway tune: measures settings against each other on the user's own work.
 #include <unistd.h>
 
-#include "libsort/io/temp_directories.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/io/child_process.h"
+#include "libsort/io/temp_directories.h"
 #include "libsort/task/task_resources.h"
 #include "libsort/task/user_code.h"
 #include "libsort/tune/experiment.h"

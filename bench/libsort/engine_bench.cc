@@ -6,8 +6,8 @@
 #include "libsort/buffer/stage.h"
 #include "libsort/keys/line_order.h"
 #include "libsort/keys/locale.h"
-#include "libsort/merge/sliced_merge.h"
 #include "libsort/merge/run.h"
+#include "libsort/merge/sliced_merge.h"
 #include "libsort/records/record_scanner.h"
 #include "libsort/spill/run_writer.h"
 #include "tools/gen/kinds.h"
@@ -178,7 +178,8 @@ const bool kRegistered = [] {
   }
   add_io("run_io/cached", "none", IoBackend::sync, false)->ArgsProduct({{64, 512}, {1}});
   add_io("run_io/direct/sync", "none", IoBackend::sync, true)->ArgsProduct({{64, 512}, {1}});
-  add_io("run_io/direct/uring", "none", IoBackend::uring, true)->ArgsProduct({{64, 512}, {1, 4, 32}});
+  add_io("run_io/direct/uring", "none", IoBackend::uring, true)
+      ->ArgsProduct({{64, 512}, {1, 4, 32}});
   return true;
 }();
 

@@ -27,7 +27,8 @@ ChainMeter::Task::~Task() {
   if (outer_ != nullptr) outer_->nested_ns_ += whole_ns;
   if (meter_.caller_ == std::this_thread::get_id()) meter_.caller_tasks_ns_ += own_ns;
   std::int64_t longest_ns = meter_.longest_task_ns_;
-  while (longest_ns < own_ns && !meter_.longest_task_ns_.compare_exchange_weak(longest_ns, own_ns)) {
+  while (longest_ns < own_ns &&
+         !meter_.longest_task_ns_.compare_exchange_weak(longest_ns, own_ns)) {
   }
 }
 

@@ -30,7 +30,8 @@ class Monitor {
   template <typename Condition>
   void wait(Lock& /*lock*/, Condition holds) {
     while (!holds()) {
-      Waiter waiter{&holds, [](void* condition) { return (*static_cast<Condition*>(condition))(); }};
+      Waiter waiter{&holds,
+                    [](void* condition) { return (*static_cast<Condition*>(condition))(); }};
       sleep(waiter);
     }
   }

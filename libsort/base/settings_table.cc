@@ -96,8 +96,12 @@ constexpr SettingInfo kTable[] = {
      [](const Settings& s) { return print(s.merge_factor); }},
     {"mapreduce.map.output.compress", "mapred.compress.map.output", "true, false or auto", "auto",
      "Compress spills. auto does so with LZ4 or zstd once the disk is too slow or too small.",
-     [](Settings& s, Text text) { return parse_flag_or_auto(text, s.compress_spills, s.may_compress_spills); },
-     [](const Settings& s) { return print_flag_or_auto(s.compress_spills, s.may_compress_spills); }},
+     [](Settings& s, Text text) {
+       return parse_flag_or_auto(text, s.compress_spills, s.may_compress_spills);
+     },
+     [](const Settings& s) {
+       return print_flag_or_auto(s.compress_spills, s.may_compress_spills);
+     }},
     {"mapreduce.map.output.compress.codec", "mapred.map.output.compression.codec",
      "a codec's name or Hadoop class", "deflate", "The codec for compressed spills.",
      [](Settings& s, Text text) {
@@ -114,8 +118,12 @@ constexpr SettingInfo kTable[] = {
      [](Settings& s, Text text) { return parse_size(text, kKiB, 4, 16384, s.spill_block_bytes); },
      [](const Settings& s) { return print_size(s.spill_block_bytes, kKiB); }},
     {"spillway.spill.direct", "", "true, false or auto", "auto",
-     "Bypass the page cache for spills, where the file system allows it. auto does so once they would not fit in free memory. Unless it is false, such an input or output bypasses the cache too.",
-     [](Settings& s, Text text) { return parse_flag_or_auto(text, s.direct_spills, s.may_bypass_cache); },
+     "Bypass the page cache for spills, where the file system allows it. auto does so once they "
+     "would not fit in free memory. Unless it is false, such an input or output bypasses the cache "
+     "too.",
+     [](Settings& s, Text text) {
+       return parse_flag_or_auto(text, s.direct_spills, s.may_bypass_cache);
+     },
      [](const Settings& s) { return print_flag_or_auto(s.direct_spills, s.may_bypass_cache); }},
     {"spillway.io", "", "uring or sync", "uring",
      "The I/O back end. sync is also taken where io_uring is forbidden.",
@@ -126,7 +134,8 @@ constexpr SettingInfo kTable[] = {
      },
      [](const Settings& s) { return std::string(s.io == IoBackend::uring ? "uring" : "sync"); }},
     {"spillway.io.depth", "", "1 to 64", "2",
-     "Buffers for each stream that is read ahead or written behind. A buffer of a direct stream is a thirty-second of the memory budget, up to 4 MiB.",
+     "Buffers for each stream that is read ahead or written behind. A buffer of a direct stream is "
+     "a thirty-second of the memory budget, up to 4 MiB.",
      [](Settings& s, Text text) { return parse_number(text, 1U, 64U, s.io_depth); },
      [](const Settings& s) { return std::to_string(s.io_depth); }},
     {"spillway.timeline", "", "true or false", "false",

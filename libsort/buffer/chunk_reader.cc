@@ -28,7 +28,8 @@ ChunkReader::ChunkReader(const ChunkSources& sources, const CollectorOptions& op
 // A small input starts no thread. Of a large one, no chunk should be sorted while they stand idle.
 void ChunkReader::read_all() {
   const bool is_large = sources_.expected_bytes > 4 * kLeastChunkBytes;
-  if (!is_large && (!collect_one(0) || (inputs_.size() == 1 && inputs_[0].reader->at_end()))) return;
+  if (!is_large && (!collect_one(0) || (inputs_.size() == 1 && inputs_[0].reader->at_end())))
+    return;
   team_.run(team_.size(), [&](unsigned member) {
     const Activity activity(meter_.recorder, member, "collect");
     while (collect_one(member)) {

@@ -42,9 +42,9 @@ void ChunkSorter::sort(Producer& producer, std::size_t terminator_bytes, std::si
     Team::Lock lock = team_.lock();
     fitting_bytes_ = std::max(static_cast<std::size_t>(fitting), options_.chunk_bytes / 64);
     admission_.await_turn(lock, producer.member, producer.ticket);
-    admission_.store(lock, stage,
-                     {producer.member, ends_chunk && next == records, producer.chunk.end,
-                      producer.keeps_turn});
+    admission_.store(
+        lock, stage,
+        {producer.member, ends_chunk && next == records, producer.chunk.end, producer.keeps_turn});
   }
 }
 

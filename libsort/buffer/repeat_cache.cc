@@ -28,7 +28,9 @@ inline std::uint64_t hash_record(std::string_view record) {
 
 std::uint32_t tag_of(std::uint64_t hash) { return static_cast<std::uint32_t>(hash) & ~kOffsetMask; }
 
-const char* bytes_of(const RepeatCache::Head* head) { return reinterpret_cast<const char*>(head + 1); }
+const char* bytes_of(const RepeatCache::Head* head) {
+  return reinterpret_cast<const char*>(head + 1);
+}
 
 std::size_t heads_for(std::size_t size) { return 1 + round_up(size, kHeadBytes) / kHeadBytes; }
 
@@ -67,7 +69,8 @@ RepeatCache::Found RepeatCache::find_or_add(std::string_view record, std::uint64
   std::size_t slot = 0;
   for (; slot < kBucketSlots && bucket[slot] != 0; ++slot) {
     Head* const copy = copies_ + (bucket[slot] & kOffsetMask);
-    if ((bucket[slot] & ~kOffsetMask) == tag_of(hash) && is_copy_of(copy, record)) return {copy, true};
+    if ((bucket[slot] & ~kOffsetMask) == tag_of(hash) && is_copy_of(copy, record))
+      return {copy, true};
   }
   const std::size_t heads = used_heads_ + heads_for(record.size());
   is_full_ |= added_ >= buckets_ * 3 || buckets_ * sizeof(Bucket) + heads * kHeadBytes > bytes_;
@@ -98,7 +101,8 @@ void RepeatCache::look_up(std::span<const std::string_view> records, Found* foun
   }
 }
 
-void RepeatCache::for_each(const std::function<void(std::string_view, std::uint32_t)>& visit) const {
+void RepeatCache::for_each(
+    const std::function<void(std::string_view, std::uint32_t)>& visit) const {
   for (std::size_t at = 1; at < used_heads_; at += heads_for(copies_[at].size)) {
     visit({bytes_of(copies_ + at), copies_[at].size}, copies_[at].note);
   }

@@ -46,7 +46,8 @@ class RepeatCache {
   // Once it is full it adds nothing, until it is cleared.
   [[nodiscard]] bool is_full() const { return is_full_; }
   void clear();
-  void for_each(const std::function<void(std::string_view record, std::uint32_t note)>& visit) const;
+  void for_each(
+      const std::function<void(std::string_view record, std::uint32_t note)>& visit) const;
 
  private:
   // A slot has a byte of the hash above the offset of a head, in heads. Offset 0 marks a free slot.

@@ -61,7 +61,8 @@ void Stage::sift(std::size_t records) {
     --rounds_without_sifting_;
     return;
   }
-  unsorted_fresh_ = {fresh_, sift_repeats(*seen_, arrivals_, records, fresh_, counts ? counts_ : nullptr)};
+  unsorted_fresh_ = {fresh_,
+                     sift_repeats(*seen_, arrivals_, records, fresh_, counts ? counts_ : nullptr)};
   if (unsorted_fresh_->size() > records - records / 16) rounds_without_sifting_ = 15;
 }
 

@@ -49,7 +49,8 @@ void DirectOutput::preallocate(std::uint64_t end) {
   const std::uint64_t begin = allocated_to_;
   if (end <= begin) return;
   end += std::clamp<std::uint64_t>(end / 16, 8 * kMiB, 256 * kMiB);
-  std::ignore = fallocate(file_.fd(), 0, static_cast<off_t>(begin), static_cast<off_t>(end - begin));
+  std::ignore =
+      fallocate(file_.fd(), 0, static_cast<off_t>(begin), static_cast<off_t>(end - begin));
   allocated_to_ = end;
 }
 

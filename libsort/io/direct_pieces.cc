@@ -52,10 +52,12 @@ void DirectPieces::skip(std::uint64_t bytes) {
 
 std::size_t DirectPieces::next(Pages& buffer, std::size_t wanted_bytes) {
   if (at_end_) return 0;
-  const std::size_t size = std::max(
-      std::min(wanted_bytes, layout_.piece_bytes) / kDirectAlignment * kDirectAlignment, kDirectAlignment);
+  const std::size_t size =
+      std::max(std::min(wanted_bytes, layout_.piece_bytes) / kDirectAlignment * kDirectAlignment,
+               kDirectAlignment);
   start_read(std::move(buffer), size);
-  while (reads_.size() <= depth_ && requested_to_ <= change_check_.size_bytes()) start_read({}, size);
+  while (reads_.size() <= depth_ && requested_to_ <= change_check_.size_bytes())
+    start_read({}, size);
 
   Read& oldest = reads_.front();
   std::size_t piece_bytes = oldest.transfer.wait();
@@ -80,7 +82,8 @@ void DirectPieces::start_read(Pages buffer, std::size_t size) {
   read.buffer = std::move(buffer);
   read.buffer.resize(layout_.buffer_bytes());
   read.size = size;
-  read.transfer.start_read(file_, {read.buffer.data() + layout_.headroom_bytes, size}, requested_to_);
+  read.transfer.start_read(file_, {read.buffer.data() + layout_.headroom_bytes, size},
+                           requested_to_);
   requested_to_ += size;
 }
 

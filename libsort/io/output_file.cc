@@ -200,7 +200,8 @@ void OutputFile::reserve(std::uint64_t size) {
 }
 
 void OutputFile::commit(std::uint64_t size) {
-  const bool has_surplus = method_ == Method::straight ? start_.has_value() : reserved_bytes_ > size;
+  const bool has_surplus =
+      method_ == Method::straight ? start_.has_value() : reserved_bytes_ > size;
   if (has_surplus && ftruncate(file_.fd(), static_cast<off_t>(size)) != 0) {
     throw system_failure("cannot write " + file_.name(), errno);
   }

@@ -38,9 +38,8 @@ void WriteQueue::Write::on_end() noexcept {
 }
 
 void WriteQueue::await_earlier(SharedQueue::Lock& lock) noexcept {
-  queue_.wait(lock, [&, end = started_] {
-    return pending_.empty() || pending_.front().number >= end;
-  });
+  queue_.wait(lock,
+              [&, end = started_] { return pending_.empty() || pending_.front().number >= end; });
 }
 
 void WriteQueue::flush() {

@@ -23,7 +23,8 @@ class WholeFileSource final : public FileSource {
 
 }  // namespace
 
-std::unique_ptr<Source> FileInput::open(Workspace& /*workspace*/, const SourceOptions& options) const {
+std::unique_ptr<Source> FileInput::open(Workspace& /*workspace*/,
+                                        const SourceOptions& options) const {
   return std::make_unique<WholeFileSource>(schema_, open_(), meter_, options.window_bytes);
 }
 

@@ -56,11 +56,13 @@ std::optional<MergeSizing> fit(const MergeLoad& load, const MergeLimits& limits,
 
   const std::uint64_t seek_bytes = load.seek_bytes + load.runs * sizing.window_bytes / 2;
   if (affordable < as_real(least_seeks * seek_bytes)) return std::nullopt;
-  if (load.runs > 0 && affordable * slice_cost < as_real(stride) && affordable < as_real(load.weight)) {
+  if (load.runs > 0 && affordable * slice_cost < as_real(stride) &&
+      affordable < as_real(load.weight)) {
     return std::nullopt;
   }
   const std::uint64_t block_weight = load.run_weight / std::max<std::uint64_t>(load.run_blocks, 1);
-  const std::uint64_t ample = waiting_cost > 0 ? std::max({16 * seek_bytes, 8 * block_weight, 2 * kMiB})
+  const std::uint64_t ample = waiting_cost > 0
+                                  ? std::max({16 * seek_bytes, 8 * block_weight, 2 * kMiB})
                               : load.runs + load.files > 0
                                   ? std::max({kAmpleSeeks * seek_bytes, 8 * block_weight, 4 * kMiB})
                                   : load.weight;
@@ -72,11 +74,13 @@ std::optional<MergeSizing> fit(const MergeLoad& load, const MergeLimits& limits,
 
   sizing.waiting_bytes = static_cast<std::size_t>(as_real(sizing.most_weight) * waiting_cost);
   sizing.memory_bytes += threads * sizing.waiting_bytes;
-  sizing.slice_blocks = static_cast<std::size_t>(as_real(sizing.most_weight) * blocks_per_weight) + 1;
+  sizing.slice_blocks =
+      static_cast<std::size_t>(as_real(sizing.most_weight) * blocks_per_weight) + 1;
   // A slice that cannot be cut reads two blocks of each run at a time, by itself.
-  const std::size_t useful_blocks = std::max(open_slices * sizing.slice_blocks, 2 * threads * load.runs);
-  const std::size_t more_blocks =
-      std::min(minus(useful_blocks, load.runs), minus(limits.memory_bytes, sizing.memory_bytes) / stride);
+  const std::size_t useful_blocks =
+      std::max(open_slices * sizing.slice_blocks, 2 * threads * load.runs);
+  const std::size_t more_blocks = std::min(
+      minus(useful_blocks, load.runs), minus(limits.memory_bytes, sizing.memory_bytes) / stride);
   sizing.pool_blocks = 2 * load.runs + more_blocks;
   sizing.memory_bytes += load.runs > 0 ? more_blocks * stride : 0;
   return sizing;
@@ -99,7 +103,8 @@ double passes(std::size_t runs, std::size_t factor) {
 // A wide merge saves a pass, and a narrow one leaves memory for more threads.
 std::size_t choose_factor(std::span<const MergeLoad> runs, const MergeLimits& limits,
                           std::size_t most_inputs) {
-  constexpr double kDiskShare = 0.25;  // Of one thread's time for a pass; threads do not shorten it.
+  constexpr double kDiskShare =
+      0.25;  // Of one thread's time for a pass; threads do not shorten it.
   // Any of them may be the result of a merge, which is a run, and may hold one more long record.
   std::vector<MergeLoad> widest_first(runs.begin(), runs.end());
   for (MergeLoad& load : widest_first) {
@@ -117,9 +122,9 @@ std::size_t choose_factor(std::span<const MergeLoad> runs, const MergeLimits& li
   for (unsigned threads = limits.threads; threads > 0; threads = threads * 3 / 4) {
     std::size_t factor = runs.size();
     if (factor > most_inputs || !fit(all, limits, threads)) {
-      const auto too_wide = std::partition_point(sums.begin() + 1, sums.end(), [&](const MergeLoad& sum) {
-        return fit(sum, limits, threads).has_value();
-      });
+      const auto too_wide = std::partition_point(
+          sums.begin() + 1, sums.end(),
+          [&](const MergeLoad& sum) { return fit(sum, limits, threads).has_value(); });
       factor = std::min<std::size_t>(too_wide - sums.begin() - 1, most_inputs);
     }
     if (factor < 2) continue;
@@ -191,7 +196,8 @@ MergeLoad load_of_run(const RunShape& run, const Order& order, std::size_t block
 
 MergeSizing size_merge(const MergeLoad& load, const MergeLimits& limits) {
   const std::uint64_t worthwhile = load.weight / (kLastSeeks * load.seek_bytes + 1);
-  for (auto threads = static_cast<unsigned>(std::clamp<std::uint64_t>(worthwhile, 1, limits.threads));
+  for (auto threads =
+           static_cast<unsigned>(std::clamp<std::uint64_t>(worthwhile, 1, limits.threads));
        threads > 0; --threads) {
     if (const std::optional<MergeSizing> sizing = fit(load, limits, threads)) return *sizing;
   }

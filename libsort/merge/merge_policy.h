@@ -108,7 +108,8 @@ std::vector<Item> take_numbered(std::vector<Item>& items, std::span<const std::s
   for (const std::size_t number : numbers) is_named[number] = true;
   std::vector<Item> taken;
   std::vector<Item> left;
-  for (std::size_t i = 0; i < items.size(); ++i) (is_named[i] ? taken : left).push_back(std::move(items[i]));
+  for (std::size_t i = 0; i < items.size(); ++i)
+    (is_named[i] ? taken : left).push_back(std::move(items[i]));
   items = std::move(left);
   return taken;
 }

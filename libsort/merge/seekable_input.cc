@@ -9,7 +9,8 @@ namespace {
 // Looks up the keys of single records.
 class Prober {
  public:
-  Prober(IoQueue& queue, const SeekableInput::Opened& opened, const Schema& schema, const RecordFraming& framing)
+  Prober(IoQueue& queue, const SeekableInput::Opened& opened, const Schema& schema,
+         const RecordFraming& framing)
       : schema_(schema),
         size_(opened.check.size_bytes()),
         terminator_bytes_(framing.terminator_bytes()),
@@ -150,12 +151,15 @@ MergeLoad SeekableInput::load() const {
 
 std::unique_ptr<Marks> SeekableInput::marks(std::uint64_t first, std::uint64_t stride) const {
   opened_ = std::make_unique<Opened>(open_());
-  return std::make_unique<FileMarks>(Prober(plain_queue(), *opened_, schema_, framing_), schema_.order, first, stride);
+  return std::make_unique<FileMarks>(Prober(plain_queue(), *opened_, schema_, framing_),
+                                     schema_.order, first, stride);
 }
 
-std::unique_ptr<Source> SeekableInput::open(Workspace& workspace, const SourceOptions& options) const {
+std::unique_ptr<Source> SeekableInput::open(Workspace& workspace,
+                                            const SourceOptions& options) const {
   if (!opened_) return whole_.open(workspace, options);
-  return std::make_unique<RangeSource>(workspace.blocking_queue(), *opened_, schema_, framing_, meter_, options.window_bytes);
+  return std::make_unique<RangeSource>(workspace.blocking_queue(), *opened_, schema_, framing_,
+                                       meter_, options.window_bytes);
 }
 
 }  // namespace spillway

@@ -23,12 +23,17 @@ class SeekableInput final : public SortedInput {
   // `whole` reads the same file for a merge that is not sliced.
   SeekableInput(FileInput whole, std::function<File()> open, const Schema& schema,
                 const RecordFraming& framing, Meter& meter)
-      : whole_(std::move(whole)), open_(std::move(open)), schema_(schema), framing_(framing), meter_(meter) {}
+      : whole_(std::move(whole)),
+        open_(std::move(open)),
+        schema_(schema),
+        framing_(framing),
+        meter_(meter) {}
 
   [[nodiscard]] Extent extent() const override { return whole_.extent(); }
   [[nodiscard]] MergeLoad load() const override;
   // Opens the file, which all sources then share. A sliced merge calls it once, before any open().
-  [[nodiscard]] std::unique_ptr<Marks> marks(std::uint64_t first, std::uint64_t stride) const override;
+  [[nodiscard]] std::unique_ptr<Marks> marks(std::uint64_t first,
+                                             std::uint64_t stride) const override;
   std::unique_ptr<Source> open(Workspace& workspace, const SourceOptions& options) const override;
 
  private:

@@ -39,7 +39,7 @@ struct SharedBlock {
 
 // The blocks of one run that hold records of a slice. Only the first and the last can hold others.
 struct RunPart {
-  Extent before;               // What precedes the first block.
+  Extent before;                // What precedes the first block.
   bool starts_earlier = false;  // The first block begins before the slice.
   std::vector<std::shared_ptr<SharedBlock>> shared;
 

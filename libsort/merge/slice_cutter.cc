@@ -104,7 +104,8 @@ std::vector<Run::Place> SliceCutter::passed() const {
   std::vector<Run::Place> places(has_runs_ ? inputs_.size() : 0);
   for (std::size_t i = 0; i < places.size(); ++i) {
     if (const std::optional<BlockAddress>& last = inputs_[i].last_block) {
-      places[i] = {last->segment, last->offset + (last->extent.records > 1 ? 0 : last->frame_bytes)};
+      places[i] = {last->segment,
+                   last->offset + (last->extent.records > 1 ? 0 : last->frame_bytes)};
     }
   }
   return places;

@@ -20,9 +20,13 @@ bool SliceSchedule::can_prepare() const {
 
 Slice* SliceSchedule::claim(Workspace& workspace, bool may_wait) {
   Monitor::Lock lock(monitor_);
-  const auto is_stuck = [&] { return !is_preparing_ && (!may_wait || (is_all_cut_ && !unadmitted_)); };
+  const auto is_stuck = [&] {
+    return !is_preparing_ && (!may_wait || (is_all_cut_ && !unadmitted_));
+  };
   for (;;) {
-    monitor_.wait(lock, [&] { return failure_ || is_cut_short_ || can_prepare() || has_ready() || is_stuck(); });
+    monitor_.wait(lock, [&] {
+      return failure_ || is_cut_short_ || can_prepare() || has_ready() || is_stuck();
+    });
     if (failure_) std::rethrow_exception(failure_);
     if (is_cut_short_) return nullptr;
     if (!can_prepare()) break;

@@ -16,7 +16,8 @@ const MergeSizing& SlicedMerge::split(MergeLimits limits, ChainMeter& meter) {
   // The index of a run that is out of order cannot cut it, and a file does not tell its records.
   if (rules_.may_be_disordered && (load.runs > 0 || rules_.limit != UINT64_MAX)) limits.threads = 1;
   sizing_ = size_merge(load, limits);
-  const bool divides_keys = !rules_.combiner && !rules_.rewriter && !rules_.keeps_keys_whole && !rules_.may_be_disordered;
+  const bool divides_keys =
+      !rules_.combiner && !rules_.rewriter && !rules_.keeps_keys_whole && !rules_.may_be_disordered;
   if (sizing_.threads > 1) schedule_.emplace(inputs_, sizing_, divides_keys, meter);
   return sizing_;
 }
@@ -69,10 +70,9 @@ void MergeCursor::seek_sources() {
 }
 
 void MergeCursor::confirm_slice() {
-  const bool is_in_order =
-      !slice_->upper || std::ranges::all_of(sources_, [&](const auto& source) {
-        return source->lies_before(*slice_->upper);
-      });
+  const bool is_in_order = !slice_->upper || std::ranges::all_of(sources_, [&](const auto& source) {
+    return source->lies_before(*slice_->upper);
+  });
   if (!merge_.schedule_->confirm(*slice_, is_in_order)) seek_sources();
 }
 

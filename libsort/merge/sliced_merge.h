@@ -28,7 +28,7 @@ struct MergeRules {
   std::uint64_t limit = UINT64_MAX;  // Stop after this many records.
   Rewriter* rewriter = nullptr;      // An Engine applies it to spills only.
   bool keeps_keys_whole = false;     // For a reader of MergeCursor::repeats().
-  bool may_be_disordered = false;  // The inputs are users' files, or were merged from them.
+  bool may_be_disordered = false;    // The inputs are users' files, or were merged from them.
 };
 
 class SlicedMerge {

@@ -31,8 +31,9 @@ std::string_view RangeReader::next() {
 
 std::string_view RangeReader::next_record() {
   const std::string_view records = next();
-  const std::string_view first = records.substr(
-      0, framing_.record_bytes != 0 ? framing_.record_bytes : records.find(framing_.terminator) + 1);
+  const std::string_view first =
+      records.substr(0, framing_.record_bytes != 0 ? framing_.record_bytes
+                                                   : records.find(framing_.terminator) + 1);
   given_ -= records.size() - first.size();
   return first;
 }
@@ -46,14 +47,16 @@ bool RangeReader::fill() {
     if (size_ > kMaxRecordBytes) throw long_record_error(file_.name());
     const std::size_t wanted = std::min<std::uint64_t>(read_bytes_, end_ - offset_);
     buffer_.resize(std::max(buffer_.size(), size_ + wanted + 1 + kSlackBytes));
-    const std::string_view fresh(buffer_.data() + size_,
-                                 read_fully(queue_, file_, {buffer_.data() + size_, wanted}, offset_));
+    const std::string_view fresh(
+        buffer_.data() + size_,
+        read_fully(queue_, file_, {buffer_.data() + size_, wanted}, offset_));
     offset_ += fresh.size();
     if (fresh.size() < wanted) throw shrank_error(file_, offset_);
     read_bytes_ = std::min(2 * read_bytes_, kMostReadBytes);
     if (framing_.record_bytes != 0) {
       whole_ = (size_ + wanted) / framing_.record_bytes * framing_.record_bytes;
-    } else if (const std::size_t last = fresh.rfind(framing_.terminator); last != std::string_view::npos) {
+    } else if (const std::size_t last = fresh.rfind(framing_.terminator);
+               last != std::string_view::npos) {
       whole_ = size_ + last + 1;
     }
     size_ += wanted;

@@ -1,8 +1,10 @@
-// Reads the records of a plain regular file from any offset, for a search or for one thread's range.
+// Reads the records of a plain regular file from any offset, for a search or for one thread's
+// range.
 #pragma once
 
 #include <string>
 
+#include "libsort/base/bytes.h"
 #include "libsort/io/io.h"
 #include "libsort/records/record_scanner.h"
 

@@ -93,7 +93,8 @@ bool RecordScanner::may_follow_quote(char byte) const {
 }
 
 Error long_record_error(const std::string& name) {
-  return {ErrorCode::limit, name + " has a record longer than the limit of " + in_mebibytes(kMaxRecordBytes) +
+  return {ErrorCode::limit, name + " has a record longer than the limit of " +
+                                in_mebibytes(kMaxRecordBytes) +
                                 "; check that -z or --record-size matches the file"};
 }
 

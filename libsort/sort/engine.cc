@@ -97,7 +97,11 @@ void Engine::finish(std::size_t consumer_bytes) {
   }
   context_.store.flush();
   context_.store.pool().trim();
-  last_merge_.emplace(MergeRules{.schema = rules_.schema, .combiner = rules_.combiner, .limit = rules_.limit, .may_be_disordered = merges_files_}, std::move(last));
+  last_merge_.emplace(MergeRules{.schema = rules_.schema,
+                                 .combiner = rules_.combiner,
+                                 .limit = rules_.limit,
+                                 .may_be_disordered = merges_files_},
+                      std::move(last));
   context_.meter.begin_phase("output", last_merge_->extent().weight());
 }
 
@@ -127,7 +131,8 @@ void Engine::merge_step(std::span<const std::size_t> step) {
   std::vector<const SortedInput*> inputs;
   for (const std::size_t number : step) inputs.push_back(inputs_[number].get());
   // Among records that may be out of order, it matters which are neighbours in the end.
-  MergeRules rules = merges_files_ ? MergeRules{.schema = rules_.schema, .may_be_disordered = true} : top_.early_rules();
+  MergeRules rules = merges_files_ ? MergeRules{.schema = rules_.schema, .may_be_disordered = true}
+                                   : top_.early_rules();
   rules.rewriter = nullptr;
   MergedRun merged = merge_into_run(context_, rules, inputs, merge_memory_bytes());
   merged.stats.runs.assign(step.begin(), step.end());

@@ -41,7 +41,7 @@ Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
                   .files_to_merge = request.merge_only ? files.size() : 0,
                   .runs_program = request.hooks.compress_program.has_value(),
                   .is_resumable = journal != nullptr,
-.cache_room_bytes = request.cache_room_bytes};
+                  .cache_room_bytes = request.cache_room_bytes};
   add_demands(files, demands);
   Settings settings = request.settings;
   if (journal != nullptr) {
@@ -122,10 +122,12 @@ void FileSort::restore() {
 
 void FileSort::add_sorted(const std::vector<InputFile>& files) {
   // Files that are this small on average are not worth searching.
-  const bool may_slice = context_.plan.threads > 1 && plain_bytes(files) / files.size() >= 256 * kKiB;
+  const bool may_slice =
+      context_.plan.threads > 1 && plain_bytes(files) / files.size() >= 256 * kKiB;
   for (std::size_t file = 0; file < files.size(); ++file) {
-    FileInput whole(schema_, [this, file] { return inputs_.open(file); },
-                    files[file].size_bytes.value_or(0), inputs_.reader_bytes(file), context_.meter);
+    FileInput whole(
+        schema_, [this, file] { return inputs_.open(file); }, files[file].size_bytes.value_or(0),
+        inputs_.reader_bytes(file), context_.meter);
     if (!may_slice || !inputs_.is_seekable(file)) {
       engine_.add_sorted(std::make_unique<FileInput>(std::move(whole)));
       continue;

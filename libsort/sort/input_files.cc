@@ -104,7 +104,8 @@ std::unique_ptr<PieceSource> InputSet::open_regular(const InputFile& file, IoQue
   if (file.codec == nullptr) {
     if (plan.direct_read_depth > 0 && file.path != "-" && context_.host.io == nullptr &&
         DirectPieces::try_to_bypass_cache(opened, layout_)) {
-      return std::make_unique<DirectPieces>(queue, std::move(opened), layout_, plan.direct_read_depth,
+      return std::make_unique<DirectPieces>(queue, std::move(opened), layout_,
+                                            plan.direct_read_depth,
                                             context_.meter.storage.direct_input_bytes);
     }
     return std::make_unique<ReadAhead>(queue, std::move(opened), layout_, plan.settings.io_depth);
@@ -200,16 +201,18 @@ std::shared_ptr<RecordReader> InputSet::open(std::size_t file) {
 
 bool InputSet::is_seekable(std::size_t file) const {
   const InputFile& input = files_[file];
-  if (needs_preview(options_) || !input.size_bytes || input.codec || input.path == "-") return false;
+  if (needs_preview(options_) || !input.size_bytes || input.codec || input.path == "-")
+    return false;
   const RecordFraming& framing = format_.framing;
   const std::uint64_t size = *input.size_bytes;
   if (framing.record_bytes != 0 && size % framing.record_bytes != 0) return false;
-  const std::size_t first_bytes =
-      framing.record_bytes != 0 ? framing.record_bytes : first_line_bytes(input, framing.terminator);
+  const std::size_t first_bytes = framing.record_bytes != 0
+                                      ? framing.record_bytes
+                                      : first_line_bytes(input, framing.terminator);
   // A file under /proc or /sys does not end where its size says.
   std::array<char, 2> tail;
-  return first_bytes <= 16 * kKiB &&
-         read_fully(plain_queue(), input.open(), tail, minus(size, 1)) == std::min<std::uint64_t>(size, 1);
+  return first_bytes <= 16 * kKiB && read_fully(plain_queue(), input.open(), tail,
+                                                minus(size, 1)) == std::min<std::uint64_t>(size, 1);
 }
 
 std::size_t InputSet::reader_bytes(std::size_t file) const {

@@ -28,9 +28,13 @@ class MergeAhead {
     return (rest_ != nullptr && rest_->next(record)) || next_from_lanes(record);
   }
   // As a MergeCursor's, if the merge keeps keys whole.
-  [[nodiscard]] bool repeats() const { return rest_ != nullptr ? rest_->repeats() : head_ % 2 != 0; }
+  [[nodiscard]] bool repeats() const {
+    return rest_ != nullptr ? rest_->repeats() : head_ % 2 != 0;
+  }
 
-  [[nodiscard]] unsigned threads() const { return std::min(sizing_.threads, context_.plan.threads); }
+  [[nodiscard]] unsigned threads() const {
+    return std::min(sizing_.threads, context_.plan.threads);
+  }
   [[nodiscard]] std::size_t memory_bytes() const { return sizing_.memory_bytes; }
 
  private:

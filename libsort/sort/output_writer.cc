@@ -121,7 +121,8 @@ class RecordSink {
 
   // Where processes share a stream, their lines stay whole as long as each write ends with one.
   void keep_together(std::size_t size) {
-    if (!encoder_ && size > static_cast<std::size_t>(limit_ - out_) && size <= piece_bytes_) end_piece();
+    if (!encoder_ && size > static_cast<std::size_t>(limit_ - out_) && size <= piece_bytes_)
+      end_piece();
   }
 
   void append(std::string_view bytes) {
@@ -247,14 +248,16 @@ Written write_output(Context& context, SlicedMerge& merge, std::size_t memory_by
   if (encoder) to.content_checksum = encoder->start_content_checksum();
 
   const std::size_t waiting_buffers = !to.in_turn ? 0 : to.content_checksum ? 2 : 1;
-  MergeLimits limits =
-      plan.merge_limits(memory_bytes, output_thread_bytes(plan, format.codec) + sink.thread_bytes());
+  MergeLimits limits = plan.merge_limits(
+      memory_bytes, output_thread_bytes(plan, format.codec) + sink.thread_bytes());
   limits.waiting_bytes_per_weight = static_cast<double>(waiting_buffers);
   const MergeSizing& sizing = merge.split(limits, context.meter.chain);
-  const std::size_t waiting_bytes = sizing.waiting_bytes / std::max<std::size_t>(waiting_buffers, 1);
+  const std::size_t waiting_bytes =
+      sizing.waiting_bytes / std::max<std::size_t>(waiting_buffers, 1);
   to.buffer_bytes = least_buffer_bytes(plan, encoder.get()) + waiting_bytes;
   if (encoder) {
-    to.plain_buffer_bytes = encoder->preferred_piece_bytes() + (to.content_checksum ? waiting_bytes : 0);
+    to.plain_buffer_bytes =
+        encoder->preferred_piece_bytes() + (to.content_checksum ? waiting_bytes : 0);
   }
 
   Workspace& workspace = context.workspace(0);
@@ -266,7 +269,8 @@ Written write_output(Context& context, SlicedMerge& merge, std::size_t memory_by
   context.team.run(sizing.threads, [&](unsigned member) { write_slices(to, merge, member); });
   if (encoder) write_frame(encoder->trailer(to.pieces));
   sink.finish(context.meter.output_bytes);
-  if (encoder && !sink.is_stream()) sink.write(0, encoder->sized_header(to.pieces.plain_bytes), workspace);
+  if (encoder && !sink.is_stream())
+    sink.write(0, encoder->sized_header(to.pieces.plain_bytes), workspace);
   return {context.meter.output_bytes, sizing.threads};
 }
 

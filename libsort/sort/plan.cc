@@ -50,7 +50,8 @@ std::size_t choose_block_bytes(const Plan& plan, const Demands& demands) {
   const std::uint64_t runs =
       demands.input_bytes == 0
           ? 150
-          : std::clamp<std::uint64_t>(demands.input_bytes / asked.value_or(plan.budget_bytes / 2), 75, 600);
+          : std::clamp<std::uint64_t>(demands.input_bytes / asked.value_or(plan.budget_bytes / 2),
+                                      75, 600);
   const std::size_t blocks = demands.runs_program ? 128 : 4 * runs + 24 * plan.threads;
   const std::size_t scale = std::min(plan.budget_bytes / blocks, asked.value_or(SIZE_MAX) / 16);
   return std::clamp(std::bit_floor(scale), 32 * kKiB, 1 * kMiB);
@@ -81,8 +82,9 @@ void plan_spill_codecs(Plan& plan, const Demands& demands) {
     plan.codec_bytes = memory_of(fast);
     // The stronger one's memory is mostly set aside in vain, so it gets little unless it is needed.
     const std::size_t strong_bytes = memory_of(strong);
-    const bool is_needed = demands.input_bytes > plan.budget_bytes / 4 &&
-                           demands.input_bytes > free_space_bytes(store.directories).value_or(UINT64_MAX) / 10 * 9;
+    const bool is_needed =
+        demands.input_bytes > plan.budget_bytes / 4 &&
+        demands.input_bytes > free_space_bytes(store.directories).value_or(UINT64_MAX) / 10 * 9;
     const std::size_t share = is_needed ? 3 : demands.input_bytes == 0 ? 8 : 32;
     if (plan.threads * strong_bytes <= plan.budget_bytes / share) {
       store.strong_codec_id = strong.id;
@@ -101,15 +103,16 @@ void plan_store(Plan& plan, const Demands& demands) {
   settings.spill_block_bytes = block_bytes;
   const bool spills_its_input = demands.adders == 0 && demands.files_to_merge == 0 &&
                                 demands.repeats == Repeats::keep && demands.limit == UINT64_MAX;
-  plan.store = {.directories = settings.temp_directories,
-                .block_bytes = block_bytes,
-                .write_behind_blocks =
-                    settings.io_depth * std::max<std::size_t>(direct_buffer_bytes(plan) / block_bytes, 1),
-                .slab_bytes = std::min(plan.budget_bytes / 128, 4 * kMiB),
-                .expected_bytes = spills_its_input ? demands.input_bytes : 0,
-                .is_always_direct = settings.direct_spills,
-                .may_bypass_cache = settings.may_bypass_cache,
-.free_memory_bytes = demands.cache_room_bytes};
+  plan.store = {
+      .directories = settings.temp_directories,
+      .block_bytes = block_bytes,
+      .write_behind_blocks =
+          settings.io_depth * std::max<std::size_t>(direct_buffer_bytes(plan) / block_bytes, 1),
+      .slab_bytes = std::min(plan.budget_bytes / 128, 4 * kMiB),
+      .expected_bytes = spills_its_input ? demands.input_bytes : 0,
+      .is_always_direct = settings.direct_spills,
+      .may_bypass_cache = settings.may_bypass_cache,
+      .free_memory_bytes = demands.cache_room_bytes};
   plan_spill_codecs(plan, demands);
 }
 
@@ -203,8 +206,7 @@ std::size_t beside_ring_bytes(const Plan& plan) {
   const std::size_t chunk_bytes =
       collector.chunk_bytes + (adds ? collector.stage.max_records * sizeof(std::uint32_t) : 0);
   const std::size_t per_thread = Stage::memory_bytes(collector.stage) + 2 * chunk_bytes +
-                                 plan.writer_bytes() + plan.codec_bytes +
-                                 kThreadBytes;
+                                 plan.writer_bytes() + plan.codec_bytes + kThreadBytes;
   return collecting_threads(plan) * per_thread + (adds ? 0 : plan.reader_bytes(plan.pieces)) +
          collector.long_record_bytes + plan.decoding_bytes + plan.standing_bytes() +
          plan.direct_read_depth * plan.pieces.buffer_bytes();
@@ -300,8 +302,8 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
 
   // A pipe or a compressed file cannot be cut into ranges, so one thread merges them.
   const unsigned threads = demands.files_to_merge > 0 && demands.input_bytes == 0 ? 1
-                           : settings.threads         ? *settings.threads
-                                                      : machine.cores();
+                           : settings.threads ? *settings.threads
+                                              : machine.cores();
   plan.threads =
       static_cast<unsigned>(std::min<std::size_t>(threads, most_threads(plan.budget_bytes)));
   plan_store(plan, demands);

@@ -62,7 +62,7 @@ struct Plan {
   std::size_t decoder_bytes = 0;   // For one input's decoder.
   std::size_t decoding_bytes = 0;  // For all that decode at once, with their buffers.
   std::size_t codec_bytes = 0;     // For one thread's spill codecs.
-  std::size_t top_bytes = 0;   // For the best records so far, under a limit.
+  std::size_t top_bytes = 0;       // For the best records so far, under a limit.
   std::size_t output_step_bytes = 0;
   std::size_t spare_descriptors = 0;  // For inputs.
 
@@ -80,7 +80,8 @@ struct Plan {
   [[nodiscard]] std::size_t beside_merge_bytes() const {
     return standing_bytes() + threads * (codec_bytes + kThreadBytes);
   }
-  [[nodiscard]] MergeLimits merge_limits(std::size_t memory_bytes, std::size_t consumer_bytes) const {
+  [[nodiscard]] MergeLimits merge_limits(std::size_t memory_bytes,
+                                         std::size_t consumer_bytes) const {
     return {memory_bytes, threads, store.block_bytes, consumer_bytes};
   }
   [[nodiscard]] PassRules pass_rules(bool is_stable) const {

@@ -57,7 +57,8 @@ void RunMaker::copy_slice(MergeCursor& cursor, RunWriter& writer, bool reports_p
 
 std::unique_ptr<Run> RunMaker::finish() {
   std::vector<Segment> segments;
-  for (const auto& [slice, part] : parts_) segments.insert(segments.end(), part.begin(), part.end());
+  for (const auto& [slice, part] : parts_)
+    segments.insert(segments.end(), part.begin(), part.end());
   auto run = std::make_unique<Run>(merge_.rules().schema, context_.store, std::move(segments));
   context_.meter.spilled_records += run->extent().records;
   context_.meter.chain.end_step();

@@ -33,7 +33,8 @@ class RunWriter {
         mismatch(record.data(), previous_.data(), 0, std::min(record.size(), previous_size_));
     until_restart_ -= static_cast<std::ptrdiff_t>(record.size() - shared) + kRestartRecordCost;
     if (until_restart_ < 0) [[unlikely]] {
-      until_restart_ = kRestartInterval + 16 * static_cast<std::ptrdiff_t>(std::exchange(shared, 0));
+      until_restart_ =
+          kRestartInterval + 16 * static_cast<std::ptrdiff_t>(std::exchange(shared, 0));
     }
     previous_size_ = std::min(record.size(), kMaxSharedBytes);
     copy_with_slack(previous_.data(), record.data(), previous_size_);

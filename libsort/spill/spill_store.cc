@@ -47,7 +47,8 @@ SpillFile& SpillStore::add_file(std::size_t directory) {
   file.number_ = number;
   file.directory_ = directory;
   file.is_kept_ = static_cast<bool>(open_kept_);
-  if (!options_.directories[directory].empty()) file.file_.on_full_disk([this] { return full_disk_remedy(); });
+  if (!options_.directories[directory].empty())
+    file.file_.on_full_disk([this] { return full_disk_remedy(); });
   return file;
 }
 
@@ -167,7 +168,8 @@ std::pair<std::uint8_t, std::size_t> SpillStore::compress(char* bytes, std::size
     BlockCodec& compressor = *codec(id, workspace);
     Pages& stored = workspace.scratch;
     stored.resize(std::max(stored.size(), compressor.max_stored_bytes(options_.block_bytes)));
-    stored_bytes = std::min(compressor.compress({bytes, size}, {stored.data(), stored.size()}), size);
+    stored_bytes =
+        std::min(compressor.compress({bytes, size}, {stored.data(), stored.size()}), size);
     if (stored_bytes < size) {
       std::memcpy(bytes, stored.data(), stored_bytes);
       meter_.storage.compressed_spill_bytes += size;
@@ -216,7 +218,8 @@ void SpillStore::choose() {
   }
   SpillObservation seen = *seen_;
   seen.temp_bytes = meter_.temp_bytes();
-  if (options_.expected_bytes > 0) seen.bytes_to_come = minus(options_.expected_bytes, plain_bytes_);
+  if (options_.expected_bytes > 0)
+    seen.bytes_to_come = minus(options_.expected_bytes, plain_bytes_);
   // A sample is long beside the write queue, which hides a slow disk until it is full.
   const std::uint64_t queue_bytes = options_.write_behind_blocks * options_.block_bytes;
   if (sample_.plain_bytes >= std::max(8 * queue_bytes, 16 * kMiB)) {
@@ -228,7 +231,8 @@ void SpillStore::choose() {
   if (options_.codec_id != 0) return;
   const std::array ids = {std::uint8_t{0}, options_.fast_codec_id, options_.strong_codec_id};
   codec_id_ = ids.at(static_cast<std::size_t>(choice_.compression));
-  if (codec_id_ != 0) meter_.storage.compression_cause = choice_.is_short_of_space ? "space" : "speed";
+  if (codec_id_ != 0)
+    meter_.storage.compression_cause = choice_.is_short_of_space ? "space" : "speed";
 }
 
 void SpillStore::submit() {

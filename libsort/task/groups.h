@@ -25,7 +25,8 @@ class MergedRecords {
 class Groups final : private Values {
  public:
   // Borrows all. Without `grouping`, a group is the keys that sort equal.
-  Groups(MergedRecords records, const PairLayout& layout, const Order* grouping, Reporter& reporter);
+  Groups(MergedRecords records, const PairLayout& layout, const Order* grouping,
+         Reporter& reporter);
 
   [[nodiscard]] bool at_end() const { return at_end_; }
   // Of the next group.

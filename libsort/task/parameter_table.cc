@@ -370,7 +370,8 @@ constexpr Parameter kEngineInTasks[] = {
      .help = "Most runs on disk in one merge. Memory may lower it."},
     {.name = "mapreduce.map.output.compress",
      .default_value = "false",
-     .help = "Compress the map output, and spills. Unset or auto, spills alone are compressed once the disk is too slow or too small."},
+     .help = "Compress the map output, and spills. Unset or auto, spills alone are compressed once "
+             "the disk is too slow or too small."},
     {.name = "mapreduce.map.output.compress.codec",
      .default_value = "deflate",
      .help = "The codec for that. A reduce task that is not told finds it out."},

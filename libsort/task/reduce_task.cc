@@ -56,7 +56,8 @@ void add_shuffle_counters(Reporter& reporter) {
   }
 }
 
-void reduce_all(Groups& groups, Reducer& reducer, Output& output, std::uint64_t records, Reporter& reporter) {
+void reduce_all(Groups& groups, Reducer& reducer, Output& output, std::uint64_t records,
+                Reporter& reporter) {
   const double share_per_record = (1 - kShuffleShare) / static_cast<double>(records + 1);
   while (!groups.at_end()) {
     groups.reduce_one(reducer, output);

@@ -33,7 +33,7 @@ class RepeatTable {
 
   const std::unique_ptr<Reducer> combiner_;
   Output& output_;
-  RepeatCache cache_;  // A pair's note is its count.
+  RepeatCache cache_;                                  // A pair's note is its count.
   std::array<Pair, RepeatCache::kGroup + 1> pairs_{};  // The last is slack.
   std::array<std::string_view, RepeatCache::kGroup> waiting_;
   std::size_t waiting_count_ = 0;

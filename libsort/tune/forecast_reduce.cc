@@ -38,14 +38,16 @@ class ShuffleRehearsal {
       write_run(records);
     }
     if (plan_.merges_on_disk(on_disk_.size())) {
-      const std::vector<std::size_t> runs = lightest_runs(run_loads(), plan_.factor, plan_.merge_limits());
+      const std::vector<std::size_t> runs =
+          lightest_runs(run_loads(), plan_.factor, plan_.merge_limits());
       write_run(merge("disk", {}, take_numbered(on_disk_, runs)));
     }
   }
 
   ReduceForecast finish() && {
     while (const auto step = plan_.next_step(held_loads(), run_loads())) {
-      write_run(merge(step->trigger, take_numbered(held_, step->held), take_numbered(on_disk_, step->runs)));
+      write_run(merge(step->trigger, take_numbered(held_, step->held),
+                      take_numbered(on_disk_, step->runs)));
     }
     result_.shuffle.kept_memory_bytes = memory_bytes(sum(held_));
     merge("final", held_, on_disk_);
@@ -57,7 +59,8 @@ class ShuffleRehearsal {
     std::vector<HeldLoad> loads;
     loads.reserve(held_.size());
     for (const double records : held_) {
-      loads.push_back({load_of_batch({whole(records), whole(records * record_bytes_)}), memory_bytes(records)});
+      loads.push_back(
+          {load_of_batch({whole(records), whole(records * record_bytes_)}), memory_bytes(records)});
     }
     return loads;
   }
@@ -65,7 +68,8 @@ class ShuffleRehearsal {
   [[nodiscard]] std::vector<MergeLoad> run_loads() const {
     std::vector<MergeLoad> loads;
     loads.reserve(on_disk_.size());
-    for (const double records : on_disk_) loads.push_back(forecast_run_load(plan_.engine, profile_, records));
+    for (const double records : on_disk_)
+      loads.push_back(forecast_run_load(plan_.engine, profile_, records));
     return loads;
   }
 

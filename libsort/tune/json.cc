@@ -26,7 +26,8 @@ Stats parse_stats(const Json& json) {
               .peak_temp_bytes = json.at("peak_temp_bytes")};
   for (const auto& [name, value] : json.at("counters").items()) stats.counters[name] = value;
   for (const auto& [name, phase] : json.at("phases").items()) {
-    stats.phases.push_back({name, phase.at("seconds"), phase.at("cpu_seconds"), phase.at("chain_seconds")});
+    stats.phases.push_back(
+        {name, phase.at("seconds"), phase.at("cpu_seconds"), phase.at("chain_seconds")});
   }
   for (const Json& spill : json.at("spills")) {
     const auto trigger = std::find(kTriggerNames.begin(), kTriggerNames.end(),

@@ -85,7 +85,9 @@ Json sort_json(Stats stats, double seconds) {
   }
   Json phases = Json::object();
   for (const PhaseStats& phase : stats.phases) {
-    phases[phase.name] = {{"seconds", phase.seconds}, {"cpu_seconds", phase.cpu_seconds}, {"chain_seconds", phase.chain_seconds}};
+    phases[phase.name] = {{"seconds", phase.seconds},
+                          {"cpu_seconds", phase.cpu_seconds},
+                          {"chain_seconds", phase.chain_seconds}};
   }
   Json json = {{"version", kStatsVersion},
                {"seconds", seconds},

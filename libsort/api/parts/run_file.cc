@@ -36,7 +36,8 @@ class detail::RunWriterState {
         workspace_(store_.make_workspace()),
         writer_(rules_.schema(), store_, workspace_) {
     require(output_.start() == 0U, "a run must be written to a regular file");
-    if (const std::uint8_t id = store_.options().codec_id) store_.codec(id, workspace_);  // Checks the level.
+    if (const std::uint8_t id = store_.options().codec_id)
+      store_.codec(id, workspace_);  // Checks the level.
     store_.keep_files([this](std::size_t /*number*/) {
       return File::borrow(output_.file().fd(), output_.file().name());
     });

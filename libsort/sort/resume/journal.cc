@@ -19,10 +19,12 @@ void go_back_to_an_end(std::vector<SavedRun>& runs) {
 }
 
 // Drops the first run that is damaged and all after it, and returns the cause.
-std::optional<std::string> drop_damaged(std::vector<SavedRun>& runs, SpillStore& store, Workspace& workspace) {
+std::optional<std::string> drop_damaged(std::vector<SavedRun>& runs, SpillStore& store,
+                                        Workspace& workspace) {
   for (auto run = runs.begin(); run != runs.end(); ++run) {
     try {
-      for (const SavedSegment& saved : run->segments) verify_segment(store, saved.segment, workspace);
+      for (const SavedSegment& saved : run->segments)
+        verify_segment(store, saved.segment, workspace);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::corrupt) throw;
       runs.erase(run, runs.end());

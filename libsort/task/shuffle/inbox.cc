@@ -131,7 +131,8 @@ std::optional<MergeInputs> Inbox::await_merge() {
     }
     if (is_stalled()) return take_held("stall");
     if (plan_.merges_on_disk(arrived_.on_disk.size())) {
-      return arrived_.take("disk", {}, lightest_runs(arrived_.run_loads(), plan_.factor, plan_.merge_limits()));
+      return arrived_.take("disk", {},
+                           lightest_runs(arrived_.run_loads(), plan_.factor, plan_.merge_limits()));
     }
     if (copiers_ == 0) return std::nullopt;
   }

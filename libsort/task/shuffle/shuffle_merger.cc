@@ -40,12 +40,14 @@ DiskOutput ShuffleMerger::merge(MergeInputs inputs, Rewriter* combiner) {
 }
 
 MergeAhead& ShuffleMerger::start_last_merge(MergeInputs rest) {
-  std::ranges::sort(rest.held, {}, &HeldOutput::map);  // So that the order of arrival does not count.
+  std::ranges::sort(rest.held, {},
+                    &HeldOutput::map);  // So that the order of arrival does not count.
   for (;;) {
     std::vector<HeldLoad> held;
     held.reserve(rest.held.size());
     for (const HeldOutput& output : rest.held) {
-      held.push_back({load_of_batch(output.records.batch().extent()), output.records.memory_bytes()});
+      held.push_back(
+          {load_of_batch(output.records.batch().extent()), output.records.memory_bytes()});
     }
     const std::optional<ShuffleStep> step = plan_.next_step(held, rest.run_loads());
     if (!step) break;

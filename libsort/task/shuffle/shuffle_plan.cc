@@ -19,10 +19,11 @@ std::uint64_t share(std::uint64_t bytes, const JobConf& conf, std::string_view k
 
 std::optional<ShuffleStep> ShufflePlan::next_step(std::span<const HeldLoad> held,
                                                   std::span<const MergeLoad> runs) const {
-  const MergePlan plan =
-      plan_merge(held, runs, merge_limits(), {.most_inputs = factor, .most_held_bytes = kept_bytes});
+  const MergePlan plan = plan_merge(held, runs, merge_limits(),
+                                    {.most_inputs = factor, .most_held_bytes = kept_bytes});
   if (!plan.evicted.empty()) {
-    return ShuffleStep{plan.evicted_with.empty() ? "evict" : "pass", plan.evicted, plan.evicted_with};
+    return ShuffleStep{plan.evicted_with.empty() ? "evict" : "pass", plan.evicted,
+                       plan.evicted_with};
   }
   if (plan.steps.size() > 1) return ShuffleStep{"pass", {}, plan.steps[0]};
   return std::nullopt;

@@ -19,7 +19,8 @@ std::vector<std::uint32_t> sift(RepeatCache& seen, const std::vector<std::string
   }
   const std::string text = as_lines(records) + std::string(kSlackBytes, 'a');
   std::vector<std::uint32_t> fresh(records.size());
-  fresh.resize(sift_repeats(seen, {text.data(), bounds.data(), 1}, records.size(), fresh.data(), counts));
+  fresh.resize(
+      sift_repeats(seen, {text.data(), bounds.data(), 1}, records.size(), fresh.data(), counts));
   return fresh;
 }
 

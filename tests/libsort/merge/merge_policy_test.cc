@@ -37,7 +37,8 @@ TEST(MergePolicy, EveryRunIsMergedOnceAndNoMergeExceedsItsLimits) {
     const PassRules rules{.most_inputs = one_of<std::size_t>(random, {2, 10, SIZE_MAX}),
                           .is_stable = random() % 2 == 0};
     std::vector<MergeLoad> runs(between(random, 2, 400));
-    for (MergeLoad& run : runs) run = run_of(between(random, 1, 100'000) * kKiB, limits.block_bytes);
+    for (MergeLoad& run : runs)
+      run = run_of(between(random, 1, 100'000) * kKiB, limits.block_bytes);
 
     std::vector<int> uses(runs.size());
     for (const parts::MergeStep& step : plan_merge({}, runs, limits, rules).steps) {
@@ -59,7 +60,8 @@ TEST(MergePolicy, EveryRunIsMergedOnceAndNoMergeExceedsItsLimits) {
 
 TEST(MergePolicy, TheSmallestHeldInputsGoToDisk) {
   std::vector<HeldLoad> held;
-  for (const std::uint64_t bytes : {30, 10, 50, 20}) held.push_back({load_of_batch({1, bytes}), bytes});
+  for (const std::uint64_t bytes : {30, 10, 50, 20})
+    held.push_back({load_of_batch({1, bytes}), bytes});
   EXPECT_THAT(plan_merge(held, {}, {.memory_bytes = kMiB}, {.most_held_bytes = 85}).evicted,
               testing::UnorderedElementsAre(1, 3));
 }

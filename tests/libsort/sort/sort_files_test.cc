@@ -127,7 +127,8 @@ TEST_F(SortFiles, EveryModeIsRightWhateverOrderTransfersCompleteIn) {
   }
 }
 
-class SortFilesWithCacheRoom : public SortFiles, public testing::WithParamInterface<std::uint64_t> {};
+class SortFilesWithCacheRoom : public SortFiles,
+                               public testing::WithParamInterface<std::uint64_t> {};
 INSTANTIATE_TEST_SUITE_P(, SortFilesWithCacheRoom, testing::Values(0, UINT64_MAX));
 
 TEST_P(SortFilesWithCacheRoom, AnyFailedTransferIsReportedAndLeavesTheOldOutputAndNoOtherFile) {

@@ -53,7 +53,8 @@ class Store : public testing::Test {
 
 TEST_F(Store, FilesThatFitInFreeMemoryGoThroughTheCache) {
   const StorageStats storage = sort().storage;
-  EXPECT_EQ(storage.direct_input_bytes + storage.direct_spill_bytes + storage.direct_output_bytes, 0);
+  EXPECT_EQ(storage.direct_input_bytes + storage.direct_spill_bytes + storage.direct_output_bytes,
+            0);
   EXPECT_EQ(storage.compressed_spill_bytes, 0);
 }
 
