@@ -1,6 +1,5 @@
 #include "libsort/io/direct_output.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,7 +9,7 @@
 namespace spillway {
 
 void DirectOutput::write(std::uint64_t offset, std::string_view bytes) {
-  preallocate(offset + bytes.size());
+  space_.reach(offset + bytes.size());
   const std::size_t block_bytes = pool_.block_bytes();
   while (!bytes.empty()) {
     const std::string_view piece = bytes.substr(0, block_bytes - offset % block_bytes);
@@ -39,19 +38,6 @@ BlockPool::Block DirectOutput::add_to_partial(std::uint64_t offset, std::string_
   lock.lock();
   if ((block.filled_bytes += bytes.size()) < pool_.block_bytes()) return nullptr;
   return std::move(partial_.extract(place).mapped().memory);
-}
-
-// Writes into allocated space do not queue at the file's lock. It grows in steps, since the runs
-// give their space back only as the output needs it. Any failure is left for the writes to find.
-void DirectOutput::preallocate(std::uint64_t end) {
-  if (end <= allocated_to_) return;
-  const std::lock_guard lock(allocation_mutex_);
-  const std::uint64_t begin = allocated_to_;
-  if (end <= begin) return;
-  end += std::clamp<std::uint64_t>(end / 16, 8 * kMiB, 256 * kMiB);
-  std::ignore =
-      fallocate(file_.fd(), 0, static_cast<off_t>(begin), static_cast<off_t>(end - begin));
-  allocated_to_ = end;
 }
 
 void DirectOutput::finish(std::uint64_t size) {

@@ -6,6 +6,7 @@
 
 #include <map>
 
+#include "libsort/io/preallocator.h"
 #include "libsort/io/write_queue.h"
 
 namespace spillway {
@@ -32,14 +33,12 @@ class DirectOutput {
   };
 
   BlockPool::Block add_to_partial(std::uint64_t offset, std::string_view bytes);
-  void preallocate(std::uint64_t end);
 
   const File& file_;
   BlockPool& pool_;
   std::mutex partial_mutex_;
   std::map<std::uint64_t, PartialBlock> partial_;  // By offset.
-  std::mutex allocation_mutex_;
-  std::atomic<std::uint64_t> allocated_to_ = 0;
+  Preallocator space_{file_};
   WriteQueue writes_;
 };
 
