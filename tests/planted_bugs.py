@@ -46,14 +46,15 @@ BUGS = {
     "ifile-checksum-skipped": Bug(
         "hadoop/ifile.cc", " || from_big_endian(bytes) != crc_", "", "hadoop_test"),
     "short-transfer-accepted": Bug(
-        "io/io.cc", "pending_ = rest_.size > 0;", "pending_ = false;", "faults_test",
+        "io/io.cc", "return rest_.size > 0;", "return false;", "faults_test",
         "Simulation.*"),
     "last-write-unchecked": Bug(
         "io/write_behind.h", "slot.transfer.wait();", "slot.transfer.settle();", "faults_test",
         "*/write"),
     "output-not-synced": Bug(
-        "io/output_file.cc", "  if (options_.sync) file_.sync();\n  // Closing", "  // Closing",
-        "faults_test", "Simulation.*"),
+        "io/output_file.cc",
+        "  if (options_.sync) file_.sync();\n  if (method_ == Method::straight)",
+        "  if (method_ == Method::straight)", "faults_test", "Simulation.*"),
     "run-listed-before-synced": Bug(
         "sort/resume/journal.cc", "file->file().sync();", "std::ignore = file;", "faults_test",
         "Simulation.*"),
