@@ -1,11 +1,12 @@
 spillway_test(parts_test
   SOURCES base/base_test.cc buffer/batch_sorter_test.cc buffer/ring_test.cc
-          buffer/seen_records_test.cc spill/manifest_test.cc spill/run_test.cc spill/store_policy_test.cc
-          merge/merge_policy_test.cc keys/fields_test.cc
-          keys/keys_test.cc
+          buffer/seen_records_test.cc keys/fields_test.cc keys/keys_test.cc
+          merge/merge_policy_test.cc spill/manifest_test.cc spill/run_test.cc
+          spill/store_policy_test.cc
   LIBRARIES spillway::sort)
 spillway_test(engine_test THREADED
-  SOURCES buffer/threshold_test.cc sort/sort_files_test.cc spill/store_test.cc
+  SOURCES buffer/threshold_test.cc io/mapped_output_test.cc sort/sort_files_test.cc
+          spill/store_test.cc
   LIBRARIES spillway::sort)
 # Tests of the public headers link the shared libraries, which shows that those export enough.
 spillway_test(api_test THREADED

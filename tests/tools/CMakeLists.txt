@@ -9,7 +9,7 @@ add_dependencies(files_test spillway)
 spillway_test(sort_test
   SOURCES gnu_test.cc harsh_test.cc input_test.cc output_test.cc resume_test.cc sort_test.cc
           table_test.cc
-  LIBRARIES spillway::codecs nlohmann_json::nlohmann_json)
+  LIBRARIES spillway::sort nlohmann_json::nlohmann_json)
 add_dependencies(sort_test spillway)
 
 spillway_test(task_commands_test

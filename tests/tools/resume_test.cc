@@ -1,6 +1,7 @@
 // spillway sort --resume.
 #include <csignal>
 
+#include "tests/support/manifests.h"
 #include "tests/tools/sort_fixture.h"
 
 namespace spillway::test {
@@ -68,6 +69,29 @@ TEST_F(Resume, GivesWhatAnUnbrokenSortDoesInEveryMode) {
                    R"( "$@"; resume "$@"; spillway sort "$@" | cmp - out; test ! -e state)"));
     EXPECT_GT(resumed_runs(), 0U);
   }
+}
+
+// Version 0.1.0 left the golden directory. No program can give an input the times that it had then,
+// so they are taken from a manifest of today.
+TEST_F(Resume, GoesOnFromADirectoryOfVersion1) {
+  const std::string sort =
+      "spillway sort -k2,2n --parallel=1 -D io.sort.mb=1 -D io.sort.spill.percent=0.05 "
+      "--resume state --stats ../stats lines ";
+  ok("seq 5000 | rev | nl >lines; ! " + sort + ">/dev/full");
+  const WholeManifest today = decode_manifest(scratch_.read("state/spillway-manifest"));
+  ok("cp " + shell_quote(source_path("tests/libsort/golden/resume-v1").string()) + "/* state");
+  WholeManifest released = decode_manifest(scratch_.read("state/spillway-manifest"));
+  for (Fact& fact : released.facts) {
+    if (!fact.name.ends_with("time of 'lines'")) continue;
+    fact = *std::ranges::find(today.facts, fact.name, &Fact::name);
+  }
+  scratch_.write("state/spillway-manifest", encode_manifest(released));
+
+  const Outcome outcome = run(sort + "| cmp - <(sort -k2,2n lines)");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_GT(released.manifest.runs.size(), 2U);
+  EXPECT_EQ(resumed_runs(), released.manifest.runs.size());
 }
 
 // Their facts fill a manifest that is larger than the budget.

@@ -129,7 +129,7 @@ TEST_F(RunTest, SlicesShareOutEveryRecordAndReadEachBlockOnce) {
     }
     ASSERT_TRUE(found == all);
     // Only the blocks of a key that is too large for a slice may be read again.
-    if (seed % 2 == 0 && all.back().size() < 20) {
+    if (!keeps_keys_whole) {
       EXPECT_LE(meter_.temp_bytes_read - read_before, stored_bytes);
     }
   }
