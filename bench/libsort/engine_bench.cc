@@ -4,6 +4,7 @@
 #include <spillway/codec.h>
 
 #include "libsort/buffer/stage.h"
+#include "libsort/io/temp_directories.h"
 #include "libsort/keys/line_order.h"
 #include "libsort/keys/locale.h"
 #include "libsort/merge/run.h"
