@@ -46,7 +46,7 @@ BUGS = {
     "ifile-checksum-skipped": Bug(
         "hadoop/ifile.cc", " || from_big_endian(bytes) != crc_", "", "hadoop_test"),
     "short-transfer-accepted": Bug(
-        "io/io.cc", "return rest_.size > 0;", "return false;", "faults_test",
+        "io/io.cc", "return rest_.size > 0 &&", "return false &&", "faults_test",
         "Simulation.*"),
     "last-write-unchecked": Bug(
         "io/write_behind.h", "slot.transfer.wait();", "slot.transfer.settle();", "faults_test",

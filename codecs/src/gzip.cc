@@ -139,7 +139,15 @@ class GzipFormat final : public DeflateFormat {
   }
 };
 
-bool has_magic(std::string_view head) { return head.starts_with(magic) && !is_bgzf(head); }
+// Other data can begin with the same three bytes. It is taken for such if neither the extra flags
+// nor the system have a value that RFC 1952 defines.
+bool has_magic(std::string_view head) {
+  if (!head.starts_with(magic) || is_bgzf(head)) return false;
+  if (head.size() < bare_header.size()) return true;
+  const auto extra_flags = static_cast<unsigned char>(head[8]);
+  const auto system = static_cast<unsigned char>(head[9]);
+  return extra_flags == 0 || extra_flags == 2 || extra_flags == 4 || system <= 13 || system == 255;
+}
 
 constexpr CodecFactories factories{.block_codec = make<DeflateBlocks>,
                                    .decoder = make_gzip_decoder,

@@ -15,10 +15,17 @@ ChangeCheck::ChangeCheck(const File& file) : file_(file) {
   tail_ = read_tail();
 }
 
+// It reads whole pages, since the file may be open for direct I/O.
 ChangeCheck::Tail ChangeCheck::read_tail() const {
   Tail tail{};
   const std::size_t size = std::min<std::uint64_t>(tail.size(), size_bytes_);
-  read_fully(plain_queue(), file_, {tail.data(), size}, size_bytes_ - size);
+  const std::uint64_t start = size_bytes_ - size;
+  const std::size_t lead = start % kDirectAlignment;
+  alignas(kDirectAlignment) std::array<char, 2 * kDirectAlignment> pages{};
+  Transfer transfer(plain_queue());
+  transfer.start_read(file_, pages, start - lead, lead + size);
+  transfer.wait();
+  std::copy_n(pages.begin() + lead, size, tail.begin());
   return tail;
 }
 

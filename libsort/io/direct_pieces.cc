@@ -83,7 +83,7 @@ void DirectPieces::start_read(Pages buffer, std::size_t size) {
   read.buffer.resize(layout_.buffer_bytes());
   read.size = size;
   read.transfer.start_read(file_, {read.buffer.data() + layout_.headroom_bytes, size},
-                           requested_to_);
+                           requested_to_, minus(change_check_.size_bytes(), requested_to_));
   requested_to_ += size;
 }
 

@@ -18,7 +18,7 @@ bool TransferState::advance(std::int64_t result) noexcept {
     rest_.data += result;
     rest_.size -= result;
     if (rest_.offset != kStreamOffset) rest_.offset += result;
-    return rest_.size > 0;
+    return rest_.size > 0 && moved_bytes_ < enough_bytes_;
   }
   if (result == -EAGAIN) {  // Another process has made a shared pipe non-blocking.
     pollfd readiness{.fd = rest_.fd, .events = static_cast<short>(rest_.writes ? POLLOUT : POLLIN)};
@@ -37,19 +37,20 @@ void TransferState::throw_if_failed() const {
   throw file_->failure(action, error_number_);
 }
 
-void Transfer::start_read(const File& file, std::span<char> into, std::uint64_t offset) {
-  start(file, {false, file.fd(), into.data(), into.size(), offset, this});
+void Transfer::start_read(const File& file, std::span<char> into, std::uint64_t offset,
+                          std::size_t enough_bytes) {
+  start({file, {false, file.fd(), into.data(), into.size(), offset, this}, enough_bytes});
 }
 
 void Transfer::start_write(const File& file, std::string_view bytes, std::uint64_t offset) {
-  start(file, {true, file.fd(), const_cast<char*>(bytes.data()), bytes.size(), offset, this});
+  start({file, {true, file.fd(), const_cast<char*>(bytes.data()), bytes.size(), offset, this}});
 }
 
-void Transfer::start(const File& file, const IoQueue::Request& request) {
+void Transfer::start(const TransferState& state) {
   assert(!pending_);
-  state_ = {file, request};
-  if (request.size == 0) return;
-  queue_.submit(request);
+  state_ = state;
+  if (state.rest().size == 0) return;
+  queue_.submit(state.rest());
   pending_ = true;
 }
 

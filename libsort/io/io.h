@@ -35,7 +35,9 @@ IoQueue::Completion perform(const IoQueue::Request& request) noexcept;
 class TransferState {
  public:
   TransferState() = default;
-  TransferState(const File& file, const IoQueue::Request& request) : file_(&file), rest_(request) {}
+  TransferState(const File& file, const IoQueue::Request& request,
+                std::size_t enough_bytes = SIZE_MAX)
+      : file_(&file), rest_(request), enough_bytes_(enough_bytes) {}
 
   // What has not been moved yet.
   [[nodiscard]] const IoQueue::Request& rest() const { return rest_; }
@@ -50,6 +52,7 @@ class TransferState {
  private:
   const File* file_ = nullptr;
   IoQueue::Request rest_;
+  std::size_t enough_bytes_ = SIZE_MAX;
   std::size_t moved_bytes_ = 0;
   int error_number_ = 0;
 };
@@ -63,7 +66,10 @@ class Transfer {
   Transfer& operator=(const Transfer&) = delete;
   ~Transfer() { settle(); }
 
-  void start_read(const File& file, std::span<char> into, std::uint64_t offset);
+  // A short read is not continued once it has `enough_bytes`. A direct read of a file's end needs
+  // that, since it cannot go on from an offset that is not aligned.
+  void start_read(const File& file, std::span<char> into, std::uint64_t offset,
+                  std::size_t enough_bytes = SIZE_MAX);
   void start_write(const File& file, std::string_view bytes, std::uint64_t offset);
 
   // Returns the bytes moved, which fall short only when a read meets the end of the file.
@@ -72,7 +78,7 @@ class Transfer {
   void settle() noexcept;
 
  private:
-  void start(const File& file, const IoQueue::Request& request);
+  void start(const TransferState& state);
   void complete(std::int64_t result) noexcept;
 
   IoQueue& queue_;

@@ -62,8 +62,12 @@ class Prober {
 
 class FileMarks final : public Marks {
  public:
-  FileMarks(Prober prober, const Order& order, std::uint64_t first, std::uint64_t stride)
-      : prober_(std::move(prober)), order_(order), offset_(first), stride_(stride) {}
+  FileMarks(const SeekableInput::Opened& opened, const Schema& schema, const RecordFraming& framing,
+            std::uint64_t first, std::uint64_t stride)
+      : prober_(*queue_, opened, schema, framing),
+        order_(schema.order),
+        offset_(first),
+        stride_(stride) {}
 
   // A key that is out of order repeats the one before it.
   std::optional<Mark> next(Workspace& /*workspace*/) override {
@@ -75,6 +79,8 @@ class FileMarks final : public Marks {
   }
 
  private:
+  // Any thread may ask for the next mark, so this borrows no thread's queue.
+  const std::unique_ptr<IoQueue> queue_ = make_io(IoBackend::sync)->open_queue();
   Prober prober_;
   const Order& order_;
   std::uint64_t offset_;
@@ -151,8 +157,7 @@ MergeLoad SeekableInput::load() const {
 
 std::unique_ptr<Marks> SeekableInput::marks(std::uint64_t first, std::uint64_t stride) const {
   opened_ = std::make_unique<Opened>(open_());
-  return std::make_unique<FileMarks>(Prober(plain_queue(), *opened_, schema_, framing_),
-                                     schema_.order, first, stride);
+  return std::make_unique<FileMarks>(*opened_, schema_, framing_, first, stride);
 }
 
 std::unique_ptr<Source> SeekableInput::open(Workspace& workspace,

@@ -212,7 +212,21 @@ std::size_t beside_ring_bytes(const Plan& plan) {
          plan.direct_read_depth * plan.pieces.buffer_bytes();
 }
 
-// Gives up large chunks, and then threads, until the ring has what it was promised.
+// Frees the memory that the store holds in case it should choose to compress or to bypass the
+// cache. Returns false if there is none.
+bool give_up_a_store_choice(Plan& plan) {
+  StoreOptions& store = plan.store;
+  if (store.fast_codec_id != 0) {
+    store.fast_codec_id = store.strong_codec_id = 0;
+    plan.codec_bytes = 0;
+    return true;
+  }
+  plan.direct_read_depth = 0;
+  return std::exchange(store.may_bypass_cache, false);
+}
+
+// Gives up large chunks, then threads, and last the store's choices, until the ring has what it was
+// promised.
 std::size_t make_room_for_ring(Plan& plan) {
   const std::optional<std::size_t> asked = plan.settings.buffer_bytes;
   const std::size_t budget = plan.budget_bytes;
@@ -233,7 +247,7 @@ std::size_t make_room_for_ring(Plan& plan) {
       --plan.threads;
     } else if (!asked && left >= budget / 8) {
       return left;
-    } else {
+    } else if (!give_up_a_store_choice(plan)) {
       const std::string memory =
           "a memory budget (-S) of " + in_mebibytes(*plan.settings.memory_bytes);
       throw Error(ErrorCode::invalid_argument,

@@ -142,14 +142,17 @@ TEST_F(SortCommand, SyncsOnlyWhenItReplacesAnInputOrIsAskedTo) {
 
 TEST_F(SortCommand, UsesIoUringAndDoesWithoutWhereItIsForbidden) {
   SPILLWAY_NEEDS(has_program("strace"), "strace");
-  const std::string sort = " spillway sort $spill --stats stats -o out big; cmp out sorted; ";
+  const std::string sort =
+      " spillway sort $spill -D spillway.spill.direct=true --stats stats -o out big; cmp out "
+      "sorted; ";
   ok("traced -e inject=io_uring_setup:error=EPERM" + sort);
   EXPECT_EQ(stats()["io"], "sync");
   ok("traced -e io_uring_setup spillway sort $spill --io sync --stats stats big >out; test ! -s "
      "../trace");
   EXPECT_EQ(stats()["io"], "sync");
   const std::string calls = ok("traced -e io_uring_enter" + sort + "wc -l <../trace");
-  EXPECT_EQ(stats()["io"], std::stoi(calls) > 10 ? "uring" : "sync");
+  EXPECT_GE(std::stoi(calls), stats()["storage"]["ring_submissions"]);
+  EXPECT_EQ(stats()["io"], std::stoi(calls) > 0 ? "uring" : "sync");
 }
 
 TEST_F(SortCommand, ASmallSortStartsNoThreadAndNoRing) {

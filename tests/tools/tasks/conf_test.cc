@@ -92,7 +92,7 @@ TEST_F(Conf, ABadValueNamesTheKeyItsOriginAndTheRange) {
            {"io.sort.mb=100m", "1 to 16777216"},
            {"io.sort.spill.percent=80%", "0.001 to 1"},
            {"mapred.output.compress=yes", "true or false"},
-           {"mapred.compress.map.output=1", "true or false"},
+           {"mapred.compress.map.output=1", "true, false or auto"},
            {"mapred.output.compression.type=page", "NONE, RECORD or BLOCK"},
            {"mapred.output.compression.codec=zip", "gzip"},
            {"mapred.mapoutput.key.class=org.apache.hadoop.io.IntWritabel", "IntWritable'?"},
