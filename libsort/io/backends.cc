@@ -107,7 +107,7 @@ IoQueue::Completion perform(const IoQueue::Request& request) noexcept {
 }
 
 IoQueue& plain_queue() {
-  thread_local SyncQueue queue;
+  static SyncQueue queue;
   return queue;
 }
 

@@ -50,6 +50,10 @@ void Transfer::start(const TransferState& state) {
   assert(!pending_);
   state_ = state;
   if (state.rest().size == 0) return;
+  if (&queue_ == &plain_queue()) {
+    while (state_.advance(perform(state_.rest()).result)) continue;
+    return;
+  }
   queue_.submit(state.rest());
   pending_ = true;
 }

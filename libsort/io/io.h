@@ -19,7 +19,8 @@ namespace spillway {
 
 std::unique_ptr<Io> make_io(IoBackend backend);
 
-// This thread's queue of plain system calls, for small jobs outside a sort.
+// Stands for plain system calls. A Transfer on it makes them itself and puts nothing in the queue,
+// so all threads may use it at once.
 IoQueue& plain_queue();
 
 // Whether this process may use io_uring. Finding out costs a ring.

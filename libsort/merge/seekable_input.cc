@@ -64,7 +64,7 @@ class FileMarks final : public Marks {
  public:
   FileMarks(const SeekableInput::Opened& opened, const Schema& schema, const RecordFraming& framing,
             std::uint64_t first, std::uint64_t stride)
-      : prober_(*queue_, opened, schema, framing),
+      : prober_(plain_queue(), opened, schema, framing),
         order_(schema.order),
         offset_(first),
         stride_(stride) {}
@@ -79,8 +79,6 @@ class FileMarks final : public Marks {
   }
 
  private:
-  // Any thread may ask for the next mark, so this borrows no thread's queue.
-  const std::unique_ptr<IoQueue> queue_ = make_io(IoBackend::sync)->open_queue();
   Prober prober_;
   const Order& order_;
   std::uint64_t offset_;
