@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cerrno>
-
+#include <utility>
 #include <vector>
 
 #include "libsort/base/bytes.h"

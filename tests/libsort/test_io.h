@@ -43,8 +43,7 @@ class UnrulyIo final : public Io {
       if (const int error_number = io_.before(request)) return {request.tag, -error_number};
       if (io_.shortens && random_() % 8 == 0) return {request.tag, -EINTR};
       if (io_.shortens) request.size -= random_() % request.size;
-      plain_queue().submit(request);
-      const Completion completion = plain_queue().reap();
+      const Completion completion = perform(request);
       if (!request.writes && completion.result > 0) {
         io_.after_read(request, {request.data, static_cast<std::size_t>(completion.result)});
       }
