@@ -58,6 +58,8 @@ class BlockPool {
   static constexpr unsigned kUnregistered = -1;
 
   struct Slab {
+    Slab(BlockPool& owner, Pages pages) : pool(owner), memory(std::move(pages)) {}
+
     BlockPool& pool;
     Pages memory;
     std::size_t blocks_in_use = 0;

@@ -222,7 +222,7 @@ class TableCompiler {
   }
 
   [[nodiscard]] std::string label(std::size_t field, std::size_t name) const {
-    const std::string number = "column " + std::to_string(field + 1);
+    std::string number = "column " + std::to_string(field + 1);
     if (name >= table_.names.size()) return number;
     return number + " (" + in_quotes(trim(table_.names[name])) + ")";
   }

@@ -70,8 +70,9 @@ auto plausibility(const Candidate& candidate, const TableHints& hints) {
   const auto unlike = std::ssize(body) - alike;
   // A header of one name stands over one column, whatever its cells hold.
   const bool splits = cells > 1 && (!candidate.header.rival || unlike == 0);
+  const bool is_rare_in_cells = separator && (*separator == '\t' || *separator == ';');
   return std::tuple(!is_ruled_out, has_columns, splits, -unlike,
-                    separator == '\t' || separator == ';' ? SIZE_MAX : cells);
+                    is_rare_in_cells ? SIZE_MAX : cells);
 }
 
 class LayoutFinder {

@@ -164,7 +164,8 @@ TEST_P(EveryFormat, BytesAfterAWholeStreamAreCalledTrailing) {
   for (const std::string& junk : {"\n"s, "junk"s, sample_text(500, 1)}) {
     EXPECT_THAT(error_of(ErrorCode::corrupt, [&] { decode(codec, stored + junk); }),
                 HasSubstr("at offset " + std::to_string(stored.size()) + ": trailing bytes"));
-    EXPECT_THAT(error_of(ErrorCode::corrupt, [&] { decode(codec, stored + '\0' + junk); }),
+    const std::string padded = stored + '\0';
+    EXPECT_THAT(error_of(ErrorCode::corrupt, [&] { decode(codec, padded + junk); }),
                 HasSubstr("trailing bytes"));
     EXPECT_THAT(error_of(ErrorCode::corrupt, [&] { decode(codec, junk); }),
                 testing::Not(HasSubstr("trailing")));

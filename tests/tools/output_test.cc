@@ -41,7 +41,8 @@ TEST_F(Output, TheResultIsKeptWithoutRenameOrLinks) {
   for (const std::string calls : {"/^rename", "linkat", "/^rename,linkat,fallocate,ftruncate"}) {
     for (const std::string error : {"ENOSYS", "EOPNOTSUPP", "EPERM"}) {
       SCOPED_TRACE(testing::Message() << calls << " " << error);
-      EXPECT_EQ(ok("lacking='-e inject=" + calls + ":error=" + error + R"('
+      const std::string lacking = "lacking='-e inject=" + calls + ":error=";
+      EXPECT_EQ(ok(lacking + error + R"('
         rm -rf to; mkdir to; umask 022; cp big to/old; chmod 640 to/old
         traced $lacking spillway sort big -o to/new; cmp to/new sorted
         traced $lacking spillway sort to/old -o to/old; cmp to/old sorted

@@ -75,9 +75,10 @@ TEST_F(Resume, GivesWhatAnUnbrokenSortDoesInEveryMode) {
 // so they are taken from a manifest of today.
 TEST_F(Resume, GoesOnFromADirectoryOfVersion1) {
   const std::string sort =
-      "spillway sort -k2,2n --parallel=1 -D io.sort.mb=1 -D io.sort.spill.percent=0.05 "
+      "spillway sort -k2,2n --spill-codec zstd --parallel=1 -D io.sort.mb=1 "
       "--resume state --stats ../stats lines ";
-  ok("seq 5000 | rev | nl >lines; ! " + sort + ">/dev/full");
+  // The zeros fill several runs, and compress to a small golden file.
+  ok(R"(seq 4000 | rev | sed "s/^/$(printf %01000d 0) /" >lines; ! )" + sort + ">/dev/full");
   const WholeManifest today = decode_manifest(scratch_.read("state/spillway-manifest"));
   ok("cp " + shell_quote(source_path("tests/libsort/golden/resume-v1").string()) + "/* state");
   WholeManifest released = decode_manifest(scratch_.read("state/spillway-manifest"));
