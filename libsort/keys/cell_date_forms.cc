@@ -122,10 +122,14 @@ bool starts_with_time(std::string_view text) {
   return digits >= 1 && digits <= 2 && text.substr(digits).starts_with(':');
 }
 
-// Spreadsheets put the years from 30 to 68 in the last century, and POSIX in this one.
 int full_year(int value, std::size_t digits) {
   if (digits != 2) return digits == 4 ? value : -1;
-  return value < 30 ? 2000 + value : value > 68 ? 1900 + value : -1;
+  return value + (value > 68 ? 1900 : 2000);
+}
+
+// Spreadsheets put the years from 30 to 68 in the last century, and POSIX in this one.
+bool lacks_century(WrittenDate::Number year) {
+  return year.digits == 2 && year.value >= 30 && year.value <= 68;
 }
 
 }  // namespace
@@ -159,7 +163,14 @@ std::optional<Instant> WrittenDate::read(DateOrder order) const {
   if (count == 2) return second.digits == 4 ? on(second, first.value, 1) : std::nullopt;
   if (order == DateOrder::day_first) return on(third, second.value, first.value);
   if (order == DateOrder::month_first) return on(third, first.value, second.value);
-  return third.digits == 2 ? on(first, second.value, third.value) : std::nullopt;
+  // The 30th of a month is far likelier than a short year that comes first and lacks its century.
+  if (third.digits != 2 || lacks_century(first)) return std::nullopt;
+  return on(first, second.value, third.value);
+}
+
+bool WrittenDate::is_in_either_century(DateOrder order) const {
+  if (numbers[0].digits == 4 || (count == 3 && order == DateOrder::year_first)) return false;
+  return lacks_century(numbers[count - 1]);
 }
 
 DateParser::DateParser(const Locale& locale) {

@@ -30,6 +30,8 @@ struct WrittenDate {
 
   // The order counts only if the date itself leaves it open. Nothing if there is no such day.
   [[nodiscard]] std::optional<Instant> read(DateOrder order) const;
+  // Whether programs disagree on the century that read() has found.
+  [[nodiscard]] bool is_in_either_century(DateOrder order) const;
 };
 
 // Knows the names of months and weekdays in English and in the locale's language.

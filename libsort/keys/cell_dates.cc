@@ -10,10 +10,12 @@
 namespace spillway {
 namespace {
 
+// Five bytes span 17,000 years either way.
+constexpr std::int64_t kFurthestSecond = (std::int64_t{1} << 39) - 1;
+
 SpelledType::Spelling spell_instant(const Instant& instant, Scratch& scratch) {
-  // Five bytes span 17,000 years either way.
   char* const begin = scratch.reserve(kWordBytes + instant.fraction.size());
-  store_big_endian(begin, static_cast<std::uint64_t>(instant.seconds + (1LL << 39)) << 24);
+  store_big_endian(begin, static_cast<std::uint64_t>(instant.seconds + kFurthestSecond + 1) << 24);
   return {{begin, std::copy(instant.fraction.begin(), instant.fraction.end(), begin + 5)}};
 }
 
@@ -62,15 +64,26 @@ class DateType final : public SpelledType {
 
  private:
   [[nodiscard]] Instant read_written(std::string_view text) const {
+    // PostgreSQL's dates before and after all others.
+    if (is_infinity(text)) return {text[0] == '-' ? -kFurthestSecond : kFurthestSecond};
     const std::optional<WrittenDate> date = parser_.parse(text);
     if (!date) throw unknown_form(text);
     std::optional<Instant> instant;
+    bool is_in_either_century = false;
     for (const DateOrder order : orders_) {
       const std::optional<Instant> reading = date->read(order);
-      if (reading && instant && reading != instant) throw ambiguous(text, *date);
-      if (reading) instant = reading;
+      if (!reading) continue;
+      if (instant && reading != instant) throw ambiguous(text, *date);
+      instant = reading;
+      is_in_either_century = date->is_in_either_century(order);
     }
     if (!instant) throw no_such_day(text, *date);
+    if (is_in_either_century) {
+      throw Error(ErrorCode::bad_input,
+                  in_quotes(text) +
+                      " may be in either century; write the year in full, or give a "
+                      "--date-format, in which %y is from 1969 to 2068");
+    }
     return *instant;
   }
 
@@ -92,21 +105,15 @@ class DateType final : public SpelledType {
     return {ErrorCode::bad_input, in_quotes(text) + " is ambiguous; add --date-format " + choices};
   }
 
-  [[nodiscard]] Error no_such_day(std::string_view text, WrittenDate date) const {
-    const auto is_read = [&](const std::vector<DateOrder>& orders) {
-      return std::any_of(orders.begin(), orders.end(),
-                         [&](DateOrder order) { return date.read(order).has_value(); });
-    };
-    WrittenDate::Number& year = date.numbers[date.count - 1];
+  [[nodiscard]] Error no_such_day(std::string_view text, const WrittenDate& date) const {
+    // Two short parts, as in Mar-24, do not say which one is missing.
+    const bool has_two_parts = date.count + (date.named_month != 0 ? 1 : 0) == 2;
+    if (has_two_parts && date.numbers[0].digits < 4 && date.numbers[1].digits < 4) {
+      return unknown_form(text);
+    }
     std::string problem = " is not a day of the calendar; correct the cell";
-    if (year.digits == 2 && year.value > 31) {
-      year = {2000 + year.value, 4};
-      if (is_read(orders_)) {
-        problem =
-            " may be in either century; write the year in full, or give a --date-format, in "
-            "which %y is from 1969 to 2068";
-      }
-    } else if (is_read(all_date_orders())) {
+    if (std::any_of(all_date_orders().begin(), all_date_orders().end(),
+                    [&](DateOrder order) { return date.read(order).has_value(); })) {
       problem = " is not a date with the " + first_part(orders_[0]) +
                 " first, as in the first rows; correct the cell, or give a --date-format";
     }

@@ -27,7 +27,9 @@ void skip_spaces(std::string_view& text) {
 }
 
 bool consume_currency(std::string_view& text) {
-  const bool found = consume_any(text, {"$", "€", "£", "¥", "₹"});
+  const bool found =
+      consume_any(text, {"$",  "€",  "£",  "¥",  "₹",   "₩",   "₽", "₺",   "R$",  "US$", "kr.",
+                         "kr", "zł", "Kč", "Ft", "Fr.", "USD", "EUR", "GBP", "CHF", "JPY"});
   skip_spaces(text);
   return found;
 }
@@ -88,7 +90,9 @@ std::optional<Decimal> take_decimal(std::string_view& text, bool decimal_comma, 
     return std::nullopt;
   }
   Decimal number{.exponent = out - begin};
-  if (consume(text, {&point, 1})) take_digits(text, out);
+  if (consume(text, {&point, 1}) && take_digits(text, out) == 0) {
+    consume_any(text, {"--", "-", "\u2013", "\u2014"});  // A whole amount, as in "12,-".
+  }
   if (out == begin || (!text.empty() && !take_exponent(text, number.exponent))) return std::nullopt;
 
   const char* const first = std::find_if(begin, out, [](char digit) { return digit != '0'; });
@@ -257,6 +261,12 @@ std::unique_ptr<KeyType> settle_mark(const NumberHints& hints, const CellSample&
 bool is_infinity(std::string_view cell) {
   if (!consume(cell, "-")) consume(cell, "+");
   return equal_ignoring_case(cell, "inf") || equal_ignoring_case(cell, "infinity") || cell == "∞";
+}
+
+bool has_decimal_comma(std::string_view cell) {
+  Scratch scratch;
+  return cell.find(',') != std::string_view::npos && read_number(cell, true, scratch) &&
+         !read_number(cell, false, scratch);
 }
 
 std::unique_ptr<KeyType> make_number_type(const NumberHints& hints, const CellSample& sample) {

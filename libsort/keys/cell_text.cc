@@ -78,9 +78,10 @@ bool is_missing(std::string_view cell) {
     return cell.starts_with("0000-00-00");  // MySQL's.
   }
   static constexpr std::string_view kWords[] = {
-      "NA",     "N/A",    "N.A.", "<NA>",   "NaN",    "-NaN",    "NaT",        "NULL",
-      "(null)", "<null>", "None", "nil",    "\\N",    ".",       "..",         "...",
-      "-",      "--",     "?",    "\u2013", "\u2014", "missing", kNoBreakSpace};
+      "NA",         "N/A",    "N.A.", "<NA>",   "NaN",    "-NaN",    "NaT",    "NULL",
+      "(null)",     "<null>", "None", "nil",    "\\N",    ".",       "..",     "...",
+      "-",          "--",     "?",    "\u2013", "\u2014", "missing", "#Error", "#GETTING_DATA",
+      kNoBreakSpace};
   return is_spreadsheet_error(cell) ||
          std::any_of(std::begin(kWords), std::end(kWords),
                      [&](std::string_view word) { return equal_ignoring_case(cell, word); });

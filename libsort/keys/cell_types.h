@@ -23,6 +23,9 @@ struct CellSample {
 bool is_missing(std::string_view cell);
 bool is_infinity(std::string_view cell);
 
+// Whether a trimmed cell is a number only if the comma is the decimal mark.
+bool has_decimal_comma(std::string_view cell);
+
 enum class DecimalMark { point, comma };
 
 struct NumberHints {

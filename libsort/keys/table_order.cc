@@ -189,10 +189,10 @@ class TableCompiler {
       }
       lines.keys.push_back({.start = {.field = cells}});
     }
-    for (const KeySpec& key : lines.effective_keys()) {
-      const bool is_whole_text =
-          !key.letters.has_any("ghMn") && key.start.offset + key.end.offset == 0;
-      if (is_whole_text && is_utf8_locale(*lines.locale)) rules_.utf8_keys.push_back(key);
+    for (KeySpec key : lines.effective_keys()) {
+      if (key.letters.has_any("ghMn") || !is_utf8_locale(*lines.locale)) continue;
+      key.start.offset = key.end.offset = 0;  // They count bytes, and may cut a valid character.
+      rules_.utf8_keys.push_back(key);
     }
     rules_.most_cells = 0;
     return spillway::compile(lines, std::bind_front(&TableCompiler::checked, this));
@@ -266,14 +266,27 @@ class TableCompiler {
   }
 
   [[nodiscard]] std::unique_ptr<KeyType> make_type(Type type, std::size_t field) const {
-    // Spreadsheets separate with semicolons where the comma is the decimal mark.
-    const NumberHints hints{ordering_.decimal_mark, table_.syntax.separator == ';'};
+    const NumberHints hints{ordering_.decimal_mark, comma_is_likely_};
     if (type == Type::number) return make_number_type(hints, sample(field));
     if (type == Type::size) return make_size_type(hints, sample(field));
     if (type == Type::date)
       return make_date_type(ordering_.date_format, lines_.locale, sample(field));
     if (type == Type::version) return make_version_type();
     return make_cell_text_type(lines_.locale);
+  }
+
+  // Spreadsheets separate with semicolons where the comma is the decimal mark. Otherwise any
+  // column may show it.
+  [[nodiscard]] bool comma_is_likely() const {
+    constexpr std::size_t kMostRows = 200;
+    if (table_.syntax.separator == ';') return true;
+    Scratch scratch;
+    for (std::size_t row = 0; row < std::min(kMostRows, table_.rows.size()); ++row) {
+      for (Fields::Cursor cursor(fields_, table_.rows[row]); const auto field = cursor.next();) {
+        if (has_decimal_comma(trim(fields_.value_of(*field, scratch)))) return true;
+      }
+    }
+    return false;
   }
 
   [[nodiscard]] CellSample sample(std::size_t field) const {
@@ -290,6 +303,7 @@ class TableCompiler {
   const LineOrdering& lines_;
   const Table& table_;
   const Fields fields_;
+  const bool comma_is_likely_ = comma_is_likely();
   RowRules rules_;
 };
 

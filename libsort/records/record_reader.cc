@@ -251,10 +251,11 @@ void RecordReader::check_header(std::string text) {
     header_.text = std::move(text);
     header_.origin = name_;
   } else if (without_marks(text) != without_marks(header_.text)) {
-    throw Error(ErrorCode::bad_input, "the header of " + name_ + ", " + in_quotes(trim(text)) +
-                                          ", differs from that of " + *header_.origin + ", " +
-                                          in_quotes(trim(header_.text)) +
-                                          "; give the files the same columns, or sort them apart");
+    throw Error(ErrorCode::bad_input,
+                "the header of " + name_ + ", " + in_quotes(trim(text)) +
+                    ", differs from that of " + *header_.origin + ", " +
+                    in_quotes(trim(header_.text)) +
+                    "; give the files the same header and titles, or sort them apart");
   }
 }
 

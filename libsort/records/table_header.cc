@@ -4,16 +4,22 @@
 
 #include "libsort/base/text.h"
 #include "libsort/keys/cell_types.h"
+#include "libsort/records/units.h"
 
 namespace spillway {
 namespace {
 
 constexpr std::size_t kMostTitleRows = 30;
 
-// Such as kg, mg/L or °C, and unlike a word that stands in for a number.
-bool is_unit_symbol(std::string_view cell) {
-  return cell.size() <= 3 || cell.find_first_of("/%^") != std::string_view::npos ||
-         cell.starts_with("°");
+// How much a word above a column of numbers speaks for a row of units. Two points settle it, since
+// a single letter, or any word in brackets, may also stand in for a number.
+int unit_points(std::string_view cell) {
+  const bool is_bracketed = (cell.starts_with('[') && cell.ends_with(']')) ||
+                            (cell.starts_with('(') && cell.ends_with(')'));
+  if (is_bracketed) cell = trim(cell.substr(1, cell.size() - 2));
+  if (cell.empty()) return 0;
+  const bool is_letter = cell.size() == 1 && is_ascii_letter(cell[0]);
+  return (is_bracketed ? 1 : 0) + (!is_unit(cell) ? 0 : is_letter ? 1 : 2);
 }
 
 class HeaderFinder {
@@ -95,6 +101,11 @@ class HeaderFinder {
         return next == 1 ? TableHeader{.names = next} : TableHeader{.names = full, .rival = next};
       }
     }
+    // Names are words. A row with a number or a date may be a title, if such words follow it.
+    if (full == 0 && kind == RowKind::data && rows_.size() > 1 && is_full(1) &&
+        sample_.kind(1) == RowKind::labels && !has_units(1)) {
+      return {.names = 0, .rival = 1};
+    }
     if (full == 0 || kind == RowKind::labels) return {.names = full};
     if (kind == RowKind::data) {
       // Then the header is narrower than the rows.
@@ -142,28 +153,26 @@ class HeaderFinder {
     return is_rule || is_remark(row) || has_units(row);
   }
 
-  // One word among numbers may be a bad cell, so more must speak for units: brackets, or several
-  // different symbols, or nothing in the other columns.
+  // Words among numbers may be data, as DNF is. They are units if they are known as such, or if
+  // the row has nothing that a row of data would have in its other cells.
   [[nodiscard]] bool has_units(std::size_t row) const {
     if (sample_.kind(row) != RowKind::labels) return false;
     const std::vector<bool> has_values = sample_.value_columns(row);
     const std::vector<std::string> cells = sample_.cells(row);
-    std::set<std::string_view> units;
+    std::set<std::string_view> words;
     bool has_text = false;
+    bool lacks_text = false;
     for (std::size_t column = 0; column < std::min(cells.size(), has_values.size()); ++column) {
       const std::string_view cell = trim(cells[column]);
-      if (is_missing(cell)) continue;
-      if (!has_values[column]) {
-        has_text = true;
-        continue;
-      }
+      if (!has_values[column]) (is_missing(cell) ? lacks_text : has_text) = true;
+      if (!has_values[column] || is_missing(cell)) continue;
       if (std::count_if(cell.begin(), cell.end(), is_digit) > 1 || is_infinity(cell)) return false;
-      if (cell.starts_with('[') || cell.starts_with('(')) return true;
-      units.insert(cell);
+      words.insert(cell);
     }
-    if (units.empty() || cells == sample_.cells(row - 1)) return false;
-    return has_text ? units.size() > 1 && std::all_of(units.begin(), units.end(), is_unit_symbol)
-                    : cells.size() > 1;
+    if (words.empty() || cells == sample_.cells(row - 1)) return false;
+    int points = has_text ? 0 : lacks_text || words.size() > 1 ? 2 : 1;
+    for (const std::string_view word : words) points += unit_points(word);
+    return points >= 2;
   }
 
   [[nodiscard]] bool is_like_data(std::size_t row) const {

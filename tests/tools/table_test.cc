@@ -175,6 +175,9 @@ TEST_F(Tables, TitlesCommentsAndUnitsStayOnTop) {
     expect_sorted("--csv --by 1", top, {"bolt,3", "nut,12"});
   }
   expect_sorted("--csv --by site", "site,depth,iron\nname,m,mg/L\n", {"a,1,2", "z,3,4"});
+  for (const char* units : {"text,Celsius,millimetres\n", "id,(m),\n", ",furlongs,\n", "id,%,\n"}) {
+    expect_sorted("--csv --by site", std::string("site,x,y\n") + units, {"a,1,2", "b,3,4"});
+  }
   expect_sorted("--csv --by 3:number", "Who,,What\nid,name,price\n", {"2,b,3", "1,a,12"});
   expect_sorted("--csv --by 2:number", "GDP\ncountry,2020,2021\n", {"b,3,4", "a,3000,1"});
   expect_sorted("--csv --by 2:number", "# x,y\n", {"2,3", "1,12"});
@@ -188,7 +191,10 @@ TEST_F(Tables, TitlesCommentsAndUnitsStayOnTop) {
 
 TEST_F(Tables, RowsOfDataAreNotTakenForTheHeader) {
   expect_sorted("--csv --by 1", "colour,n\n", {"#00f,1", "#f00,2"});
-  expect_sorted("--csv --by k", "k,a,b\n", {"a,1,2", "b,3,4", "z,absent,sick"});
+  for (const char* row : {"z,absent,sick", "z,DNF,DQ", "z,(none),", "z,[],[]", "z,m,f"}) {
+    expect_sorted("--csv --by k", "k,a,b\n", {"a,1,2", "b,3,4", row});
+  }
+  expect_sorted("--csv --by chr", "chr,start\n", {"1,4", "2,5", "X,NA"});
   expect_sorted("--csv --by d:date", "d,e\n",
                 {"1/1/2024,1/1/2024", "1/1/2025,1/1/2025", "Mar 3 2026,Apr 4 2026"});
   expect_sorted("--by 1", "", {"#a", "#b"});
@@ -206,8 +212,24 @@ TEST_F(Tables, TwoReadingsOfAHeaderAreBothNamed) {
               AllOf(HasSubstr("--header=2"), HasSubstr("--header=1")));
   EXPECT_THAT(error("--csv --header --by city", titled), HasSubstr("--header=2"));
   EXPECT_EQ(sort("--csv --header=1 --by 2", titled), "Staff\nz,Bern\na,Oslo\nname,city\n");
+  const std::string dated = "Sales,2024-03-15\nname,qty\n";
+  EXPECT_THAT(error("--csv --by 1", dated + "b,5\na,3\n"),
+              AllOf(HasSubstr("--header=2"), HasSubstr("--header=1")));
+  expect_sorted("--csv --by name", dated, {"a,3", "b,5"});
   EXPECT_THAT(error("--by sd:number", "mean sd\nr1 1 9\nr2 2 3\n"),
               AllOf(HasSubstr("--by 3"), HasSubstr("--by 2")));
+}
+
+TEST_F(Tables, NoReadingIsDroppedForAReasonThatTheFileDoesNotGive) {
+  EXPECT_THAT(error("--csv --by d:date", "d\n15/03/30\n20/01/25\n"), HasSubstr("--date-format"));
+  expect_sorted("--csv --by d:date", "d\n", {"31/01/24", "15/03/24"});
+  EXPECT_THAT(error("--csv --by p:number", "p\tq\n12.500\t1,5\n950\t2\n"),
+              HasSubstr("--decimal-comma"));
+  expect_sorted("--csv --by p:number", "a;p\n", {"v;3,50-", "w;5,-", "x;5,20 kr", "y;EUR 12,-"});
+  expect_sorted("--csv --by p:number", "a;p\n", {"x;Fr. 5.--", "y;CHF 12.-"});
+  scratch_.write("latin", "n\nM\xf6ller\nM\xe4ller\n");
+  EXPECT_THAT(scratch_.run("LC_ALL=C.UTF-8 spillway sort -u --csv -k1.1,1.4 latin").err,
+              HasSubstr("is not UTF-8"));
 }
 
 TEST_F(Tables, AHeaderMayBeNarrowerThanTheRows) {

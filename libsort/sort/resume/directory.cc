@@ -125,6 +125,12 @@ File ResumeDirectory::replace_manifest(const std::function<void(ByteSink&)>& wri
   sink.flush();
   next.sync();
   if (renameat(directory_.fd(), kNextManifestFile, directory_.fd(), kManifestFile) != 0) {
+    // Only a rename replaces the manifest in a way that no crash can tear.
+    if (errno == ENOSYS || errno == EOPNOTSUPP || errno == EPERM) {
+      throw Error(ErrorCode::io, "cannot write " + manifest_name() +
+                                     ": its file system cannot rename; give --resume a directory "
+                                     "on another one");
+    }
     throw system_failure("cannot write " + manifest_name(), errno);
   }
   sync();

@@ -204,19 +204,24 @@ TEST(CellTypes, DatesCompareAsInstants) {
 TEST(CellTypes, DatesThatHaveOneMeaningNeedNoFormat) {
   expect_order(
       *make_date_type("", c_locale()),
-      {{"15-Mar-99", "15/03/99"},
+      {{"-infinity"},
+       {"15-Mar-99", "15/03/99"},
        {"Mar 2024", "03/2024", "1st of March 2024"},
        {"2024-03-15", "15 Mar 2024", "15MAR2024", "15-Mar-24", "March 15th, 2024", "15.3.2024",
         "3/15/2024", "2024-Mar-15", "2024年3月15日", "Friday, 15 March 2024", "3/15/2024 12:00 AM"},
        {"2024-03-15 1:05 PM", "15/Mar/2024:14:05:00 +0100", "Fri, 15 Mar 2024 13:05:00 GMT",
         "Fri Mar 15 13:05:00 2024", "Mar 15, 2024 at 1:05 p.m."},
-       {"15.03.2024 13:05:00,25", "3/15/2024 1:05:00.250 PM"}});
+       {"15.03.2024 13:05:00,25", "3/15/2024 1:05:00.250 PM"},
+       {"infinity"}});
   const auto date = make_date_type("", c_locale());
   expect_refused(*date, "01/02/2024",
                  "--date-format '%d/%m/%Y' if the day comes first, or '%m/%d/%Y'");
   expect_refused(*date, "1.2.24 1:00 PM", "'%d.%m.%y %I:%M %p'");
   expect_refused(*date, "15/03/24", "'%y/%m/%d' if the year comes first");
-  expect_refused(*date, "15-Mar-55", "either century");
+  for (const char* text : {"15-Mar-55", "15-Mar-30", "3/15/68"}) {
+    expect_refused(*date, text, "either century");
+  }
+  expect_refused(*date, "Mar-24", "describe it with --date-format");
   expect_refused(*date, "30 Feb 2024", "not a day of the calendar");
   for (const char* text :
        {"Mar 15", "15 Mar 2024 10:00 EST", "15 Mar 2024 13:00 PM", "1/2/3/4", "soon"}) {
