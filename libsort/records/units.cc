@@ -1,7 +1,9 @@
 #include "libsort/records/units.h"
 
 #include <algorithm>
+#include <string>
 
+#include "libsort/base/bytes.h"
 #include "libsort/base/text.h"
 
 namespace spillway {
