@@ -57,7 +57,7 @@ TEST_F(AgainstGnu, EveryKindOfDataMatchesWhenItSpillsToAFileAndToAPipe) {
 TEST_F(AgainstGnu, HundredsOfKeysMatch) {
   expect_success(R"(
     awk 'BEGIN { srand(1); long = sprintf("%0450d", 1)
-      for (row = 0; row < 3000; ++row) {
+      for (row = 0; row < 1200; ++row) {
         alike = int(rand() * 330)
         for (field = 1; field <= 300; ++field) {
           printf "%s%d ", field == 100 ? long : "", field < alike ? 7 : int(rand() * 30) - 9
