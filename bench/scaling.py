@@ -88,7 +88,8 @@ class Scaling:
 
         def bound() -> float:
             cpu_seconds, stats = self._run(sort)
-            return cpu_seconds / float(sum(phase["chain_seconds"] for phase in stats["phases"]))
+            chains = [phase["chain_seconds"] for phase in stats["phases"].values()]
+            return cpu_seconds / float(sum(chains))
         return Figure(f"Work over longest chain at {MANY_THREADS} threads: {workload.name}",
                       statistics.median(bound() for _ in range(self.rounds)), 25, False)
 
