@@ -64,7 +64,8 @@ void Meter::report(Stats& stats) const {
                    .direct_output_bytes = storage.direct_output_bytes,
                    .compressed_spill_bytes = storage.compressed_spill_bytes,
                    .spill_codec = std::string(codec != nullptr ? codec->name : "program"),
-                   .compression_cause = storage.compression_cause.load(),
+                   .compression_cause =
+                       storage.compressed_spill_bytes > 0 ? storage.compression_cause.load() : "",
                    .ring_requests = storage.ring_requests,
                    .ring_submissions = storage.ring_submissions,
                    .registered_requests = storage.registered_requests};

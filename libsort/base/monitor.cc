@@ -1,5 +1,7 @@
 #include "libsort/base/monitor.h"
 
+#include <array>
+
 namespace spillway {
 
 void Monitor::lock() {
@@ -7,40 +9,36 @@ void Monitor::lock() {
   held_.emplace(meter_, section_);
 }
 
+// Waking a thread takes far longer than anything else under the lock, so it comes after.
 void Monitor::unlock() {
-  wake_waiters();
+  constexpr unsigned kMostWaking = 2;
+  std::array<Waiter*, kMostWaking> chosen{};
+  for (Waiter** link = &oldest_; *link != nullptr && waking_ < kMostWaking;) {
+    Waiter& waiter = **link;
+    if (waiter.test(waiter.condition)) {
+      *link = waiter.next;
+      chosen[waking_++] = &waiter;
+    } else {
+      link = &waiter.next;
+    }
+  }
   held_.reset();
   mutex_.unlock();
+  for (Waiter* const waiter : chosen) {
+    if (waiter != nullptr) sem_post(&waiter->woken);
+  }
 }
 
 void Monitor::sleep(Waiter& waiter) {
-  wake_waiters();
+  sem_init(&waiter.woken, 0, 0);
   Waiter** end = &oldest_;
   while (*end != nullptr) end = &(*end)->next;
   *end = &waiter;
-
-  held_.reset();
-  std::unique_lock lock(mutex_, std::adopt_lock);
-  waiter.woken.wait(lock, [&] { return waiter.is_woken; });
-  lock.release();
-  held_.emplace(meter_, section_);
+  unlock();
+  while (sem_wait(&waiter.woken) != 0) continue;  // A signal handler ran.
+  sem_destroy(&waiter.woken);
+  lock();
   --waking_;
-}
-
-// A waiter lives on its thread's stack, so it must be told before the mutex is free.
-void Monitor::wake_waiters() {
-  constexpr unsigned kMostWaking = 2;
-  for (Waiter** link = &oldest_; *link != nullptr && waking_ < kMostWaking;) {
-    Waiter& waiter = **link;
-    if (!waiter.test(waiter.condition)) {
-      link = &waiter.next;
-      continue;
-    }
-    *link = waiter.next;
-    ++waking_;
-    waiter.is_woken = true;
-    waiter.woken.notify_one();
-  }
 }
 
 }  // namespace spillway

@@ -6,7 +6,8 @@
 // them spreads like a tree.
 #pragma once
 
-#include <condition_variable>
+#include <semaphore.h>
+
 #include <mutex>
 #include <optional>
 
@@ -41,12 +42,10 @@ class Monitor {
     void* condition;
     bool (*test)(void*);
     Waiter* next = nullptr;
-    bool is_woken = false;
-    std::condition_variable woken{};
+    sem_t woken{};  // Unlike a condition variable, it may go as soon as its waiter is awake.
   };
 
   void sleep(Waiter& waiter);
-  void wake_waiters();
 
   ChainMeter* const meter_;
   const ChainMeter::Section section_;

@@ -71,11 +71,12 @@ void SharedQueue::start(std::span<Operation* const> batch) noexcept {
   if (ring_ && ring_is_usable_ && !batch.empty()) {
     for (Operation* const operation : batch) {
       ring_->prepare(request_of(operation), operation->registered_buffer);
-      meter_.storage.registered_requests += operation->registered_buffer ? 1 : 0;
     }
     const std::size_t taken = ring_->submit();
     ring_is_usable_ = taken == batch.size();
     in_flight_ += taken;
+    meter_.storage.registered_requests += std::ranges::count_if(
+        batch.first(taken), [](Operation* it) { return it->registered_buffer.has_value(); });
     batch = batch.subspan(taken);
     meter_.storage.ring_requests += taken;
     ++meter_.storage.ring_submissions;

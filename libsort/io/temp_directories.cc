@@ -5,6 +5,7 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <map>
@@ -44,6 +45,14 @@ std::optional<std::uint64_t> free_space_bytes(const std::vector<std::string>& di
   std::uint64_t bytes = 0;
   for (const auto& [device, free_bytes] : devices) bytes += free_bytes;
   return bytes;
+}
+
+bool shares_space(const File& file, const std::vector<std::string>& directories) {
+  const struct stat own = file.status();
+  return S_ISREG(own.st_mode) && std::ranges::all_of(directories, [&](const std::string& path) {
+           struct stat status {};
+           return stat(path.c_str(), &status) == 0 && status.st_dev == own.st_dev;
+         });
 }
 
 File open_unnamed(const std::string& directory, mode_t mode) {

@@ -14,6 +14,9 @@ std::string default_temp_directory();
 // The free space of the file systems of `directories` together. Nothing if unknown.
 std::optional<std::uint64_t> free_space_bytes(const std::vector<std::string>& directories);
 
+// Whether `file` is a regular one, and takes its space from every one of `directories`.
+bool shares_space(const File& file, const std::vector<std::string>& directories);
+
 // Opens a file without a name in `directory`. Fails as File::open() does.
 File open_unnamed(const std::string& directory, mode_t mode);
 

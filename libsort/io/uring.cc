@@ -41,6 +41,7 @@ std::size_t Uring::submit() {
   std::size_t taken = 0;
   while (io_uring_sq_ready(ring_.get()) > 0) {
     const int count = io_uring_submit(ring_.get());
+    if (count == -EINTR) continue;
     if (count <= 0) break;
     taken += count;
   }

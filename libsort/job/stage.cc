@@ -35,6 +35,19 @@ std::string describe(const Split& split) {
          std::to_string(split.start + split.length);
 }
 
+void add_storage(StorageStats& sum, const StorageStats& task) {
+  for (const auto count : {&StorageStats::direct_input_bytes, &StorageStats::direct_spill_bytes,
+                           &StorageStats::direct_output_bytes,
+                           &StorageStats::compressed_spill_bytes, &StorageStats::ring_requests,
+                           &StorageStats::ring_submissions, &StorageStats::registered_requests}) {
+    sum.*count += task.*count;
+  }
+  if (task.compressed_spill_bytes > 0 || sum.spill_codec.empty()) {
+    sum.spill_codec = task.spill_codec;
+    sum.compression_cause = task.compression_cause;
+  }
+}
+
 }  // namespace
 
 JobStage::JobStage(const Driver& driver, std::vector<Split> splits, bool plans)
@@ -276,6 +289,7 @@ void JobStage::add_up() {
       }
       sort.spills.insert(sort.spills.end(), report.sort.spills.begin(), report.sort.spills.end());
       sort.merges.insert(sort.merges.end(), report.sort.merges.begin(), report.sort.merges.end());
+      add_storage(sort.storage, report.sort.storage);
       sort.blocked_seconds += report.sort.blocked_seconds;
       sort.peak_temp_bytes = std::max(sort.peak_temp_bytes, report.sort.peak_temp_bytes);
     }

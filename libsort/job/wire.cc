@@ -19,7 +19,11 @@ auto fields_of(Type& it) {
   } else if constexpr (std::is_same_v<Plain, MergeStats>) {
     return std::tie(it.inputs, it.bytes, it.threads, it.runs);
   } else if constexpr (std::is_same_v<Plain, PhaseStats>) {
-    return std::tie(it.name, it.seconds, it.cpu_seconds);
+    return std::tie(it.name, it.seconds, it.cpu_seconds, it.chain_seconds);
+  } else if constexpr (std::is_same_v<Plain, StorageStats>) {
+    return std::tie(it.direct_input_bytes, it.direct_spill_bytes, it.direct_output_bytes,
+                    it.compressed_spill_bytes, it.spill_codec, it.compression_cause,
+                    it.ring_requests, it.ring_submissions, it.registered_requests);
   } else if constexpr (std::is_same_v<Plain, Timeline::Span>) {
     return std::tie(it.activity, it.thread, it.start_seconds, it.end_seconds);
   } else if constexpr (std::is_same_v<Plain, Timeline::Fill>) {
@@ -28,8 +32,8 @@ auto fields_of(Type& it) {
     return std::tie(it.spans, it.blocked, it.fills, it.threshold);
   } else if constexpr (std::is_same_v<Plain, Report>) {
     return std::tie(it.counters, it.sort.spills, it.sort.merges, it.sort.peak_temp_bytes,
-                    it.sort.blocked_seconds, it.sort.phases, it.sort.timeline, it.map_location,
-                    it.part, it.part_bytes, it.plan);
+                    it.sort.blocked_seconds, it.sort.phases, it.sort.storage, it.sort.timeline,
+                    it.map_location, it.part, it.part_bytes, it.plan);
   } else if constexpr (std::is_same_v<Plain, Failure>) {
     return std::tie(it.reason, it.is_misconfigured, it.is_out_of_space, it.last_words,
                     it.log_directory);

@@ -32,7 +32,7 @@ OutputSink::OutputSink(Context& context, const OutputFile& output, std::uint64_t
     direct_.emplace(output.file(), store.pool(), *queue, store.options().write_behind_blocks);
   } else if (output.is_draft() && context.plan.threads >= kCrowdThreads &&
              expected_bytes > context.plan.threads * context.plan.output_step_bytes &&
-             context.host.io == nullptr) {
+             context.host.io == nullptr && !address_space_limit_bytes()) {
     mapped_.emplace(output.file(), context.meter.chain);
   }
 }

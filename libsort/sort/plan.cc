@@ -231,11 +231,15 @@ std::size_t make_room_for_ring(Plan& plan) {
   const std::optional<std::size_t> asked = plan.settings.buffer_bytes;
   const std::size_t budget = plan.budget_bytes;
   const std::size_t least_chunk = std::min(kLeastChunkBytes, asked.value_or(SIZE_MAX) / 32);
-  // A chunk should stay in the cache, but a large ring must not hold too many batches.
-  std::size_t chunk_bytes =
-      std::clamp(std::min({budget / (64 * collecting_threads(plan)), std::max(budget / 512, kMiB),
-                           asked.value_or(SIZE_MAX) / 32}),
-                 least_chunk, 8 * kMiB);
+  // A chunk should stay in the cache, but the ring must not hold too many batches: a spill reads
+  // them all at once. Many threads may take a third of the budget for that, and few take a tenth.
+  constexpr std::size_t kMostBatches = 512;
+  const std::size_t thread_share = budget / collecting_threads(plan);
+  const std::size_t affordable =
+      std::clamp(budget / kMostBatches, thread_share / 64, thread_share / 18);
+  std::size_t chunk_bytes = std::clamp(
+      std::min({affordable, std::max(budget / kMostBatches, kMiB), asked.value_or(SIZE_MAX) / 32}),
+      least_chunk, 8 * kMiB);
   for (;;) {
     set_chunk_size(plan, chunk_bytes);
     const std::size_t left = budget - std::min(budget, beside_ring_bytes(plan));

@@ -1,6 +1,7 @@
 #include "libsort/sort/sort_files.h"
 
 #include "libsort/base/errors.h"
+#include "libsort/io/temp_directories.h"
 #include "libsort/sort/file_sort.h"
 #include "libsort/sort/resume/facts.h"
 #include "libsort/sort/resume/journal.h"
@@ -31,7 +32,12 @@ Stats sort_into_output(const SortRequest& request, std::vector<InputFile>& files
   OutputFile output(std::move(options));
 
   peek_at_first_pipe(files, request.records, request.on_wait);
-  FileSort sort(request, files, plan_sort(request, files, journal), journal);
+  Plan plan = plan_sort(request, files, journal);
+  // The merge frees spills as it goes, but many threads are at work on most of a small one at once.
+  if (!request.output_codec.compresses() && shares_space(output.file(), plan.store.directories)) {
+    plan.store.reserved_space_bytes = plan.store.expected_bytes;
+  }
+  FileSort sort(request, files, std::move(plan), journal);
   // A draft never is an input, but a descriptor that the shell opened may be.
   sort.take_input(is_among(output.file().status(), files));
   return sort.write(output);

@@ -215,6 +215,9 @@ void SpillStore::choose() {
              .free_space_bytes = free_space_bytes(options_.directories)};
     // Space that one file holds in reserve is lost to the others.
     most_ahead_bytes_ = std::min(seen_->free_space_bytes.value_or(UINT64_MAX) / 256, 64 * kMiB);
+    if (std::optional<std::uint64_t>& free = seen_->free_space_bytes) {
+      *free = minus(*free, options_.reserved_space_bytes);
+    }
   }
   SpillObservation seen = *seen_;
   seen.temp_bytes = meter_.temp_bytes();

@@ -24,8 +24,9 @@ struct StoreOptions {
   std::vector<std::string> directories;  // An empty name stands for a file that is not temporary.
   std::size_t block_bytes = 0;           // The most in one frame, unless it is a long record's.
   std::size_t write_behind_blocks = 2;
-  std::size_t slab_bytes = 0;        // Of the pool.
-  std::uint64_t expected_bytes = 0;  // Of all spills; 0 if unknown.
+  std::size_t slab_bytes = 0;              // Of the pool.
+  std::uint64_t expected_bytes = 0;        // Of all spills; 0 if unknown.
+  std::uint64_t reserved_space_bytes = 0;  // What the output will take of the directories' space.
 
   bool may_use_ring = true;
   bool is_always_direct = false;

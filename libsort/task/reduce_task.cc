@@ -34,6 +34,7 @@ class Copiers {
   void run() {
     std::exception_ptr failure;
     try {
+      const ChainMeter::Task task(shuffle_.context.meter.chain);
       Copier(shuffle_).run();
     } catch (...) {
       failure = std::current_exception();

@@ -37,6 +37,15 @@ TEST_F(Harsh, SpillsThatOnlyFitCompressedAreCompressed) {
   EXPECT_EQ(stats()["storage"]["compression_cause"], "space");
 }
 
+TEST_F(Harsh, SpillsLeaveRoomForAnOutputOnTheSameDisk) {
+  SPILLWAY_NEEDS(can_mount(), "user namespaces");
+  ok(on_tiny_disk(R"(seq -f '%.0f is the number of a customer in the big table' 500000 | shuf >table
+    mount -o remount,size=30m tiny
+    spillway sort -D io.sort.mb=2 --parallel=32 -T tiny --stats stats table -o tiny/out
+    sort table | cmp - tiny/out)"));
+  EXPECT_EQ(stats()["storage"]["compression_cause"], "space");
+}
+
 TEST_F(Harsh, DirectSpillsNeedNeitherLockedMemoryNorAllocationNorARing) {
   ok(R"(spill+=' -D spillway.spill.direct=true'
     (ulimit -l 0; spillway sort $spill big) | cmp - sorted

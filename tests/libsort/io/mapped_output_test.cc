@@ -25,7 +25,7 @@ class MappedOutputTest : public testing::Test {
 TEST_F(MappedOutputTest, SharesPagesWithPlainWritesOfOtherThreads) {
   constexpr std::size_t kThreads = 4;
   Random random(1);
-  std::string bytes(12 * kMiB + 1, '\0');
+  std::string bytes(36 * kMiB + 1, '\0');
   for (char& byte : bytes) byte = static_cast<char>(random());
   std::vector<std::string_view> pieces;
   for (std::string_view rest = bytes; !rest.empty(); rest.remove_prefix(pieces.back().size())) {

@@ -167,6 +167,15 @@ TEST_F(Job, ACrashedASilentOrAFrozenAttemptRunsAgain) {
   ok(all_numbers);
 }
 
+TEST_F(Job, StatisticsSayHowTheTasksStoredTheirSpills) {
+  ok("seq 300000 >many");
+  const Json storage =
+      stats("job --input many --mapper cat -D io.sort.mb=1 -D mapreduce.map.output.compress=true")
+          ["storage"];
+  EXPECT_GT(storage["compressed_spill_bytes"], 0);
+  EXPECT_EQ(storage["compression_cause"], "settings");
+}
+
 TEST_F(Job, AMapWhoseOutputIsLostRunsAgain) {
   const Json result = stats(
       "job -D mapred.tasktracker.map.tasks.maximum=1 -D mapred.reduce.slowstart.completed.maps=1 "
