@@ -11,17 +11,27 @@ class BatchSource final : public Source {
       : schema_(schema), batch_(batch), number_(number) {}
 
   Extent seek(const Slice& slice) override {
-    const auto find = [&](const Cut& cut) {
-      return count_before(cut, batch_, schema_, number_, [](std::size_t index) { return index; });
-    };
-    const std::size_t begin = slice.lower ? find(*slice.lower) : 0;
-    unread_ = batch_.slice(begin, slice.upper ? find(*slice.upper) : batch_.size);
+    const std::size_t begin = slice.lower ? find(*slice.lower, 0, batch_.size) : 0;
+    // A slice takes a small part of each batch, so its end is near.
+    unread_ = batch_.slice(begin, slice.upper ? find(*slice.upper, begin, 64) : batch_.size);
     return batch_.slice(0, begin).extent();
   }
 
   Batch next() override { return std::exchange(unread_, {}); }
 
  private:
+  // Searches from record `from` on, in stretches that grow from `step` records.
+  [[nodiscard]] std::size_t find(const Cut& cut, std::size_t from, std::size_t step) const {
+    for (;; step *= 8) {
+      const std::size_t to = std::min<std::size_t>(from + step, batch_.size);
+      const std::size_t found =
+          from + count_before(cut, batch_.slice(from, to), schema_, number_,
+                              [from](std::size_t index) { return from + index; });
+      if (found < to || to == batch_.size) return found;
+      from = to;
+    }
+  }
+
   const Schema& schema_;
   Batch batch_;
   std::size_t number_;
