@@ -118,7 +118,9 @@ SpillFile::Lease SpillStore::lease_in(std::size_t directory) {
 // Frames are aligned and never written twice, so those that went through the cache share no page
 // with those that do not, and the kernel writes them back before a direct read.
 void SpillStore::make_direct(SpillFile& file) {
-  if (file.file().is_in_memory() && !options_.is_always_direct) return;
+  // Without a queue each write would wait for the disk, while the kernel writes behind.
+  if (!options_.is_always_direct && (file.file().is_in_memory() || direct_queue() == nullptr))
+    return;
   if (!try_direct_writes(file.file(), file.size())) return;
   if (SharedQueue* const queue = direct_queue()) {
     const std::lock_guard lock(mutex_);
