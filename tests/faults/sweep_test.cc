@@ -43,7 +43,7 @@ class Sweep : public testing::TestWithParam<Call> {
     EXPECT_NE(before, after);
 
     for (const bool lasts : {false, true}) {
-      for (std::int64_t nth = 0; !HasFailure(); ++nth) {
+      for (std::int64_t nth = 0; !HasFailure(); nth += stride()) {
         SCOPED_TRACE(testing::Message() << "failing " << GetParam() << " number " << nth
                                         << (lasts ? " and all after it" : ""));
         start_afresh(subject);
@@ -84,6 +84,14 @@ class Sweep : public testing::TestWithParam<Call> {
   const SampleSort sample{scratch, 1, 1200};
 
  private:
+  // Allocations are many, and the release build fails every one.
+  static std::int64_t stride() {
+#ifdef SPILLWAY_SANITIZED
+    if (GetParam() == Call::allocation) return 5;
+#endif
+    return 1;
+  }
+
   static std::vector<std::string> names_in(const Tree& tree) {
     std::vector<std::string> names;
     for (const auto& [name, bytes] : tree)
