@@ -56,7 +56,8 @@ TEST_F(Slurm, AJobMakesItsOwnAllocationOrUsesTheOneThatItIsIn) {
   ok("on " + job);
   expect_all_is_well("n?");
   EXPECT_THAT(nodes_that("succeeded"), ElementsAre("n1", "n2", "n3"));
-  EXPECT_EQ(ok("grep -h spillway-full marks/* | sed 's/.*spillway-full//' | sort -u"),
+  // A process that is just starting or ending shows as [spillway-full], without arguments.
+  EXPECT_EQ(ok("grep -h 'spillway-full ' marks/* | sed 's/.*spillway-full//' | sort -u"),
             " --agent\n --worker\n");
   ok("await '[[ -z $(on squeue -h) ]]'");
 
