@@ -1,5 +1,7 @@
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                     -Wno-missing-field-initializers)
+# These differ by processor, and every processor must give the same bytes.
+add_compile_options(-fsigned-char -ffp-contract=off)
 if(SPILLWAY_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -11,13 +11,13 @@ function(spillway_export_only target map)
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${path})
 endfunction()
 
-# spillway_library(NAME SOURCES ... DEPENDENCIES ... [ABOVE NAME] [EMBEDS_INTERNALS])
+# spillway_library(NAME SOURCES ... DEPENDENCIES ... [ABOVE NAME] [EMBEDS_INTERNALS] [PART TARGET])
 #
 # Defines spillway::NAME, the archive, and spillway::NAME_shared. DEPENDENCIES are those of
 # spillway_find_library. With EMBEDS_INTERNALS the shared library gets a hidden copy of what it needs
-# from the one that it is ABOVE, which exports only its API.
+# from the one that it is ABOVE, which exports only its API. Both libraries include the objects of PART.
 function(spillway_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg EMBEDS_INTERNALS ABOVE "SOURCES;DEPENDENCIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg EMBEDS_INTERNALS "ABOVE;PART" "SOURCES;DEPENDENCIES")
   set(archive spillway_${name})
   add_library(${archive} STATIC ${arg_SOURCES})
   add_library(spillway::${name} ALIAS ${archive})
@@ -25,7 +25,7 @@ function(spillway_library name)
   set_target_properties(${archive} PROPERTIES
     POSITION_INDEPENDENT_CODE ON VISIBILITY_INLINES_HIDDEN ON EXPORT_NAME ${name}_static
     SPILLWAY_DEPENDENCIES "${arg_DEPENDENCIES}")
-  target_compile_options(${archive} PRIVATE -fno-semantic-interposition)
+  target_compile_options(${archive} PRIVATE -fno-semantic-interposition -ffunction-sections)
   target_include_directories(${archive} PRIVATE ${PROJECT_SOURCE_DIR})
   set(targets ${archive})
   if(arg_ABOVE)
@@ -56,6 +56,9 @@ function(spillway_library name)
   foreach(target IN LISTS targets)
     target_include_directories(${target} PUBLIC
       $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+    if(arg_PART)
+      target_sources(${target} PRIVATE $<TARGET_OBJECTS:${arg_PART}>)
+    endif()
     target_compile_features(${target} PUBLIC cxx_std_20)
     target_link_libraries(${target} PRIVATE Threads::Threads)
     foreach(dependency IN LISTS arg_DEPENDENCIES)
@@ -65,5 +68,13 @@ function(spillway_library name)
   endforeach()
   if(SPILLWAY_INSTALL)
     install(TARGETS ${targets} EXPORT Spillway INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  endif()
+endfunction()
+
+# spillway_enable_lzo(TARGET [_shared]) gives a test or benchmark the LZO codecs, if the build has them.
+function(spillway_enable_lzo target)
+  if(SPILLWAY_LZO)
+    target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests/support/enable_lzo.cc)
+    target_link_libraries(${target} PRIVATE spillway::lzo${ARGV1})
   endif()
 endfunction()

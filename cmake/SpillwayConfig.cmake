@@ -1,5 +1,5 @@
-# Defines the shared libraries spillway::codecs, spillway::sort and spillway::mapreduce, and the
-# archives of the same names with _static.
+# Defines the shared libraries spillway::codecs, spillway::lzo, spillway::sort, spillway::parsers
+# and spillway::mapreduce, and the archives of the same names with _static.
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include(${CMAKE_CURRENT_LIST_DIR}/SpillwayTargets.cmake)

@@ -1,6 +1,5 @@
 # With SPILLWAY_UNITY, the files of a target that share a folder compile as one. Reading headers is most
-# of a build's work and nearly all of clang-tidy's, so this is what keeps CI short. It is not for a
-# release, in which `spillway` takes only some files of each folder.
+# of a build's work and nearly all of clang-tidy's, so this is what keeps builds short.
 
 # Each codec's file has the same private names.
 set(kept_apart codecs/src)
@@ -16,6 +15,7 @@ function(spillway_unify directory)
     endif()
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
       UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
     foreach(source IN LISTS sources)
       cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${directory} NORMALIZE)
       cmake_path(GET source PARENT_PATH folder)

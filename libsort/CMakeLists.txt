@@ -2,8 +2,8 @@ spillway_find_library(md md5.h libmd-dev)
 spillway_find_library(uring liburing.h liburing-dev)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  api/*.cc base/*.cc buffer/*.cc hadoop/*.cc io/*.cc keys/*.cc merge/*.cc records/*.cc sort/*.cc
-  spill/*.cc stored/*.cc)
+  api/*.cc base/*.cc buffer/*.cc columnar/*.cc hadoop/*.cc io/*.cc keys/*.cc merge/*.cc operators/*.cc
+  records/*.cc sort/*.cc spill/*.cc stored/*.cc)
 spillway_library(sort ABOVE codecs SOURCES ${sources} DEPENDENCIES deflate md uring xxhash)
 set_source_files_properties(api/c/boundary.cc PROPERTIES
   COMPILE_DEFINITIONS SPILLWAY_VERSION="${PROJECT_VERSION}")
@@ -12,28 +12,75 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 set_source_files_properties(spill/checksum_avx2.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
+if(SPILLWAY_PARSERS)
+  spillway_find_library(re2 re2/re2.h libre2-dev)
+  spillway_find_library(simdjson simdjson.h libsimdjson-dev)
+  file(GLOB sources CONFIGURE_DEPENDS parsers/*.cc)
+  spillway_library(parsers ABOVE sort EMBEDS_INTERNALS SOURCES ${sources} DEPENDENCIES re2 simdjson)
+endif()
+
+if(SPILLWAY_PARQUET)
+  set(SPILLWAY_ARROW_ROOT "" CACHE PATH "Where Arrow is installed, if not in a system directory")
+  find_path(SPILLWAY_ARROW_INCLUDE_DIR parquet/arrow/reader.h HINTS ${SPILLWAY_ARROW_ROOT}/include)
+  find_library(SPILLWAY_PARQUET_LIBRARY parquet HINTS ${SPILLWAY_ARROW_ROOT}/lib)
+  if(NOT SPILLWAY_ARROW_INCLUDE_DIR OR NOT SPILLWAY_PARQUET_LIBRARY)
+    message(FATAL_ERROR "Arrow's libparquet was not found: run ./dev parquet, or set SPILLWAY_ARROW_ROOT")
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS parquet/*.cc)
+  add_library(spillway_parquet STATIC ${sources})
+  add_library(spillway::parquet ALIAS spillway_parquet)
+  target_include_directories(spillway_parquet PRIVATE ${PROJECT_SOURCE_DIR})
+  target_include_directories(spillway_parquet SYSTEM PRIVATE ${SPILLWAY_ARROW_INCLUDE_DIR})
+  target_link_libraries(spillway_parquet PUBLIC spillway::sort PRIVATE -lparquet -larrow)
+  # A conda environment also has the newer C++ library and codecs that its Arrow needs.
+  cmake_path(GET SPILLWAY_PARQUET_LIBRARY PARENT_PATH directory)
+  target_link_options(spillway_parquet INTERFACE -L${directory} LINKER:-rpath,${directory})
+  spillway_is_cold(spillway_parquet)
+endif()
+
 if(NOT SPILLWAY_MAPREDUCE)
   return()
 endif()
 
 spillway_find_library(archive archive.h libarchive-dev)
-spillway_find_library(cpp-httplib httplib.h libcpp-httplib-dev)
 spillway_find_library(crypto openssl/hmac.h libssl-dev)
+spillway_find_library(microhttpd microhttpd.h libmicrohttpd-dev)
 spillway_find_library(pugixml pugixml.hpp libpugixml-dev)
-# The layout of its classes depends on the macros that it was built with.
+set(dependencies archive crypto microhttpd pugixml)
+# Debian compiles cpp-httplib, whose classes then depend on the macros that it was built with.
+# Elsewhere it is only a header.
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(httplib REQUIRED cpp-httplib)
-target_compile_options(spillway_deps::cpp-httplib INTERFACE ${httplib_CFLAGS_OTHER})
+pkg_check_modules(httplib QUIET cpp-httplib)
+if(httplib_LIBRARIES)
+  spillway_find_library(cpp-httplib httplib.h libcpp-httplib-dev)
+  target_compile_options(spillway_deps::cpp-httplib INTERFACE ${httplib_CFLAGS_OTHER})
+  list(APPEND dependencies cpp-httplib)
+endif()
+
+# A target of its own, so that a program which only sorts can read --conf and needs no HTTP.
+file(GLOB conf_sources CONFIGURE_DEPENDS task/conf/*.cc)
+add_library(spillway_conf STATIC ${conf_sources})
+set_target_properties(spillway_conf PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(spillway_conf PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(spillway_conf PUBLIC spillway::sort PRIVATE spillway_deps::pugixml)
+spillway_is_cold(spillway_conf)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS job/*.cc task/*.cc)
-spillway_library(mapreduce ABOVE sort EMBEDS_INTERNALS
-  SOURCES ${sources} DEPENDENCIES archive cpp-httplib crypto pugixml)
+list(REMOVE_ITEM sources ${conf_sources})
+spillway_library(mapreduce ABOVE sort EMBEDS_INTERNALS PART spillway_conf
+  SOURCES ${sources} DEPENDENCIES ${dependencies})
 
-if(SPILLWAY_TOOLS) # This layer has no public header.
+if(SPILLWAY_TOOLS) # This layer has no public header. Its report on one run serves every command.
   find_package(nlohmann_json REQUIRED)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS tune/*.cc)
+  set(report_sources tune/report/bottleneck.cc tune/report/markup.cc tune/report/run_page.cc
+      tune/report/trace.cc tune/json.cc tune/verdict.cc tune/wording.cc tune/workload.cc)
+  add_library(spillway_report STATIC ${report_sources})
+  target_link_libraries(spillway_report PUBLIC spillway_conf PRIVATE nlohmann_json::nlohmann_json)
+
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} tune/*.cc)
+  list(REMOVE_ITEM sources ${report_sources})
   add_library(spillway_tune STATIC ${sources})
-  target_include_directories(spillway_tune PUBLIC ${PROJECT_SOURCE_DIR})
-  target_link_libraries(spillway_tune PUBLIC spillway::mapreduce PRIVATE nlohmann_json::nlohmann_json)
-  spillway_is_cold(spillway_tune)
+  target_link_libraries(spillway_tune
+    PUBLIC spillway_report spillway::mapreduce PRIVATE nlohmann_json::nlohmann_json)
+  spillway_is_cold(spillway_report spillway_tune)
 endif()

@@ -3,20 +3,26 @@ include(GoogleTest)
 
 add_subdirectory(support)
 add_custom_target(threaded_tests)
+add_custom_target(portable_tests)
 
-# spillway_test(NAME [THREADED] SOURCES ... LIBRARIES ...). THREADED tests also run under TSan.
+# spillway_test(NAME [THREADED] [PORTABLE] SOURCES ... LIBRARIES ...)
+#
+# THREADED tests also run under TSan. PORTABLE ones do not need the program, and also run under qemu.
 function(spillway_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg THREADED "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "THREADED;PORTABLE" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} test_support GTest::gmock_main)
   # Optimising GoogleTest's macros costs far more time than the tests get back.
   target_compile_options(${name} PRIVATE -O0)
-  if(arg_THREADED)
-    add_dependencies(threaded_tests ${name})
-    gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60 PROPERTIES LABELS threaded)
-  else()
-    gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60)
-  endif()
+  set(label test)
+  foreach(kind THREADED PORTABLE)
+    if(arg_${kind})
+      string(TOLOWER ${kind} word)
+      add_dependencies(${word}_tests ${name})
+      string(PREPEND label ${word}-)
+    endif()
+  endforeach()
+  gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60 PROPERTIES LABELS ${label})
 endfunction()
 
 add_test(NAME Layers COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)
@@ -24,10 +30,11 @@ add_test(NAME DocsQuoteTheExamples COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/q
 
 add_subdirectory(codecs)
 add_subdirectory(libsort)
+add_subdirectory(python)
 if(SPILLWAY_MAPREDUCE)
   add_subdirectory(faults)
-  add_subdirectory(fuzz)
 endif()
 if(SPILLWAY_TOOLS)
+  add_subdirectory(fuzz)
   add_subdirectory(tools)
 endif()

@@ -10,9 +10,10 @@ ROOT = Path(__file__).resolve().parent.parent
 # From the bottom up. libsort's public headers lie under all its folders, so any may implement them.
 LAYERS = [
     "codecs/", "libsort/include/", "libsort/base/", "libsort/io/", "libsort/keys/",
-    "libsort/records/", "libsort/hadoop/", "libsort/spill/", "libsort/stored/", "libsort/buffer/",
-    "libsort/merge/", "libsort/sort/", "libsort/api/", "libsort/task/", "libsort/job/",
-    "libsort/tune/", "tools/",
+    "libsort/records/", "libsort/parsers/", "libsort/hadoop/", "libsort/spill/", "libsort/stored/",
+    "libsort/buffer/", "libsort/merge/", "libsort/operators/", "libsort/columnar/", "libsort/sort/",
+    "libsort/api/", "libsort/parquet/", "libsort/task/", "libsort/job/", "libsort/tune/", "tools/",
+    "python/",
 ]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
@@ -31,7 +32,7 @@ def resolve(root: Path, source: Path, included: str) -> Path | None:
 
 def violations(root: Path) -> list[str]:
     found = []
-    folders = ("codecs", "libsort", "tools")
+    folders = ("codecs", "libsort", "tools", "python")
     sources = (path for top in folders for path in (root / top).rglob("*"))
     for source in sorted(path for path in sources if path.suffix in (".h", ".cc")):
         name = source.relative_to(root)

@@ -44,7 +44,7 @@ nm -DC --defined-only "$prefix"/lib/*.so | cut -d' ' -f3- |
   absent '^std::|^spillway::(Engine|Team|Pages|Ledger|RunWriter|SorterState)\b|detail::'
 nm -Du "$prefix"/lib/libspillway_{codecs,sort}.so |
   absent ' (_?exit|abort|signal|sigaction|setlocale|f?printf|f?puts|perror|std(out|err)|_ZSt4c(out|err))@'
-objdump -p "$prefix/lib/libspillway_sort.so" | absent 'NEEDED.*(httplib|ssl|crypto|pugixml|archive)'
+objdump -p "$prefix/lib/libspillway_sort.so" | absent 'NEEDED.*(httplib|microhttpd|ssl|crypto|pugixml|archive)'
 
 check "find_package"
 consume found -DCMAKE_PREFIX_PATH="$prefix"
@@ -79,13 +79,40 @@ examples=$prefix/share/doc/Spillway/docs/examples
 read -ra flags < <(pkg-config --cflags --libs spillway)
 cc -std=c99 -pedantic-errors "$examples/sort_words.c" "${flags[@]}" -o dynamic
 [[ $(LD_LIBRARY_PATH=$prefix/lib ./dynamic b a) == $'a\nb' ]]
-read -ra flags < <(pkg-config --static --cflags --libs spillway)
-cc -std=c99 -static "$examples/sort_words.c" "${flags[@]}" -o standalone 2>static.log ||
+# Debian has no archive of ISA-L, so that one library stays shared.
+flags_text=$(pkg-config --static --cflags --libs spillway)
+flags_text=${flags_text/-lisal/-Wl,-Bdynamic -lisal -Wl,-Bstatic}
+read -ra flags <<<"${flags_text/-lstdc++/-lstdc++ -Wl,-Bdynamic}"
+cc -std=c99 "$examples/sort_words.c" -Wl,-Bstatic "${flags[@]}" -Wl,-Bdynamic -o standalone 2>static.log ||
   { cat static.log && false; }
 [[ $(./standalone b a) == $'a\nb' ]]
 
-check "FetchContent, with Clang and without LZO"
-CC=clang CXX=clang++ consume fetched -DSPILLWAY_URL="file://$root" -DSPILLWAY_LZO=OFF \
+check "only a program that asks for LZO gets it"
+ldd "$prefix"/lib/libspillway_{codecs,sort,parsers,mapreduce}.so static/mapreduce_static | absent liblzo
+cat >lzo.cc <<'END'
+#include <spillway/codec.h>
+#include <spillway/lzo.h>
+int main() {
+  const spillway::Codec& lzo = spillway::find_codec("lzo");
+  return lzo.is_available() || spillway_enable_lzo() != 0 || !spillway::make_block_codec(lzo);
+}
+END
+read -ra flags < <(pkg-config --cflags --libs spillway-lzo)
+c++ -std=c++20 lzo.cc "${flags[@]}" -o lzo
+LD_LIBRARY_PATH=$prefix/lib ./lzo
+
+check "FetchContent, with Clang"
+CC=clang CXX=clang++ consume fetched -DSPILLWAY_URL="file://$root" \
   -DSPILLWAY_REVISION="$(git -C "$root" rev-parse HEAD)"
 find fetched/_deps/spillway-build -name '*.o' | absent '/(tests|tools|bench|task|job)/'
 objdump -p fetched/sort_words | absent 'NEEDED.*lzo'
+
+if [[ -z ${SPILLWAY_PYTHON:-} ]]; then
+  check "skipping pip, for want of a Python with the build tools"
+  exit
+fi
+check "pip, from a git URL"
+"$SPILLWAY_PYTHON" -m pip install -q --no-build-isolation --no-index --target site \
+  "spillway-sort @ git+file://$root@$(git -C "$root" rev-parse HEAD)"
+ls site/spillway/{py.typed,_native.pyi} >/dev/null
+PYTHONPATH=site "$SPILLWAY_PYTHON" "$examples/engines.py"

@@ -39,7 +39,10 @@ BUGS = {
         "engine_test"),
     "hash-trusted": Bug(
         "buffer/repeat_cache.cc", "== tag_of(hash) && is_copy_of(copy, record))",
-        "== tag_of(hash))", "parts_test"),
+        "== tag_of(hash))", "engine_test", "SeenRecords.*"),
+    "later-repeat-kept": Bug(
+        "buffer/seen_records.cc", "> kMostNote / 2", "> kMostNote", "engine_test",
+        "SeenRecords.*"),
     "run-checksum-skipped": Bug(
         "spill/run_format.cc", "if (header.checksum != frame_checksum(",
         "if (header.checksum == 0 && 0 != frame_checksum(", "faults_test", "Simulation.*"),

@@ -10,7 +10,7 @@ QUOTE = re.compile(r"\]\((examples/[^)]+)\):\n\n```\w+\n(.*?)```", re.DOTALL)
 
 
 def is_quoted(block: str, source: str) -> bool:
-    return any(textwrap.indent(block, indent) in source for indent in ("", "  "))
+    return any(textwrap.indent(block, indent) in source for indent in ("", "  ", "    "))
 
 
 class Quotes(unittest.TestCase):
@@ -20,7 +20,7 @@ class Quotes(unittest.TestCase):
             for name, block in QUOTE.findall(page.read_text(encoding="utf-8")):
                 quoted.add(DOCS / name)
                 self.assertTrue(is_quoted(block, (DOCS / name).read_text(encoding="utf-8")), name)
-        self.assertEqual(quoted, set((DOCS / "examples").glob("*.[cp]*")))
+        self.assertEqual(quoted, set((DOCS / "examples").glob("*.[chp]*")))
 
 
 if __name__ == "__main__":

@@ -24,24 +24,39 @@ add_library(spillway_gen STATIC
 target_include_directories(spillway_gen PUBLIC ${PROJECT_SOURCE_DIR})
 
 find_package(nlohmann_json REQUIRED)
-file(GLOB sources CONFIGURE_DEPENDS *.cc job/*.cc sort/*.cc stats/*.cc tune/*.cc)
-list(FILTER sources EXCLUDE REGEX "/(commands|docs|main|full_main)\\.cc$")
-add_library(spillway_commands STATIC ${sources})
+file(GLOB sources CONFIGURE_DEPENDS sort/*.cc stats/*.cc)
+add_library(spillway_commands STATIC ${sources}
+  cat.cc conf_options.cc convert.cc gen.cc inspect.cc join.cc program.cc read_options.cc sort.cc
+  validate.cc)
 target_link_libraries(spillway_commands
-  PUBLIC spillway_cli spillway_gen spillway_tune nlohmann_json::nlohmann_json)
-spillway_is_cold(spillway_cli spillway_commands)
+  PUBLIC spillway_cli spillway_gen spillway_report nlohmann_json::nlohmann_json)
+if(SPILLWAY_LZO)
+  target_link_libraries(spillway_commands PRIVATE spillway::lzo)
+  target_compile_definitions(spillway_commands PRIVATE SPILLWAY_LZO)
+endif()
 
 # `spillway` sorts, and hands every other command to this program. main.cc says why.
-add_executable(spillway-full full_main.cc commands.cc docs.cc)
-target_link_libraries(spillway-full PRIVATE spillway_commands)
+file(GLOB sources CONFIGURE_DEPENDS job/*.cc tune/*.cc)
+add_executable(spillway-full ${sources}
+  commands.cc conf.cc docs.cc full_main.cc job.cc map.cc interruptions.cc plan.cc reduce.cc serve.cc
+  task_options.cc tune.cc)
+target_link_libraries(spillway-full PRIVATE spillway_commands spillway_tune spillway::parsers)
+spillway_is_cold(spillway_cli spillway_commands spillway-full)
 
 add_executable(spillway main.cc)
 target_link_libraries(spillway PRIVATE spillway_commands)
-add_dependencies(spillway spillway-full)
-if(NOT SPILLWAY_UNITY AND NOT SPILLWAY_SANITIZE)
+add_custom_target(programs DEPENDS spillway spillway-full)
+if(NOT SPILLWAY_SANITIZE)
   set_target_properties(spillway PROPERTIES SPILLWAY_PREFERS_ARCHIVES ON)
   target_link_options(spillway PRIVATE
     -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--as-needed)
+endif()
+
+if(SPILLWAY_PARQUET)
+  add_executable(spillway-parquet parquet/main.cc)
+  target_link_libraries(spillway-parquet PRIVATE spillway_commands spillway::parquet)
+  target_link_options(spillway-parquet PRIVATE LINKER:--as-needed)
+  add_dependencies(programs spillway-parquet)
 endif()
 
 if(NOT CMAKE_CROSSCOMPILING)
@@ -58,6 +73,9 @@ endif()
 
 if(SPILLWAY_INSTALL)
   install(TARGETS spillway spillway-full)
+  if(SPILLWAY_PARQUET) # A package could not depend on an Arrow that lies outside the system.
+    install(TARGETS spillway-parquet COMPONENT parquet EXCLUDE_FROM_ALL)
+  endif()
   install(DIRECTORY profiles DESTINATION ${CMAKE_INSTALL_DATADIR}/spillway)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ TYPE DATA OPTIONAL)
 endif()

@@ -1,6 +1,8 @@
 // The commands of the spillway program. Each is defined in the file named after it.
 #pragma once
 
+#include <spillway/sort_files.h>
+
 #include <span>
 
 #include "tools/cli/command.h"
@@ -14,6 +16,7 @@ Command docs_command();
 Command gen_command();
 Command inspect_command();
 Command job_command();
+Command join_command();
 Command map_command();
 Command plan_command();
 Command reduce_command();
@@ -21,6 +24,11 @@ Command serve_command();
 Command sort_command();
 Command tune_command();
 Command validate_command();
+
+// A join is a sort of two inputs.
+int run_sort(const Command& command, const Invocation& invocation);
+using SortFunction = Stats (*)(const FileSortOptions&);
+int run_sort_with(const Command& command, const Invocation& invocation, SortFunction sort);
 
 // In the order that `spillway --help` lists them.
 std::span<const CommandEntry> commands();

@@ -3,8 +3,8 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/meter.h"
-#include "libsort/task/parameters.h"
-#include "libsort/task/task_environment.h"
+#include "libsort/task/conf/parameters.h"
+#include "libsort/task/conf/task_environment.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
 #include "tools/commands.h"

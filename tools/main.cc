@@ -1,13 +1,10 @@
-// Loading the HTTP and TLS libraries takes longer than sorting a small file. So this program has
-// only the commands that need neither, and hands all else to spillway-full, which lies beside it.
-
-#include <unistd.h>
+// Loading the libraries for HTTP, TLS and JSON takes longer than sorting a small file. So this
+// program has only the work that needs none of them, and hands all else to spillway-full, which
+// lies beside it.
 
 #include <algorithm>
 #include <filesystem>
 
-#include "libsort/base/errors.h"
-#include "libsort/io/child_process.h"
 #include "tools/cli/console.h"
 #include "tools/commands.h"
 #include "tools/program.h"
@@ -16,11 +13,17 @@ namespace spillway::cli {
 namespace {
 
 constexpr CommandEntry kOwnCommands[] = {
-    {"sort", sort_command}, {"validate", validate_command}, {"gen", gen_command},
-    {"cat", cat_command},   {"convert", convert_command},   {"inspect", inspect_command},
+    {"sort", sort_command},       {"join", join_command}, {"validate", validate_command},
+    {"gen", gen_command},         {"cat", cat_command},   {"convert", convert_command},
+    {"inspect", inspect_command},
 };
 
+bool needs_parsers(std::string_view word) {
+  return word == "--jsonl" || word.starts_with("--record-start");
+}
+
 bool is_own(std::span<char* const> argv) {
+  if (std::any_of(argv.begin(), argv.end(), needs_parsers)) return false;
   if (argv.empty() || std::filesystem::path(argv[0]).filename() == "sort") return true;
   return argv.size() > 1 &&
          std::any_of(std::begin(kOwnCommands), std::end(kOwnCommands),
@@ -28,10 +31,8 @@ bool is_own(std::span<char* const> argv) {
 }
 
 int hand_over(char** argv) {
-  const std::string full = own_program().replace_filename("spillway-full");
-  execvp(full.c_str(), argv);
-  report("spillway", system_failure("cannot run " + in_quotes(full), errno).what() +
-                         std::string("; keep it beside spillway"));
+  report("spillway",
+         run_neighbour("spillway-full", argv).what() + std::string("; keep it beside spillway"));
   return kExitError;
 }
 
@@ -41,5 +42,5 @@ int hand_over(char** argv) {
 int main(int argc, char** argv) {
   using namespace spillway::cli;
   const std::span<char* const> words(argv, argv + argc);
-  return is_own(words) ? run_program(kOwnCommands, words) : hand_over(argv);
+  return is_own(words) ? run_program(kOwnCommands, words, nullptr) : hand_over(argv);
 }

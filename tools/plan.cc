@@ -21,14 +21,21 @@ constexpr Option kPlanOptions[] = {
      .help = "In place of a file: N records, of --record-size each or of --bytes in all."},
     {.name = "bytes",
      .value = "SIZE",
-     .help = "Their total size. For a task they are the mapper's records."},
+     .help = "Their total size; for a task they are the mapper's records. With a file: predict for "
+             "SIZE of records like those in it."},
     {.name = "json", .help = "Print the prediction in the shape of --stats."},
 };
 
 tune::Profile profile_of(const WorkloadArguments& arguments, const tune::Workload& workload) {
   const std::optional<std::string> records = arguments.value("records");
   const std::optional<std::string> bytes = arguments.value("bytes");
-  if (!arguments.inputs.empty() && !records && !bytes) return tune::measure_profile(workload);
+  if (!arguments.inputs.empty() && !records) {
+    if (!bytes) return tune::measure_profile(workload);
+    tune::Profile scaled = tune::measure_profile(workload, parse_size("--bytes", *bytes));
+    if (scaled.input_records < 1)
+      throw UsageError("--bytes needs a file with records, and a size that holds one");
+    return scaled;
+  }
   const std::uint64_t each = workload.sort.records.record_bytes;
   if (!arguments.inputs.empty() || !records || (!bytes && each == 0)) {
     throw UsageError("give either files, or --records and --bytes");
@@ -58,15 +65,18 @@ std::string describe_spills(const Stats& stats) {
 }
 
 // A merge, and under it those that feed it. Merges that read alike share their lines.
-std::string draw_tree(const Stats& stats, const MergeStats& merge, const std::string& indent) {
-  const std::size_t leaves = stats.spills.size();
+std::string draw_tree(const tune::Forecast& forecast, const MergeStats& merge,
+                      const std::string& indent) {
+  const Stats& stats = forecast.first;
+  const std::size_t leaves = stats.spills.size() + forecast.files;
   std::map<std::string, std::size_t> children;
   std::size_t spills = 0;
   for (const std::size_t run : merge.runs) {
     ++(run < leaves ? spills
-                    : children[draw_tree(stats, stats.merges[run - leaves], indent + "  ")]);
+                    : children[draw_tree(forecast, stats.merges[run - leaves], indent + "  ")]);
   }
-  std::string inputs = spills > 0 ? ", " + counted(spills, "spill") : "";
+  std::string inputs =
+      spills > 0 ? ", " + counted(spills, forecast.files > 0 ? "file" : "spill") : "";
   if (spills < merge.runs.size()) inputs += ", " + counted(merge.runs.size() - spills, "merge");
   if (merge.inputs > merge.runs.size()) inputs += ", the buffer";
   std::string text = concat({format_bytes(merge.bytes), " from", inputs.substr(1), "\n"});
@@ -91,15 +101,17 @@ std::string describe(const tune::Profile& profile, const tune::Forecast& forecas
   if (forecast.shuffle)
     line("Tasks", {counted(forecast.maps, "map"), " and ", counted(forecast.reduces, "reduce"),
                    ". The first map:"});
-  line("Buffer", {format_bytes(settings.buffer_bytes.value_or(0)), ", which spills at ",
-                  tune::percent(settings.spill_percent.value_or(1)), "; a record takes ",
-                  tune::fixed(profile.record_bytes + profile.words * sizeof(Word), 1),
-                  " bytes and 16 of metadata"});
-  line("Spills", {describe_spills(first)});
+  if (forecast.files == 0) {
+    line("Buffer", {format_bytes(settings.buffer_bytes.value_or(0)), ", which spills at ",
+                    tune::percent(settings.spill_percent.value_or(1)), "; a record takes ",
+                    tune::fixed(profile.record_bytes + profile.words * sizeof(Word), 1),
+                    " bytes and 16 of metadata"});
+    line("Spills", {describe_spills(first)});
+  }
   line("Merges", {first.merges.empty() ? "none"
                                        : to_string(first.merges.size()) + ", in " +
                                              counted(forecast.passes, "pass")});
-  if (!first.merges.empty()) text += indent + draw_tree(first, first.merges.back(), indent);
+  if (!first.merges.empty()) text += indent + draw_tree(forecast, first.merges.back(), indent);
   if (const auto& shuffle = forecast.shuffle) {
     line("Each reduce", {"has ", format_bytes(shuffle->memory_limit_bytes), " for map outputs; ",
                          to_string(shuffle->outputs_to_memory), " go there, and ",
@@ -135,7 +147,11 @@ int run_plan(const Command& command, const Invocation& invocation) {
     print(forecast_json(forecast.stats, forecast.shuffle, advice));
     return kExitSuccess;
   }
-  std::string text = describe(profile, forecast) + "\n";
+  std::string text = describe(profile, forecast);
+  if (workload.kind == tune::Kind::sort && sorts_twice(workload.sort.records)) {
+    text += "Then        the result is sorted once more, which is not counted above\n";
+  }
+  text += "\n";
   for (const std::string& sentence : advice) text += sentence + "\n";
   print(text);
   return kExitSuccess;
@@ -149,6 +165,8 @@ Command plan_command() {
       .summary = "Predict the spills and merges of a sort, a map task or a job",
       .operands = "[FILE]...",
       .examples = {{"See what a sort would do in 256 MiB", "spillway plan -S 256M -k2,2n big.txt"},
+                   {"Scale a sample up to the real size",
+                    "spillway plan -S 8G --bytes 1TB sample.txt"},
                    {"Try Hadoop 1's record percent on a word count",
                     "spillway plan --mapper builtin:words -D io.sort.record.percent=0.05 book.txt"},
                    {"Size a job that has no input yet",

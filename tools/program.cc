@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <spillway/lzo.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -46,11 +47,25 @@ void prepare_heap() {
 
 }  // namespace
 
-int run_program(std::span<const CommandEntry> entries, std::span<char* const> argv) {
+void enable_optional_codecs() {
+#ifdef SPILLWAY_LZO
+  spillway_enable_lzo();
+#endif
+}
+
+Error run_neighbour(const char* name, char** argv) {
+  const std::string path = own_program().replace_filename(name);
+  execvp(path.c_str(), argv);
+  return path_failure("cannot run", path, errno);
+}
+
+int run_program(std::span<const CommandEntry> entries, std::span<char* const> argv,
+                const Parsers* parsers) {
   prepare_signals();
   occupy_standard_error();
   prepare_heap();
-  return dispatch(entries, argv);
+  enable_optional_codecs();
+  return dispatch(entries, argv, parsers);
 }
 
 }  // namespace spillway::cli

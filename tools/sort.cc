@@ -1,79 +1,94 @@
 // spillway sort: GNU sort's command line, and more, over the engine.
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "libsort/base/settings_table.h"
-#include "libsort/keys/explain.h"
-#include "libsort/sort/check_files.h"
+#include "libsort/io/signatures.h"
+#include "libsort/keys/locale.h"
+#include "libsort/records/record_reader.h"
+#include "libsort/sort/input_survey.h"
 #include "tools/cli/console.h"
 #include "tools/cli/text.h"
 #include "tools/commands.h"
+#include "tools/program.h"
 #include "tools/sort/arguments.h"
+#include "tools/sort/gnu_failures.h"
+#include "tools/sort/gnu_values.h"
 #include "tools/sort/progress_line.h"
-#include "tools/sort/record_options.h"
 #include "tools/stats/stats_json.h"
 
 namespace spillway::cli {
 namespace {
 
 int check(const SortArguments& arguments, const std::string& program) {
-  const SortRequest& request = arguments.request;
-  const CheckResult result =
-      check_files(request.inputs, request.records, request.settings, Check::first_disorder);
-  if (!result.first_disorder) return kExitSuccess;
+  const std::optional<Disorder> disorder = check_order(arguments.options);
+  if (!disorder) return kExitSuccess;
   if (arguments.check == 'c') {
-    const auto& [path, number, record] = *result.first_disorder;
+    const auto& [path, number, record] = *disorder;
     report(program, concat({path, ":", std::to_string(number), ": disorder",
-                            request.records.record_bytes == 0 ? ": " + record : ""}));
+                            arguments.options.record_size == 0 ? ": " + record : ""}));
   }
   return kExitCheckFailed;
 }
 
-Stats sort_with_progress(SortArguments& arguments, const std::string& program) {
-  SortRequest& request = arguments.request;
-  const bool to_stream = !request.output.path && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0;
+Stats sort_with_progress(SortArguments& arguments, const std::string& program, SortFunction sort) {
+  FileSortOptions& options = arguments.options;
+  const bool to_stream = !options.output && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0;
   std::optional<ProgressLine> line;
   if (arguments.progress == When::always) {
     line.emplace(program, 0, to_stream);
   } else if (arguments.progress == When::on_terminal && isatty(STDERR_FILENO) != 0 &&
-             (request.output.path || isatty(STDOUT_FILENO) == 0)) {
+             (options.output || isatty(STDOUT_FILENO) == 0)) {
     line.emplace(program, 2, to_stream);
   }
-  if (line) request.hooks.progress = [&](const Progress& progress) { line->update(progress); };
-  if (line) request.on_wait = [&](bool is_waiting) { line->note_wait(is_waiting); };
-  request.hooks.warn = [&](const std::string& text) { report(program, "warning: " + text); };
-  request.records.table.warn = request.hooks.warn;
-  return sort_files(request);
+  if (line) options.on_progress = [&](const Progress& progress) { line->update(progress); };
+  if (line) options.on_wait = [&](bool is_waiting) { line->note_wait(is_waiting); };
+  options.on_warning = [&](const std::string& text) {
+    report(program, "warning: " + with_option_names(text));
+  };
+  options.on_note = [&](const std::string& text) { report(program, text); };
+  return sort(options);
 }
 
-int run_sort(const Command& command, const Invocation& invocation) {
-  const Stopwatch watch;
-  SortArguments arguments;
-  try {
-    arguments = parse_sort_arguments(command, invocation);
-  } catch (const BadWord& error) {
-    report(invocation.program, error.what());
-    return kExitCheckFailed;
-  }
-  if (arguments.check != 0) return check(arguments, invocation.program);
-  if (arguments.request.underline_keys) {
-    for (const std::string& note : ordering_notes(arguments.request.records.ordering)) {
-      report(invocation.program, note);
-    }
-  }
+// Only a file can be, since its description lies at its end.
+bool is_parquet(const FileSortOptions& options) {
+  if (!options.detects_formats || options.input_codec || options.record_size != 0 || options.join)
+    return false;
+  const BinaryFormat* const format = find_container(head_if_regular(options.inputs[0]), '\n');
+  return format != nullptr && format->magic == "PAR1";
+}
 
-  RunFiles run_files(arguments.run_paths, invocation, arguments.request.inputs,
-                     arguments.request.output.path);
-  const Stats stats = sort_with_progress(arguments, invocation.program);
-  if (arguments.run_paths.any()) run_files.write(stats_json(stats, watch.seconds()));
-  return kExitSuccess;
+[[noreturn]] void hand_over_parquet(const Invocation& invocation, const std::string& input) {
+  std::string command = "sort";
+  std::string program = "spillway";
+  std::vector<char*> argv = {program.data(), command.data()};
+  argv.insert(argv.end(), invocation.words.begin(), invocation.words.end());
+  argv.push_back(nullptr);
+  const Error error = run_neighbour("spillway-parquet", argv.data());
+  if (error.error_number() != ENOENT) throw Error(error);
+  throw Error(
+      ErrorCode::invalid_argument,
+      input_name(input) +
+          " is a Parquet file, and this Spillway was built without its Parquet part; "
+          "run ./dev parquet in the source tree, or configure it with -DSPILLWAY_PARQUET=ON");
+}
+
+// Every shard stays open until the last is complete.
+void allow_all_open_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 std::string notes() {
   std::string text =
-      "With no FILE, or when FILE is -, read standard input. Files named .gz, .bz2, .zst, .lz4, "
+      "With no FILE, or when FILE is -, read standard input. Files named .gz, .bz2, .xz, .zst, "
+      ".lz4, "
       ".snappy, .lzo and the like are decompressed or compressed. So is an input that begins with "
-      "a codec's signature, and a binary one such as Parquet or tar is refused. None of this holds "
+      "a codec's signature, and a binary one such as tar is refused. Parquet is sorted with --by. "
+      "None of this holds "
       "if the program is run under the name sort.\n\n"
       "KEY is F[.C][LETTERS][,F[.C][LETTERS]]: from field F and its byte C, counted from 1, to "
       "another, or to the end of the line. LETTERS are any of bdfghiMnRrV, and replace the "
@@ -89,7 +104,47 @@ std::string notes() {
   return text;
 }
 
+int sort_as_told(SortArguments& arguments, const Invocation& invocation, SortFunction sort) {
+  const Stopwatch watch;
+  if (arguments.check != 0) return check(arguments, invocation.program);
+  const FileSortOptions& options = arguments.options;
+  if (sort == sort_files && is_parquet(options)) hand_over_parquet(invocation, options.inputs[0]);
+
+  if (options.debug && !invocation.as_gnu_sort && Locale("").has_collation_rules()) {
+    report(
+        invocation.program,
+        "in this locale, spaces and most punctuation only break ties, so 'anna bell' sorts before "
+        "'ann adams'; to compare field by field use -k1,1 -k2,2, and for bytes use LC_ALL=C");
+  }
+  if (options.shards || options.shard_size) allow_all_open_files();
+  RunFiles run_files(arguments.run_paths, invocation, options.inputs, options.output);
+  const Stats stats = sort_with_progress(arguments, invocation.program, sort);
+  if (arguments.run_paths.any()) run_files.write(stats_json(stats, watch.seconds()));
+  return kExitSuccess;
+}
+
 }  // namespace
+
+int run_sort_with(const Command& command, const Invocation& invocation, SortFunction sort) {
+  SortArguments arguments;
+  try {
+    arguments = parse_sort_arguments(command, invocation);
+    return sort_as_told(arguments, invocation, sort);
+  } catch (const BadWord& error) {
+    report(invocation.program, invocation.as_gnu_sort ? error.gnu_message() : error.what());
+    return kExitCheckFailed;
+  } catch (const Error& error) {
+    const std::optional<std::string> words =
+        invocation.as_gnu_sort ? in_gnu_words(error, arguments) : std::nullopt;
+    if (!words) throw;
+    report(invocation.program, *words);
+    return kExitError;
+  }
+}
+
+int run_sort(const Command& command, const Invocation& invocation) {
+  return run_sort_with(command, invocation, sort_files);
+}
 
 Command sort_command() {
   return {
@@ -101,7 +156,14 @@ Command sort_command() {
                    {"Sort by a name, then by a number", "spillway sort -k1,1 -k2,2n peaks.bed"},
                    {"Sort a spreadsheet's export, dearest first",
                     "spillway sort --csv --by price:number:desc items.csv"},
-                   {"Count distinct lines", "spillway sort --count words.txt"},
+                   {"Keep the latest row of each id",
+                    "spillway sort --csv --per id --by updated:date:desc --limit 1 users.csv"},
+                   {"Find the most frequent lines",
+                    "spillway sort --count --by-count --limit 10 words.txt"},
+                   {"Sort JSON Lines by a path",
+                    "spillway sort --jsonl --by meta.ts:date events.jsonl"},
+                   {"Sort a Parquet file",
+                    "spillway sort --by day --by price:desc in.parquet -o out.parquet"},
                    {"Find the ten largest", "du -h | spillway sort -hr --limit 10"},
                    {"Sort compressed files into one", "spillway sort a.gz b.bz2 -o all.zst"}},
       .groups = sort_option_groups(),

@@ -6,7 +6,7 @@
 
 #include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 #include "tools/cli/text.h"
 #include "tools/cli/values.h"
 #include "tools/conf_options.h"
@@ -156,8 +156,7 @@ TaskArguments take_task_arguments(const std::vector<Argument>& arguments,
         set_from_option(taken.conf, "spillway.timeline", "true", *argument.option);
     } else if (argument.is('T')) {
       if (access(argument.value->c_str(), F_OK) != 0) {
-        throw system_failure("cannot use the temporary directory " + in_quotes(*argument.value),
-                             errno);
+        throw path_failure("cannot use the temporary directory", *argument.value, errno);
       }
       mapreduce::add_path(directories, *argument.value);
       set_from_option(taken.conf, "mapreduce.cluster.local.dir", directories, *argument.option);

@@ -29,7 +29,8 @@ constexpr Option kTuneOptions[] = {
      .help = "Try these values. Several sweeps give every combination."},
     {.name = "repeats",
      .value = "N",
-     .help = "Run each point N times; 5 by default, and the least that can show a winner."},
+     .help = "Run each point of a sweep N times; 5 by default, and the least that can show a "
+             "winner. A search leaves time for at least so many."},
     {.name = "cache",
      .value = "STATE",
      .help = "warm (the default) reads the inputs before each run, and cold evicts them.",
@@ -171,7 +172,7 @@ int run_tune(const Command& command, const Invocation& invocation) {
       throw UsageError(in_quotes(input) + " cannot be read again and again; name a regular file");
     }
   }
-  const tune::SearchLimits limits{
+  tune::SearchLimits limits{
       static_cast<double>(parse_count("--time", arguments.value("time").value_or("120"))),
       parse_size("--max-memory", arguments.value("max-memory").value_or("0"))};
   const std::vector<Destination> destinations = open_destinations(arguments, invocation);
@@ -191,10 +192,13 @@ int run_tune(const Command& command, const Invocation& invocation) {
                                     arguments.value("report") || arguments.value("trace"),
                                     &catch_interruptions()};
   tune::Results results{arguments.kind, arguments.inputs, options.is_cold};
+  limits.interrupt = options.interrupt;
+  // Work that an interruption abandons still uses these three.
+  tune::Workload workload = arguments.workload(invocation);
+  const tune::WorkDirectory directory(temp_directory_of(workload));
+  tune::Runner runner(workload, directory, options, combiners_of(workload, sweeps));
+  results.given_keys = workload.given_keys();
   try {
-    tune::Workload workload = arguments.workload(invocation);
-    results.given_keys = workload.given_keys();
-    const tune::WorkDirectory directory(temp_directory_of(workload));
     if (kind) {
       const std::string path = directory / "input";
       tune::run_program(options, directory,
@@ -203,7 +207,6 @@ int run_tune(const Command& command, const Invocation& invocation) {
       workload.inputs = workload.sort.inputs = {path};
       workload.conf.add_input_path(path);
     }
-    tune::Runner runner(workload, directory, options, combiners_of(workload, sweeps));
     tune::Experiment experiment(
         workload, results, static_cast<unsigned>(repeats),
         [&](const tune::Point& point) { return tune::parse_run(runner.run(point)); },
@@ -217,7 +220,9 @@ int run_tune(const Command& command, const Invocation& invocation) {
     sweeps.empty() ? experiment.search(limits) : experiment.sweep(sweeps);
   } catch (const tune::Interrupted&) {
     results.was_interrupted = true;
+    kill_listed_children();
   }
+  directory.remove();
   for (const Destination& to : destinations) {
     if (const std::string text = to.format(results); !text.empty()) to.file->write(text);
   }

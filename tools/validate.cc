@@ -1,8 +1,7 @@
 // spillway validate: checks that files are in order, and that they hold the records of an input.
 
-#include "libsort/base/errors.h"
+#include "libsort/api/files/compile.h"
 #include "libsort/sort/check_files.h"
-#include "libsort/sort/sort_files.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/console.h"
 #include "tools/cli/text.h"
@@ -16,7 +15,7 @@ constexpr Option kValidateOptions[] = {
     {.name = "against",
      .value = "INPUT",
      .help = "Also check that the files hold exactly the records of INPUT; repeat it for several. "
-             "With -u, INPUT is sorted to find which of them are kept."},
+             "If the options drop or add up records, INPUT is sorted to find the result."},
 };
 
 struct ValidateRequest {
@@ -27,32 +26,53 @@ struct ValidateRequest {
 
 ValidateRequest parse_validate_request(const Command& command, const Invocation& invocation) {
   ValidateRequest request;
-  RecordOptionParser parser(invocation);
+  FileSortOptions options;
+  RecordOptionParser parser(command, invocation, options);
   const std::vector<Argument> arguments = parse_arguments(command, invocation);
   for (std::size_t at = 0; at < arguments.size();) {
     const std::size_t taken = parser.take(arguments, at);
     if (taken == 0) request.inputs.push_back(*arguments[at].value);
     at += std::max<std::size_t>(taken, 1);
   }
-  request.files = parser.files().empty() ? std::vector<std::string>{"-"} : parser.files();
+  request.files = options.inputs.empty() ? std::vector<std::string>{"-"} : options.inputs;
   const auto reads_stdin = [](const std::vector<std::string>& paths) {
     return std::count(paths.begin(), paths.end(), "-") > 0;
   };
   if (reads_stdin(request.files) && reads_stdin(request.inputs)) {
     throw UsageError("standard input cannot be both the result and its input");
   }
-  request.records = parser.finish();
+  parser.finish();
+  request.records = compile_records(options);
+  if (options.shuffle && !options.seed && options.limit && !request.inputs.empty()) {
+    throw UsageError("which records --shuffle --limit kept cannot be known without its --seed");
+  }
   return request;
 }
 
 RecordChecksum expected_checksum(const ValidateRequest& request, std::string_view terminator) {
-  if (!request.records.unique) {
+  if (request.records.keeps_all()) {
     return check_files(request.inputs, request.records, {}, Check::checksum_only).checksum;
   }
   RecordChecksum checksum;
-  sort_files({.inputs = request.inputs, .records = request.records},
-             [&](std::string_view record) { checksum.add(record, terminator); });
+  sort_request({.inputs = request.inputs, .records = request.records},
+               [&](std::string_view record) { checksum.add(record, terminator); });
   return checksum;
+}
+
+// Counts and sums have other columns than the input, and so no keys to check.
+RecordOptions options_of_result(RecordOptions options) {
+  if (!options.result.count && !options.summarises()) return options;
+  if (options.is_table()) {
+    const auto is_name = [](const ColumnSpec& spec) { return !spec.is_numbered(); };
+    const bool implies_header = options.csv ||
+                                std::ranges::any_of(options.table.columns, is_name) ||
+                                std::ranges::any_of(options.result.sums, is_name);
+    options.header_records =
+        std::min<std::size_t>(options.header_records.value_or(implies_header ? 1 : 0), 1);
+  }
+  options.table.columns.clear();
+  options.table.group_columns = 0;
+  return options;
 }
 
 std::string summary(const RecordChecksum& checksum) {
@@ -61,10 +81,16 @@ std::string summary(const RecordChecksum& checksum) {
 
 int run_validate(const Command& command, const Invocation& invocation) {
   const ValidateRequest request = parse_validate_request(command, invocation);
-  const CheckResult result = check_files(request.files, request.records, {}, Check::everything);
-  print(concat({"records: ", std::to_string(result.checksum.records()), "\nchecksum: ",
-                result.checksum.hex(), "\nrepeated keys: ", std::to_string(result.repeated_keys),
-                "\nout of order: ", std::to_string(result.disorders), "\n"}));
+  const RecordOptions& records = request.records;
+  const bool has_order = records.is_in_key_order();
+  const CheckResult result = check_files(request.files, options_of_result(records), {},
+                                         has_order ? Check::everything : Check::checksum_only);
+  print(concat({"records: ", std::to_string(result.checksum.records()),
+                "\nchecksum: ", result.checksum.hex(), "\n"}));
+  if (has_order) {
+    print(concat({"repeated keys: ", std::to_string(result.repeated_keys),
+                  "\nout of order: ", std::to_string(result.disorders), "\n"}));
+  }
   bool passed = !result.first_disorder;
   if (!passed) {
     const auto& [path, number, record] = *result.first_disorder;
@@ -98,8 +124,9 @@ Command validate_command() {
                     "spillway validate --record-size 100 --key-size 10 part-*"}},
       .groups = groups,
       .notes =
-          "Give it the ordering options that the sort had. Several files are consecutive parts "
-          "of one result.\n\n"
+          "Give it the options that the sort had for its records, keys and result. Several files "
+          "are consecutive parts of one result. The order of counts, of sums, and after --shuffle "
+          "or --keep-order is not checked.\n\n"
           "The checksum is the sum of every record's CRC-32, terminator included, as the Sort "
           "Benchmark's valsort has it. It does not depend on the order.\n\n"
           "The exit status is 0 if all is well, 1 if the check fails, and 2 on any error.",

@@ -6,6 +6,9 @@
 
 #ifdef __x86_64__
 #include <nmmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_acle.h>
+#include <sys/auxv.h>
 #endif
 
 namespace spillway::codecs {
@@ -59,6 +62,14 @@ std::uint32_t extend(const Tables& tables, std::uint32_t crc, std::string_view b
   bytes.remove_prefix(word_bytes);
   return static_cast<std::uint32_t>(crc);
 }
+#elif defined(__aarch64__)
+[[gnu::target("+crc")]] std::uint32_t extend_by_instruction(std::uint32_t crc,
+                                                            std::string_view& bytes) {
+  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
+    crc = __crc32cd(crc, load_le<std::uint64_t>(bytes.data()));
+  }
+  return crc;
+}
 #endif
 
 }  // namespace
@@ -67,6 +78,8 @@ std::uint32_t crc32c(std::string_view bytes) {
   std::uint32_t crc = ~0U;
 #ifdef __x86_64__
   if (__builtin_cpu_supports("sse4.2")) crc = extend_by_instruction(crc, bytes);
+#elif defined(__aarch64__)
+  if ((getauxval(AT_HWCAP) & HWCAP_CRC32) != 0) crc = extend_by_instruction(crc, bytes);
 #endif
   return ~extend(castagnoli_tables, crc, bytes);
 }

@@ -1,6 +1,7 @@
 // Hadoop's DefaultCodec: DEFLATE in zlib's wrapper (RFC 1950).
 #include "deflate_format.h"
 #include "factories.h"
+#include "inflater.h"
 #include "stream_decoder.h"
 
 namespace spillway::codecs {
@@ -36,7 +37,7 @@ class ZlibDecoder final : public StreamDecoder {
       if (has_begun_ && input.at_end()) return false;
       begin_stream();
     }
-    const std::string_view plain = inflater_.inflate(input);
+    const std::string_view plain = inflater_.inflate(input, room);
     adler_ = adler32(adler_, plain);
     stream_.plain_bytes += plain.size();
     if (inflater_.finished()) end_stream();
@@ -55,7 +56,6 @@ class ZlibDecoder final : public StreamDecoder {
   }
 
   void end_stream() {
-    input.align_to_byte();
     if (input.take_be<std::uint32_t>() != adler_) input.fail("the zlib stream fails its checksum");
     end_block(stream_.offset, stream_.plain_bytes);
     in_stream_ = false;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "deflate_blocks.h"
-#include "inflater.h"
 #include "piece_format.h"
 
 namespace spillway::codecs {
@@ -20,7 +19,7 @@ class DeflateFormat : public PieceFormat {
   std::optional<std::size_t> encode_whole(std::string_view plain, std::span<char> stored) final;
 
   [[nodiscard]] std::size_t memory_bytes(std::size_t plain_bytes) const final {
-    return blocks_.memory_bytes(plain_bytes) + Inflater::memory_bytes + 2 * Input::overhead_bytes;
+    return blocks_.memory_bytes(plain_bytes) + walk_bytes;
   }
 
  protected:
@@ -32,11 +31,11 @@ class DeflateFormat : public PieceFormat {
   [[nodiscard]] virtual std::string wrapper_trailer(const PieceSummary& all_pieces) const = 0;
 
  private:
+  static constexpr std::size_t walk_bytes = 112 << 10;  // zlib's state, and room for its output.
+
   PieceSummary encode_piece(std::string_view plain, std::span<char> stored) final;
 
   DeflateBlocks blocks_;
-  Input input_;
-  Inflater inflater_;
 };
 
 }  // namespace spillway::codecs

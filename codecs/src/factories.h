@@ -24,7 +24,7 @@ struct CodecFactories {
 
 namespace codecs {
 
-// Throws unless the build includes `codec`.
+// Throws unless `codec` is available.
 const CodecFactories& factories_of(const Codec& codec);
 // Throws unless `level` is one of the codec's.
 int checked_level(const Codec& codec, int level);

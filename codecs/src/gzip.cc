@@ -2,6 +2,7 @@
 #include "gzip.h"
 
 #include "deflate_format.h"
+#include "inflater.h"
 #include "stream_decoder.h"
 
 namespace spillway::codecs {
@@ -43,7 +44,7 @@ class GzipDecoder final : public StreamDecoder {
       if (decode_bgzf_member(room)) return true;
       begin_member();
     }
-    const std::string_view plain = inflater_.inflate(input);
+    const std::string_view plain = inflater_.inflate(input, room);
     checksum(plain);
     member_.plain_bytes += plain.size();
     if (inflater_.finished()) end_member();
@@ -89,7 +90,6 @@ class GzipDecoder final : public StreamDecoder {
   }
 
   void end_member() {
-    input.align_to_byte();
     if (input.take_le<std::uint32_t>() != crc_) input.fail("a gzip member fails its checksum");
     if (input.take_le<std::uint32_t>() != static_cast<std::uint32_t>(member_.plain_bytes)) {
       input.fail("a gzip member has the wrong length");

@@ -1,22 +1,18 @@
 // The format of the lzop tool: a header, blocks of LZO1X behind their lengths and checksums, and a
 // length of 0. Blocks have no magic, so a range finds its own by an index or by walking lengths.
-#include "factories.h"
-
-#ifdef SPILLWAY_LZO
 #include <libdeflate.h>
 
 #include <array>
 
+#include "factories.h"
 #include "lzo_blocks.h"
 #include "piece_format.h"
 #include "splittable_decoder.h"
-#endif
 
 namespace spillway {
 namespace codecs {
 namespace {
 
-#ifdef SPILLWAY_LZO
 using namespace std::string_view_literals;
 
 constexpr std::string_view magic = "\x89LZO\0\r\n\x1a\n"sv;
@@ -207,7 +203,7 @@ class LzopFormat final : public BlockedFormat {
 
   std::string header() const override {
     std::string fields = "\x10\x10\x20\xa0\x09\x40";  // The versions that Hadoop writes.
-    fields += level_ < LzoBlocks::least_thorough_level ? '\1' : '\3';  // The method.
+    fields += level_ < LzoLibrary::least_thorough_level ? '\1' : '\3';  // The method.
     fields += static_cast<char>(level_);
     append_be<std::uint32_t>(fields, plain_adler_flag);
     append_be<std::uint32_t>(fields, 0100644);
@@ -241,35 +237,31 @@ std::unique_ptr<SplittableDecoder> make_splitter(const RandomSource& /*file*/,
   return std::make_unique<LzopDecoder>(options.decoder, options.lzop_index);
 }
 
-constexpr CodecFactories lzop_factories{.block_codec = make<LzoBlocks>,
-                                        .decoder = make<LzopDecoder>,
-                                        .piece_format = make<LzopFormat>,
-                                        .splitter = make_splitter,
-                                        .has_magic = has_magic};
-constexpr const CodecFactories* factories = &lzop_factories;
-#else
-constexpr const CodecFactories* factories = nullptr;
-#endif
+constexpr CodecFactories factories{.block_codec = make<LzoBlocks>,
+                                   .decoder = make<LzopDecoder>,
+                                   .piece_format = make<LzopFormat>,
+                                   .splitter = make_splitter,
+                                   .has_magic = has_magic};
 
 }  // namespace
 
-extern constexpr Codec lzop_codec{.name = "lzop",
-                                  .id = 8,
-                                  .extensions = {".lzo"},
-                                  .hadoop_classes = {"com.hadoop.compression.lzo.LzopCodec"},
-                                  .levels = {.least = 1, .most = 9, .usual = 3, .fast = 1},
-                                  .splittable = true,
-                                  .factories = factories};
+constinit Codec lzop_codec{.name = "lzop",
+                           .id = 8,
+                           .extensions = {".lzo"},
+                           .hadoop_classes = {"com.hadoop.compression.lzo.LzopCodec"},
+                           .levels = {.least = 1, .most = 9, .usual = 3, .fast = 1},
+                           .splittable = true};
+
+void enable_lzop() { lzop_codec.factories = &factories; }
 
 }  // namespace codecs
 
 // Like Hadoop's, it stops at the end of the first of several concatenated files: an entry does not
 // say which header governs its block.
-std::string build_lzop_index([[maybe_unused]] const RandomSource& file) {
+std::string build_lzop_index(const RandomSource& file) {
   using namespace codecs;
   factories_of(lzop_codec);
   std::string index;
-#ifdef SPILLWAY_LZO
   FileCursor cursor(file, 0);
   Input input;
   input.reset(cursor, 0);
@@ -280,7 +272,6 @@ std::string build_lzop_index([[maybe_unused]] const RandomSource& file) {
     cursor = FileCursor(file, next);
     input.reset(cursor, next);
   }
-#endif
   return index;
 }
 

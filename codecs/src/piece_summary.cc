@@ -60,6 +60,7 @@ void PieceSummary::append(const PieceSummary& next) {
   }
   plain_bytes += next.plain_bytes;
   stored_bytes += next.stored_bytes;
+  blocks.insert(blocks.end(), next.blocks.begin(), next.blocks.end());
 }
 
 }  // namespace spillway

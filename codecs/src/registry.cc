@@ -5,26 +5,16 @@
 namespace spillway {
 namespace codecs {
 
-// Each is defined, as a constant that needs no start-up code, in the file of its name.
-#define SPILLWAY_CODECS(CODEC) \
-  CODEC(none)                  \
-  CODEC(deflate)               \
-  CODEC(gzip)                  \
-  CODEC(bzip2)                 \
-  CODEC(snappy)                \
-  CODEC(lz4)                   \
-  CODEC(zstd)                  \
-  CODEC(lzo)                   \
-  CODEC(lzop)                  \
-  CODEC(bgzf)
-
-#define SPILLWAY_DECLARE(name) extern const Codec name##_codec;
-SPILLWAY_CODECS(SPILLWAY_DECLARE)
+// Each is defined, without start-up code, in the file of its name.
+extern const Codec none_codec, deflate_codec, gzip_codec, bzip2_codec, snappy_codec, lz4_codec,
+    zstd_codec, bgzf_codec, xz_codec;
+extern Codec lzo_codec, lzop_codec;  // install_lzo() completes them.
 
 namespace {
 
-#define SPILLWAY_ADDRESS(name) &name##_codec,
-constexpr std::array registry{SPILLWAY_CODECS(SPILLWAY_ADDRESS)};
+constexpr auto registry = std::to_array<const Codec*>(
+    {&none_codec, &deflate_codec, &gzip_codec, &bzip2_codec, &snappy_codec, &lz4_codec, &zstd_codec,
+     &lzo_codec, &lzop_codec, &bgzf_codec, &xz_codec});
 
 bool has_name(const Codec& codec, std::string_view name) {
   const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
@@ -40,8 +30,9 @@ bool has_name(const Codec& codec, std::string_view name) {
 const CodecFactories& factories_of(const Codec& codec) {
   if (!codec.is_available()) {
     throw Error(ErrorCode::invalid_argument,
-                "this build lacks the " + std::string(codec.name) +
-                    " codec, whose library is under the GPL; build with -DSPILLWAY_LZO=ON");
+                "this program lacks the " + std::string(codec.name) +
+                    " codec, whose library is under the GPL; choose another codec, or build it "
+                    "with spillway::lzo and call spillway_enable_lzo()");
   }
   return *codec.factories;
 }

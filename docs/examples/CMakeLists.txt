@@ -21,10 +21,21 @@ function(example source expected)
   set_tests_properties(Example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "^${expected}$")
 endfunction()
 
+example(sort_pairs.cc "order 999973\norder 999876\nspilled\n")
 example(sort_structs.cc "100.06 at 1040\n100.06 at 11047\nspilled\n")
 example(query.cc "NULL: 19980\ncustomer 101999: 3996\ncustomer 102999: 3996\n")
 example(compact_runs.cc "key 0 = 199996\nkey 1 = 199997\nkey 3 = 199999\n")
 example(sort_words.c "Pear\napple\nfig\n" fig apple Pear)
+
+find_library(SPILLWAY_ROCKSDB_LIBRARY rocksdb)
+if(SPILLWAY_ROCKSDB_LIBRARY)
+  example(rocksdb_load.cc "300000 keys are right, in 4 tables at level 6\n")
+  target_link_libraries(rocksdb_load PRIVATE ${SPILLWAY_ROCKSDB_LIBRARY})
+else()
+  add_test(NAME Example.rocksdb_load
+           COMMAND sh -c "echo needs librocksdb-dev; [ -n \"$CI\" ] && exit 1; exit 77")
+  set_tests_properties(Example.rocksdb_load PROPERTIES SKIP_RETURN_CODE 77)
+endif()
 
 if(TARGET spillway::sort_shared AND NOT SPILLWAY_SANITIZE)
   add_test(NAME Example.python COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/sort_words.py

@@ -10,9 +10,7 @@ std::size_t Account::reclaim() {
   const std::lock_guard lock(reclaiming_);
   if (!is_open_) return 0;
   try {
-    const std::size_t freed_bytes = spill_();
-    ring_bytes_ = 0;
-    return freed_bytes;
+    return free_();
   } catch (...) {
     is_open_ = false;
     throw;
@@ -24,34 +22,37 @@ void Account::close() {
   is_open_ = false;
 }
 
-std::size_t Ledger::used_bytes() const { return used_bytes(Lock(mutex_)); }
+std::size_t Ledger::used_bytes() const { return sums(Lock(mutex_)).used_bytes; }
 
-std::size_t Ledger::used_bytes(const Lock& /*lock*/) const {
-  std::size_t bytes = 0;
+Ledger::Sums Ledger::sums(const Lock& /*lock*/) const {
+  Sums sums;
+  std::size_t extra_bytes = 0;
   for (const auto& account : accounts_) {
-    const std::size_t ring_bytes = account->ring_bytes_;
-    bytes += account->pins_ring_ ? std::max(account->pinned_bytes_, ring_bytes)
-                                 : account->pinned_bytes_ + ring_bytes;
+    sums.pinned_bytes += account->pinned_bytes_;
+    sums.merging_bytes += account->merging_bytes_;
+    sums.used_bytes += account->spillable_bytes_;
+    extra_bytes += minus(account->pinned_bytes_, kLeastPinnedBytes);
   }
-  return bytes;
-}
-
-Ledger::Offer Ledger::offer(const Lock& /*lock*/) const {
-  std::size_t pinned_bytes = 0;
-  for (const auto& account : accounts_) pinned_bytes += account->pinned_bytes_;
-  return {total_bytes_ / 4 * 3 - pinned_bytes, total_bytes_ - pinned_bytes};
+  sums.used_bytes += sums.pinned_bytes + sums.merging_bytes;
+  sums.pinnable_bytes = minus(total_bytes_ - total_bytes_ / 4, sums.pinned_bytes);
+  sums.spare_bytes = std::min(minus(total_bytes_ / 4, extra_bytes), sums.pinnable_bytes);
+  return sums;
 }
 
 void Ledger::add(const std::shared_ptr<Account>& account,
-                 const std::function<std::size_t(const Offer&)>& choose) {
+                 const std::function<std::size_t(const SharedRoom&)>& choose) {
   const Lock lock(mutex_);
-  const Offer offered = offer(lock);
-  account->pinned_bytes_ = choose(offered);
-  if (account->pinned_bytes_ > offered.pinnable_bytes) {
+  const Sums now = sums(lock);
+  account->pinned_bytes_ = choose(
+      {.working_bytes = std::min(kLeastPinnedBytes + now.spare_bytes / 2, now.pinnable_bytes),
+       .scale_bytes = now.pinnable_bytes / 4,
+       .unpinned_bytes = total_bytes_ - now.pinned_bytes});
+  if (account->pinned_bytes_ > now.pinnable_bytes) {
     throw Error(ErrorCode::no_memory,
                 "the memory budget of " + in_mebibytes(total_bytes_) + " has no room for a sorter" +
-                    " beside its " + std::to_string(accounts_.size()) +
-                    " others; raise it, use fewer producers, or read another sorter to its end");
+                    " beside its " + std::to_string(accounts_.size()) + " others; give it " +
+                    in_mebibytes(2 * kLeastPinnedBytes) +
+                    " for each sorter and more for producers and readers, or destroy a sorter");
   }
   accounts_.push_back(account);
 }
@@ -61,43 +62,50 @@ void Ledger::remove(const Account& account) {
   std::erase_if(accounts_, [&](const auto& entry) { return entry.get() == &account; });
 }
 
-// The rest is left for the sorters that this one's output may go to.
-std::size_t Ledger::pin_for_merging(Account& account, std::size_t most_bytes) {
-  const Lock lock(mutex_);
-  account.pins_ring_ = true;
-  return account.pinned_bytes_ =
-             std::min(account.pinned_bytes_ + offer(lock).pinnable_bytes / 3 * 2, most_bytes);
+std::size_t Ledger::lendable_bytes() const {
+  const Sums now = sums(Lock(mutex_));
+  return minus(now.pinnable_bytes, now.merging_bytes) / 3 * 2;
 }
 
-void Ledger::unpin_all_but(Account& account, std::size_t bytes) {
+std::size_t Ledger::pin_more(Account& account, std::size_t most_bytes) {
   const Lock lock(mutex_);
-  account.pinned_bytes_ = std::min(account.pinned_bytes_, bytes);
-  account.ring_bytes_ = 0;
+  const std::size_t bytes = std::min(sums(lock).spare_bytes / 3 * 2, most_bytes);
+  account.pinned_bytes_ += bytes;
+  return bytes;
 }
 
-std::shared_ptr<Account> Ledger::choose_victim() const {
+std::shared_ptr<Account> Ledger::choose_victim(const Account* spared,
+                                               std::span<const Account* const> tried) const {
   const Lock lock(mutex_);
-  if (used_bytes(lock) <= total_bytes_) return nullptr;
-  // Smaller rings than this are not the cause: a sorter that has failed or is finishing is.
-  std::size_t fullest_bytes = total_bytes_ / 8 / accounts_.size();
-  std::shared_ptr<Account> fullest;
-  for (const auto& account : accounts_) {
-    if (!account->is_open_ || account->ring_bytes_ <= fullest_bytes) continue;
-    fullest = account;
-    fullest_bytes = account->ring_bytes_;
-  }
-  return fullest;
+  if (sums(lock).used_bytes <= total_bytes_) return nullptr;
+  const auto fullest = [&](std::atomic<std::size_t> Account::*kind, std::size_t least_bytes) {
+    std::shared_ptr<Account> found;
+    for (const auto& account : accounts_) {
+      if (!account->is_open_ || *account.*kind <= least_bytes || account.get() == spared ||
+          std::ranges::count(tried, account.get()) > 0) {
+        continue;
+      }
+      found = account;
+      least_bytes = *account.*kind;
+    }
+    return found;
+  };
+  // Smaller rings than this are not the cause.
+  const std::shared_ptr<Account> ring =
+      fullest(&Account::spillable_bytes_, total_bytes_ / 8 / accounts_.size());
+  return ring ? ring : fullest(&Account::merging_bytes_, 0);
 }
 
-void Ledger::settle() {
-  while (const std::shared_ptr<Account> victim = choose_victim()) {
-    // Another thread may be spilling it already.
+void Ledger::settle(const Account* spared) {
+  std::vector<const Account*> tried;
+  while (const std::shared_ptr<Account> victim = choose_victim(spared, tried)) {
+    // Another thread may be reclaiming it already.
     if (std::unique_lock busy(victim->reclaiming_, std::try_to_lock); !busy) {
       busy.lock();
       continue;
     }
     try {
-      victim->reclaim();
+      if (victim->reclaim() == 0) tried.push_back(victim.get());
     } catch (...) {
       // That sorter has failed, and tells its own callers.
     }

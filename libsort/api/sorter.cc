@@ -1,177 +1,87 @@
 #include <spillway/sorter.h>
 
-#include "libsort/api/ledger.h"
-#include "libsort/sort/engine.h"
-#include "libsort/sort/pair_rules.h"
+#include "libsort/api/key_sample.h"
+#include "libsort/api/pair_reader.h"
 
 namespace spillway {
-namespace detail {
 namespace {
 
-// A sorter's entry in its shared budget, if it has one, for as long as this lives.
-class Membership {
- public:
-  Membership(std::shared_ptr<MemoryBudget> budget, std::function<std::size_t()> spill)
-      : budget_(std::move(budget)), account_(std::make_shared<Account>(std::move(spill))) {}
-  Membership(const Membership&) = delete;
-  Membership& operator=(const Membership&) = delete;
-  ~Membership() {
-    if (budget_) ledger()->remove(*account_);
-  }
+SorterOptions checked(SorterOptions options) {
+  require(options.comparator || !options.key_prefix,
+          "SorterOptions::key_prefix needs a comparator");
+  require(!options.limit || options.readers == 0,
+          "SorterOptions::limit cannot go with readers, which do not know the records before them");
+  return options;
+}
 
-  [[nodiscard]] Ledger* ledger() const { return budget_ ? &Ledger::of(*budget_) : nullptr; }
-  [[nodiscard]] Account& account() const { return *account_; }
-
-  Plan plan(SorterOptions options) const {
-    // The kernel would serve a ring with threads of its own.
-    if (options.settings.threads == 1U) options.settings.io = IoBackend::sync;
-    require(options.producers <= Team::kMostMembers, "a sorter may have at most 256 producers");
-    const Demands demands{.limit = options.limit.value_or(UINT64_MAX),
-                          .adders = 1 + options.producers};
-    if (!budget_) return make_plan(options.settings, demands);
-    Plan plan;
-    ledger()->add(account_, [&](const Ledger::Offer& offer) {
-      plan =
-          make_shared_plan(options.settings, demands, offer.pinnable_bytes, offer.unpinned_bytes);
-      return plan.working_bytes;
-    });
-    return plan;
-  }
-
- private:
-  const std::shared_ptr<MemoryBudget> budget_;
-  const std::shared_ptr<Account> account_;
-};
+std::size_t checked_batch(std::size_t most_records) {
+  require(most_records > 0, "a batch needs room for at least one record");
+  return most_records;
+}
 
 }  // namespace
 
-// Adder 0 is the sorter's own. Those of the producers are guests of the team, and so is whoever
-// reclaims memory.
-class SorterState {
- public:
-  explicit SorterState(SorterOptions options)
-      : rules_(options.partitions, columns_of_comparator(std::move(options.comparator)),
-               std::move(options.combiner)),
-        membership_(options.budget, [this] { return spill(); }),
-        context_(membership_.plan(options), {.host = options.host}),
-        engine_(context_, rules_.merge_rules(options.limit.value_or(UINT64_MAX))) {
-    for (unsigned number = 0; number <= options.producers; ++number) {
-      const unsigned member = number == 0 ? 0 : context_.plan.threads + number - 1;
-      adders_.emplace_back(engine_.collector(), member, [this] { settle_budget(); });
-      if (number > 0) free_adders_.push_back(number);
-    }
-    context_.meter.begin_phase("collect", 0);
-  }
-  SorterState(const SorterState&) = delete;
-  SorterState& operator=(const SorterState&) = delete;
-
-  void abandon() noexcept {
-    cancel();  // Cuts short a reclaim.
-    membership_.account().close();
-    context_.team.stop();
-  }
+struct detail::SorterState {
+  // The engine cannot tell which records drop_if will leave, and so then knows of no limit.
+  explicit SorterState(const SorterOptions& options)
+      : rules(options.partitions, columns_of_comparator(options.comparator, options.key_prefix),
+              options.combiner),
+        selection{RecordOrder(options.comparator), options.drop_if,
+                  options.limit.value_or(UINT64_MAX)},
+        core(rules.merge_rules(options.drop_if ? UINT64_MAX : selection.limit), options),
+        samples(options.readers > 0 ? 1 + options.producers : 0) {}
 
   void add(unsigned adder, const Record& record) {
-    check_collecting();
-    rules_.add(adders_[adder], record);
+    rules.add(core.adder(adder), record);
+    if (!samples.empty()) samples[adder].offer(record);
   }
   void add(unsigned adder, std::span<const Record> records) {
-    check_collecting();
-    for (const Record& record : records) rules_.check(record);
-    Adder& target = adders_[adder];
-    for (const Record& record : records) rules_.add(target, record);
+    Adder& target = core.adder(adder);
+    for (const Record& record : records) rules.check(record);
+    for (const Record& record : records) rules.add(target, record);
+    if (samples.empty()) return;
+    for (const Record& record : records) samples[adder].offer(record);
   }
 
-  unsigned take_adder() {
-    const std::lock_guard lock(mutex_);
-    require(!is_finished_, "a producer was asked for after finish()");
-    require(!free_adders_.empty(), "more producers were asked for than SorterOptions::producers");
-    const unsigned number = free_adders_.back();
-    free_adders_.pop_back();
-    return number;
-  }
-  void give_back(unsigned adder) {
-    const std::lock_guard lock(mutex_);
-    free_adders_.push_back(adder);
+  unsigned take_reader(const Range& range) {
+    rules.check({.partition = range.partition.value_or(0)});
+    require(range.partition || rules.partitions() == 1 || (!range.from && !range.to),
+            "a range of keys needs its partition");
+    return core.take_reader(rules.prefix_of(range.partition.value_or(0), range.from));
   }
 
-  std::size_t spill_now() {
-    adders_[0].flush();
-    return reclaim();
-  }
-  std::size_t reclaim() {
-    context_.team.throw_if_failed();
-    return membership_.account().reclaim();
-  }
-
-  void finish() {
-    context_.team.throw_if_failed();
-    {
-      const std::lock_guard lock(mutex_);
-      require(free_adders_.size() + 1 == adders_.size(),
-              "finish() was called while a producer exists");
-      if (std::exchange(is_finished_, true)) return;
-    }
-    context_.team.guard([&] {
-      for (Adder& adder : adders_) adder.flush();
-      Account& account = membership_.account();
-      account.close();
-      Ledger* const ledger = membership_.ledger();
-      if (ledger != nullptr) {
-        engine_.set_merge_budget(ledger->pin_for_merging(account, context_.plan.budget_bytes));
-        ledger->settle();
-      }
-      engine_.finish(0);
-      const std::size_t held_bytes = engine_.begin_reading();
-      if (ledger != nullptr) ledger->unpin_all_but(account, held_bytes);
-    });
-  }
-
-  std::optional<Record> next() {
-    context_.team.throw_if_failed();
-    require(is_finished_, "next() was called before finish()");
-    std::string_view record;
-    if (context_.team.guard([&] { return engine_.next(record); })) return rules_.read(record);
-    context_.release();
-    if (Ledger* const ledger = membership_.ledger())
-      ledger->unpin_all_but(membership_.account(), 0);
-    return std::nullopt;
-  }
-
-  void cancel() { context_.team.fail(cancellation_); }
-  [[nodiscard]] Progress progress() const { return context_.meter.progress(); }
-  [[nodiscard]] Stats stats() const { return engine_.stats(); }
-
- private:
-  void check_collecting() const {
-    context_.team.throw_if_failed();
-    require(!is_finished_, "add() was called after finish()");
-  }
-
-  std::size_t spill() { return engine_.collector().spill_now(context_.plan.collector.members - 1); }
-
-  void settle_budget() {
-    Ledger* const ledger = membership_.ledger();
-    if (ledger == nullptr) return;
-    membership_.account().set_ring_bytes(engine_.collector().resident_bytes());
-    ledger->settle();
-  }
-
-  // Made beforehand, so that a destructor need not allocate it.
-  const std::exception_ptr cancellation_ =
-      std::make_exception_ptr(Error(ErrorCode::cancelled, "the sort was cancelled"));
-  const PairRules rules_;
-  const Membership membership_;
-  Context context_;
-  Engine engine_;
-  std::deque<Adder> adders_;
-
-  std::mutex mutex_;  // Guards changes to the rest.
-  std::vector<unsigned> free_adders_;
-  bool is_finished_ = false;
+  const PairRules rules;
+  const Selection selection;
+  SorterCore core;
+  std::vector<KeySample> samples;  // By adder. None without readers.
+  PairReader reader{core, rules, selection};
 };
 
-}  // namespace detail
+struct Sorter::Reader::State {
+  State(std::shared_ptr<detail::SorterState> its_sorter, Range range)
+      : sorter(std::move(its_sorter)),
+        number(sorter->take_reader(range)),
+        reader(sorter->core, sorter->rules, sorter->selection, number, std::move(range)) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { sorter->core.give_back_reader(number); }
+
+  const std::shared_ptr<detail::SorterState> sorter;
+  const unsigned number;
+  detail::PairReader reader;
+};
+
+Sorter::Reader::Reader(const std::shared_ptr<detail::SorterState>& sorter, const Range& range)
+    : state_(std::make_unique<State>(sorter, range)) {}
+Sorter::Reader::Reader(Reader&&) noexcept = default;
+Sorter::Reader& Sorter::Reader::operator=(Reader&&) noexcept = default;
+Sorter::Reader::~Reader() = default;
+
+std::optional<Record> Sorter::Reader::next() { return state_->reader.next(); }
+std::span<const Record> Sorter::Reader::next_batch(std::size_t most_records) {
+  return state_->reader.next_batch(checked_batch(most_records));
+}
+void Sorter::Reader::rewind() { state_->reader.rewind(); }
 
 Sorter::Producer::Producer(Producer&& other) noexcept
     : state_(std::move(other.state_)), number_(other.number_) {}
@@ -184,7 +94,7 @@ Sorter::Producer& Sorter::Producer::operator=(Producer&& other) noexcept {
 }
 
 Sorter::Producer::~Producer() {
-  if (state_ != nullptr) state_->give_back(number_);
+  if (state_ != nullptr) state_->core.give_back_adder(number_);
 }
 
 void Sorter::Producer::add(std::string_view key, std::string_view value, std::uint32_t partition) {
@@ -194,7 +104,7 @@ void Sorter::Producer::add(std::string_view key, std::string_view value, std::ui
 void Sorter::Producer::add(std::span<const Record> records) { state_->add(number_, records); }
 
 Sorter::Sorter(SorterOptions options)
-    : state_(std::make_shared<detail::SorterState>(std::move(options))) {}
+    : state_(std::make_shared<detail::SorterState>(checked(std::move(options)))) {}
 Sorter::Sorter(Sorter&&) noexcept = default;
 
 Sorter& Sorter::operator=(Sorter&& other) noexcept {
@@ -204,7 +114,7 @@ Sorter& Sorter::operator=(Sorter&& other) noexcept {
 }
 
 Sorter::~Sorter() {
-  if (state_) state_->abandon();
+  if (state_) state_->core.abandon();
 }
 
 void Sorter::add(std::string_view key, std::string_view value, std::uint32_t partition) {
@@ -212,18 +122,29 @@ void Sorter::add(std::string_view key, std::string_view value, std::uint32_t par
 }
 
 void Sorter::add(std::span<const Record> records) { state_->add(0, records); }
-std::size_t Sorter::spill_now() { return state_->spill_now(); }
-void Sorter::finish() { state_->finish(); }
-std::optional<Record> Sorter::next() { return state_->next(); }
-Sorter::Producer Sorter::producer() { return {state_, state_->take_adder()}; }
-std::size_t Sorter::reclaim_memory() { return state_->reclaim(); }
-void Sorter::cancel() { state_->cancel(); }
-Progress Sorter::progress() const { return state_->progress(); }
+std::size_t Sorter::spill_now() { return state_->core.spill_now(); }
+void Sorter::finish() { state_->core.finish(); }
 
-Stats Sorter::stats() const {
-  Stats stats = state_->stats();
-  if (!uring_is_available()) stats.settings.io = IoBackend::sync;
-  return stats;
+std::optional<Record> Sorter::next() { return state_->reader.next(); }
+std::span<const Record> Sorter::next_batch(std::size_t most_records) {
+  return state_->reader.next_batch(checked_batch(most_records));
 }
+void Sorter::rewind() { state_->reader.rewind(); }
+
+Sorter::Reader Sorter::reader(const Range& range) { return {state_, range}; }
+
+std::vector<Range> Sorter::ranges(std::size_t count, std::uint32_t partition) const {
+  require(!state_->samples.empty(), "ranges() needs SorterOptions::readers");
+  require(state_->core.is_finished(), "ranges() was called before finish()");
+  require(count > 0, "there must be at least one range");
+  state_->rules.check({.partition = partition});
+  return detail::KeySample::cut(state_->samples, state_->selection.order, count, partition);
+}
+
+Sorter::Producer Sorter::producer() { return {state_, state_->core.take_adder()}; }
+std::size_t Sorter::reclaim_memory() { return state_->core.reclaim(); }
+void Sorter::cancel() { state_->core.cancel(); }
+Progress Sorter::progress() const { return state_->core.progress(); }
+Stats Sorter::stats() const { return state_->core.stats(); }
 
 }  // namespace spillway

@@ -6,6 +6,8 @@
 
 #ifdef __SSE2__
 #include <emmintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 #include <algorithm>
@@ -71,10 +73,10 @@ inline void copy_with_slack(char* to, const char* from, std::size_t size) {
   }
   std::size_t done = 0;
   do {
-    const auto low = load<Vector>(from + done);
-    const auto high = load<Vector>(from + done + sizeof(Vector));
-    store(to + done, low);
-    store(to + done + sizeof(Vector), high);
+    const auto first = load<Vector>(from + done);
+    const auto second = load<Vector>(from + done + sizeof(Vector));
+    store(to + done, first);
+    store(to + done + sizeof(Vector), second);
     done += kStep;
   } while (done < size);
 }
@@ -99,11 +101,24 @@ inline char* copy_exactly(char* to, std::string_view from) {
   return to + size;
 }
 
+#ifdef __aarch64__
+// NEON cannot gather a bit from each byte. So each byte keeps the bit of its place, and neighbours
+// are then added.
+template <typename Flags>
+uint8x16_t keep_own_bits(Flags flags) {
+  return uint8x16_t(flags) & uint8x16_t(vdupq_n_u64(0x8040'2010'0804'0201));
+}
+#endif
+
 // One bit for each byte of `flags`, which is 0 or all ones.
 template <typename Flags>
 std::uint64_t flag_bits(Flags flags) {
 #ifdef __SSE2__
   return static_cast<unsigned>(_mm_movemask_epi8(__m128i(flags)));
+#elif defined(__aarch64__)
+  uint8x16_t sums = keep_own_bits(flags);
+  for (int round = 0; round < 3; ++round) sums = vpaddq_u8(sums, sums);
+  return uint16x8_t(sums)[0];
 #else
   // The product gathers the eight low bits in its top byte.
   const auto gather = [](std::uint64_t half) {
@@ -117,6 +132,13 @@ std::uint64_t flag_bits(Flags flags) {
 // One bit for each of the first kBytes that flag(Vector) marks. Reads into the slack.
 template <std::size_t kBytes, typename Flag>
 std::uint64_t flag_bits(const char* bytes, Flag flag) {
+#ifdef __aarch64__
+  if constexpr (kBytes == 4 * sizeof(Vector)) {  // Four vectors share the additions.
+    const auto part = [&](int n) { return keep_own_bits(flag(load<Vector>(bytes + 16 * n))); };
+    const uint8x16_t sums = vpaddq_u8(vpaddq_u8(part(0), part(1)), vpaddq_u8(part(2), part(3)));
+    return uint64x2_t(vpaddq_u8(sums, sums))[0];
+  }
+#endif
   std::uint64_t bits = 0;
   for (std::size_t at = 0; at < kBytes; at += sizeof(Vector)) {
     bits |= flag_bits(flag(load<Vector>(bytes + at))) << at;
@@ -127,7 +149,12 @@ std::uint64_t flag_bits(const char* bytes, Flag flag) {
 // The position of the first byte of `flags` that is set, or 16.
 template <typename Flags>
 unsigned first_set(Flags flags) {
+#ifdef __aarch64__
+  // One narrowing shift leaves four bits of each byte.
+  return std::countr_zero(uint64x1_t(vshrn_n_u16(uint16x8_t(flags), 4))[0]) / 4;
+#else
   return std::countr_zero(flag_bits(flags) | 0x10000);
+#endif
 }
 
 // The first byte that flag(Vector) marks, else `end`. On short fields it beats a call to memchr().

@@ -1,19 +1,14 @@
 #include "libsort/base/chain_meter.h"
 
 #include <algorithm>
-#include <ctime>
 #include <utility>
+
+#include "libsort/base/machine.h"
 
 namespace spillway {
 namespace {
 
 thread_local ChainMeter::Task* innermost_task = nullptr;
-
-std::int64_t thread_cpu_ns() {
-  timespec time{};
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
-}
 
 }  // namespace
 

@@ -8,23 +8,42 @@
 
 namespace spillway {
 
-Error system_failure(const std::string& action, int error_number) {
-  const std::string message = action + ": " + std::generic_category().message(error_number);
+Error system_failure(const std::string& action, int error_number, std::string_view path) {
+  const auto error = [&](ErrorCode code, const char* remedy) {
+    return Error(code, action + ": " + std::generic_category().message(error_number) + remedy,
+                 error_number, path);
+  };
   switch (error_number) {
     case ENOSPC:
     case EDQUOT:
-      return {ErrorCode::no_space, message + "; free some space or use another file system"};
+      return error(ErrorCode::no_space, "; free some space or use another file system");
     case EFBIG:
-      return {ErrorCode::no_space, message + "; raise the limit on file size (ulimit -f)"};
+      return error(ErrorCode::no_space, "; raise the limit on file size (ulimit -f)");
     case ENOMEM:
-      return {ErrorCode::no_memory, message + "; lower the memory budget (-S)"};
+      return error(ErrorCode::no_memory, "; lower the memory budget (Settings::memory_bytes)");
     case EMFILE:
-      return {ErrorCode::io, message + "; raise the limit on open files (ulimit -n)"};
+      return error(ErrorCode::io, "; raise the limit on open files (ulimit -n)");
     case EIO:
-      return {ErrorCode::io, message + "; check the device"};
+      return error(ErrorCode::io, "; check the device");
     default:
-      return {ErrorCode::io, message};
+      return error(ErrorCode::io, "");
   }
+}
+
+Error path_failure(std::string_view action, std::string_view path, int error_number) {
+  return system_failure(std::string(action) + " " + in_quotes(path), error_number, path);
+}
+
+std::string rename_settings(std::string message, std::string_view memory,
+                            std::string_view directories) {
+  using Names = std::pair<std::string_view, std::string_view>;
+  for (const auto& [from, to] : {Names("Settings::memory_bytes", memory),
+                                 Names("Settings::temp_directories", directories)}) {
+    for (std::size_t at = 0; (at = message.find(from, at)) != message.npos; at += to.size()) {
+      message.replace(at, from.size(), to);
+    }
+  }
+  return message;
 }
 
 std::string in_quotes(std::string_view text) {

@@ -54,9 +54,28 @@ bool lists(std::string_view names, std::string_view name) {
   return std::find(words.begin(), words.end(), name) != words.end();
 }
 
+std::uint64_t physical_memory_bytes() {
+  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
+}
+
+std::uint64_t soft_limit(int resource) {
+  rlimit limit{};
+  return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+}  // namespace
+
+Machine Machine::at_a_glance() {
+  Machine machine;
+  machine.root_.reset();
+  return machine;
+}
+
 // The directories of this process's group and of its visible ancestors. A controller that has a
 // version 1 hierarchy is there, even when a version 2 line exists too.
-std::vector<std::string> group_directories(const std::string& root, std::string_view controller) {
+std::vector<std::string> Machine::group_directories(std::string_view controller) const {
+  if (!root_) return {};
+  const std::string& root = *root_;
   const std::string memberships = read_text(root + "/proc/self/cgroup");
   std::string_view group;
   bool version1 = false;
@@ -83,21 +102,10 @@ std::vector<std::string> group_directories(const std::string& root, std::string_
   return {};
 }
 
-std::uint64_t physical_memory_bytes() {
-  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * getpagesize();
-}
-
-std::uint64_t soft_limit(int resource) {
-  rlimit limit{};
-  return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
-}
-
-}  // namespace
-
 const Machine::GroupMemory& Machine::group_memory() const {
   if (group_memory_) return *group_memory_;
   GroupMemory& memory = group_memory_.emplace(GroupMemory{});
-  for (const std::string& group : group_directories(root_, "memory")) {
+  for (const std::string& group : group_directories("memory")) {
     std::uint64_t limit = UINT64_MAX;
     for (const char* name : {"memory.max", "memory.high", "memory.limit_in_bytes"}) {
       limit = std::min(limit, leading_number(read_text(group + name)).value_or(UINT64_MAX));
@@ -119,7 +127,8 @@ std::uint64_t Machine::total_memory_bytes() const {
 }
 
 std::uint64_t Machine::free_memory_bytes() const {
-  const auto kibibytes = number_after(read_text(root_ + "/proc/meminfo"), "MemAvailable:");
+  const auto kibibytes =
+      number_after(root_ ? read_text(*root_ + "/proc/meminfo") : "", "MemAvailable:");
   return std::min(kibibytes ? *kibibytes * kKiB : physical_memory_bytes() / 2,
                   group_memory().free_bytes);
 }
@@ -129,7 +138,7 @@ unsigned Machine::cores() const {
   std::uint64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                             ? CPU_COUNT(&allowed)
                             : sysconf(_SC_NPROCESSORS_ONLN);
-  for (const std::string& group : group_directories(root_, "cpu")) {
+  for (const std::string& group : group_directories("cpu")) {
     std::string bandwidth = read_text(group + "cpu.max");
     if (bandwidth.empty()) {
       bandwidth = read_text(group + "cpu.cfs_quota_us") + " ";
@@ -176,6 +185,17 @@ std::size_t spare_descriptors(std::size_t enough) {
 std::uint64_t peak_resident_bytes() {
   // Not getrusage(), whose figure starts from the size of the process that ran this one.
   return number_after(read_text("/proc/self/status"), "VmHWM:").value_or(0) * kKiB;
+}
+
+std::uint64_t resident_bytes() {
+  // Not getrusage(), whose figure starts from the size of the process that ran this one.
+  return number_after(read_text("/proc/self/status"), "VmRSS:").value_or(0) * kKiB;
+}
+
+std::int64_t thread_cpu_ns() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
 double process_cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace spillway {
 
@@ -12,6 +13,8 @@ namespace spillway {
 class Machine {
  public:
   explicit Machine(std::string root = "") : root_(std::move(root)) {}
+  // Reads none of those, and so knows of no control group and of no memory in use.
+  static Machine at_a_glance();
 
   [[nodiscard]] std::uint64_t total_memory_bytes() const;
   // What could be taken now without swapping. Cached files count as free.
@@ -25,7 +28,9 @@ class Machine {
   };
   [[nodiscard]] const GroupMemory& group_memory() const;
 
-  std::string root_;
+  [[nodiscard]] std::vector<std::string> group_directories(std::string_view controller) const;
+
+  std::optional<std::string> root_;
   mutable std::optional<GroupMemory> group_memory_;
 };
 
@@ -38,7 +43,9 @@ std::size_t open_file_limit();
 // How many more files can be opened, counting no further than `enough`.
 std::size_t spare_descriptors(std::size_t enough);
 
+std::uint64_t resident_bytes();
 std::uint64_t peak_resident_bytes();
 double process_cpu_seconds();
+std::int64_t thread_cpu_ns();
 
 }  // namespace spillway

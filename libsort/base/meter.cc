@@ -70,6 +70,7 @@ void Meter::report(Stats& stats) const {
                    .ring_submissions = storage.ring_submissions,
                    .registered_requests = storage.registered_requests};
   stats.timeline = recorder.timeline();
+  if (stages) stats.stages = stages->stages();
   stats.peak_temp_bytes = peak_temp_bytes_;
   const std::lock_guard lock(mutex_);
   stats.phases = phases_;

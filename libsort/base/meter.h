@@ -12,6 +12,7 @@
 #include <spillway/stats.h>
 
 #include "libsort/base/chain_meter.h"
+#include "libsort/base/stage_time.h"
 #include "libsort/base/timeline.h"
 
 namespace spillway {
@@ -52,6 +53,7 @@ class Meter {
   void report(Stats& stats) const;
 
   TimelineRecorder recorder;
+  std::optional<StageMeter> stages;
   ChainMeter chain;
 
   Counter input_records = 0;

@@ -43,7 +43,10 @@ inline bool equal_ignoring_case(std::string_view a, std::string_view b) {
 
 // Removes `prefix` from the front of `text` if it is there.
 inline bool consume(std::string_view& text, std::string_view prefix) {
-  if (!text.starts_with(prefix)) return false;
+  // The first byte mostly decides, and spares a call.
+  if (!prefix.empty() &&
+      (!text.starts_with(prefix[0]) || !text.substr(1).starts_with(prefix.substr(1))))
+    return false;
   text.remove_prefix(prefix.size());
   return true;
 }

@@ -22,6 +22,25 @@ class alignas(64) Adder {
     return bytes_ + begin;
   }
 
+  // Adds records of one size that lie back to back. They need no slack.
+  void add_fixed(std::string_view records, std::size_t record_bytes);
+
+  // The places of records that have been added and not yet written. Record i goes from
+  // bytes + bounds[i] to bytes + bounds[i + 1].
+  struct Places {
+    char* bytes = nullptr;
+    const std::uint32_t* bounds = nullptr;
+    std::size_t count = 0;
+  };
+  // Adds records of the first of these sizes, as many as the chunk in hand has room for. If that is
+  // none, the chunk must be flushed.
+  Places reserve(std::span<const std::uint64_t> sizes);
+  // Hands over the chunk, with some of it left to write.
+  void flush_unwritten(std::shared_ptr<LateWrite> write) {
+    chunk_->late_write = std::move(write);
+    flush();
+  }
+
   // Hands over the records that it has gathered.
   void flush();
   // Does so if the last was long, so that an idle adder holds no more than a chunk.

@@ -1,5 +1,9 @@
 #include "libsort/buffer/batch.h"
 
+#include "libsort/base/stage_time.h"
+#include "libsort/keys/group_encoder.h"
+#include "libsort/records/sorted_record.h"
+
 namespace spillway {
 
 void BatchBuffer::clear() {
@@ -40,11 +44,19 @@ void BatchBuffer::encode(const Schema& schema) {
   const Batch batch{entries_.data() + 1, size(), records_};
   const std::size_t most_words = schema.order.max_encoded_words();
   std::size_t used = 0;
-  for (encoded_ = 0; encoded_ < batch.size; ++encoded_) {
-    if (used + most_words > words_.size()) words_.resize(used + used / 4 + most_words);
-    const std::string_view record = schema.without_trailer(batch.record(batch.entries + encoded_));
-    used = schema.order.encode(record, words_.data() + used) - words_.data();
-    entries_[encoded_ + 1].words_end = static_cast<std::uint32_t>(used);
+  const StageTime timed(SortStage::keys);
+  GroupEncoder encoder(schema.order);
+  for (encoded_ = 0; encoded_ < batch.size;) {
+    Entry* const entries = entries_.data() + 1 + encoded_;
+    const std::size_t count = encoder.encode(batch.size - encoded_, [&](std::size_t i) {
+      return schema.without_trailer(batch.record(entries + i));
+    });
+    for (std::size_t i = 0; i < count; ++i) {
+      if (used + most_words > words_.size()) words_.resize(used + used / 4 + most_words);
+      used = encoder.put(i, words_.data() + used) - words_.data();
+      entries[i].words_end = static_cast<std::uint32_t>(used);
+    }
+    encoded_ += count;
   }
 }
 
@@ -55,24 +67,50 @@ Batch BatchBuffer::seal(const Schema& schema, std::optional<Keyed>& greatest) {
   first_disorder_.reset();
   if (batch.size == 0) return batch;
 
-  Entry* entry = entries_.data() + 1;
+  Entry* first = entries_.data() + 1;
   if (!greatest) {
-    greatest = batch.keyed(entry, schema);
-    entry++->code = order.code(*greatest, 0);
+    greatest = batch.keyed(first, schema);
+    first++->code = order.code(*greatest, 0);
   }
-  Keyed before = *greatest;
-  for (; entry != batch.end(); ++entry) {
-    const Keyed keyed = batch.keyed(entry, schema);
-    const Order::Difference difference = order.compare(before, keyed);
-    entry->code = difference.sign < 0 ? order.code(keyed, difference.index) : kSameKey;
-    if (difference.sign <= 0) [[likely]] {
-      before = keyed;
-    } else if (!first_disorder_) {
-      first_disorder_ = entry - batch.entries;
-    }
-  }
-  greatest = before;
+  greatest = order.specialize(
+      [&](auto keys) { return code_from(keys, schema.trailer_bytes, batch, first, *greatest); });
   return batch;
+}
+
+Batch BatchBuffer::seal_without_keys() {
+  for (Entry& entry : entries_) entry.code = kUnknownCode;
+  return {entries_.data() + 1, size(), records_, words_.data()};
+}
+
+// Returns the greatest key.
+template <typename Keys>
+Keyed BatchBuffer::code_from(Keys order, std::size_t trailer_bytes, Batch batch, Entry* entry,
+                             Keyed before) {
+  const auto keyed_at = [&](const Entry* at) {
+    const std::size_t begin = at[-1].record_end;
+    Keyed keyed{{batch.records + begin, at->record_end - begin - trailer_bytes}};
+    if (Keys::kMayHaveColumns)
+      keyed.words = {batch.words + at[-1].words_end, batch.words + at->words_end};
+    return keyed;
+  };
+  const auto code = [&](const Keyed& greatest, std::size_t from) {
+    const Difference difference = order.compare(greatest, keyed_at(entry), from);
+    entry->code = difference.sign <= 0 ? difference.code() : kSameKey;
+    return difference.sign <= 0;
+  };
+  while (entry != batch.end()) {
+    if (code(before, 0)) {
+      // The usual case: each follows the one before it.
+      while (++entry != batch.end() &&
+             code(keyed_at(entry - 1), Keys::kMayHaveColumns ? 0 : entry->code / kWordBytes)) {
+      }
+      before = keyed_at(entry - 1);
+      if (entry == batch.end()) break;
+    }
+    if (!first_disorder_) first_disorder_ = entry - batch.entries;
+    ++entry;
+  }
+  return before;
 }
 
 std::size_t Window::fixed_bytes(const Order& order, std::size_t longest_record_bytes) {

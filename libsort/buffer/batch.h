@@ -48,13 +48,14 @@ class BatchBuffer {
   // Forgets the records, and frees the memory if they were very long.
   void clear();
 
-  // Returns the place for the next record's bytes. Slack follows it.
-  char* append(std::size_t size) {
+  // Returns the place for the next record's bytes. Slack follows it. At least `shared_bytes` first
+  // bytes of it are those of the record before, and seal() need not compare them.
+  char* append(std::size_t size, std::size_t shared_bytes = 0) {
     const std::size_t begin = bytes();
     if (begin + size >= capacity_) [[unlikely]] {
       grow(begin + size);
     }
-    entries_.push_back({.record_end = static_cast<std::uint32_t>(begin + size)});
+    entries_.push_back({shared_bytes, static_cast<std::uint32_t>(begin + size)});
     return records_ + begin;
   }
   // Starts with one record that lies at `offset` of `pages`.
@@ -68,6 +69,9 @@ class BatchBuffer {
   // the least head would do.
   Batch seal(const Schema& schema, std::optional<Keyed>& greatest);
 
+  // Gives every record kUnknownCode, and no words.
+  Batch seal_without_keys();
+
   // The first such record that the last seal() met.
   [[nodiscard]] std::optional<std::size_t> first_disorder() const { return first_disorder_; }
 
@@ -77,13 +81,15 @@ class BatchBuffer {
  private:
   void grow(std::size_t size);
   void encode(const Schema& schema);
+  template <typename Keys>
+  Keyed code_from(Keys order, std::size_t trailer_bytes, Batch batch, Entry* entry, Keyed before);
 
   // A merge has thousands of small buffers, which pages of their own would make slow and large.
   std::vector<char> small_;
   Pages large_;
   char* records_ = nullptr;  // In one of those.
   std::size_t capacity_ = 0;
-  std::vector<Entry> entries_{1};
+  std::vector<Entry> entries_{1};  // Until they are sealed, their codes hold the shared bytes.
   std::vector<Word> words_;
   std::size_t encoded_ = 0;
   std::optional<std::size_t> first_disorder_;
@@ -111,6 +117,11 @@ class Window {
     return buffer.size() == most_records_ || buffer.bytes() >= most_bytes_;
   }
   Batch seal();
+  // The batch after it starts a new stream.
+  Batch seal_without_keys() {
+    reset();
+    return buffers_[next_].seal_without_keys();
+  }
   // Of the stream so far.
   [[nodiscard]] const std::optional<Keyed>& greatest() const { return greatest_; }
 

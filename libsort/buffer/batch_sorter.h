@@ -7,11 +7,10 @@
 // A batch that arrives nearly in order is cheaper to sort by insertion, so that is tried first.
 #pragma once
 
-#include <optional>
 #include <random>
 #include <vector>
 
-#include "libsort/buffer/radix_sort.h"
+#include "libsort/buffer/dictionary_sort.h"
 #include "libsort/keys/order.h"
 
 namespace spillway {
@@ -36,7 +35,11 @@ struct Arrivals {
 
 class BatchSorter {
  public:
-  explicit BatchSorter(const Order& order) : order_(order) {}
+  // Its memory, for each of `max_records`: the list of ties at its longest, and the dictionary.
+  static constexpr std::size_t kBytesPerRecord = 8 + DictionarySort::kBytesPerItem;
+
+  BatchSorter(const Order& order, std::size_t max_records)
+      : order_(order), dictionary_(max_records) {}
 
   // Each item comes with its record's first word, and their numbers ascend. Sorts them stably, and
   // sets codes[i] for the record that ends up at i. `scratch` and `codes` are as long as `items`.
@@ -51,23 +54,14 @@ class BatchSorter {
     std::uint32_t depth = 0;
   };
 
-  [[nodiscard]] Keyed keyed(std::size_t place) const {
-    return arrivals_.keyed(item_number(items_[place]));
-  }
-  bool sort_by_insertion(std::size_t size);
-  void sort_loaded(Group group);
-  void refine(Group group);
-  void settle_tie(Group group);
-  void sort_by_comparator(Group group);
-  void sort_pair(Group group);
-  [[nodiscard]] std::optional<std::size_t> first_difference(Group group) const;
-  void mark_repeats(Group group);
+  template <typename Keys>
+  class Pass;
+
+  [[gnu::noinline]] void sort_by_comparator(const Arrivals& arrivals, SortItem* items,
+                                            SortItem* scratch, Code* codes, Group group);
 
   const Order& order_;
-  Arrivals arrivals_;
-  SortItem* items_ = nullptr;
-  SortItem* scratch_ = nullptr;
-  Code* codes_ = nullptr;
+  DictionarySort dictionary_;
   std::vector<Group> groups_;
   std::minstd_rand pivots_;
 };

@@ -1,5 +1,7 @@
 #include "libsort/buffer/chunk_reader.h"
 
+#include "libsort/base/stage_time.h"
+
 namespace spillway {
 namespace {
 
@@ -16,7 +18,8 @@ ChunkReader::ChunkReader(const ChunkSources& sources, const CollectorOptions& op
       team_(team),
       admission_(admission),
       sorter_(sorter),
-      meter_(meter) {
+      meter_(meter),
+      mappers_(team.size()) {
   for (RecordReader* const reader : sources.readers) {
     reader->on_long_record([this, number = inputs_.size()](std::size_t bytes) {
       make_room_for(bytes, *inputs_[number].member);
@@ -87,26 +90,41 @@ bool ChunkReader::take_chunk(Producer& producer) {
 }
 
 void ChunkReader::sort_chunk(Producer& producer, const RecordFraming& framing) {
+  const StageTime timed(SortStage::sorting);
+  const std::size_t bytes = producer.chunk.records.size();
+  producer.keeps_turn = bytes > 2 * options_.chunk_bytes;
+  std::optional<ChunkMapper>& mapper = mappers_[producer.member];
+  if (sources_.make_mapper && !mapper) mapper.emplace(sources_.make_mapper(), sorter_, options_);
+  try {
+    mapper ? mapper->sort(producer, framing) : sort_as_it_is(producer, framing);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::bad_input) throw;
+    // Waiting for the chunks before it makes this the first bad cell of the input.
+    Team::Lock lock = team_.lock();
+    admission_.await_turn(lock, producer.member, producer.ticket);
+    const Stage& stage = producer.stage;
+    throw producer.chunk.blame(
+        error, mapper ? mapper->failed_offset(producer) : stage.bounds()[stage.failed_at()],
+        framing);
+  }
+  if (producer.keeps_turn) {  // Both have grown for a long record.
+    producer.chunk.buffer = {};
+    mapper.reset();
+  }
+  meter_.advance(bytes);
+  sorter_.end(team_.lock(), producer);
+}
+
+void ChunkReader::sort_as_it_is(Producer& producer, const RecordFraming& framing) {
   const std::string_view records = producer.chunk.records;
   const std::span<std::uint32_t> bounds = producer.stage.bounds();
-  producer.keeps_turn = records.size() > 2 * options_.chunk_bytes;
   RecordScanner scanner(framing);
   for (bounds[0] = 0; bounds[0] < records.size();) {
     const std::size_t count = scanner.next_ends(records, bounds.subspan(1));
-    try {
-      sorter_.sort(producer, framing.terminator_bytes(), count, bounds[count] == records.size());
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::bad_input) throw;
-      // Waiting for the chunks before it makes this the first bad cell of the input.
-      Team::Lock lock = team_.lock();
-      admission_.await_turn(lock, producer.member, producer.ticket);
-      throw producer.chunk.blame(error, bounds[producer.stage.failed_at()], framing);
-    }
+    sorter_.sort(producer, {records.data(), framing.terminator_bytes(), count,
+                            bounds[count] == records.size()});
     bounds[0] = bounds[count];
   }
-  if (producer.keeps_turn) producer.chunk.buffer = {};
-  meter_.advance(records.size());
-  sorter_.end(team_.lock(), producer);
 }
 
 void ChunkReader::await_long_reader(Team::Lock& lock, unsigned member) {

@@ -4,7 +4,7 @@
 // collecting until the ring is full.
 #pragma once
 
-#include "libsort/buffer/chunk_sorter.h"
+#include "libsort/buffer/chunk_mapper.h"
 
 namespace spillway {
 
@@ -12,6 +12,7 @@ struct ChunkSources {
   // Several work side by side, and their chunks count as arriving in whatever order they are ready.
   std::span<RecordReader* const> readers;
   std::uint64_t expected_bytes = 0;  // 0 if unknown.
+  MapperFactory make_mapper;
   // If set, each member loads its own chunks where it can, and may keep a file open meanwhile.
   std::function<IoQueue&(unsigned member)> queue_of;
 };
@@ -37,6 +38,7 @@ class ChunkReader {
   bool collect_one(unsigned member);
   bool take_chunk(Producer& producer);
   void sort_chunk(Producer& producer, const RecordFraming& framing);
+  void sort_as_it_is(Producer& producer, const RecordFraming& framing);
   void await_long_reader(Team::Lock& lock, unsigned member);
   void make_room_for(std::size_t record_bytes, unsigned member);
 
@@ -46,6 +48,7 @@ class ChunkReader {
   Admission& admission_;
   ChunkSorter& sorter_;
   Meter& meter_;
+  std::vector<std::optional<ChunkMapper>> mappers_;  // By member.
 
   // Guarded by the team's lock.
   std::vector<Input> inputs_;

@@ -1,5 +1,7 @@
 #include "libsort/buffer/collector.h"
 
+#include "libsort/base/stage_time.h"
+
 namespace spillway {
 
 Collector::Collector(const Schema& schema, const CollectorOptions& options, Team& team,
@@ -59,13 +61,15 @@ void Collector::sort_oldest(Team::Lock& lock, unsigned member) {
 
   const ChainMeter::Task task(meter_.chain);
   const Activity activity(meter_.recorder, member, "sort");
+  const StageTime timed(SortStage::sorting);
+  if (chunk->late_write) std::exchange(chunk->late_write, nullptr)->complete();
   ChunkSorter::Producer& self = sorter_.producer(member);
   const std::span<std::uint32_t> bounds = self.stage.bounds();
   std::copy_n(chunk->bounds.as<std::uint32_t>(), chunk->records + 1, bounds.begin());
   self.chunk.records = {chunk->bytes.data(), bounds[chunk->records]};
   self.ticket = chunk->ticket;
   self.keeps_turn = is_long(*chunk);
-  sorter_.sort(self, 0, chunk->records, true);
+  sorter_.sort(self, {.bytes = self.chunk.records.data(), .records = chunk->records});
   meter_.advance(self.chunk.records.size());
   if (self.keeps_turn) chunk->bytes.reset();
 

@@ -9,6 +9,23 @@
 
 namespace spillway {
 
+// Writes records whose places an adder has reserved. The member that sorts them runs it, while they
+// come into its cache, unless the adder wants to be done with their source sooner. Thread-safe.
+class LateWrite {
+ public:
+  explicit LateWrite(std::function<void()> write) : write_(std::move(write)) {}
+
+  // Returns when they have been written, by this thread or another.
+  void complete() {
+    const std::lock_guard lock(mutex_);
+    if (write_) std::exchange(write_, nullptr)();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::function<void()> write_;
+};
+
 // Records that an Adder has gathered.
 struct AddedChunk {
   explicit AddedChunk(Allocator* allocator) : bytes(allocator), bounds(allocator) {}
@@ -17,6 +34,7 @@ struct AddedChunk {
   Pages bounds;  // As a stage's.
   std::size_t records = 0;
   std::uint64_t ticket = 0;
+  std::shared_ptr<LateWrite> late_write;  // Null if all are written.
 };
 
 // Calls that take a member are for any member or adder, and the others for member 0.

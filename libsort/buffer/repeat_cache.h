@@ -5,17 +5,20 @@
 // that it fills up it starts over, larger if it may.
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <span>
 #include <string_view>
 
 #include "libsort/base/pages.h"
-#include "libsort/buffer/radix_sort.h"
+#include "libsort/buffer/item_sort.h"
 
 namespace spillway {
 
-// Use it from one thread at a time.
+// Several threads may call look_up() and is_full() at once, if none of them changes a note.
 class RepeatCache {
  public:
   static constexpr std::size_t kLeastBytes = 32 * kKiB;
@@ -23,7 +26,7 @@ class RepeatCache {
   // Buckets and copies both miss the processor's cache, so this many take each step together.
   static constexpr std::size_t kGroup = 64;
 
-  // A copy follows such a word. Its note is the user's, and starts as 0.
+  // A copy follows such a word. Its note is the user's.
   struct Head {
     std::uint32_t note : kNumberBits;
     std::uint32_t size : 32 - kNumberBits;
@@ -37,36 +40,43 @@ class RepeatCache {
 
   RepeatCache(std::size_t most_bytes, Allocator* allocator);
 
-  // How many short records that much memory holds.
-  static std::size_t most_records(std::size_t bytes) { return bytes / sizeof(Bucket); }
+  // How many short records that much memory holds: two thirds of it are copies of 20 bytes.
+  static std::size_t most_records(std::size_t bytes) { return std::min(bytes, kMostBytes) / 30; }
 
-  // Finds or adds each of at most kGroup records, in order. Slack follows each.
-  void look_up(std::span<const std::string_view> records, Found* found);
+  // Finds or adds each of at most kGroup records, in order. Slack follows each. A new copy gets
+  // `note`.
+  void look_up(std::span<const std::string_view> records, std::uint32_t note, Found* found);
 
-  // Once it is full it adds nothing, until it is cleared.
-  [[nodiscard]] bool is_full() const { return is_full_; }
+  // Once it is full it adds nothing, until it is cleared. A new one counts as full.
+  [[nodiscard]] bool is_full() const { return is_full_.load(std::memory_order_relaxed); }
   void clear();
   void for_each(
       const std::function<void(std::string_view record, std::uint32_t note)>& visit) const;
 
  private:
   // A slot has a byte of the hash above the offset of a head, in heads. Offset 0 marks a free slot.
-  using Bucket = std::uint32_t __attribute__((vector_size(16)));
+  // Threads share a bucket as two atomic pairs of slots, and a copy is whole before its slot is
+  // set.
+  using Bucket = std::array<std::uint64_t, 2>;
+  using Slots = std::uint32_t __attribute__((vector_size(16)));
 
+  static Slots slots_of(Bucket& bucket);
   [[nodiscard]] Bucket& bucket_of(std::uint64_t hash) const {
     return memory_.as<Bucket>()[(hash >> 32) * buckets_ >> 32];
   }
   [[nodiscard]] Head* likely_copy(std::uint64_t hash) const;
-  Found find_or_add(std::string_view record, std::uint64_t hash);
+  Found find_or_add(std::string_view record, std::uint64_t hash, std::uint32_t note);
+  std::uint32_t make_room(std::size_t heads);
 
   const std::size_t most_bytes_;
   Pages memory_;           // The buckets, and then the copies.
   std::size_t bytes_ = 0;  // In use.
   std::size_t buckets_ = 0;
   Head* copies_ = nullptr;
-  std::size_t used_heads_ = 0;  // The size of the copies.
-  std::size_t added_ = 0;
-  bool is_full_ = false;
+  std::atomic<bool> is_full_ = true;
+  // The number of copies in the high half, and their heads in the low. It has a cache line to
+  // itself.
+  alignas(64) std::atomic<std::uint64_t> used_ = 0;
 };
 
 }  // namespace spillway

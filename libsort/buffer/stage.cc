@@ -2,12 +2,16 @@
 
 #include <cassert>
 
+#include "libsort/base/stage_time.h"
+#include "libsort/keys/group_encoder.h"
+
 namespace spillway {
 
-Stage::Stage(const Schema& schema, const StageOptions& options, Allocator* allocator)
+Stage::Stage(const Schema& schema, const StageOptions& options, Allocator* allocator,
+             SeenRecords* seen)
     : schema_(schema),
       options_(options),
-      sorter_(schema.order),
+      sorter_(schema.order, options.max_records),
       memory_(memory_bytes(options) - options.seen_bytes +
                   schema.order.max_encoded_words() * sizeof(Word),
               allocator),
@@ -19,17 +23,20 @@ Stage::Stage(const Schema& schema, const StageOptions& options, Allocator* alloc
                                                schema.order.max_encoded_words())),
       word_bounds_(bounds_ + options.max_records + 1),
       counts_(word_bounds_ + options.max_records + 1),
-      fresh_(counts_ + options.max_records + 1) {
+      fresh_(counts_ + options.max_records + 1),
+      seen_(seen) {
   assert(options.max_records <= kNumberMask);
   // Counts belong to neighbours, and identical records are only sure to be that in a total order.
-  const bool may_sift = options.repeats == Repeats::drop ||
-                        (options.repeats == Repeats::count && schema.order.is_total());
-  if (may_sift && options.seen_bytes > 0) seen_.emplace(options.seen_bytes, allocator);
+  const bool counts_early = options.repeats == Repeats::count_keys ||
+                            (options.repeats == Repeats::count && schema.order.is_total());
+  if (counts_early && options.seen_bytes > 0) {
+    counted_.emplace(options.seen_bytes, allocator);
+  }
 }
 
 std::size_t Stage::memory_bytes(const StageOptions& options) {
-  constexpr std::size_t kGroupBytes = 8;  // The sorter's list of ties, at its longest.
-  constexpr std::size_t kPerRecord = 3 * sizeof(SortItem) + 4 * sizeof(std::uint32_t) + kGroupBytes;
+  constexpr std::size_t kPerRecord =
+      3 * sizeof(SortItem) + 4 * sizeof(std::uint32_t) + BatchSorter::kBytesPerRecord;
   return (options.max_records + 1) * kPerRecord + options.max_words * sizeof(Word) +
          options.seen_bytes;
 }
@@ -45,52 +52,67 @@ std::size_t Stage::sort(const char* bytes, std::size_t terminator_bytes, std::si
                schema_.order.has_columns() ? word_bounds_ : nullptr};
   first_ = next_ = first;
   taken_ = 0;
-  if (first == 0) sift(last);
-  unsorted_fresh_ ? index<true>(last, cutoff) : index<false>(last, cutoff);
+  schema_.order.specialize([&](auto order) {
+    unsorted_fresh_ ? index<true>(order, last, cutoff) : index<false>(order, last, cutoff);
+  });
   sorter_.sort(arrivals_, {items_, left_.records}, scratch_, codes_);
-  if (options_.repeats != Repeats::keep || left_.records > options_.limit) reduce();
+  if (options_.repeats != Repeats::keep || left_.records > options_.limit ||
+      options_.group_limit.is_set()) {
+    reduce();
+  }
   return next_;
 }
 
-void Stage::sift(std::size_t records) {
-  const bool counts = options_.repeats == Repeats::count;
-  if (counts) std::fill_n(counts_, records, 1);
+void Stage::sift(std::uint64_t ticket, const char* bytes, std::size_t terminator_bytes,
+                 std::size_t records) {
+  if (is_counting(options_.repeats)) std::fill_n(counts_, records, 1);
   unsorted_fresh_.reset();
-  if (!seen_) return;
+  if (seen_ == nullptr && !counted_) return;
   if (rounds_without_sifting_ > 0) {
     --rounds_without_sifting_;
     return;
   }
-  unsorted_fresh_ = {fresh_,
-                     sift_repeats(*seen_, arrivals_, records, fresh_, counts ? counts_ : nullptr)};
+  const Arrivals arrivals{bytes, bounds_, terminator_bytes};
+  unsorted_fresh_ = {fresh_, counted_ ? count_repeats(*counted_, arrivals, records, fresh_, counts_)
+                                      : seen_->drop_repeats(ticket, arrivals, records, fresh_)};
   if (unsorted_fresh_->size() > records - records / 16) rounds_without_sifting_ = 15;
 }
 
-template <bool kSifted>
-void Stage::index(std::size_t last, const Keyed* cutoff) {
-  const Order& order = schema_.order;
+template <bool kSifted, typename Keys>
+void Stage::index(Keys order, std::size_t last, const Keyed* cutoff) {
   const Arrivals arrivals = arrivals_;
-  const bool has_columns = order.has_columns();
-  const std::size_t size = kSifted ? unsorted_fresh_->size() : last - first_;
-  const auto number_at = [&](std::size_t i) {
-    return kSifted ? (*unsorted_fresh_)[i] : first_ + i;
-  };
+  SortItem* const items = items_;
+  const std::size_t first = first_;
+  const std::size_t size = kSifted ? unsorted_fresh_->size() : last - first;
+  const auto number_at = [&](std::size_t i) { return kSifted ? (*unsorted_fresh_)[i] : first + i; };
   Usage kept;
   std::size_t longest = 0;
-  std::size_t done = 0;
-  for (; done < size && kept.words <= options_.max_words; ++done) {
-    const std::size_t number = number_at(done);
-    Keyed keyed{arrivals.record(number)};
-    if (has_columns) {
-      next_ = number;
-      keyed.words = {words_ + kept.words, order.encode(keyed.record, words_ + kept.words)};
-      word_bounds_[number] = static_cast<std::uint32_t>(kept.words);
-      word_bounds_[number + 1] = static_cast<std::uint32_t>(kept.words + keyed.words.size());
-    }
-    if (cutoff != nullptr && order.compare(keyed, *cutoff).sign > 0) continue;
-    items_[kept.records] = make_item(order.word(keyed, 0), number);
+  const auto keep = [&](const Keyed& keyed, std::size_t number) {
+    if (cutoff != nullptr && order.compare(keyed, *cutoff).sign > 0) return;
+    items[kept.records] = make_item(order.word(keyed, 0), number);
     kept = kept + Usage{1, keyed.record.size(), keyed.words.size()};
     longest = std::max(longest, keyed.record.size());
+  };
+  std::size_t done = 0;
+  if constexpr (Keys::kMayHaveColumns) {
+    const StageTime timed(SortStage::keys);
+    Word* const words = words_;
+    std::uint32_t* const word_bounds = word_bounds_;
+    const std::size_t max_words = options_.max_words;
+    for (GroupEncoder encoder(order); done < size && kept.words <= max_words;) {
+      next_ = number_at(done);
+      const std::size_t count = encoder.encode(
+          size - done, [&](std::size_t i) { return arrivals.record(number_at(done + i)); });
+      for (std::size_t i = 0; i < count && kept.words <= max_words; ++i, ++done) {
+        const std::size_t number = number_at(done);
+        Word* const end = encoder.put(i, words + kept.words);
+        word_bounds[number] = static_cast<std::uint32_t>(kept.words);
+        word_bounds[number + 1] = static_cast<std::uint32_t>(end - words);
+        keep({arrivals.record(number), {words + kept.words, end}}, number);
+      }
+    }
+  } else {
+    for (; done < size; ++done) keep({arrivals.record(number_at(done))}, number_at(done));
   }
   next_ = done < size ? number_at(done) : last;
   if (kSifted) unsorted_fresh_ = unsorted_fresh_->subspan(done);
@@ -104,13 +126,18 @@ void Stage::index(std::size_t last, const Keyed* cutoff) {
 void Stage::reduce() {
   const std::size_t size = left_.records;
   std::size_t kept = 0;
+  GroupQuota quota(options_.group_limit);
   for (std::size_t place = 0; place < size; ++place) {
     const std::size_t number = item_number(items_[place]);
     bool absorbed = codes_[place] == kSameKey && options_.repeats != Repeats::keep;
-    if (absorbed && options_.repeats == Repeats::count) {
+    if (absorbed && is_counting(options_.repeats)) {
       const std::size_t earlier = item_number(items_[kept - 1]);
-      absorbed = kept < options_.limit && arrivals_.record(earlier) == arrivals_.record(number);
+      absorbed = kept < options_.limit && (options_.repeats == Repeats::count_keys ||
+                                           arrivals_.record(earlier) == arrivals_.record(number));
       if (absorbed) counts_[earlier] += counts_[number];
+    }
+    if (!absorbed && options_.group_limit.is_set()) {
+      absorbed = !quota.admits(codes_[place], arrivals_.keyed(number).words);
     }
     if (absorbed || kept == options_.limit) {
       left_ = left_ - usage_of(number);
@@ -162,19 +189,23 @@ void Stage::recode(std::size_t begin, std::size_t end) {
   const Order& order = schema_.order;
   for (std::size_t place = begin + 1; place < end; ++place) {
     const Keyed keyed = arrivals_.keyed(item_number(items_[place]));
-    const auto difference = order.compare(arrivals_.keyed(item_number(items_[place - 1])), keyed);
-    codes_[place] = difference.sign == 0 ? kSameKey : order.code(keyed, difference.index);
+    codes_[place] = order.compare(arrivals_.keyed(item_number(items_[place - 1])), keyed).code();
   }
 }
 
 void Stage::write(const Part& part, const Slot& slot) const {
-  constexpr std::size_t kPrefetchDistance = 8;
+  schema_.order.specialize([&]<typename Keys>(Keys) { gather<Keys::kMayHaveColumns>(part, slot); });
+}
+
+template <bool kHasColumns>
+void Stage::gather(const Part& part, Slot slot) const {
+  constexpr std::size_t kPrefetchDistance = 12;
   const Arrivals arrivals = arrivals_;
   const SortItem* const items = items_ + part.begin;
   const Code* const codes = codes_ + part.begin;
   const std::size_t size = part.usage.records;
-  const bool counts = options_.repeats == Repeats::count;
-  const bool has_columns = schema_.order.has_columns();
+  const bool counts = is_counting(options_.repeats);
+  const std::size_t brought_bytes = counts ? 0 : schema_.trailer_bytes;
   char* record_end = slot.records;
   Word* words_end = slot.words;
   for (std::size_t i = 0; i < size; ++i) {
@@ -185,20 +216,22 @@ void Stage::write(const Part& part, const Slot& slot) const {
     const char* const later = arrivals.bytes + arrivals.bounds[number_ahead(kPrefetchDistance)];
     __builtin_prefetch(later);
     __builtin_prefetch(later + 64);
-    if (has_columns) {
+    if (kHasColumns) {
       __builtin_prefetch(arrivals.word_bounds + number_ahead(2 * kPrefetchDistance));
       __builtin_prefetch(arrivals.words + arrivals.word_bounds[number_ahead(kPrefetchDistance)]);
+      __builtin_prefetch(arrivals.words + arrivals.word_bounds[number_ahead(kPrefetchDistance)] +
+                         3);
     }
 
     const std::size_t number = item_number(items[i]);
-    const Keyed keyed = arrivals.keyed(number);
-    copy_with_slack(record_end, keyed.record.data(), keyed.record.size());
-    record_end += keyed.record.size();
+    const Keyed keyed = kHasColumns ? arrivals.keyed(number) : Keyed{arrivals.record(number)};
+    copy_with_slack(record_end, keyed.record.data(), keyed.record.size() + brought_bytes);
+    record_end += keyed.record.size() + brought_bytes;
     if (counts) {
       store<std::uint64_t>(record_end, counts_[number]);
       record_end += sizeof(std::uint64_t);
     }
-    if (has_columns) {
+    if (kHasColumns) {
       // Like the record, in whole steps, except where that would reach the first records.
       const std::string_view words(reinterpret_cast<const char*>(keyed.words.data()),
                                    keyed.words.size_bytes());
@@ -217,9 +250,11 @@ void Stage::write(const Part& part, const Slot& slot) const {
 
 std::pair<std::string_view, std::string> Stage::only_record(const Part& part) const {
   const std::size_t number = item_number(items_[part.begin]);
+  const std::string_view record = arrivals_.record(number);
+  if (!is_counting(options_.repeats)) return {record, {record.end(), schema_.trailer_bytes}};
   std::string trailer(schema_.trailer_bytes, '\0');
-  if (!trailer.empty()) store<std::uint64_t>(trailer.data(), counts_[number]);
-  return {arrivals_.record(number), trailer};
+  store<std::uint64_t>(trailer.data(), counts_[number]);
+  return {record, trailer};
 }
 
 }  // namespace spillway

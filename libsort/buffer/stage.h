@@ -11,22 +11,29 @@
 #include "libsort/buffer/batch_sorter.h"
 #include "libsort/buffer/ring.h"
 #include "libsort/buffer/seen_records.h"
+#include "libsort/keys/group_quota.h"
 
 namespace spillway {
 
 // What a combiner would do with equal keys, where that is simple enough to do here as well.
 enum class Repeats {
   keep,
-  drop,   // Only the first is kept.
-  count,  // Identical neighbours become one record, with their number as its trailer.
+  drop,        // Only the first is kept.
+  count,       // Identical neighbours become one record, with their number as its trailer.
+  count_keys,  // So do all that have one key.
 };
+
+constexpr bool is_counting(Repeats repeats) {
+  return repeats == Repeats::count || repeats == Repeats::count_keys;
+}
 
 struct StageOptions {
   std::size_t max_records = 0;
   std::size_t max_words = 0;
   Repeats repeats = Repeats::keep;
-  std::size_t seen_bytes = 0;        // For RepeatCache, or 0 to do without.
+  std::size_t seen_bytes = 0;        // One thread's share of caches of repeats, or 0 to do without.
   std::uint64_t limit = UINT64_MAX;  // No more than this many of a batch can be wanted.
+  GroupLimit group_limit;
 };
 
 class Stage {
@@ -37,7 +44,9 @@ class Stage {
     Usage usage;
   };
 
-  Stage(const Schema& schema, const StageOptions& options, Allocator* allocator = nullptr);
+  // Borrows all. It drops the repeats of what is in `seen`, unless that is null.
+  Stage(const Schema& schema, const StageOptions& options, Allocator* allocator = nullptr,
+        SeenRecords* seen = nullptr);
 
   static std::size_t memory_bytes(const StageOptions& options);
 
@@ -46,6 +55,12 @@ class Stage {
     return {bounds_, options_.max_records + 1};
   }
 
+  // Finds the repeats among the first `records` of new bounds, so that sort() passes over them.
+  void sift(std::uint64_t ticket, const char* bytes, std::size_t terminator_bytes,
+            std::size_t records);
+
+  // Unless it counts, records of a schema with a trailer bring that in place of a terminator.
+  //
   // Sorts records from number `first` on, as many as there is room for the words of, but not
   // `last`. Leaves out those after `cutoff`. Returns the number of the first that it did not take,
   // which is `first` of the next call. New bounds start with 0.
@@ -72,9 +87,10 @@ class Stage {
 
  private:
   [[nodiscard]] Usage usage_of(std::size_t number) const;
-  void sift(std::size_t records);
-  template <bool kSifted>
-  void index(std::size_t last, const Keyed* cutoff);
+  template <bool kSifted, typename Keys>
+  void index(Keys order, std::size_t last, const Keyed* cutoff);
+  template <bool kHasColumns>
+  void gather(const Part& part, Slot slot) const;
   void reduce();
   void recode(std::size_t begin, std::size_t end);
 
@@ -100,7 +116,8 @@ class Stage {
   std::size_t taken_ = 0;  // Items before this are gone.
   Usage left_;
 
-  std::optional<RepeatCache> seen_;
+  SeenRecords* const seen_;
+  std::optional<RepeatCache> counted_;
   // Set if these records were sifted.
   std::optional<std::span<const std::uint32_t>> unsorted_fresh_;
   unsigned rounds_without_sifting_ = 0;

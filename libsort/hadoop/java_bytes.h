@@ -75,22 +75,32 @@ inline void append_counted(std::string& out, std::string_view bytes) {
   out += bytes;
 }
 
+// Two rounds of multiply-and-add give Java's hash of every four bytes, without the serial chain.
+inline std::array<std::uint32_t, 4> hash_fours(Vector bytes) {
+#ifdef __SSE2__
+  const auto block = __m128i(bytes);
+  const __m128i firsts = _mm_srai_epi16(_mm_slli_epi16(block, 8), 8);
+  const __m128i pairs =
+      _mm_add_epi16(_mm_mullo_epi16(firsts, _mm_set1_epi16(31)), _mm_srai_epi16(block, 8));
+  const __m128i fours = _mm_madd_epi16(pairs, _mm_set1_epi32(1 << 16 | 31 * 31));
+#else
+  using Shorts = std::int16_t __attribute__((vector_size(16)));
+  using Ints = std::int32_t __attribute__((vector_size(16)));
+  const auto block = Shorts(bytes);
+  const auto pairs = Ints((block << 8 >> 8) * 31 + (block >> 8));
+  const Ints fours = (pairs << 16 >> 16) * (31 * 31) + (pairs >> 16);
+#endif
+  return std::bit_cast<std::array<std::uint32_t, 4>>(fours);
+}
+
 // Java's hash of signed bytes, h = 31h + byte, continued from `hash`.
 inline std::uint32_t hash_java_bytes(std::uint32_t hash, std::string_view bytes) {
-#ifdef __SSE2__
-  // Two rounds of multiply-and-add give the hash of every four bytes, without the serial chain.
   constexpr std::uint32_t kFour = 31 * 31 * 31 * 31;
   for (; bytes.size() >= sizeof(Vector); bytes.remove_prefix(sizeof(Vector))) {
-    const auto block = __m128i(load<Vector>(bytes.data()));
-    const __m128i firsts = _mm_srai_epi16(_mm_slli_epi16(block, 8), 8);
-    const __m128i pairs =
-        _mm_add_epi16(_mm_mullo_epi16(firsts, _mm_set1_epi16(31)), _mm_srai_epi16(block, 8));
-    const auto fours = std::bit_cast<std::array<std::uint32_t, 4>>(
-        _mm_madd_epi16(pairs, _mm_set1_epi32(1 << 16 | 31 * 31)));
+    const std::array<std::uint32_t, 4> fours = hash_fours(load<Vector>(bytes.data()));
     hash = hash * (kFour * kFour * kFour * kFour) +
            (((fours[0] * kFour + fours[1]) * kFour + fours[2]) * kFour + fours[3]);
   }
-#endif
   for (const char byte : bytes) hash = 31 * hash + static_cast<signed char>(byte);
   return hash;
 }

@@ -27,13 +27,19 @@ class TypedColumn final : public Column {
   const bool descending_;
 };
 
-// Offers no bytes, so every comparison is a call.
+// Without a prefix it offers no bytes, so every comparison is a call.
 class ComparatorColumn final : public Column {
  public:
-  explicit ComparatorColumn(RawComparator comparator) : comparator_(std::move(comparator)) {}
+  ComparatorColumn(RawComparator comparator, KeyPrefixFunction prefix)
+      : comparator_(std::move(comparator)), prefix_(std::move(prefix)) {}
 
-  Word* encode(std::string_view /*key*/, Word* out) const override {
-    *out = make_word(0, 0) | kInexact;
+  Word* encode(std::string_view key, Word* out) const override {
+    std::uint64_t prefix = 0;
+    if (prefix_) {
+      prefix = prefix_(key);
+      *out++ = make_word(prefix >> 24, sizeof prefix);
+    }
+    *out = make_word((prefix & 0xff'ffff) << 16, 0) | kInexact;
     return out + 1;
   }
   [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
@@ -42,6 +48,7 @@ class ComparatorColumn final : public Column {
 
  private:
   const RawComparator comparator_;
+  const KeyPrefixFunction prefix_;
 };
 
 Columns one(std::unique_ptr<Column> column) {
@@ -57,8 +64,9 @@ Columns columns_of_type(const DataType& type, bool descending) {
   return one(std::make_unique<TypedColumn>(type, descending));
 }
 
-Columns columns_of_comparator(RawComparator comparator) {
-  return comparator ? one(std::make_unique<ComparatorColumn>(std::move(comparator))) : Columns();
+Columns columns_of_comparator(RawComparator comparator, KeyPrefixFunction prefix) {
+  if (!comparator) return {};
+  return one(std::make_unique<ComparatorColumn>(std::move(comparator), std::move(prefix)));
 }
 
 }  // namespace spillway

@@ -8,11 +8,9 @@
 
 namespace spillway {
 
-using Columns = std::vector<std::unique_ptr<Column>>;
-
 // Both return none where that is the order of the key's bytes.
 Columns columns_of_type(const DataType& type, bool descending = false);
-Columns columns_of_comparator(RawComparator comparator);
+Columns columns_of_comparator(RawComparator comparator, KeyPrefixFunction prefix = {});
 
 // Room for the words of one key at a time.
 class KeyEncoder {

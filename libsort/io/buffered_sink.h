@@ -5,6 +5,7 @@
 
 #include "libsort/base/bytes.h"
 #include "libsort/base/pages.h"
+#include "libsort/base/stage_time.h"
 
 namespace spillway {
 
@@ -42,7 +43,10 @@ class EncodingSink final : public ByteSink {
  public:
   explicit EncodingSink(std::unique_ptr<Encoder> encoder) : encoder_(std::move(encoder)) {}
 
-  void write(std::string_view bytes) override { encoder_->write(bytes); }
+  void write(std::string_view bytes) override {
+    const StageTime timed(SortStage::output_codec);
+    encoder_->write(bytes);
+  }
   [[nodiscard]] Encoder& encoder() const { return *encoder_; }
 
  private:

@@ -6,6 +6,8 @@
 
 #include <spillway/codec_split.h>
 
+#include "libsort/base/stage_time.h"
+
 namespace spillway {
 
 // The bytes [begin, end) of a file, as far as it has them.
@@ -37,6 +39,7 @@ class DecodedSource final : public ByteSource {
       : decoder_(&decoder), name_(std::move(name)) {}
 
   std::size_t read(std::span<char> room) override {
+    const StageTime timed(SortStage::input_codec);
     const std::size_t count = ended_ ? 0 : decoder_->read(room);
     ended_ = count < room.size();
     return count;
@@ -88,7 +91,10 @@ class DecodingSource final : public ByteSource {
     decoder_->reset(*source_);
   }
 
-  std::size_t read(std::span<char> room) override { return decoder_->read(room); }
+  std::size_t read(std::span<char> room) override {
+    const StageTime timed(SortStage::input_codec);
+    return decoder_->read(room);
+  }
   [[nodiscard]] std::string_view name() const override { return source_->name(); }
 
  private:

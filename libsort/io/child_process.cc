@@ -50,7 +50,7 @@ Environment inherited_environment() {
 File copied_aside(const File& file) {
   constexpr int kFirstUnassigned = 4;
   const int copy = fcntl(file.fd(), F_DUPFD_CLOEXEC, kFirstUnassigned);
-  if (copy < 0) throw system_failure("cannot make " + file.name(), errno);
+  if (copy < 0) throw file.failure("cannot make " + file.name(), errno);
   return {copy, file.name()};
 }
 
@@ -65,7 +65,7 @@ Pipe make_pipe(const std::string& name) {
 
 void make_nonblocking(const File& file) {
   if (fcntl(file.fd(), F_SETFL, fcntl(file.fd(), F_GETFL) | O_NONBLOCK) != 0) {
-    throw system_failure("cannot set up " + file.name(), errno);
+    throw file.failure("cannot set up " + file.name(), errno);
   }
 }
 

@@ -34,7 +34,7 @@ std::unique_ptr<FileRandomSource> open_index_of(const std::string& path) {
 const Codec& codec_for_file(std::string_view path) {
   std::string folded(path);
   std::transform(folded.begin(), folded.end(), folded.begin(), ascii_lower);
-  for (const std::string_view extension : {".xz", ".lzma", ".lz", ".br", ".zip", ".7z"}) {
+  for (const std::string_view extension : {".lzma", ".lz", ".br", ".zip", ".7z"}) {
     if (!folded.ends_with(extension)) continue;
     throw Error(ErrorCode::invalid_argument,
                 in_quotes(path) + ": there is no codec for " + std::string(extension) +

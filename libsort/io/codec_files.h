@@ -46,7 +46,7 @@ class FileRandomSource final : public RandomSource {
 std::unique_ptr<FileRandomSource> open_index_of(const std::string& path);
 
 // The codec that the extension of `path` names, in any case, else `none`. Throws Error
-// (invalid_argument) for a format such as .xz, rather than let it pass for text.
+// (invalid_argument) for a format such as .7z, rather than let it pass for text.
 const Codec& codec_for_file(std::string_view path);
 
 // A codec with the framing to write it in.

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "libsort/base/bytes.h"
+#include "libsort/base/stage_time.h"
 #include "libsort/io/codec_files.h"
 
 namespace spillway {
@@ -17,7 +18,10 @@ class StreamDecoded final : public ByteSource {
   }
 
   [[nodiscard]] std::string_view name() const override { return source_.name(); }
-  std::size_t read(std::span<char> room) override { return decoder_->read(room); }
+  std::size_t read(std::span<char> room) override {
+    const StageTime timed(SortStage::input_codec);
+    return decoder_->read(room);
+  }
 
  private:
   FileByteSource source_;
@@ -29,7 +33,7 @@ struct SplitFile {
   std::unique_ptr<FileRandomSource> lzop_index;
 };
 
-// One range being decoded. An errand shares it, and so may outlive the reader.
+// One range being decoded. A task shares it, and so may outlive the reader.
 struct Range {
   std::shared_ptr<const SplitFile> file;
   std::unique_ptr<RangeDecoder> decoder;
@@ -42,6 +46,7 @@ struct Range {
 
   void decode(std::uint64_t start) {
     try {
+      const StageTime timed(SortStage::input_codec);
       decoder->seek(start, start + stored_bytes);
       unread = {plain.data(), decoder->read({plain.data(), plain.size()})};
       has_more = unread.size() == plain.size();
@@ -112,6 +117,7 @@ class RangeDecoded final : public ByteSource {
       std::size_t count = range.unread.copy(room.data() + size, room.size() - size);
       range.unread.remove_prefix(count);
       if (range.has_more && size + count < room.size()) {
+        const StageTime timed(SortStage::input_codec);
         count += range.decoder->read(room.subspan(size + count));
       }
       size += count;
@@ -185,7 +191,12 @@ std::unique_ptr<ByteSource> open_decoded(IoQueue& queue, const std::string& path
     }
     file = File::open_input(path);
   }
-  return std::make_unique<StreamDecoded>(queue, std::move(file), codec, options.decoder);
+  DecoderOptions decoder = options.decoder;
+  if (options.team != nullptr) {
+    decoder.threads = options.team->size();
+    decoder.threading_bytes = options.memory_bytes;
+  }
+  return std::make_unique<StreamDecoded>(queue, std::move(file), codec, decoder);
 }
 
 void DecodedPieces::skip(std::uint64_t bytes) {

@@ -43,7 +43,7 @@ BlockPool::Block DirectOutput::add_to_partial(std::uint64_t offset, std::string_
 void DirectOutput::finish(std::uint64_t size) {
   writes_.flush();
   if (!file_.set_direct(false) || ftruncate(file_.fd(), static_cast<off_t>(size)) != 0) {
-    throw file_.failure("cannot write " + file_.name(), errno);
+    throw file_.write_failure(errno);
   }
   for (const auto& [offset, last] : std::exchange(partial_, {})) {
     write_fully(plain_queue(), file_, {last.memory.get(), last.filled_bytes}, offset);

@@ -42,8 +42,7 @@ std::string real_path(const std::string& path) {
 void make_directories(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
-  if (error)
-    throw system_failure("cannot make the directory " + in_quotes(path.string()), error.value());
+  if (error) throw path_failure("cannot make the directory", path.string(), error.value());
 }
 
 std::vector<std::string> list_directory(const std::string& path) {
@@ -57,15 +56,14 @@ std::vector<std::string> list_directory(const std::string& path) {
     const std::string_view name = entry->d_name;
     if (name != "." && name != "..") names.emplace_back(name);
   }
-  const int error_number = errno;
-  throw system_failure("cannot list " + in_quotes(path), error_number);
+  throw path_failure("cannot list", path, errno);
 }
 
 void sync_directory(const std::string& path) {
   const File directory = File::open(path, O_RDONLY | O_DIRECTORY);
   if (directory.fd() >= 0) return directory.sync();
   if (errno != EACCES && errno != EOPNOTSUPP)
-    throw system_failure("cannot sync " + directory.name(), errno);
+    throw directory.failure("cannot sync " + directory.name(), errno);
 }
 
 void make_read_only(const fs::path& path) {

@@ -11,6 +11,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/pages.h"
+#include "libsort/base/stage_time.h"
 
 namespace spillway {
 
@@ -19,6 +20,7 @@ File& File::operator=(File&& other) noexcept {
   std::swap(owned_, other.owned_);
   std::swap(expects_sync_, other.expects_sync_);
   name_.swap(other.name_);
+  path_.swap(other.path_);
   full_disk_remedy_.swap(other.full_disk_remedy_);
   return *this;
 }
@@ -37,6 +39,7 @@ File File::borrow(int fd, std::string name) {
 
 File File::open(const std::string& path, int flags, mode_t mode) {
   File file(-1, in_quotes(path));  // First, so that running out of memory leaks no descriptor.
+  file.path_ = path;
   file.fd_ = ::open(path.c_str(), flags | O_CLOEXEC, mode);
   return file;
 }
@@ -44,13 +47,13 @@ File File::open(const std::string& path, int flags, mode_t mode) {
 File File::open_input(const std::string& path) {
   if (path == "-") return borrow(STDIN_FILENO, "standard input");
   File file = open(path, O_RDONLY);
-  if (file.fd_ < 0) throw system_failure("cannot read " + file.name_, errno);
+  if (file.fd_ < 0) throw path_failure("cannot read", path, errno);
   return file;
 }
 
 struct stat File::status() const {
   struct stat status {};
-  if (fstat(fd_, &status) != 0) throw system_failure("cannot use " + name_, errno);
+  if (fstat(fd_, &status) != 0) throw failure("cannot use " + name_, errno);
   return status;
 }
 
@@ -62,7 +65,7 @@ std::optional<std::uint64_t> File::position() const {
 
 void File::seek(std::uint64_t position) const {
   if (lseek(fd_, static_cast<off_t>(position), SEEK_SET) < 0) {
-    throw system_failure("cannot seek in " + name_, errno);
+    throw failure("cannot seek in " + name_, errno);
   }
 }
 
@@ -94,6 +97,7 @@ bool File::read_if_cached(std::span<char> into, std::uint64_t offset) const {
 }
 
 void File::sync() const {
+  const StageTime timed(is_temporary() ? SortStage::temp_files : SortStage::output_file);
   // EINVAL: a pipe or a terminal, which has nothing to sync.
   if (fsync(fd_) != 0 && errno != EINVAL) throw failure("cannot sync " + name_, errno);
 }
@@ -102,21 +106,23 @@ void File::sync() const {
 void File::flush() const {
   const int twin = fcntl(fd_, F_DUPFD_CLOEXEC, 0);
   if (twin < 0) return sync();  // Slower, but it needs no descriptor.
-  if (::close(twin) != 0 && errno != EINTR) throw failure("cannot write " + name_, errno);
+  if (::close(twin) != 0 && errno != EINTR) throw write_failure(errno);
 }
 
 void File::close() {
   if (!owned_) flush();
   const int fd = std::exchange(fd_, -1);
-  if (owned_ && ::close(fd) != 0 && errno != EINTR) throw failure("cannot write " + name_, errno);
+  if (owned_ && ::close(fd) != 0 && errno != EINTR) throw write_failure(errno);
 }
 
 Error File::failure(const std::string& action, int error_number) const {
   if (!full_disk_remedy_ || (error_number != ENOSPC && error_number != EDQUOT)) {
-    return system_failure(action, error_number);
+    return system_failure(action, error_number, path_);
   }
-  return {ErrorCode::no_space, action + ": " + std::generic_category().message(error_number) +
-                                   "; " + full_disk_remedy_()};
+  return {
+      ErrorCode::no_space,
+      action + ": " + std::generic_category().message(error_number) + "; " + full_disk_remedy_(),
+      error_number, path_};
 }
 
 bool try_direct_writes(const File& file, std::uint64_t unused_offset) {
@@ -130,8 +136,10 @@ bool try_direct_writes(const File& file, std::uint64_t unused_offset) {
 }
 
 Error shrank_error(const File& file, std::uint64_t offset) {
-  return {ErrorCode::io, file.name() + " shrank while it was being read, at offset " +
-                             std::to_string(offset) + "; try again once it is complete"};
+  return {ErrorCode::io,
+          file.name() + " shrank while it was being read, at offset " + std::to_string(offset) +
+              "; try again once it is complete",
+          0, file.path()};
 }
 
 }  // namespace spillway

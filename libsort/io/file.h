@@ -38,7 +38,12 @@ class File {
 
   [[nodiscard]] int fd() const { return fd_; }
   [[nodiscard]] const std::string& name() const { return name_; }
-  void rename(std::string name) { name_ = std::move(name); }
+  // What it was opened by, if anything.
+  [[nodiscard]] const std::string& path() const { return path_; }
+  void rename(std::string name, std::string path = {}) {
+    name_ = std::move(name);
+    path_ = std::move(path);
+  }
   [[nodiscard]] struct stat status() const;
 
   // The current position, if transfers may name their offsets: in a regular file that does not
@@ -50,6 +55,7 @@ class File {
   [[nodiscard]] bool set_direct(bool direct) const;
   // Whether its bytes live in the page cache alone, as on tmpfs.
   [[nodiscard]] bool is_in_memory() const;
+  [[nodiscard]] bool is_temporary() const { return name_.starts_with("a temporary file"); }
 
   // Makes a pipe hold more, so that its two ends wait for each other less. Ignored by other files.
   void widen_pipe() const;
@@ -71,12 +77,16 @@ class File {
   void on_full_disk(std::function<std::string()> remedy) { full_disk_remedy_ = std::move(remedy); }
   // As system_failure(), with that remedy.
   [[nodiscard]] Error failure(const std::string& action, int error_number) const;
+  [[nodiscard]] Error write_failure(int error_number) const {
+    return failure("cannot write " + name_, error_number);
+  }
 
  private:
   int fd_ = -1;
   bool owned_ = true;
   bool expects_sync_ = false;
   std::string name_;
+  std::string path_;
   std::function<std::string()> full_disk_remedy_;
 };
 

@@ -13,8 +13,11 @@ constexpr unsigned kBuffers = 2;
 
 FileSink::FileSink(IoQueue& queue, const std::string& path)
     : queue_(queue),
-      output_(path == "-" ? OutputOptions() : OutputOptions{.path = path}),
+      output_(own_output_.emplace(path == "-" ? OutputOptions() : OutputOptions{.path = path})),
       writes_(queue, kBufferBytes, kBuffers) {}
+
+FileSink::FileSink(IoQueue& queue, OutputFile& output)
+    : queue_(queue), output_(output), writes_(queue, kBufferBytes, kBuffers) {}
 
 void FileSink::write(std::string_view bytes) {
   while (!bytes.empty()) {

@@ -13,6 +13,8 @@ class FileSink final : public ByteSink {
  public:
   // Borrows `queue`. The path "-" is the standard output.
   FileSink(IoQueue& queue, const std::string& path);
+  // Borrows both.
+  FileSink(IoQueue& queue, OutputFile& output);
 
   // As OutputFile::reserve().
   void reserve(std::uint64_t size) { output_.reserve(size); }
@@ -35,7 +37,8 @@ class FileSink final : public ByteSink {
   void write_buffer();
 
   IoQueue& queue_;
-  OutputFile output_;
+  std::optional<OutputFile> own_output_;
+  OutputFile& output_;
   std::uint64_t written_bytes_ = 0;
   std::size_t buffered_bytes_ = 0;
   WriteBehind writes_;  // Declared last, so it drains before the file closes.

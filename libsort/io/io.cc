@@ -46,10 +46,21 @@ void Transfer::start_write(const File& file, std::string_view bytes, std::uint64
   start({file, {true, file.fd(), const_cast<char*>(bytes.data()), bytes.size(), offset, this}});
 }
 
+SortStage TransferState::stage() const {
+  if (file_->is_temporary()) return SortStage::temp_files;
+  struct stat status {};
+  const bool is_pipe =
+      fstat(rest_.fd, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode);
+  if (rest_.writes) return is_pipe ? SortStage::output_pipe : SortStage::output_file;
+  return is_pipe ? SortStage::input_pipe : SortStage::input_file;
+}
+
 void Transfer::start(const TransferState& state) {
   assert(!pending_);
   state_ = state;
   if (state.rest().size == 0) return;
+  std::optional<StageTime> timed;
+  if (StageMeter::is_on()) timed.emplace(state_.stage());
   if (&queue_ == &plain_queue()) {
     while (state_.advance(perform(state_.rest()).result)) continue;
     return;
@@ -68,6 +79,8 @@ void Transfer::complete(std::int64_t result) noexcept {
 }
 
 void Transfer::settle() noexcept {
+  std::optional<StageTime> timed;
+  if (pending_ && StageMeter::is_on()) timed.emplace(state_.stage());
   while (pending_) {
     const IoQueue::Completion completion = queue_.reap();
     static_cast<Transfer*>(completion.tag)->complete(completion.result);

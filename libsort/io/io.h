@@ -13,6 +13,7 @@
 #include <spillway/host.h>
 #include <spillway/settings.h>
 
+#include "libsort/base/stage_time.h"
 #include "libsort/io/file.h"
 
 namespace spillway {
@@ -43,6 +44,8 @@ class TransferState {
   // What has not been moved yet.
   [[nodiscard]] const IoQueue::Request& rest() const { return rest_; }
   [[nodiscard]] std::size_t moved_bytes() const { return moved_bytes_; }
+
+  [[nodiscard]] SortStage stage() const;
 
   // Takes the result of one system call. Returns true if rest() is to be submitted again.
   bool advance(std::int64_t result) noexcept;

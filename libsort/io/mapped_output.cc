@@ -56,7 +56,7 @@ bool MappedOutput::copy(std::uint64_t offset, std::string_view bytes) {
 void MappedOutput::finish(std::uint64_t size) {
   windows_ = {};
   if (ftruncate(file_.fd(), static_cast<off_t>(size)) != 0) {
-    throw file_.failure("cannot write " + file_.name(), errno);
+    throw file_.write_failure(errno);
   }
 }
 

@@ -83,13 +83,13 @@ void reserve_space(const File& file, std::uint64_t size) {
       is_unsupported(errno)) {
     return;
   }
-  const Error error = system_failure("cannot write " + file.name(), errno);
+  const Error error = file.write_failure(errno);
   std::ignore = ftruncate(file.fd(), file.status().st_size);  // Frees what was reserved so far.
   throw Error(error);
 }
 
 void copy_over(const File& from, const File& to, std::uint64_t size) {
-  const auto fail = [&] { return system_failure("cannot write " + to.name(), errno); };
+  const auto fail = [&] { return to.write_failure(errno); };
   for (off_t offset = 0; static_cast<std::uint64_t>(offset) < size;) {
     const ssize_t moved = sendfile(to.fd(), from.fd(), &offset, size - offset);
     if (moved == 0) errno = EIO;
@@ -124,10 +124,7 @@ OutputFile::OutputFile(OutputOptions options) : options_(std::move(options)) {
 
 void OutputFile::open_target() {
   const std::string& path = *options_.path;
-  const auto fail = [&] {
-    const int error_number = errno;
-    return system_failure("cannot write " + in_quotes(path), error_number);
-  };
+  const auto fail = [&] { return path_failure("cannot write", path, errno); };
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (!exists && (errno != ENOENT || path.empty())) throw fail();
@@ -152,18 +149,19 @@ void OutputFile::open_target() {
     const int error_number = errno;
     throw system_failure(
         "cannot create a draft of " + in_quotes(path) + " beside it or in " + in_quotes(elsewhere),
-        error_number);
+        error_number, path);
   }
 }
 
 void OutputFile::open_straight() {
   // Not truncated until the commit: through /proc, it may be a regular file that is also an input.
   file_ = File::open(*options_.path, O_WRONLY | O_NOCTTY);
-  if (file_.fd() < 0) throw system_failure("cannot write " + file_.name(), errno);
+  if (file_.fd() < 0) throw file_.write_failure(errno);
 }
 
 bool OutputFile::open_draft(const std::string& directory, mode_t mode) {
-  std::string name = in_quotes(*options_.path);
+  std::string path = *options_.path;
+  std::string name = in_quotes(path);
   draft_directory_ = directory;
   file_ = open_unnamed(directory, mode);
   if (file_.fd() >= 0 && access(descriptor_path(file_.fd()).c_str(), F_OK) != 0) {
@@ -171,7 +169,7 @@ bool OutputFile::open_draft(const std::string& directory, mode_t mode) {
     errno = EOPNOTSUPP;
   }
   const bool is_open = file_.fd() >= 0 || (errno == EOPNOTSUPP && open_named_draft(mode));
-  file_.rename(std::move(name));
+  file_.rename(std::move(name), std::move(path));
   return is_open;
 }
 
@@ -195,20 +193,23 @@ void OutputFile::reserve(std::uint64_t size) {
   if (method_ != Method::straight) {
     reserve_space(file_, reserved_bytes_ = size);
   } else if (write(file_.fd(), "", 0) < 0) {  // A device such as /dev/full refuses even this.
-    throw system_failure("cannot write " + file_.name(), errno);
+    throw file_.write_failure(errno);
   }
+}
+
+void OutputFile::flush() const {
+  if (options_.sync) file_.sync();
+  if (method_ != Method::straight) file_.flush();
 }
 
 void OutputFile::commit(std::uint64_t size) {
   const bool has_surplus =
       method_ == Method::straight ? start_.has_value() : reserved_bytes_ > size;
   if (has_surplus && ftruncate(file_.fd(), static_cast<off_t>(size)) != 0) {
-    throw system_failure("cannot write " + file_.name(), errno);
+    throw file_.write_failure(errno);
   }
-  if (options_.sync) file_.sync();
+  flush();
   if (method_ == Method::straight) return file_.close();
-
-  file_.flush();
   const SignalsHeld held;
   prepare();
   if (method_ == Method::overwrite || !replace_target()) overwrite_target(size);
@@ -229,7 +230,7 @@ void OutputFile::prepare() {
   } else if (is_unsupported(errno)) {
     copy_to_named_draft();
   } else {
-    throw system_failure("cannot write " + file_.name(), errno);
+    throw file_.write_failure(errno);
   }
 }
 
@@ -237,8 +238,8 @@ void OutputFile::prepare() {
 void OutputFile::copy_to_named_draft() {
   const File unnamed = std::move(file_);
   const struct stat status = unnamed.status();
-  if (!open_named_draft(0600)) throw system_failure("cannot write " + unnamed.name(), errno);
-  file_.rename(unnamed.name());
+  if (!open_named_draft(0600)) throw unnamed.write_failure(errno);
+  file_.rename(unnamed.name(), unnamed.path());
   copy_over(unnamed, file_, status.st_size);
   if (options_.sync) file_.sync();
   file_.flush();
@@ -259,19 +260,19 @@ bool OutputFile::replace_target() const {
   if (options_.before_publishing) options_.before_publishing(draft_path_);
   if (std::rename(draft_path_.c_str(), target_.c_str()) == 0) return true;
   if (errno == EBUSY || errno == EXDEV || errno == EACCES || is_unsupported(errno)) return false;
-  throw system_failure("cannot write " + file_.name(), errno);
+  throw file_.write_failure(errno);
 }
 
 void OutputFile::overwrite_target(std::uint64_t size) {
   File target = File::open(target_, O_WRONLY);
   const bool is_new = target.fd() < 0 && errno == ENOENT;
   if (is_new) target = File::open(target_, O_WRONLY | O_CREAT | O_EXCL, 0666);
-  if (target.fd() < 0) throw system_failure("cannot write " + file_.name(), errno);
+  if (target.fd() < 0) throw file_.write_failure(errno);
   bool is_whole = false;
   const AtExit remove_partial([&] {
     if (is_new && !is_whole) remove_target();
   });
-  target.rename(file_.name());
+  target.rename(file_.name(), file_.path());
   reserve_space(target, size);
   if (options_.sync) sync_directory(draft_directory_);
   if (options_.before_publishing) options_.before_publishing(draft_path_);
@@ -287,7 +288,7 @@ void OutputFile::overwrite_target(std::uint64_t size) {
     if (options_.sync) target.sync();
     target.close();
   } catch (const Error& error) {
-    throw Error(error.code(), error.what() + ("; the whole result is kept in '" + draft + "'"));
+    throw error.with_message(error.what() + ("; the whole result is kept in '" + draft + "'"));
   }
   is_whole = true;
   draft_path_ = std::move(draft);

@@ -48,6 +48,8 @@ class OutputFile {
 
   // Optional: throws now if it is plain that `size` bytes could not be written later.
   void reserve(std::uint64_t size);
+  // Optional: brings a failed write to light now.
+  void flush() const;
   // Optional: does all of commit() that can fail for want of space or memory. Hold signals until
   // then.
   void prepare();

@@ -1,8 +1,10 @@
 #include "libsort/io/parallel_encoder.h"
 
+#include "libsort/base/stage_time.h"
+
 namespace spillway {
 
-// An errand shares it, and so may outlive the encoder.
+// A task shares it, and so may outlive the encoder.
 struct ParallelEncoder::Piece {
   explicit Piece(const OutputCodec& codec)
       : encoder(make_piece_encoder(*codec.codec, codec.options)),
@@ -16,10 +18,12 @@ struct ParallelEncoder::Piece {
   std::optional<PieceSummary> result;  // Guarded by the team's lock.
 };
 
-ParallelEncoder::ParallelEncoder(Team& team, const OutputCodec& codec, FileSink& sink)
+ParallelEncoder::ParallelEncoder(Team& team, const OutputCodec& codec, FileSink& sink,
+                                 std::size_t most_pieces)
     : team_(team),
       codec_(codec),
       sink_(sink),
+      most_pieces_(std::min<std::size_t>(most_pieces, team.size() + 1)),
       framer_(make_piece_encoder(*codec.codec, codec.options)),
       content_checksum_(framer_->start_content_checksum()),
       filling_(std::make_shared<Piece>(codec)) {
@@ -32,7 +36,7 @@ void ParallelEncoder::write(std::string_view plain) {
     if (filling_->size == filling_->plain.size()) {
       start_filled();
       filling_ =
-          started_.size() > team_.size() ? pass_on_oldest() : std::make_shared<Piece>(codec_);
+          started_.size() >= most_pieces_ ? pass_on_oldest() : std::make_shared<Piece>(codec_);
     }
     Piece& piece = *filling_;
     const std::size_t size =
@@ -53,6 +57,7 @@ void ParallelEncoder::finish() {
 void ParallelEncoder::start_filled() {
   started_.push_back(filling_);
   team_.post_short(team_.lock(), [&team = team_, piece = filling_](unsigned /*member*/) {
+    const StageTime timed(SortStage::output_codec);
     const PieceSummary result = piece->encoder->encode(
         {piece->plain.data(), piece->size}, {piece->stored.data(), piece->stored.size()});
     const Team::Lock lock = team.lock();

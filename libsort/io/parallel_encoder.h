@@ -14,8 +14,10 @@ namespace spillway {
 // Only member 0 calls it.
 class ParallelEncoder final : public ByteSink {
  public:
-  // Borrows `team` and `sink`, which is empty.
-  ParallelEncoder(Team& team, const OutputCodec& codec, FileSink& sink);
+  // Borrows `team` and `sink`, which is empty. It holds at most `most_pieces`, each with an
+  // encoder.
+  ParallelEncoder(Team& team, const OutputCodec& codec, FileSink& sink,
+                  std::size_t most_pieces = SIZE_MAX);
 
   void write(std::string_view plain) override;
   // Completes the stream.
@@ -30,6 +32,7 @@ class ParallelEncoder final : public ByteSink {
   Team& team_;
   const OutputCodec codec_;
   FileSink& sink_;
+  const std::size_t most_pieces_;
   const std::unique_ptr<PieceEncoder> framer_;  // For the header and the trailer.
   ByteSink* const content_checksum_;
   std::shared_ptr<Piece> filling_;

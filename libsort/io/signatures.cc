@@ -14,10 +14,10 @@ constexpr std::string_view kExportRows = "export its rows as CSV";
 constexpr std::string_view kUnpack = "unpack it, and name the files in it";
 constexpr std::string_view kZip = "a zip archive or a spreadsheet";
 constexpr std::string_view kUnzip = "pipe it from unzip -p, or save the sheet as CSV";
-constexpr std::string_view kUnxz = "pipe it from xz -dc";
 
 constexpr BinaryFormat kContainers[] = {
-    {"PAR1", "a Parquet file", kExportRows},
+    {"PAR1", "a Parquet file",
+     "those are only sorted, not checked or joined, as regular files and with no other kind"},
     {"PARE", "an encrypted Parquet file", kExportRows},
     {"ORC", "an ORC file", kExportRows},
     {"Obj\1", "an Avro file", kExportRows},
@@ -41,8 +41,7 @@ constexpr BinaryFormat kContainers[] = {
 
 constexpr BinaryFormat kUnreadableCompressions[] = {
     {"\x1f\x9d", "in the format of compress (.Z)", "pipe it from gzip -dc"},
-    {"\3757zXZ\0"sv, "in the format of xz", kUnxz},
-    {"]\0\0"sv, "in the format of lzma", kUnxz},
+    {"]\0\0"sv, "in the format of lzma", "pipe it from xz -dc"},
     {"LZIP\1", "in the format of lzip", "pipe it from lzip -dc"},
     {"\x89LZO\0"sv, "in the format of lzop", "pipe it from lzop -dc"},  // In a build without LZO.
 };

@@ -70,12 +70,11 @@ File create_temp_file(const std::string& directory) {
     if (file.fd() >= 0) unlink(path.c_str());
   }
   if (file.fd() < 0) {
-    const int error_number = errno;
-    const Error error =
-        system_failure("cannot create a temporary file in " + in_quotes(directory), error_number);
-    throw Error(error.code(), error.what() + std::string("; -T names another directory"));
+    const Error error = path_failure("cannot create a temporary file in", directory, errno);
+    throw error.with_message(error.what() +
+                             std::string("; Settings::temp_directories names another directory"));
   }
-  file.rename("a temporary file in " + in_quotes(directory));
+  file.rename("a temporary file in " + in_quotes(directory), directory);
   return file;
 }
 

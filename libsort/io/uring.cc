@@ -3,21 +3,33 @@
 #include <liburing.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "libsort/io/io.h"
 
 namespace spillway {
+namespace {
+
+// liburing maps rings by raw system calls, which ThreadSanitizer does not see. This shows it that a
+// new ring at the address of an old one comes after that one.
+std::mutex ring_mapping_mutex;
+
+}  // namespace
 
 Uring::Uring(std::unique_ptr<io_uring> ring) : ring_(std::move(ring)) {}
 
 Uring::~Uring() {
+  const std::lock_guard lock(ring_mapping_mutex);
   if (ring_->ring_fd >= 0) io_uring_queue_exit(ring_.get());
 }
 
 std::unique_ptr<Uring> Uring::open(unsigned depth) {
   std::unique_ptr<Uring> uring(new Uring(std::make_unique<io_uring>()));
   io_uring& ring = *uring->ring_;
-  if (io_uring_queue_init(depth, &ring, 0) != 0) {
+  std::unique_lock lock(ring_mapping_mutex);
+  const int status = io_uring_queue_init(depth, &ring, 0);
+  lock.unlock();
+  if (status != 0) {
     ring.ring_fd = -1;
     return nullptr;
   }

@@ -9,7 +9,7 @@
 #include "libsort/base/text.h"
 #include "libsort/io/child_process.h"
 #include "libsort/job/channel.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 
 namespace spillway::mapreduce {
 namespace {

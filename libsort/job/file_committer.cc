@@ -33,7 +33,7 @@ void note_files(const fs::path& root, const fs::path& below, std::vector<Committ
     const fs::path path = root / below / name;
     struct stat status {};
     if (lstat(path.c_str(), &status) != 0) {
-      throw system_failure("cannot commit " + in_quotes(path.string()), errno);
+      throw path_failure("cannot commit", path.string(), errno);
     }
     if (S_ISDIR(status.st_mode)) {
       note_files(root, below / name, files);
@@ -53,8 +53,7 @@ class FileCommitter final : public OutputCommitter {
     pending_ = output_ / "_temporary" / job;
     make_directories(output_.parent_path());
     if (mkdir(output_.c_str(), 0777) != 0) {
-      if (errno != EEXIST)
-        throw system_failure("cannot make " + in_quotes(output_.string()), errno);
+      if (errno != EEXIST) throw path_failure("cannot make", output_.string(), errno);
       throw Error(ErrorCode::invalid_argument, "the output directory " +
                                                    in_quotes(output_.string()) +
                                                    " already exists; remove it, or name another");
@@ -106,7 +105,7 @@ class FileCommitter final : public OutputCommitter {
 
   void mark_success() const {
     File mark = File::open(output_ / "_SUCCESS", O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    if (mark.fd() < 0) throw system_failure("cannot write " + mark.name(), errno);
+    if (mark.fd() < 0) throw mark.write_failure(errno);
     mark.close();
   }
 

@@ -10,7 +10,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/job/job_keys.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 
 namespace spillway::mapreduce {
 namespace {
@@ -61,7 +61,7 @@ class Lister {
     InputVersion version(path);  // First, so that the size below cannot be an older one.
     struct stat status {};
     if (stat(path.c_str(), &status) != 0 || access(path.c_str(), R_OK) != 0) {
-      throw system_failure("cannot read the input " + in_quotes(path), errno);
+      throw path_failure("cannot read the input", path, errno);
     }
     if (S_ISREG(status.st_mode)) {
       found.files.push_back({path, 0, static_cast<std::uint64_t>(status.st_size)});

@@ -7,7 +7,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/task_resources.h"
 #include "libsort/task/user_code.h"
 
@@ -51,7 +51,7 @@ std::vector<CacheEntry> cache_entries(const JobConf& conf) {
       entry.link =
           mark == item.npos ? fs::path(entry.path).filename().string() : item.substr(mark + 1);
       if (access(entry.path.c_str(), R_OK) != 0) {
-        throw system_failure("cannot give the tasks " + in_quotes(entry.path), errno);
+        throw path_failure("cannot give the tasks", entry.path, errno);
       }
       if (entry.link.empty() || entry.link == "." || entry.link == ".." ||
           entry.link.find('/') != item.npos) {

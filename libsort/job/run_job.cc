@@ -10,7 +10,7 @@
 #include "libsort/job/names.h"
 #include "libsort/job/stage.h"
 #include "libsort/task/catalog.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/partitioners.h"
 #include "libsort/task/task_resources.h"
 #include "libsort/task/user_code.h"

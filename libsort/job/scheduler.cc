@@ -105,7 +105,6 @@ void Scheduler::fail(const AttemptId& attempt, std::size_t node) {
     effects_.abandon(attempt.kind, attempt.task);
   } else if (!outcome_) {
     outcome_ = Outcome::failed;
-    culprit_ = attempt;
   }
 }
 
@@ -116,7 +115,6 @@ void Scheduler::lose_output(const AttemptId& attempt) {
   task.failed_on.push_back(task.winners_node);
   if (++task.lost_outputs < kMostLostOutputs || outcome_) return;
   outcome_ = Outcome::failed;
-  culprit_ = attempt;
 }
 
 void Scheduler::reopen_map(std::size_t map) {

@@ -79,8 +79,6 @@ class Scheduler {
 
   // Nothing while it runs. It succeeds only when no attempt is running any more.
   [[nodiscard]] std::optional<Outcome> outcome() const { return outcome_; }
-  // The attempt whose failure was one too many.
-  [[nodiscard]] const AttemptId& culprit() const { return culprit_; }
   [[nodiscard]] std::size_t finished(TaskKind kind) const { return kinds_[kind].finished; }
 
  private:
@@ -146,7 +144,6 @@ class Scheduler {
   double now_ = 0;
   double maps_done_at_ = 0;
   std::optional<Outcome> outcome_;
-  AttemptId culprit_;
 };
 
 }  // namespace spillway::mapreduce

@@ -40,7 +40,8 @@ std::optional<chrono::sys_days> take_iso_date(std::string_view& text) {
   const int year = take_number(text, 4, 4);
   if (year < 0) return std::nullopt;
   if (text.empty()) return calendar_day(year, 1, 1);
-  const std::string_view mark = text.substr(0, text.find_first_of("-/.") == 0 ? 1 : 0);
+  const std::string_view mark =
+      text.substr(0, text[0] == '-' || text[0] == '/' || text[0] == '.' ? 1 : 0);
   consume(text, mark);
   if (consume(text, "W")) return take_week_date(text, chrono::year(year));
   if (leading_digits(text) == 3 && (mark.empty() || mark == "-")) {
@@ -89,6 +90,20 @@ bool take_time(std::string_view& text, Instant& instant) {
   return std::min({hour, minute, second}) >= 0 && minute < 60 && second <= 60 && seconds <= 86400;
 }
 
+// The names that RFC 5322 defines, and two that mean only one zone.
+bool take_zone_name(std::string_view& text, Instant& instant) {
+  static constexpr std::pair<std::string_view, int> kHoursAhead[] = {
+      {" UTC", 0},  {" UT", 0},   {" GMT", 0},  {" EST", -5}, {" EDT", -4},
+      {" CST", -6}, {" CDT", -5}, {" MST", -7}, {" MDT", -6}, {" PST", -8},
+      {" PDT", -7}, {" CET", 1},  {" CEST", 2}};
+  const std::string_view word = text.substr(0, text.find(' ', 1));
+  const auto* const zone =
+      std::ranges::find_if(kHoursAhead, [&](auto it) { return it.first == word; });
+  if (zone == std::end(kHoursAhead)) return false;
+  instant.seconds -= zone->second * 3600;
+  return consume(text, word);
+}
+
 bool take_zone(std::string_view& text, Instant& instant) {
   consume(text, " ");
   if (consume(text, "Z") || consume(text, "z")) return true;
@@ -122,6 +137,19 @@ bool starts_with_time(std::string_view text) {
   return digits >= 1 && digits <= 2 && text.substr(digits).starts_with(':');
 }
 
+// Takes all that may follow the time in a date with a named month. Only date(1), ctime(3) and git
+// go on with the year, and syslog has none.
+bool take_stamp_end(std::string_view& text, WrittenDate& date) {
+  if (text.ends_with(')')) text = text.substr(0, text.rfind(" ("));  // A comment in a mail's date.
+  const bool has_zone = take_zone_name(text, date.time);
+  if (date.count == 1 && text.starts_with(' ') && leading_digits(text.substr(1)) == 4) {
+    consume(text, " ");
+    date.numbers[date.count++] = {take_number(text, 4, 4), 4};
+  }
+  date.lacks_year = date.count == 1 && date.numbers[0].digits <= 2;
+  return (has_zone || take_zone(text, date.time)) && text.empty();
+}
+
 int full_year(int value, std::size_t digits) {
   if (digits != 2) return digits == 4 ? value : -1;
   return value + (value > 68 ? 1900 : 2000);
@@ -134,7 +162,7 @@ bool lacks_century(WrittenDate::Number year) {
 
 }  // namespace
 
-std::optional<Instant> read_iso_date(std::string_view text) {
+[[gnu::flatten]] std::optional<Instant> read_iso_date(std::string_view text) {
   const std::optional<chrono::sys_days> day = take_iso_date(text);
   if (!day) return std::nullopt;
   Instant instant{seconds_at(*day)};
@@ -211,13 +239,10 @@ std::optional<WrittenDate> DateParser::parse(std::string_view text) const {
     if (parts() == 3) consume(text, ":");  // As in a web server's log.
     if (starts_with_time(text)) {
       if (std::exchange(has_time, true) || !take_time(text, date.time)) return std::nullopt;
-      // Only date(1) and ctime(3) go on after the time, with the year.
-      if (parts() == 2 && date.named_month != 0) {
-        consume(text, " UTC");
-        if (!consume(text, " ") || leading_digits(text) != 4) return std::nullopt;
-      } else if (!take_zone(text, date.time) || !text.empty()) {
-        return std::nullopt;
-      }
+      const bool ends_well = date.named_month != 0 && date.count > 0
+                                 ? take_stamp_end(text, date)
+                                 : take_zone(text, date.time) && text.empty();
+      if (!ends_well) return std::nullopt;
     } else if (const std::size_t digits = leading_digits(text); digits > 0) {
       if (digits > 4 || date.count == date.numbers.size()) return std::nullopt;
       date.numbers[date.count++] = {take_number(text, digits, digits), digits};
@@ -225,7 +250,8 @@ std::optional<WrittenDate> DateParser::parse(std::string_view text) const {
       return std::nullopt;
     }
   }
-  return parts() == 3 || (parts() == 2 && !has_time) ? std::optional(date) : std::nullopt;
+  return parts() == 3 || (parts() == 2 && (!has_time || date.lacks_year)) ? std::optional(date)
+                                                                          : std::nullopt;
 }
 
 }  // namespace spillway

@@ -25,8 +25,9 @@ struct WrittenDate {
 
   std::array<Number, 3> numbers;
   std::size_t count = 0;
-  int named_month = 0;  // From 1, if the month is a word.
-  Instant time;         // Since midnight.
+  int named_month = 0;      // From 1, if the month is a word.
+  Instant time;             // Since midnight.
+  bool lacks_year = false;  // As in syslog.
 
   // The order counts only if the date itself leaves it open. Nothing if there is no such day.
   [[nodiscard]] std::optional<Instant> read(DateOrder order) const;

@@ -50,14 +50,93 @@ std::string format_for(std::string_view text, const WrittenDate& date, DateOrder
   return in_quotes(day + time_format(text));
 }
 
+// The commonest forms, 2024-02-29 and that with 12:30:59 after it, without a branch for each digit.
+// Reads into the slack.
+std::optional<std::int64_t> read_plain_stamp(std::string_view text) {
+  constexpr std::size_t kDayBytes = 10;
+  const bool has_time = text.size() == 19 || (text.size() == 20 && text.back() == 'Z');
+  if (!has_time && text.size() != kDayBytes) return std::nullopt;
+  const std::uint64_t digits = flag_bits<2 * sizeof(Vector)>(
+      text.data(), [](Vector bytes) { return (bytes >= '0') & (bytes <= '9'); });
+  const std::uint64_t wanted = has_time ? 0b110'1101'1011'0110'1111 : 0b11'0110'1111;
+  if ((digits & wanted) != wanted || text[4] != '-' || text[7] != '-') return std::nullopt;
+  const auto pair = [&](std::size_t at) { return (text[at] - '0') * 10 + (text[at + 1] - '0'); };
+  const auto day = calendar_day(pair(0) * 100 + pair(2), pair(5), pair(8));
+  if (!day) return std::nullopt;
+  if (!has_time) return seconds_at(*day);
+  const bool is_time = (text[kDayBytes] == ' ' || text[kDayBytes] == 'T') && text[13] == ':' &&
+                       text[16] == ':' && pair(11) < 24 && pair(14) < 60 && pair(17) < 60;
+  if (!is_time) return std::nullopt;
+  return seconds_at(*day) + pair(11) * 3600 + pair(14) * 60 + pair(17);
+}
+
+// Web servers put their stamps in brackets.
+std::string_view without_brackets(std::string_view text) {
+  return text.starts_with('[') && text.ends_with(']') ? text.substr(1, text.size() - 2) : text;
+}
+
+// Stamps without a year, as syslog writes them. They lie within twelve months.
+class YearlessDateType final : public SpelledType {
+ public:
+  YearlessDateType(int first_month, const Locale& locale)
+      : first_month_(first_month), parser_(locale) {}
+
+ protected:
+  Spelling spell(std::string_view text, Scratch& scratch) const override {
+    constexpr int kLeapYear = 2000;
+    const std::optional<WrittenDate> date = parser_.parse(without_brackets(text));
+    const auto day =
+        date && date->lacks_year
+            ? calendar_day(
+                  kLeapYear - (first_month_ > 1 && date->named_month >= first_month_ ? 1 : 0),
+                  date->named_month, date->numbers[0].value)
+            : std::nullopt;
+    if (!day) {
+      throw Error(ErrorCode::bad_input,
+                  in_quotes(text) +
+                      " is not a stamp without a year, such as 'Mar 5 14:02:59', as "
+                      "the first rows have; correct the cell, or sort the two kinds apart");
+    }
+    return spell_instant({seconds_at(*day) + date->time.seconds, date->time.fraction}, scratch);
+  }
+
+ private:
+  int first_month_;
+  DateParser parser_;
+};
+
+// A log that starts in winter goes on into the new year. Nothing unless its stamps lack years.
+std::optional<int> first_month_of_log(const DateParser& parser, const CellSample& sample) {
+  bool has_year_end = false;
+  for (std::size_t row = 0; row < sample.cells.size(); ++row) {
+    const std::optional<WrittenDate> date = parser.parse(without_brackets(sample.cells[row]));
+    if (!date || !date->lacks_year) {
+      if (row == 0) return std::nullopt;
+    } else if (date->named_month >= 3 && date->named_month <= 10) {
+      return 1;
+    } else {
+      has_year_end |= date->named_month > 10;
+    }
+  }
+  return sample.cells.empty() ? std::nullopt : std::optional(has_year_end ? 7 : 1);
+}
+
 // With several orders, a cell must mean the same in all that fit it.
 class DateType final : public SpelledType {
  public:
   DateType(std::vector<DateOrder> orders, const Locale& locale)
       : orders_(std::move(orders)), parser_(locale) {}
 
+  Word* encode(std::string_view text, Word* out) const override {
+    const std::optional<std::int64_t> seconds = read_plain_stamp(text);
+    if (!seconds) return SpelledType::encode(text, out);
+    *out = make_word(*seconds + kFurthestSecond + 1, kWordBytes);
+    return out + 1;
+  }
+
  protected:
   Spelling spell(std::string_view text, Scratch& scratch) const override {
+    text = without_brackets(text);
     const std::optional<Instant> iso = read_iso_date(text);
     return spell_instant(iso ? *iso : read_written(text), scratch);
   }
@@ -68,6 +147,11 @@ class DateType final : public SpelledType {
     if (is_infinity(text)) return {text[0] == '-' ? -kFurthestSecond : kFurthestSecond};
     const std::optional<WrittenDate> date = parser_.parse(text);
     if (!date) throw unknown_form(text);
+    if (date->lacks_year) {
+      throw Error(
+          ErrorCode::bad_input,
+          in_quotes(text) + " has no year, unlike the first rows; sort the two kinds apart");
+    }
     std::optional<Instant> instant;
     bool is_in_either_century = false;
     for (const DateOrder order : orders_) {
@@ -92,7 +176,9 @@ class DateType final : public SpelledType {
     return {ErrorCode::bad_input,
             in_quotes(text) + " is not a date in a known form; " +
                 (is_count ? "if it counts days or seconds, sort the column as a number"
-                          : "correct the cell, or describe it with --date-format")};
+                 : text.starts_with('[')
+                     ? "if it goes on in the next field, give both, as in --by 4-5:date"
+                     : "correct the cell, or describe it with --date-format")};
   }
 
   [[nodiscard]] Error ambiguous(std::string_view text, const WrittenDate& date) const {
@@ -146,8 +232,12 @@ std::unique_ptr<KeyType> make_date_type(const std::string& format, const LocaleP
                                         const CellSample& sample) {
   if (!format.empty()) return std::make_unique<FormattedDateType>(format, locale);
   const DateParser parser(*locale);
+  if (const std::optional<int> month = first_month_of_log(parser, sample)) {
+    return std::make_unique<YearlessDateType>(*month, *locale);
+  }
   std::vector<DateOrder> orders =
       fitting_readings(all_date_orders(), sample, [&](DateOrder order, std::string_view cell) {
+        cell = without_brackets(cell);
         if (read_iso_date(cell)) return true;
         const std::optional<WrittenDate> date = parser.parse(cell);
         return date && date->read(order);

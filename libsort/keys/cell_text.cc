@@ -61,6 +61,39 @@ class CellTextType final : public KeyType {
   bool is_utf8_;
 };
 
+class CaselessType final : public KeyType {
+ public:
+  explicit CaselessType(const LocalePointer& locale)
+      : locale_(locale), text_(locale), is_utf8_(is_utf8_locale(*locale)) {}
+
+  Word* encode(std::string_view text, Word* out) const override {
+    Scratch scratch;
+    return text_.encode(in_upper_case(text, scratch), out);
+  }
+
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    Scratch scratch_a;
+    Scratch scratch_b;
+    return text_.compare(in_upper_case(a, scratch_a), in_upper_case(b, scratch_b));
+  }
+
+ private:
+  std::string_view in_upper_case(std::string_view text, Scratch& scratch) const {
+    // A character of two bytes may get a third.
+    char* const begin = scratch.reserve(2 * text.size());
+    if (is_utf8_ && skip_ascii(text.begin(), text.end()) != text.end()) {
+      require_utf8(text);
+      return {begin, locale_->put_upper_case(text, begin)};
+    }
+    std::ranges::transform(text, begin, [&](char byte) { return locale_->to_upper(byte); });
+    return {begin, text.size()};
+  }
+
+  LocalePointer locale_;
+  CellTextType text_;
+  bool is_utf8_;
+};
+
 // #DIV/0!, #NAME? and #N/A in any language, a column too narrow to show, and LibreOffice's Err:502.
 bool is_spreadsheet_error(std::string_view cell) {
   if (cell.starts_with("Err:")) return true;
@@ -75,7 +108,7 @@ bool is_spreadsheet_error(std::string_view cell) {
 bool is_missing(std::string_view cell) {
   if (cell.empty()) return true;
   if (is_digit(cell[0]) || (cell.size() > 1 && is_digit(cell[1]))) {
-    return cell.starts_with("0000-00-00");  // MySQL's.
+    return consume(cell, "0000-00-00");  // MySQL's.
   }
   static constexpr std::string_view kWords[] = {
       "NA",         "N/A",    "N.A.", "<NA>",   "NaN",    "-NaN",    "NaT",    "NULL",
@@ -97,6 +130,10 @@ void require_utf8(std::string_view text) {
     if (size == 0) throw not_utf8(text, at);
     at += size;
   }
+}
+
+std::unique_ptr<KeyType> make_caseless_type(const LocalePointer& locale) {
+  return std::make_unique<CaselessType>(locale);
 }
 
 std::unique_ptr<KeyType> make_cell_text_type(const LocalePointer& locale) {

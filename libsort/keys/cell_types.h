@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "libsort/keys/amount.h"
 #include "libsort/keys/key_type.h"
 
 namespace spillway {
@@ -39,6 +40,27 @@ std::unique_ptr<KeyType> make_number_type(const NumberHints& hints, const CellSa
 // A number of bytes. K and KiB are 1024, KB is 1000, and so on.
 std::unique_ptr<KeyType> make_size_type(const NumberHints& hints, const CellSample& sample = {});
 
+// Reads the numbers of a column that is added up. Thread-safe.
+class AmountType {
+ public:
+  // `label` starts the messages of errors.
+  AmountType(const NumberHints& hints, const CellSample& sample, std::string label);
+
+  // A cell that is missing gives an Amount without a value. Slack follows it.
+  [[nodiscard]] Amount read(std::string_view cell) const;
+  [[nodiscard]] char decimal_mark() const { return mark_ == DecimalMark::point ? '.' : ','; }
+
+ private:
+  [[nodiscard]] Amount read_any(std::string_view cell) const;
+
+  std::optional<DecimalMark> mark_;  // Without one, a cell must have only one meaning.
+  bool mark_is_from_rows_ = false;
+  std::string label_;
+};
+
+// IPv4 addresses, and then IPv6. Each may have a prefix length or a port.
+std::unique_ptr<KeyType> make_address_type();
+
 // Throws Error (invalid_argument) for a format with parts that would be read and then ignored.
 void check_date_format(const std::string& format);
 
@@ -48,8 +70,10 @@ std::unique_ptr<KeyType> make_date_type(const std::string& format, const LocaleP
 
 // Text in the locale's order, in which only the same bytes tie. In a UTF-8 locale it must be UTF-8.
 std::unique_ptr<KeyType> make_cell_text_type(const LocalePointer& locale);
+// The same, after the locale has put it in upper case.
+std::unique_ptr<KeyType> make_caseless_type(const LocalePointer& locale);
 
-// The two halves of that check, for keys of other types.
+// The two halves of the check for UTF-8, for keys of other types.
 bool is_utf8_locale(const Locale& locale);
 void require_utf8(std::string_view text);
 

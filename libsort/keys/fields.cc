@@ -1,9 +1,13 @@
 #include "libsort/keys/fields.h"
 
+#include <bit>
 #include <string>
+#include <utility>
 
+#include "libsort/base/instruction_set.h"
 #include "libsort/base/text.h"
 #include "libsort/keys/locale.h"
+#include "libsort/keys/separator_scanner.h"
 
 namespace spillway {
 namespace {
@@ -47,6 +51,53 @@ inline const char* closing_quote(const char* opening, const char* end, bool back
 std::string_view without_return(std::string_view record) {
   while (record.ends_with('\r')) record.remove_suffix(1);
   return record;
+}
+
+// Most keys lie within so many first bytes of their records, and one look at those finds them.
+constexpr std::size_t kNearBytes = 48;
+
+// One bit for each byte among those that ends a field.
+inline std::uint64_t near_field_ends(const char* record, std::optional<char> separator) {
+  if (separator) {
+    return flag_bits<kNearBytes>(record, [&](Vector bytes) { return bytes == *separator; });
+  }
+  const std::uint64_t blanks = flag_bits<kNearBytes>(record, Locale::kFlagUsualBlanks);
+  return blanks & ~blanks << 1;
+}
+
+// The whole fields from `first` to `last`, or a null view if they are not near: an optional would
+// pass through memory. Any of `ends` past the record's end stand for that.
+inline std::string_view near_key(std::string_view record, std::uint64_t ends, std::size_t first,
+                                 std::size_t last, bool has_separator) {
+  ends |= ~std::uint64_t{0} << kNearBytes;
+  std::size_t begin = 0;
+  for (std::size_t field = 0; field < first; ++field, ends &= ends - 1) {
+    begin = std::countr_zero(ends) + (has_separator ? 1 : 0);
+  }
+  std::size_t end = record.size();
+  std::size_t furthest = begin;
+  if (last != KeySpec::kEndOfLine) {
+    for (std::size_t field = first; field < last; ++field) ends &= ends - 1;
+    furthest = end = std::min<std::size_t>(std::countr_zero(ends), end);
+  }
+  if (furthest >= kNearBytes) return {};
+  return {record.data() + std::min(begin, end), record.data() + end};
+}
+
+// A field as it is written, or a null view if only a walk over the fields can tell.
+std::string_view find_field(std::string_view record, std::size_t field, char separator) {
+  SeparatorScanner scanner(record, separator, true);
+  std::size_t begin = 0;
+  for (std::size_t at = 0; at < record.size(); at += SeparatorScanner::kBlockBytes) {
+    std::uint64_t separators = scanner.scan(at);
+    if (scanner.has_loose_quote()) return {};
+    for (; separators != 0; separators &= separators - 1, --field) {
+      const std::size_t end = at + std::countr_zero(separators);
+      if (field == 0) return {record.data() + begin, end - begin};
+      begin = end + 1;
+    }
+  }
+  return record.substr(field == 0 ? begin : record.size());
 }
 
 }  // namespace
@@ -103,7 +154,8 @@ inline const char* Fields::move_within(const char* at, const char* end,
   return at + std::min<std::size_t>(position.offset, end - at);
 }
 
-std::string_view Fields::key(std::string_view record, const KeySpec& spec, Scratch& scratch) const {
+[[gnu::noinline]] std::string_view Fields::key(std::string_view record, const KeySpec& spec,
+                                               Scratch& scratch) const {
   if (syntax_.quoted) [[unlikely]] {
     if (spec.start.field == spec.end.field) {
       const std::string_view value = cell(record, spec.start.field, scratch);
@@ -125,22 +177,85 @@ std::string_view Fields::key(std::string_view record, const KeySpec& spec, Scrat
                                                       : move_within(last, end, spec.end))};
 }
 
+// Whether it is a few whole fields.
 bool Fields::may_be_near(const KeySpec& spec) const {
   const std::size_t last =
       spec.end.field == KeySpec::kEndOfLine ? spec.start.field : spec.end.field;
-  return !syntax_.quoted && !locale_->has_other_blanks() && spec.start.offset == 0 &&
-         spec.end.offset == 0 && !spec.start.skips_blanks && spec.start.field <= last &&
-         last < 64 - kNearBytes;
+  return !locale_->has_other_blanks() && spec.start.offset == 0 && spec.end.offset == 0 &&
+         !spec.start.skips_blanks && spec.start.field <= last && last < 64 - kNearBytes;
+}
+
+void Fields::find_keys(std::span<const std::string_view> records, const KeySpec& spec,
+                       std::string_view* keys) const {
+  Scratch unused;
+  if (!may_be_near(spec)) {
+    for (std::size_t i = 0; i < records.size(); ++i) keys[i] = key(records[i], spec, unused);
+    return;
+  }
+  run_hot_loop([&] {
+    const std::optional<char> separator = syntax_.separator;
+    const std::size_t first = spec.start.field;
+    const std::size_t last = spec.end.field;
+    std::array<std::uint64_t, kMaxGroupRecords> ends;
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      ends[i] = near_field_ends(records[i].data(), separator);
+    }
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      keys[i] = near_key(records[i], ends[i], first, last, separator.has_value());
+      if (keys[i].data() == nullptr) keys[i] = key(records[i], spec, unused);
+    }
+  });
 }
 
 std::string_view Fields::cell(std::string_view record, std::size_t field, Scratch& scratch) const {
   record = without_return(record);
   if (syntax_.separator && (!syntax_.quoted || field == 0) && field < 64 - kNearBytes) {
-    const auto near = near_key(record, {.start = {.field = field}, .end = {.field = field}});
-    if (near && !is_quoted(*near)) return *near;
+    const auto near =
+        near_key(record, near_field_ends(record.data(), syntax_.separator), field, field, true);
+    if (near.data() != nullptr && !is_quoted(near)) return near;
+  } else if (syntax_.quoted && !syntax_.backslashes) {
+    const std::string_view found = find_field(record, field, *syntax_.separator);
+    if (found.data() != nullptr) return value_of(found, scratch);
   }
   const char* const begin = skip_fields(record.begin(), record.end(), field);
   return value_of({begin, field_end(begin, record.end())}, scratch);
+}
+
+std::size_t Fields::split(std::string_view record, std::span<std::string_view> fields) const {
+  if (!syntax_.separator || syntax_.backslashes || syntax_.has_more_lines) return 0;
+  record = without_return(record);
+  return run_hot_loop([&]() -> std::size_t {
+    SeparatorScanner scanner(record, *syntax_.separator, syntax_.quoted);
+    std::size_t count = 0;
+    const char* begin = record.data();
+    for (std::size_t at = 0; at < record.size(); at += SeparatorScanner::kBlockBytes) {
+      std::uint64_t separators = scanner.scan(at);
+      for (; separators != 0 && count < fields.size(); separators &= separators - 1) {
+        const char* const end = record.data() + at + std::countr_zero(separators);
+        fields[count++] = {std::exchange(begin, end + 1), end};
+      }
+      count += std::popcount(separators);
+    }
+    for (std::size_t i = count; i < fields.size(); ++i) {
+      fields[i] = {std::exchange(begin, record.end()), record.end()};
+    }
+    return scanner.has_loose_quote() ? 0 : count + 1;
+  });
+}
+
+std::string_view Fields::joined_cells(std::string_view record, FieldRange range,
+                                      Scratch& scratch) const {
+  char* const begin = scratch.reserve(record.size() + 1);
+  char* out = begin;
+  Scratch unquoted;
+  Cursor cursor(*this, {skip_fields(record.begin(), record.end(), range.first), record.end()});
+  for (std::size_t number = range.first; number <= range.last; ++number) {
+    const std::optional<std::string_view> field = cursor.next();
+    if (!field) break;
+    if (number > range.first) *out++ = ' ';
+    out = copy_exactly(out, value_of(*field, unquoted));
+  }
+  return {begin, out};
 }
 
 bool Fields::has_more_than(std::string_view record, std::size_t fields) const {
@@ -148,6 +263,49 @@ bool Fields::has_more_than(std::string_view record, std::size_t fields) const {
       skip_fields(record.begin(), record.end(), fields), record.end(), [&](char byte) {
         return byte != syntax_.separator && byte != ' ' && byte != '\r' && byte != '"';
       });
+}
+
+bool Fields::is_empty(std::string_view record) const {
+  return std::all_of(record.begin(), record.end(), [&](char byte) {
+    return byte == syntax_.separator || byte == ' ' || byte == '\t' || byte == '\r' ||
+           (byte == '"' && syntax_.quoted);
+  });
+}
+
+void Fields::append_field(std::string_view cell, std::string& row) const {
+  const auto needs_quotes = [&](char byte) {
+    return byte == syntax_.separator || byte == '"' || byte == '\r' || byte == '\n';
+  };
+  if (!syntax_.quoted || std::ranges::none_of(cell, needs_quotes)) {
+    row += cell;
+    return;
+  }
+  row += '"';
+  for (const char byte : cell) {
+    if (byte == '"' || (byte == '\\' && syntax_.backslashes)) row += byte;
+    row += byte;
+  }
+  row += '"';
+}
+
+void Fields::append_in_width(std::string_view record, std::size_t width, const Fields& output,
+                             std::string& row) const {
+  if (output.syntax_.separator != syntax_.separator) {
+    Scratch scratch;
+    return output.append_field(cell(record, 0, scratch), row);
+  }
+  record = without_return(record);
+  if (split(record, {}) == width) {
+    row += record;
+    return;
+  }
+  std::size_t count = 0;
+  const char* end = record.begin();
+  for (Cursor cursor(*this, record); const auto field = cursor.next(); ++count) {
+    if (count < width || !is_empty(*field)) end = field->end();
+  }
+  row.append(record.begin(), end);
+  if (syntax_.separator) row.append(minus(width, count), *syntax_.separator);
 }
 
 std::vector<std::string> Fields::cells(std::string_view record) const {

@@ -1,8 +1,8 @@
 // Finding fields in a line, and cells in a CSV record.
 #pragma once
 
-#include <bit>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "libsort/keys/key_spec.h"
@@ -15,8 +15,17 @@ struct FieldSyntax {
   // Without one, a field is some blanks and the non-blanks after them.
   std::optional<char> separator;
   bool quoted = false;  // As in RFC 4180. Needs a separator.
-  bool backslashes =
-      false;  // Within quotes, \" is a quote and \\ a backslash, as MySQL writes them.
+  // Within quotes, \" is a quote and \\ a backslash, as MySQL writes them.
+  bool backslashes = false;
+  bool has_more_lines = false;  // Only the first line of a record has cells.
+
+  bool operator==(const FieldSyntax&) const = default;
+};
+
+// From 0. Both are included.
+struct FieldRange {
+  std::size_t first = 0;
+  std::size_t last = 0;
 };
 
 // Records must be followed by slack. Quoted fields need the locale only for keys.
@@ -27,38 +36,25 @@ class Fields {
   // The text of a GNU sort key. With quoting, a key within one field is taken from its cell.
   std::string_view key(std::string_view record, const KeySpec& spec, Scratch& scratch) const;
 
-  // Whether near_key() may be asked for it: it is a few whole fields, without quotes.
-  [[nodiscard]] bool may_be_near(const KeySpec& spec) const;
-  // The same as key(), from one look at the start of the record. Nothing if that does not show it.
-  [[nodiscard]] std::optional<std::string_view> near_key(std::string_view record,
-                                                         const KeySpec& spec) const {
-    std::uint64_t ends = 0;  // Of fields. Any past the record's end stand for that.
-    if (const std::optional<char> separator = syntax_.separator) {
-      ends =
-          flag_bits<kNearBytes>(record.data(), [&](Vector bytes) { return bytes == *separator; });
-    } else {
-      const std::uint64_t blanks = flag_bits<kNearBytes>(record.data(), Locale::kFlagUsualBlanks);
-      ends = blanks & ~blanks << 1;
-    }
-    ends |= ~std::uint64_t{0} << kNearBytes;
-    std::size_t begin = 0;
-    for (std::size_t field = 0; field < spec.start.field; ++field, ends &= ends - 1) {
-      begin = std::countr_zero(ends) + (syntax_.separator ? 1 : 0);
-    }
-    std::size_t end = record.size();
-    std::size_t furthest = begin;
-    if (spec.end.field != KeySpec::kEndOfLine) {
-      for (std::size_t field = spec.start.field; field < spec.end.field; ++field) ends &= ends - 1;
-      furthest = end = std::min<std::size_t>(std::countr_zero(ends), end);
-    }
-    if (furthest >= kNearBytes) return std::nullopt;
-    return std::string_view(record.data() + std::min(begin, end), record.data() + end);
-  }
+  // The same for a group of records, without quoting.
+  void find_keys(std::span<const std::string_view> records, const KeySpec& spec,
+                 std::string_view* keys) const;
 
   // A field's value: without quotes, and without the CR of a CRLF. Empty if the record lacks it.
   std::string_view cell(std::string_view record, std::size_t field, Scratch& scratch) const;
+  // The values of several fields, joined by spaces.
+  std::string_view cell(std::string_view record, FieldRange range, Scratch& scratch) const {
+    if (syntax_.has_more_lines) record = record.substr(0, record.find('\n'));
+    return range.first == range.last ? cell(record, range.first, scratch)
+                                     : joined_cells(record, range, scratch);
+  }
+  // Finds the first fields of a record at once, as they are written; those that it lacks are empty.
+  // Returns how many it has in all, or 0 if only a Cursor can tell.
+  std::size_t split(std::string_view record, std::span<std::string_view> fields) const;
   // Whether anything but separators and blanks follows the first `fields`. Needs a separator.
   [[nodiscard]] bool has_more_than(std::string_view record, std::size_t fields) const;
+  // Whether it has nothing but separators, blanks and quotes.
+  [[nodiscard]] bool is_empty(std::string_view record) const;
   [[nodiscard]] std::vector<std::string> cells(std::string_view record) const;
 
   // Gives the fields of a record as they are written, from the first. There is at least one.
@@ -78,12 +74,18 @@ class Fields {
   [[nodiscard]] bool is_quoted(std::string_view field) const;
   // True of a quoted field with text after its closing quote, as in "said "no".
   [[nodiscard]] bool outruns_quotes(std::string_view field) const;
+  // The reverse of value_of(): appends a field that holds `cell`.
+  void append_field(std::string_view cell, std::string& row) const;
+  // Appends a record without its CR, and with empty fields added or dropped to make it `width`.
+  // If `output` has another separator, the record must be a single cell.
+  void append_in_width(std::string_view record, std::size_t width, const Fields& output,
+                       std::string& row) const;
 
   [[nodiscard]] const FieldSyntax& syntax() const { return syntax_; }
 
  private:
-  static constexpr std::size_t kNearBytes = 48;
-
+  std::string_view joined_cells(std::string_view record, FieldRange range, Scratch& scratch) const;
+  [[nodiscard]] bool may_be_near(const KeySpec& spec) const;
   [[nodiscard]] const char* field_end(const char* at, const char* end) const;
   [[nodiscard]] const char* skip_fields(const char* at, const char* end, std::size_t count) const;
   [[nodiscard]] const char* skip_many_fields(const char* at, const char* end,

@@ -1,7 +1,5 @@
 #include "libsort/keys/first_level.h"
 
-#include <langinfo.h>
-
 #include <cstring>
 
 #include "libsort/keys/locale.h"
@@ -9,27 +7,19 @@
 namespace spillway {
 namespace {
 
-// An entry has a character's weights in its low seven bytes. Its top byte is their number, and:
-constexpr std::uint64_t kKnown = std::uint64_t{0x80} << 56;
-constexpr std::uint64_t kMayContract = std::uint64_t{0x40} << 56;
-constexpr std::uint64_t kSlow = std::uint64_t{0x20} << 56;  // NUL, or weights that do not fit.
-constexpr std::size_t kMostEntryBytes = 7;
 constexpr std::size_t kCachedCharacters = 0x10000;
 
 bool is_continuation(char byte) { return (byte & 0xc0) == 0x80; }
 
-// glibc writes each weight as UTF-8 would write that number.
-std::size_t sequence_size(char first_byte) {
-  return std::max(1, std::countl_one(static_cast<unsigned char>(first_byte)));
-}
-
-// Decodes a well-formed character of two or three bytes; 0 for anything else.
+// Decodes a well-formed character of two or three bytes; 0 for anything else, and for the one whose
+// entry stands for continuation bytes.
 std::size_t code_point(std::string_view character) {
   if (character.size() != sequence_size(character[0])) return 0;
   std::size_t point = character[0] & (0x7f >> character.size());
   for (const char byte : character.substr(1)) point = point << 6 | (byte & 0x3f);
   const std::size_t shortest = point < 0x80 ? 1 : point < 0x800 ? 2 : 3;
-  return character.size() == shortest && point >= 0x80 ? point : 0;
+  return character.size() == shortest && point >= 0x80 && point != CodePoints::kContinuation ? point
+                                                                                             : 0;
 }
 
 std::string_view raw_first_level(std::string_view text, const Locale& locale, Scratch& scratch) {
@@ -54,11 +44,13 @@ std::string_view transform(const char* text, const Locale& locale, Scratch& scra
   }
 }
 
-FirstLevel::FirstLevel(const Locale& locale)
-    : locale_(locale), characters_(kCachedCharacters * sizeof(std::uint64_t)) {
-  const std::string_view encoding = nl_langinfo_l(_NL_COLLATE_CODESET, locale_.handle());
-  utf8_ = encoding == "UTF-8";
-  if (!utf8_ && !encoding.starts_with("ISO-8859-")) method_ = Method::whole_text;
+FirstLevel::FirstLevel(const CollationTable& table)
+    : table_(table),
+      locale_(table.locale()),
+      utf8_(table.is_utf8()),
+      characters_(kCachedCharacters * sizeof(WeightEntry)) {
+  if (table.encoding() == CollationTable::Encoding::other) method_ = Method::whole_text;
+  characters_.as<WeightEntry>()[CodePoints::kContinuation] = CodePoints::kContinuationEntry;
   rank_ascii_weights();
   if (!passes_self_test()) method_ = Method::none;
 }
@@ -95,7 +87,8 @@ std::string FirstLevel::weigh(std::string_view text) const {
 }
 
 bool FirstLevel::passes_self_test() const {
-  constexpr std::array kSamples = {"Ab", "aa-z", "ch 2", "cz", "B1", "10", "ll", "\xc3\xa9t", "z_"};
+  static constexpr char kSamples[][8 + kSlackBytes] = {"Ab", "aa-z", "ch 2",      "cz", "B1",
+                                                       "10", "ll",   "\xc3\xa9t", "z_"};
   std::string previous;
   const char* previous_text = "";
   for (const char* text : kSamples) {
@@ -120,44 +113,23 @@ std::size_t FirstLevel::character_size(std::string_view text) const {
 
 const FirstLevel::Contractions& FirstLevel::contractions(char first_byte) const {
   Contractions& found = contractions_[static_cast<unsigned char>(first_byte)];
-  std::call_once(found.listed, [&] { list_contractions(first_byte, found); });
+  std::call_once(found.listed, [&] {
+    for (const std::string& text : table_.contractions(first_byte)) {
+      const std::size_t second = utf8_ ? sequence_size(first_byte) : 1;
+      found.second_characters.set(static_cast<unsigned char>(text[second]));
+      found.list.push_back({text, weigh(text)});
+    }
+  });
   return found;
 }
 
-// A negative entry of TABLEMB points into EXTRAMB, at the sequences that start with that byte. Each
-// is a 32-bit index, a length and the remaining bytes, padded to four. A negative index marks a
-// range, with the bytes of its first and its last member. A length of zero ends the list.
-void FirstLevel::list_contractions(char first_byte, Contractions& found) const {
-  const char* const table = nl_langinfo_l(_NL_COLLATE_TABLEMB, locale_.handle());
-  const auto start = load<std::int32_t>(table + 4 * static_cast<unsigned char>(first_byte));
-  if (start >= 0) return;
-  const char* entry = nl_langinfo_l(_NL_COLLATE_EXTRAMB, locale_.handle()) - start;
-  const std::size_t first_size = utf8_ ? sequence_size(first_byte) : 1;
-  for (std::size_t size = 0; (size = static_cast<unsigned char>(entry[4])) > 0;) {
-    const std::size_t spellings = load<std::int32_t>(entry) < 0 ? 2 : 1;
-    if (1 + size > first_size) {
-      std::string text = first_byte + std::string(entry + 5, size);
-      for (const char last = entry[4 + spellings * size];; ++text.back()) {
-        found.second_characters.set(static_cast<unsigned char>(text[first_size]));
-        found.list.push_back({text, weigh(text)});
-        if (text.back() == last) break;
-      }
-    }
-    entry += round_up(5 + spellings * size, 4);
-  }
-}
-
-std::uint64_t FirstLevel::learn(std::string_view character) const {
-  std::string weights = weigh(character);
-  const std::size_t size = weights.size();
-  if (size > kMostEntryBytes) return kKnown | kSlow;
-  const auto& list = contractions(character[0]).list;
-  const bool may_contract = std::any_of(list.begin(), list.end(), [&](const auto& entry) {
-    return entry.text.starts_with(character);
-  });
-  weights.resize(sizeof(std::uint64_t));
-  return load<std::uint64_t>(weights.data()) | size << 56 | kKnown |
-         (may_contract ? kMayContract : 0);
+WeightEntry FirstLevel::learn(std::string_view character, std::size_t point) const {
+  if (point == 0) return kLacksWeights;
+  const bool may_contract = std::ranges::any_of(
+      contractions(character[0]).list,
+      [&](const Contraction& contraction) { return contraction.text.starts_with(character); });
+  return make_weight_entry(weigh(character)) | (may_contract ? kMayContract : 0) |
+         (point < CodePoints::kContinuation ? table_.contraction_flags(point) & kMayFollow : 0);
 }
 
 // Spells the contraction or the character that starts `text`, and returns its size.
@@ -175,13 +147,20 @@ std::size_t FirstLevel::spell_slowly(std::string_view text, char*& out, const ch
 }
 
 std::string_view FirstLevel::spell(std::string_view text, Buffer& buffer) const {
+  if (method_ != Method::by_character) {
+    const std::string weights = method_ == Method::whole_text ? weigh(text) : "";
+    return {buffer.data(), weights.copy(buffer.data(), kMaxColumnBytes + 1)};
+  }
+  if (CodePoints points; points.decode(text, utf8_)) {
+    if (const auto weights = points.join(characters_.as<WeightEntry>(), buffer)) return *weights;
+  }
+  return spell_by_character(text, buffer);
+}
+
+// It learns each character as it is first met.
+std::string_view FirstLevel::spell_by_character(std::string_view text, Buffer& buffer) const {
   char* out = buffer.data();
   const char* const limit = out + kMaxColumnBytes + 1;
-  if (method_ != Method::by_character) {
-    if (method_ == Method::whole_text) append(weigh(text), out, limit);
-    return {buffer.data(), out};
-  }
-
   while (!text.empty() && out < limit) {
     std::size_t point = static_cast<unsigned char>(text[0]);
     std::size_t size = 1;
@@ -189,22 +168,21 @@ std::string_view FirstLevel::spell(std::string_view text, Buffer& buffer) const 
       size = character_size(text);
       point = code_point(text.substr(0, size));  // 0 shares NUL's entry, which is a slow one.
     }
-    const std::atomic_ref cached(characters_.as<std::uint64_t>()[point]);
-    std::uint64_t entry = cached.load(std::memory_order_acquire);
-    if ((entry & (kKnown | kMayContract | kSlow)) != kKnown) [[unlikely]] {
+    const std::atomic_ref cached(characters_.as<WeightEntry>()[point]);
+    WeightEntry entry = cached.load(std::memory_order_acquire);
+    if ((entry & (kHasWeights | kMayContract)) != kHasWeights) [[unlikely]] {
       if (entry == 0) {
-        entry = point == 0 ? kKnown | kSlow : learn(text.substr(0, size));
+        entry = learn(text.substr(0, size), point);
         cached.store(entry, std::memory_order_release);
       }
       const auto& followers = contractions_[static_cast<unsigned char>(text[0])].second_characters;
-      if ((entry & kSlow) != 0 || ((entry & kMayContract) != 0 && size < text.size() &&
-                                   followers[static_cast<unsigned char>(text[size])])) {
+      if ((entry & kHasWeights) == 0 || ((entry & kMayContract) != 0 && size < text.size() &&
+                                         followers[static_cast<unsigned char>(text[size])])) {
         text.remove_prefix(spell_slowly(text, out, limit));
         continue;
       }
     }
-    store(out, entry);
-    out += entry >> 56 & kMostEntryBytes;
+    out = put_weights(entry, out);
     text.remove_prefix(size);
   }
   return {buffer.data(), out};

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "libsort/base/pages.h"
+#include "libsort/keys/collation_table.h"
 #include "libsort/keys/key_type.h"
 
 namespace spillway {
@@ -26,13 +27,13 @@ std::string_view transform(const char* text, const Locale& locale, Scratch& scra
 // Thread-safe.
 class FirstLevel {
  public:
-  using Buffer = std::array<char, kMaxColumnBytes + 1 + kSlackBytes>;
+  using Buffer = CodePoints::Buffer;
 
-  // Borrows `locale`.
-  explicit FirstLevel(const Locale& locale);
+  // Borrows `table`.
+  explicit FirstLevel(const CollationTable& table);
 
-  // Bytes that compare as the first level of `text` up to its first NUL does. They stop soon after
-  // kMaxColumnBytes.
+  // Bytes that compare as the first level of `text` up to its first NUL does. They may stop after
+  // more than kMaxColumnBytes. Slack follows `text`.
   std::string_view spell(std::string_view text, Buffer& buffer) const;
 
  private:
@@ -54,13 +55,14 @@ class FirstLevel {
   [[nodiscard]] std::string weigh(std::string_view text) const;
   [[nodiscard]] std::size_t character_size(std::string_view text) const;
   const Contractions& contractions(char first_byte) const;
-  void list_contractions(char first_byte, Contractions& found) const;
-  std::uint64_t learn(std::string_view character) const;
+  WeightEntry learn(std::string_view character, std::size_t point) const;
+  std::string_view spell_by_character(std::string_view text, Buffer& buffer) const;
   std::size_t spell_slowly(std::string_view text, char*& out, const char* limit) const;
 
+  const CollationTable& table_;
   const Locale& locale_;
   Method method_ = Method::by_character;
-  bool utf8_ = false;
+  const bool utf8_;
   std::vector<std::string> ascii_weights_;  // Sorted and distinct.
   Pages characters_;                        // An atomic entry per code point below 0x10000.
   mutable std::array<Contractions, 256> contractions_;

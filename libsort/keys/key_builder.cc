@@ -4,9 +4,12 @@
 #include <spillway/key.h>
 
 #include <cmath>
+#include <cstring>
 #include <span>
 
-#include "libsort/base/bytes.h"
+#include "libsort/base/errors.h"
+#include "libsort/keys/key_type.h"
+#include "libsort/keys/locale.h"
 
 namespace spillway {
 namespace {
@@ -14,6 +17,10 @@ namespace {
 constexpr unsigned kNullFirst = 0x00;
 constexpr unsigned kDouble = 0x20;
 constexpr unsigned kString = 0x30;
+constexpr unsigned kCollated = 0x31;
+constexpr unsigned kNegativeDecimal = 0x40;
+constexpr unsigned kZeroDecimal = 0x41;
+constexpr unsigned kPositiveDecimal = 0x42;
 constexpr unsigned kMinusOneTag = 0x7f;  // Less the number of bytes that follow.
 constexpr unsigned kZeroTag = 0x80;      // Plus that number.
 constexpr unsigned kNullLast = 0xff;
@@ -23,6 +30,8 @@ constexpr unsigned kStringEnds = 0x00;
 constexpr unsigned kStringGoesOn = 0xff;
 
 constexpr std::uint64_t kSignBit = std::uint64_t{1} << 63;
+
+constexpr int kDecimalBias = 1 << 23;
 
 std::uint64_t flip_of(ColumnOrder order) { return order.descending ? UINT64_MAX : 0; }
 
@@ -35,6 +44,45 @@ void put_number(std::string& key, unsigned tag, std::uint64_t bits, unsigned byt
   std::array<char, 1 + sizeof bits> column{static_cast<char>(tag ^ flip_of(order))};
   if (bytes > 0) store_big_endian(&column[1], (bits ^ flip_of(order)) << (64 - 8 * bytes));
   key.append(column.data(), 1 + bytes);
+}
+
+void complement_from(std::string& key, std::size_t begin) {
+  for (char& byte : std::span(key).subspan(begin)) byte = static_cast<char>(~byte);
+}
+
+// For more than 64 significant bits.
+void put_wide_number(std::string& key, bool is_negative, Uint128 bits, ColumnOrder order) {
+  const auto high = static_cast<std::uint64_t>(bits >> 64);
+  const unsigned bytes = bytes_needed(is_negative ? ~high : high);
+  put_number(key, is_negative ? kMinusOneTag - 8 - bytes : kZeroTag + 8 + bytes, high, bytes,
+             order);
+  key.append(8, '\0');
+  store_big_endian(&key[key.size() - 8], static_cast<std::uint64_t>(bits) ^ flip_of(order));
+}
+
+void put_escaped(std::string& key, std::string_view bytes) {
+  for (std::size_t zero = 0; (zero = bytes.find('\0')) != bytes.npos;) {
+    key.append(bytes.substr(0, zero + 1)) += static_cast<char>(kStringGoesOn);
+    bytes.remove_prefix(zero + 1);
+  }
+  key.append(bytes).append({'\0', static_cast<char>(kStringEnds)});
+}
+
+// strxfrm() stops at a NUL, so the stretches between NULs are weighed in turn. Weights have none.
+void put_weights(std::string& key, std::string_view text, const Locale& locale) {
+  Scratch copy;
+  const char* at = copy.terminated(text);
+  for (const char* const end = at + text.size(); at <= end; at += std::strlen(at) + 1) {
+    const std::size_t begin = key.size();
+    const auto weigh = [&](std::size_t room) {
+      key.resize(begin + room + 1);
+      return strxfrm_l(&key[begin], at, room + 1, locale.handle());
+    };
+    const std::size_t guess = 8 * std::strlen(at);
+    const std::size_t size = weigh(guess);
+    key.resize(begin + (size > guess ? weigh(size) : size) + 1);
+    key += static_cast<char>(at + std::strlen(at) == end ? kStringEnds : kStringGoesOn);
+  }
 }
 
 // Takes one column off the front of a key, but only once it is known to be sound.
@@ -51,10 +99,33 @@ class ColumnReader {
     return static_cast<unsigned char>(key_[taken_++]) ^ flip_;
   }
   // Shifts that many bytes into `bits`.
-  std::uint64_t number(unsigned bytes, std::uint64_t bits = 0) {
+  template <typename Bits = std::uint64_t>
+  Bits number(unsigned bytes, Bits bits = 0) {
     expect(bytes <= sizeof bits);
     for (; bytes > 0; --bytes) bits = bits << 8 | byte();
     return bits;
+  }
+  template <typename Signed, typename Unsigned>
+  Signed signed_number() {
+    const bool is_negative = tag_ < kZeroTag;
+    const auto value = static_cast<Signed>(is_negative ? number(kMinusOneTag - tag_, ~Unsigned{0})
+                                                       : number<Unsigned>(tag_ - kZeroTag));
+    expect((value < 0) == is_negative);
+    return value;
+  }
+  template <typename Unsigned>
+  Unsigned unsigned_number() {
+    expect(tag_ >= kZeroTag);
+    return number<Unsigned>(tag_ - kZeroTag);
+  }
+  std::string escaped() {
+    for (std::string bytes;;) {
+      const unsigned first = byte();
+      const unsigned after = first == 0 ? byte() : kStringGoesOn;
+      if (after == kStringEnds) return bytes;
+      expect(after == kStringGoesOn);
+      bytes += static_cast<char>(first);
+    }
   }
   void expect(bool condition) const {
     if (condition) return;
@@ -77,6 +148,13 @@ class ColumnReader {
 
 }  // namespace
 
+Collation::Collation(const std::string& locale)
+    : locale_(std::make_shared<Locale>(locale.c_str())) {
+  if (locale_->was_found()) return;
+  throw Error(ErrorCode::invalid_argument, "the locale " + in_quotes(locale) +
+                                               " is not installed; locale -a lists those that are");
+}
+
 KeyBuilder& KeyBuilder::add_int(std::int64_t value, ColumnOrder order) {
   const auto bits = static_cast<std::uint64_t>(value);
   if (value >= 0) return add_uint(bits, order);
@@ -88,6 +166,49 @@ KeyBuilder& KeyBuilder::add_int(std::int64_t value, ColumnOrder order) {
 KeyBuilder& KeyBuilder::add_uint(std::uint64_t value, ColumnOrder order) {
   const unsigned bytes = bytes_needed(value);
   put_number(bytes_, kZeroTag + bytes, value, bytes, order);
+  return *this;
+}
+
+KeyBuilder& KeyBuilder::add_int128(Int128 value, ColumnOrder order) {
+  const auto bits = static_cast<Uint128>(value);
+  if (value >= 0) return add_uint128(bits, order);
+  if (~bits > UINT64_MAX) {
+    put_wide_number(bytes_, true, bits, order);
+  } else {
+    const auto low = static_cast<std::uint64_t>(bits);
+    put_number(bytes_, kMinusOneTag - bytes_needed(~low), low, bytes_needed(~low), order);
+  }
+  return *this;
+}
+
+KeyBuilder& KeyBuilder::add_uint128(Uint128 value, ColumnOrder order) {
+  if (value <= UINT64_MAX) return add_uint(static_cast<std::uint64_t>(value), order);
+  put_wide_number(bytes_, false, value, order);
+  return *this;
+}
+
+// As 0.DIGITS * 10^exponent, with two digits to a byte and no zeros at the end.
+KeyBuilder& KeyBuilder::add_decimal(Decimal value, ColumnOrder order) {
+  if (value.unscaled == 0) {
+    put_number(bytes_, kZeroDecimal, 0, 0, order);
+    return *this;
+  }
+  const bool is_negative = value.unscaled < 0;
+  std::array<char, 41> digits{};
+  char* end = &digits.back();
+  char* first = end;
+  const auto bits = static_cast<Uint128>(value.unscaled);
+  for (Uint128 rest = is_negative ? -bits : bits; rest != 0; rest /= 10)
+    *--first = static_cast<char>(rest % 10);
+  const auto exponent = static_cast<std::uint64_t>(kDecimalBias + (end - first) - value.scale);
+  while (end[-1] == 0) --end;
+
+  const std::size_t begin = bytes_.size();
+  put_number(bytes_, is_negative ? kNegativeDecimal : kPositiveDecimal, exponent, 3, {});
+  for (; first < end; first += 2) bytes_ += static_cast<char>(1 + 10 * first[0] + first[1]);
+  bytes_ += '\0';
+  if (is_negative) complement_from(bytes_, begin + 1);
+  if (order.descending) complement_from(bytes_, begin);
   return *this;
 }
 
@@ -103,14 +224,18 @@ KeyBuilder& KeyBuilder::add_double(double value, ColumnOrder order) {
 KeyBuilder& KeyBuilder::add_string(std::string_view value, ColumnOrder order) {
   const std::size_t begin = bytes_.size();
   bytes_ += static_cast<char>(kString);
-  for (std::size_t zero = 0; (zero = value.find('\0')) != value.npos;) {
-    bytes_.append(value.substr(0, zero + 1)) += static_cast<char>(kStringGoesOn);
-    value.remove_prefix(zero + 1);
-  }
-  bytes_.append(value).append({'\0', static_cast<char>(kStringEnds)});
-  if (order.descending) {
-    for (char& byte : std::span(bytes_).subspan(begin)) byte = static_cast<char>(~byte);
-  }
+  put_escaped(bytes_, value);
+  if (order.descending) complement_from(bytes_, begin);
+  return *this;
+}
+
+KeyBuilder& KeyBuilder::add_collated(std::string_view text, const Collation& collation,
+                                     ColumnOrder order) {
+  const std::size_t begin = bytes_.size();
+  bytes_ += static_cast<char>(kCollated);
+  put_weights(bytes_, text, *collation.locale_);
+  put_escaped(bytes_, text);
+  if (order.descending) complement_from(bytes_, begin);
   return *this;
 }
 
@@ -122,19 +247,51 @@ KeyBuilder& KeyBuilder::add_null(ColumnOrder order) {
 std::optional<std::int64_t> KeyReader::read_int(ColumnOrder order) {
   ColumnReader column(rest_, order, "a signed 64-bit integer");
   if (column.is_null()) return column.done(std::nullopt);
-  const bool is_negative = column.tag() < kZeroTag;
-  const auto value =
-      static_cast<std::int64_t>(is_negative ? column.number(kMinusOneTag - column.tag(), UINT64_MAX)
-                                            : column.number(column.tag() - kZeroTag));
-  column.expect((value < 0) == is_negative);
-  return column.done(value);
+  return column.done(column.signed_number<std::int64_t, std::uint64_t>());
 }
 
 std::optional<std::uint64_t> KeyReader::read_uint(ColumnOrder order) {
-  ColumnReader column(rest_, order, "an unsigned integer");
+  ColumnReader column(rest_, order, "an unsigned 64-bit integer");
   if (column.is_null()) return column.done(std::nullopt);
-  column.expect(column.tag() >= kZeroTag);
-  return column.done(column.number(column.tag() - kZeroTag));
+  return column.done(column.unsigned_number<std::uint64_t>());
+}
+
+std::optional<Int128> KeyReader::read_int128(ColumnOrder order) {
+  ColumnReader column(rest_, order, "a signed 128-bit integer");
+  if (column.is_null()) return column.done(std::nullopt);
+  return column.done(column.signed_number<Int128, Uint128>());
+}
+
+std::optional<Uint128> KeyReader::read_uint128(ColumnOrder order) {
+  ColumnReader column(rest_, order, "an unsigned 128-bit integer");
+  if (column.is_null()) return column.done(std::nullopt);
+  return column.done(column.unsigned_number<Uint128>());
+}
+
+std::optional<Decimal> KeyReader::read_decimal(ColumnOrder order) {
+  ColumnReader column(rest_, order, "a decimal");
+  if (column.is_null()) return column.done(std::nullopt);
+  if (column.tag() == kZeroDecimal) return column.done(Decimal());
+  const bool is_negative = column.tag() == kNegativeDecimal;
+  column.expect(is_negative || column.tag() == kPositiveDecimal);
+  const unsigned flip = is_negative ? 0xff : 0;
+  int scale = kDecimalBias - static_cast<int>(column.number(3) ^ (flip * 0x010101));
+  Int128 unscaled = 0;
+  const auto append = [&](unsigned digit) {
+    column.expect(
+        digit < 10 && !__builtin_mul_overflow(unscaled, 10, &unscaled) &&
+        !__builtin_add_overflow(unscaled, is_negative ? -Int128{digit} : Int128{digit}, &unscaled));
+    ++scale;
+  };
+  for (unsigned pair = column.byte() ^ flip, next = 0; pair != 0; pair = next) {
+    next = column.byte() ^ flip;
+    append((pair - 1) / 10);
+    if (next != 0 || (pair - 1) % 10 != 0) append((pair - 1) % 10);
+  }
+  column.expect(unscaled != 0);
+  while (scale < INT16_MIN) append(0);
+  column.expect(scale <= INT16_MAX);
+  return column.done(Decimal{unscaled, static_cast<std::int16_t>(scale)});
 }
 
 std::optional<double> KeyReader::read_double(ColumnOrder order) {
@@ -148,14 +305,9 @@ std::optional<double> KeyReader::read_double(ColumnOrder order) {
 std::optional<std::string> KeyReader::read_string(ColumnOrder order) {
   ColumnReader column(rest_, order, "a string");
   if (column.is_null()) return column.done(std::nullopt);
-  column.expect(column.tag() == kString);
-  for (std::string value;;) {
-    const unsigned byte = column.byte();
-    const unsigned after = byte == 0 ? column.byte() : kStringGoesOn;
-    if (after == kStringEnds) return column.done(std::move(value));
-    column.expect(after == kStringGoesOn);
-    value += static_cast<char>(byte);
-  }
+  column.expect(column.tag() == kString || column.tag() == kCollated);
+  if (column.tag() == kCollated) column.escaped();
+  return column.done(column.escaped());
 }
 
 }  // namespace spillway

@@ -8,6 +8,7 @@
 namespace spillway {
 
 // Prefixes keep the order of their keys, but keys that differ may share one unless it is complete.
+// The records of a marked group always do.
 struct KeyPrefix {
   static constexpr std::size_t kMaxWords = 48;
 
@@ -20,7 +21,9 @@ struct KeyPrefix {
     bool exact = true;
     while (exact && words.size() < std::min(length, kMaxWords)) {
       words.push_back(order.word(keyed, words.size()));
-      exact = (words.back() & kInexact) == 0;
+      const bool ends_group =
+          words.size() <= keyed.words.size() && keyed.words[words.size() - 1] >= kEndsGroup;
+      exact = (words.back() & kInexact) == 0 && !ends_group;
     }
     complete = exact && words.size() == length;
   }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "libsort/base/errors.h"
 #include "libsort/base/text.h"
+#include "libsort/keys/gnu_wording.h"
 
 namespace spillway {
 namespace {
@@ -14,9 +14,28 @@ void take_letters(std::string_view& text, KeySpec& key, KeySpec::Position& posit
   }
 }
 
-Error bad_key(std::string_view text, const std::string& cause) {
-  return {ErrorCode::invalid_argument,
-          "invalid key " + in_quotes(text) + ": " + cause + "; a key looks like 2,2 or 3.1,3.4nr"};
+GnuMistake bad_key(std::string_view text, const std::string& cause,
+                   const std::string& gnu_message) {
+  return {"invalid key " + in_quotes(text) + ": " + cause + "; a key looks like 2,2 or 3.1,3.4nr",
+          gnu_message};
+}
+
+GnuMistake bad_position(std::string_view text, const std::string& cause,
+                        const std::string& gnu_cause) {
+  return bad_key(text, cause, gnu_cause + ": invalid field specification " + gnu_quote(text));
+}
+
+// `rest` is the end of `text`, where a number should be.
+GnuMistake missing_number(std::string_view text, std::string_view rest, const std::string& what) {
+  const std::size_t at = text.size() - rest.size();
+  const std::string place =
+      at == 0 ? "at field start" : "after " + in_quotes(text.substr(at - 1, 1));
+  return bad_key(text, "the " + what + " is not a number",
+                 "invalid number " + place + ": invalid count at start of " + gnu_quote(rest));
+}
+
+GnuMistake stray_text(std::string_view text, std::string_view rest) {
+  return bad_position(text, "stray " + in_quotes(rest), "stray character in field spec");
 }
 
 }  // namespace
@@ -43,8 +62,12 @@ KeySpec parse_key(std::string_view text) {
   std::string_view rest = text;
   const auto count = [&](const std::string& what, std::size_t least) {
     const std::optional<std::size_t> number = take_count(rest);
-    if (!number) throw bad_key(text, "the " + what + " is not a number");
-    if (*number < least) throw bad_key(text, "the " + what + " counts from 1");
+    if (!number) throw missing_number(text, rest, what);
+    if (*number < least) {
+      throw bad_position(
+          text, "the " + what + " counts from 1",
+          what.ends_with("field") ? "field number is zero" : "character offset is zero");
+    }
     return *number - least;
   };
   KeySpec key;
@@ -56,25 +79,28 @@ KeySpec parse_key(std::string_view text) {
     if (consume(rest, ".")) key.end.offset = count("end character", 0);
     take_letters(rest, key, key.end);
   }
-  if (!rest.empty()) throw bad_key(text, "stray " + in_quotes(rest));
+  if (!rest.empty()) throw stray_text(text, rest);
   return key;
 }
 
 std::optional<KeySpec> parse_obsolete_key(std::string_view start,
                                           std::optional<std::string_view> end) {
   KeySpec key{.obsolete = true};
-  const auto take_position = [&](std::string_view text, std::string_view sign,
+  const auto take_position = [&](std::string_view& text, std::string_view sign,
                                  KeySpec::Position& position) {
     if (!consume(text, sign)) return false;
     const std::optional<std::size_t> field = take_count(text);
-    const std::optional<std::size_t> offset = consume(text, ".") ? take_count(text) : 0;
-    position = {field.value_or(0), offset.value_or(0)};
+    const std::optional<std::size_t> offset = field && consume(text, ".") ? take_count(text) : 0;
+    if (!field || !offset) return false;
+    position = {*field, *offset};
     take_letters(text, key, position);
-    return field && offset && text.empty();
+    return true;
   };
-  if (!take_position(start, "+", key.start)) return std::nullopt;
+  if (!take_position(start, "+", key.start) || !start.empty()) return std::nullopt;
   if (end) {
-    if (!take_position(*end, "-", key.end)) throw bad_key(*end, "it is not a position");
+    std::string_view rest = *end;
+    if (!take_position(rest, "-", key.end)) throw missing_number(*end, rest, "end");
+    if (!rest.empty()) throw stray_text(*end, rest);
     // -2 stops before field 2, counting from 0, which is at the end of field 1.
     if (key.end.offset == 0 && key.end.field > 0) --key.end.field;
   }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <span>
 #include <string_view>
 
 #include "libsort/keys/word.h"
@@ -41,6 +42,9 @@ class KeyType {
  public:
   virtual ~KeyType() = default;
   virtual Word* encode(std::string_view text, Word* out) const = 0;
+  virtual void encode_group(std::span<const std::string_view> texts, Word** ends) const {
+    for (std::size_t i = 0; i < texts.size(); ++i) ends[i] = encode(texts[i], ends[i]);
+  }
   [[nodiscard]] virtual int compare(std::string_view a, std::string_view b) const = 0;
 };
 

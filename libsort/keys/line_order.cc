@@ -52,23 +52,30 @@ class KeyColumn final : public Column {
         type_(std::move(type)),
         descending_(spec.letters.has('r')) {
     if (spec.letters.has_any("dfi")) filter_.emplace(spec.letters, *ordering.locale);
-    is_plain_line_ = spec.start.field == 0 && spec.start.offset == 0 &&
-                     spec.end.field == KeySpec::kEndOfLine && !spec.letters.has_any("bdfir") &&
+    is_whole_line_ = spec.start.field == 0 && spec.start.offset == 0 &&
+                     spec.end.field == KeySpec::kEndOfLine && !spec.letters.has_any("bdfi") &&
                      !ordering.syntax.quoted;
-    may_be_near_ = !filter_ && fields_.may_be_near(spec);
   }
 
   Word* encode(std::string_view record, Word* out) const override {
-    if (is_plain_line_) return type_->encode(record, out);
-    const std::optional<std::string_view> near =
-        may_be_near_ ? fields_.near_key(record, spec_) : std::nullopt;
-    Word* const end = near ? type_->encode(*near, out) : find_and_encode(record, out);
+    Room room;
+    Word* const end = type_->encode(text(record, room), out);
     if (descending_) complement(out, end);
     return end;
   }
 
+  void encode_group(std::span<const std::string_view> records, Word** ends) const override {
+    // These rewrite their keys, which takes room for each.
+    if (filter_ || fields_.syntax().quoted) return Column::encode_group(records, ends);
+    std::array<std::string_view, kMaxGroupRecords> keys;
+    if (!is_whole_line_) fields_.find_keys(records, spec_, keys.data());
+    std::array<Word*, kMaxGroupRecords> begins;
+    if (descending_) std::copy_n(ends, records.size(), begins.begin());
+    type_->encode_group(is_whole_line_ ? records : std::span(keys.data(), records.size()), ends);
+    for (std::size_t i = 0; descending_ && i < records.size(); ++i) complement(begins[i], ends[i]);
+  }
+
   [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
-    if (is_plain_line_) return type_->compare(a, b);
     Room room_a;
     Room room_b;
     const int sign = type_->compare(text(a, room_a), text(b, room_b));
@@ -81,12 +88,8 @@ class KeyColumn final : public Column {
     Scratch filtered;
   };
 
-  [[gnu::noinline]] Word* find_and_encode(std::string_view record, Word* out) const {
-    Room room;
-    return type_->encode(text(record, room), out);
-  }
-
   std::string_view text(std::string_view record, Room& room) const {
+    if (is_whole_line_) return record;
     const std::string_view key = fields_.key(record, spec_, room.unquoted);
     return filter_ ? filter_->apply(key, room.filtered) : key;
   }
@@ -96,11 +99,8 @@ class KeyColumn final : public Column {
   std::optional<ByteFilter> filter_;
   TypePointer type_;
   bool descending_;
-  bool may_be_near_;
-  bool is_plain_line_;  // The key is the record as it is.
+  bool is_whole_line_;  // The key is the record as it is.
 };
-
-using Columns = std::vector<std::unique_ptr<Column>>;
 
 // Keys that are only looked at when all before them tie, since encoding hundreds of keys for each
 // record costs more than the few comparisons that reach them.
@@ -115,15 +115,8 @@ class LateKeys final : public Column {
 
   [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
     if (a == b) return 0;
-    std::array<Word, kMaxColumnWords> x;
-    std::array<Word, kMaxColumnWords> y;
     for (const std::unique_ptr<Column>& column : columns_) {
-      Word* const x_end = column->encode(a, x.data());
-      Word* const y_end = column->encode(b, y.data());
-      const auto [at_x, at_y] = std::mismatch(x.data(), x_end, y.data(), y_end);
-      if (at_x != x_end) return three_way(*at_x, *at_y);  // No column is a prefix of another.
-      if ((x_end[-1] & kInexact) == 0) continue;
-      if (const int sign = column->compare(a, b); sign != 0) return sign;
+      if (const int sign = compare_by(*column, a, b); sign != 0) return sign;
     }
     return 0;
   }
@@ -208,14 +201,20 @@ Order compile(const LineOrdering& ordering, const ColumnWrapper& wrap_first) {
   defer_late_keys(columns);
   if (wrap_first && !columns.empty()) columns[0] = wrap_first(std::move(columns[0]));
   const bool descending = ordering.global_letters.has('r');
-  if (!columns.empty() && !ordering.last_resort) return {std::move(columns), {Tail::Extent::none}};
-  if (!ordering.locale->has_collation_rules()) {
-    return {std::move(columns), {.descending = descending}};
+  const std::size_t keys = columns.size();
+  Tail tail{Tail::Extent::none};
+  if (keys == 0 || ordering.last_resort) {
+    if (ordering.locale->has_collation_rules()) {
+      KeySpec whole_line;
+      if (descending) whole_line.letters.add('r');
+      columns.push_back(maker.make(whole_line));
+    } else {
+      tail = {.descending = descending};
+    }
   }
-  KeySpec whole_line;
-  if (descending) whole_line.letters.add('r');
-  columns.push_back(maker.make(whole_line));
-  return {std::move(columns), {Tail::Extent::none}};
+  Order order(std::move(columns), tail);
+  order.set_key_columns(keys);
+  return order;
 }
 
 }  // namespace spillway

@@ -20,6 +20,10 @@ struct LineOrdering {
   // The keys after inheriting the global letters, which alone make a key of the whole line.
   // Throws Error (invalid_argument) if a key has letters that conflict.
   [[nodiscard]] std::vector<KeySpec> effective_keys() const;
+  [[nodiscard]] bool is_random() const {
+    return std::ranges::any_of(effective_keys(),
+                               [](const KeySpec& key) { return key.letters.has('R'); });
+  }
 };
 
 // If there are keys, the column of the first is replaced by what `wrap_first` makes of it.

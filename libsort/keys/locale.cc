@@ -55,14 +55,18 @@ Locale::Locale(const char* name)
   std::sort(months_.begin(), months_.end());
 }
 
+bool Locale::has_wide_thousands_separator() const {
+  return std::string_view(nl_langinfo_l(THOUSEP, handle_)).size() > 1;
+}
+
 std::string Locale::collation_name() const {
   return nl_langinfo_l(_NL_LOCALE_NAME(LC_COLLATE), handle_);
 }
 
-bool Locale::has_collation_rules() const {
+std::size_t Locale::collation_levels() const {
   // This item is a 32-bit count, returned in place of a pointer.
   const auto item = reinterpret_cast<std::uintptr_t>(nl_langinfo_l(_NL_COLLATE_NRULES, handle_));
-  return static_cast<std::uint32_t>(item) != 0;
+  return static_cast<std::uint32_t>(item);
 }
 
 Locale::Month Locale::month_at(std::string_view text) const {
@@ -91,6 +95,14 @@ std::size_t Locale::display_width(std::string_view text) const {
     width += columns >= 0 ? columns : std::iswcntrl(character) ? 0 : 1;
   });
   return width;
+}
+
+char* Locale::put_upper_case(std::string_view text, char* out) const {
+  for_each_character(handle_, text, [&](wint_t character, char /*first_byte*/) {
+    std::mbstate_t state{};
+    out += std::wcrtomb(out, static_cast<wchar_t>(std::towupper(character)), &state);
+  });
+  return out;
 }
 
 std::wstring Locale::fold_case(std::string_view text) const {

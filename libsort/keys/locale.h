@@ -33,7 +33,8 @@ class Locale {
   [[nodiscard]] bool was_found() const { return was_found_; }
   [[nodiscard]] std::string collation_name() const;
   // False where text sorts by bytes: in C, and also in C.UTF-8.
-  [[nodiscard]] bool has_collation_rules() const;
+  [[nodiscard]] bool has_collation_rules() const { return collation_levels() != 0; }
+  [[nodiscard]] std::size_t collation_levels() const;
 
   // A line feed can only be inside a record under -z, where it separates fields.
   [[nodiscard]] bool is_blank(char byte) const { return blank_[static_cast<unsigned char>(byte)]; }
@@ -58,12 +59,15 @@ class Locale {
   // Marks of more than one byte are not recognised, as in GNU sort.
   [[nodiscard]] char decimal_point() const { return decimal_point_; }
   [[nodiscard]] int thousands_separator() const { return thousands_separator_; }
+  [[nodiscard]] bool has_wide_thousands_separator() const;
 
   // The month whose short name starts `text`, in any case.
   [[nodiscard]] Month month_at(std::string_view text) const;
 
   // Columns on a terminal. Control characters take none, and invalid bytes one each.
   [[nodiscard]] std::size_t display_width(std::string_view text) const;
+  // Writes valid text in upper case, and returns its end.
+  char* put_upper_case(std::string_view text, char* out) const;
   // Wide characters in lower case, for matching names.
   [[nodiscard]] std::wstring fold_case(std::string_view text) const;
 

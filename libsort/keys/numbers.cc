@@ -8,76 +8,53 @@
 #include <cstdlib>
 #include <limits>
 
+#include "libsort/base/instruction_set.h"
 #include "libsort/base/text.h"
+#include "libsort/keys/digits.h"
 #include "libsort/keys/locale.h"
 
 namespace spillway {
 namespace {
 
+// A number is spelled as this byte plus its size, and then its bytes from the highest.
 constexpr unsigned char kZero = 0x80;
-constexpr std::size_t kDigitsInWord = 19;  // That many always fit in 64 bits.
 
 unsigned significant_bytes(std::uint64_t value) {
   return static_cast<unsigned>(std::bit_width(value) + 7) / 8;
 }
 
+// The words of that spelling. Signs are unpredictable, so nothing here branches on one.
+inline Word* put_integer(std::uint64_t magnitude, bool has_minus, Word* out) {
+  struct Form {
+    Word first;  // Both without the number's bytes.
+    Word second;
+    std::uint64_t scale;  // Moves those to the top.
+    std::size_t words;
+  };
+  static constexpr auto kFormsBySize = [] {
+    std::array<Form, 9> forms{};
+    for (std::size_t size = 0; size < forms.size(); ++size) {
+      forms[size] = {make_word((kZero + size) << 32, size + 1), make_word(0, minus(size, 4)),
+                     std::uint64_t{1} << (64 - 8 * size) % 64, word_count(size + 1)};
+    }
+    return forms;
+  }();
+  const Form& form = kFormsBySize[significant_bytes(magnitude)];
+  const std::uint64_t bytes = magnitude * form.scale;
+  const Word flip =
+      kComplement & -(static_cast<Word>(has_minus) & static_cast<Word>(magnitude != 0));
+  out[0] = (form.first | bytes >> 32 << 4) ^ flip;
+  out[1] = (form.second | bytes << 32 >> 20) ^ flip;
+  return out + form.words;
+}
+
 bool is_byte(char byte, int mark) { return static_cast<unsigned char>(byte) == mark; }
-
-constexpr std::array<std::uint32_t, 9> kTens = {1,       10,        100,        1'000,      10'000,
-                                                100'000, 1'000'000, 10'000'000, 100'000'000};
-
-// Up to eight of them.
-inline std::uint64_t value_of_digits(const char* at, std::size_t count) {
-  std::uint64_t digits = load<std::uint64_t>(at) & 0x0f0f'0f0f'0f0f'0f0f;
-  digits = digits << (32 - 4 * count) << (32 - 4 * count);  // Drops what follows them.
-  // Neighbours join into pairs, pairs into fours, and fours into eight.
-  digits = (digits * (10 << 8 | 1) >> 8) & 0x00ff'00ff'00ff'00ff;
-  digits = (digits * (100 << 16 | 1) >> 16) & 0x0000'ffff'0000'ffff;
-  return digits * (std::uint64_t{10'000} << 32 | 1) >> 32;
-}
-
-// Reads the digits at `at` into `value`, which may wrap, and returns their end. It takes sixteen at
-// a time, since a loop over a number of unknown length ends in a mispredicted branch.
-inline const char* read_digits(const char* at, const char* end, std::uint64_t& value) {
-  for (;;) {
-    const auto bytes = load<Vector>(at);
-    const std::size_t count =
-        std::min<std::size_t>(first_set((bytes < '0') | (bytes > '9')), end - at);
-    const std::size_t low = (count - 8) * static_cast<std::size_t>(count > 8);
-    const std::size_t high = count - low;
-    value = (value * kTens[high] + value_of_digits(at, high)) * kTens[low] +
-            value_of_digits(at + 8, low);
-    at += count;
-    if (count < sizeof(Vector)) return at;
-  }
-}
 
 // -n: blanks, an optional minus, digits with thousands separators anywhere, and a fraction. It is
 // exact at any length, and anything else is zero.
-class NumericType : public SpelledType {
+class DecimalType : public SpelledType {
  public:
-  explicit NumericType(LocalePointer locale) : locale_(std::move(locale)) {}
-
-  // Plain integers skip the spelling, and get the same words.
-  Word* encode(std::string_view text, Word* out) const override {
-    const char* digits = locale_->skip_blanks(text.begin(), text.end());
-    // Signs are unpredictable, so nothing here branches on one.
-    const Word minus = static_cast<Word>(digits != text.end()) & static_cast<Word>(*digits == '-');
-    digits += minus;
-    std::uint64_t value = 0;
-    const char* const end = read_digits(digits, text.end(), value);
-    if (static_cast<std::size_t>(end - digits) > kDigitsInWord ||
-        (end != text.end() &&
-         (*end == locale_->decimal_point() || is_byte(*end, locale_->thousands_separator())))) {
-      return SpelledType::encode(text, out);
-    }
-    const unsigned size = significant_bytes(value);
-    const std::uint64_t bytes = value << (64 - 8 * size) % 64;
-    const Word flip = kComplement * (minus & static_cast<Word>(value != 0));
-    out[0] = make_word(std::uint64_t{kZero + size} << 32 | bytes >> 32, size + 1) ^ flip;
-    out[1] = make_word((bytes & 0xffff'ffff) << 8, size - 4) ^ flip;
-    return out + 1 + size / 5;
-  }
+  explicit DecimalType(LocalePointer locale) : locale_(std::move(locale)) {}
 
  protected:
   Spelling spell(std::string_view text, Scratch& scratch) const override {
@@ -112,15 +89,74 @@ class NumericType : public SpelledType {
   LocalePointer locale_;
 };
 
-// -h: the suffix outranks the number.
-class HumanNumericType final : public NumericType {
+// Plain integers skip the spelling, and get the same words.
+class NumericType final : public DecimalType {
  public:
-  using NumericType::NumericType;
+  using DecimalType::DecimalType;
 
   Word* encode(std::string_view text, Word* out) const override {
-    Scratch scratch;
-    return put_spelling(spell(text, scratch), out);
+    encode_integers({&text, 1}, &out);
+    return out;
   }
+
+  void encode_group(std::span<const std::string_view> texts, Word** ends) const override {
+    run_hot_loop([&] { encode_integers(texts, ends); });
+  }
+
+ private:
+  struct Integer {
+    const char* digits;
+    std::uint64_t magnitude;
+    std::uint32_t count;
+    bool has_minus;
+  };
+
+  void encode_integers(std::span<const std::string_view> texts, Word** ends) const {
+    const Locale& locale = *locale_;
+    std::array<Integer, kMaxGroupRecords> integers;
+    std::array<Integer*, kMaxGroupRecords> long_ones;
+    std::size_t long_count = 0;
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      const char* const end = texts[i].end();
+      const char* const start = locale.skip_blanks(texts[i].begin(), end);
+      Integer& integer = integers[i];
+      integer.has_minus = (static_cast<int>(start != end) & static_cast<int>(*start == '-')) != 0;
+      integer.digits = start + static_cast<int>(integer.has_minus);
+      integer.count =
+          static_cast<std::uint32_t>(count_digits<2 * kDigitsInVector>(integer.digits, end));
+    }
+    for (Integer& integer : std::span(integers.data(), texts.size())) {
+      integer.magnitude =
+          value_of_digits(integer.digits, std::min<std::size_t>(integer.count, kDigitsInVector));
+      long_ones[long_count] = &integer;
+      long_count += integer.count > kDigitsInVector ? 1 : 0;
+    }
+    for (Integer* const integer : std::span(long_ones.data(), long_count)) {
+      const std::size_t rest = integer->count - kDigitsInVector;
+      integer->magnitude = integer->magnitude * kPowersOfTen[rest] +
+                           value_of_digits(integer->digits + kDigitsInVector, rest);
+    }
+    const char point = locale.decimal_point();
+    const int separator = locale.thousands_separator();
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      const Integer& integer = integers[i];
+      const char* const next = integer.digits + integer.count;
+      const bool goes_on = next != texts[i].end() && (*next == point || is_byte(*next, separator));
+      ends[i] = goes_on || integer.count > kDigitsInWord
+                    ? encode_spelling(texts[i], ends[i])
+                    : put_integer(integer.magnitude, integer.has_minus, ends[i]);
+    }
+  }
+
+  [[gnu::noinline]] Word* encode_spelling(std::string_view text, Word* out) const {
+    return DecimalType::encode(text, out);
+  }
+};
+
+// -h: the suffix outranks the number.
+class HumanNumericType final : public DecimalType {
+ public:
+  using DecimalType::DecimalType;
 
  protected:
   Spelling spell(std::string_view text, Scratch& scratch) const override {

@@ -6,13 +6,60 @@
 #include <spillway/error.h>
 
 namespace spillway {
+namespace {
+
+class GroupEnd final : public Column {
+ public:
+  explicit GroupEnd(std::unique_ptr<Column> column) : column_(std::move(column)) {}
+
+  Word* encode(std::string_view record, Word* out) const override {
+    out = column_->encode(record, out);
+    out[-1] |= kEndsGroup;
+    return out;
+  }
+
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    return column_->compare(a, b);
+  }
+
+ private:
+  const std::unique_ptr<Column> column_;
+};
+
+}  // namespace
+
+int compare_by(const Column& column, std::string_view a, std::string_view b) {
+  std::array<Word, kMaxColumnWords> x;
+  std::array<Word, kMaxColumnWords> y;
+  Word* const x_end = column.encode(a, x.data());
+  Word* const y_end = column.encode(b, y.data());
+  const auto [at_x, at_y] = std::mismatch(x.data(), x_end, y.data(), y_end);
+  // No column is a prefix of another.
+  if (at_x != x_end) return three_way(*at_x & kWordMask, *at_y & kWordMask);
+  return (x_end[-1] & kInexact) != 0 ? column.compare(a, b) : 0;
+}
 
 Order::Order(std::vector<std::unique_ptr<Column>> columns, Tail tail)
-    : columns_(std::move(columns)), tail_(tail), tail_flip_(tail.descending ? kComplement : 0) {
-  assert(has_columns() || tail_.extent != Tail::Extent::none);
-  if (columns_.size() > kMaxColumns) {
+    : WordOrder(columns, tail),
+      owned_columns_(std::move(columns)),
+      is_total_(tail.extent == Tail::Extent::record) {
+  assert(has_columns() || tail.extent != Tail::Extent::none);
+  if (owned_columns_.size() > kMaxColumns) {
     throw Error(ErrorCode::limit, "too many keys: the limit is " + std::to_string(kMaxColumns));
   }
+}
+
+void Order::mark_groups() {
+  std::unique_ptr<Column>& last = owned_columns_.at(key_columns_ - 1);
+  last = std::make_unique<GroupEnd>(std::move(last));
+}
+
+bool Order::has_same_key(std::string_view a, std::string_view b) const {
+  const std::size_t count = key_columns_ != 0 ? key_columns_ : owned_columns_.size();
+  for (const std::unique_ptr<Column>& column : std::span(owned_columns_).first(count)) {
+    if (compare_by(*column, a, b) != 0) return false;
+  }
+  return key_columns_ != 0 || !has_tail() || tail().compare({a}, {b}).sign == 0;
 }
 
 }  // namespace spillway

@@ -6,10 +6,10 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <vector>
 
-#include "libsort/keys/word.h"
+#include "libsort/base/instruction_set.h"
+#include "libsort/keys/byte_order.h"
 
 namespace spillway {
 
@@ -20,45 +20,33 @@ class Column {
   // Writes from 1 to kMaxColumnWords words and returns their end. Only the last may be inexact.
   virtual Word* encode(std::string_view record, Word* out) const = 0;
 
+  // Encodes records[i] at ends[i], and moves that on.
+  virtual void encode_group(std::span<const std::string_view> records, Word** ends) const {
+    for (std::size_t i = 0; i < records.size(); ++i) ends[i] = encode(records[i], ends[i]);
+  }
+
   // Orders two records whose words are equal and inexact: returns -1, 0 or 1.
   [[nodiscard]] virtual int compare(std::string_view a, std::string_view b) const = 0;
 };
 
-struct Tail {
-  enum class Extent {
-    none,
-    record,
-    prefix,   // The first prefix_bytes.
-    counted,  // As many first bytes as the record's last four say.
-  };
-  Extent extent = Extent::record;
-  std::size_t prefix_bytes = 0;
-  bool descending = false;
-};
+using Columns = std::vector<std::unique_ptr<Column>>;
 
-// A record with the words of its columns.
-struct Keyed {
-  std::string_view record;
-  std::span<const Word> words;
-};
+// Orders two records by one column, from scratch.
+int compare_by(const Column& column, std::string_view a, std::string_view b);
 
-class Order {
+// An order's columns and tail, as a small value that borrows the columns.
+class WordOrder {
  public:
-  static constexpr std::size_t kMaxColumns = 1000;
+  static constexpr bool kMayHaveColumns = true;
 
-  struct Difference {
-    int sign = 0;
-    std::size_t index = 0;  // Of the word where the keys part, unless the sign is 0.
-  };
-
-  Order() = default;
-  Order(std::vector<std::unique_ptr<Column>> columns, Tail tail);
+  WordOrder() = default;
+  WordOrder(std::span<const std::unique_ptr<Column>> columns, const Tail& tail)
+      : columns_(columns), tail_(tail), has_tail_(tail.extent != Tail::Extent::none) {}
 
   [[nodiscard]] bool has_columns() const { return !columns_.empty(); }
+  [[nodiscard]] bool has_tail() const { return has_tail_; }
+  [[nodiscard]] const ByteOrder& tail() const { return tail_; }
   [[nodiscard]] std::size_t max_encoded_words() const { return columns_.size() * kMaxColumnWords; }
-
-  // True if only identical records tie, so that stability cannot be seen.
-  [[nodiscard]] bool is_total() const { return tail_.extent == Tail::Extent::record; }
 
   // Writes the words of the columns and returns their end.
   Word* encode(std::string_view record, Word* out) const {
@@ -69,70 +57,88 @@ class Order {
     return out;
   }
 
+  // The same for a group, a column at a time. An error need not be that of the first bad record.
+  void encode_group(std::span<const std::string_view> records, Word** ends) const {
+    for (std::size_t column = 0; column < columns_.size(); ++column) {
+      columns_[column]->encode_group(records, ends);
+      if (column == 0) continue;
+      for (Word* const end : std::span(ends, records.size())) end[-1] |= column << kWordBits;
+    }
+  }
+
   // The number of words in the whole key, and each of them.
   [[nodiscard]] std::size_t length(const Keyed& keyed) const {
-    const bool has_tail = tail_.extent != Tail::Extent::none;
-    return keyed.words.size() + (has_tail ? word_count(tail(keyed.record).size()) : 0);
+    return keyed.words.size() + (has_tail_ ? tail_.length(keyed) : 0);
   }
   [[nodiscard]] Word word(const Keyed& keyed, std::size_t index) const {
     if (index < keyed.words.size()) return keyed.words[index] & kWordMask;
-    return word_at(tail(keyed.record), index - keyed.words.size()) ^ tail_flip_;
+    return tail_.word(keyed, index - keyed.words.size());
   }
   [[nodiscard]] Code code(const Keyed& keyed, std::size_t index) const {
     return make_code(index, word(keyed, index));
   }
 
   // True if records that have this code against one key must be equal: it holds their last word.
-  [[nodiscard]] bool proves_equal(Code code) const {
-    return columns_.empty() && code != kLeastCode && ends_column(code ^ tail_flip_);
-  }
+  // The words of columns do not tell.
+  static constexpr bool proves_equal(Code /*code*/) { return false; }
 
   // Compares keys that are known to be equal before word `from`.
   [[nodiscard]] Difference compare(const Keyed& a, const Keyed& b, std::size_t from = 0) const {
     for (; from < a.words.size(); ++from) {
-      const Word x = a.words[from];
-      const Word y = b.words[from];
-      if (x != y) return {(x & kWordMask) < (y & kWordMask) ? -1 : 1, from};
+      const Word x = a.words[from] & kWordMask;
+      const Word y = b.words[from] & kWordMask;
+      if (x != y) return {x < y ? -1 : 1, from, std::max(x, y)};
       if ((x & kInexact) != 0) {
-        if (const int sign = compare_column(a, b, from); sign != 0) return {sign, from};
+        if (const int sign = compare_column(a, b, from); sign != 0) return {sign, from, x};
       }
     }
-    if (tail_.extent == Tail::Extent::none) return {};
-    Difference difference = compare_tails(tail(a.record), tail(b.record), from - a.words.size());
+    if (!has_tail_) return {};
+    Difference difference = tail_.compare(a, b, from - a.words.size());
     difference.index += a.words.size();
     return difference;
   }
 
   // Asks the comparator of the column that ends in the inexact word `index`.
   [[nodiscard]] int compare_column(const Keyed& a, const Keyed& b, std::size_t index) const {
-    return columns_[a.words[index] >> kWordBits]->compare(a.record, b.record);
+    return columns_[(a.words[index] & ~kEndsGroup) >> kWordBits]->compare(a.record, b.record);
   }
 
  private:
-  [[nodiscard]] std::string_view tail(std::string_view record) const {
-    if (tail_.extent == Tail::Extent::record) [[likely]] {
-      return record;
-    }
-    return {record.data(), tail_.extent == Tail::Extent::prefix
-                               ? std::min(record.size(), tail_.prefix_bytes)
-                               : load<std::uint32_t>(record.end() - sizeof(std::uint32_t))};
+  std::span<const std::unique_ptr<Column>> columns_;
+  ByteOrder tail_;
+  bool has_tail_ = true;
+};
+
+class Order : public WordOrder {
+ public:
+  static constexpr std::size_t kMaxColumns = 1000;
+
+  Order() = default;
+  Order(std::vector<std::unique_ptr<Column>> columns, Tail tail);
+
+  // True if only identical records tie, so that stability cannot be seen.
+  [[nodiscard]] bool is_total() const { return is_total_; }
+
+  // Says that its first columns are the key, and that the rest only order the records that share
+  // it.
+  void set_key_columns(std::size_t count) { key_columns_ = count; }
+  // Then marks where the key's words end, for a GroupQuota. No merge is cut within such a group.
+  void mark_groups();
+  // From scratch. Slack follows both.
+  [[nodiscard]] bool has_same_key(std::string_view a, std::string_view b) const;
+
+  // Runs loop(order) as a hot loop, with this order as a ByteOrder if it is one, and otherwise as a
+  // WordOrder. Its copy cannot be changed by the loop's stores, and so stays in registers.
+  template <typename Loop>
+  auto specialize(Loop loop) const {
+    if (has_columns()) return run_hot_loop([&] { return loop(WordOrder(*this)); });
+    return run_hot_loop([&] { return loop(ByteOrder(tail())); });
   }
 
-  [[nodiscard]] Difference compare_tails(std::string_view a, std::string_view b,
-                                         std::size_t from) const {
-    const std::size_t shorter = std::min(a.size(), b.size());
-    const std::size_t at = mismatch(a.data(), b.data(), from * kWordBytes, shorter);
-    if (at < shorter) {
-      const bool less = static_cast<unsigned char>(a[at]) < static_cast<unsigned char>(b[at]);
-      return {less != tail_.descending ? -1 : 1, at / kWordBytes};
-    }
-    if (a.size() == b.size()) return {};
-    return {(a.size() < b.size()) != tail_.descending ? -1 : 1, word_count(shorter) - 1};
-  }
-
-  std::vector<std::unique_ptr<Column>> columns_;
-  Tail tail_;
-  Word tail_flip_ = 0;
+ private:
+  std::vector<std::unique_ptr<Column>> owned_columns_;
+  bool is_total_ = true;
+  std::size_t key_columns_ = 0;  // 0 if all of the order is the key.
 };
 
 }  // namespace spillway

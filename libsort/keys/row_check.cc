@@ -6,59 +6,36 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/keys/cell_types.h"
+#include "libsort/keys/separator_scanner.h"
 
 namespace spillway {
 namespace {
 
-// One bit for each byte from an odd quote up to the next.
-std::uint64_t within_quotes(std::uint64_t quotes) {
-  for (unsigned shift = 1; shift < 64; shift *= 2) quotes ^= quotes << shift;
-  return quotes;
-}
-
-// The separators outside quotes, or SIZE_MAX if a quote opens in the middle of a field, so that
-// only a walk over the fields can tell. Reads into the slack.
+// The separators outside quotes, or SIZE_MAX if only a walk over the fields can tell.
 std::size_t count_separators(std::string_view record, char separator, bool quoted) {
-  constexpr std::size_t kBlockBytes = 64;
+  SeparatorScanner scanner(record, separator, quoted);
   std::size_t count = 0;
-  std::uint64_t was_inside = 0;  // All ones or none.
-  std::uint64_t may_open = 1;
-  for (std::size_t at = 0; at < record.size(); at += kBlockBytes) {
-    const std::uint64_t valid = ~std::uint64_t{0} >> minus(kBlockBytes, record.size() - at);
-    const auto find = [&](char wanted) {
-      return valid & flag_bits<kBlockBytes>(record.data() + at,
-                                            [=](Vector bytes) { return bytes == wanted; });
-    };
-    std::uint64_t separators = find(separator);
-    if (quoted) {
-      const std::uint64_t quotes = find('"');
-      const std::uint64_t inside = within_quotes(quotes) ^ was_inside;
-      if ((quotes & inside & ~((separators | quotes) << 1 | may_open)) != 0) return SIZE_MAX;
-      may_open = (separators | quotes) >> 63;
-      was_inside = 0 - (inside >> 63);
-      separators &= ~inside;
-    }
-    count += std::popcount(separators);
+  for (std::size_t at = 0; at < record.size(); at += SeparatorScanner::kBlockBytes) {
+    count += std::popcount(scanner.scan(at));
   }
-  return count;
+  return scanner.has_loose_quote() ? SIZE_MAX : count;
 }
 
-class RowCheck final : public Column {
+class RowChecker {
  public:
-  RowCheck(std::unique_ptr<Column> column, const Table& table, RowRules rules,
-           const LocalePointer& locale)
-      : column_(std::move(column)),
-        fields_(table.syntax, locale),
+  RowChecker(const Table& table, RowRules rules, const LocalePointer& locale)
+      : fields_(table.syntax, locale),
         rules_(std::move(rules)),
         separator_(table.syntax.separator.value_or(' ')),
         may_be_torn_(table.syntax.separator && !table.syntax.quoted && !table.separator_is_stated) {
-    if (!table.syntax.separator) rules_.most_cells = 0;
+    if (rules_.refuses_wider) rules_.most_cells = table.width();
+    if (!table.syntax.separator || table.syntax.has_more_lines) rules_.most_cells = 0;
     // In a list of words, the name may be one of them. --header says that it is.
     if (table.names.size() == 1 && table.header_is_stated) return;
     for (const std::string& name : table.names) names_.emplace_back(trim(name));
   }
 
-  Word* encode(std::string_view record, Word* out) const override {
+  void check(std::string_view record) const {
     if (!names_.empty() && starts_like_header(record)) refuse_header(record);
     if (rules_.most_cells != 0 && may_be_wide(record)) {
       check_width(record);
@@ -67,11 +44,6 @@ class RowCheck final : public Column {
       refuse_torn_cell(record);
     }
     if (!rules_.utf8_keys.empty()) check_keys(record);
-    return column_->encode(record, out);
-  }
-
-  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
-    return column_->compare(a, b);
   }
 
  private:
@@ -112,6 +84,12 @@ class RowCheck final : public Column {
   [[gnu::noinline]] void check_width(std::string_view record) const {
     if (!fields_.has_more_than(record, rules_.most_cells)) return;
     refuse_inner_return(fields_, record);
+    if (rules_.refuses_wider) {
+      throw Error(ErrorCode::bad_input,
+                  "the row " + in_quotes(trim(record)) + " has more than the table's " +
+                      std::to_string(rules_.most_cells) +
+                      " cells; put quotes around cells that hold the separator");
+    }
     if (rules_.named_field == 0 && (!rules_.warn || warned_ || warned_.exchange(true))) return;
     const std::string problem =
         "the row " + in_quotes(trim(record)) + " has more cells than the header's " +
@@ -138,13 +116,32 @@ class RowCheck final : public Column {
     for (const KeySpec& key : rules_.utf8_keys) require_utf8(fields_.key(record, key, scratch));
   }
 
-  std::unique_ptr<Column> column_;
   Fields fields_;
   RowRules rules_;
   std::vector<std::string> names_;
   char separator_;
   bool may_be_torn_;
   mutable std::atomic<bool> warned_ = false;
+};
+
+class CheckedColumn final : public Column {
+ public:
+  CheckedColumn(std::unique_ptr<Column> column, const Table& table, RowRules rules,
+                const LocalePointer& locale)
+      : column_(std::move(column)), checker_(table, std::move(rules), locale) {}
+
+  Word* encode(std::string_view record, Word* out) const override {
+    checker_.check(record);
+    return column_->encode(record, out);
+  }
+
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    return column_->compare(a, b);
+  }
+
+ private:
+  std::unique_ptr<Column> column_;
+  RowChecker checker_;
 };
 
 }  // namespace
@@ -159,9 +156,14 @@ void refuse_inner_return(const Fields& fields, std::string_view record) {
   }
 }
 
+RowCheck make_row_check(const Table& table, RowRules rules, const LocalePointer& locale) {
+  return std::bind_front(&RowChecker::check,
+                         std::make_shared<RowChecker>(table, std::move(rules), locale));
+}
+
 std::unique_ptr<Column> with_row_check(std::unique_ptr<Column> column, const Table& table,
                                        RowRules rules, const LocalePointer& locale) {
-  return std::make_unique<RowCheck>(std::move(column), table, std::move(rules), locale);
+  return std::make_unique<CheckedColumn>(std::move(column), table, std::move(rules), locale);
 }
 
 }  // namespace spillway

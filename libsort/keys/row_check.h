@@ -19,14 +19,19 @@ struct RowRules {
   // moved. Otherwise `warn` hears of the first, on any thread.
   std::size_t named_field = 0;
   Warn warn;
+  bool refuses_wider = false;      // In any case, as cells are going to follow it.
   std::vector<KeySpec> utf8_keys;  // Keys of -k, whose own types take any bytes.
 };
 
 // Throws Error (bad_input) if `record` has a CR outside quotes, which joins two rows into one.
 void refuse_inner_return(const Fields& fields, std::string_view record);
 
-// Returns a column like `column` that also throws Error (bad_input) for a row that breaks the
-// rules, repeats the header, or ends within quotes in a table that is read without them.
+// Throws Error (bad_input) for a row that breaks the rules, repeats the header, or ends within
+// quotes in a table that is read without them. Thread-safe.
+using RowCheck = std::function<void(std::string_view record)>;
+RowCheck make_row_check(const Table& table, RowRules rules, const LocalePointer& locale);
+
+// Returns a column like `column` that also makes that check.
 std::unique_ptr<Column> with_row_check(std::unique_ptr<Column> column, const Table& table,
                                        RowRules rules, const LocalePointer& locale);
 

@@ -8,8 +8,9 @@
 namespace spillway {
 namespace {
 
-constexpr std::array<std::string_view, 5> kTypeNames = {"text", "number", "date", "version",
-                                                        "size"};
+constexpr std::array<std::string_view, 7> kTypeNames = {"text", "number", "date",  "version",
+                                                        "size", "ip",     "nocase"};
+constexpr std::string_view kFormatMark = ":date=";
 
 Error unknown_column(const ColumnSpec& spec, const std::vector<std::string>& names) {
   constexpr std::size_t kMostListed = 100;
@@ -23,9 +24,14 @@ Error unknown_column(const ColumnSpec& spec, const std::vector<std::string>& nam
     message += "; add --csv, or name the separator with -t";
   }
   if (spec.column.find(':') != std::string::npos) {
-    message += "; the types are text, number, date, version and size, and :desc comes last";
+    message +=
+        "; the types are text, number, date, version, size, ip and nocase, and :desc comes last";
   }
   return {ErrorCode::invalid_argument, message};
+}
+
+bool is_all_digits(std::string_view text) {
+  return !text.empty() && std::ranges::all_of(text, is_digit);
 }
 
 std::string_view without_outer_spaces(std::string_view name) {
@@ -39,13 +45,23 @@ std::string_view without_outer_spaces(std::string_view name) {
 
 }  // namespace
 
-bool ColumnSpec::is_numbered() const {
-  return !column.empty() && std::all_of(column.begin(), column.end(), is_digit);
+bool ColumnSpec::is_numbered() const { return is_all_digits(column) || numbers().first != 0; }
+
+std::pair<std::size_t, std::size_t> ColumnSpec::numbers() const {
+  std::string_view from = std::string_view(column).substr(0, column.find('-'));
+  std::string_view to = std::string_view(column).substr(column.find('-') + 1);
+  if (!is_all_digits(from) || !is_all_digits(to)) return {};
+  const std::size_t first = take_count(from).value_or(0);
+  const std::size_t last = take_count(to).value_or(0);
+  if (first == 0 || last < first) return {};
+  return {first, last};
 }
 
-std::size_t ColumnSpec::number() const {
-  std::string_view digits = column;
-  return is_numbered() ? take_count(digits).value_or(0) : 0;
+std::string ColumnSpec::spelling() const {
+  std::string text = shell_word(column);
+  if (type != Type::text) text.append(":") += kTypeNames[static_cast<std::size_t>(type)];
+  if (!date_format.empty()) text.append("=") += shell_word(date_format);
+  return descending ? text + ":desc" : text;
 }
 
 ColumnSpec parse_column(std::string_view text) {
@@ -60,12 +76,17 @@ ColumnSpec parse_column(std::string_view text) {
   };
   ColumnSpec spec;
   spec.descending = !take_suffix("asc") && take_suffix("desc");
+  if (const std::size_t mark = text.find(kFormatMark); mark != text.npos) {
+    spec.date_format = text.substr(mark + kFormatMark.size());
+    check_date_format(spec.date_format);
+    text = text.substr(0, mark + kFormatMark.size() - 1);
+  }
   const auto* const type = std::find_if(kTypeNames.begin(), kTypeNames.end(), take_suffix);
-  if (type != kTypeNames.end())
-    spec.type = static_cast<ColumnSpec::Type>(type - kTypeNames.begin());
+  spec.has_type = type != kTypeNames.end();
+  if (spec.has_type) spec.type = static_cast<ColumnSpec::Type>(type - kTypeNames.begin());
   spec.column = trim(text);
   if (spec.column.empty()) {
-    throw Error(ErrorCode::invalid_argument, "--by needs a column, as in --by price:number:desc");
+    throw Error(ErrorCode::invalid_argument, "a column is missing, as in --by price:number:desc");
   }
   return spec;
 }

@@ -2,22 +2,29 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace spillway {
 
 struct ColumnSpec {
-  enum class Type { text, number, date, version, size };
+  enum class Type { text, number, date, version, size, ip, nocase };
 
-  std::string column;  // A name, or a number from 1.
+  std::string column;  // A name, a number from 1, a range such as 4-5, or a path in JSON.
   Type type = Type::text;
   bool descending = false;
+  bool has_type = false;    // It was stated.
+  std::string date_format;  // For this column alone.
 
+  [[nodiscard]] bool is_text() const { return type == Type::text || type == Type::nocase; }
   [[nodiscard]] bool is_numbered() const;
-  [[nodiscard]] std::size_t number() const;  // 0 for a name.
+  // The first and the last of its fields, or zeros for a name.
+  [[nodiscard]] std::pair<std::size_t, std::size_t> numbers() const;
+  // As parse_column() takes it, without the type if that is text.
+  [[nodiscard]] std::string spelling() const;
 };
 
-// Parses COLUMN[:TYPE][:desc]. The column's own name may contain colons.
+// Parses COLUMN[:TYPE][:desc], where TYPE may be date=FORMAT. Names and formats may contain colons.
 ColumnSpec parse_column(std::string_view text);
 
 // The positions of the names that equal `wanted`: exactly if any does, else ignoring case and the

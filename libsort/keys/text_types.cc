@@ -7,6 +7,7 @@
 
 #include "libsort/keys/first_level.h"
 #include "libsort/keys/key_type.h"
+#include "libsort/keys/level_comparator.h"
 #include "libsort/keys/locale.h"
 
 namespace spillway {
@@ -15,16 +16,20 @@ namespace {
 class ByteType final : public KeyType {
  public:
   Word* encode(std::string_view text, Word* out) const override { return put_words(text, out); }
+  void encode_group(std::span<const std::string_view> texts, Word** ends) const override {
+    for (std::size_t i = 0; i < texts.size(); ++i) ends[i] = put_words(texts[i], ends[i]);
+  }
   [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
     return compare_bytes(a, b);
   }
 };
 
-// Sorts by first-level weights and lets strcoll() settle their ties. Whole strxfrm() keys would
+// Sorts by first-level weights and compares whole texts where they tie. Whole strxfrm() keys would
 // need no comparator, but glibc's do not always agree with its strcoll(), even on ASCII.
 class CollatedType final : public KeyType {
  public:
-  explicit CollatedType(LocalePointer locale) : locale_(std::move(locale)), weights_(*locale_) {}
+  explicit CollatedType(LocalePointer locale)
+      : locale_(std::move(locale)), table_(*locale_), weights_(table_), levels_(table_) {}
 
   Word* encode(std::string_view text, Word* out) const override {
     FirstLevel::Buffer buffer;
@@ -33,10 +38,17 @@ class CollatedType final : public KeyType {
     return out;
   }
 
-  // strcoll() stops at a NUL, so the stretches between NULs are compared in turn. A tie is final.
+  // A tie is final.
   [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
     if (a == b) return 0;
     if (a.empty() || b.empty()) return a.empty() ? -1 : 1;
+    const std::optional<int> sign = levels_.compare(a, b);
+    return sign ? *sign : ask_strcoll(a, b);
+  }
+
+ private:
+  // strcoll() stops at a NUL, so the stretches between NULs are compared in turn.
+  [[nodiscard]] int ask_strcoll(std::string_view a, std::string_view b) const {
     Scratch scratch_a;
     Scratch scratch_b;
     const char* x = scratch_a.terminated(a);
@@ -51,9 +63,10 @@ class CollatedType final : public KeyType {
     }
   }
 
- private:
   LocalePointer locale_;
+  CollationTable table_;
   FirstLevel weights_;
+  LevelComparator levels_;
 };
 
 class MonthType final : public SpelledType {

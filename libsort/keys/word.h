@@ -28,11 +28,16 @@ constexpr unsigned kWordBits = 44;
 constexpr Word kWordMask = (Word{1} << kWordBits) - 1;
 constexpr Word kInexact = 1;
 constexpr Word kComplement = kWordMask ^ kInexact;
+// Above its 44 bits, the last word of a column has the column's number, and perhaps this.
+constexpr Word kEndsGroup = Word{1} << 63;
 
 // A column's words stop here, and its comparator settles the rare keys that are alike for longer.
 // So a key's size has a bound, however long its record.
 constexpr std::size_t kMaxColumnWords = 80;
 constexpr std::size_t kMaxColumnBytes = kMaxColumnWords * kWordBytes;
+
+// Keys are encoded in groups of up to this many records.
+constexpr std::size_t kMaxGroupRecords = 32;
 
 // `bytes` has the first of them in bit 39, and `remaining` counts them and all that follow.
 constexpr Word make_word(std::uint64_t bytes, std::size_t remaining) {
@@ -47,10 +52,15 @@ constexpr std::size_t word_count(std::size_t bytes) {
 
 // Needs index < word_count(bytes.size()). Reads into the slack.
 inline Word word_at(std::string_view bytes, std::size_t index) {
-  constexpr std::uint64_t kAllBytes = 0xff'ffff'ffff;
-  const std::size_t remaining = bytes.size() - index * kWordBytes;
-  const std::uint64_t padding = kAllBytes >> (8 * std::min(remaining, kWordBytes));
-  return make_word(load_big_endian(bytes.data() + index * kWordBytes) >> 24 & ~padding, remaining);
+  static constexpr std::array<Word, kWordBytes + 2> kMasks = {0,
+                                                              0xff0'0000'0000,
+                                                              0xfff'f000'0000,
+                                                              0xfff'fff0'0000,
+                                                              0xfff'ffff'f000,
+                                                              0xfff'ffff'fff0,
+                                                              0xfff'ffff'fff0};
+  const std::size_t count = std::min(bytes.size() - index * kWordBytes, kWordBytes + 1);
+  return (load_big_endian(bytes.data() + index * kWordBytes) >> 20 & kMasks[count]) + 2 * count;
 }
 
 // Writes one column and returns its end.

@@ -43,6 +43,16 @@ class CountingCombiner final : public Combiner {
   [[nodiscard]] Repeats shortcut() const override { return Repeats::count; }
 };
 
+class KeyCountingCombiner final : public Combiner {
+ public:
+  bool fold(std::string& kept, std::string_view next) const override {
+    char* const count = &kept[kept.size() - kCountBytes];
+    store(count, load<std::uint64_t>(count) + load<std::uint64_t>(next.end() - kCountBytes));
+    return true;
+  }
+  [[nodiscard]] Repeats shortcut() const override { return Repeats::count_keys; }
+};
+
 }  // namespace
 
 std::unique_ptr<Combiner> make_unique_combiner() { return std::make_unique<UniqueCombiner>(); }
@@ -52,5 +62,9 @@ std::unique_ptr<Combiner> make_checking_unique_combiner(const Order& order) {
 }
 
 std::unique_ptr<Combiner> make_counting_combiner() { return std::make_unique<CountingCombiner>(); }
+
+std::unique_ptr<Combiner> make_key_counting_combiner() {
+  return std::make_unique<KeyCountingCombiner>();
+}
 
 }  // namespace spillway

@@ -31,5 +31,7 @@ std::unique_ptr<Combiner> make_checking_unique_combiner(const Order& order);
 // uniq -c: adds up the trailers of identical records.
 constexpr std::size_t kCountBytes = sizeof(std::uint64_t);
 std::unique_ptr<Combiner> make_counting_combiner();
+// Adds up those of all records with one key, and keeps the first record.
+std::unique_ptr<Combiner> make_key_counting_combiner();
 
 }  // namespace spillway

@@ -8,8 +8,9 @@ namespace {
 class WholeFileSource final : public FileSource {
  public:
   WholeFileSource(const Schema& schema, std::shared_ptr<RecordReader> reader, Meter& meter,
-                  std::size_t window_bytes)
-      : FileSource(schema, reader->framing(), window_bytes), reader_(std::move(reader)) {
+                  std::size_t window_bytes, std::unique_ptr<RecordMapper> mapper)
+      : FileSource(schema, reader->framing(), window_bytes, std::move(mapper)),
+        reader_(std::move(reader)) {
     restart(&meter);
   }
 
@@ -25,7 +26,8 @@ class WholeFileSource final : public FileSource {
 
 std::unique_ptr<Source> FileInput::open(Workspace& /*workspace*/,
                                         const SourceOptions& options) const {
-  return std::make_unique<WholeFileSource>(schema_, open_(), meter_, options.window_bytes);
+  return std::make_unique<WholeFileSource>(schema_, open_(), meter_, options.window_bytes,
+                                           make_mapper_ ? make_mapper_() : nullptr);
 }
 
 }  // namespace spillway

@@ -3,6 +3,7 @@
 
 #include "libsort/base/meter.h"
 #include "libsort/merge/sorted_input.h"
+#include "libsort/records/record_mapper.h"
 #include "libsort/records/record_reader.h"
 
 namespace spillway {
@@ -12,10 +13,11 @@ class FileInput final : public SortedInput {
   // Is not called until the merge needs the file, so that thousands can wait their turn.
   using Opener = std::function<std::shared_ptr<RecordReader>()>;
 
-  FileInput(const Schema& schema, Opener open, std::uint64_t size_bytes, std::size_t reader_bytes,
-            Meter& meter)
+  FileInput(const Schema& schema, Opener open, const MapperFactory& make_mapper,
+            std::uint64_t size_bytes, std::size_t reader_bytes, Meter& meter)
       : schema_(schema),
         open_(std::move(open)),
+        make_mapper_(make_mapper),
         size_bytes_(size_bytes),
         reader_bytes_(reader_bytes),
         meter_(meter) {}
@@ -32,6 +34,7 @@ class FileInput final : public SortedInput {
  private:
   const Schema& schema_;
   Opener open_;
+  const MapperFactory& make_mapper_;
   std::uint64_t size_bytes_;
   std::size_t reader_bytes_;
   Meter& meter_;

@@ -3,18 +3,24 @@
 
 #include "libsort/base/meter.h"
 #include "libsort/merge/sorted_input.h"
+#include "libsort/records/record_mapper.h"
 #include "libsort/records/record_reader.h"
 
 namespace spillway {
 
-// Under a schema with a trailer, each record gets a count of 1.
+// Without a mapper, each record of a schema with a trailer gets a count of 1.
 class FileSource : public Source {
  public:
   Batch next() final;
 
  protected:
-  FileSource(const Schema& schema, const RecordFraming& framing, std::size_t window_bytes)
-      : schema_(schema), framing_(framing), scanner_(framing), window_(schema, window_bytes) {}
+  FileSource(const Schema& schema, const RecordFraming& framing, std::size_t window_bytes,
+             std::unique_ptr<RecordMapper> mapper = nullptr)
+      : schema_(schema),
+        framing_(framing),
+        mapper_(std::move(mapper)),
+        scanner_(framing),
+        window_(schema, window_bytes) {}
 
   // False at the end.
   virtual bool read(Chunk& chunk) = 0;
@@ -25,9 +31,12 @@ class FileSource : public Source {
 
  private:
   bool find_records();
+  void append_mapped(std::string_view record, BatchBuffer& buffer);
 
   const Schema& schema_;
   const RecordFraming framing_;
+  const std::unique_ptr<RecordMapper> mapper_;
+  RecordList mapped_;
   Meter* meter_ = nullptr;
   Chunk chunk_;
   RecordScanner scanner_;

@@ -8,56 +8,36 @@
 //
 // A loser whose key equals its winner's takes its source's number as its code. That ranks it before
 // any real difference and in input order, which is all that stability takes.
+//
+// A successor whose code is less than all on the path wins without changing the tree. So once a
+// source has won a few times in a row, its stretch is taken at one comparison a record.
 #pragma once
 
 #include <span>
 #include <vector>
 
+#include "libsort/keys/group_quota.h"
 #include "libsort/merge/sorted_input.h"
+#include "libsort/records/sorted_record.h"
 
 namespace spillway {
 
 class Merger {
  public:
-  explicit Merger(const Schema& schema) : schema_(schema) {}
+  explicit Merger(const Schema& schema, const GroupLimit& group_limit = {})
+      : schema_(schema), group_limit_(group_limit), quota_(group_limit) {}
 
-  // Borrows the sources, in input order.
-  void open(std::span<const std::unique_ptr<Source>> sources);
+  // Borrows the sources, in input order. The first `long_sources` get half of the tree to
+  // themselves, so that the records of a few runs do not climb past hundreds of batches.
+  void open(std::span<const std::unique_ptr<Source>> sources, std::size_t long_sources = 0);
 
-  [[nodiscard]] bool at_end() const { return winner_.code >= kCodeLimit; }
-  // Valid until pop().
-  [[nodiscard]] std::string_view top() const {
-    const Cursor& cursor = cursors_[winner_.cursor];
-    return cursor.batch.record(cursor.entry);
-  }
-  // True if the key of top() equals that of the record popped last.
-  [[nodiscard]] bool top_repeats() const { return winner_.code < kLeastCode; }
+  // Lets a source that has no other left to compete with spare itself the work on keys. Its records
+  // may then have kUnknownCode.
+  void allow_unknown_codes() { needs_codes_ = group_limit_.is_set(); }
 
-  void pop() {
-    std::uint32_t rising = winner_.cursor;
-    Cursor& cursor = cursors_[rising];
-    Code code = kCodeLimit + rising;
-    if (++cursor.entry != cursor.end || refill(cursor)) [[likely]] {
-      code = cursor.next_code;
-      look_ahead(cursor);
-      if (code == kSameKey) {
-        winner_.code = kSameKey;
-        return;
-      }
-    }
-
-    Code* const codes = loser_codes_.data();
-    std::uint32_t* const losers = losers_.data();
-    for (std::size_t at = (leaves_ + rising) / 2; at > 0; at /= 2) {
-      const Code waiting = codes[at];
-      if (waiting == code) [[unlikely]] {
-        rising = break_tie(rising, at);
-        continue;
-      }
-      play(code, rising, codes[at], losers[at]);
-    }
-    winner_ = {code, rising};
-  }
+  // The next records, at most `most` and at least one, or none at the end. They are valid until the
+  // next call, and the caller may change the list.
+  std::span<SortedRecord> take(std::uint64_t most);
 
  private:
   struct Player {
@@ -67,63 +47,33 @@ class Merger {
   struct alignas(64) Cursor {
     const Entry* entry = nullptr;
     const Entry* end = nullptr;
-    Code next_code = 0;  // That of entry[1], so that a pop need not wait for two loads in a row.
-    Batch batch;
+    Code next_code = 0;  // That of entry[1], so that a replay need not wait for two loads in a row.
+    const char* records = nullptr;
+    const Word* words = nullptr;
     Source* source = nullptr;
+    std::uint32_t leaf = 0;
   };
+  template <typename Keys>
+  class Tree;
 
-  // Leaves the smaller code rising. Who wins is a coin toss, so this must not branch, and compilers
-  // cannot be trusted with that.
-  static void play(Code& rising_code, std::uint32_t& rising, Code& node_code, std::uint32_t& node) {
-    Code code = node_code;
-    std::uint32_t cursor = node;
-#ifdef __x86_64__
-    const Code old_code = rising_code;
-    const std::uint32_t old_cursor = rising;
-    asm("cmp %[old_code], %[code]\n"
-        "cmovb %[code], %[rising_code]\n cmovb %[cursor], %[rising]\n"
-        "cmovb %[old_code], %[code]\n cmovb %[old_cursor], %[cursor]"
-        : [rising_code] "+&r"(rising_code), [rising] "+&r"(rising), [code] "+&r"(code),
-          [cursor] "+&r"(cursor)
-        : [old_code] "r"(old_code), [old_cursor] "r"(old_cursor)
-        : "cc");
-#else
-    const Code swap = -static_cast<Code>(code < rising_code);
-    const Code code_change = (code ^ rising_code) & swap;
-    const std::uint32_t cursor_change = (cursor ^ rising) & static_cast<std::uint32_t>(swap);
-    code ^= code_change;
-    cursor ^= cursor_change;
-    rising_code ^= code_change;
-    rising ^= cursor_change;
-#endif
-    node_code = code;
-    node = cursor;
-  }
-
-  // Hundreds of batches are read at once, more than the processor's own prefetcher follows.
-  static void look_ahead(Cursor& cursor) {
-    cursor.next_code = cursor.entry[cursor.entry + 1 != cursor.end ? 1 : 0].code;
-    const char* const next = cursor.batch.records + cursor.entry->record_end;
-    __builtin_prefetch(next + 64);
-    __builtin_prefetch(next + 128);
-    __builtin_prefetch(cursor.batch.words + cursor.entry->words_end + 8);
-    __builtin_prefetch(cursor.entry + 6);
-  }
-
-  static bool refill(Cursor& cursor);
-  // Plays `rising` against the loser at node `at`, which has the same code. Returns the winner,
-  // whose code stays as it is.
-  std::uint32_t break_tie(std::uint32_t rising, std::size_t at);
-  Player play_subtree(std::size_t at);
+  std::span<SortedRecord> take_from_batches(std::uint64_t most);
+  static bool refill(Cursor& cursor, bool needs_keys);
+  Player play_subtree(std::size_t at, std::size_t leaves, std::size_t first, std::size_t last);
+  Player play_first_match(std::size_t at, Player a, Player b);
 
   const Schema& schema_;
+  const GroupLimit group_limit_;
+  GroupQuota quota_;
   std::vector<Cursor> cursors_;
-  // The tree is a heap from index 1, whose leaves would follow it. It is two arrays because
-  // compilers move a pair through a vector register, which is slower.
+  // The tree is a heap from index 1. All paths in each half are as long, so that their ends can be
+  // foreseen. It is two arrays because compilers move a pair through a vector register, which is
+  // slower.
   std::vector<std::uint32_t> losers_;
   std::vector<Code> loser_codes_;
-  std::size_t leaves_ = 0;  // A power of two, so that every path is as long, and its end foreseen.
+  bool needs_codes_ = true;
   Player winner_;
+  bool is_winner_used_up_ = false;  // Its batch has been taken, and it has not been replayed.
+  std::array<SortedRecord, 128> taken_;
 };
 
 }  // namespace spillway

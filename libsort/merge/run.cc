@@ -21,7 +21,7 @@ Run::Run(const Schema& schema, SpillStore& store, std::vector<Segment> segments)
 // it also waits for all reads in flight, and the steps are longer.
 void Run::free_before(const Place& place) const noexcept {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || place.segment < freed_to_.segment) return;
+  if (is_kept_ || !lock || place.segment < freed_to_.segment) return;
   std::uint64_t bytes = place.offset - place.segment->offset;
   for (const Segment* at = freed_to_.segment; at != place.segment; ++at) {
     bytes += at->end_offset - at->offset;
@@ -40,6 +40,23 @@ void Run::free_to(const Place& place) const noexcept {
     offset = end;
     if (segment == place.segment) return;
   }
+}
+
+RunPart Run::part_from(const KeyPrefix& key, Workspace& workspace) const {
+  RunPart part;
+  for (IndexCursor index(store_, segments_); index.next(workspace);) {
+    const bool starts_earlier = index.first_key().words < key.words;
+    if (starts_earlier && index.address().extent.records == 1) {
+      part = {};
+    } else if (starts_earlier || !part.rest) {
+      part = {.before = index.address().before,
+              .starts_earlier = starts_earlier,
+              .rest = std::make_unique<IndexCursor>(index.fork()),
+              .rest_blocks = blocks() - index.address().position};
+    }
+    if (!starts_earlier) break;
+  }
+  return part;
 }
 
 void Run::release() {

@@ -7,7 +7,7 @@
 
 namespace spillway {
 
-// A sorted run on disk. Merging it consumes it: the blocks that the merge has passed are freed.
+// A sorted run on disk. Unless it is kept, the blocks that a merge has passed are freed.
 class Run final : public SortedInput {
  public:
   struct Place {
@@ -26,6 +26,10 @@ class Run final : public SortedInput {
 
   // Nobody will read anything before `place` again. Thread-safe.
   void free_before(const Place& place) const noexcept;
+  // The blocks from the first that may hold a record with the prefix `key`, or a later one.
+  [[nodiscard]] RunPart part_from(const KeyPrefix& key, Workspace& workspace) const;
+
+  void keep() override { is_kept_ = true; }
   // Frees what is left of it.
   void release() override;
 
@@ -44,6 +48,7 @@ class Run final : public SortedInput {
   std::vector<Segment> segments_;
   RunShape shape_;
   std::uint64_t stored_bytes_ = 0;
+  bool is_kept_ = false;
 
   mutable std::mutex mutex_;
   mutable Place freed_to_;

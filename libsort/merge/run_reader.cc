@@ -58,7 +58,7 @@ bool RunReader::precedes(const RunBlock::Restart& restart, const Cut& cut) {
   const char* in = unread_.data() + restart.offset;
   CodedRecord coded;
   if (!coded.decode(in, unread_.end(), 0) || coded.size() < schema_.trailer_bytes) {
-    throw block_->damage("a record is malformed");
+    fail_on_record();
   }
   const std::string_view record = schema_.without_trailer(coded.rest);
   words_.resize(schema_.order.max_encoded_words());
@@ -73,11 +73,13 @@ std::size_t RunReader::count_before(const Cut& cut, const Batch& batch) const {
                                 [&](std::size_t) { return position; });
 }
 
-Batch RunReader::next() {
+Batch RunReader::next_batch(bool needs_keys) {
   if (found_by_seek_.size > 0) return std::exchange(found_by_seek_, {});
   if (unread_records_ == 0 && !open_next_block()) return {};
-  const Batch batch = decode();
-  if (!is_last_block_ || !slice_->upper) return batch;
+  decode();
+  if (!is_last_block_ || !slice_->upper)
+    return needs_keys ? window_.seal() : window_.seal_without_keys();
+  const Batch batch = window_.seal();
   const std::size_t size = count_before(*slice_->upper, batch);
   if (size < batch.size) unread_records_ = 0;
   if (size == 0) own_blocks_.clear();
@@ -128,7 +130,7 @@ void RunReader::open_block(RunBlock& block) {
   }
 }
 
-Batch RunReader::decode() {
+void RunReader::decode() {
   BatchBuffer& buffer = window_.begin();
   if (is_one_record_) {
     if (block_->is_long()) {
@@ -137,30 +139,33 @@ Batch RunReader::decode() {
       unread_.copy(buffer.append(unread_.size()), unread_.size());
     }
     unread_records_ = 0;
-    return window_.seal();
+    return;
   }
 
+  run_hot_loop([&] { decode_records(buffer); });
+}
+
+void RunReader::decode_records(BatchBuffer& buffer) {
   const char* in = unread_.begin();
   const char* const end = unread_.end();
+  const std::size_t trailer_bytes = schema_.trailer_bytes;
   std::size_t records = unread_records_;
   std::size_t size = previous_size_;
-  char* out = nullptr;
   for (; records > 0 && !window_.is_full(buffer); --records) {
     CodedRecord coded;
-    if (!coded.decode(in, end, size) || coded.size() < schema_.trailer_bytes) [[unlikely]] {
-      throw block_->damage("a record is malformed");
+    if (!coded.decode(in, end, size) || coded.size() < trailer_bytes) [[unlikely]] {
+      fail_on_record();
     }
-    const bool is_first = out == nullptr;
-    out = buffer.append(coded.size());
-    copy_with_slack(out, is_first ? previous_.data() : out - size, coded.shared_bytes);
-    copy_with_slack(out + coded.shared_bytes, coded.rest.data(), coded.rest.size());
     size = coded.size();
+    coded.expand(previous_, buffer.append(size, coded.shared_bytes));
   }
-  previous_size_ = std::min(size, kMaxSharedBytes);
-  if (out != nullptr) copy_with_slack(previous_.data(), out, previous_size_);
+  previous_size_ = size;
   unread_ = {in, end};
   unread_records_ = records;
-  return window_.seal();
+}
+
+[[gnu::noinline]] void RunReader::fail_on_record() const {
+  throw block_->damage("a record is malformed");
 }
 
 }  // namespace spillway

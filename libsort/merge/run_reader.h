@@ -13,7 +13,8 @@ class RunReader final : public Source {
   RunReader(const Run& run, Workspace& workspace, const SourceOptions& options);
 
   Extent seek(const Slice& slice) override;
-  Batch next() override;
+  Batch next() override { return next_batch(true); }
+  Batch next_without_keys() override { return next_batch(false); }
 
  private:
   Extent skip_to(const Cut& lower);
@@ -21,7 +22,10 @@ class RunReader final : public Source {
   bool open_next_block();
   void read_rest_ahead();
   void open_block(RunBlock& block);
-  Batch decode();
+  Batch next_batch(bool needs_keys);
+  void decode();
+  void decode_records(BatchBuffer& buffer);
+  [[noreturn]] void fail_on_record() const;
   [[nodiscard]] std::size_t count_before(const Cut& cut, const Batch& batch) const;
 
   const Run& run_;
@@ -42,7 +46,7 @@ class RunReader final : public Source {
   std::string_view unread_;
   std::size_t unread_records_ = 0;
   Pages long_record_;
-  std::array<char, kMaxSharedBytes + kSlackBytes> previous_{};
+  CodedRecord::Start previous_{};
   std::size_t previous_size_ = 0;
 
   std::vector<Word> words_;

@@ -22,13 +22,19 @@ const MergeSizing& SlicedMerge::split(MergeLimits limits, ChainMeter& meter) {
   return sizing_;
 }
 
+void SlicedMerge::start_at(const KeyPrefix& key, Workspace& workspace) {
+  whole_.lower = Cut{key};
+  for (const SortedInput* input : inputs_) {
+    const Run* const run = input->as_run();
+    whole_.parts.push_back(run != nullptr ? run->part_from(key, workspace) : RunPart());
+  }
+}
+
 MergeCursor::MergeCursor(SlicedMerge& merge, Workspace& workspace, Meter& meter)
     : merge_(merge),
       workspace_(workspace),
       meter_(meter),
-      drops_(merge.rules_.combiner && merge.rules_.combiner->shortcut() == Repeats::drop),
-      folds_(merge.rules_.combiner && !drops_),
-      merger_(merge.rules_.schema) {}
+      merger_(merge.rules_.schema, merge.rules_.group_limit) {}
 
 // The sources go first: one may still be reading a block that the end of the slice would free.
 MergeCursor::~MergeCursor() {
@@ -59,9 +65,11 @@ void MergeCursor::open_slice() {
   }
   limit_ = merge_.rules_.limit;
   given_ = absorbed_ = 0;
+  unread_ = unfolded_ = {};
   seek_sources();
   if (merge_.rules_.may_be_disordered && merge_.schedule_) confirm_slice();
-  merger_.open(sources_);
+  const auto first_batch = std::ranges::find(merge_.inputs_, nullptr, &SortedInput::as_run);
+  merger_.open(sources_, first_batch - merge_.inputs_.begin());
 }
 
 void MergeCursor::seek_sources() {
@@ -76,26 +84,66 @@ void MergeCursor::confirm_slice() {
   if (!merge_.schedule_->confirm(*slice_, is_in_order)) seek_sources();
 }
 
-bool MergeCursor::fold_next(std::string_view& record) {
-  if (merger_.at_end()) return end_slice();
-  kept_ = merger_.top();
-  for (merger_.pop();; merger_.pop(), ++absorbed_) {
-    if (kept_.capacity() < kept_.size() + kSlackBytes) kept_.reserve(kept_.size() + kSlackBytes);
-    if (!merger_.top_repeats() || !merge_.rules_.combiner->fold(kept_, merger_.top())) break;
+std::span<const SortedRecord> MergeCursor::take() {
+  const Combiner* const combiner = merge_.rules_.combiner;
+  std::span<const SortedRecord> records;
+  if (given_ < limit_) {
+    records = combiner == nullptr                     ? merger_.take(limit_ - given_)
+              : combiner->shortcut() == Repeats::drop ? take_without_repeats()
+                                                      : take_folded();
   }
-  record = kept_;
-  ++given_;
-  return true;
+  given_ += records.size();
+  if (records.empty()) end_slice();
+  return records;
 }
 
-bool MergeCursor::end_slice() {
+// Removing a repeat leaves the next record's code as it was.
+std::span<const SortedRecord> MergeCursor::take_without_repeats() {
+  for (;;) {
+    const std::span<SortedRecord> records = merger_.take(limit_ - given_);
+    std::size_t kept = 0;
+    for (const SortedRecord record : records) {
+      records[kept] = record;
+      kept += record.repeats() ? 0 : 1;
+    }
+    absorbed_ += records.size() - kept;
+    if (kept > 0 || records.empty()) return records.first(kept);
+  }
+}
+
+// Records that no repeat follows pass as they are. Only the others are copied.
+std::span<const SortedRecord> MergeCursor::take_folded() {
+  const auto has_more = [&] {
+    return !unfolded_.empty() || !(unfolded_ = merger_.take(UINT64_MAX)).empty();
+  };
+  if (!has_more()) return {};
+  const std::size_t most = std::min<std::uint64_t>(unfolded_.size() - 1, limit_ - given_);
+  std::size_t alone = 0;
+  while (alone < most && !unfolded_[alone + 1].repeats()) ++alone;
+  if (alone > 0) return std::exchange(unfolded_, unfolded_.subspan(alone)).first(alone);
+
+  kept_ = unfolded_.front().bytes();
+  folded_.code = unfolded_.front().code;
+  for (;; ++absorbed_) {
+    unfolded_ = unfolded_.subspan(1);
+    if (kept_.capacity() < kept_.size() + kSlackBytes) kept_.reserve(kept_.size() + kSlackBytes);
+    if (!has_more() || !unfolded_.front().repeats() ||
+        !merge_.rules_.combiner->fold(kept_, unfolded_.front().bytes())) {
+      break;
+    }
+  }
+  folded_.data = kept_.data();
+  folded_.size = kept_.size();
+  return {&folded_, 1};
+}
+
+void MergeCursor::end_slice() {
   limit_ = given_;
   if (slice_ != nullptr && merge_.rules_.combiner) {
     meter_.combiner_input_records += given_ + absorbed_;
     meter_.combiner_output_records += given_;
   }
   give_back_slice();
-  return false;
 }
 
 void MergeCursor::give_back_slice() noexcept {

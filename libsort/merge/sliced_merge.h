@@ -29,6 +29,7 @@ struct MergeRules {
   Rewriter* rewriter = nullptr;      // An Engine applies it to spills only.
   bool keeps_keys_whole = false;     // For a reader of MergeCursor::repeats().
   bool may_be_disordered = false;    // The inputs are users' files, or were merged from them.
+  GroupLimit group_limit;
 };
 
 class SlicedMerge {
@@ -38,8 +39,11 @@ class SlicedMerge {
 
   // Before any cursor. Leaves one slice where more would not pay or would not fit.
   const MergeSizing& split(MergeLimits limits, ChainMeter& meter);
+  // After a split for one thread: leaves out the records whose keys' prefixes are less than `key`.
+  void start_at(const KeyPrefix& key, Workspace& workspace);
 
   [[nodiscard]] const MergeRules& rules() const { return rules_; }
+  [[nodiscard]] const std::vector<const SortedInput*>& inputs() const { return inputs_; }
   [[nodiscard]] const Extent& extent() const { return extent_; }
 
  private:
@@ -72,39 +76,41 @@ class MergeCursor {
   // How much of the inputs lies before that slice.
   [[nodiscard]] const Extent& before() const { return before_; }
 
-  // The next record of the slice, after the combiner. It is valid until the next call, and slack
-  // follows it.
-  bool next(std::string_view& record) {
-    if (given_ == limit_) return end_slice();
-    if (folds_) return fold_next(record);
-    if (given_ > 0) {
-      merger_.pop();
-      for (; drops_ && merger_.top_repeats(); ++absorbed_) merger_.pop();
-    }
-    if (merger_.at_end()) return end_slice();
-    record = merger_.top();
-    ++given_;
-    return true;
+  // The next records of the slice, after the combiner, or none at its end. They are valid until the
+  // next call.
+  std::span<const SortedRecord> take();
+
+  // For a reader that never asks which records repeat a key. It passes faster over the stretches
+  // where runs do not overlap.
+  void ignore_repeats() {
+    if (merge_.rules_.combiner == nullptr) merger_.allow_unknown_codes();
   }
 
+  // As take(), a record at a time. Use only one of the two.
+  bool next(std::string_view& record) {
+    if (unread_.empty() && (unread_ = take()).empty()) return false;
+    record = unread_.front().bytes();
+    repeats_ = unread_.front().repeats();
+    unread_ = unread_.subspan(1);
+    return true;
+  }
   // Whether that record's key equals the one before it. Needs rules without a combiner.
-  [[nodiscard]] bool repeats() const { return merger_.top_repeats(); }
+  [[nodiscard]] bool repeats() const { return repeats_; }
 
-  // How many records next() has given in this slice.
-  [[nodiscard]] std::uint64_t given() const { return given_; }
+  // How many records it has given of this slice.
+  [[nodiscard]] std::uint64_t given() const { return given_ - unread_.size(); }
 
  private:
   void seek_sources();
   void confirm_slice();
-  bool fold_next(std::string_view& record);
-  bool end_slice();
+  std::span<const SortedRecord> take_without_repeats();
+  std::span<const SortedRecord> take_folded();
+  void end_slice();
   void give_back_slice() noexcept;
 
   SlicedMerge& merge_;
   Workspace& workspace_;
   Meter& meter_;
-  const bool drops_;
-  const bool folds_;
   Slice* slice_ = nullptr;
   std::vector<std::unique_ptr<Source>> sources_;
   Merger merger_;
@@ -112,7 +118,12 @@ class MergeCursor {
   std::uint64_t limit_ = 0;
   std::uint64_t given_ = 0;
   std::uint64_t absorbed_ = 0;
+  std::span<const SortedRecord> unread_;
+  bool repeats_ = false;
+
+  std::span<const SortedRecord> unfolded_;
   std::string kept_;
+  SortedRecord folded_{};  // A view of kept_.
 };
 
 }  // namespace spillway

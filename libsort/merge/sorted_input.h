@@ -22,6 +22,9 @@ class Source {
 
   // The next records of the slice, valid until the next call; none at its end.
   virtual Batch next() = 0;
+  // The same where nothing will compare them. They may lack their words, and have kUnknownCode. So
+  // may all that follow in this slice.
+  virtual Batch next_without_keys() { return next(); }
 
   // After seek(): whether all that it would give precedes the slice's upper cut. Only a file that
   // is out of order fails this.
@@ -64,6 +67,8 @@ class SortedInput {
   virtual std::unique_ptr<Source> open(Workspace& workspace,
                                        const SourceOptions& options) const = 0;
 
+  // From now on a merge frees none of it, so that others may read it too.
+  virtual void keep() {}
   // Called once it has been merged.
   virtual void release() {}
 };

@@ -5,6 +5,8 @@
 #include "libsort/base/text.h"
 #include "libsort/records/schema.h"
 
+#include <bit>
+
 namespace spillway {
 namespace {
 
@@ -14,18 +16,15 @@ std::string at_line(const std::string& name, std::uint64_t line) {
   return name + ", line " + std::to_string(line);
 }
 
-// Files saved by different programs may differ in these and still have the same header.
-std::string without_marks(std::string_view header) {
-  consume(header, kByteOrderMark);
-  std::string plain(header);
-  std::erase_if(plain, [](char byte) { return byte == '\r' || byte == '"'; });
-  return plain;
-}
-
 }  // namespace
 
 std::string input_name(std::string_view path) {
   return path == "-" ? "standard input" : in_quotes(path);
+}
+
+Error unmatched_start_error(const std::string& name) {
+  return {ErrorCode::invalid_argument, "--record-start matches none of the first lines of " + name +
+                                           "; it takes the syntax of RE2, as in '^\\d{4}-'"};
 }
 
 Error Chunk::blame(const Error& error, std::size_t offset, const RecordFraming& framing) const {
@@ -46,17 +45,20 @@ void Chunk::load(IoQueue& queue, const RecordFraming& framing) {
 }
 
 RecordReader::RecordReader(std::vector<std::string_view> paths, Opener open,
-                           const PieceLayout& layout, const InputFormat& format, Header& header)
+                           const PieceLayout& layout, const InputFormat& format, Header& header,
+                           std::size_t first_file)
     : paths_(std::move(paths)),
       open_(std::move(open)),
       layout_(layout),
       format_(format),
       header_(header),
+      first_file_(first_file),
       scanner_(format.framing) {}
 
 std::string_view RecordReader::preview(std::size_t bytes) {
   Pages buffer;
   while (source_ || open_next()) {
+    if (at_comments_) take_comments(buffer);
     while (size_ < bytes && pull(buffer)) {
     }
     if (size_ > 0) break;
@@ -72,20 +74,24 @@ void RecordReader::read_header() {
 }
 
 void RecordReader::skip_to(const InputPosition& position) {
-  if (position.file == 0 && position.offset == 0) return;
+  if (position.file < first_file_ || (position.file == first_file_ && position.offset == 0)) return;
+  const std::size_t file = std::min<std::uint64_t>(position.file - first_file_, paths_.size());
+  if (format_.has_comments()) {
+    for (Pages buffer; opened_ <= file && open_next(); take_comments(buffer)) size_ = 0;
+  }
   source_.reset();
   size_ = 0;
-  opened_ = std::min<std::uint64_t>(position.file, paths_.size());
+  opened_ = file;
   if (position.offset == 0 || !open_next()) return;
   source_->skip(position.offset);
-  read_bytes_ = position.offset;
-  at_header_ = false;
+  offset_ = read_bytes_ = position.offset;
+  at_comments_ = at_header_ = false;
+  is_in_appendix_.reset();
   line_ = position.line;
 }
 
 bool RecordReader::next(Chunk& chunk, std::size_t wanted_bytes) {
-  // Small files share a chunk, unless each one's lines or header must be told apart.
-  const bool packs = !format_.is_table && format_.header_records == 0;
+  const bool packs = format_.packs_files();
   while (source_ || open_next()) {
     if (at_header_) take_header(chunk.buffer);
     const std::size_t size = next_piece(chunk.buffer, wanted_bytes);
@@ -97,7 +103,8 @@ bool RecordReader::next(Chunk& chunk, std::size_t wanted_bytes) {
       complete_last_record();
       source_.reset();
     }
-    const std::size_t whole = scan(pending());
+    const bool ends_lines = ended && format_.framing.record_start != nullptr;
+    const std::size_t whole = ends_lines ? size_ : scan(pending());
     if (whole > 0 && (!ended || !packs || whole >= wanted_bytes / 2)) {
       chunk.buffer.swap(pending_);
       deliver(chunk, {chunk.buffer.data(), size_}, whole);
@@ -114,7 +121,7 @@ bool RecordReader::next_unloaded(Chunk& chunk, std::size_t wanted_bytes) {
   const RecordFraming& framing = format_.framing;
   // A table's quotes and line numbers depend on all that came before.
   if (!source_ || at_header_ || format_.is_table || framing.csv_separator ||
-      size_ > layout_.headroom_bytes)
+      framing.record_start != nullptr || size_ > layout_.headroom_bytes)
     return false;
   wanted_bytes = std::min(wanted_bytes, layout_.piece_bytes);
   chunk.unread = source_->hand_over(wanted_bytes, [&](std::string_view last) {
@@ -152,16 +159,47 @@ void RecordReader::deliver(Chunk& chunk, std::string_view bytes, std::size_t who
   }
   size_ = 0;
   append(bytes.substr(whole));
+  chunk.position =
+      std::rotr(std::uint64_t{opened_ - 1}, static_cast<int>(std::bit_width(paths_.size()))) |
+      offset_;
+  if (!format_.appendix_mark.empty()) find_appendix(chunk);
+  offset_ += whole;
+  const std::size_t next_file = first_file_ + opened_;
   chunk.end =
-      source_ ? InputPosition{opened_ - 1, read_bytes_ - size_, line_} : InputPosition{opened_};
+      source_ ? InputPosition{next_file - 1, read_bytes_ - size_, line_} : InputPosition{next_file};
   scanner_ = RecordScanner(format_.framing);
+}
+
+// The appendices of several files become one, so all marks but the first are blanked.
+void RecordReader::find_appendix(Chunk& chunk) {
+  const std::string_view records = chunk.records;
+  const std::string& mark = format_.appendix_mark;
+  const char terminator = format_.framing.terminator;
+  if (!is_in_appendix_) {  // Only records have tabs.
+    const std::string_view line = trim(records.substr(0, records.find(terminator)));
+    is_in_appendix_ = !line.empty() && !line.starts_with('#') && line.find('\t') == line.npos;
+    header_.has_appendix |= *is_in_appendix_;
+  }
+  chunk.appendix_offset = *is_in_appendix_ ? 0 : SIZE_MAX;
+  for (std::size_t at = 0; !*is_in_appendix_ && (at = records.find(mark, at)) != records.npos;
+       ++at) {
+    if (at > 0 && records[at - 1] != terminator) continue;
+    is_in_appendix_ = true;
+    chunk.appendix_offset = at;
+    if (!std::exchange(header_.has_appendix, true)) return;
+    std::fill_n(chunk.buffer.data() + (records.data() - chunk.buffer.data()) + at, mark.size(),
+                ' ');
+    ++chunk.appendix_offset;
+  }
 }
 
 bool RecordReader::open_next() {
   if (opened_ == paths_.size()) return false;
   name_ = spillway::input_name(paths_[opened_]);
   source_ = open_(opened_++);
-  read_bytes_ = 0;
+  offset_ = read_bytes_ = 0;
+  is_in_appendix_ = false;
+  at_comments_ = format_.has_comments();
   at_header_ = true;
   torn_rows_.reset();
   line_ = 1;
@@ -190,11 +228,68 @@ void RecordReader::append(std::string_view bytes) {
 
 void RecordReader::drop_front(std::size_t size) {
   line_ += count_byte(pending().substr(0, size), format_.framing.terminator);
+  offset_ += size;
   size_ -= size;
   std::memmove(pending_.data(), pending_.data() + size, size_);
 }
 
+bool RecordReader::is_comment(std::string_view line) const {
+  consume(line, kByteOrderMark);
+  if (!format_.appendix_mark.empty() && trim(line) == format_.appendix_mark) return false;
+  return std::ranges::any_of(format_.comment_prefixes,
+                             [&](const std::string& prefix) { return line.starts_with(prefix); });
+}
+
+bool RecordReader::starts_record(std::string_view line) const {
+  consume(line, kByteOrderMark);
+  return format_.framing.record_start->matches(line.substr(0, line.find('\r')));
+}
+
+// Blank lines among them count as comments too.
+void RecordReader::take_comments(Pages& buffer) {
+  at_comments_ = false;
+  bool has_more = pull(buffer);
+  char terminator = format_.framing.terminator;
+  if (terminator == '\n' && find_line_end(pending()) == '\r') terminator = '\r';
+  std::string comments;
+  std::size_t found_bytes = 0;  // Of those that are still pending.
+  std::size_t stray_bytes = 0;
+  const auto keep_found = [&] {
+    comments += pending().substr(0, found_bytes);
+    if (found_bytes > 0) drop_front(std::exchange(found_bytes, 0));
+    if (comments.size() <= kMaxCommentBytes) return;
+    throw Error(ErrorCode::limit, "the leading comments of " + name_ + " are over the limit of " +
+                                      in_mebibytes(kMaxCommentBytes) + "; check --comment");
+  };
+  for (std::size_t next = 0; next < size_ || has_more;) {
+    const std::size_t end = pending().find(terminator, next);
+    if (end == std::string_view::npos && has_more) {
+      next -= found_bytes;
+      keep_found();
+      has_more = pull(buffer);
+      continue;
+    }
+    const std::string_view line = pending().substr(next, end - next);
+    next = std::min(next + line.size() + 1, size_);
+    if (is_comment(line)) {
+      found_bytes = next;
+    } else if (format_.keeps_stray_lines && !starts_record(line)) {
+      found_bytes = next;
+      stray_bytes += trim(line).size();
+      if (stray_bytes > kPreviewBytes) break;
+    } else if (!trim(line).empty() || next - found_bytes > kPreviewBytes) {
+      break;
+    }
+  }
+  keep_found();
+  if (stray_bytes > (size_ == 0 ? 0 : kPreviewBytes)) throw unmatched_start_error(name_);
+  if (comments.empty() && size_ == 0) return;
+  if (!comments.empty() && !comments.ends_with(terminator)) comments += terminator;
+  header_.add_comments(std::move(comments), terminator, format_.later_comments, name_);
+}
+
 void RecordReader::take_header(Pages& buffer) {
+  if (at_comments_) take_comments(buffer);
   at_header_ = false;
   if (!format_.is_table && format_.header_records == 0) return;
   while (size_ < kByteOrderMark.size() && pull(buffer)) {
@@ -207,7 +302,9 @@ void RecordReader::take_header(Pages& buffer) {
     drop_front(text.size());
   }
 
-  RecordScanner scanner(format_.framing);
+  RecordFraming by_lines = format_.framing;
+  by_lines.record_start = nullptr;
+  RecordScanner scanner(by_lines);
   std::array<std::uint32_t, 256> ends;
   std::size_t size = 0;
   bool ended = false;
@@ -231,32 +328,19 @@ void RecordReader::take_header(Pages& buffer) {
   text += pending().substr(0, size);
   drop_front(size);
   scanner_ = RecordScanner(format_.framing);
-  check_header(std::move(text));
+  header_.add_rows(text, name_);
 }
 
 void RecordReader::check_form() const {
   const char terminator = format_.framing.terminator;
   if (format_.framing.record_bytes != 0 || terminator == '\0') return;
   refuse_wide_text(pending(), name_, format_.is_table);
-  if (!format_.is_table || !header_.origin) return;
+  if (!format_.is_table || !header_.origin()) return;
   const char line_end = find_line_end(pending());
   if (line_end == '\0' || line_end == terminator) return;
   throw Error(ErrorCode::bad_input, "the lines of " + name_ + " end in " +
                                         (line_end == '\r' ? "CR" : "LF") + ", unlike those of " +
-                                        *header_.origin + "; save both in the same way");
-}
-
-void RecordReader::check_header(std::string text) {
-  if (!header_.origin) {
-    header_.text = std::move(text);
-    header_.origin = name_;
-  } else if (without_marks(text) != without_marks(header_.text)) {
-    throw Error(ErrorCode::bad_input,
-                "the header of " + name_ + ", " + in_quotes(trim(text)) +
-                    ", differs from that of " + *header_.origin + ", " +
-                    in_quotes(trim(header_.text)) +
-                    "; give the files the same header and titles, or sort them apart");
-  }
+                                        *header_.origin() + "; save both in the same way");
 }
 
 std::size_t RecordReader::scan(std::string_view bytes) {
@@ -289,6 +373,8 @@ void RecordReader::complete_last_record() {
   }
   const std::size_t partial = size_ - scan(pending());
   if (partial == 0) return;
+  if (format_.framing.record_start != nullptr && pending().ends_with(format_.framing.terminator))
+    return;
   if (const auto quote = scanner_.open_quote()) throw unclosed_quote(pending(), *quote);
   if (format_.framing.record_bytes != 0) {
     throw Error(ErrorCode::bad_input, name_ + " ends with " + std::to_string(partial) +

@@ -16,7 +16,9 @@
 #include <spillway/error.h>
 
 #include "libsort/io/piece_source.h"
+#include "libsort/records/header.h"
 #include "libsort/records/input_position.h"
+#include "libsort/records/record_mapper.h"
 #include "libsort/records/record_scanner.h"
 #include "libsort/records/text_form.h"
 #include "libsort/records/torn_rows.h"
@@ -25,6 +27,7 @@ namespace spillway {
 
 constexpr std::size_t kPreviewBytes = 256 * kKiB;
 constexpr std::size_t kMaxHeaderBytes = 16 * kMiB;
+constexpr std::size_t kMaxCommentBytes = 1 * kGiB;
 
 struct InputFormat {
   RecordFraming framing;
@@ -33,19 +36,27 @@ struct InputFormat {
   bool is_table = false;
   bool ends_in_crlf = false;  // Then so does a last record that lacks its terminator.
   std::size_t row_cells = 0;  // In most of the first rows.
-};
+  // The leading lines of a file that start with one of these precede even its header.
+  std::vector<std::string> comment_prefixes;
+  bool keeps_stray_lines = false;  // So do those before the first start of a record.
+  LaterComments later_comments = LaterComments::merge;
+  std::string appendix_mark;  // If set, a line that starts the part of a file that has no records.
+  bool tells_positions = false;  // Chunk::position is needed.
 
-// The header that all inputs share.
-struct Header {
-  std::string text;
-  std::optional<std::string> origin;       // The first input that was not empty.
-  std::atomic<bool> has_end_mark = false;  // A table has ended with kEndOfFileMark.
+  [[nodiscard]] bool has_comments() const { return !comment_prefixes.empty() || keeps_stray_lines; }
+  // Small files share a chunk, unless each one's lines or header must be told apart.
+  [[nodiscard]] bool packs_files() const {
+    return !is_table && header_records == 0 && !has_comments() && !tells_positions &&
+           framing.record_start == nullptr;
+  }
 };
 
 struct Chunk {
   Pages buffer;
   std::string_view records;  // Each with its terminator. Slack follows.
   InputPosition end;
+  std::uint64_t position = 0;  // Of its first byte: the file's number, above the offset in it.
+  std::size_t appendix_offset = SIZE_MAX;
   std::optional<FileStretch> unread;  // The last bytes of `records`, until load().
 
   // For tables only:
@@ -54,6 +65,9 @@ struct Chunk {
 
   void load(IoQueue& queue, const RecordFraming& framing);
 
+  [[nodiscard]] std::uint64_t position_at(std::size_t offset) const {
+    return offset < appendix_offset ? position + offset : kInAppendix;
+  }
   // The line on which the record at `offset` starts.
   [[nodiscard]] std::uint64_t line_at(std::size_t offset, const RecordFraming& framing) const {
     return first_line + count_byte(records.substr(0, offset), framing.terminator);
@@ -69,8 +83,9 @@ class RecordReader {
   using Opener = std::function<std::unique_ptr<PieceSource>(std::size_t index_of_path)>;
 
   // Borrows the paths, `format` and `header`. The format may be filled in after preview().
+  // An InputPosition counts the paths from `first_file`.
   RecordReader(std::vector<std::string_view> paths, Opener open, const PieceLayout& layout,
-               const InputFormat& format, Header& header);
+               const InputFormat& format, Header& header, std::size_t first_file = 0);
 
   // The start of the first input that is not empty, which next() will still deliver: at least
   // `bytes`, or all of it.
@@ -105,8 +120,11 @@ class RecordReader {
   void append(std::string_view bytes);
   void drop_front(std::size_t size);
   void take_header(Pages& buffer);
+  void find_appendix(Chunk& chunk);
   void check_form() const;
-  void check_header(std::string text);
+  void take_comments(Pages& buffer);
+  [[nodiscard]] bool is_comment(std::string_view line) const;
+  [[nodiscard]] bool starts_record(std::string_view line) const;
   std::size_t scan(std::string_view bytes);
   void refuse_torn_row(std::string_view records);
   void complete_last_record();
@@ -119,14 +137,19 @@ class RecordReader {
   const PieceLayout layout_;
   const InputFormat& format_;
   Header& header_;
+  const std::size_t first_file_;
   std::function<void(std::size_t)> observer_;
 
   std::size_t opened_ = 0;
   std::unique_ptr<PieceSource> source_;
   std::string name_;
-  std::uint64_t read_bytes_ = 0;  // From that source.
+  std::uint64_t read_bytes_ = 0;        // From that source.
+  std::optional<bool> is_in_appendix_;  // Unknown after a skip.
+  bool at_comments_ = false;
   bool at_header_ = false;
-  std::uint64_t line_ = 1;  // Of the first pending byte.
+  // Of the first pending byte:
+  std::uint64_t line_ = 1;
+  std::uint64_t offset_ = 0;
 
   Pages pending_;  // What has been read and not delivered. It begins with a record.
   std::size_t size_ = 0;
@@ -135,5 +158,6 @@ class RecordReader {
 };
 
 std::string input_name(std::string_view path);
+Error unmatched_start_error(const std::string& name);
 
 }  // namespace spillway

@@ -21,6 +21,15 @@ std::size_t RecordScanner::next_ends(std::string_view bytes, std::span<std::uint
     for (; count < ends.size() && bytes.size() - position_ >= framing_.record_bytes; ++count) {
       ends[count] = static_cast<std::uint32_t>(position_ += framing_.record_bytes);
     }
+  } else if (framing_.record_start != nullptr) {
+    while (position_ < bytes.size() && count + kScanMargin <= ends.size()) {
+      const std::span rest = ends.subspan(count);
+      const char terminator = framing_.terminator;
+      for (const std::uint32_t end :
+           rest.first(find_bytes(bytes, position_, terminator, terminator, rest))) {
+        if (end == bytes.size() || starts_record(bytes, end)) ends[count++] = end;
+      }
+    }
   } else if (!framing_.csv_separator) {
     count = find_bytes(bytes, position_, framing_.terminator, framing_.terminator, ends);
   } else {
@@ -43,6 +52,8 @@ std::size_t RecordScanner::whole_records(std::string_view bytes) {
     std::array<std::uint32_t, 1024> ends;
     while (next_ends(bytes, ends) > 0) {
     }
+  } else if (framing_.record_start != nullptr) {
+    find_last_start(bytes);
   } else if (position_ < bytes.size()) {
     const void* const last =
         memrchr(bytes.data() + position_, framing_.terminator, bytes.size() - position_);
@@ -50,6 +61,26 @@ std::size_t RecordScanner::whole_records(std::string_view bytes) {
     position_ = bytes.size();
   }
   return whole_;
+}
+
+bool RecordScanner::starts_record(std::string_view bytes, std::size_t at) const {
+  std::string_view line = bytes.substr(at, bytes.find(framing_.terminator, at) - at);
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  return framing_.record_start->matches(line);
+}
+
+// Goes back over the lines that have become whole since the last call.
+void RecordScanner::find_last_start(std::string_view bytes) {
+  const std::size_t seen = position_;
+  position_ = bytes.size();
+  const char terminator = framing_.terminator;
+  std::size_t end = bytes.substr(seen).rfind(terminator);
+  if (end == bytes.npos) return;
+  for (end += seen; end >= seen && (end = bytes.substr(0, end).rfind(terminator)) != bytes.npos;) {
+    if (!starts_record(bytes, end + 1)) continue;
+    whole_ = end + 1;
+    return;
+  }
 }
 
 // A doubled quote closes the field and opens it again. A quote in the middle of a field that has

@@ -1,4 +1,5 @@
-// Finds where records end: lines, fixed-size records, or CSV records with line breaks in quotes.
+// Finds where records end: lines, fixed-size records, CSV records with line breaks in quotes, or
+// groups of lines.
 #pragma once
 
 #include <optional>
@@ -9,12 +10,21 @@
 
 namespace spillway {
 
+// Thread-safe.
+class LineMatcher {
+ public:
+  virtual ~LineMatcher() = default;
+  [[nodiscard]] virtual bool matches(std::string_view line) const = 0;
+};
+
 struct RecordFraming {
   char terminator = '\n';
   std::size_t record_bytes = 0;  // If not 0, records have this size and no terminator.
   // If set, a field that starts with a quote runs to its closing quote.
   std::optional<char> csv_separator;
   bool backslashes = false;  // Then \" does not close it.
+  // Borrowed. If set, a record runs from a line that matches up to the next such line.
+  const LineMatcher* record_start = nullptr;
 
   [[nodiscard]] std::size_t terminator_bytes() const { return record_bytes == 0 ? 1 : 0; }
 };
@@ -25,7 +35,8 @@ class RecordScanner {
   explicit RecordScanner(const RecordFraming& framing) : framing_(framing) {}
 
   // Writes the offsets at which the next records end, terminators included, and returns their
-  // number: 0 when the bytes are used up. `ends` has more than kScanMargin places.
+  // number: 0 when the bytes are used up. `ends` has more than kScanMargin places. A group of
+  // lines is taken to end where the bytes do.
   std::size_t next_ends(std::string_view bytes, std::span<std::uint32_t> ends);
 
   // Skips to the end of the bytes, and returns the size of the whole records among them.
@@ -58,6 +69,8 @@ class RecordScanner {
   }
 
  private:
+  [[nodiscard]] bool starts_record(std::string_view bytes, std::size_t at) const;
+  void find_last_start(std::string_view bytes);
   std::size_t keep_unquoted(std::string_view bytes, std::span<std::uint32_t> matches);
   [[nodiscard]] bool starts_field(std::string_view bytes, std::size_t at) const;
   [[nodiscard]] bool may_follow_quote(char byte) const;

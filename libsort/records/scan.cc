@@ -5,6 +5,7 @@
 #endif
 
 #include "libsort/base/bytes.h"
+#include "libsort/base/instruction_set.h"
 
 namespace spillway {
 namespace {
@@ -55,8 +56,6 @@ std::size_t count(std::string_view bytes, char wanted) {
 }
 
 #ifdef __x86_64__
-#define SPILLWAY_AVX2 __attribute__((target("avx2,bmi,popcnt"), flatten))
-
 struct Avx2 {
   SPILLWAY_AVX2 static std::uint64_t match(const char* block, char a, char b) {
     std::uint64_t bits = 0;
@@ -78,8 +77,6 @@ SPILLWAY_AVX2 std::size_t find_avx2(std::string_view bytes, std::size_t& positio
 SPILLWAY_AVX2 std::size_t count_avx2(std::string_view bytes, char wanted) {
   return count<Avx2>(bytes, wanted);
 }
-
-bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"); }
 #endif
 
 }  // namespace
@@ -87,14 +84,14 @@ bool has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_support
 std::size_t find_bytes(std::string_view bytes, std::size_t& position, char a, char b,
                        std::span<std::uint32_t> ends) {
 #ifdef __x86_64__
-  if (has_avx2()) return find_avx2(bytes, position, a, b, ends);
+  if (may_use_avx2()) return find_avx2(bytes, position, a, b, ends);
 #endif
   return find<Baseline>(bytes, position, a, b, ends);
 }
 
 std::size_t count_byte(std::string_view bytes, char wanted) {
 #ifdef __x86_64__
-  if (has_avx2()) return count_avx2(bytes, wanted);
+  if (may_use_avx2()) return count_avx2(bytes, wanted);
 #endif
   return count<Baseline>(bytes, wanted);
 }

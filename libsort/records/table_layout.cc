@@ -61,8 +61,9 @@ auto plausibility(const Candidate& candidate, const TableHints& hints) {
       hints.decimal_comma && separator == ',' && has_only_decimal_commas(candidate);
   const bool has_columns =
       (candidate.header.has_names_asked_for || candidate.header.rival) &&
-      std::all_of(hints.columns.begin(), hints.columns.end(),
-                  [&](const ColumnSpec& spec) { return spec.number() <= candidate.most_cells(); });
+      std::all_of(hints.columns.begin(), hints.columns.end(), [&](const ColumnSpec& spec) {
+        return spec.numbers().second <= candidate.most_cells();
+      });
   const std::size_t cells = candidate.top() != nullptr ? candidate.top()->cells : 0;
   const std::vector<SampleRow> body = candidate.body();
   const auto alike = std::count_if(body.begin(), body.end(),
@@ -75,14 +76,27 @@ auto plausibility(const Candidate& candidate, const TableHints& hints) {
                     is_rare_in_cells ? SIZE_MAX : cells);
 }
 
+// A column may be called 18-24.
+bool is_name_of_range(const ColumnSpec& spec, std::string_view first_line) {
+  const std::size_t at = first_line.find(spec.column);
+  const auto parts_cells = [&](std::size_t place) {
+    return place >= first_line.size() ||
+           std::string_view(" \t\r,;|").find(first_line[place]) != std::string_view::npos;
+  };
+  const auto [first, last] = spec.numbers();
+  return first < last && at != first_line.npos && parts_cells(at - 1) &&
+         parts_cells(at + spec.column.size());
+}
+
 class LayoutFinder {
  public:
   LayoutFinder(Preview preview, const TableHints& hints, const LocalePointer& locale)
       : preview_(preview), hints_(hints), locale_(locale), terminator_(hints.terminator) {
     const std::string_view text = preview.text;
     if (terminator_ == '\n' && find_line_end(text) == '\r') terminator_ = '\r';
-    const bool has_names = !std::all_of(hints.columns.begin(), hints.columns.end(),
-                                        std::mem_fn(&ColumnSpec::is_numbered));
+    const bool has_names = std::ranges::any_of(hints.columns, [&](const ColumnSpec& spec) {
+      return !spec.is_numbered() || is_name_of_range(spec, text.substr(0, text.find(terminator_)));
+    });
     header_hints_ = {hints.header_records, hints.csv || has_names, hints.columns};
 
     if (hints.csv) {
@@ -137,7 +151,25 @@ class LayoutFinder {
   std::vector<std::optional<char>> separators_;
 };
 
-Candidate preview_rows(RecordReader& reader, const TableHints& hints, const LocalePointer& locale) {
+// The header, and the lines that start a record.
+std::string_view keep_first_lines(std::string_view text, const TableHints& hints, Pages& kept) {
+  kept.resize(text.size() + 1);
+  char* out = kept.data();
+  std::size_t number = 0;
+  RecordScanner({hints.terminator}).for_each(text, [&](std::string_view line) {
+    if (++number <= hints.header_records ||
+        hints.record_start->matches(line.substr(0, line.find('\r')))) {
+      out = copy_exactly(out, {line.data(), line.size() + 1});
+    }
+    return true;
+  });
+  // The last line may lack its terminator.
+  const std::string_view last = text.substr(text.rfind(hints.terminator) + 1);
+  return {kept.data(), hints.record_start->matches(last) ? copy_exactly(out, last) : out};
+}
+
+Candidate preview_rows(RecordReader& reader, const TableHints& hints, const LocalePointer& locale,
+                       Pages& first_lines) {
   for (std::size_t bytes = kPreviewBytes;; bytes *= 2) {
     // The cut makes the layout the same however the input arrives.
     const std::string_view start = reader.preview(bytes + 1);
@@ -145,6 +177,8 @@ Candidate preview_rows(RecordReader& reader, const TableHints& hints, const Loca
     refuse_wide_text(preview.text, reader.input_name(), hints.terminator != '\0');
     consume(preview.text, kByteOrderMark);
     if (preview.is_whole && preview.text.ends_with(kEndOfFileMark)) preview.text.remove_suffix(1);
+    if (hints.record_start != nullptr)
+      preview.text = keep_first_lines(preview.text, hints, first_lines);
     Candidate best = LayoutFinder(preview, hints, locale).best();
     const bool has_enough =
         best.body().size() >= kRowsWanted ||
@@ -174,8 +208,7 @@ void refuse_mixed_line_ends(const Candidate& best, const std::string& name) {
     try {
       refuse_inner_return(best.sample.fields(), row.text);
     } catch (const Error& error) {
-      throw Error(error.code(),
-                  name + ", line " + std::to_string(row.number) + ": " + error.what());
+      throw error.with_message(name + ", line " + std::to_string(row.number) + ": " + error.what());
     }
   }
 }
@@ -184,7 +217,7 @@ void refuse_mixed_line_ends(const Candidate& best, const std::string& name) {
 void refuse_absent_column(const Candidate& best, const std::string& name, const TableHints& hints) {
   const std::size_t width = best.most_cells();
   for (const ColumnSpec& spec : hints.columns) {
-    if (width == 0 || spec.number() <= width) continue;
+    if (width == 0 || spec.numbers().second <= width) continue;
     throw Error(ErrorCode::invalid_argument,
                 "there is no column " + in_quotes(spec.column) + ": the first rows of " + name +
                     " have only " + std::to_string(width) + "; name the separator with -t" +
@@ -206,6 +239,8 @@ Table describe(const Candidate& best, const TableHints& hints) {
               .separator_is_stated = hints.separator.has_value(),
               .header_records = best.header.records,
               .header_is_stated = hints.header_records.has_value()};
+  table.syntax.has_more_lines = hints.record_start != nullptr;
+  table.ends_in_crlf = best.top() != nullptr && best.top()->text.ends_with('\r');
   table.has_no_other_rows = best.sample.list_body(best.header.records, table.rows);
   const Fields& fields = best.sample.fields();
   table.is_padded =
@@ -219,6 +254,8 @@ Table describe(const Candidate& best, const TableHints& hints) {
   }
   if (!best.header.names) return table;
   table.names = best.sample.cells(*best.header.names);
+  table.names_row = best.sample.rows()[*best.header.names].text;
+  table.names_row.append(kSlackBytes, '\0');
   // Where blanks separate, the # of a header in a comment is no name.
   if (!table.syntax.separator && table.names[0] == "#" && table.names.size() > table.most_cells) {
     table.names.erase(table.names.begin());
@@ -228,19 +265,22 @@ Table describe(const Candidate& best, const TableHints& hints) {
 
 }  // namespace
 
-TableLayout detect_table(RecordReader& reader, const TableHints& hints,
-                         const LocalePointer& locale) {
-  const Candidate best = preview_rows(reader, hints, locale);
+TableLayout detect_table(RecordReader& reader, const TableHints& hints, const LocalePointer& locale,
+                         InputFormat& format) {
+  Pages first_lines;
+  const Candidate best = preview_rows(reader, hints, locale, first_lines);
   const std::string& name = reader.input_name();
   refuse_mixed_line_ends(best, name);
   refuse_rival_header(best, name, hints);
   if (!best.header.names) refuse_absent_column(best, name, hints);
-  return {{.framing = best.sample.framing(),
-           .header_records = best.header.records,
-           .is_table = true,
-           .ends_in_crlf = best.top() != nullptr && best.top()->text.ends_with('\r'),
-           .row_cells = best.sample.width()},
-          describe(best, hints)};
+  format.framing = best.sample.framing();
+  format.framing.record_start = hints.record_start;
+  format.header_records = best.header.records;
+  format.is_table = true;
+  Table table = describe(best, hints);
+  format.ends_in_crlf = table.ends_in_crlf;
+  format.row_cells = best.sample.width();
+  return {std::move(table), std::move(first_lines)};
 }
 
 }  // namespace spillway

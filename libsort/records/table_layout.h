@@ -18,16 +18,18 @@ struct TableHints {
   std::optional<std::size_t> header_records;
   std::vector<ColumnSpec> columns;
   bool decimal_comma = false;
+  const LineMatcher* record_start = nullptr;
 };
 
 struct TableLayout {
-  InputFormat format;
-  Table table;  // Its rows are valid until the reader goes on.
+  Table table;        // Its rows are valid until the reader goes on.
+  Pages first_lines;  // Holds them, if records have more lines.
 };
 
-// Previews the input of `reader`, which is not empty. Throws Error (bad_input) where going on might
-// misread it: UTF-16, mixed line ends, or two rows of which either may be the header.
-TableLayout detect_table(RecordReader& reader, const TableHints& hints,
-                         const LocalePointer& locale);
+// Previews the input of `reader`, which is not empty, and completes its `format`. Throws Error
+// (bad_input) where going on might misread it: UTF-16, mixed line ends, or two rows of which either
+// may be the header.
+TableLayout detect_table(RecordReader& reader, const TableHints& hints, const LocalePointer& locale,
+                         InputFormat& format);
 
 }  // namespace spillway

@@ -59,7 +59,7 @@ TableSample::TableSample(const Preview& preview, char terminator, const FieldSyn
   std::size_t comments = 0;
   for_each_record([&](std::string_view record) {
     ++records_;
-    if (is_empty(record)) return true;
+    if (fields_.is_empty(record)) return true;
     rows_.push_back(measure(record));
     // Of a long stated header, too, only the end matters.
     const bool is_above =
@@ -81,14 +81,6 @@ TableSample::TableSample(const Preview& preview, char terminator, const FieldSyn
     most = count;
     width_ = extent;
   }
-}
-
-bool TableSample::is_empty(std::string_view record) const {
-  const FieldSyntax& syntax = fields_.syntax();
-  return std::all_of(record.begin(), record.end(), [&](char byte) {
-    return byte == syntax.separator || byte == ' ' || byte == '\t' || byte == '\r' ||
-           (byte == '"' && syntax.quoted);
-  });
 }
 
 SampleRow TableSample::measure(std::string_view record) const {
@@ -164,7 +156,7 @@ bool TableSample::list_body(std::size_t header_records, std::vector<std::string_
   rows.clear();
   std::size_t number = 0;
   for_each_record([&](std::string_view record) {
-    if (++number > header_records && !is_empty(record)) rows.push_back(record);
+    if (++number > header_records && !fields_.is_empty(record)) rows.push_back(record);
     return rows.size() < kRowsListed;
   });
   return preview_.is_whole && rows.size() < kRowsListed;

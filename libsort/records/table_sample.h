@@ -62,7 +62,6 @@ class TableSample {
  private:
   template <typename Visit>
   void for_each_record(Visit visit) const;
-  [[nodiscard]] bool is_empty(std::string_view record) const;
   [[nodiscard]] SampleRow measure(std::string_view record) const;
   [[nodiscard]] std::vector<std::string> first_cells(std::size_t row) const;
 

@@ -26,7 +26,7 @@ class OrderCheck {
 
   // Call it before the last record's memory is reused.
   void keep_last() {
-    if (!has_last_) return;
+    if (!has_last_ || last_.record.data() == copy_.data()) return;
     copy_.grow_to(last_.record.size());
     last_.record = {copy_.data(), last_.record.copy(copy_.data(), last_.record.size())};
   }
@@ -42,9 +42,12 @@ class OrderCheck {
 
 class Checker {
  public:
-  Checker(const InputSet& inputs, bool unique, Check check)
-      : format_(inputs.format()), order_(inputs.order()), unique_(unique), check_(check) {
-    result_.header = inputs.header();
+  Checker(const InputSet& inputs, const Pipeline& pipeline, bool unique, Check check)
+      : format_(inputs.format()),
+        order_(pipeline.rules().schema.order),
+        mapper_(pipeline.mappers(0) ? pipeline.mappers(0)() : nullptr),
+        unique_(unique),
+        check_(check) {
     result_.terminator.assign(format_.framing.terminator_bytes(), format_.framing.terminator);
   }
 
@@ -55,7 +58,7 @@ class Checker {
         const std::size_t offset = record.data() - chunk.records.data();
         try {
           ++number;
-          if (visit(record)) return true;
+          if (visit(record, chunk.position_at(offset))) return true;
           if (!result_.first_disorder) {
             const std::uint64_t line =
                 format_.is_table ? chunk.line_at(offset, format_.framing) : number;
@@ -76,12 +79,18 @@ class Checker {
 
  private:
   // Returns false if the record is out of order.
-  bool visit(std::string_view record) {
+  bool visit(std::string_view record, std::uint64_t position) {
+    if (mapper_) {
+      order_.keep_last();
+      mapped_.clear();
+      mapper_->map(record, position, mapped_);
+      if (mapped_.size() == 0) return true;
+    }
     if (check_ != Check::first_disorder) {
       result_.checksum.add({record.data(), record.size() + result_.terminator.size()}, {});
       if (check_ == Check::checksum_only) return true;
     }
-    const int sign = order_.follow(record);
+    const int sign = order_.follow(mapper_ ? mapped_[0] : record);
     if (sign < 0) return true;
     result_.repeated_keys += sign == 0 ? 1 : 0;
     const bool in_order = sign == 0 && !unique_;
@@ -91,6 +100,8 @@ class Checker {
 
   const InputFormat& format_;
   OrderCheck order_;
+  const std::unique_ptr<RecordMapper> mapper_;
+  RecordList mapped_;
   const bool unique_;
   const Check check_;
   CheckResult result_;
@@ -113,8 +124,9 @@ std::string RecordChecksum::hex() const {
   return std::string(padded.substr(std::min(padded.find_first_not_of('0'), padded.size() - 1)));
 }
 
-CheckResult check_files(const std::vector<std::string>& paths, const RecordOptions& options,
+CheckResult check_files(const std::vector<std::string>& paths, RecordOptions options,
                         const Settings& settings, Check check) {
+  options.result = {};
   const WaitObserver unobserved;
   std::vector<InputFile> files = survey(paths, options);
   peek_at_first_pipe(files, options, unobserved);
@@ -122,7 +134,9 @@ CheckResult check_files(const std::vector<std::string>& paths, const RecordOptio
   add_demands(files, demands);
   Context context(make_plan(settings, demands), {});
   InputSet inputs(context, files, options, InputSet::Use::one_each, unobserved);
-  Checker checker(inputs, options.unique, check);
+  const std::array sides = {inputs.side()};
+  const Pipeline pipeline(options, sides, false, "");
+  Checker checker(inputs, pipeline, options.unique, check);
   for (std::size_t file = 0; file < files.size() && !checker.is_done(); ++file) {
     checker.read(*inputs.open(file), files[file].path);
   }

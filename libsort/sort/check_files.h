@@ -1,6 +1,8 @@
 // Reads files without sorting them: is each record in order, and what do they all add up to?
 #pragma once
 
+#include <spillway/sort_files.h>
+
 #include "libsort/sort/input_files.h"
 
 namespace spillway {
@@ -21,18 +23,11 @@ class RecordChecksum {
   std::uint64_t high_ = 0;
 };
 
-struct Disorder {
-  std::string path;
-  std::uint64_t number = 0;  // Of the record in its file, from 1. In a table, of its line.
-  std::string record;
-};
-
 struct CheckResult {
   std::optional<Disorder> first_disorder;
   std::uint64_t disorders = 0;
   std::uint64_t repeated_keys = 0;
   RecordChecksum checksum;
-  std::string header;
   std::string terminator;
 };
 
@@ -43,8 +38,8 @@ enum class Check {
 };
 
 // The files are taken as consecutive parts of one sequence. Under `unique`, a repeated key is a
-// disorder.
-CheckResult check_files(const std::vector<std::string>& paths, const RecordOptions& options,
+// disorder. The options for a result play no part.
+CheckResult check_files(const std::vector<std::string>& paths, RecordOptions options,
                         const Settings& settings, Check check);
 
 }  // namespace spillway

@@ -14,7 +14,10 @@ Context::Context(Plan its_plan, const Hooks& hooks)
       own_io_(host.io ? nullptr : make_io(plan.settings.io)),
       io_(host.io ? host.io : own_io_.get()),
       workspaces_(plan.collector.members) {
-  if (plan.settings.records_timeline) meter.recorder.switch_on(plan.collector.spill_percent);
+  if (plan.settings.records_timeline) {
+    meter.recorder.switch_on(plan.collector.spill_percent);
+    meter.stages.emplace();
+  }
 }
 
 void Context::release() {

@@ -1,5 +1,7 @@
 #include "libsort/sort/engine.h"
 
+#include <numeric>
+
 #include "libsort/sort/resume/journal.h"
 
 namespace spillway {
@@ -7,26 +9,29 @@ namespace {
 
 using parts::MergeStep;
 
-CollectorOptions collector_options(const Plan& plan, const TopRecords& top) {
+CollectorOptions collector_options(const RingPlan& plan, const TopRecords& top) {
   const Combiner* const combiner = top.early_rules().combiner;
   CollectorOptions options = plan.collector;
   options.stage.repeats = combiner ? combiner->shortcut() : Repeats::keep;
   options.stage.limit = top.stage_limit();
+  options.stage.group_limit = top.early_rules().group_limit;
   return options;
 }
 
 }  // namespace
 
-Engine::Engine(Context& context, const MergeRules& rules)
+Engine::Engine(Context& context, const MergeRules& rules, const RingPlan& ring)
     : context_(context),
       rules_(rules),
-      top_(rules, context.plan.top_bytes),
+      top_bytes_(ring.top_bytes),
+      top_(rules, ring.top_bytes),
       spiller_(context, top_),
-      collector_(rules.schema, collector_options(context.plan, top_), context.team, spiller_,
-                 context.meter, context.host.allocator) {}
+      collector_(rules.schema, collector_options(ring, top_), context.team, spiller_, context.meter,
+                 context.host.allocator) {}
 
-void Engine::read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes) {
-  ChunkSources sources{readers, expected_bytes};
+void Engine::read(std::span<RecordReader* const> readers, std::uint64_t expected_bytes,
+                  const MapperFactory& make_mapper) {
+  ChunkSources sources{readers, expected_bytes, make_mapper};
   // A member that loads its own chunk keeps the file open, even if the reader has gone on.
   if (context_.plan.spare_descriptors >= context_.plan.threads + 2 * readers.size()) {
     sources.queue_of = [this](unsigned member) -> IoQueue& {
@@ -40,11 +45,15 @@ void Engine::read(std::span<RecordReader* const> readers, std::uint64_t expected
 std::size_t Engine::held_bytes() const {
   const Plan& plan = context_.plan;
   return (merge_budget_ ? collector_.resident_bytes() : collector_.held_bytes()) +
-         (top_.batch().size > 0 ? plan.top_bytes : 0) + plan.beside_merge_bytes();
+         (top_.batch().size > 0 ? top_bytes_ : 0) + plan.beside_merge_bytes();
 }
 
 std::size_t Engine::merge_memory_bytes() const {
   return minus(merge_budget_.value_or(context_.plan.budget_bytes), held_bytes());
+}
+
+std::size_t Engine::reader_memory_bytes() const {
+  return merge_memory_bytes() / std::max(readers_, 1U);
 }
 
 std::vector<Batch> Engine::held_batches() const {
@@ -53,9 +62,13 @@ std::vector<Batch> Engine::held_batches() const {
   return batches;
 }
 
+void Engine::take_runs() {
+  for (auto& run : spiller_.take_runs()) inputs_.push_back(std::move(run));
+}
+
 MergePlan Engine::ask_policy() {
   const Plan& plan = context_.plan;
-  for (auto& run : spiller_.take_runs()) inputs_.push_back(std::move(run));
+  take_runs();
   std::vector<MergeLoad> loads;
   loads.reserve(inputs_.size());
   for (const auto& input : inputs_) loads.push_back(input->load());
@@ -73,18 +86,84 @@ MergePlan Engine::ask_policy() {
   if (rewrites || held_bytes() > merge_budget_.value_or(SIZE_MAX)) passes.most_held_bytes = 0;
   const std::size_t consumer_bytes =
       inputs_.empty() ? consumer_bytes_ : std::max(consumer_bytes_, plan.writer_bytes());
-  return plan_merge(held, loads, plan.merge_limits(merge_memory_bytes(), consumer_bytes), passes);
+  MergeLimits limits = plan.merge_limits(reader_memory_bytes(), consumer_bytes);
+  if (readers_ > 1) limits.threads = 1;
+  return plan_merge(held, loads, limits, passes);
 }
 
-void Engine::finish(std::size_t consumer_bytes) {
+void Engine::end_input(std::size_t consumer_bytes) {
   consumer_bytes_ = consumer_bytes;
   adder_.flush();
   collector_.finish();
   merges_files_ = !inputs_.empty();
+}
+
+void Engine::stop_reading() {
+  if (lanes() != nullptr) lanes()->close();
+  ahead_.reset();
+  slices_.reset();
+  report_reading();
+}
+
+void Engine::rewind() {
+  stop_reading();
+  const MergeRules rules = last_merge_->rules();
+  std::vector<const SortedInput*> inputs = last_merge_->inputs();
+  context_.meter.begin_phase("output",
+                             last_merge_.emplace(rules, std::move(inputs)).extent().weight());
+}
+
+void Engine::drop_last_merge() {
+  if (!last_merge_) return;
+  stop_reading();
+  last_merge_.reset();
+  std::vector<std::unique_ptr<SortedInput>> runs;
+  for (const std::size_t number : std::exchange(last_runs_, {}))
+    runs.push_back(std::move(inputs_[number]));
+  inputs_ = std::move(runs);
+  context_.store.pool().trim();
+}
+
+void Engine::spill_held() {
+  drop_last_merge();
+  collector_.spill_now(0);
+  spiller_.write_top_records(0);
+  context_.store.flush();
+  context_.store.pool().trim();
+}
+
+void Engine::compact() {
+  if (readers_ > 0) {
+    spill_held();
+    take_runs();
+    if (inputs_.size() < 2) return;
+    std::vector<std::size_t> all(inputs_.size());
+    std::iota(all.begin(), all.end(), 0);
+    merge_step(all);
+    std::erase(inputs_, nullptr);
+    return;
+  }
+  Workspace workspace = context_.store.make_workspace();
+  RunWriter writer(rules_.schema, context_.store, workspace);
+  for (std::string_view record; ahead_->next(record); ++context_.meter.spilled_records) {
+    context_.team.throw_if_failed();
+    writer.append(record);
+  }
+  std::vector<Segment> segments = writer.finish();
+  drop_last_merge();
+  release_inputs();
+  if (!segments.empty()) spiller_.adopt(std::move(segments), SpillTrigger::flush);
+}
+
+bool Engine::has_runs() const {
+  return last_merge_ ? !last_runs_.empty() : !inputs_.empty() || spiller_.has_runs();
+}
+
+void Engine::plan_last_merge() {
+  drop_last_merge();
   MergePlan plan = ask_policy();
   if (!plan.evicted.empty()) {
-    collector_.spill_now(0);
-    spiller_.write_top_records(0);
+    spill_held();
     plan = ask_policy();
   }
   factor_ = plan.factor;
@@ -100,9 +179,15 @@ void Engine::finish(std::size_t consumer_bytes) {
   last_merge_.emplace(MergeRules{.schema = rules_.schema,
                                  .combiner = rules_.combiner,
                                  .limit = rules_.limit,
-                                 .may_be_disordered = merges_files_},
+                                 .keeps_keys_whole = rules_.keeps_keys_whole,
+                                 .may_be_disordered = merges_files_,
+                                 .group_limit = rules_.group_limit},
                       std::move(last));
-  context_.meter.begin_phase("output", last_merge_->extent().weight());
+  for (const auto& input : inputs_) {
+    if (input && readers_ > 0) input->keep();
+  }
+  if (context_.meter.progress().phase != "output")
+    context_.meter.begin_phase("output", last_merge_->extent().weight());
 }
 
 // Returns the inputs of the last merge.
@@ -167,9 +252,30 @@ MergeCursor& Engine::cursor() {
 }
 
 std::size_t Engine::begin_reading() {
-  ahead_.emplace(context_, *last_merge_, minus(merge_memory_bytes(), consumer_bytes_));
-  note_last_merge(ahead_->threads());
-  return held_bytes() + ahead_->memory_bytes();
+  ahead_.emplace(context_, *last_merge_, minus(reader_memory_bytes(), consumer_bytes_));
+  note_last_merge(ahead_->slices().threads());
+  return memory_bytes();
+}
+
+MergeAhead& Engine::slices(const SliceBuffers& buffers) {
+  if (!slices_) {
+    slices_.emplace(context_, *last_merge_, minus(reader_memory_bytes(), consumer_bytes_), buffers);
+    note_last_merge(slices_->threads());
+  }
+  return *slices_;
+}
+
+std::unique_ptr<SlicedMerge> Engine::open_merge() const {
+  auto merge = std::make_unique<SlicedMerge>(last_merge_->rules(), last_merge_->inputs());
+  MergeLimits limits = context_.plan.merge_limits(reader_memory_bytes(), consumer_bytes_);
+  limits.threads = 1;
+  merge->split(limits, context_.meter.chain);
+  return merge;
+}
+
+std::size_t Engine::memory_bytes() {
+  if (readers_ > 1) return held_bytes() + (has_runs() ? merge_memory_bytes() : 0);
+  return held_bytes() + (lanes() != nullptr ? lanes()->memory_bytes() : 0);
 }
 
 void Engine::report_reading() {
@@ -177,14 +283,18 @@ void Engine::report_reading() {
   context_.meter.advance(std::exchange(unreported_, {}).weight());
 }
 
-bool Engine::end_reading() {
-  report_reading();
+void Engine::end_reading() {
+  stop_reading();
   context_.meter.end_phase();
+  if (readers_ == 0) release_inputs();
+}
+
+void Engine::release_inputs() {
   for (const auto& input : std::exchange(inputs_, {})) {
     if (input) input->release();
   }
   collector_.clear();
-  return false;
+  top_.note_run(std::nullopt);
 }
 
 std::uint64_t Engine::write(const OutputFormat& format, const OutputFile& output) {

@@ -7,6 +7,7 @@
 #include "libsort/keys/explain.h"
 #include "libsort/merge/seekable_input.h"
 #include "libsort/sort/resume/journal.h"
+#include "libsort/sort/shard_writer.h"
 
 namespace spillway {
 namespace {
@@ -19,9 +20,14 @@ std::uint64_t known_bytes(std::span<const InputFile> files) {
   return bytes;
 }
 
-std::unique_ptr<Combiner> combiner_for(const SortRequest& request, const Order& order) {
-  if (!request.records.unique) return request.count ? make_counting_combiner() : nullptr;
-  return request.merge_only ? make_checking_unique_combiner(order) : make_unique_combiner();
+Repeats repeats_under(const RecordOptions& options) {
+  return options.unique                                  ? Repeats::drop
+         : options.result.count && !options.summarises() ? Repeats::count
+                                                         : Repeats::keep;
+}
+
+bool drops_records(const RecordOptions& options) {
+  return options.summarises() || options.limits_groups();
 }
 
 }  // namespace
@@ -32,15 +38,17 @@ std::uint64_t plain_bytes(const std::vector<InputFile>& files) {
 
 Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
                const Journal* journal) {
+  const RecordOptions& records = request.records;
   Demands demands{.reserved_bytes = request.reserved_bytes,
-                  .limit = request.limit,
-                  .repeats = request.records.unique ? Repeats::drop
-                             : request.count        ? Repeats::count
-                                                    : Repeats::keep,
+                  .limit = first_limit(records),
+                  .repeats = repeats_under(records),
                   .input_bytes = plain_bytes(files),
-                  .files_to_merge = request.merge_only ? files.size() : 0,
+                  .files_to_merge = request.merges() ? files.size() : 0,
                   .runs_program = request.hooks.compress_program.has_value(),
                   .is_resumable = journal != nullptr,
+                  .maps_records = maps_records(records),
+                  .drops_records = drops_records(records),
+                  .has_idle_reader = records.result.join.has_value(),
                   .cache_room_bytes = request.cache_room_bytes};
   add_demands(files, demands);
   Settings settings = request.settings;
@@ -52,7 +60,8 @@ Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
   const std::size_t needed = output_thread_bytes(plan, request.output_codec) + plan.codec_bytes;
   if (request.output_codec.compresses() && needed > plan.budget_bytes / 5 * 4) {
     throw Error(ErrorCode::invalid_argument,
-                "compressing the output at this level needs a memory budget (-S) of about " +
+                "compressing the output at this level needs a memory budget "
+                "(Settings::memory_bytes) of about " +
                     in_mebibytes(needed / 4 * 5 + demands.reserved_bytes + 4 * kMiB) +
                     "; raise the budget or lower the level");
   }
@@ -63,56 +72,146 @@ FileSort::FileSort(const SortRequest& request, const std::vector<InputFile>& fil
                    Journal* journal)
     : request_(request),
       files_(files),
+      journal_(journal),
       context_(std::move(plan), request.hooks),
-      inputs_(context_, files, request.records,
-              request.merge_only ? InputSet::Use::one_each : InputSet::Use::sort, request.on_wait),
-      schema_{inputs_.order(), request.count && !request.records.unique ? kCountBytes : 0},
-      combiner_(combiner_for(request, inputs_.order())),
-      engine_(context_, {schema_, combiner_.get(), request.limit}) {
+      pipeline_(request.records, open_sides(), request.merges(),
+                context_.plan.settings.temp_directories[0]),
+      engine_(context_, pipeline_.rules()) {
   context_.journal = journal;
 }
 
 // A run that is being saved lies in the context's files.
 FileSort::~FileSort() {
   context_.team.stop();
-  if (context_.journal != nullptr) context_.journal->settle();
+  if (journal_ != nullptr) journal_->settle();
+}
+
+std::vector<Side> FileSort::open_sides() {
+  const InputSet::Use use = request_.merges() ? InputSet::Use::one_each : InputSet::Use::sort;
+  const std::size_t each = request_.records.result.join ? 1 : files_.size();
+  std::vector<Side> sides;
+  for (std::size_t first = 0; first < files_.size(); first += each) {
+    const std::span<const InputFile> files = std::span(files_).subspan(first, each);
+    sides.push_back(
+        inputs_.emplace_back(context_, files, request_.records, use, request_.on_wait, first)
+            .side());
+  }
+  return sides;
+}
+
+// A number of shards can only be balanced once the size of the result is known. The rows of a join
+// can only be counted or cut once they are printed.
+bool FileSort::sorts_again() const {
+  const MergeRules& rules = pipeline_.rules();
+  const ResultOptions& result = request_.records.result;
+  const bool hides_size =
+      rules.combiner != nullptr || rules.group_limit.is_set() || request_.merges();
+  return pipeline_.second_key() || (request_.sharding.count && hides_size) ||
+         (result.join && (request_.sharding.is_set() || result.limit != UINT64_MAX));
+}
+
+std::size_t FileSort::consumer_bytes() const {
+  return request_.sharding.is_set() ? shard_writer_bytes(context_.plan, request_.output_codec)
+                                    : output_thread_bytes(context_.plan, request_.output_codec) +
+                                          pipeline_.printer_bytes();
 }
 
 void FileSort::take_input(bool overwrites_input) {
-  if (request_.merge_only) {
+  if (request_.merges()) {
+    // As in GNU sort, a merge in passes needs its directory even if the inputs prove to be empty.
+    const Settings& settings = context_.plan.settings;
+    if (files_.size() > settings.merge_factor.value_or(SIZE_MAX))
+      create_temp_file(settings.temp_directories[0]);
     add_sorted(files_);
     if (overwrites_input) engine_.read_inputs_first();
   } else {
-    if (context_.journal != nullptr) restore();
+    if (journal_ != nullptr) restore();
     if (start_.file == 0 && start_.offset == 0) warn_of_full_disk(known_bytes(files_));
     collect(plain_bytes(files_));
   }
-  engine_.finish(output_thread_bytes(context_.plan, request_.output_codec));
+  if (!sorts_again()) return engine_.finish(consumer_bytes());
+
+  engine_.set_merge_budget(SecondSort::first_merge_bytes(context_.plan));
+  engine_.finish(pipeline_.printer_bytes());
+  // The second sort's runs are not saved: it starts over from those of the first.
+  if (journal_ != nullptr) journal_->settle();
+  context_.journal = nullptr;
+  const RecordOptions& records = request_.records;
+  const bool has_limit = first_limit(records) == UINT64_MAX && !records.limits_groups();
+  second_.emplace(context_, engine_, has_limit ? records.result.limit : UINT64_MAX);
+  second_->take_from(engine_, pipeline_.printers(), pipeline_.second_key());
+  second_->engine().finish(consumer_bytes());
+}
+
+MergePlan FileSort::plan_passes() {
+  add_sorted(files_);
+  engine_.end_input(consumer_bytes());
+  return engine_.ask_policy();
+}
+
+OutputFormat FileSort::output_format() {
+  const InputSet& shown = inputs_.back();
+  const RecordFraming& framing = shown.format().framing;
+  const std::optional<std::string>& header = pipeline_.header();
+  OutputFormat format{
+      .header = [&]() -> std::string_view { return header ? *header : shown.header(); },
+      .footer = [&] { return shown.footer(); },
+      .make_printer = second_ ? SecondSort::printers() : pipeline_.printers(),
+      .printer_bytes = pipeline_.printer_bytes(),
+      .codec = request_.output_codec};
+  if (request_.underline_keys) {
+    format.make_printer = printers_of([underliner = KeyUnderliner(request_.records.ordering)](
+                                          std::string_view record, std::string& text) {
+      underliner.annotate(record, text);
+      return std::string_view(text);
+    });
+  } else if (framing.record_bytes == 0) {
+    format.terminator = framing.terminator;
+  }
+  return format;
+}
+
+template <typename Commit>
+Stats FileSort::finish(Commit commit) {
+  // With no other thread left, no signal can be taken in the middle of the commit.
+  context_.team.stop();
+  if (journal_ != nullptr) journal_->begin_commit();
+  context_.meter.begin_phase("commit", 0);
+  commit();
+  context_.meter.end_phase();
+  Stats stats = engine_.stats();
+  if (second_) second_->add_to(stats);
+  return stats;
 }
 
 Stats FileSort::write(OutputFile& output) {
-  const RecordFraming& framing = inputs_.format().framing;
-  OutputFormat format{.header = inputs_.header(), .codec = request_.output_codec};
-  format.footer = [this] { return inputs_.footer(); };
-  if (framing.record_bytes == 0) format.terminator = framing.terminator;
-  if (request_.count) format.decorate = std::bind_front(&FileSort::spell_count, this);
-  if (request_.underline_keys) {
-    format.decorate =
-        std::bind_front(&KeyUnderliner::annotate, KeyUnderliner(request_.records.ordering));
-  }
-  const std::uint64_t size = engine_.write(format, output);
-  // With no other thread left, no signal can be taken in the middle of the commit.
-  context_.team.stop();
-  if (context_.journal != nullptr) context_.journal->begin_commit();
-  context_.meter.begin_phase("commit", 0);
-  output.commit(size);
-  context_.meter.end_phase();
-  return engine_.stats();
+  const std::uint64_t size = last_engine().write(output_format(), output);
+  return finish([&] { output.commit(size); });
+}
+
+// Rows that share a count are not one key.
+Stats FileSort::write(ShardFiles& shards) {
+  write_shards(context_, last_engine(), output_format(),
+               request_.records.result.order != ResultOrder::count, shards);
+  return finish([&] {
+    const std::optional<std::string> older = shards.commit();
+    if (older && request_.hooks.warn) {
+      request_.hooks.warn(in_quotes(*older) + " is not one of these " +
+                          std::to_string(shards.ended()) +
+                          " shards; remove it and any after it, if an earlier sort left them");
+    }
+  });
+}
+
+void FileSort::print(const Emit& emit) {
+  const PrinterFactory make_printer = output_format().make_printer;
+  const std::unique_ptr<Printer> printer = make_printer ? make_printer() : nullptr;
+  last_engine().print(printer.get(), emit, [](std::string_view) {});
 }
 
 void FileSort::restore() {
   context_.meter.begin_phase("verify", 0);
-  Journal::Restored restored = context_.journal->restore(context_.store, context_.workspace(0));
+  Journal::Restored restored = journal_->restore(context_.store, context_.workspace(0));
   if (restored.damage && request_.hooks.warn) {
     request_.hooks.warn(*restored.damage + "; that part of the input is sorted again");
   }
@@ -121,40 +220,45 @@ void FileSort::restore() {
 }
 
 void FileSort::add_sorted(const std::vector<InputFile>& files) {
+  InputSet& inputs = inputs_[0];
+  const Schema& schema = pipeline_.rules().schema;
   // Files that are this small on average are not worth searching.
   const bool may_slice =
       context_.plan.threads > 1 && plain_bytes(files) / files.size() >= 256 * kKiB;
   for (std::size_t file = 0; file < files.size(); ++file) {
     FileInput whole(
-        schema_, [this, file] { return inputs_.open(file); }, files[file].size_bytes.value_or(0),
-        inputs_.reader_bytes(file), context_.meter);
-    if (!may_slice || !inputs_.is_seekable(file)) {
+        schema, [&inputs, file] { return inputs.open(file); }, pipeline_.mappers(0),
+        files[file].size_bytes.value_or(0), inputs.reader_bytes(file), context_.meter);
+    if (!may_slice || !inputs.is_seekable(file)) {
       engine_.add_sorted(std::make_unique<FileInput>(std::move(whole)));
       continue;
     }
     engine_.add_sorted(std::make_unique<SeekableInput>(
-        std::move(whole), [&input = files[file]] { return open_unshrunk(input); }, schema_,
-        inputs_.format().framing, context_.meter));
+        std::move(whole), [&input = files[file]] { return open_unshrunk(input); }, schema,
+        inputs.format().framing, context_.meter));
   }
 }
 
 void FileSort::collect(std::uint64_t input_bytes) {
   context_.meter.begin_phase("collect", input_bytes);
-  const std::vector<std::shared_ptr<RecordReader>> owned = inputs_.open_all();
-  std::vector<RecordReader*> readers;
-  readers.reserve(owned.size());
-  for (const auto& reader : owned) readers.push_back(reader.get());
-  readers[0]->skip_to(start_);
   if (input_bytes > 0) {
-    context_.meter.advance(start_.offset + known_bytes(std::span(files_).first(
-                                               std::min<std::size_t>(start_.file, files_.size()))));
+    const std::size_t done_files = std::min<std::size_t>(start_.file, files_.size());
+    context_.meter.advance(start_.offset + known_bytes(std::span(files_).first(done_files)));
   }
-  engine_.read(readers, input_bytes);
+  for (std::size_t side = 0; side < inputs_.size(); ++side) {
+    const std::vector<std::shared_ptr<RecordReader>> owned =
+        inputs_[side].open_all(pipeline_.rules().schema.order);
+    std::vector<RecordReader*> readers;
+    readers.reserve(owned.size());
+    for (const auto& reader : owned) readers.push_back(reader.get());
+    readers[0]->skip_to(start_);
+    engine_.read(readers, input_bytes, pipeline_.mappers(side));
+  }
 }
 
 void FileSort::warn_of_full_disk(std::uint64_t input_bytes) const {
   const Plan& plan = context_.plan;
-  const bool may_shrink = combiner_ || request_.limit != UINT64_MAX || plan.store.codec_id != 0;
+  const bool may_shrink = plan.store.expected_bytes == 0 || plan.store.codec_id != 0;
   if (may_shrink || input_bytes <= plan.collector.ring_bytes || !request_.hooks.warn) return;
   const std::uint64_t needed = input_bytes - plan.collector.ring_bytes;
   const std::vector<std::string>& directories = plan.settings.temp_directories;
@@ -165,19 +269,9 @@ void FileSort::warn_of_full_disk(std::uint64_t input_bytes) const {
       (directories.size() == 1 ? in_quotes(directories[0]) + " has" : "its directories have") +
       " only " + in_mebibytes(*free) + " free; " +
       (plan.store.strong_codec_id != 0
-           ? "it compresses its spills, and if that is not enough, name a larger directory with -T"
-           : "name a larger directory with -T, or try --spill-codec zstd"));
-}
-
-// As uniq -c does: the count in seven columns, and a space.
-void FileSort::spell_count(std::string_view record, std::string& text) const {
-  const std::string_view line = schema_.without_trailer(record);
-  const std::uint64_t count = line.size() < record.size() ? load<std::uint64_t>(line.end()) : 1;
-  std::array<char, 20> digits;
-  const std::string_view number(digits.data(),
-                                std::to_chars(digits.begin(), digits.end(), count).ptr);
-  text.append(7 - std::min<std::size_t>(number.size(), 7), ' ').append(number) += ' ';
-  text.append(line) += inputs_.format().framing.terminator;
+           ? "it compresses its spills, and if that is not enough, name a larger directory with "
+             "Settings::temp_directories"
+           : "name a larger directory with Settings::temp_directories, or try --spill-codec zstd"));
 }
 
 }  // namespace spillway

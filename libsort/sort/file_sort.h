@@ -1,8 +1,10 @@
 // The engine, set up for a request to sort files.
 #pragma once
 
-#include "libsort/sort/engine.h"
-#include "libsort/sort/sort_files.h"
+#include "libsort/sort/second_sort.h"
+#include "libsort/sort/sort_request.h"
+
+#include <deque>
 
 namespace spillway {
 
@@ -23,25 +25,36 @@ class FileSort {
   void take_input(bool overwrites_input);
   // Or only brings it into the ring, in the chunks of an input of `input_bytes`.
   void collect(std::uint64_t input_bytes);
-  // After take_input(). Commits the output.
+  // One of these, after take_input(). The first two commit the output.
   Stats write(OutputFile& output);
+  Stats write(ShardFiles& shards);
+  void print(const Emit& emit);
 
   Context& context() { return context_; }
   Engine& engine() { return engine_; }
+  // For a forecast of -m, in place of take_input(). It merges nothing.
+  MergePlan plan_passes();
 
  private:
+  [[nodiscard]] std::vector<Side> open_sides();
   void restore();
   void add_sorted(const std::vector<InputFile>& files);
   void warn_of_full_disk(std::uint64_t input_bytes) const;
-  void spell_count(std::string_view record, std::string& text) const;
+  [[nodiscard]] bool sorts_again() const;
+  [[nodiscard]] std::size_t consumer_bytes() const;
+  Engine& last_engine() { return second_ ? second_->engine() : engine_; }
+  [[nodiscard]] OutputFormat output_format();
+  template <typename Commit>
+  Stats finish(Commit commit);
 
   const SortRequest& request_;
   const std::vector<InputFile>& files_;
+  Journal* const journal_;
   Context context_;
-  InputSet inputs_;
-  const Schema schema_;
-  const std::unique_ptr<Combiner> combiner_;
+  std::deque<InputSet> inputs_;  // One for each side.
+  Pipeline pipeline_;
   Engine engine_;
+  std::optional<SecondSort> second_;
   InputPosition start_;
 };
 

@@ -41,10 +41,11 @@ void add_demands(const std::vector<InputFile>& files, Demands& demands) {
   }
 }
 
-InputSet::InputSet(Context& context, const std::vector<InputFile>& files,
-                   const RecordOptions& options, Use use, const WaitObserver& on_wait)
+InputSet::InputSet(Context& context, std::span<const InputFile> files, const RecordOptions& options,
+                   Use use, const WaitObserver& on_wait, std::size_t first_file)
     : context_(context),
       files_(files),
+      first_file_(first_file),
       options_(options),
       use_(use),
       on_wait_(on_wait),
@@ -60,8 +61,8 @@ InputSet::InputSet(Context& context, const std::vector<InputFile>& files,
   }
   queues_.push_back(context.io().open_queue());
   format_ = initial_format(options);
-  if (needs_preview(options)) open_first();
-  order_ = settle_format(options, previewed_.get(), files.size(), format_);
+  if (options.needs_preview()) open_first();
+  input_layout_ = settle_layout(options, previewed_.get(), files.size(), format_);
   if (previewed_) previewed_->read_header();
 }
 
@@ -94,7 +95,7 @@ std::shared_ptr<RecordReader> InputSet::make_reader(std::vector<std::size_t> fil
     return file.size_bytes ? open_regular(file, queue, decoding_bytes) : open_stream(file);
   };
   return std::make_shared<RecordReader>(std::move(paths), std::move(open_file), layout_, format_,
-                                        header_);
+                                        header_, first_file_);
 }
 
 std::unique_ptr<PieceSource> InputSet::open_regular(const InputFile& file, IoQueue& queue,
@@ -120,7 +121,8 @@ std::unique_ptr<PieceSource> InputSet::open_regular(const InputFile& file, IoQue
 // With the widest window that late_decoder_bytes_ can hold.
 std::unique_ptr<Decoder> InputSet::make_late_decoder(const Codec& codec,
                                                      const PeekedSource& stored) const {
-  const std::string remedy = "decompress it before the pipe, or raise the memory budget (-S)";
+  const std::string remedy =
+      "decompress it before the pipe, or raise the memory budget (Settings::memory_bytes)";
   for (std::size_t window = std::bit_floor(late_decoder_bytes_); window > 0; window /= 2) {
     std::unique_ptr<Decoder> decoder = make_decoder(codec, {window, remedy});
     if (decoder->memory_bytes() <= late_decoder_bytes_) return decoder;
@@ -147,7 +149,14 @@ std::unique_ptr<PieceSource> InputSet::open_stream(const InputFile& file) {
     stored = std::move(peeked);
   }
   if (codec == nullptr) return std::make_unique<DecodedPieces>(std::move(stored), layout_);
-  if (!decoder) decoder = make_decoder(*codec, context_.plan.decoder_options(*codec));
+  if (!decoder) {
+    DecoderOptions options = context_.plan.decoder_options(*codec);
+    if (use_ == Use::sort) {
+      options.threads = context_.plan.threads;
+      options.threading_bytes = context_.plan.decoding_bytes;
+    }
+    decoder = make_decoder(*codec, options);
+  }
   return pieces_of(std::make_shared<DecodingSource>(std::move(stored), std::move(decoder)), *codec,
                    codec == file.codec ? kWindowShare : late_decoder_share_);
 }
@@ -164,7 +173,7 @@ std::unique_ptr<PieceSource> InputSet::pieces_of(std::shared_ptr<ByteSource> dec
   return std::make_unique<DecodedPieces>(std::move(decoded), layout_);
 }
 
-std::vector<std::shared_ptr<RecordReader>> InputSet::open_all() {
+std::vector<std::shared_ptr<RecordReader>> InputSet::open_all(const Order& order) {
   if (previewed_) return {std::move(previewed_)};
   const Plan& plan = context_.plan;
   const auto is_serial = [](const InputFile& file) {
@@ -174,7 +183,8 @@ std::vector<std::shared_ptr<RecordReader>> InputSet::open_all() {
   std::size_t count = std::min<std::size_t>(
       {static_cast<std::size_t>(std::count_if(files_.begin(), files_.end(), is_serial)),
        plan.threads, plan.decoding_bytes / lane_bytes, plan.spare_descriptors / 2});
-  if (!order_.is_total() || context_.journal != nullptr || count == 0) count = 1;
+  if (!order.is_total() || format_.tells_positions || context_.journal != nullptr || count == 0)
+    count = 1;
 
   // Each file goes to the reader with the least so far. Pipes stay in order on the first.
   std::vector<std::vector<std::size_t>> lanes(count);
@@ -201,7 +211,7 @@ std::shared_ptr<RecordReader> InputSet::open(std::size_t file) {
 
 bool InputSet::is_seekable(std::size_t file) const {
   const InputFile& input = files_[file];
-  if (needs_preview(options_) || !input.size_bytes || input.codec || input.path == "-")
+  if (options_.needs_preview() || !input.size_bytes || input.codec || input.path == "-")
     return false;
   const RecordFraming& framing = format_.framing;
   const std::uint64_t size = *input.size_bytes;

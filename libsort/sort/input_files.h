@@ -1,7 +1,7 @@
 // The files that a sort or a check reads: what they hold, and how their records are ordered.
 #pragma once
 
-#include "libsort/records/record_reader.h"
+#include "libsort/operators/pipeline.h"
 #include "libsort/sort/context.h"
 #include "libsort/sort/input_survey.h"
 
@@ -10,8 +10,8 @@ namespace spillway {
 // Fills in what `files` demand of a plan.
 void add_demands(const std::vector<InputFile>& files, Demands& demands);
 
-// Opens readers that share one format, one header and one order. Those depend on what a table looks
-// like, so the constructor reads the start of the first file that is not empty.
+// Opens readers that share one format, one header and one layout. Those depend on what a table
+// looks like, so the constructor reads the start of the first file that is not empty.
 class InputSet {
  public:
   enum class Use {
@@ -19,21 +19,21 @@ class InputSet {
     one_each  // Each file has a reader of its own.
   };
 
-  // Borrows all but `use`.
-  InputSet(Context& context, const std::vector<InputFile>& files, const RecordOptions& options,
-           Use use, const WaitObserver& on_wait);
+  // Borrows all but `use`. An InputPosition counts the files from `first_file`.
+  InputSet(Context& context, std::span<const InputFile> files, const RecordOptions& options,
+           Use use, const WaitObserver& on_wait, std::size_t first_file = 0);
 
-  [[nodiscard]] const Order& order() const { return order_; }
+  [[nodiscard]] Side side() { return {input_layout_, format_, header_}; }
   [[nodiscard]] const InputFormat& format() const { return format_; }
-  [[nodiscard]] const std::string& header() const { return header_.text; }
+  [[nodiscard]] const std::string& header() const { return header_.text(); }
   // What follows the last record. It is known once that has been read.
   [[nodiscard]] std::string_view footer() const {
     return {&kEndOfFileMark, header_.has_end_mark ? 1U : 0U};
   }
 
   // For Use::sort: readers that cover all files between them. There are several only if that lets
-  // compressed files be decoded side by side, and the order of records that tie cannot be seen.
-  std::vector<std::shared_ptr<RecordReader>> open_all();
+  // compressed files be decoded side by side, and `order` does not show how ties arrived.
+  std::vector<std::shared_ptr<RecordReader>> open_all(const Order& order);
 
   // For Use::one_each.
   std::shared_ptr<RecordReader> open(std::size_t file);
@@ -56,7 +56,8 @@ class InputSet {
   void open_first();
 
   Context& context_;
-  const std::vector<InputFile>& files_;
+  const std::span<const InputFile> files_;
+  const std::size_t first_file_;
   const RecordOptions& options_;
   const Use use_;
   const WaitObserver& on_wait_;
@@ -66,7 +67,7 @@ class InputSet {
       kLongRecordShare;  // That is at least the budget divided by this.
   InputFormat format_;
   Header header_;
-  Order order_;
+  InputLayout input_layout_;
   std::vector<std::unique_ptr<IoQueue>> queues_;
   std::size_t previewed_file_ = 0;
   std::shared_ptr<RecordReader> previewed_;

@@ -7,6 +7,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/io/signatures.h"
+#include "libsort/records/record_reader.h"
 #include "libsort/sort/input_windows.h"
 
 namespace spillway {
@@ -41,7 +42,8 @@ InputFile survey_one(const std::string& path, const RecordOptions& options) {
   } else if (S_ISDIR(status.st_mode)) {
     error_number = EISDIR;
   }
-  if (error_number != 0) throw system_failure("cannot read " + input_name(path), error_number);
+  if (error_number != 0)
+    throw system_failure("cannot read " + input_name(path), error_number, path);
 
   InputFile file{.path = path,
                  .device = status.st_dev,
@@ -76,6 +78,14 @@ const Codec* choose_input_codec(std::string_view path, std::string_view head,
   return named_codec(path, options);
 }
 
+std::string head_if_regular(const std::string& path) {
+  struct stat status {};
+  const bool has_head = find_status(path, status) && S_ISREG(status.st_mode) &&
+                        status.st_size > 0 &&
+                        (path == "-" || faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) == 0);
+  return has_head ? read_head(path) : "";
+}
+
 File open_unshrunk(const InputFile& input) {
   File file = input.open();
   const struct stat status = file.status();
@@ -99,7 +109,7 @@ std::vector<InputFile> survey(std::span<const std::string> paths, const RecordOp
   return files;
 }
 
-void peek_at_first_pipe(std::vector<InputFile>& files, const RecordOptions& options,
+void peek_at_first_pipe(std::span<InputFile> files, const RecordOptions& options,
                         const WaitObserver& observer) {
   if (files.empty() || files[0].size_bytes) return;
   InputFile& file = files[0];

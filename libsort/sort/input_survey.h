@@ -6,7 +6,7 @@
 #include "libsort/io/byte_sources.h"
 #include "libsort/io/codec_files.h"
 #include "libsort/io/stream_source.h"
-#include "libsort/sort/record_format.h"
+#include "libsort/operators/record_options.h"
 
 namespace spillway {
 
@@ -38,7 +38,7 @@ std::vector<InputFile> survey(std::span<const std::string> paths, const RecordOp
 // If the first input is a pipe, waits for its first bytes, so that the plan can provide for its
 // codec. No other pipe may be waited for yet: its writer may be waiting for this one to be read.
 // `files` borrow `observer`.
-void peek_at_first_pipe(std::vector<InputFile>& files, const RecordOptions& options,
+void peek_at_first_pipe(std::span<InputFile> files, const RecordOptions& options,
                         const WaitObserver& observer);
 
 // The codec of an input whose stored bytes begin with `head`, or null. Throws Error if it is
@@ -53,5 +53,8 @@ bool refuses_binary_input(const RecordOptions& options);
 std::optional<OutputCodec> codec_in_place(const std::string& output,
                                           std::span<const std::string> inputs,
                                           const RecordOptions& options);
+
+// The first bytes of a regular file that can be read, or else nothing.
+std::string head_if_regular(const std::string& path);
 
 }  // namespace spillway

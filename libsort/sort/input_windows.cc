@@ -38,7 +38,7 @@ class AdvisingSource final : public ByteSource {
     } catch (const WindowError& error) {
       const std::size_t bytes =
           memory_for_window(plan_, codec_, error.window_bytes(), budget_share_);
-      throw Error(error.code(), error.what() + (" to " + in_mebibytes(bytes)));
+      throw error.with_message(error.what() + (" to " + in_mebibytes(bytes)));
     }
   }
 
@@ -51,7 +51,9 @@ class AdvisingSource final : public ByteSource {
 
 }  // namespace
 
-bool may_have_long_window(const Codec* codec) { return codec != nullptr && codec->name == "zstd"; }
+bool may_have_long_window(const Codec* codec) {
+  return codec != nullptr && (codec->name == "zstd" || codec->name == "xz");
+}
 
 WindowDemand find_largest_window(std::span<const InputFile> files) {
   WindowDemand largest;

@@ -45,6 +45,7 @@ std::uint64_t MapOutputFile::write(Engine& engine, const Shape& shape) {
     combiner->rewrite(engine.cursor(), append);
   } else {
     for (std::string_view record; engine.next(record);) append(record);
+    engine.end_reading();
   }
   for (; partition < shape.partitions; ++partition) writer.end_partition();
   writer.finish();

@@ -1,4 +1,4 @@
-// The last merge as a cursor that is pulled, while other members merge the slices ahead of it.
+// The last merge as slices that are pulled, while other members merge those ahead of the reader.
 //
 // A lane is a cursor and a buffer, and holds one slice from when it is claimed until it has been
 // read. A slice that overflows its buffer is finished by the reader, straight from the lane's
@@ -11,26 +11,40 @@
 
 namespace spillway {
 
-// Member 0 only. The team must be stopped before it is destroyed.
+// Holds the start of a slice until its turn, in whatever form the reader wants.
+class SliceBuffer {
+ public:
+  virtual ~SliceBuffer() = default;
+  // Takes records until it holds about `most_bytes`, or there are no more.
+  virtual void fill(MergeCursor& cursor, std::size_t most_bytes) = 0;
+};
+
+struct SliceBuffers {
+  std::function<std::unique_ptr<SliceBuffer>()> make;
+  std::size_t overhead_bytes = 0;  // What a record takes in one, besides its own size.
+};
+
+// Member 0 only. Close it or stop the team before it is destroyed.
 class MergeAhead {
  public:
-  // Borrows both, and splits the merge if `memory_bytes` has room for several lanes.
-  MergeAhead(Context& context, SlicedMerge& merge, std::size_t memory_bytes);
+  // The reader empties the buffer, and then takes the rest of the slice from the cursor.
+  struct Lane {
+    Lane(Context& context, SlicedMerge& merge, bool is_alone, const SliceBuffers& buffers);
 
-  // The record is valid until the next call, and slack follows it. The end frees all memory.
-  bool next(std::string_view& record) {
-    if (at_ != end_) {
-      head_ = load<Head>(at_);
-      record = {at_ + sizeof(Head), head_ / 2};
-      at_ = record.end();
-      return true;
-    }
-    return (rest_ != nullptr && rest_->next(record)) || next_from_lanes(record);
-  }
-  // As a MergeCursor's, if the merge keeps keys whole.
-  [[nodiscard]] bool repeats() const {
-    return rest_ != nullptr ? rest_->repeats() : head_ % 2 != 0;
-  }
+    Workspace own_workspace;
+    MergeCursor cursor;
+    std::unique_ptr<SliceBuffer> buffer;
+    bool is_ready = false;
+  };
+
+  // Borrows the first two, and splits the merge if `memory_bytes` has room for several lanes.
+  MergeAhead(Context& context, SlicedMerge& merge, std::size_t memory_bytes,
+             const SliceBuffers& buffers);
+
+  // The lane is the reader's until the next call. Null at the end, which frees all memory.
+  Lane* next_slice();
+  // Waits for the members that are filling lanes, and lets them begin no more.
+  void close();
 
   [[nodiscard]] unsigned threads() const {
     return std::min(sizing_.threads, context_.plan.threads);
@@ -38,43 +52,21 @@ class MergeAhead {
   [[nodiscard]] std::size_t memory_bytes() const { return sizing_.memory_bytes; }
 
  private:
-  // Precedes each record in a buffer: twice its size, plus 1 if it repeats a key.
-  using Head = std::uint32_t;
-
-  struct Lane {
-    Lane(Context& context, SlicedMerge& merge, bool is_alone);
-
-    Workspace own_workspace;
-    MergeCursor cursor;
-    Pages buffer;
-    std::size_t buffered_bytes = 0;
-    std::optional<std::string_view> overflow;  // The record that the buffer had no room for.
-    bool is_ready = false;
-  };
-
-  bool next_from_lanes(std::string_view& record);
-  bool move_to_next_slice();
   Lane* claim(Team::Lock& lock);
   void post_fills(const Team::Lock& lock);
   void fill_next();
-  void fill(Lane& lane) const;
 
   Context& context_;
   const MergeSizing sizing_;
   std::deque<Lane> lanes_;
-
   Lane* current_ = nullptr;
-  const char* at_ = nullptr;
-  const char* end_ = nullptr;
-  Head head_ = 0;
-  MergeCursor* rest_ = nullptr;
 
   // Guarded by the team's lock.
   std::vector<Lane*> free_;
   std::deque<Lane*> ahead_;  // In the order of their slices.
   bool is_claiming_ = false;
   bool is_at_end_ = false;
-  std::size_t posted_ = 0;
+  std::size_t posted_ = 0;  // Tasks that have not yet tried to claim a slice.
 };
 
 }  // namespace spillway

@@ -49,8 +49,8 @@ void OutputSink::explain_full_disk(Action action) const {
   } catch (const Error& error) {
     const std::uint64_t bytes = context_.store.bytes_beside(output_.file());
     if (error.code() != ErrorCode::no_space || bytes == 0) throw;
-    throw Error(error.code(), error.what() + ("; the temporary files take " + format_bytes(bytes)) +
-                                  " of this one, and -T puts them elsewhere");
+    throw error.with_message(error.what() + ("; the temporary files take " + format_bytes(bytes)) +
+                             " of this one, and Settings::temp_directories puts them elsewhere");
   }
 }
 

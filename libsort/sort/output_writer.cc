@@ -1,5 +1,6 @@
 #include "libsort/sort/output_writer.h"
 
+#include "libsort/base/stage_time.h"
 #include "libsort/sort/output_sink.h"
 
 namespace spillway {
@@ -28,9 +29,9 @@ std::unique_ptr<PieceEncoder> encoder_for(const OutputCodec& codec) {
 }
 
 // Carries one thread's bytes to their place in the file.
-class SliceBuffer {
+class OutputBuffer {
  public:
-  SliceBuffer(Destination& to, Workspace& workspace)
+  OutputBuffer(Destination& to, Workspace& workspace)
       : to_(to), workspace_(workspace), buffer_(to.buffer_bytes) {}
 
   // `position` only counts if slices do not go in turn.
@@ -95,7 +96,7 @@ class SliceBuffer {
 // Lays records out in pieces, straight in the slice's buffer unless they are to be compressed.
 class RecordSink {
  public:
-  RecordSink(Destination& to, SliceBuffer& buffer)
+  RecordSink(Destination& to, OutputBuffer& buffer)
       : meter_(to.context.meter),
         buffer_(buffer),
         content_checksum_(to.content_checksum),
@@ -107,16 +108,23 @@ class RecordSink {
     if (encoder_) plain_.resize(to.plain_buffer_bytes);
   }
 
-  void append_record(std::string_view record) {
-    if (record.size() >= static_cast<std::size_t>(limit_ - out_)) [[unlikely]] {
-      keep_together(record.size() + terminator_bytes_);
-      append(record);
-      return append({&terminator_, terminator_bytes_});
+  void append_records(std::span<const SortedRecord> records) {
+    while (!(records = run_hot_loop([&] { return fill_piece(records); })).empty()) {
+      append_record(records.front().bytes());
+      records = records.subspan(1);
     }
-    char* const out = out_;
-    copy_with_slack(out, record.data(), record.size());
-    out[record.size()] = terminator_;
-    out_ = out + record.size() + terminator_bytes_;
+  }
+
+  void append_record(std::string_view record) {
+    if (record.size() < static_cast<std::size_t>(limit_ - out_)) [[likely]] {
+      out_ = copy_exactly(out_, record);
+      *out_ = terminator_;
+      out_ += terminator_bytes_;
+      return;
+    }
+    keep_together(record.size() + terminator_bytes_);
+    append(record);
+    append({&terminator_, terminator_bytes_});
   }
 
   // Where processes share a stream, their lines stay whole as long as each write ends with one.
@@ -144,6 +152,24 @@ class RecordSink {
   }
 
  private:
+  // Returns the records that it had no room for.
+  std::span<const SortedRecord> fill_piece(std::span<const SortedRecord> records) {
+    const char terminator = terminator_;
+    const std::size_t terminator_bytes = terminator_bytes_;
+    const char* const limit = limit_;
+    char* out = out_;
+    std::size_t done = 0;
+    for (const auto [data, size, code] : records) {
+      if (size >= static_cast<std::size_t>(limit - out)) break;
+      copy_with_slack(out, data, size);
+      out[size] = terminator;
+      out += size + terminator_bytes;
+      ++done;
+    }
+    out_ = out;
+    return records.subspan(done);
+  }
+
   void begin_piece() {
     if (!encoder_) {
       begin_ = out_ = buffer_.reserve(piece_bytes_);
@@ -161,6 +187,7 @@ class RecordSink {
     if (plain.empty()) return;
     meter_.advance(plain.size());
     if (!encoder_) return buffer_.commit(plain.size());
+    const StageTime timed(SortStage::output_codec);
     const std::size_t most = encoder_->max_stored_bytes(plain.size());
     const PieceSummary piece = encoder_->encode(plain, {buffer_.reserve(most), most});
     buffer_.commit(piece.stored_bytes, piece);
@@ -173,7 +200,7 @@ class RecordSink {
   }
 
   Meter& meter_;
-  SliceBuffer& buffer_;
+  OutputBuffer& buffer_;
   ByteSink* const content_checksum_;
   const std::unique_ptr<PieceEncoder> encoder_;
   const std::size_t piece_bytes_;
@@ -189,34 +216,45 @@ class RecordSink {
 void write_slices(Destination& to, SlicedMerge& merge, unsigned member) {
   Meter& meter = to.context.meter;
   const Activity activity(meter.recorder, member, "output");
+  const StageTime timed(SortStage::merging);
   const OutputFormat& format = to.format;
   Workspace& workspace = to.context.workspace(member);
   MergeCursor cursor(merge, workspace, meter);
-  SliceBuffer buffer(to, workspace);
+  const bool ends_keys = merge.rules().keeps_keys_whole;
+  if (!ends_keys) cursor.ignore_repeats();
+  OutputBuffer buffer(to, workspace);
   RecordSink sink(to, buffer);
-  std::string text;
+  const std::unique_ptr<Printer> printer = format.make_printer ? format.make_printer() : nullptr;
+  std::uint64_t printed = 0;
+  const Emit emit = [&](std::string_view record) {
+    sink.append_record(record);
+    ++printed;
+  };
   while (const std::optional<std::size_t> slice = cursor.claim_slice(true)) {
     const ChainMeter::Task task(meter.chain);
     cursor.open_slice();
     const bool is_last = cursor.is_in_last_slice();
     const Extent& before = cursor.before();
     const std::uint64_t position =
-        format.header.size() + before.bytes + (format.terminator ? before.records : 0);
+        format.header().size() + before.bytes + (format.terminator ? before.records : 0);
     buffer.begin_slice(*slice, *slice == 0 ? 0 : position);
-    if (*slice == 0) sink.append(format.header);
-    std::string_view record;
-    if (format.decorate) {
-      for (; cursor.next(record); text.clear()) {
-        format.decorate(record, text);
-        sink.keep_together(text.size());
-        sink.append(text);
+    if (*slice == 0) sink.append(format.header());
+    if (printer) {
+      for (std::span<const SortedRecord> records; !(records = cursor.take()).empty();) {
+        for (const SortedRecord& record : records) {
+          if (ends_keys && !record.repeats()) printer->end_key(emit);
+          printer->print(record.bytes(), emit);
+        }
       }
+      printer->end_key(emit);
     } else {
-      while (cursor.next(record)) sink.append_record(record);
+      for (std::span<const SortedRecord> records; !(records = cursor.take()).empty();) {
+        sink.append_records(records);
+      }
     }
-    if (format.footer && is_last) sink.append(format.footer());
+    if (is_last) sink.append(format.footer());
     sink.end_slice();
-    meter.output_records += cursor.given();
+    meter.output_records += printer ? std::exchange(printed, 0) : cursor.given();
   }
 }
 
@@ -243,13 +281,15 @@ Written write_output(Context& context, SlicedMerge& merge, std::size_t memory_by
   // A limit leaves little, and so may a codec.
   const bool is_limited = merge.rules().limit < extent.records;
   OutputSink sink(context, output, is_limited ? 0 : extent.weight() / (encoder ? 4 : 1));
-  Destination to{context, format, sink,
-                 sink.is_stream() || merge.rules().combiner || format.decorate || encoder};
+  const bool changes_size = merge.rules().combiner || merge.rules().group_limit.is_set() ||
+                            format.make_printer || encoder;
+  Destination to{context, format, sink, sink.is_stream() || changes_size};
   if (encoder) to.content_checksum = encoder->start_content_checksum();
 
   const std::size_t waiting_buffers = !to.in_turn ? 0 : to.content_checksum ? 2 : 1;
-  MergeLimits limits = plan.merge_limits(
-      memory_bytes, output_thread_bytes(plan, format.codec) + sink.thread_bytes());
+  MergeLimits limits =
+      plan.merge_limits(memory_bytes, output_thread_bytes(plan, format.codec) +
+                                          sink.thread_bytes() + format.printer_bytes);
   limits.waiting_bytes_per_weight = static_cast<double>(waiting_buffers);
   const MergeSizing& sizing = merge.split(limits, context.meter.chain);
   const std::size_t waiting_bytes =

@@ -8,16 +8,18 @@
 #include "libsort/io/codec_files.h"
 #include "libsort/io/output_file.h"
 #include "libsort/merge/sliced_merge.h"
+#include "libsort/operators/printer.h"
 #include "libsort/sort/context.h"
 
 namespace spillway {
 
 struct OutputFormat {
-  std::string_view header;
-  std::function<std::string_view()> footer;  // If set, is asked after the last record.
+  // The first is asked once the merge has opened its inputs, and the second after the last record.
+  std::function<std::string_view()> header;
+  std::function<std::string_view()> footer;
   std::optional<char> terminator;
-  // If set, appends to `text` all that is to be written for a record. Thread-safe.
-  std::function<void(std::string_view record, std::string& text)> decorate;
+  PrinterFactory make_printer;
+  std::size_t printer_bytes = 0;  // The memory of each.
   OutputCodec codec;
 };
 

@@ -47,4 +47,19 @@ PairRules::PairRules(std::uint64_t partitions, Columns key_columns, CombineFunct
   require(partitions > 0, "there must be at least one partition");
 }
 
+KeyPrefix PairRules::prefix_of(std::uint32_t partition,
+                               const std::optional<std::string>& key) const {
+  if (!key && partition == 0) return {};
+  // A comparator may not be able to take an empty key, nor put it first.
+  if (!key && order_.has_columns()) return {{make_word(partition, kWordBytes)}};
+  const Record record{key ? *key : std::string_view(), {}, partition};
+  const std::size_t size = check(record);
+  Scratch scratch;
+  char* const stored = scratch.reserve(size);
+  write(stored, record);
+  KeyPrefix prefix;
+  prefix.assign(order_, KeyEncoder(order_)({stored, size}));
+  return prefix;
+}
+
 }  // namespace spillway

@@ -3,19 +3,13 @@
 
 #include <spillway/sorter.h>
 
+#include "libsort/base/errors.h"
 #include "libsort/buffer/adder.h"
 #include "libsort/hadoop/key_columns.h"
 #include "libsort/merge/sliced_merge.h"
 #include "libsort/records/pair_layout.h"
 
 namespace spillway {
-
-// Throws Error (invalid_argument) unless `condition` holds.
-inline void require(bool condition, const char* message) {
-  if (!condition) [[unlikely]] {
-    throw Error(ErrorCode::invalid_argument, message);
-  }
-}
 
 class PairRules {
  public:
@@ -28,6 +22,7 @@ class PairRules {
   PairRules& operator=(const PairRules&) = delete;
 
   [[nodiscard]] const PairLayout& layout() const { return layout_; }
+  [[nodiscard]] std::uint64_t partitions() const { return partitions_; }
   [[nodiscard]] const Schema& schema() const { return schema_; }
   [[nodiscard]] MergeRules merge_rules(std::uint64_t limit = UINT64_MAX) const {
     return {schema_, combiner_.get(), limit};
@@ -53,6 +48,9 @@ class PairRules {
   [[nodiscard]] Record read(std::string_view stored) const {
     return {layout_.key(stored), PairLayout::value(stored), layout_.partition(stored)};
   }
+  // The start of the order's words for that key or, without one, for all of the partition.
+  [[nodiscard]] KeyPrefix prefix_of(std::uint32_t partition,
+                                    const std::optional<std::string>& key) const;
 
  private:
   const std::uint64_t partitions_;

@@ -52,7 +52,8 @@ std::size_t choose_block_bytes(const Plan& plan, const Demands& demands) {
           ? 150
           : std::clamp<std::uint64_t>(demands.input_bytes / asked.value_or(plan.budget_bytes / 2),
                                       75, 600);
-  const std::size_t blocks = demands.runs_program ? 128 : 4 * runs + 24 * plan.threads;
+  const std::size_t blocks =
+      demands.runs_program ? 128 : 4 * runs * std::max(demands.readers, 1U) + 24 * plan.threads;
   const std::size_t scale = std::min(plan.budget_bytes / blocks, asked.value_or(SIZE_MAX) / 16);
   return std::clamp(std::bit_floor(scale), 32 * kKiB, 1 * kMiB);
 }
@@ -102,7 +103,8 @@ void plan_store(Plan& plan, const Demands& demands) {
       settings.spill_block_bytes.value_or(choose_block_bytes(plan, demands)), kDirectAlignment);
   settings.spill_block_bytes = block_bytes;
   const bool spills_its_input = demands.adders == 0 && demands.files_to_merge == 0 &&
-                                demands.repeats == Repeats::keep && demands.limit == UINT64_MAX;
+                                demands.repeats == Repeats::keep && demands.limit == UINT64_MAX &&
+                                !demands.drops_records;
   plan.store = {
       .directories = settings.temp_directories,
       .block_bytes = block_bytes,
@@ -157,10 +159,11 @@ void plan_long_window(Plan& plan, const Demands& demands) {
   const std::size_t needed_bytes =
       (decoders * largest_decoder_bytes(plan, demands) + kLeastBudgetBytes) / 3 * 4;
   if (needed_bytes <= plan.budget_bytes) return;
-  throw Error(ErrorCode::limit, "cannot decode " + demands.window.input_name + ": it has a " +
-                                    std::string(demands.window.codec->name) + " window of " +
-                                    in_mebibytes(demands.window.bytes) +
-                                    "; raise the memory budget (-S) to " +
+  const std::string codec(demands.window.codec->name);
+  throw Error(ErrorCode::limit, "cannot decode " + demands.window.input_name +
+                                    (codec == "xz" ? ": it has an " : ": it has a ") + codec +
+                                    " window of " + in_mebibytes(demands.window.bytes) +
+                                    "; raise the memory budget (Settings::memory_bytes) to " +
                                     in_mebibytes(plan.reserved_bytes() + needed_bytes));
 }
 
@@ -172,12 +175,17 @@ void plan_decoding(Plan& plan, const Demands& demands) {
   plan.decoder_bytes = largest_decoder_bytes(plan, demands);
   std::size_t decoders = std::min<std::size_t>(demands.compressed_inputs, plan.threads);
   for (const Codec* codec : demands.input_codecs) {
-    const bool may_split = codec->splittable || codec->name == "gzip";  // It may be BGZF.
+    // gzip may be BGZF, and xz may have many blocks.
+    const bool may_split = codec->splittable || codec->name == "gzip" || codec->name == "xz";
     if (may_split && plan.threads > 1) decoders = plan.threads + 1;
   }
-  const std::size_t each_bytes = plan.decoder_bytes + kDecodeAheadBytes + 4 * kMiB;
+  // xz makes blocks of three times its window, and a thread holds a whole one.
+  const bool has_xz = std::ranges::count(demands.input_codecs, "xz", &Codec::name) > 0;
+  const std::size_t each_bytes =
+      (has_xz ? 4 : 1) * plan.decoder_bytes + kDecodeAheadBytes + 4 * kMiB;
   const std::size_t for_all = decoders > 1 ? decoders * each_bytes : 0;
-  plan.decoding_bytes = std::max(plan.decoder_bytes, std::min(plan.budget_bytes / 3, for_all));
+  plan.decoding_bytes = std::max(
+      plan.decoder_bytes, std::min(plan.budget_bytes / (plan.has_idle_reader ? 6 : 3), for_all));
 }
 
 void set_chunk_size(Plan& plan, std::size_t chunk_bytes) {
@@ -206,10 +214,13 @@ std::size_t beside_ring_bytes(const Plan& plan) {
   const std::size_t chunk_bytes =
       collector.chunk_bytes + (adds ? collector.stage.max_records * sizeof(std::uint32_t) : 0);
   const std::size_t per_thread = Stage::memory_bytes(collector.stage) + 2 * chunk_bytes +
-                                 plan.writer_bytes() + plan.codec_bytes + kThreadBytes;
+                                 plan.writer_bytes() + plan.codec_bytes + kThreadBytes +
+                                 (plan.maps_records ? ChunkMapper::memory_bytes(collector) : 0);
+  const std::size_t idle_bytes =
+      plan.has_idle_reader ? plan.reader_bytes(plan.pieces) + plan.decoding_bytes : 0;
   return collecting_threads(plan) * per_thread + (adds ? 0 : plan.reader_bytes(plan.pieces)) +
          collector.long_record_bytes + plan.decoding_bytes + plan.standing_bytes() +
-         plan.direct_read_depth * plan.pieces.buffer_bytes();
+         plan.direct_read_depth * plan.pieces.buffer_bytes() + idle_bytes;
 }
 
 // Frees the memory that the store holds in case it should choose to compress or to bypass the
@@ -252,8 +263,8 @@ std::size_t make_room_for_ring(Plan& plan) {
     } else if (!asked && left >= budget / 8) {
       return left;
     } else if (!give_up_a_store_choice(plan)) {
-      const std::string memory =
-          "a memory budget (-S) of " + in_mebibytes(*plan.settings.memory_bytes);
+      const std::string memory = "a memory budget (Settings::memory_bytes) of " +
+                                 in_mebibytes(*plan.settings.memory_bytes);
       throw Error(ErrorCode::invalid_argument,
                   asked ? "io.sort.mb of " + in_mebibytes(*asked) + " does not fit in " + memory +
                               ", which leaves room for " + std::to_string(left / kMiB) +
@@ -298,13 +309,24 @@ std::size_t Plan::writer_bytes() const { return RunWriter::memory_bytes(store.bl
 std::size_t Plan::standing_bytes() const {
   const bool may_be_direct = store.is_always_direct || store.may_bypass_cache;
   return (may_be_direct ? store.write_behind_blocks * BlockPool::stride(store.block_bytes) : 0) +
-         3 * store.slab_bytes;
+         3 * store.slab_bytes + aside_bytes;
+}
+
+// Two blocks of each of two runs, its windows, and the records that it has passed on.
+std::size_t Plan::least_reader_bytes() const {
+  return 4 * BlockPool::stride(store.block_bytes) + codec_bytes + 192 * kKiB;
 }
 
 Plan make_plan(const Settings& settings, const Demands& demands) {
   validate(settings);
-  const Machine machine;
-  Plan plan{.settings = settings, .adders = demands.adders};
+  // Such an input fills no budget and starts no thread. Asking would take longer than sorting it.
+  const bool is_tiny =
+      demands.input_is_at_rest && demands.input_bytes > 0 && demands.input_bytes <= 16 * kKiB;
+  const Machine machine = is_tiny ? Machine::at_a_glance() : Machine();
+  Plan plan{.settings = settings,
+            .adders = demands.adders,
+            .maps_records = demands.maps_records,
+            .has_idle_reader = demands.has_idle_reader};
   const std::size_t memory_bytes = choose_memory(settings, demands.reserved_bytes, machine);
   if (memory_bytes < kLeastBudgetBytes) {
     throw Error(ErrorCode::invalid_argument,
@@ -315,6 +337,8 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
   }
   plan.settings.memory_bytes = memory_bytes;
   plan.budget_bytes = memory_bytes - demands.reserved_bytes;
+  plan.aside_bytes =
+      static_cast<std::size_t>(demands.aside_share * static_cast<double>(plan.budget_bytes));
   if (settings.temp_directories.empty())
     plan.settings.temp_directories = {default_temp_directory()};
 
@@ -333,27 +357,68 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
   plan.collector.members = collecting_threads(plan) + 1;  // One more may come to reclaim memory.
   plan.output_step_bytes =
       std::clamp(std::bit_floor(plan.budget_bytes / (64 * plan.threads)), 64 * kKiB, 1 * kMiB);
+  const std::size_t reading_bytes = demands.readers * plan.least_reader_bytes();
+  if (demands.readers > 1 && reading_bytes + plan.beside_merge_bytes() > plan.budget_bytes) {
+    throw Error(ErrorCode::invalid_argument,
+                std::to_string(demands.readers) +
+                    " readers do not fit in a memory budget (Settings::memory_bytes) of " +
+                    in_mebibytes(memory_bytes) + "; raise it, or use fewer");
+  }
   return plan;
 }
 
-Plan make_shared_plan(Settings settings, const Demands& demands, std::size_t pinnable_bytes,
-                      std::size_t unpinned_bytes) {
-  const std::size_t cap_bytes = settings.memory_bytes.value_or(SIZE_MAX);
-  const std::size_t most_bytes = std::min(cap_bytes, unpinned_bytes);
-  const std::size_t least_bytes = kLeastBudgetBytes + (demands.adders - 1) * kMiB;
-  const std::size_t share_bytes = pinnable_bytes / 4 + settings.buffer_bytes.value_or(0);
-  settings.memory_bytes =
-      std::min(cap_bytes, std::max(share_bytes, least_bytes + settings.buffer_bytes.value_or(0)));
-  Plan plan = make_plan(settings, demands);
+RingPlan plan_second_ring(const Plan& plan, std::size_t held_bytes, std::uint64_t limit) {
+  Plan second = plan;
+  second.adders = 1;
+  second.maps_records = second.has_idle_reader = false;
+  second.decoding_bytes = second.collector.stage.seen_bytes = second.direct_read_depth = 0;
+  const std::size_t room = std::max(
+      minus(plan.budget_bytes, held_bytes + beside_ring_bytes(second)), plan.budget_bytes / 8);
+  const auto [ring_bytes, top_bytes] = TopRecords::divide_memory(limit, room, std::nullopt);
+  CollectorOptions& collector = second.collector;
+  collector.ring_bytes = std::min(collector.ring_bytes, ring_bytes);
+  collector.spills_between_chunks = false;
+  set_chunk_size(second,
+                 std::min(collector.chunk_bytes, std::max(ring_bytes / 16, kLeastChunkBytes)));
+  return {collector, top_bytes};
+}
 
-  if (plan.collector.ring_bytes > unpinned_bytes) {
+namespace {
+
+// Sets what no spill can free, and keeps that within `most_bytes` if a smaller top will do it.
+Plan plan_working_buffers(const Settings& settings, const Demands& demands,
+                          std::size_t most_bytes) {
+  Plan plan = make_plan(settings, demands);
+  // The ledger hears of a ring's growth between chunks, so it misses those that are on their way.
+  const std::size_t unseen_bytes = 4 * collecting_threads(plan) * plan.collector.chunk_bytes;
+  plan.working_bytes =
+      std::max(beside_ring_bytes(plan) + unseen_bytes,
+               plan.beside_merge_bytes() + demands.readers * plan.least_reader_bytes());
+  plan.top_bytes = std::min(
+      {plan.top_bytes, plan.collector.ring_bytes / 2, minus(most_bytes, plan.working_bytes) / 3});
+  plan.working_bytes += 3 * plan.top_bytes;
+  return plan;
+}
+
+}  // namespace
+
+Plan make_shared_plan(const Settings& settings, const Demands& demands, const SharedRoom& room) {
+  const std::size_t cap_bytes = settings.memory_bytes.value_or(SIZE_MAX);
+  const std::size_t most_bytes = std::min(cap_bytes, room.unpinned_bytes);
+  const std::size_t least_bytes =
+      kLeastBudgetBytes + (demands.adders - 1 + minus(demands.readers, 1)) * kMiB;
+  Plan plan;
+  Settings scaled = settings;
+  for (std::size_t scale_bytes = room.scale_bytes;; scale_bytes /= 2) {
+    scaled.memory_bytes =
+        std::min(cap_bytes, std::max(scale_bytes, least_bytes) + settings.buffer_bytes.value_or(0));
+    plan = plan_working_buffers(scaled, demands, room.working_bytes);
+    if (plan.working_bytes <= room.working_bytes || scale_bytes <= least_bytes) break;
+  }
+  if (plan.collector.ring_bytes > room.unpinned_bytes) {
     throw Error(ErrorCode::no_memory, "a buffer of " + in_mebibytes(plan.collector.ring_bytes) +
                                           " is more than the shared budget has left");
   }
-  plan.top_bytes = std::min(plan.top_bytes, plan.collector.ring_bytes / 2);
-  // The ledger hears of a ring's growth between chunks, so it misses those that are on their way.
-  const std::size_t unseen_bytes = 4 * collecting_threads(plan) * plan.collector.chunk_bytes;
-  plan.working_bytes = beside_ring_bytes(plan) + 3 * plan.top_bytes + unseen_bytes;
   if (!settings.buffer_bytes && demands.limit == UINT64_MAX && most_bytes > plan.working_bytes) {
     plan.settings.buffer_bytes = plan.collector.ring_bytes = most_bytes - plan.working_bytes;
   }

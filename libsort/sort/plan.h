@@ -34,11 +34,16 @@ struct Demands {
   std::uint64_t limit = UINT64_MAX;
   Repeats repeats = Repeats::keep;
   unsigned adders = 0;            // Threads that add records one by one, if no reader brings them.
+  unsigned readers = 0;           // Threads that read the result, each by a merge of its own.
+  double aside_share = 0;         // Of the budget, for what the caller needs in every phase.
   bool input_is_at_rest = false;  // Regular files, which no writer is waiting to go on with.
   std::uint64_t input_bytes = 0;  // 0 if unknown.
   std::size_t files_to_merge = 0;
   bool runs_program = false;  // --compress-program.
   bool is_resumable = false;
+  bool maps_records = false;
+  bool drops_records = false;    // In some other way than `limit` and `repeats` say.
+  bool has_idle_reader = false;  // It has begun on an input, and waits for another to end.
   std::optional<std::uint64_t> cache_room_bytes;  // Unset: what the system says is free.
   // Those of the inputs that are compressed, each once.
   std::vector<const Codec*> input_codecs;
@@ -51,6 +56,9 @@ struct Plan {
   unsigned threads = 1;
   unsigned adders = 0;
   std::size_t budget_bytes = 0;
+  std::size_t aside_bytes = 0;  // Of that.
+  bool maps_records = false;
+  bool has_idle_reader = false;
   std::size_t working_bytes = 0;  // Under a shared budget: what no spill frees.
 
   CollectorOptions collector;
@@ -68,12 +76,14 @@ struct Plan {
 
   [[nodiscard]] DecoderOptions decoder_options(const Codec& codec) const {
     return {&codec == long_window.codec ? long_window.bytes : window_bytes,
-            "raise the memory budget (-S)"};
+            "raise the memory budget (Settings::memory_bytes)"};
   }
   [[nodiscard]] std::size_t reserved_bytes() const {
     return settings.memory_bytes.value_or(budget_bytes) - budget_bytes;
   }
   [[nodiscard]] std::size_t writer_bytes() const;  // For one thread that writes a run.
+  // The least for one thread that reads runs.
+  [[nodiscard]] std::size_t least_reader_bytes() const;
   // What is in memory in every phase, whatever the threads do.
   [[nodiscard]] std::size_t standing_bytes() const;
   // What no merge can use, besides the ring.
@@ -95,12 +105,25 @@ struct Plan {
   }
 };
 
+// What an engine collects in.
+struct RingPlan {
+  CollectorOptions collector;
+  std::size_t top_bytes = 0;
+};
+
+// For an engine that takes the records of another, whose last merge holds `held_bytes`.
+RingPlan plan_second_ring(const Plan& plan, std::size_t held_bytes, std::uint64_t limit);
+
 // Throws Error (invalid_argument) if the settings cannot be met.
 Plan make_plan(const Settings& settings, const Demands& demands);
 
-// For a sorter under a shared budget: working buffers that take little of `pinnable_bytes`, and a
-// ring that may grow to all of `unpinned_bytes`.
-Plan make_shared_plan(Settings settings, const Demands& demands, std::size_t pinnable_bytes,
-                      std::size_t unpinned_bytes);
+// What a shared budget offers a new sorter.
+struct SharedRoom {
+  std::size_t working_bytes = 0;   // The most that its working buffers should take.
+  std::size_t scale_bytes = 0;     // They need be no larger than under a budget of this size.
+  std::size_t unpinned_bytes = 0;  // Its ring may grow to all of this.
+};
+
+Plan make_shared_plan(const Settings& settings, const Demands& demands, const SharedRoom& room);
 
 }  // namespace spillway

@@ -1,6 +1,17 @@
 #include "libsort/sort/run_maker.h"
 
+#include "libsort/base/stage_time.h"
+
 namespace spillway {
+namespace {
+
+std::uint64_t total_bytes(std::span<const SortedRecord> records) {
+  std::uint64_t bytes = 0;
+  for (const SortedRecord& record : records) bytes += record.size;
+  return bytes;
+}
+
+}  // namespace
 
 RunMaker::RunMaker(Context& context, const MergeRules& rules,
                    std::vector<const SortedInput*> inputs, std::size_t memory_bytes)
@@ -22,8 +33,10 @@ bool RunMaker::work(unsigned member, bool reports_progress) {
 }
 
 void RunMaker::write_slices(Workspace& workspace, bool reports_progress) {
+  const StageTime timed(SortStage::merging);
   const MergeRules& rules = merge_.rules();
   MergeCursor cursor(merge_, workspace, context_.meter);
+  if (rules.rewriter == nullptr) cursor.ignore_repeats();
   RunWriter writer(rules.schema, context_.store, workspace);
   while (const std::optional<std::size_t> slice = cursor.claim_slice(true)) {
     const ChainMeter::Task task(context_.meter.chain);
@@ -42,17 +55,21 @@ void RunMaker::write_slices(Workspace& workspace, bool reports_progress) {
 }
 
 void RunMaker::copy_slice(MergeCursor& cursor, RunWriter& writer, bool reports_progress) {
-  std::string_view record;
-  std::uint64_t bytes = 0;
-  while (cursor.next(record)) {
-    writer.append(record);
-    bytes += record.size();
-    if (cursor.given() % kRecordsPerStep != 0) continue;
+  const MergeRules& rules = merge_.rules();
+  Extent unreported;
+  for (std::span<const SortedRecord> records; !(records = cursor.take()).empty();) {
+    if (rules.may_be_disordered) {
+      for (const SortedRecord& record : records) writer.append(record.bytes());
+    } else {
+      writer.append(records);
+    }
+    if (cursor.given() == rules.limit) last_record_ = records.back().bytes();
+    unreported += {records.size(), reports_progress ? total_bytes(records) : 0};
+    if (unreported.records < kRecordsPerStep) continue;
     context_.team.throw_if_failed();
-    context_.meter.advance(reports_progress ? std::exchange(bytes, 0) : 0);
+    context_.meter.advance(std::exchange(unreported, {}).bytes);
   }
-  context_.meter.advance(reports_progress ? bytes : 0);
-  if (cursor.given() == merge_.rules().limit) last_record_ = record;
+  context_.meter.advance(unreported.bytes);
 }
 
 std::unique_ptr<Run> RunMaker::finish() {

@@ -82,11 +82,10 @@ void RunSpiller::write_alone(std::string_view keyed_part, std::string_view trail
          {1, keyed_part.size() + trailer.size(), 0, SpillTrigger::oversize, watch.seconds()});
 }
 
-void RunSpiller::adopt(std::vector<Segment> segments) {
+void RunSpiller::adopt(std::vector<Segment> segments, SpillTrigger trigger) {
   auto run = std::make_unique<Run>(schema(), context_.store, std::move(segments));
   const Extent extent = run->extent();
-  record(context_.team.lock(), std::move(run),
-         {extent.records, extent.bytes, 0, SpillTrigger::resumed});
+  record(context_.team.lock(), std::move(run), {extent.records, extent.bytes, 0, trigger});
 }
 
 void RunSpiller::record(const Team::Lock& /*lock*/, std::unique_ptr<Run> run, SpillStats stats) {

@@ -17,11 +17,12 @@ class RunSpiller final : public Spiller {
                    const std::optional<InputPosition>& end, unsigned member) override;
   [[nodiscard]] std::shared_ptr<const Cutoff> cutoff() const override { return top_.cutoff(); }
 
-  // Before any spill: takes a run that an earlier process made.
-  void adopt(std::vector<Segment> segments);
+  // While no spill is under way: takes a run that was made elsewhere.
+  void adopt(std::vector<Segment> segments, SpillTrigger trigger);
 
   // These need every spill to have ended.
   void write_top_records(unsigned member);
+  [[nodiscard]] bool has_runs() const { return !runs_.empty(); }
   std::vector<std::unique_ptr<SortedInput>> take_runs() { return std::exchange(runs_, {}); }
 
   [[nodiscard]] const std::vector<SpillStats>& stats(const Team::Lock& /*lock*/) const {

@@ -1,5 +1,7 @@
 #include "libsort/spill/frame_reader.h"
 
+#include "libsort/base/stage_time.h"
+
 namespace spillway {
 
 FrameReader::FrameReader(ByteSource& source) : named_(-1, std::string(source.name())) {
@@ -10,6 +12,26 @@ bool FrameReader::has_magic(std::string_view head) {
   if (head.size() < sizeof(FrameHeader)) return false;
   const auto header = load<FrameHeader>(head.data());
   return header.magic == FrameHeader().magic && header.zero == 0;
+}
+
+std::vector<FrameReader::Place> FrameReader::list_frames(IoQueue& queue, const File& run_file) {
+  std::vector<Place> places;
+  std::array<char, sizeof(FrameHeader)> bytes;
+  for (Place place; read_fully(queue, run_file, bytes, place.offset) == bytes.size();) {
+    const auto header = load<FrameHeader>(bytes.data());
+    if (!has_magic({bytes.data(), bytes.size()}) || header.stored_bytes > header.plain_bytes) break;
+    const bool holds_records = header.kind < FrameKind::index;
+    if (holds_records) places.push_back(place);
+    place = {place.offset + header.frame_bytes(), holds_records ? place.unindexed_frames + 1 : 0};
+  }
+  return places;
+}
+
+void FrameReader::jump_to(const Place& place, ByteSource& source) {
+  input_.reset(source, place.offset);
+  header_ = {};
+  unindexed_frames_ = place.unindexed_frames;
+  unread_records_ = 0;
 }
 
 bool FrameReader::next_frame() {
@@ -84,6 +106,7 @@ std::string_view FrameReader::decompress() {
   if (header_.plain_bytes > kGiB) throw damaged("the lengths are impossible");
   plain_.grow_to(header_.plain_bytes);  // Costs memory only where the codec really writes.
   try {
+    const StageTime timed(SortStage::spill_codec);
     codec_->decompress(stored_, {plain_.data(), header_.plain_bytes});
   } catch (const Error& error) {
     throw damaged(error.what());

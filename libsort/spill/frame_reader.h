@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libsort/hadoop/byte_cursor.h"
+#include "libsort/io/io.h"
 #include "libsort/records/pair_layout.h"
 #include "libsort/spill/run_format.h"
 
@@ -15,6 +16,16 @@ class FrameReader {
   explicit FrameReader(ByteSource& source);
 
   static bool has_magic(std::string_view head);
+
+  // A frame of records in a run file, and how many precede it in its segment.
+  struct Place {
+    std::uint64_t offset = 0;
+    std::uint32_t unindexed_frames = 0;
+  };
+  // Only from their headers, so it leaves any damage to be found when the frames are read.
+  static std::vector<Place> list_frames(IoQueue& queue, const File& run_file);
+  // Goes on with `source`, which stands at that place.
+  void jump_to(const Place& place, ByteSource& source);
 
   // Moves to the next frame. Returns false at the end of the file.
   bool next_frame();

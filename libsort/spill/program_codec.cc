@@ -58,8 +58,7 @@ class CompressProgram::Codec final : public BlockCodec {
   }
 
   [[nodiscard]] Error cannot_start(int error_number) const {
-    return system_failure("cannot run the compress program " + in_quotes(program_.name_),
-                          error_number);
+    return path_failure("cannot run the compress program", program_.name_, error_number);
   }
 
   // Returns the errno with which the program failed to start, or 0.

@@ -1,5 +1,7 @@
 #include "libsort/spill/run_block.h"
 
+#include "libsort/base/stage_time.h"
+
 namespace spillway {
 
 void RunBlock::read_ahead() {
@@ -25,6 +27,7 @@ void RunBlock::expand(Frame& frame, Workspace& workspace) {
   Pages& stored = workspace.scratch;
   stored.resize(std::max(stored.size(), store_.block_bytes()));
   const std::size_t stored_bytes = frame.stored.copy(stored.data(), stored.size());
+  const StageTime timed(SortStage::spill_codec);
   codec->decompress({stored.data(), stored_bytes}, {memory_.get(), frame.header.plain_bytes});
   frame.stored = {memory_.get(), frame.header.plain_bytes};
 }

@@ -15,7 +15,7 @@ constexpr std::size_t kStoredWordBytes = 6;
 
 std::uint64_t xxh3(std::string_view bytes, std::uint64_t seed) {
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) return xxh3_avx2(bytes.data(), bytes.size(), seed);
+  if (may_use_avx2()) return xxh3_avx2(bytes.data(), bytes.size(), seed);
 #endif
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
@@ -34,8 +34,10 @@ std::uint64_t frame_checksum(const FrameHeader& header, std::uint64_t offset,
 }
 
 Error damaged_run(const File& file, std::uint64_t offset, const std::string& cause) {
-  return {ErrorCode::corrupt, file.name() + " is damaged at offset " + std::to_string(offset) +
-                                  ": " + cause + "; check the device, or use another with -T"};
+  return {ErrorCode::corrupt,
+          file.name() + " is damaged at offset " + std::to_string(offset) + ": " + cause +
+              "; check the device, or name another in Settings::temp_directories",
+          0, file.path()};
 }
 
 FrameHeader verify_frame(std::string_view frame, const File& file, std::uint64_t offset) {

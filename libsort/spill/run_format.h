@@ -63,6 +63,9 @@ constexpr std::size_t kMaxRecordOverheadBytes = 5;
 
 // A record as a block holds it.
 struct CodedRecord {
+  // As much of a record as the next can share.
+  using Start = std::array<Vector, (kMaxSharedBytes + 1) / sizeof(Vector)>;
+
   std::size_t shared_bytes = 0;  // From the start of the record before.
   std::string_view rest;
 
@@ -82,6 +85,33 @@ struct CodedRecord {
   }
 
   [[nodiscard]] std::size_t size() const { return shared_bytes + rest.size(); }
+
+  // Writes the record to `out`, which slack follows, and its start over that of the one before.
+  // Copying from where that one was written would make the processor wait for its unaligned stores.
+  // This reads `shared_bytes` before `rest`, which the block's earlier records are sure to fill.
+  void expand(Start& start, char* out) const {
+    static constexpr auto kSharedMasks = [] {
+      std::array<char, 2 * sizeof(Start)> masks{};
+      std::fill_n(masks.begin(), sizeof(Start), '\xff');
+      return masks;
+    }();
+    const char* const is_shared = &kSharedMasks[sizeof(Start) - shared_bytes];
+    const char* const own = rest.data() - shared_bytes;
+    const std::size_t whole = size();
+    const auto blend = [&](std::size_t at) {
+      const auto mask = load<Vector>(is_shared + at);
+      Vector& kept = start[at / sizeof(Vector)];
+      kept = (kept & mask) | (load<Vector>(own + at) & ~mask);
+      store(out + at, kept);
+    };
+    std::size_t done = 0;
+    do {
+      blend(done);
+      blend(done + sizeof(Vector));
+      done += 2 * sizeof(Vector);
+    } while (done < std::min(whole, sizeof(Start)));
+    if (whole > sizeof(Start)) std::memcpy(out + done, own + done, whole - done);
+  }
 };
 
 // What the index says about one frame of records.

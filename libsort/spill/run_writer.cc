@@ -24,6 +24,54 @@ char* RunWriter::payload() {
   return block_.get() + sizeof(FrameHeader);
 }
 
+void RunWriter::append(std::span<const SortedRecord> records) {
+  while (!records.empty()) {
+    std::size_t done = run_hot_loop([&] { return fill_block(records); });
+    if (done < records.size() && !begin_block(records[done].bytes())) ++done;
+    records = records.subspan(done);
+  }
+}
+
+// Returns how many of the records the open block had room for.
+std::size_t RunWriter::fill_block(std::span<const SortedRecord> records) {
+  // In byte order, a record's code tells within a word how much it shares with the one before.
+  const std::size_t bytes_per_word = schema_.order.has_columns() ? 0 : kWordBytes;
+  char* out = out_;
+  const char* const limit = limit_;
+  const char* previous = previous_.data();
+  std::size_t previous_size = previous_size_;
+  std::ptrdiff_t until_restart = until_restart_;
+  std::size_t longest = longest_;
+  Extent added;
+  for (const auto [data, size, code] : records) {
+    if (size + kMaxRecordOverheadBytes > static_cast<std::size_t>(limit - out)) break;
+    const std::size_t known = code < kLeastCode ? 0 : code_index(code) * bytes_per_word;
+    std::size_t shared = mismatch(data, previous, known, std::min(size, previous_size));
+    until_restart -= static_cast<std::ptrdiff_t>(size - shared) + kRestartRecordCost;
+    if (until_restart < 0) [[unlikely]] {
+      until_restart = kRestartInterval + 16 * static_cast<std::ptrdiff_t>(std::exchange(shared, 0));
+    }
+    previous = data;
+    previous_size = std::min(size, kMaxSharedBytes);
+
+    *out++ = static_cast<char>(shared);
+    std::size_t length = size - shared;
+    for (; length >= 0x80; length >>= 7) *out++ = static_cast<char>(length | 0x80);
+    *out++ = static_cast<char>(length);
+    copy_with_slack(out, data + shared, size - shared);
+    out += size - shared;
+    added += {1, size};
+    longest = std::max(longest, size);
+  }
+  if (added.records > 0) copy_with_slack(previous_.data(), previous, previous_size);
+  out_ = out;
+  previous_size_ = previous_size;
+  until_restart_ = until_restart;
+  longest_ = longest;
+  info_.extent += added;
+  return added.records;
+}
+
 // Returns false if the record fits no block, and has been written alone.
 bool RunWriter::begin_block(std::string_view record) {
   const std::size_t capacity = store_.block_bytes() - sizeof(FrameHeader);

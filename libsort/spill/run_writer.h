@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "libsort/records/sorted_record.h"
 #include "libsort/spill/run_format.h"
 #include "libsort/spill/spill_store.h"
 
@@ -23,31 +24,12 @@ class RunWriter {
   // otherwise start their blocks at the same keys, and leave a merge nowhere else to cut.
   void stagger(std::uint64_t number);
 
-  // Copies `record`, which slack must follow.
+  // Both copy the records, which slack must follow. The codes must be true, so records that may be
+  // out of order go one by one.
+  void append(std::span<const SortedRecord> records);
   void append(std::string_view record) {
-    if (record.size() + kMaxRecordOverheadBytes > static_cast<std::size_t>(limit_ - out_))
-        [[unlikely]] {
-      if (!begin_block(record)) return;
-    }
-    std::size_t shared =
-        mismatch(record.data(), previous_.data(), 0, std::min(record.size(), previous_size_));
-    until_restart_ -= static_cast<std::ptrdiff_t>(record.size() - shared) + kRestartRecordCost;
-    if (until_restart_ < 0) [[unlikely]] {
-      until_restart_ =
-          kRestartInterval + 16 * static_cast<std::ptrdiff_t>(std::exchange(shared, 0));
-    }
-    previous_size_ = std::min(record.size(), kMaxSharedBytes);
-    copy_with_slack(previous_.data(), record.data(), previous_size_);
-
-    char* out = out_;
-    *out++ = static_cast<char>(shared);
-    std::size_t length = record.size() - shared;
-    for (; length >= 0x80; length >>= 7) *out++ = static_cast<char>(length | 0x80);
-    *out++ = static_cast<char>(length);
-    copy_with_slack(out, record.data() + shared, record.size() - shared);
-    out_ = out + record.size() - shared;
-    info_.extent += {1, record.size()};
-    longest_ = std::max(longest_, record.size());
+    const SortedRecord one{record.data(), record.size(), kUnknownCode};
+    append({&one, 1});
   }
 
   // Writes a record as a frame of its own, never compressed, with no copy of it in memory.
@@ -65,6 +47,7 @@ class RunWriter {
   static constexpr std::ptrdiff_t kRestartInterval = 2048;
   static constexpr std::ptrdiff_t kRestartRecordCost = 32;
 
+  std::size_t fill_block(std::span<const SortedRecord> records);
   bool begin_block(std::string_view record);
   void end_block();
   void find_room(std::uint64_t frame_bytes);

@@ -34,7 +34,7 @@ void SpillFile::keep_only(const std::map<std::uint64_t, std::uint64_t>& ranges) 
     size_ = end;
   }
   if (ftruncate(file_.fd(), static_cast<off_t>(size_)) != 0) {
-    throw system_failure("cannot write " + file_.name(), errno);
+    throw file_.write_failure(errno);
   }
 }
 

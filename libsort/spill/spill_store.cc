@@ -5,6 +5,7 @@
 #include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
+#include "libsort/base/stage_time.h"
 #include "libsort/io/temp_directories.h"
 #include "libsort/spill/run_format.h"
 
@@ -59,7 +60,7 @@ SpillFile& SpillStore::reopen_next() {
 
 std::string SpillStore::full_disk_remedy() const {
   return "the temporary files take " + format_bytes(meter_.temp_bytes()) + "; free some space" +
-         (open_kept_ ? "" : ", or give -T a directory with more room");
+         (open_kept_ ? "" : ", or give Settings::temp_directories a directory with more room");
 }
 
 std::uint64_t SpillStore::bytes_beside(const File& other) {
@@ -170,6 +171,7 @@ std::pair<std::uint8_t, std::size_t> SpillStore::compress(char* bytes, std::size
     BlockCodec& compressor = *codec(id, workspace);
     Pages& stored = workspace.scratch;
     stored.resize(std::max(stored.size(), compressor.max_stored_bytes(options_.block_bytes)));
+    const StageTime timed(SortStage::spill_codec);
     stored_bytes =
         std::min(compressor.compress({bytes, size}, {stored.data(), stored.size()}), size);
     if (stored_bytes < size) {

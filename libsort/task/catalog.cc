@@ -8,7 +8,7 @@
 #include "libsort/base/text.h"
 #include "libsort/hadoop/data_type.h"
 #include "libsort/task/builtins.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 
 namespace spillway::mapreduce {
 namespace {

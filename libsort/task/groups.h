@@ -1,7 +1,7 @@
 // A merge's records as the groups that a reducer is given. Only a group's first key is copied.
 #pragma once
 
-#include "libsort/sort/merge_ahead.h"
+#include "libsort/sort/records_ahead.h"
 #include "libsort/task/key_order.h"
 
 namespace spillway::mapreduce {
@@ -11,7 +11,7 @@ class MergedRecords {
  public:
   // NOLINTBEGIN(google-explicit-constructor)
   MergedRecords(MergeCursor& slice) : slice_(&slice) {}
-  MergedRecords(MergeAhead& all) : all_(&all) {}
+  MergedRecords(RecordsAhead& all) : all_(&all) {}
   // NOLINTEND(google-explicit-constructor)
 
   bool next(std::string_view& record) { return all_ ? all_->next(record) : slice_->next(record); }
@@ -19,7 +19,7 @@ class MergedRecords {
 
  private:
   MergeCursor* slice_ = nullptr;
-  MergeAhead* all_ = nullptr;
+  RecordsAhead* all_ = nullptr;
 };
 
 class Groups final : private Values {

@@ -2,9 +2,9 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/stored/stored_file.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/conversion.h"
 #include "libsort/task/input_version.h"
-#include "libsort/task/parameters.h"
 #include "libsort/task/user_code.h"
 
 namespace spillway::mapreduce {

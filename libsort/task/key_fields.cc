@@ -3,7 +3,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/keys/locale.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 
 namespace spillway::mapreduce {
 namespace {

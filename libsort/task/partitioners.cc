@@ -4,9 +4,9 @@
 #include "libsort/buffer/batch.h"
 #include "libsort/hadoop/java_string.h"
 #include "libsort/stored/stored_file.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/key_fields.h"
 #include "libsort/task/key_order.h"
-#include "libsort/task/parameters.h"
 
 namespace spillway::mapreduce {
 namespace {

@@ -39,7 +39,7 @@ bool PipedCommand::Lines::read(const LineHandler& on_line) {
   buffer.grow_to(held_bytes + kReadBytes);
   const ssize_t count = ::read(pipe.fd(), buffer.data() + held_bytes, kReadBytes);
   if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
-  if (count < 0) throw system_failure("cannot read " + pipe.name(), errno);
+  if (count < 0) throw pipe.failure("cannot read " + pipe.name(), errno);
 
   const char* begin = buffer.data();
   const char* const end = begin + held_bytes + count;
@@ -77,7 +77,7 @@ void PipedCommand::exchange(std::string_view& unsent, const LineHandler& on_line
   if (pipes[0].revents != 0) {
     const ssize_t count = ::write(input_.writing.fd(), unsent.data(), unsent.size());
     if (count < 0 && errno != EAGAIN && errno != EINTR) {
-      throw system_failure("cannot write " + input_.writing.name(), errno);
+      throw input_.writing.write_failure(errno);
     }
     unsent.remove_prefix(std::max<ssize_t>(count, 0));
     has_moved = count > 0;

@@ -116,7 +116,7 @@ TaskStats ReduceTask::run(std::uint32_t partition, MapOutputs& map_outputs,
     merger.merge_arrivals(inbox);
   }
   context.meter.begin_phase("merge", 0);
-  MergeAhead& merged = merger.start_last_merge(inbox.take_rest());
+  RecordsAhead& merged = merger.start_last_merge(inbox.take_rest());
 
   context.meter.begin_phase("reduce", 0);
   Groups groups(merged, records.layout, grouping ? &*grouping : nullptr, *reporter_);

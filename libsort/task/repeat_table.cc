@@ -28,7 +28,9 @@ class RepeatedValue final : public Values {
 }  // namespace
 
 RepeatTable::RepeatTable(std::size_t bytes, std::unique_ptr<Reducer> combiner, Output& output)
-    : combiner_(std::move(combiner)), output_(output), cache_(bytes, nullptr) {}
+    : combiner_(std::move(combiner)), output_(output), cache_(bytes, nullptr) {
+  cache_.clear();
+}
 
 void RepeatTable::add(std::string_view key, std::string_view value) {
   if (left_to_bypass_ > 0 || key.size() + value.size() >= sizeof(Pair)) {
@@ -45,7 +47,7 @@ void RepeatTable::add(std::string_view key, std::string_view value) {
 void RepeatTable::count_waiting() {
   const std::size_t count = std::exchange(waiting_count_, 0);
   std::array<RepeatCache::Found, RepeatCache::kGroup> found;
-  cache_.look_up({waiting_.data(), count}, found.data());
+  cache_.look_up({waiting_.data(), count}, 0, found.data());
   for (std::size_t i = 0; i < count; ++i) {
     RepeatCache::Head* const head = found[i].head;
     if (head == nullptr) {

@@ -5,10 +5,10 @@
 #include "libsort/base/text.h"
 #include "libsort/hadoop/pairs.h"
 #include "libsort/io/buffered_sink.h"
+#include "libsort/task/conf/parameters.h"
+#include "libsort/task/conf/task_environment.h"
 #include "libsort/task/conversion.h"
-#include "libsort/task/parameters.h"
 #include "libsort/task/piped_command.h"
-#include "libsort/task/task_environment.h"
 #include "libsort/task/user_code.h"
 
 namespace spillway::mapreduce {

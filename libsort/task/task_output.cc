@@ -2,7 +2,7 @@
 
 #include "libsort/hadoop/sequence_writer.h"
 #include "libsort/io/codec_files.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/user_code.h"
 
 namespace spillway::mapreduce {

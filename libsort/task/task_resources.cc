@@ -3,7 +3,7 @@
 #include "libsort/base/machine.h"
 #include "libsort/base/text.h"
 #include "libsort/io/directories.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 
 namespace spillway::mapreduce {
 namespace {

@@ -1,7 +1,7 @@
 #include "libsort/task/user_code.h"
 
 #include "libsort/base/errors.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/streaming.h"
 
 namespace spillway::mapreduce {

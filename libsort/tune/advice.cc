@@ -17,6 +17,7 @@ class Adviser {
         settings_(present.first.settings) {}
 
   std::vector<std::string> advise() && {
+    if (present_.files > 0) return advise_on_files();
     if (spills(present_) > 0) {
       on_record_percent();
       on_spill_percent();
@@ -36,6 +37,19 @@ class Adviser {
 
  private:
   static std::size_t spills(const Forecast& it) { return it.stats.spills.size(); }
+
+  [[nodiscard]] std::vector<std::string> advise_on_files() const {
+    if (present_.passes < 2) return {"One merge takes all the files, so nothing is written twice."};
+    const std::string factor = to_string(present_.files);
+    const std::optional<Forecast> wider = with({{"io.sort.factor", factor}});
+    if (wider && wider->passes < present_.passes) {
+      return {"--batch-size " + factor + " would move " +
+              format_bytes(minus(present_.moved_bytes(), wider->moved_bytes())) + " less."};
+    }
+    return {
+        "A larger -S, or a higher limit on open files (ulimit -n), would let one merge take more "
+        "files."};
+  }
 
   [[nodiscard]] bool reduces_spill() const {
     return present_.shuffle &&

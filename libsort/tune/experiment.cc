@@ -1,7 +1,5 @@
 #include "libsort/tune/experiment.h"
 
-#include <random>
-
 namespace spillway::tune {
 namespace {
 
@@ -25,7 +23,7 @@ void Experiment::sweep(const std::vector<Sweep>& sweeps) {
   for (Point& point : points)
     trials.push_back(&results_.trials.emplace_back(Trial{std::move(point)}));
   warm_up();
-  run_rounds(trials, [] { return true; });
+  for (unsigned round = 0; round < repeats_; ++round) run_round(trials);
 }
 
 // The first point that works sets the output that all others must have.
@@ -47,15 +45,9 @@ void Experiment::measure(Trial& trial) {
   observe_(trial);
 }
 
-void Experiment::run_rounds(std::vector<Trial*> trials, const std::function<bool()>& has_time) {
-  std::minstd_rand random;
-  for (unsigned round = 0; round < repeats_; ++round) {
-    std::shuffle(trials.begin(), trials.end(), random);
-    for (Trial* const trial : trials) {
-      if (!has_time()) return;
-      measure(*trial);
-    }
-  }
+void Experiment::run_round(std::vector<Trial*>& trials) {
+  std::shuffle(trials.begin(), trials.end(), random_);
+  for (Trial* const trial : trials) measure(*trial);
 }
 
 }  // namespace spillway::tune

@@ -2,6 +2,9 @@
 // each round, after a run that warms up and is not counted.
 #pragma once
 
+#include <atomic>
+#include <random>
+
 #include "libsort/tune/results.h"
 
 namespace spillway::tune {
@@ -14,6 +17,7 @@ struct Sweep {
 struct SearchLimits {
   double seconds = 0;
   std::uint64_t memory_bytes = 0;
+  const std::atomic<bool>* interrupt = nullptr;
 };
 
 class Experiment {
@@ -39,13 +43,14 @@ class Experiment {
  private:
   void warm_up();
   void measure(Trial& trial);
-  void run_rounds(std::vector<Trial*> trials, const std::function<bool()>& has_time);
+  void run_round(std::vector<Trial*>& trials);
 
   const Workload& workload_;
   Results& results_;
   const unsigned repeats_;
   const Run run_;
   const Observer observe_;
+  std::minstd_rand random_;
 };
 
 }  // namespace spillway::tune

@@ -23,16 +23,41 @@ void add(Stats& total, const Stats& task) {
   total.peak_temp_bytes = std::max(total.peak_temp_bytes, task.peak_temp_bytes);
 }
 
-Forecast forecast_sort(const SortRequest& request, const Profile& profile) {
-  const std::vector<InputFile> files =
-      profile.sampled_bytes > 0 ? survey(request.inputs, request.records)
-                                : std::vector<InputFile>{{.size_bytes = profile.input_bytes}};
+// The engine itself says which files it would merge in which pass.
+EngineForecast forecast_files(const SortRequest& request, const Profile& profile) {
+  require(profile.sampled_bytes > 0 || !profile.is_hypothetical,
+          "-m needs the files that are to be merged");
+  std::vector<InputFile> files = survey(request.inputs, request.records);
+  double total_bytes = 0;
+  for (const InputFile& file : files) total_bytes += static_cast<double>(*file.size_bytes);
+  std::vector<double> shares;
+  for (InputFile& file : files) {
+    shares.push_back(static_cast<double>(*file.size_bytes) / std::max(total_bytes, 1.0));
+    if (profile.is_hypothetical)
+      file.size_bytes = whole(shares.back() * static_cast<double>(profile.input_bytes));
+  }
   const Plan plan = plan_sort(request, files);
-  const EngineForecast engine = forecast_engine(
-      plan, profile, 1, output_thread_bytes(plan, request.output_codec), request.limit);
-  Forecast result{.stats = engine.stats, .passes = engine.passes, .first = engine.stats};
-  const double records =
-      std::min(profile.yield(profile.ring_records), static_cast<double>(request.limit));
+  return forecast_merge(plan, profile, shares, FileSort(request, files, plan).plan_passes());
+}
+
+EngineForecast forecast_buffer(const SortRequest& request, const Profile& profile) {
+  const std::vector<InputFile> files =
+      profile.is_hypothetical ? std::vector<InputFile>{{.size_bytes = profile.input_bytes}}
+                              : survey(request.inputs, request.records);
+  const Plan plan = plan_sort(request, files);
+  return forecast_engine(plan, profile, 1, output_thread_bytes(plan, request.output_codec),
+                         first_limit(request.records));
+}
+
+Forecast forecast_sort(const SortRequest& request, const Profile& profile) {
+  const EngineForecast engine =
+      request.merges() ? forecast_files(request, profile) : forecast_buffer(request, profile);
+  Forecast result{.stats = engine.stats,
+                  .passes = engine.passes,
+                  .first = engine.stats,
+                  .files = request.merges() ? request.inputs.size() : 0};
+  const double records = std::min(profile.yield(profile.ring_records),
+                                  static_cast<double>(first_limit(request.records)));
   result.stats.counters["REDUCE_OUTPUT_RECORDS"] = whole(records);
   const double terminator_bytes = request.records.record_bytes == 0 ? 1 : 0;
   result.stats.counters["BYTES_WRITTEN"] =
@@ -65,7 +90,7 @@ EngineForecast forecast_map(const JobConf& conf, const Profile& profile, double 
 // Each map's share of the input.
 std::vector<double> split_shares(const JobConf& conf, const Profile& profile, std::size_t slots) {
   std::vector<Split> splits;
-  if (profile.sampled_bytes == 0) {
+  if (profile.is_hypothetical || profile.sampled_bytes == 0) {
     cut_into_splits({.length = profile.input_bytes}, split_size(conf, profile.input_bytes, slots),
                     splits);
   } else {
@@ -129,22 +154,14 @@ Forecast forecast_job(const JobConf& conf, const Profile& profile) {
 
 }  // namespace
 
-std::uint64_t Forecast::merged_bytes() const {
-  return std::accumulate(
-      stats.merges.begin(), stats.merges.end(), std::uint64_t{0},
-      [](std::uint64_t sum, const MergeStats& merge) { return sum + merge.bytes; });
-}
-
 std::uint64_t Forecast::moved_bytes() const {
   return stats.counters.at("FILE_BYTES_READ") + stats.counters.at("FILE_BYTES_WRITTEN");
 }
 
 Forecast forecast(const Workload& workload, const Profile& profile) {
-  if (workload.sort.merge_only ||
-      (workload.kind != Kind::sort && workload.conf.get_int("mapreduce.job.reduces") == 0)) {
-    throw Error(
-        ErrorCode::invalid_argument,
-        "plan follows records through the buffer, and with -m or with no reducers none goes there");
+  if (workload.kind != Kind::sort && workload.conf.get_int("mapreduce.job.reduces") == 0) {
+    throw Error(ErrorCode::invalid_argument,
+                "plan follows records through the buffer, and with no reducers none goes there");
   }
   Forecast result;
   if (workload.kind == Kind::map) {

@@ -16,12 +16,12 @@ struct Forecast {
 
   // Of the sort, or of the first map.
   Stats first;
+  std::size_t files = 0;  // Of a merge of sorted files. They are numbered as spills would be.
   // Of a job.
   std::size_t maps = 0;
   std::size_t reduces = 0;
   std::optional<mapreduce::ShuffleStats> shuffle;  // Of each reduce, if all get as much.
 
-  [[nodiscard]] std::uint64_t merged_bytes() const;
   // To and from temporary files and map outputs.
   [[nodiscard]] std::uint64_t moved_bytes() const;
 };
@@ -40,6 +40,10 @@ MergeLoad forecast_run_load(const Plan& plan, const Profile& profile, double rec
 
 EngineForecast forecast_engine(const Plan& plan, const Profile& profile, double share,
                                std::size_t consumer_bytes, std::uint64_t limit = UINT64_MAX);
+
+// A merge of sorted files, of which each has such a share of the profile's input.
+EngineForecast forecast_merge(const Plan& plan, const Profile& profile,
+                              const std::vector<double>& shares, const MergePlan& passes);
 
 // One reduce, which gets so many records from each map.
 struct ReduceForecast {

@@ -70,6 +70,20 @@ class Rehearsal {
     return std::move(result_);
   }
 
+  EngineForecast merge_files(const std::vector<double>& shares, const MergePlan& passes) && {
+    for (const double share : shares) {
+      const double records = share * profile_.input_records;
+      runs_.push_back({whole(records), whole(share * static_cast<double>(profile_.input_bytes))});
+      origins_.push_back({records});
+    }
+    merge(passes.steps, {});
+    Stats& stats = result_.stats;
+    stats.peak_temp_bytes = std::min(stats.counters["FILE_BYTES_WRITTEN"],
+                                     whole(profile_.stored_bytes(profile_.input_records)));
+    stats.settings.merge_factor = stats.settings.merge_factor.value_or(passes.factor);
+    return std::move(result_);
+  }
+
  private:
   struct Origin {
     double ring_records = 0;
@@ -123,8 +137,26 @@ class Rehearsal {
     result_.stats.spills.push_back({records, usage(records).record_bytes, stored, trigger});
   }
 
+  // Threads write a run in slices, which shrink as SliceCutter's do. Each is a padded segment.
+  [[nodiscard]] std::uint64_t segments_of(double ring_records) const {
+    const Extent extent{whole(ring_records), whole(ring_records * profile_.record_bytes)};
+    MergeLoad load = load_of_batch(extent);
+    load.seek_bytes *= std::min<std::uint64_t>(extent.bytes, plan_.collector.ring_bytes) /
+                           plan_.collector.chunk_bytes +
+                       1;
+    const MergeSizing sizing = size_merge(load, plan_.merge_limits(SIZE_MAX, plan_.writer_bytes()));
+    if (sizing.threads == 1) return 1;
+    std::uint64_t count = 0;
+    for (std::uint64_t left = load.weight; left > 0; ++count) {
+      left = minus(
+          left, std::clamp(left / (3 * sizing.threads), sizing.least_weight, sizing.most_weight));
+    }
+    return count;
+  }
+
   std::uint64_t write_run(double records, const Origin& origin) {
-    const std::uint64_t stored_bytes = whole(profile_.stored_bytes(records));
+    const std::uint64_t stored_bytes = whole(profile_.stored_bytes(records)) +
+                                       segments_of(origin.ring_records) * kSegmentPaddingBytes;
     runs_.push_back({whole(records), whole(profile_.plain_bytes(records))});
     loads_.push_back(forecast_run_load(plan_, profile_, records));
     origins_.push_back(origin);
@@ -184,6 +216,11 @@ MergeLoad forecast_run_load(const Plan& plan, const Profile& profile, double rec
                       .longest_record_bytes = whole(profile.spilled_bytes),
                       .largest_index_bytes = kDirectAlignment},
                      order_with(profile.columns), block_bytes);
+}
+
+EngineForecast forecast_merge(const Plan& plan, const Profile& profile,
+                              const std::vector<double>& shares, const MergePlan& passes) {
+  return Rehearsal(plan, profile, UINT64_MAX).merge_files(shares, passes);
 }
 
 EngineForecast forecast_engine(const Plan& plan, const Profile& profile, double share,

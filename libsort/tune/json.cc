@@ -40,6 +40,10 @@ Stats parse_stats(const Json& json) {
     stats.merges.push_back(
         {merge.at("inputs"), merge.at("bytes"), merge.at("threads"), merge.at("runs")});
   }
+  const Json stages = json.value("stages", Json::object());
+  for (const auto& [name, stage] : stages.items()) {
+    stats.stages.push_back({name, stage.at("cpu_seconds"), stage.at("wait_seconds")});
+  }
   if (!json.contains("timeline")) return stats;
   const Json& timeline = json.at("timeline");
   stats.timeline = {parse_spans(timeline.at("spans")),

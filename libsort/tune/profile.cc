@@ -5,9 +5,9 @@
 #include "libsort/job/input_files.h"
 #include "libsort/job/job_keys.h"
 #include "libsort/sort/file_sort.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/input_formats.h"
 #include "libsort/task/map_sort.h"
-#include "libsort/task/parameters.h"
 #include "libsort/task/partitioners.h"
 #include "libsort/task/task_resources.h"
 #include "libsort/task/user_code.h"
@@ -33,9 +33,6 @@ Plan for_sampling(Plan plan) {
   return plan;
 }
 
-// A run's index, and the padding of its last block.
-constexpr std::uint64_t kRunPaddingBytes = 3 * kDirectAlignment / 2;
-
 struct Spills {
   std::uint64_t count = 0;
   std::uint64_t ring_records = 0;
@@ -46,18 +43,18 @@ struct Spills {
 // Makes a few runs of `size` batches each, from all over the sample.
 Spills try_spills(Context& context, const MergeRules& rules, std::span<const Batch> batches,
                   std::size_t size) {
-  constexpr std::size_t kMostSpills = 16;
+  constexpr std::size_t kMostSampledSpills = 16;
   Spills spills;
   for (std::size_t first = 0; first + size <= batches.size();
-       first += std::max(size, batches.size() / kMostSpills)) {
+       first += std::max(size, batches.size() / kMostSampledSpills)) {
     const std::span<const Batch> part = batches.subspan(first, size);
     for (const Batch& batch : part) spills.ring_records += batch.size;
     const std::unique_ptr<Run> run =
         merge_into_run(context, rules, BatchInputs(rules.schema, part).list(), SIZE_MAX).run;
     ++spills.count;
     spills.extent += run->extent();
-    const std::uint64_t stored_bytes = minus(run->stored_bytes(), kRunPaddingBytes);
-    spills.stored_bytes += stored_bytes < kRunPaddingBytes
+    const std::uint64_t stored_bytes = minus(run->stored_bytes(), kSegmentPaddingBytes);
+    spills.stored_bytes += stored_bytes < kSegmentPaddingBytes
                                ? std::min(stored_bytes, run->extent().weight())
                                : stored_bytes;
     run->release();
@@ -80,9 +77,9 @@ void measure_ring(Context& context, Engine& engine, double scale, Profile& profi
   profile.words = ratio(usage.words, usage.records);
   profile.columns = rules.schema.order.max_encoded_words() / kMaxColumnWords;
   profile.is_total = rules.schema.order.is_total();
-  profile.combines_in_merges = rules.combiner != nullptr;
+  profile.combines_in_merges = rules.combiner != nullptr || rules.group_limit.is_set();
 
-  const bool combines = rules.combiner != nullptr || rules.rewriter != nullptr;
+  const bool combines = profile.combines_in_merges || rules.rewriter != nullptr;
   for (const std::size_t parts : {64, 16, 4, 2, 1}) {
     if (parts > batches.size()) continue;
     const Spills spills = try_spills(context, rules, batches, batches.size() / parts);
@@ -94,10 +91,9 @@ void measure_ring(Context& context, Engine& engine, double scale, Profile& profi
   }
 }
 
-// Each thread drops the repeats of what it has seen. What it keeps grows by a power law, as
-// distinct keys do, until its cache is full and starts over. `batches` are one thread's from the
-// sample.
-double records_past_caches(const Plan& plan, std::span<const Batch> batches, double scale) {
+// A sort drops the repeats of what it has seen. What it keeps grows by a power law, as distinct
+// keys do, until its cache is full and starts over. `batches` are from the sample.
+double records_past_cache(const Plan& plan, std::span<const Batch> batches, double scale) {
   const auto records_in = [](std::span<const Batch> some) {
     double records = 0;
     for (const Batch& batch : some) records += static_cast<double>(batch.size);
@@ -108,18 +104,20 @@ double records_past_caches(const Plan& plan, std::span<const Batch> batches, dou
   const double power = std::clamp(
       std::log(kept / records_in(batches.first(half))) / std::log(ratio(batches.size(), half)),
       0.01, 1.0);
-  const auto capacity =
-      static_cast<double>(RepeatCache::most_records(plan.collector.stage.seen_bytes));
+  const auto capacity = static_cast<double>(
+      RepeatCache::most_records(plan.threads * plan.collector.stage.seen_bytes));
   const double samples_to_fill = std::pow(std::max(capacity / kept, 1.0), 1 / power);
-  const double samples = std::min(scale / plan.threads, samples_to_fill);
+  const double samples = std::min(scale, samples_to_fill);
   return scale * kept * std::pow(samples, power - 1);
 }
 
-Profile measure_sort(SortRequest request) {
+Profile measure_sort(SortRequest request, std::optional<std::uint64_t> input_bytes) {
+  request.merge_only = false;
   const std::vector<InputFile> files = survey(request.inputs, request.records);
-  const Sample sample = take_sample(files, request.records);
   const Plan plan = plan_sort(request, files);
-  request.limit = UINT64_MAX;
+  Sample sample = take_sample(files, request.records, plan.collector.ring_bytes);
+  sample.total_bytes = input_bytes.value_or(sample.total_bytes);
+  if (!request.records.limits_groups()) request.records.result.limit = UINT64_MAX;
   request.records.codec = nullptr;
   const std::array sample_paths = {sample.path()};
   const std::vector<InputFile> sampled = survey(sample_paths, request.records);
@@ -128,13 +126,13 @@ Profile measure_sort(SortRequest request) {
   sort.collect(plain_bytes(files));
 
   const double scale = ratio(sample.total_bytes, sample.bytes);
-  Profile profile{sample.total_bytes, sample.bytes,
+  Profile profile{sample.total_bytes, sample.bytes, input_bytes.has_value(),
                   scale * static_cast<double>(sort.context().meter.input_records)};
   measure_ring(sort.context(), sort.engine(), scale, profile);
   const std::vector<Batch>& batches = sort.engine().collector().batches();
   if (request.records.unique && batches.size() > 1) {
     profile.ring_records =
-        std::min(records_past_caches(plan, batches, scale), profile.input_records);
+        std::min(records_past_cache(plan, batches, scale), profile.input_records);
   }
   return profile;
 }
@@ -174,7 +172,7 @@ MapSample sample_for_map(const TaskScope& scope, const std::vector<Split>& files
   return sample;
 }
 
-Profile measure_map(JobConf conf) {
+Profile measure_map(JobConf conf, std::optional<std::uint64_t> input_bytes) {
   const std::vector<Split> files = list_input_files(conf).files;
   const auto first =
       std::find_if(files.begin(), files.end(), [](const Split& file) { return file.length > 0; });
@@ -186,7 +184,8 @@ Profile measure_map(JobConf conf) {
   const Input opened = open_input(scope, *first);
   const DataTypes input_types = resolve(opened.format->types());
   const DataTypes types = map_output_types(scope, input_types);
-  const MapSample sample = sample_for_map(scope, files, opened.name);
+  MapSample sample = sample_for_map(scope, files, opened.name);
+  sample.total_bytes = input_bytes.value_or(sample.total_bytes);
 
   Context context = make_context(for_sampling(plan_map_task(conf, sample.total_bytes)), reporter);
   MapSort sort(scope, types, context, repeat_table_bytes(conf, sample.total_bytes));
@@ -206,7 +205,8 @@ Profile measure_map(JobConf conf) {
   sort.end_input();
 
   const double scale = ratio(sample.total_bytes, sample.bytes);
-  Profile profile{sample.total_bytes, sample.bytes, scale * static_cast<double>(feed.records)};
+  Profile profile{sample.total_bytes, sample.bytes, input_bytes.has_value(),
+                  scale * static_cast<double>(feed.records)};
   profile.layout_bytes = static_cast<double>(PairLayout(sort.partitions()).record_bytes("", ""));
   measure_ring(context, sort.engine(), scale, profile);
   return profile;
@@ -248,15 +248,17 @@ double Profile::stored_bytes(double records) const {
   return records * interpolate(packings, &Packing::stored_bytes, records);
 }
 
-Profile measure_profile(const Workload& workload) {
-  return workload.kind == Kind::sort ? measure_sort(workload.sort) : measure_map(workload.conf);
+Profile measure_profile(const Workload& workload, std::optional<std::uint64_t> input_bytes) {
+  return workload.kind == Kind::sort ? measure_sort(workload.sort, input_bytes)
+                                     : measure_map(workload.conf, input_bytes);
 }
 
 Profile assume_profile(const Workload& workload, std::uint64_t records, std::uint64_t bytes) {
   constexpr double kWordsOfAColumn = 2;
   constexpr double kRunOverheadBytes = 2;
   const auto count = static_cast<double>(records);
-  Profile profile{.input_bytes = bytes, .input_records = count, .ring_records = count};
+  Profile profile{
+      .input_bytes = bytes, .is_hypothetical = true, .input_records = count, .ring_records = count};
   const RecordOptions& options = workload.sort.records;
   if (workload.kind == Kind::sort) {
     const bool is_fixed = options.record_bytes != 0;

@@ -6,6 +6,9 @@
 
 namespace spillway::tune {
 
+// The index of a run's segment, and the padding of its last block.
+constexpr std::uint64_t kSegmentPaddingBytes = 3 * kDirectAlignment / 2;
+
 struct Profile {
   // What a spill makes of so many of the ring's records.
   struct Yield {
@@ -22,6 +25,7 @@ struct Profile {
 
   std::uint64_t input_bytes = 0;  // Once decompressed.
   std::uint64_t sampled_bytes = 0;
+  bool is_hypothetical = false;  // No file has that size.
   double input_records = 0;
 
   // For each record in the ring, on average.
@@ -41,12 +45,13 @@ struct Profile {
 
   // Between the measured sizes and beyond them, distinct keys grow by a power law (Heaps').
   [[nodiscard]] double yield(double records) const;
-  // Of a run of so many records.
+  // Of a run of so many records, without its padding.
   [[nodiscard]] double plain_bytes(double records) const;
   [[nodiscard]] double stored_bytes(double records) const;
 };
 
-Profile measure_profile(const Workload& workload);
+// With `input_bytes`, for that much of records like those of the workload's files.
+Profile measure_profile(const Workload& workload, std::optional<std::uint64_t> input_bytes = {});
 
 // For `records` lines, or pairs, of `bytes` in all, that nothing combines.
 Profile assume_profile(const Workload& workload, std::uint64_t records, std::uint64_t bytes);

@@ -3,7 +3,7 @@
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/tune/wording.h"
 
 namespace spillway::tune {
@@ -23,28 +23,24 @@ std::string csv_cell(std::string text) {
 }  // namespace
 
 std::vector<std::vector<std::string>> results_table(const Results& results) {
-  std::vector<const Trial*> ranked;
-  for (const Trial& trial : results.trials) ranked.push_back(&trial);
-  const auto rank = [](const Trial* it) {
-    return std::pair(!it->is_measured(), it->is_measured() ? it->median() : 0);
-  };
-  std::stable_sort(ranked.begin(), ranked.end(), [&](auto a, auto b) { return rank(a) < rank(b); });
-
+  const std::vector<const Trial*> ranked = results.ranked();
   std::vector<std::vector<std::string>> rows = {
       {"Settings", "Median", "Spread", "Runs", "Spills", "Merges", "Temporary"}};
   for (const Trial* trial : ranked) {
     const Stats& stats = trial->last.stats;
-    if (trial->is_measured()) {
-      rows.push_back({describe(trial->point), format_seconds(trial->median()),
-                      trial->seconds.size() > 1 ? percent(trial->spread()) : "",
-                      std::to_string(trial->seconds.size()), std::to_string(stats.spills.size()),
-                      std::to_string(stats.merges.size()), format_bytes(stats.peak_temp_bytes)});
-    } else {
-      rows.push_back({describe(trial->point), !trial->failure.empty() ? "FAILED: " + trial->failure
-                                              : !trial->skipped.empty()
-                                                  ? "skipped: " + trial->skipped
-                                                  : "not reached"});
-    }
+    rows.push_back({describe(trial->point), format_seconds(trial->median()),
+                    trial->seconds.size() > 1 ? percent(trial->spread()) : "",
+                    std::to_string(trial->seconds.size()), std::to_string(stats.spills.size()),
+                    std::to_string(stats.merges.size()), format_bytes(stats.peak_temp_bytes)});
+  }
+  for (const Trial& trial : results.trials) {
+    if (std::count(ranked.begin(), ranked.end(), &trial) > 0) continue;
+    rows.push_back({describe(trial.point),
+                    trial.is_measured()
+                        ? "not ranked: dropped after " + counted(trial.seconds.size(), "run")
+                    : !trial.failure.empty() ? "FAILED: " + trial.failure
+                    : !trial.skipped.empty() ? "skipped: " + trial.skipped
+                                             : "not reached"});
   }
   return rows;
 }

@@ -28,6 +28,10 @@ struct Results {
   bool was_interrupted = false;
   std::vector<Choice> given_keys;
   std::deque<Trial> trials;  // The first has the settings as they were given.
+
+  // Those that have had about equally many runs, the fastest first. A search leaves others that it
+  // tried once and dropped, and one run cannot be ranked against a median.
+  [[nodiscard]] std::vector<const Trial*> ranked() const;
 };
 
 // The chance that times as much lower than `slower` as `faster` are would come from one
@@ -43,7 +47,7 @@ struct Verdict {
 
 Verdict judge(const Results& results);
 
-// A head and then a row for each trial, the fastest first.
+// A head, the ranked trials, and then the others.
 std::vector<std::vector<std::string>> results_table(const Results& results);
 
 std::string results_json(const Results& results);

@@ -16,7 +16,7 @@
 #include "libsort/job/input_files.h"
 #include "libsort/keys/locale.h"
 #include "libsort/sort/check_files.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/user_code.h"
 #include "libsort/tune/run_record.h"
 
@@ -27,7 +27,7 @@ using std::chrono::milliseconds;
 
 File create(const std::string& path) {
   const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-  if (fd < 0) throw system_failure("cannot write " + in_quotes(path), errno);
+  if (fd < 0) throw path_failure("cannot write", path, errno);
   return copied_aside(File(fd, path));
 }
 
@@ -87,12 +87,12 @@ std::string digest_of_lines(const std::vector<std::string>& paths) {
 WorkDirectory::WorkDirectory(const std::string& parent) {
   std::string path = std::filesystem::absolute(parent) / "spillway-tune-XXXXXX";
   if (mkdtemp(path.data()) == nullptr) {
-    throw system_failure("cannot make a directory in " + in_quotes(parent), errno);
+    throw path_failure("cannot make a directory in", parent, errno);
   }
   path_ = path;
 }
 
-WorkDirectory::~WorkDirectory() { remove_tree(path_); }
+void WorkDirectory::remove() const { remove_tree(path_); }
 
 void run_program(const RunnerOptions& options, const WorkDirectory& directory,
                  std::vector<std::string> words, std::string_view output) {
@@ -105,7 +105,7 @@ void run_program(const RunnerOptions& options, const WorkDirectory& directory,
        .descriptors = {
            {STDIN_FILENO, nothing.fd()}, {STDOUT_FILENO, out.fd()}, {STDERR_FILENO, errors.fd()}}});
   std::optional<int> status;
-  while (!(status = child.await(milliseconds(50)))) {
+  while (!(status = child.await(milliseconds(20)))) {
     if (options.interrupt == nullptr || !*options.interrupt) continue;
     kill(child.id(), SIGTERM);
     child.await(milliseconds(10'000));
@@ -129,19 +129,24 @@ std::string Runner::run(const Point& point) {
     for (const char* const suffix : {"", ".index", ".logs", ".text"}) remove_tree(output_ + suffix);
   });
   static_cast<void>(workload_.at(point));
-  prepare_cache();
+  unless_interrupted(options_.interrupt, [this] { prepare_cache(); });
   run_program(options_, directory_, command(point));
   check_took_effect(keys_of(workload_.kind, point), end_of(directory_ / "stderr"));
   std::string stats = read_small_file(directory_ / "stats", kGiB);
-  const std::string digest = workload_.kind == Kind::sort  ? digest_of_sort()
-                             : workload_.kind == Kind::map ? digest_of_map(point, stats)
-                                                           : digest_of_job();
+  digest_ = unless_interrupted(options_.interrupt,
+                               [this, point, stats] { return checked_digest(point, stats); });
+  return stats;
+}
+
+std::string Runner::checked_digest(const Point& point, const std::string& stats) const {
+  std::string digest = workload_.kind == Kind::sort  ? digest_of_sort()
+                       : workload_.kind == Kind::map ? digest_of_map(point, stats)
+                                                     : digest_of_job();
   if (!digest_ && workload_.kind == Kind::sort) check_against_input();
   if (digest != digest_.value_or(digest)) {
     throw Error(ErrorCode::corrupt, "its output differs from that of the first run");
   }
-  digest_ = digest;
-  return stats;
+  return digest;
 }
 
 void Runner::prepare_cache() const {
@@ -205,11 +210,11 @@ std::string Runner::digest_of_sort() const {
 
 void Runner::check_against_input() const {
   const SortRequest& request = workload_.sort;
-  if (request.count || request.underline_keys) return;
+  if (!request.records.is_in_key_order() || request.underline_keys) return;
   RecordOptions written = request.records;
   written.codec = nullptr;
   const CheckResult result = check_files({output_}, written, {}, Check::everything);
-  const bool keeps_all = !written.unique && request.limit == UINT64_MAX;
+  const bool keeps_all = written.keeps_all();
   if (result.first_disorder ||
       (keeps_all &&
        result.checksum !=

@@ -4,11 +4,10 @@
 #include <atomic>
 #include <filesystem>
 
+#include "libsort/tune/interruption.h"
 #include "libsort/tune/workload.h"
 
 namespace spillway::tune {
-
-struct Interrupted : std::exception {};
 
 struct RunnerOptions {
   std::string program;
@@ -25,7 +24,9 @@ class WorkDirectory {
   explicit WorkDirectory(const std::string& parent);
   WorkDirectory(const WorkDirectory&) = delete;
   WorkDirectory& operator=(const WorkDirectory&) = delete;
-  ~WorkDirectory();
+  ~WorkDirectory() { remove(); }
+
+  void remove() const;
 
   [[nodiscard]] std::string operator/(std::string_view name) const { return path_ / name; }
 
@@ -52,6 +53,7 @@ class Runner {
  private:
   void prepare_cache() const;
   [[nodiscard]] std::vector<std::string> command(const Point& point) const;
+  [[nodiscard]] std::string checked_digest(const Point& point, const std::string& stats) const;
   [[nodiscard]] std::string digest_of_sort() const;
   [[nodiscard]] std::string digest_of_map(const Point& point, const std::string& stats) const;
   [[nodiscard]] std::string digest_of_job() const;

@@ -100,7 +100,11 @@ class Sampler {
 
 }  // namespace
 
-Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& options) {
+Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& options,
+                   std::size_t buffer_bytes) {
+  const std::size_t piece_bytes = buffer_bytes <= kSampleBytes / 4
+                                      ? std::clamp(std::bit_floor(buffer_bytes), kPieceBytes, kMiB)
+                                      : kPieceBytes;
   std::uint64_t stored_bytes = 0;
   for (const InputFile& file : files) {
     if (!file.size_bytes || file.path == "-") {
@@ -110,8 +114,8 @@ Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& opt
     }
     stored_bytes += *file.size_bytes;
   }
-  const bool has_header = options.is_table() || options.header_records > 0U;
-  const std::uint64_t stride = std::max(stored_bytes / (kSampleBytes / kPieceBytes), kPieceBytes);
+  const bool has_header = options.needs_preview();
+  const std::uint64_t stride = std::max(stored_bytes / (kSampleBytes / piece_bytes), piece_bytes);
   const auto largest = std::max_element(
       files.begin(), files.end(), [](auto& a, auto& b) { return a.size_bytes < b.size_bytes; });
   Sampler sampler(options);
@@ -127,12 +131,12 @@ Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& opt
       const double share = static_cast<double>(size) / static_cast<double>(stored_bytes);
       expansion = sampler.take_start(
           file, std::max(static_cast<std::size_t>(share * kSampleBytes), kPieceBytes));
-    } else if (!file.codec && stride == kPieceBytes) {
+    } else if (!file.codec && stride == piece_bytes) {
       sampler.take_start(file, size + 1);
     } else if (pieces > 0) {
       const File opened = file.open();
       for (std::uint64_t at = next; at < size; at += stride)
-        sampler.take_piece(opened, at, kPieceBytes);
+        sampler.take_piece(opened, at, piece_bytes);
     }
     next = next + pieces * stride - size;
     total_bytes += static_cast<double>(size) * (file.codec ? expansion : 1);

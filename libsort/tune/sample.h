@@ -17,6 +17,10 @@ struct Sample {
 
 // Plain files are sampled from end to end. Compressed ones are sampled at their start, and tables
 // at that of the largest.
-Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& options);
+//
+// Neighbouring records are more alike than distant ones, so the pieces are as long as a small
+// buffer of `buffer_bytes`.
+Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& options,
+                   std::size_t buffer_bytes = 0);
 
 }  // namespace spillway::tune

@@ -41,19 +41,25 @@ double chance_of_noise(const std::vector<double>& faster, const std::vector<doub
   return static_cast<double>(std::accumulate(orders.begin(), orders.end(), 0.0L) / all);
 }
 
-Verdict judge(const Results& results) {
-  std::vector<const Trial*> ranked;
+std::vector<const Trial*> Results::ranked() const {
   std::size_t most_runs = 0;
-  for (const Trial& trial : results.trials) {
+  for (const Trial& trial : trials) {
     if (trial.is_measured()) most_runs = std::max(most_runs, trial.seconds.size());
   }
-  // A search leaves points that it tried once and dropped.
-  for (const Trial& trial : results.trials) {
-    if (trial.is_measured() && 2 * trial.seconds.size() >= most_runs) ranked.push_back(&trial);
+  // An interruption may have left a round unfinished.
+  const std::size_t least_runs = most_runs > 2 ? most_runs - 1 : most_runs;
+  std::vector<const Trial*> ranked;
+  for (const Trial& trial : trials) {
+    if (trial.is_measured() && trial.seconds.size() >= least_runs) ranked.push_back(&trial);
   }
-  if (ranked.empty()) return {.text = "Nothing was measured."};
   std::stable_sort(ranked.begin(), ranked.end(),
                    [](auto a, auto b) { return a->median() < b->median(); });
+  return ranked;
+}
+
+Verdict judge(const Results& results) {
+  const std::vector<const Trial*> ranked = results.ranked();
+  if (ranked.empty()) return {.text = "Nothing was measured."};
 
   // The best of many looks good by chance more often than one does.
   const double allowed =
@@ -73,7 +79,7 @@ Verdict judge(const Results& results) {
   if (given.is_measured() && !is_beaten(&given)) {
     return {
         &given, false,
-        most_runs < 5
+        best.seconds.size() < 5
             ? "No winner: it takes five runs of a point to tell it from noise."
             : "No winner: nothing beats the settings as given by more than the noise. Keep them."};
   }
@@ -84,8 +90,7 @@ Verdict judge(const Results& results) {
   if (tied == 0) return {&best, true, "The winner is " + describe(best.point) + gain + "."};
   return {&best, false,
           "The lowest median is that of " + describe(best.point) + gain +
-              ". It is no sole winner: it is within the noise of " + counted(tied, "other point") +
-              "."};
+              ". But noise could explain its lead over " + counted(tied, "other point") + "."};
 }
 
 }  // namespace spillway::tune

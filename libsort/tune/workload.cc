@@ -2,7 +2,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/user_code.h"
 
 namespace spillway::tune {

@@ -38,6 +38,7 @@ INSTANTIATE_TEST_SUITE_P(
                     Tool{"bzip2", "bzip2", {"-1", "-9"}}, Tool{"lbzip2", "bzip2", {"-1", "-9"}},
                     Tool{"lz4", "lz4", {"", "-l", "-B4 -BD -BX", "--content-size --no-frame-crc"}},
                     Tool{"zstd", "zstd", {"-1", "-9 --no-check", "--long=24"}},
+                    Tool{"xz", "xz", {"-0", "-1 -C sha256", "-0 -T2 --block-size=100K"}},
                     Tool{"lzop", "lzop", {"", "-1", "-7", "--crc32", "-F"}}),
     [](const auto& test) { return test.param.program + "_" + test.param.codec; });
 
@@ -125,7 +126,7 @@ TEST_F(Hadoop, ReadsWhatWeWrite) {
   std::string expected;
   ASSERT_EQ(scratch.run("mkdir in").status, 0);
   for (const Codec* codec : all_codecs()) {
-    if (!is_built(*codec)) continue;
+    if (!is_built(*codec) || codec->name == "xz") continue;  // Hadoop has no codec for xz.
     const std::string suffix = std::string(codec->name) +
                                std::string(codec->name == "bgzf" ? ".gz" : codec->extensions[0]);
     scratch.write("in/empty-" + suffix, encode(*codec, ""));

@@ -20,7 +20,7 @@ TEST(Registry, FindsCodecsByNameClassExtensionAndId) {
   EXPECT_EQ(codec_for_path("a.gz/b").name, "none");
   std::string names;
   for (std::uint8_t id = 0; codec_with_id(id); ++id) names.append(codec_with_id(id)->name) += ' ';
-  EXPECT_EQ(names, "none deflate gzip bzip2 snappy lz4 zstd lzo lzop bgzf ");
+  EXPECT_EQ(names, "none deflate gzip bzip2 snappy lz4 zstd lzo lzop bgzf xz ");
 }
 
 TEST(Registry, RefusalsNameTheChoices) {
@@ -28,7 +28,7 @@ TEST(Registry, RefusalsNameTheChoices) {
   EXPECT_THAT(refusal([] { std::ignore = find_codec(""); }), HasSubstr("gzip, bzip2"));
   EXPECT_THAT(refusal([] { encode(find_codec("bzip2"), "", {.level = 10}); }), HasSubstr("1 to 9"));
   if (!is_built(find_codec("lzo"))) {
-    EXPECT_THAT(refusal([] { encode(find_codec("lzo"), ""); }), HasSubstr("SPILLWAY_LZO"));
+    EXPECT_THAT(refusal([] { encode(find_codec("lzo"), ""); }), HasSubstr("spillway::lzo"));
   }
 }
 
@@ -153,7 +153,7 @@ TEST_P(EveryFormat, EmptyFilesAndTrailingBytesAreTreatedAsTheToolsDo) {
   const std::string stored = encode(codec, "text\n", options);
   EXPECT_EQ(accepts(""), is_one_of(" none snappy snappy_native lz4 lz4_native lzo "));
   EXPECT_EQ(accepts(stored + std::string(512, '\0')),
-            is_one_of(" none gzip bgzf bzip2 lzop snappy lz4 lzo "));
+            is_one_of(" none gzip bgzf bzip2 lzop snappy lz4 lzo xz "));
   EXPECT_EQ(accepts(stored + "trailing junk"), is_one_of(" none "));
   EXPECT_EQ(accepts(stored + std::string(512, '\0') + "junk"), is_one_of(" none "));
 }
@@ -178,7 +178,8 @@ TEST_P(EveryFormat, MagicAndBlocksDescribeTheFile) {
   const std::string stored = encode_pieces(codec, sample_text(50'000, 7), 20'000, options);
   EXPECT_EQ(guess_codec(stored.substr(0, 32)), format.has_checksums ? &codec : nullptr);
   const bool is_one_block = codec.name == "deflate" || codec.name == "gzip" ||
-                            codec.name == "zstd" || format.label == "lz4_native";
+                            codec.name == "zstd" || codec.name == "xz" ||
+                            format.label == "lz4_native";
   std::vector<std::uint64_t> sizes;
   std::uint64_t end = make_piece_encoder(codec, options)->header().size();
   for (const StoredBlock& block : blocks_of(codec, stored)) {

@@ -61,7 +61,7 @@ class World {
         if (!is_cut && call == Call::sync) disk.note_sync(fd);
         return is_cut;
       });
-      sort_files(request);
+      sort_request(request);
       has_succeeded = !is_cut;
     } catch (const Error& error) {
       EXPECT_TRUE(is_cut) << error.what();
@@ -123,7 +123,7 @@ TEST(Simulation, PowerCutsDamageNoSavedRunAndTheSortGoesOn) {
       }
       EXPECT_TRUE(world.has_result() || world.has_old_output());
     }
-    const Stats stats = sort_files(world.request);
+    const Stats stats = sort_request(world.request);
     EXPECT_TRUE(world.has_result());
     EXPECT_FALSE(world.has_state());
     EXPECT_THAT(world.warnings, testing::IsEmpty());
@@ -136,12 +136,12 @@ TEST(Simulation, AFlippedBitIsReportedAndAResumedSortMakesItsRunAgain) {
     world.make_resumable();
     world.flip_bits(12);
     try {
-      sort_files(world.request);
+      sort_request(world.request);
     } catch (const Error& error) {
       EXPECT_EQ(error.code(), ErrorCode::corrupt) << error.what();
       EXPECT_TRUE(world.has_old_output());
       world.flip_bits(0);
-      sort_files(world.request);
+      sort_request(world.request);
     }
     EXPECT_TRUE(world.has_result());
     return !world.warnings.empty();

@@ -130,9 +130,9 @@ TEST_P(Sweep, AMultiPassSort) {
   for (const unsigned threads : {1, 3}) {
     SortRequest request = sample.request(work, threads);
     request.output.sync = true;
-    const Tree result = sweep({[&] { write_old_output(); }, [&] { sort_files(request); }});
+    const Tree result = sweep({[&] { write_old_output(); }, [&] { sort_request(request); }});
     EXPECT_EQ(result, (Tree{{"out", sample.sorted()}}));
-    EXPECT_GT(sort_files(request).merges.size(), 3U);
+    EXPECT_GT(sort_request(request).merges.size(), 3U);
   }
 }
 
@@ -142,7 +142,7 @@ TEST_P(Sweep, ASortThatBypassesTheCacheOnTwoDisks) {
     request.settings.io = io;
     request.settings.temp_directories = {work, work + "/."};
     request.cache_room_bytes = 0;
-    const Tree result = sweep({[&] { write_old_output(); }, [&] { sort_files(request); }});
+    const Tree result = sweep({[&] { write_old_output(); }, [&] { sort_request(request); }});
     EXPECT_EQ(result, (Tree{{"out", sample.sorted()}}));
   }
 }
@@ -156,12 +156,12 @@ TEST_P(Sweep, ASortThatIsThenResumed) {
     EXPECT_THAT(found["out"], testing::AnyOf("old\n", small.sorted()));
     SortRequest again = request;
     again.hooks.warn = [](const std::string& warning) { ADD_FAILURE() << warning; };
-    sort_files(again);
+    sort_request(again);
     found = read_tree(work);
   };
-  EXPECT_EQ(sweep({[&] { write_old_output(); }, [&] { sort_files(request); }, resume}),
+  EXPECT_EQ(sweep({[&] { write_old_output(); }, [&] { sort_request(request); }, resume}),
             (Tree{{"out", small.sorted()}}));
-  EXPECT_GT(sort_files(request).merges.size(), 1U);
+  EXPECT_GT(sort_request(request).merges.size(), 1U);
 }
 
 TEST_P(Sweep, ACommitOverAHardLink) {
@@ -179,7 +179,7 @@ TEST_P(Sweep, ACommitOverAHardLink) {
     EXPECT_THAT(message, testing::HasSubstr(draft->first));
     found["out"] = found["twin"] = found.extract(draft).mapped();
   };
-  EXPECT_EQ(sweep({link, [&] { sort_files(request); }, take_draft}),
+  EXPECT_EQ(sweep({link, [&] { sort_request(request); }, take_draft}),
             (Tree{{"out", sample.sorted()}, {"twin", sample.sorted()}}));
 }
 
@@ -253,7 +253,7 @@ TEST_P(Sweep, ReachesTheLibrary) {
   request.output.sync = true;
   const auto sort = [&] {
     const Interceptor interceptor([kind = GetParam()](Call call, int) { return call == kind; });
-    sort_files(request);
+    sort_request(request);
   };
   EXPECT_THROW(sort(), std::exception);
 }

@@ -1,4 +1,4 @@
-// The codecs' framings, our own inflater and bzip2 decoder, and the search for their blocks.
+// The codecs' framings, our own bzip2 decoder, and the search for their blocks.
 #include <bzlib.h>
 #include <libdeflate.h>
 #include <spillway/codec_stream.h>

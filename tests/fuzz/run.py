@@ -18,7 +18,8 @@ GOLDEN = ROOT / "tests/libsort/golden"
 BUILD = ROOT / "build-fuzz"
 FUZZER = BUILD / "bin/fuzz"
 SPILLWAY = ROOT / "build/bin/spillway"
-CODECS = ("none", "deflate", "gzip", "bzip2", "snappy", "lz4", "zstd", "lzo", "lzop", "bgzf")
+CODECS = ("none", "deflate", "gzip", "bzip2", "snappy", "lz4", "zstd", "lzo", "lzop", "bgzf",
+          "xz")
 PAIRS = b"".join(b"key%d\t%s\n" % (n * 37 % 11, b"value" * (n % 4)) for n in range(30))
 TABLE = (b'name,when,price,size\r\n"Doe, J",2024-02-29 10:00,"1,234.5",3K\r\n'
          b'"a ""b""\nc",1 Mar 2023,-$7e2,1.5 GiB\r\n,12/31/99T1:2:3.4Z,(3),\r\n')
@@ -52,7 +53,7 @@ def seeds() -> Iterator[tuple[str, bytes]]:
         if name in ("lz4", "snappy"):
             for framing in ("hadoop", "native"):
                 yield "framings", choice + convert("--to-codec", f"{name}:{framing}")
-        if name not in ("bgzf", "lzop"):
+        if name not in ("bgzf", "lzop", "xz"):
             yield "ifile", choice + convert("--to-format=ifile", *codec)[:-4]
             for kind in ["none"] if name == "none" else ["record", "block"]:
                 yield "sequencefile", b"\0" + convert("--to-format=sequencefile", *codec,
@@ -65,8 +66,14 @@ def seeds() -> Iterator[tuple[str, bytes]]:
     yield "ifile-index", b"\x10" + struct.pack(">6q", 0, 2, 6, 6, 6, 10)
     yield "shuffle", b"\1m\6\2\0"
     yield "shuffle", b"http://[::1]:80/mapOutput?job=j&reduce=1&map=a,b"
-    for columns in (b"name", b"when:date:desc", b"price:number", b"size:size 1:version"):
+    for columns in (b"name", b"when:date:desc", b"price:number", b"size:size 1:version",
+                    b"1:nocase 1-2:date", b"3:ip"):
         yield "csv", columns + b"\n" + TABLE
+    yield "json", b'''{"a":{"b":[1,-2.5e3,"\\u00e9\\n"]},"c":null,"a.b":true}'''
+    for preset, lines in enumerate((b"##contig=<ID=a>\na\t1\t.\tA\tC,G", b"@HD\tSO:x\nr\t16\ta\t5",
+                                    b"track a\na 1 2", b"a\t.\t.\t1\t2\n###\n##FASTA\n>a",
+                                    b"#chromosomes: b a\nr\ta\t1\tb\t2")):
+        yield "presets", bytes([preset]) + lines
     for keys in (b"2,2h 3V", b"2.1b,3.2gr 1dfi", b"-t: 2n 3M", b"+1.1 -2.0R"):
         yield "keys", keys + b"\n" + LINES
     for value in (b"-k1,1 -k2.3nr", b"${io.sort.mb}", b"io.sort.spill.percent", b"${env.A:-1}"):

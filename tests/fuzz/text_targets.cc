@@ -1,9 +1,11 @@
 // What people type or save: tables, keys and configuration. The first line of an input is options.
 #include <spillway/job_conf.h>
+#include <nlohmann/json.hpp>
 
 #include "libsort/base/text.h"
 #include "libsort/keys/locale.h"
-#include "libsort/sort/sort_files.h"
+#include "libsort/parsers/parsers.h"
+#include "libsort/sort/sort_request.h"
 #include "libsort/task/key_fields.h"
 #include "tests/fuzz/target.h"
 
@@ -32,7 +34,7 @@ const Target csv("csv", [](std::string_view input) {
     if (!column.empty()) request.records.table.columns.push_back(parse_column(column));
   }
   std::size_t bytes = 0;
-  sort_files(request, [&](std::string_view record) { bytes += record.size(); });
+  sort_request(request, [&](std::string_view record) { bytes += record.size(); });
   check(bytes <= input.size() + 1, "records came from nothing");
 });
 
@@ -50,8 +52,27 @@ const Target keys("keys", [](std::string_view input) {
     }
   }
   std::size_t bytes = 0;
-  sort_files(request, [&](std::string_view record) { bytes += record.size() + 1; });
+  sort_request(request, [&](std::string_view record) { bytes += record.size() + 1; });
   check(bytes == input.size() + (input.empty() || input.ends_with('\n') ? 0 : 1), "a line is lost");
+});
+
+// nlohmann-json stops at a NUL, and passes over a byte order mark.
+const Target json("json", [](std::string_view input) {
+  static const std::unique_ptr<JsonReader> reader = make_json_reader({"a.b[2]", "c"});
+  const std::string_view line = input.substr(0, JsonReader::kMostDepth);
+  const bool is_read = succeeds([&] { return reader->read(line); });
+  const bool is_plain = line.find('\0') == line.npos && !line.starts_with('\xef');
+  if (is_plain && nlohmann::json::accept(line)) check(is_read, "valid JSON is refused");
+});
+
+const Target presets("presets", [](std::string_view input) {
+  const auto preset =
+      static_cast<Preset>(static_cast<unsigned char>(take_byte(input)) % kPresetNames.size());
+  SortRequest request = request_for(input);
+  request.records.preset = preset;
+  std::size_t bytes = 0;
+  sort_request(request, [&](std::string_view record) { bytes += record.size(); });
+  check(bytes <= input.size() + 1, "records came from nothing");
 });
 
 const Target configuration("configuration", [](std::string_view input) {

@@ -48,7 +48,8 @@ std::string parsed(std::string_view command_line) {
   std::string text;
   try {
     const Command command{.groups = {{"", kOptions}}};
-    for (const auto& [option, value, is_file] : parse_arguments(command, {.words = argv})) {
+    for (const auto& [option, value, is_file, is_letter] :
+         parse_arguments(command, {.words = argv})) {
       if (!text.empty()) text += ' ';
       if (option == nullptr) {
         text += concat({is_file ? "[[" : "[", *value, is_file ? "]]" : "]"});

@@ -34,6 +34,28 @@ TEST_F(AgainstGnu, EveryRecordedCaseMatchesUnderBothNames) {
     done)sh");
 }
 
+TEST_F(AgainstGnu, UnderItsNameMistakesAndNotesHaveItsWords) {
+  expect_success("cases=" + shell_quote(source_path("tests/tools/gnu_messages.txt").string()) +
+                 R"sh(
+    mkdir ours theirs d; ln -s "$(command -v spillway)" ours/sort; ln -s "$gnu" theirs/sort
+    echo a >a; echo b >b; printf 'b\na\n' >dis; printf '\0' >nul; printf - >minus; : >empty; seq 9999 >big
+    try() { PATH=$PWD/$1:$PATH bash -c "$case" 2>&1 </dev/null || echo "status $?"; }
+    while IFS= read -r case; do
+      for locale in C en_US.UTF-8 fr_FR.UTF-8; do
+        LC_ALL=$locale LANGUAGE=en try theirs >expected; LC_ALL=$locale try ours >got
+        diff expected got || { echo "in $locale: $case"; false; }
+      done
+    done <"$cases")sh");
+}
+
+TEST_F(AgainstGnu, ACompressProgramRunsUnderATinyBuffer) {
+  expect_success(
+      R"sh(printf '#!/bin/sh\ntouch ran; exec gzip "$@"\n' >pack; chmod +x pack; seq -w 2000 | tac >in
+    for sort in "$gnu" 'spillway sort'; do
+      $sort -S 1k --compress-program=./pack in | cmp - <(seq -w 2000); rm ran
+    done)sh");
+}
+
 TEST_F(AgainstGnu, RandomOptionsLocalesAndDataMatch) {
   expect_success("python3 " + shell_quote(source_path("tests/tools/differential.py").string()) +
                  R"sh( --gnu "$gnu" --spillway "$(command -v spillway)" --cases 500)sh");

@@ -119,26 +119,37 @@ TEST_F(Harsh, OneThreadDoesAllIfNoOtherCanBeMade) {
     done)");
 }
 
+// The delay grows until a sort ends before its signal, so the signals cover a sort's whole length.
 TEST_F(Harsh, ASignalAtAnyMomentLeavesTheOldOutputOrTheNew) {
-  ok(R"sh(set -m; RANDOM=1; : >out; before=$(ls)
-    for signal in INT TERM KILL; do for round in {1..12}; do
-      echo old >out; spillway sort $spill --batch-size=2 -o out big &
-      sleep 0.0$((RANDOM % 3))$((RANDOM % 10)); kill -$signal $! 2>/dev/null || true
-      if wait $!; then cmp out sorted; else test $? -gt 128; test "$(head -c 4 out)" = old || cmp out sorted; fi
-      # No handler runs between the naming of the finished draft and its rename.
-      test $signal != KILL || rm -f spillway-output-*
-      test "$(ls)" = "$before"
-    done; done)sh");
+  ok(R"sh(set -m; : >out; before=$(ls)
+    for signal in INT TERM KILL; do
+      for ((delay = 1, killed = 0; ; delay += delay / 4 + 1, ++killed)); do
+        echo old >out; spillway sort $spill --batch-size=2 -o out big &
+        sleep ${delay}e-3; kill -$signal $! 2>/dev/null || true
+        status=0; wait $! || status=$?
+        test $status != 0 || break
+        test $status = $((128 + $(kill -l $signal)))
+        test "$(head -c 4 out)" = old || cmp out sorted
+        # No handler runs between the naming of the finished draft and its rename.
+        test $signal != KILL || rm -f spillway-output-*
+        test "$(ls)" = "$before"
+      done
+      cmp out sorted; test $killed -ge 3
+    done)sh");
 }
 
 TEST_F(Harsh, StoppingAndContinuingChangesNothing) {
-  ok(R"(cat big{,,,,} >more; sort more >sorted
+  ok(R"sh(cat big{,,,,} >more; sort more >sorted
     for io in uring sync; do
-      spillway sort $spill --io $io --batch-size=2 --parallel=3 <(cat more) > >(cat >out) &
-      sorting=$!
-      while kill -STOP $sorting 2>/dev/null; do kill -CONT $sorting || true; sleep 0.001; done
-      wait $sorting; until cmp -s out sorted; do sleep 0.01; test $SECONDS -lt 100; done
-    done)");
+      rm -f out; spillway sort $spill --io $io --batch-size=2 --parallel=3 <(cat more) > >(cat >out) &
+      sorting=$!; stops=0
+      while kill -STOP $sorting 2>/dev/null; do
+        sleep 0.001; if grep -qs stopped /proc/$sorting/status; then stops=$((stops + 1)); fi
+        kill -CONT $sorting || true; sleep 0.001
+      done
+      wait $sorting; test $stops -ge 3
+      until cmp -s out sorted; do sleep 0.01; test $SECONDS -lt 100; done
+    done)sh");
 }
 
 // The compressor of spills is what cuts it, so that this happens in the middle.

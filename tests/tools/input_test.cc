@@ -131,17 +131,16 @@ TEST_F(Inputs, ABinaryFormatIsRefusedByNameAndLeftAsItWas) {
     xz -F lzma <small >lzma; zip -q - small >zip; sqlite3 db 'create table t(a)'
     gzip <small | gzip >twice; spillway convert --to-format sequencefile small seq
     spillway convert --to-codec bgzf alignments bam)");
-  for (const auto& [name, format] : {std::pair{"parquet", "a Parquet file"},
-                                     {"bam", "a BAM file"},
+  for (const auto& [name, format] : {std::pair{"bam", "a BAM file"},
                                      {"tar", "a tar archive"},
                                      {"tgz", "a tar archive"},
                                      {"zip", "a zip archive"},
                                      {"db", "an SQLite database"},
                                      {"seq", "a SequenceFile"},
                                      {"Z", "compress (.Z)"},
-                                     {"xz", "xz -dc"},
+
                                      {"lzma", "xz -dc"},
-                                     {"xzgz", "xz -dc"},
+                                     {"xzgz", "compressed again"},
                                      {"twice", "compressed again"}}) {
     const std::string before = scratch_.read(name);
     for (const std::string command :
@@ -151,9 +150,11 @@ TEST_F(Inputs, ABinaryFormatIsRefusedByNameAndLeftAsItWas) {
     }
     EXPECT_EQ(scratch_.read(name), before);
   }
+  expect_harmless_failure("spillway sort -o parquet parquet", 2, HasSubstr("Parquet"));
+  expect_harmless_failure("cat parquet | spillway sort", 2, HasSubstr("a Parquet file"));
   expect_harmless_failure("spillway convert parquet a.seq", 2, HasSubstr("a Parquet file"));
   expect_harmless_failure("spillway convert tgz a.seq", 2, HasSubstr("a tar archive"));
-  expect_harmless_failure("spillway cat xz", 2, HasSubstr("xz -dc"));
+  expect_harmless_failure("spillway cat lzma", 2, HasSubstr("xz -dc"));
   ok("spillway convert tgz a.zst; spillway cat a.zst | tar xO | cmp - small");
   EXPECT_THAT(ok("spillway inspect parquet"), HasSubstr("a Parquet file"));
 }

@@ -4,6 +4,7 @@
 
 #include <csignal>
 
+#include "libsort/io/io.h"
 #include "tests/tools/sort_fixture.h"
 
 namespace spillway::test {
@@ -150,9 +151,11 @@ TEST_F(SortCommand, UsesIoUringAndDoesWithoutWhereItIsForbidden) {
   ok("traced -e io_uring_setup spillway sort $spill --io sync --stats stats big >out; test ! -s "
      "../trace");
   EXPECT_EQ(stats()["io"], "sync");
+  SPILLWAY_NEEDS(uring_is_available(), "a kernel that allows io_uring");
   const std::string calls = ok("traced -e io_uring_enter" + sort + "wc -l <../trace");
+  EXPECT_EQ(stats()["io"], "uring");
+  EXPECT_GT(stats()["storage"]["ring_submissions"], 0);
   EXPECT_GE(std::stoi(calls), stats()["storage"]["ring_submissions"]);
-  EXPECT_EQ(stats()["io"], std::stoi(calls) > 0 ? "uring" : "sync");
 }
 
 TEST_F(SortCommand, ASmallSortStartsNoThreadAndNoRing) {
@@ -320,10 +323,10 @@ TEST_F(SortCommand, CodecsFitTheLeastBudgetOrAreRefusedAtTheStart) {
 
 TEST_F(SortCommand, WhatIsNotTextIsNotTakenForIt) {
   ok(R"(spillway gen --kind random --records 30000 -o big.GZ; spillway sort big.GZ | cmp sorted
-    head -c 8192 /dev/zero >zeros.lz4; cp big big.xz
+    head -c 8192 /dev/zero >zeros.lz4; cp big big.7z
     spillway convert --to-format ifile small map.out; truncate -s 30 map.out.index)");
   expect_harmless_failure("spillway sort zeros.lz4", 2, HasSubstr("only zeros"));
-  expect_harmless_failure("spillway sort big.xz", 2, HasSubstr("no codec for .xz"));
+  expect_harmless_failure("spillway sort big.7z", 2, HasSubstr("no codec for .7z"));
   expect_harmless_failure("spillway cat map.out", 2, HasSubstr("not a sound IFile index"));
 }
 

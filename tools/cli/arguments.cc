@@ -2,13 +2,13 @@
 // some of GNU's prefixes ambiguous. The options are therefore kept in two tables, and it is shown
 // the second only when the next word spells one of its names in full.
 #include "tools/cli/arguments.h"
-#include "libsort/base/spelling.h"
 
 #include <getopt.h>
 
 #include <algorithm>
 #include <cstdlib>
 
+#include "libsort/base/spelling.h"
 #include "tools/cli/text.h"
 
 namespace spillway::cli {
@@ -42,7 +42,7 @@ class Parser {
 
   void step();
   void add_operand(std::string_view word);
-  void add_option(const Option& option);
+  void add_option(int code);
 
   std::vector<const Option*> options_;
   std::vector<std::string> spellings_;  // "--name" for each of options_. The tables point into it.
@@ -51,6 +51,7 @@ class Parser {
   std::vector<option> spelled_in_full_;
 
   std::string program_;
+  bool as_gnu_sort_;
   std::vector<char*> words_;  // An argv: the program, the words, a null.
   int next_ = 1;
   bool options_ended_ = false;
@@ -59,7 +60,9 @@ class Parser {
 };
 
 Parser::Parser(const Command& command, const Invocation& invocation)
-    : options_(all_options(command)), program_(invocation.program) {
+    : options_(all_options(command)),
+      program_(invocation.program),
+      as_gnu_sort_(invocation.as_gnu_sort) {
   spellings_.reserve(options_.size());
   for (const Option* entry : options_) {
     const int code = kFirstLongCode + static_cast<int>(spellings_.size());
@@ -138,7 +141,8 @@ std::string Parser::describe_mistake(std::string_view word, bool value_is_missin
         {"option '", word, "' is ambiguous; possibilities: '", join(possible, "' '"), "'"});
   }
   const std::vector<std::string_view> known(spellings_.begin(), spellings_.end());
-  return concat({"unrecognized option '", word, "'", suggest(without_value(word), known)});
+  return concat({"unrecognized option '", word, "'",
+                 as_gnu_sort_ ? "" : suggest(without_value(word), known)});
 }
 
 void Parser::step() {
@@ -152,7 +156,7 @@ void Parser::step() {
   } else if (code == kOperandCode) {
     add_operand(optarg);
   } else {
-    add_option(*find(code));
+    add_option(code);
   }
 }
 
@@ -165,10 +169,11 @@ void Parser::add_operand(std::string_view word) {
   }
 }
 
-void Parser::add_option(const Option& option) {
+void Parser::add_option(int code) {
+  const Option& option = *find(code);
   if (option.name == "help") throw HelpRequested();
   if (option.name == "version") throw VersionRequested();
-  Argument argument{.option = &option};
+  Argument argument{.option = &option, .is_letter = code < kFirstLongCode};
   if (option.declines_non_digits && optarg == words_[next_ - 1] &&
       !std::ranges::all_of(std::string_view(optarg), is_digit)) {
     --next_;

@@ -2,13 +2,17 @@
 // man page and the shell completions, so they cannot drift apart.
 #pragma once
 
-#include <spillway/error.h>
-
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "libsort/base/errors.h"
+
+namespace spillway {
+struct Parsers;
+}
 
 namespace spillway::cli {
 
@@ -34,7 +38,8 @@ constexpr Option gnu_option(char letter, std::string_view name, std::string_view
   return {letter, name, value, help, choices, false, true};
 }
 
-constexpr std::string_view kCodecChoices = "none deflate gzip bgzf bzip2 snappy lz4 zstd lzo lzop";
+constexpr std::string_view kCodecChoices =
+    "none deflate gzip bgzf bzip2 snappy lz4 zstd xz lzo lzop";
 
 struct OptionGroup {
   std::string_view title;
@@ -51,6 +56,7 @@ struct Argument {
   const Option* option = nullptr;  // Null for an operand.
   std::optional<std::string> value;
   bool after_double_dash = false;  // Or after POSIXLY_CORRECT ended the options: surely a file.
+  bool is_letter = false;          // The option was given by its letter, not by its name.
 
   [[nodiscard]] bool is(std::string_view name) const { return option && option->name == name; }
   [[nodiscard]] bool is(char letter) const { return option && option->letter == letter; }
@@ -59,7 +65,8 @@ struct Argument {
 struct Invocation {
   std::string program;  // Starts every message: "spillway sort", or "sort" under that name.
   bool as_gnu_sort = false;
-  std::span<char* const> words;  // The command line after the command's name.
+  std::span<char* const> words;      // The command line after the command's name.
+  const Parsers* parsers = nullptr;  // Null in a program that is linked without them.
 };
 
 struct Command {
@@ -79,12 +86,6 @@ struct Command {
 struct CommandEntry {
   std::string_view name;
   Command (*build)();
-};
-
-// A mistake on the command line. It is reported with a pointer to --help.
-class UsageError : public Error {
- public:
-  explicit UsageError(const std::string& message) : Error(ErrorCode::invalid_argument, message) {}
 };
 
 // The command's groups, followed by the implied one.

@@ -60,11 +60,13 @@ int route(std::span<const CommandEntry> entries, Invocation& invocation) {
 
 }  // namespace
 
-int dispatch(std::span<const CommandEntry> entries, std::span<char* const> argv) {
+int dispatch(std::span<const CommandEntry> entries, std::span<char* const> argv,
+             const Parsers* parsers) {
   const bool as_gnu_sort = !argv.empty() && base_name(argv.front()) == "sort";
   Invocation invocation{.program = as_gnu_sort ? "sort" : "spillway",
                         .as_gnu_sort = as_gnu_sort,
-                        .words = argv.empty() ? argv : argv.subspan(1)};
+                        .words = argv.empty() ? argv : argv.subspan(1),
+                        .parsers = parsers};
   try {
     return route(entries, invocation);
   } catch (const UsageError& error) {
@@ -73,7 +75,7 @@ int dispatch(std::span<const CommandEntry> entries, std::span<char* const> argv)
   } catch (const std::bad_alloc&) {
     report(invocation.program, "memory exhausted");
   } catch (const std::exception& error) {
-    report(invocation.program, error.what());
+    report(invocation.program, with_option_names(error.what()));
   }
   return kExitError;
 }

@@ -7,7 +7,7 @@
 #include "libsort/base/spelling.h"
 #include "libsort/base/text.h"
 #include "libsort/task/catalog.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 #include "tools/cli/text.h"
 
 namespace spillway::cli {

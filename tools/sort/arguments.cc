@@ -1,13 +1,12 @@
 #include "tools/sort/arguments.h"
 
-#include "libsort/base/errors.h"
+#include "libsort/api/files/compile.h"
 #include "libsort/base/machine.h"
-#include "libsort/base/text.h"
-#include "libsort/keys/locale.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
 #include "tools/cli/values.h"
 #include "tools/conf_options.h"
+#include "tools/sort/gnu_values.h"
 #include "tools/sort/record_options.h"
 #include "tools/sort/settings_files.h"
 
@@ -19,13 +18,11 @@ constexpr Option kModes[] = {
      .name = "check",
      .value = "WORD",
      .help = "Do not sort: report the first line that is out of order.",
-     .choices = "diagnose-first quiet silent",
+     .choices = "quiet silent diagnose-first",
      .value_is_optional = true,
      .abbreviates = true},
     {.letter = 'C', .help = "Like -c, but only the exit status tells; also --check=quiet."},
     gnu_option('m', "merge", "", "Merge files that are sorted already."),
-    {.name = "count", .help = "Write each distinct line once, after its count, as uniq -c does."},
-    {.name = "limit", .value = "N", .help = "Write only the first N lines of the result."},
     gnu_option(0, "debug", "", "Underline the keys in each line, and warn of doubtful options."),
     {.letter = 'y', .value = "N", .declines_non_digits = true},
 };
@@ -39,6 +36,14 @@ constexpr Option kFiles[] = {
      .value = "CODEC",
      .help = "Compress the result with CODEC[:LEVEL][:hadoop|:native], whatever the output's name.",
      .choices = kCodecChoices},
+    {.name = "shards",
+     .value = "N",
+     .help =
+         "Deal the result in order into N files of about one size, each with the header, and with "
+         "no key in two. -o names them, as in part-%03d.csv.zst."},
+    {.name = "shard-size",
+     .value = "SIZE",
+     .help = "The same, into files of at most SIZE before compression, unless one key needs more."},
     {.name = "fsync", .help = "Do not finish before the result is safe on disk."},
     {.name = "resume",
      .value = "DIR",
@@ -82,110 +87,59 @@ constexpr Option kResources[] = {
      .value_is_optional = true},
 };
 
-// The program, the C library, the stack and the heap; and glibc's collation tables.
-constexpr std::size_t kProcessBytes = 6 * kMiB;
-constexpr std::size_t kCollationBytes = 3 * kMiB;
-
-std::uint64_t parse_gnu_count(const Argument& argument, std::uint64_t least, std::uint64_t most) {
-  std::string_view text = *argument.value;
-  const std::optional<std::uint64_t> number = take_count(text);
-  if (number && text.empty() && *number >= least && *number <= most) return *number;
-  throw UsageError(concat({"invalid --", argument.option->name, " ", in_quotes(*argument.value),
-                           "; it takes a number from ", std::to_string(least),
-                           most == UINT64_MAX ? "" : " to " + std::to_string(most)}));
-}
-
-std::uint64_t parse_memory(const std::string& value) {
-  std::string_view suffix = value;
-  const std::optional<std::uint64_t> number = take_count(suffix);
-  const std::size_t letter = suffix.size() == 1 ? std::string_view("kKmMgGtT-P-E").find(suffix[0])
-                                                : std::string_view::npos;
-  long double unit = 0;
-  if (letter != std::string_view::npos && suffix != "-") {
-    unit = static_cast<long double>(std::uint64_t{1} << 10 * (letter / 2 + 1));
-  } else if (number && suffix.size() <= 1) {
-    const auto one_percent = [] {
-      return static_cast<long double>(Machine().total_memory_bytes()) / 100;
-    };
-    unit = suffix.empty() ? kKiB : suffix == "b" ? 1 : suffix == "%" ? one_percent() : 0;
-  }
-  const long double bytes = unit * static_cast<long double>(number.value_or(1));
-  if (unit == 0 || number == UINT64_MAX || bytes >= 0x1p64L) {
-    throw UsageError(
-        "invalid -S " + in_quotes(value) +
-        "; it takes a whole number below 16E and then b, K, M, G, T or %, as in 1500M");
-  }
-  return std::max(static_cast<std::uint64_t>(bytes), std::uint64_t{kLeastMemoryBytes});
-}
-
-std::vector<std::string> read_file_names(const std::string& path) {
-  const File file = File::open_input(path);
-  std::string list;
-  for (std::string piece(64 * kKiB, '\0'); !piece.empty(); list += piece) {
-    piece.resize(read_fully(plain_queue(), file, piece, kStreamOffset));
-  }
-  if (list.empty()) throw Error(ErrorCode::bad_input, "no file names in " + file.name());
-  if (list.ends_with('\0')) list.pop_back();
-  std::vector<std::string> names;
-  names.reserve(std::count(list.begin(), list.end(), '\0') + 1);
-  for (const std::string_view name : spillway::split(list, '\0')) {
-    if (name.empty() || name == "-") {
-      throw Error(ErrorCode::bad_input, file.name() + ", name " + std::to_string(names.size() + 1) +
-                                            ": a name in the list cannot be " + in_quotes(name));
-    }
-    names.emplace_back(name);
-  }
-  return names;
-}
+// An -S up to this is taken as a wish to spill, if there is a program to compress spills.
+constexpr std::uint64_t kMostTinyBufferBytes = 4 * kMiB;
 
 class Parser {
  public:
-  explicit Parser(const Invocation& invocation) : invocation_(invocation), records_(invocation) {
+  Parser(const Command& command, const Invocation& invocation)
+      : invocation_(invocation), records_(command, invocation, options_) {
+    options_.limits_process = true;
     if (invocation.as_gnu_sort) result_.progress = When::never;
   }
 
   SortArguments parse(std::span<const Argument> arguments) {
-    const SettingsFiles files(arguments, invocation_, request_.settings);
+    const SettingsFiles files(arguments, invocation_, options_.settings);
     for (std::size_t at = 0; at < arguments.size();) {
       const std::size_t taken = records_.take(arguments, at);
       if (taken == 0 && !take_mode(arguments[at])) take_resource(arguments[at]);
       at += std::max<std::size_t>(taken, 1);
     }
-    files.restore_finals(request_.settings);
-    request_.settings.records_timeline |= result_.run_paths.wants_timeline();
+    files.restore_finals(options_.settings);
+    options_.settings.records_timeline |= result_.run_paths.wants_timeline();
+    settle_buffer();
     settle_inputs();
-    request_.records = records_.finish();
-    check_modes();
-    request_.output_codec = choose_output_codec();
-    const bool collates = request_.records.ordering.locale->has_collation_rules();
-    request_.reserved_bytes = kProcessBytes + (collates ? kCollationBytes : 0);
+    records_.finish();
+    check_mode();
     return std::move(result_);
   }
 
  private:
   bool take_mode(const Argument& argument) {
     if (argument.is('c') || argument.is('C')) {
-      const bool quiet = argument.is('C') || (argument.value && choose_word(argument) > 0);
-      if (result_.check == (quiet ? 'c' : 'C')) throw UsageError("options '-cC' are incompatible");
+      const bool quiet = argument.is('C') || (argument.value && choose_word(argument) < 2);
+      if (result_.check == (quiet ? 'c' : 'C')) {
+        throw GnuMistake("options -c and -C are incompatible", "options '-cC' are incompatible");
+      }
       result_.check = quiet ? 'C' : 'c';
     } else if (argument.is('m')) {
-      request_.merge_only = true;
-    } else if (argument.is("count")) {
-      request_.count = true;
-    } else if (argument.is("limit")) {
-      request_.limit = parse_count("--limit", *argument.value);
+      options_.merge = true;
+    } else if (argument.is("shards")) {
+      options_.shards = parse_count("--shards", *argument.value);
+    } else if (argument.is("shard-size")) {
+      options_.shard_size = parse_size("--shard-size", *argument.value);
     } else if (argument.is("debug")) {
-      request_.underline_keys = true;
+      options_.debug = true;
     } else if (argument.is('o')) {
-      set_once(request_.output.path, argument);
+      set_once(options_.output, argument, "output files");
     } else if (argument.is("files0-from")) {
       file_list_ = argument.value;
     } else if (argument.is("output-codec")) {
-      output_codec_ = argument.value;
+      options_.output_codec = argument.value;
     } else if (argument.is("fsync")) {
-      request_.output.sync = true;
+      options_.fsync = true;
     } else if (argument.is("resume")) {
-      set_once(request_.resume_directory, argument);
+      set_once(options_.resume, argument, "--resume directories");
     } else {
       return argument.is('y');
     }
@@ -193,25 +147,24 @@ class Parser {
   }
 
   void take_resource(const Argument& argument) {
-    Settings& settings = request_.settings;
+    Settings& settings = options_.settings;
     if (argument.is('S')) {
-      settings.memory_bytes =
-          std::max(settings.memory_bytes.value_or(0), parse_memory(*argument.value));
+      asked_bytes_ = std::max(asked_bytes_.value_or(0), parse_memory(argument));
+      settings.memory_bytes = std::max<std::uint64_t>(
+          {settings.memory_bytes.value_or(0), *asked_bytes_, kLeastMemoryBytes});
     } else if (argument.is('T')) {
       settings.temp_directories.push_back(*argument.value);
     } else if (argument.is("parallel")) {
-      settings.threads =
-          std::min<std::uint64_t>(parse_gnu_count(argument, 1, UINT64_MAX), UINT16_MAX);
+      settings.threads = std::min<std::uint64_t>(parse_parallel(argument), UINT16_MAX);
     } else if (argument.is("batch-size")) {
-      settings.merge_factor =
-          std::min<std::uint64_t>(parse_gnu_count(argument, 2, open_file_limit() - 3), 1'000'000);
+      settings.merge_factor = std::min<std::uint64_t>(parse_batch_size(argument), 1'000'000);
     } else if (argument.is("spill-codec")) {
       const OutputCodec chosen = OutputCodec::choose(argument.value, "");
       settings.compress_spills = settings.may_compress_spills = chosen.compresses();
       settings.spill_codec = chosen.codec->name;
       if (chosen.options.level) settings.spill_codec_level = chosen.options.level;
     } else if (argument.is("compress-program")) {
-      set_once(request_.hooks.compress_program, argument);
+      set_once(options_.compress_program, argument, "compress programs");
     } else if (argument.is("io")) {
       settings.set("spillway.io", *argument.value);
     } else if (argument.is('D')) {
@@ -232,63 +185,55 @@ class Parser {
     }
   }
 
+  void settle_buffer() {
+    std::optional<std::size_t>& buffer_bytes = options_.settings.buffer_bytes;
+    if (options_.compress_program && !buffer_bytes &&
+        asked_bytes_.value_or(UINT64_MAX) <= kMostTinyBufferBytes) {
+      buffer_bytes = std::max<std::uint64_t>(*asked_bytes_, kKiB);
+    }
+  }
+
   void settle_inputs() {
-    request_.inputs = std::move(records_.files());
-    if (file_list_ && !request_.inputs.empty()) {
-      throw UsageError("extra operand " + in_quotes(request_.inputs[0]) +
-                       "; file operands cannot be combined with --files0-from");
+    if (file_list_ && !options_.inputs.empty()) {
+      const std::string rule = "file operands cannot be combined with --files0-from";
+      throw GnuMistake("extra operand " + in_quotes(options_.inputs[0]) + "; " + rule,
+                       concat({"extra operand ", gnu_quote_file(options_.inputs[0]), "\n", rule,
+                               "\nTry 'sort --help' for more information."}));
     }
-    if (file_list_) request_.inputs = read_file_names(*file_list_);
-    if (request_.inputs.empty()) request_.inputs = {"-"};
+    if (file_list_) options_.inputs = read_file_names(*file_list_);
+    if (options_.inputs.empty()) options_.inputs = {"-"};
   }
 
-  [[nodiscard]] OutputCodec choose_output_codec() const {
-    const std::optional<std::string>& path = request_.output.path;
-    if (!path || invocation_.as_gnu_sort) return OutputCodec::choose(output_codec_, "");
-    const std::optional<OutputCodec> kept =
-        output_codec_ ? std::nullopt : codec_in_place(*path, request_.inputs, request_.records);
-    return kept ? *kept : OutputCodec::choose(output_codec_, *path);
-  }
-
-  void check_modes() const {
-    const auto refuse = [](bool both, std::string_view one, std::string_view other) {
-      if (both) throw UsageError(concat({"options ", one, " and ", other, " are incompatible"}));
-    };
-    const RecordOptions& records = request_.records;
-    const bool debug = request_.underline_keys;
-    refuse(debug && request_.output.path, "--debug", "-o");
-    refuse(debug && request_.count, "--debug", "--count");
-    refuse(debug && records.is_table(), "--debug", records.csv ? "--csv" : "--by");
-    refuse(records.record_bytes != 0 && (debug || request_.count), "--record-size",
-           debug ? "--debug" : "--count");
-    const bool resumes = request_.resume_directory.has_value();
-    refuse(resumes && request_.merge_only, "--resume", "-m");
-    if (resumes && records_.shuffles_by_chance()) {
-      throw UsageError("--resume needs the same order every time, so give -R a --random-source");
-    }
+  void check_mode() const {
     if (result_.check == 0) return;
     const std::string check = {'-', result_.check};
-    refuse(debug, check, "--debug");
-    refuse(request_.output.path.has_value(), check, "-o");
-    refuse(resumes, check, "--resume");
-    refuse(request_.count, check, "--count");
-    refuse(request_.limit != UINT64_MAX, check, "--limit");
-    refuse(result_.run_paths.any(), check,
-           result_.run_paths.stats   ? "--stats"
-           : result_.run_paths.trace ? "--trace"
-                                     : "--report");
-    if (request_.inputs.size() > 1) {
-      throw UsageError("extra operand " + in_quotes(request_.inputs[1]) + " not allowed with " +
-                       check);
+    const RunPaths& paths = result_.run_paths;
+    if (options_.inputs.size() > 1) {
+      const std::string rule = " not allowed with " + check;
+      throw GnuMistake("extra operand " + in_quotes(options_.inputs[1]) + rule,
+                       "extra operand " + gnu_quote_file(options_.inputs[1]) + rule);
     }
+    if (options_.debug || options_.output) {
+      throw GnuMistake(
+          concat(
+              {"options ", check, " and ", options_.debug ? "--debug" : "-o", " are incompatible"}),
+          concat({"options '", check, options_.debug ? " --debug" : "o", "' are incompatible"}));
+    }
+    refuse_together(options_.resume.has_value(), check, "--resume");
+    refuse_together(!result_option(options_).empty(), check, result_option(options_));
+    refuse_together(options_.limit.has_value(), check, "--limit");
+    refuse_together(paths.any(), check,
+                    paths.stats   ? "--stats"
+                    : paths.trace ? "--trace"
+                                  : "--report");
   }
 
   const Invocation& invocation_;
-  RecordOptionParser records_;
   SortArguments result_;
-  SortRequest& request_ = result_.request;
+  FileSortOptions& options_ = result_.options;
+  RecordOptionParser records_;
   std::optional<std::string> file_list_;
-  std::optional<std::string> output_codec_;
+  std::optional<std::uint64_t> asked_bytes_;  // By -S.
 };
 
 }  // namespace
@@ -300,7 +245,7 @@ std::vector<OptionGroup> sort_option_groups() {
 }
 
 SortArguments parse_sort_arguments(const Command& command, const Invocation& invocation) {
-  return Parser(invocation).parse(parse_arguments(command, invocation));
+  return Parser(command, invocation).parse(parse_arguments(command, invocation));
 }
 
 }  // namespace spillway::cli

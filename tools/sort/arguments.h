@@ -1,7 +1,8 @@
 // The command line of `spillway sort`.
 #pragma once
 
-#include "libsort/sort/sort_files.h"
+#include <spillway/sort_files.h>
+
 #include "tools/stats/run_files.h"
 
 namespace spillway::cli {
@@ -9,7 +10,7 @@ namespace spillway::cli {
 enum class When { never, on_terminal, always };
 
 struct SortArguments {
-  SortRequest request;
+  FileSortOptions options;
   char check = 0;  // 'c' or 'C'.
   RunPaths run_paths;
   When progress = When::on_terminal;

@@ -1,13 +1,14 @@
 #include "tools/sort/record_options.h"
 
-#include <sys/random.h>
-
 #include <cstdlib>
 
 #include "libsort/base/errors.h"
-#include "libsort/keys/locale.h"
+#include "libsort/base/text.h"
+#include "libsort/operators/record_options.h"
+#include "libsort/records/schema.h"
 #include "tools/cli/text.h"
 #include "tools/cli/values.h"
+#include "tools/sort/gnu_values.h"
 
 namespace spillway::cli {
 namespace {
@@ -48,6 +49,25 @@ constexpr Option kRecords[] = {
      .choices = kCodecChoices},
 };
 
+constexpr Option kFormats[] = {
+    {.name = "jsonl",
+     .help =
+         "Read JSON Lines. A column is a path, such as meta.ts or tags[0]. Lines are written back "
+         "byte for byte."},
+    {.name = "comment",
+     .value = "PREFIX",
+     .help = "Keep the leading lines that start with PREFIX on top; repeat it for more."},
+    {.name = "preset",
+     .value = "FORMAT",
+     .help = "Sort vcf, sam, bed, gff or pairs by position, under its header, as the format's own "
+             "tools do. A .gz output is BGZF.",
+     .choices = "vcf sam bed gff pairs"},
+    {.name = "record-start",
+     .value = "REGEX",
+     .help = "A record runs from a line that matches REGEX to the next such line, as a log's entry "
+             "does with its stack trace. The syntax is RE2's."},
+};
+
 constexpr Option kTables[] = {
     {.name = "header",
      .value = "N",
@@ -60,8 +80,14 @@ constexpr Option kTables[] = {
     {.name = "by",
      .value = "COLUMN",
      .help =
-         "Sort by COLUMN[:TYPE][:desc], a name or a number; repeat it for more. TYPE is text, "
-         "number, date, version or size. Ties stay in input order, and missing values go last."},
+         "Sort by COLUMN[:TYPE][:desc], a name, a number or a range such as 4-5; repeat it for "
+         "more. "
+         "TYPE is text, nocase, number, date, date=FORMAT, version, size or ip. Ties stay in input "
+         "order, and missing values go last."},
+    {.name = "per",
+     .value = "COLUMN",
+     .help = "Group the rows by COLUMN[:TYPE][:desc]; repeat it for more. --by then orders each "
+             "group, and --limit, --count and --sum apply to each."},
     {.name = "decimal-comma", .help = "Read numbers and sizes in columns as 1.234,5."},
     {.name = "decimal-point",
      .help = "Read them as 1,234.5. Without either option, the first rows decide."},
@@ -69,6 +95,28 @@ constexpr Option kTables[] = {
      .value = "FORMAT",
      .help = "Read dates in columns as strptime(3) does, such as %d/%m/%Y; %f is a fraction of a "
              "second. Without it, the first rows decide."},
+};
+
+constexpr Option kResults[] = {
+    {.name = "limit",
+     .value = "N",
+     .help = "Write only the first N records of the result, or of each group under --per."},
+    {.name = "count",
+     .help = "Write each distinct line once, after its count, as uniq -c does. In CSV and JSON the "
+             "count comes last. Under --per, write one row for each group."},
+    {.name = "sum",
+     .value = "COLUMN",
+     .help = "Add up COLUMN exactly, for each group of --per or else for all rows; repeat it for "
+             "more."},
+    {.name = "by-count",
+     .help = "With --count, put the most frequent first. --count -rn does not: it orders by the "
+             "numbers in the lines, and not by their counts."},
+    {.name = "keep-order",
+     .help = "With -u, or with --per and --limit, write what is kept in input order."},
+    {.name = "shuffle",
+     .help = "Write the records in a random order. Unlike -R, it parts equal lines. Under --per, "
+             "shuffle within each group."},
+    {.name = "seed", .value = "N", .help = "Make --shuffle give the same order every time."},
 };
 
 // POSIX 2001 dropped +POS, and POSIX 2008 allowed it again.
@@ -80,19 +128,15 @@ bool standard_has_obsolete_keys() {
   return *end != '\0' || version < 200112 || version >= 200809;
 }
 
-RandomSalt random_salt(const std::optional<std::string>& source) {
-  RandomSalt salt;
-  if (!source) {
-    if (getentropy(salt.data(), salt.size()) != 0)
-      throw system_failure("cannot get random bytes", errno);
-    return salt;
+// Only GNU sort's own options end with status 1.
+std::size_t choose_own_word(const Argument& argument) {
+  try {
+    Argument lower = argument;
+    std::ranges::transform(*lower.value, lower.value->begin(), ascii_lower);
+    return choose_word(lower);
+  } catch (const BadWord& error) {
+    throw UsageError(error.what());
   }
-  const File file = File::open_input(*source == "-" ? "./-" : *source);
-  if (read_fully(plain_queue(), file, salt, kStreamOffset) < salt.size()) {
-    throw Error(ErrorCode::bad_input,
-                file.name() + " is too short: --random-source needs 16 bytes");
-  }
-  return salt;
 }
 
 std::size_t parse_byte_count(const Argument& argument) {
@@ -107,35 +151,29 @@ std::size_t parse_byte_count(const Argument& argument) {
 }  // namespace
 
 std::vector<OptionGroup> record_option_groups() {
-  return {{"Ordering", kOrdering}, {"Records and keys", kRecords}, {"Tables", kTables}};
+  return {{"Ordering", kOrdering},
+          {"Records and keys", kRecords},
+          {"Formats", kFormats},
+          {"Tables", kTables},
+          {"Results", kResults}};
 }
 
-std::size_t choose_word(const Argument& argument) {
-  const std::vector<std::string_view> words = split(argument.option->choices, " ");
-  const auto matches = [&](std::string_view word) { return word.starts_with(*argument.value); };
-  if (std::count_if(words.begin(), words.end(), matches) != 1) {
-    throw BadWord(concat({"invalid argument ", in_quotes(*argument.value), " for --",
-                          argument.option->name, "; it takes ", join(words, ", ")}));
-  }
-  return std::find_if(words.begin(), words.end(), matches) - words.begin();
-}
-
-void set_once(std::optional<std::string>& value, const Argument& argument) {
-  if (value && value != argument.value) {
-    throw UsageError(
-        concat({"--", argument.option->name, " is given twice, with different values"}));
-  }
-  value = argument.value;
-}
-
-RecordOptionParser::RecordOptionParser(const Invocation& invocation)
-    : takes_obsolete_keys_(standard_has_obsolete_keys()) {
-  options_.codec_by_extension = !invocation.as_gnu_sort;
+RecordOptionParser::RecordOptionParser(const Command& command, const Invocation& invocation,
+                                       FileSortOptions& options)
+    : options_(options), takes_obsolete_keys_(standard_has_obsolete_keys()) {
+  if (command.name == "join") options.join = "inner";
+  options.locale.clear();
+  options.detects_formats = !invocation.as_gnu_sort;
+  options.parsers = invocation.parsers;
 }
 
 std::size_t RecordOptionParser::take(std::span<const Argument> arguments, std::size_t at) {
   if (arguments[at].option == nullptr) return take_operand(arguments.subspan(at));
-  return take_gnu_option(arguments[at]) || take_own_option(arguments[at]) ? 1 : 0;
+  const Argument& argument = arguments[at];
+  return take_gnu_option(argument) || take_format(argument) || take_table_option(argument) ||
+                 take_result_option(argument)
+             ? 1
+             : 0;
 }
 
 std::size_t RecordOptionParser::take_operand(std::span<const Argument> rest) {
@@ -147,126 +185,118 @@ std::size_t RecordOptionParser::take_operand(std::span<const Argument> rest) {
     const bool has_end = is_word(1, '-');
     takes_obsolete_keys_ |= has_end && std::getenv("POSIXLY_CORRECT") == nullptr;
     const auto end = has_end ? std::optional<std::string_view>(*rest[1].value) : std::nullopt;
-    const auto key = takes_obsolete_keys_ ? parse_obsolete_key(*rest[0].value, end) : std::nullopt;
-    if (key) {
-      options_.ordering.keys.push_back(*key);
+    if (takes_obsolete_keys_ && parse_obsolete_key(*rest[0].value, end)) {
+      options_.keys.push_back(concat({*rest[0].value, " ", end.value_or("")}));
       return has_end ? 2 : 1;
     }
     if (has_end) throw UsageError("invalid option " + in_quotes(*end));
   }
-  files_.push_back(*rest[0].value);
+  options_.inputs.push_back(*rest[0].value);
   return 1;
 }
 
 bool RecordOptionParser::take_gnu_option(const Argument& argument) {
-  LineOrdering& ordering = options_.ordering;
   if (argument.is("sort")) {
-    ordering.global_letters.add(kSortWordLetters[choose_word(argument)]);
+    options_.ordering += kSortWordLetters[choose_word(argument)];
+  } else if (KeyLetters().add(argument.option->letter)) {
+    options_.ordering += argument.option->letter;
   } else if (argument.is("random-source")) {
-    set_once(random_source_, argument);
+    set_once(options_.random_source, argument, "random sources");
   } else if (argument.is('k')) {
-    ordering.keys.push_back(parse_key(*argument.value));
+    parse_key(options_.keys.emplace_back(*argument.value));  // Here it is never an obsolete one.
   } else if (argument.is('t')) {
     separators_.push_back(*argument.value);
   } else if (argument.is('s')) {
-    stable_ = true;
+    options_.stable = true;
   } else if (argument.is('u')) {
     options_.unique = true;
   } else if (argument.is('z')) {
-    options_.terminator = '\0';
-  } else {
-    return ordering.global_letters.add(argument.option->letter);
-  }
-  return true;
-}
-
-bool RecordOptionParser::take_own_option(const Argument& argument) {
-  if (argument.is("record-size")) {
-    options_.record_bytes = parse_byte_count(argument);
-  } else if (argument.is("key-size")) {
-    options_.key_bytes = parse_byte_count(argument);
-  } else if (argument.is("input-codec")) {
-    options_.codec = &find_codec(*argument.value);
-  } else if (argument.is("header")) {
-    options_.header_records = argument.value ? parse_count("--header", *argument.value) : 1;
-  } else if (argument.is("csv")) {
-    options_.csv = true;
-  } else if (argument.is("by")) {
-    options_.table.columns.push_back(parse_column(*argument.value));
-  } else if (argument.is("decimal-comma") || argument.is("decimal-point")) {
-    options_.table.decimal_mark =
-        argument.is("decimal-comma") ? DecimalMark::comma : DecimalMark::point;
-  } else if (argument.is("date-format")) {
-    check_date_format(*argument.value);
-    options_.table.date_format = *argument.value;
+    options_.zero_terminated = true;
   } else {
     return false;
   }
   return true;
 }
 
-void RecordOptionParser::settle_separator() {
-  std::optional<char>& separator = options_.ordering.syntax.separator;
+bool RecordOptionParser::take_format(const Argument& argument) {
+  if (argument.is("record-size")) {
+    options_.record_size = parse_byte_count(argument);
+  } else if (argument.is("key-size")) {
+    options_.key_size = parse_byte_count(argument);
+  } else if (argument.is("input-codec")) {
+    options_.input_codec = argument.value;
+  } else if (argument.is("csv")) {
+    options_.csv = true;
+  } else if (argument.is("jsonl")) {
+    options_.jsonl = true;
+  } else if (argument.is("comment")) {
+    options_.comments.push_back(*argument.value);
+  } else if (argument.is("preset")) {
+    options_.preset = kPresetNames.at(choose_own_word(argument));
+  } else if (argument.is("record-start")) {
+    options_.record_start = argument.value;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool RecordOptionParser::take_table_option(const Argument& argument) {
+  if (argument.is("header")) {
+    options_.header = argument.value ? parse_count("--header", *argument.value) : 1;
+  } else if (argument.is("by") || argument.is("on")) {
+    options_.by.push_back(*argument.value);
+  } else if (argument.is("per")) {
+    options_.per.push_back(*argument.value);
+  } else if (argument.is("type")) {
+    options_.join = kJoinTypeNames.at(choose_own_word(argument));
+  } else if (argument.is("decimal-comma") || argument.is("decimal-point")) {
+    options_.decimal_mark = argument.is("decimal-comma") ? ',' : '.';
+  } else if (argument.is("date-format")) {
+    options_.date_format = argument.value;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+bool RecordOptionParser::take_result_option(const Argument& argument) {
+  if (argument.is("limit")) {
+    options_.limit = parse_count("--limit", *argument.value);
+  } else if (argument.is("count")) {
+    options_.count = true;
+  } else if (argument.is("sum")) {
+    options_.sums.push_back(*argument.value);
+  } else if (argument.is("by-count")) {
+    options_.by_count = true;
+  } else if (argument.is("keep-order")) {
+    options_.keep_order = true;
+  } else if (argument.is("shuffle")) {
+    options_.shuffle = true;
+  } else if (argument.is("seed")) {
+    options_.seed = parse_count("--seed", *argument.value);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+void RecordOptionParser::finish() {
+  const bool is_table =
+      options_.csv || !options_.by.empty() || !options_.per.empty() || !options_.sums.empty();
+  std::optional<char>& separator = options_.field_separator;
   for (std::string text : separators_) {
     if (text == "\\0") text.assign(1, '\0');
-    if (options_.is_table() && (text == "\\t" || text == "tab")) text = "\t";
+    if (is_table && (text == "\\t" || text == "tab")) text = "\t";
     if (text.size() != 1) {
-      throw UsageError("-t takes one byte, not " + in_quotes(text) + "; in bash, a tab is $'\\t'");
+      throw GnuMistake("-t takes one byte, not " + in_quotes(text) + "; in bash, a tab is $'\\t'",
+                       text.empty() ? "empty tab" : "multi-character tab " + gnu_quote(text));
     }
-    if (separator.value_or(text[0]) != text[0])
-      throw UsageError("-t is given twice, with different values");
+    if (separator.value_or(text[0]) != text[0]) {
+      throw GnuMistake("-t is given twice, with different values", "incompatible tabs");
+    }
     separator = text[0];
   }
-  if (options_.csv && separator &&
-      std::string_view("\"\r\n").find(*separator) != std::string_view::npos) {
-    throw UsageError("a quote or a line end cannot separate the fields of CSV");
-  }
-}
-
-void RecordOptionParser::settle_table() {
-  TableOrdering& table = options_.table;
-  const LineOrdering& ordering = options_.ordering;
-  if (table.columns.empty()) {
-    if (!table.decimal_mark && table.date_format.empty()) return;
-    throw UsageError(
-        "--decimal-comma, --decimal-point and --date-format describe columns, and so need --by");
-  }
-  if (!ordering.keys.empty() || ordering.global_letters.has_any("bdfghiMnRV")) {
-    throw UsageError(
-        "--by cannot be combined with -k or with ordering options other than -r; "
-        "give the column a type, as in --by price:number");
-  }
-  for (ColumnSpec& column : table.columns) column.descending ^= ordering.global_letters.has('r');
-}
-
-void RecordOptionParser::check_fixed_records() const {
-  if (options_.key_bytes > options_.record_bytes) {
-    throw UsageError("--key-size needs a --record-size that is at least as large");
-  }
-  const LineOrdering& ordering = options_.ordering;
-  if (options_.record_bytes != 0 &&
-      (!ordering.effective_keys().empty() || ordering.syntax.separator || options_.is_table() ||
-       options_.terminator == '\0')) {
-    throw UsageError(
-        "records of a fixed size are ordered by their bytes: of the ordering options, "
-        "only --key-size, -r, -s and -u apply");
-  }
-}
-
-RecordOptions RecordOptionParser::finish() {
-  settle_separator();
-  settle_table();
-  check_fixed_records();
-  LineOrdering& ordering = options_.ordering;
-  ordering.last_resort = !stable_ && !options_.unique;
-  ordering.locale = std::make_shared<Locale>("");
-  const std::vector<KeySpec> keys = ordering.effective_keys();
-  if (std::any_of(keys.begin(), keys.end(),
-                  [](const KeySpec& key) { return key.letters.has('R'); })) {
-    ordering.salt = random_salt(random_source_);
-    shuffles_by_chance_ = !random_source_;
-  }
-  return options_;
 }
 
 }  // namespace spillway::cli

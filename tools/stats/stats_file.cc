@@ -52,7 +52,7 @@ StatsFile::StatsFile(std::string_view option, const std::string& path,
   if (stream_ < 0) {
     file_.emplace(plain_queue(), path).reserve(kUsualBytes);
   } else if (::write(stream_, "", 0) < 0) {
-    throw system_failure("cannot write " + in_quotes(path), errno);
+    throw path_failure("cannot write", path, errno);
   }
 }
 

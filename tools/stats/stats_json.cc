@@ -5,7 +5,7 @@
 #include "libsort/base/machine.h"
 #include "libsort/base/settings_table.h"
 #include "libsort/io/io.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 
 namespace spillway::cli {
 namespace {
@@ -103,6 +103,10 @@ Json sort_json(Stats stats, double seconds) {
                {"merges", merges},
                {"settings", settings_json(stats.settings)}};
   if (!stats.timeline.spans.empty()) json["timeline"] = timeline_json(stats.timeline);
+  for (const StageStats& stage : stats.stages) {
+    json["stages"][stage.name] = {{"cpu_seconds", stage.cpu_seconds},
+                                  {"wait_seconds", stage.wait_seconds}};
+  }
   return json;
 }
 

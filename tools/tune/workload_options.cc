@@ -1,5 +1,6 @@
 #include "tools/tune/workload_options.h"
 
+#include "libsort/api/files/compile.h"
 #include "libsort/base/errors.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
@@ -92,6 +93,10 @@ WorkloadArguments parse_workload_arguments(const Command& command, const Invocat
       taken.inputs.push_back(*argument.value);
     } else if (argument.is("as") || std::any_of(own.begin(), own.end(), is_it)) {
       taken.own.push_back(argument);
+    } else if (argument.is("shards") || argument.is("shard-size")) {
+      throw UsageError(
+          "shards are the files of one run's result, which this does not keep; leave out " +
+          spelling(*argument.option));
     } else if (argument.is('S')) {
       taken.memory = argument.value;
     } else {
@@ -119,13 +124,15 @@ tune::Workload WorkloadArguments::workload(const Invocation& invocation) const {
   std::vector<char*> pointers;
   pointers.reserve(all.size());
   for (std::string& word : all) pointers.push_back(word.data());
-  const Invocation inner{.program = invocation.program, .words = pointers};
+  const Invocation inner{
+      .program = invocation.program, .words = pointers, .parsers = invocation.parsers};
 
   tune::Workload workload{kind, inputs};
   const Command command = command_of(kind);
   if (kind == Kind::sort) {
-    workload.sort = parse_sort_arguments(command, inner).request;
-    workload.sort.inputs = inputs;
+    FileSortOptions options = parse_sort_arguments(command, inner).options;
+    if (!inputs.empty()) options.inputs = inputs;
+    workload.sort = compile_request(options);
     return workload;
   }
   workload.conf = take_task_arguments(parse_arguments(command, inner), inner).conf;

@@ -34,7 +34,7 @@ struct Codec {
   bool splittable = false;                    // As a rule; is_splittable() judges a given file.
   const CodecFactories* factories = nullptr;  // Internal.
 
-  // False if the build left the codec out.
+  // False for lzo and lzop, unless the program has enabled them with <spillway/lzo.h>.
   [[nodiscard]] bool is_available() const { return factories != nullptr; }
 };
 
@@ -55,7 +55,7 @@ struct Codec {
 [[nodiscard]] const Codec* guess_codec(std::string_view head);
 
 // Like every function that makes a coder, throws Error (invalid_argument) if the level is out of
-// range or the build left the codec out. Blocks hold at most 1 GiB.
+// range or the codec is not available. Blocks hold at most 1 GiB.
 [[nodiscard]] std::unique_ptr<BlockCodec> make_block_codec(const Codec& codec,
                                                            std::optional<int> level = {});
 

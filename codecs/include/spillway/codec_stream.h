@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace spillway {
 
@@ -59,12 +60,16 @@ class StringSink final : public ByteSink {
 };
 
 struct DecoderOptions {
-  // The writer of a zstd, LZ4, Snappy or LZO stream chose how much plain data its reader must hold
-  // at once. A stream that needs more than this is a WindowError. Values below 256 KiB mean
+  // The writer of a zstd, xz, LZ4, Snappy or LZO stream chose how much plain data its reader must
+  // hold at once. A stream that needs more than this is a WindowError. Values below 256 KiB mean
   // 256 KiB. 8 MiB admits what the tools write, unless told `--long` or `--ultra`.
   std::size_t max_window_bytes = std::size_t{128} << 20;
   // Ends the message of that error. If it is empty, the message points to the codec's own tool.
   std::string window_remedy;
+  // Only xz heeds these. It decodes the blocks of a stream that states their sizes on threads of
+  // its own, on as many as `threading_bytes` hold.
+  unsigned threads = 1;
+  std::size_t threading_bytes = 0;
 };
 
 // An Error (limit) that says which `max_window_bytes` would get past it.
@@ -80,8 +85,8 @@ class WindowError : public Error {
 };
 
 // The largest window that the headers in `source` ask for, without decoding. The source may be just
-// the start of a stream; damage ends the search. It is 0 for codecs other than zstd, whose tools
-// need at most 8 MiB.
+// the start of a stream; damage ends the search. For xz it is the first block's. It is 0 for the
+// other codecs, whose tools need at most 8 MiB.
 [[nodiscard]] std::uint64_t largest_window_bytes(const Codec& codec, ByteSource& source);
 
 // Decodes a stream and all that are concatenated to it, in either framing.
@@ -105,7 +110,7 @@ class Decoder {
 [[nodiscard]] std::unique_ptr<Decoder> make_decoder(const Codec& codec,
                                                     const DecoderOptions& options = {});
 
-// A gzip member, zlib stream or zstd or LZ4 frame; in the other formats, a block.
+// A gzip member, zlib or xz stream, or zstd or LZ4 frame; in the other formats, a block.
 struct StoredBlock {
   std::uint64_t offset = 0;  // Of the byte that holds its first bit.
   std::uint64_t stored_bytes = 0;
@@ -157,6 +162,11 @@ struct PieceSummary {
   std::uint32_t checksum = 1;
   ChecksumKind checksum_kind = ChecksumKind::none;
   std::uint8_t checksum_rotation = 0;
+  struct Block {
+    std::uint32_t stored_bytes = 0;
+    std::uint32_t plain_bytes = 0;
+  };
+  std::vector<Block> blocks;  // For a trailer that lists them.
 
   // Extends the run by the one that follows it.
   void append(const PieceSummary& next);
@@ -164,7 +174,7 @@ struct PieceSummary {
 
 // Compression on many threads. Cut the data anywhere, and let each thread encode pieces with its
 // own encoder, all made with equal options. The stream is header(), the pieces in order, trailer().
-// That makes one gzip member, one zlib or bzip2 stream, or one zstd or LZ4 frame.
+// That makes one gzip member, one zlib, bzip2 or xz stream, or one zstd or LZ4 frame.
 class PieceEncoder {
  public:
   virtual ~PieceEncoder() = default;

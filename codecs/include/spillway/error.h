@@ -2,8 +2,10 @@
 // lowest layer.
 #pragma once
 
+#include <memory>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 namespace spillway {
 
@@ -23,11 +25,29 @@ enum class ErrorCode {
 class Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Error(ErrorCode code, const std::string& message, int error_number, std::string_view path)
+      : std::runtime_error(message),
+        code_(code),
+        error_number_(error_number),
+        path_(std::make_shared<std::string>(path)) {}
 
   [[nodiscard]] ErrorCode code() const noexcept { return code_; }
+  // The errno of the system call that failed, or 0 if none did.
+  [[nodiscard]] int error_number() const noexcept { return error_number_; }
+  // The file that could not be used, or nothing. A temporary file has its directory's path.
+  [[nodiscard]] std::string_view path() const noexcept {
+    return path_ ? *path_ : std::string_view();
+  }
+
+  // The same failure in other words.
+  [[nodiscard]] Error with_message(const std::string& message) const {
+    return {code_, message, error_number_, path()};
+  }
 
  private:
   ErrorCode code_;
+  int error_number_ = 0;
+  std::shared_ptr<const std::string> path_;  // Shared, so that a copy cannot throw.
 };
 
 }  // namespace spillway

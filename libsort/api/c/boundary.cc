@@ -5,6 +5,8 @@
 // NOLINTNEXTLINE(readability-identifier-naming)
 struct spillway_error {
   std::string message;
+  int error_number = 0;
+  std::string path;
 };
 
 namespace spillway::c {
@@ -34,10 +36,10 @@ spillway_status status_of(ErrorCode code) {
   return SPILLWAY_IO;
 }
 
-spillway_status report(spillway_status status, const char* message,
-                       spillway_error** error) noexcept {
+spillway_status report(spillway_status status, const char* message, spillway_error** error,
+                       int error_number = 0, std::string_view path = {}) noexcept {
   try {
-    if (error != nullptr) *error = new spillway_error{message};
+    if (error != nullptr) *error = new spillway_error{message, error_number, std::string(path)};
   } catch (const std::bad_alloc&) {
     // A null error has a message too.
   }
@@ -50,7 +52,8 @@ spillway_status report_failure(spillway_error** error) noexcept {
   try {
     throw;
   } catch (const Error& failure) {
-    return report(status_of(failure.code()), failure.what(), error);
+    return report(status_of(failure.code()), failure.what(), error, failure.error_number(),
+                  failure.path());
   } catch (const std::bad_alloc&) {
     return report(SPILLWAY_NO_MEMORY, "out of memory", error);
   } catch (const std::length_error&) {
@@ -77,6 +80,14 @@ std::uint64_t find_counter(const Stats& stats, const char* name) {
 
 const char* spillway_error_message(const spillway_error* error) {
   return error != nullptr ? error->message.c_str() : "no message could be kept";
+}
+
+int spillway_error_number(const spillway_error* error) {
+  return error != nullptr ? error->error_number : 0;
+}
+
+const char* spillway_error_path(const spillway_error* error) {
+  return error != nullptr ? error->path.c_str() : "";
 }
 
 void spillway_error_free(spillway_error* error) { delete error; }

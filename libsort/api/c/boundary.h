@@ -2,15 +2,29 @@
 #pragma once
 
 #include <spillway/c.h>
+#include <spillway/key.h>
 #include <spillway/sorter.h>
 
 #include <type_traits>
 
 #include "libsort/sort/pair_rules.h"
 
+namespace spillway::c {
+
+// Owns what a Host points to. Whatever is made from the options keeps a copy for as long as it
+// lives.
+struct HostHooks {
+  std::shared_ptr<ThreadPool> pool;
+  std::shared_ptr<Allocator> allocator;
+  std::shared_ptr<Io> io;
+};
+
+}  // namespace spillway::c
+
 // NOLINTNEXTLINE(readability-identifier-naming)
 struct spillway_options {
   spillway::SorterOptions sorter;
+  spillway::c::HostHooks hooks;
 };
 
 namespace spillway::c {
@@ -67,6 +81,8 @@ inline spillway_record to_c(const Record& record) {
   return {record.key.data(), record.key.size(), record.value.data(), record.value.size(),
           record.partition};
 }
+
+ColumnOrder order_of(std::uint32_t bits);
 
 std::uint64_t find_counter(const Stats& stats, const char* name);
 

@@ -37,6 +37,11 @@ void set(SorterOptions& options, std::string_view name, std::string_view value) 
     options.partitions = parse<std::uint32_t>(name, value);
   } else if (name == "producers") {
     options.producers = parse<unsigned>(name, value);
+  } else if (name == "readers") {
+    options.readers = parse<unsigned>(name, value);
+  } else if (name == "rewindable") {
+    require(value == "0" || value == "1", "rewindable takes 0 or 1");
+    options.rewindable = value == "1";
   } else if (name == "limit") {
     options.limit = parse<std::uint64_t>(name, value);
   } else if (name == "temp_directory") {
@@ -102,6 +107,27 @@ spillway_status spillway_options_set_combiner(spillway_options* options,
                                      next.data(), next.size(), &result)) {
         throw Error(ErrorCode::user_code, "the combiner returned " + std::to_string(status));
       }
+    };
+  });
+}
+
+spillway_status spillway_options_set_key_prefix(spillway_options* options,
+                                                spillway_prefix_fn prefix, void* user,
+                                                spillway_error** error) {
+  return attempt(error, [&] {
+    require(prefix != nullptr, "the function for prefixes is null");
+    given(options).sorter.key_prefix = [prefix, user](std::string_view key) {
+      return prefix(user, key.data(), key.size());
+    };
+  });
+}
+
+spillway_status spillway_options_set_drop_if(spillway_options* options, spillway_drop_fn drop,
+                                             void* user, spillway_error** error) {
+  return attempt(error, [&] {
+    require(drop != nullptr, "the function that drops records is null");
+    given(options).sorter.drop_if = [drop, user](std::string_view key, std::string_view value) {
+      return drop(user, key.data(), key.size(), value.data(), value.size()) != 0;
     };
   });
 }

@@ -5,14 +5,21 @@ using namespace spillway::c;
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct spillway_sorter {
+  HostHooks hooks;
   Sorter sorter;
   std::vector<Record> added;
-  std::string copies;  // Of the records of the last batch that was read.
+  std::vector<Range> ranges;
 };
 
 struct spillway_producer {
+  HostHooks hooks;
   Sorter::Producer producer;
   std::vector<Record> added;
+};
+
+struct spillway_reader {
+  HostHooks hooks;
+  Sorter::Reader reader;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -25,25 +32,28 @@ std::span<const Record> convert(const spillway_record* records, std::size_t coun
   return converted;
 }
 
-// The last record that it reads is still valid where it is, so only those before it are copied.
-std::size_t read_batch(spillway_sorter& handle, std::span<spillway_record> records) {
-  constexpr std::size_t kMostCopiedBytes = 256 * kKiB;
-  std::string& copies = handle.copies;
-  copies.clear();
-  copies.reserve(kMostCopiedBytes);
-  const auto copy = [&](std::string_view bytes) {
-    return std::string_view(copies.append(bytes)).substr(copies.size() - bytes.size());
-  };
-  std::size_t count = 0;
-  while (const std::optional<Record> record = handle.sorter.next()) {
-    const bool is_last =
-        count + 1 == records.size() ||
-        copies.size() + record->key.size() + record->value.size() > kMostCopiedBytes;
-    records[count++] =
-        to_c(is_last ? *record : Record{copy(record->key), copy(record->value), record->partition});
-    if (is_last) break;
-  }
-  return count;
+template <typename Reader>
+spillway_status read_batch(Reader& reader, spillway_record* records, std::size_t capacity,
+                           std::size_t* count) {
+  given(count) = 0;
+  spillway_record* const out = span_of(records, capacity).data();
+  for (const Record& record : reader.next_batch(capacity)) out[(*count)++] = to_c(record);
+  return *count > 0 ? SPILLWAY_OK : SPILLWAY_END;
+}
+
+Range range_from_c(const spillway_range& range) {
+  require(range.partition <= UINT32_MAX, "the partition is not below the number of partitions");
+  Range converted;
+  if (range.partition >= 0) converted.partition = range.partition;
+  if (range.from != nullptr) converted.from = view_of(range.from, range.from_size);
+  if (range.to != nullptr) converted.to = view_of(range.to, range.to_size);
+  return converted;
+}
+
+spillway_range range_to_c(const Range& range) {
+  return {*range.partition, range.from ? range.from->data() : nullptr,
+          range.from ? range.from->size() : 0, range.to ? range.to->data() : nullptr,
+          range.to ? range.to->size() : 0};
 }
 
 }  // namespace
@@ -51,7 +61,8 @@ std::size_t read_batch(spillway_sorter& handle, std::span<spillway_record> recor
 spillway_status spillway_sorter_new(const spillway_options* options, spillway_sorter** sorter,
                                     spillway_error** error) {
   return create(sorter, error, [&] {
-    return new spillway_sorter{Sorter(options != nullptr ? options->sorter : SorterOptions())};
+    const spillway_options chosen = options != nullptr ? *options : spillway_options();
+    return new spillway_sorter{chosen.hooks, Sorter(chosen.sorter)};
   });
 }
 
@@ -92,12 +103,11 @@ spillway_status spillway_sorter_next(spillway_sorter* sorter, spillway_record* r
 
 spillway_status spillway_sorter_next_batch(spillway_sorter* sorter, spillway_record* records,
                                            size_t capacity, size_t* count, spillway_error** error) {
-  return attempt(error, [&] {
-    given(count) = 0;
-    require(capacity > 0, "a batch needs room for at least one record");
-    *count = read_batch(given(sorter), span_of(records, capacity));
-    return *count > 0 ? SPILLWAY_OK : SPILLWAY_END;
-  });
+  return attempt(error, [&] { return read_batch(given(sorter).sorter, records, capacity, count); });
+}
+
+spillway_status spillway_sorter_rewind(spillway_sorter* sorter, spillway_error** error) {
+  return attempt(error, [&] { given(sorter).sorter.rewind(); });
 }
 
 spillway_status spillway_sorter_cancel(spillway_sorter* sorter, spillway_error** error) {
@@ -124,8 +134,9 @@ void spillway_sorter_free(spillway_sorter* sorter) { delete sorter; }
 
 spillway_status spillway_producer_new(spillway_sorter* sorter, spillway_producer** producer,
                                       spillway_error** error) {
-  return create(producer, error,
-                [&] { return new spillway_producer{given(sorter).sorter.producer()}; });
+  return create(producer, error, [&] {
+    return new spillway_producer{given(sorter).hooks, sorter->sorter.producer()};
+  });
 }
 
 spillway_status spillway_producer_add(spillway_producer* producer, const spillway_record* records,
@@ -135,3 +146,34 @@ spillway_status spillway_producer_add(spillway_producer* producer, const spillwa
 }
 
 void spillway_producer_free(spillway_producer* producer) { delete producer; }
+
+spillway_status spillway_sorter_ranges(spillway_sorter* sorter, uint32_t partition,
+                                       spillway_range* ranges, size_t capacity, size_t* count,
+                                       spillway_error** error) {
+  return attempt(error, [&] {
+    given(count) = 0;
+    spillway_range* const out = span_of(ranges, capacity).data();
+    sorter->ranges = given(sorter).sorter.ranges(capacity, partition);
+    for (const Range& range : sorter->ranges) out[(*count)++] = range_to_c(range);
+  });
+}
+
+spillway_status spillway_reader_new(spillway_sorter* sorter, const spillway_range* range,
+                                    spillway_reader** reader, spillway_error** error) {
+  return create(reader, error, [&] {
+    return new spillway_reader{
+        given(sorter).hooks,
+        sorter->sorter.reader(range != nullptr ? range_from_c(*range) : Range())};
+  });
+}
+
+spillway_status spillway_reader_next_batch(spillway_reader* reader, spillway_record* records,
+                                           size_t capacity, size_t* count, spillway_error** error) {
+  return attempt(error, [&] { return read_batch(given(reader).reader, records, capacity, count); });
+}
+
+spillway_status spillway_reader_rewind(spillway_reader* reader, spillway_error** error) {
+  return attempt(error, [&] { given(reader).reader.rewind(); });
+}
+
+void spillway_reader_free(spillway_reader* reader) { delete reader; }

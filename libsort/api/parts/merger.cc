@@ -63,14 +63,19 @@ class detail::MergerState {
   MergerState(const std::vector<Source*>& sources, MergerOptions options)
       : rules_(PairRules::kAnyPartitions, columns_of_comparator(std::move(options.comparator)),
                std::move(options.combiner)),
+        drop_if_(std::move(options.drop_if)),
         merge_(rules_.merge_rules(), as_inputs(sources)) {
     cursor_.next_slice();
   }
 
   std::optional<Record> next() {
-    std::string_view record;
-    return failure_.guard([&] { return cursor_.next(record); }) ? std::optional(rules_.read(record))
-                                                                : std::nullopt;
+    return failure_.guard([&]() -> std::optional<Record> {
+      for (std::string_view stored; cursor_.next(stored);) {
+        const Record record = rules_.read(stored);
+        if (!drop_if_ || !drop_if_(record.key, record.value)) return record;
+      }
+      return std::nullopt;
+    });
   }
 
  private:
@@ -85,6 +90,7 @@ class detail::MergerState {
 
   FirstFailure failure_;
   const PairRules rules_;
+  const RecordPredicate drop_if_;
   std::deque<CallersInput> inputs_;
   SlicedMerge merge_;
   Workspace workspace_;

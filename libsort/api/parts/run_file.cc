@@ -2,6 +2,7 @@
 #include <spillway/parts.h>
 
 #include "libsort/api/parts/first_failure.h"
+#include "libsort/api/record_order.h"
 #include "libsort/io/codec_files.h"
 #include "libsort/io/output_file.h"
 #include "libsort/sort/pair_rules.h"
@@ -85,28 +86,58 @@ std::uint64_t RunWriter::finish() { return state_->finish(); }
 class detail::RunReaderState {
  public:
   RunReaderState(const std::string& path, const Host& host)
-      : queue_(open_queue(host)), source_(*queue_, File::open_input(path)), frames_(source_) {
+      : queue_(open_queue(host)), file_(File::open_input(path)), frames_(open_source()) {
     if (!frames_.next_frame() || !frames_.is_run_file()) {
-      throw Error(ErrorCode::corrupt,
-                  std::string(source_.name()) + " does not start as a run file does");
+      throw Error(ErrorCode::corrupt, file_.name() + " does not start as a run file does", 0, path);
     }
   }
 
   std::optional<Record> next() {
-    return failure_.guard([&]() -> std::optional<Record> {
-      std::string_view record;
-      while (!frames_.next_record(record)) {
-        if (!frames_.next_frame()) return std::nullopt;
-      }
-      return rules_.read(record);
+    return failure_.guard([&] { return found_ ? std::exchange(found_, std::nullopt) : read(); });
+  }
+
+  void seek(const Range& range, const spillway::detail::RecordOrder& order) {
+    require(file_.position().has_value(), "seek() needs a regular file");
+    failure_.guard([&] {
+      if (places_.empty()) places_ = FrameReader::list_frames(*queue_, file_);
+      const auto precedes = [&](const std::optional<Record>& record) {
+        return record && order.precedes(*record, range);
+      };
+      const auto after = std::ranges::partition_point(
+          places_, [&](const FrameReader::Place& place) { return precedes(read_from(place)); });
+      found_ = read_from(after == places_.begin() ? FrameReader::Place() : after[-1]);
+      while (precedes(found_)) found_ = read();
     });
   }
 
  private:
+  ByteSource& open_source() {
+    File borrowed = File::borrow(file_.fd(), "");
+    borrowed.rename(file_.name(), file_.path());
+    return source_.emplace(*queue_, std::move(borrowed));
+  }
+
+  std::optional<Record> read_from(const FrameReader::Place& place) {
+    file_.seek(place.offset);
+    frames_.jump_to(place, open_source());
+    return read();
+  }
+
+  std::optional<Record> read() {
+    std::string_view record;
+    while (!frames_.next_record(record)) {
+      if (!frames_.next_frame()) return std::nullopt;
+    }
+    return rules_.read(record);
+  }
+
   const PairRules rules_{PairRules::kAnyPartitions};
   const std::unique_ptr<IoQueue> queue_;
-  FileByteSource source_;
+  const File file_;
+  std::optional<FileByteSource> source_;
   FrameReader frames_;
+  std::vector<FrameReader::Place> places_;  // Listed by the first seek.
+  std::optional<Record> found_;             // By a seek, and not given yet.
   FirstFailure failure_;
 };
 
@@ -117,5 +148,10 @@ RunReader& RunReader::operator=(RunReader&&) noexcept = default;
 RunReader::~RunReader() = default;
 
 std::optional<Record> RunReader::next() { return state_->next(); }
+
+void RunReader::seek(std::string_view key, std::uint32_t partition,
+                     const RawComparator& comparator) {
+  state_->seek({partition, std::string(key)}, spillway::detail::RecordOrder(comparator));
+}
 
 }  // namespace spillway::parts

@@ -93,6 +93,10 @@ class RunReader final : public Source {
   ~RunReader() override;
 
   std::optional<Record> next() override;
+  // Moves, forwards or back, to the first record that does not sort before this key. The file must
+  // be in that order. The first call reads 32 bytes of each block, and every call a few blocks.
+  void seek(std::string_view key, std::uint32_t partition = 0,
+            const RawComparator& comparator = {});
 
  private:
   std::unique_ptr<detail::RunReaderState> state_;
@@ -114,6 +118,8 @@ using MergeStep = std::vector<std::size_t>;
 struct MergerOptions {
   RawComparator comparator;
   CombineFunction combiner;
+  RecordPredicate
+      drop_if;  // After the combiner. Drop tombstones only if no older source is left out.
 };
 
 // Merges sources on the calling thread. Records with equal keys come in the order of their sources.

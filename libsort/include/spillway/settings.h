@@ -1,4 +1,4 @@
-// The resources that a sort may use, and its tuning. docs/settings.md describes each one.
+// The resources that a sort may use, and its tuning. docs/tuning.md describes each one.
 #pragma once
 
 #include <cstddef>

@@ -14,6 +14,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace spillway {
 
@@ -24,7 +25,7 @@ struct Record {
   std::uint32_t partition = 0;
 };
 
-// Both run on several threads at once, and must not call a sorter. Under a shared budget they may
+// These run on several threads at once, and must not call a sorter. Under a shared budget they may
 // run within another sorter's add(). An exception from one ends the sort, and reaches the caller
 // unchanged.
 //
@@ -33,6 +34,19 @@ using RawComparator = std::function<int(std::string_view a, std::string_view b)>
 // Folds `next` into `value`. Both belong to `key`, and `next` came later. It must be associative.
 using CombineFunction =
     std::function<void(std::string_view key, std::string& value, std::string_view next)>;
+
+// A number that orders keys as far as it can: a key with a lesser one sorts first, and keys that
+// the comparator calls equal have the same.
+using KeyPrefixFunction = std::function<std::uint64_t(std::string_view key)>;
+using RecordPredicate = std::function<bool(std::string_view key, std::string_view value)>;
+
+// The records whose keys are not less than `from`, and are less than `to`. What is unset sets no
+// bound. If there are several partitions, a bound on keys needs one of them.
+struct Range {
+  std::optional<std::uint32_t> partition;
+  std::optional<std::string> from;
+  std::optional<std::string> to;
+};
 
 struct SorterOptions {
   Settings settings;
@@ -50,10 +64,20 @@ struct SorterOptions {
   // With one, settings.memory_bytes only caps this sorter's share.
   std::shared_ptr<MemoryBudget> budget;
   Host host;
+  // With a comparator: it is then called only where prefixes tie, and merges use all threads.
+  KeyPrefixFunction key_prefix;
+  // Leaves out records, such as tombstones. It sees what the combiner has made of all values of a
+  // key, so no older value comes back. The limit counts the records that stay.
+  RecordPredicate drop_if;
+  // How many Readers may exist at once. Memory is set aside for each. Not with a limit.
+  unsigned readers = 0;
+  // Keeps the records until the sorter is destroyed, so that they can be read again. Readers imply
+  // it.
+  bool rewindable = false;
 };
 
 namespace detail {
-class SorterState;
+struct SorterState;
 }
 
 // Orders records by partition, then by key, then in the order that one thread added them.
@@ -86,6 +110,28 @@ class Sorter {
     unsigned number_;
   };
 
+  // Reads one range by a merge of its own, on the calling thread, beside the sorter's own next()
+  // and other readers. If the sorter is destroyed first, it does as a Producer does.
+  class Reader {
+   public:
+    Reader(Reader&& other) noexcept;
+    Reader& operator=(Reader&& other) noexcept;
+    ~Reader();
+
+    // As the sorter's.
+    std::optional<Record> next();
+    std::span<const Record> next_batch(std::size_t most_records = SIZE_MAX);
+    void rewind();
+
+   private:
+    friend class Sorter;
+    struct State;
+    [[gnu::visibility("hidden")]] Reader(const std::shared_ptr<detail::SorterState>& sorter,
+                                         const Range& range);
+
+    std::unique_ptr<State> state_;
+  };
+
   explicit Sorter(SorterOptions options = {});
   Sorter(Sorter&&) noexcept;
   Sorter& operator=(Sorter&&) noexcept;
@@ -102,14 +148,25 @@ class Sorter {
   // Ends the input, and runs every merge pass but the last.
   void finish();
   // After finish(): the next record, whose views last until the next call. At the end it returns
-  // nothing, and the sorter has given up its memory, threads and files.
+  // nothing, and the sorter has given up its memory, threads and files, unless it is rewindable.
   std::optional<Record> next();
+  // The same for up to `most_records`, as many as are at hand. Empty only at the end.
+  std::span<const Record> next_batch(std::size_t most_records = SIZE_MAX);
+  // Has next() start again from the first record.
+  void rewind();
 
   // From any thread, while the sorter exists:
 
   [[nodiscard]] Producer producer();
-  // Spills the buffer, frees its memory, and returns how many bytes that was. The last records of
-  // each thread that adds are not in the buffer yet. After finish() it does nothing.
+  // After finish().
+  [[nodiscard]] Reader reader(const Range& range = {});
+  // After finish(), and with `readers`: cuts a partition into at most `count` ranges, in order,
+  // that had about the same number of bytes added. No key lies in two.
+  [[nodiscard]] std::vector<Range> ranges(std::size_t count, std::uint32_t partition = 0) const;
+  // Moves the records in memory to disk, and returns how many bytes that freed. The last records of
+  // each thread that adds stay. Once reading has begun, it merges all that is still needed into one
+  // run, which takes a pass; the views that a reader holds stay valid. It frees nothing while a
+  // reader holds a record of over 4 MiB.
   std::size_t reclaim_memory();
   // Ends the sort with Error (cancelled), also in calls that are under way.
   void cancel();

@@ -48,6 +48,13 @@ struct PhaseStats {
   double chain_seconds = 0;
 };
 
+// One kind of work, such as "keys", "spill codec" or "input pipe", summed over all threads.
+struct StageStats {
+  std::string name;
+  double cpu_seconds = 0;
+  double wait_seconds = 0;  // For a device or another process.
+};
+
 // How files were read and written, which the sort chooses as it goes.
 struct StorageStats {
   // Bytes that bypassed the page cache.
@@ -104,6 +111,7 @@ struct Stats {
   Settings settings;  // As they took effect, with every choice filled in.
   Timeline timeline;  // Empty unless the settings ask for it.
   StorageStats storage;
+  std::vector<StageStats> stages;  // Measured only together with the timeline.
 };
 
 }  // namespace spillway

@@ -31,7 +31,7 @@ void LocalDisks::add(const std::string& directory, const std::string& job) {
   make_directories(directory);
   std::string made = local_path(directory) + "/spillway-" + job + "-XXXXXX";
   if (mkdtemp(made.data()) == nullptr) {
-    throw system_failure("cannot make a directory in " + in_quotes(directory), errno);
+    throw path_failure("cannot make a directory in", directory, errno);
   }
   disks_.push_back({made});
   try {

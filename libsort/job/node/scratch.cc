@@ -8,7 +8,7 @@
 #include "libsort/io/file_sink.h"
 #include "libsort/job/job_keys.h"
 #include "libsort/job/node/unpack.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/partitioners.h"
 
 namespace spillway::mapreduce {
@@ -22,7 +22,7 @@ constexpr std::array kHomeDirectories = {"cache", "plugin", "shared"};
 void copy_or_throw(const std::string& source, const fs::path& place) {
   std::error_code error;
   fs::copy(source, place, fs::copy_options::recursive, error);
-  if (error) throw system_failure("cannot give the tasks " + in_quotes(source), error.value());
+  if (error) throw path_failure("cannot give the tasks", source, error.value());
 }
 
 void copy_to_cache(const std::string& source, const fs::path& place, std::uint64_t& left_bytes) {
@@ -111,7 +111,7 @@ void NodeScratch::prepare_working_directory(const fs::path& directory) const {
     remove_tree(left);
   for (const auto& [name, target] : links_) {
     if (symlink(target.c_str(), (directory / name).c_str()) != 0) {
-      throw system_failure("cannot give the tasks " + in_quotes(name), errno);
+      throw path_failure("cannot give the tasks", name, errno);
     }
   }
   for (const auto& [name, source] : copies_) {

@@ -9,8 +9,8 @@
 #include "libsort/base/errors.h"
 #include "libsort/io/directories.h"
 #include "libsort/job/node/node_main.h"
-#include "libsort/task/conf_file.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/conf_file.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/streaming.h"
 
 namespace spillway::mapreduce {
@@ -44,7 +44,7 @@ std::string tail_of(const std::string& path) {
 
 File open_for_child(const std::string& path, int flags) {
   const int fd = open(path.c_str(), flags | O_CLOEXEC, 0666);
-  if (fd < 0) throw system_failure("cannot open " + in_quotes(path), errno);
+  if (fd < 0) throw path_failure("cannot open", path, errno);
   return copied_aside(File(fd, path));
 }
 

@@ -3,7 +3,7 @@
 #include "libsort/base/text.h"
 #include "libsort/job/job_keys.h"
 #include "libsort/job/names.h"
-#include "libsort/task/task_environment.h"
+#include "libsort/task/conf/task_environment.h"
 #include "libsort/task/task_resources.h"
 
 namespace spillway::mapreduce {

@@ -21,7 +21,7 @@
 #include "libsort/job/node/process_tree.h"
 #include "libsort/job/node/task_setting.h"
 #include "libsort/job/planning.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/task_output.h"
 
 namespace spillway::mapreduce {
@@ -53,7 +53,7 @@ class Outbox {
 
 void redirect(int fd, const std::string& path) {
   const int opened = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-  if (opened < 0) throw system_failure("cannot write the log " + in_quotes(path), errno);
+  if (opened < 0) throw path_failure("cannot write the log", path, errno);
   dup2(File(opened, path).fd(), fd);
 }
 

@@ -31,7 +31,7 @@ std::array<char, 40> run_file_name(std::size_t number) {
 // A process that was just killed keeps its lock until its last write or sync has returned.
 bool lock_soon(const File& directory) {
   for (int tries = 0; flock(directory.fd(), LOCK_EX | LOCK_NB) != 0; ++tries) {
-    if (errno != EWOULDBLOCK) throw system_failure("cannot lock " + directory.name(), errno);
+    if (errno != EWOULDBLOCK) throw directory.failure("cannot lock " + directory.name(), errno);
     if (tries == 20) return false;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   }
@@ -78,9 +78,9 @@ ResumeDirectory::ResumeDirectory(std::string path)
   const int error_number = was_made_ || errno == EEXIST ? 0 : errno;
   try {
     const std::string action = "cannot keep runs in " + in_quotes(path_);
-    if (error_number != 0) throw system_failure(action, error_number);
+    if (error_number != 0) throw system_failure(action, error_number, path_);
     directory_ = File::open(path_, O_RDONLY | O_DIRECTORY);
-    if (directory_.fd() < 0) throw system_failure(action, errno);
+    if (directory_.fd() < 0) throw system_failure(action, errno, path_);
     if (was_made_) sync_directory(path_ + "/..");
   } catch (...) {
     if (was_made_) rmdir(path_.c_str());
@@ -101,7 +101,7 @@ File ResumeDirectory::open_file(const char* name, int flags) const {
   File file = File::open(path_ + "/" + name, flags | O_NOFOLLOW, 0600);
   if (file.fd() < 0) {
     if (errno == ENOENT && (flags & O_CREAT) == 0) return file;
-    throw system_failure("cannot open " + file.name(), errno);
+    throw file.failure("cannot open " + file.name(), errno);
   }
   // In a shared directory, another user could have laid it there to read or choose the records.
   const struct stat status = file.status();
@@ -127,14 +127,16 @@ File ResumeDirectory::replace_manifest(const std::function<void(ByteSink&)>& wri
   if (renameat(directory_.fd(), kNextManifestFile, directory_.fd(), kManifestFile) != 0) {
     // Only a rename replaces the manifest in a way that no crash can tear.
     if (errno == ENOSYS || errno == EOPNOTSUPP || errno == EPERM) {
-      throw Error(ErrorCode::io, "cannot write " + manifest_name() +
-                                     ": its file system cannot rename; give --resume a directory "
-                                     "on another one");
+      throw Error(ErrorCode::io,
+                  "cannot write " + manifest_name() +
+                      ": its file system cannot rename; give --resume a directory "
+                      "on another one",
+                  errno, path_);
     }
-    throw system_failure("cannot write " + manifest_name(), errno);
+    throw system_failure("cannot write " + manifest_name(), errno, path_);
   }
   sync();
-  next.rename(manifest_name());
+  next.rename(manifest_name(), path_ + "/" + kManifestFile);
   return next;
 }
 

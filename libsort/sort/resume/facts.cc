@@ -25,7 +25,6 @@ std::string spell_position(const KeySpec::Position& position, std::size_t first_
 }
 
 std::string spell_ordering(const RecordOptions& records) {
-  constexpr std::array kTypes = {"", ":number", ":date", ":version", ":size"};
   std::string text;
   const std::string letters = records.ordering.global_letters.text();
   if (!letters.empty()) text += " -" + letters;
@@ -34,14 +33,35 @@ std::string spell_ordering(const RecordOptions& records) {
     if (key.end.field != KeySpec::kEndOfLine) text.append(",") += spell_position(key.end, 0);
     text += key.letters.text();
   }
-  for (const ColumnSpec& column : records.table.columns) {
-    text += " --by " + shell_word(column.column) + kTypes[static_cast<std::size_t>(column.type)] +
-            (column.descending ? ":desc" : "");
+  for (std::size_t i = 0; i < records.table.columns.size(); ++i) {
+    const ColumnSpec& column = records.table.columns[i];
+    text += (i < records.table.group_columns ? " --per " : " --by ") + column.spelling();
+    if (records.json != nullptr && !column.has_type) text += " of any type";
   }
   if (records.csv && records.ordering.keys.empty() && records.table.columns.empty()) {
     text += " by every cell";
   }
+  if (records.result.count && !records.unique && !records.table.columns.empty())
+    text += " and by whole rows";
   return text.empty() ? "by whole lines" : text.substr(1);
+}
+
+// Each is a fact only where it is used, so that other sorts have the facts that they always had.
+void add_optional_facts(const RecordOptions& records, std::vector<Fact>& facts) {
+  const ResultOptions& result = records.result;
+  if (records.json != nullptr) facts.push_back({"--jsonl", "on"});
+  if (records.preset)
+    facts.push_back({"--preset", std::string(kPresetNames[static_cast<int>(*records.preset)])});
+  if (records.record_start)
+    facts.push_back({"--record-start", shell_word(records.record_start_pattern)});
+  for (const std::string& prefix : records.comment_prefixes)
+    facts.push_back({"--comment", shell_word(prefix)});
+  for (const ColumnSpec& sum : result.sums) facts.push_back({"--sum", sum.spelling()});
+  if (result.order == ResultOrder::input) facts.push_back({"--keep-order", "on"});
+  if (result.order == ResultOrder::count) facts.push_back({"--by-count", "on"});
+  if (result.order == ResultOrder::random) facts.push_back({"--seed", std::to_string(result.seed)});
+  if (result.join)
+    facts.push_back({"the join", std::string(kJoinTypeNames[static_cast<int>(*result.join)])});
 }
 
 std::string spell_salt(const RandomSalt& salt) {
@@ -120,11 +140,12 @@ Facts facts_of(const SortRequest& request, const std::vector<InputFile>& files) 
                            : *mark == DecimalMark::comma ? "','"
                                                          : "'.'"},
       {"--date-format", shell_word(records.table.date_format)},
-      {"--count", on_or_off(request.count)},
-      {"--limit", number_or_unset(request.limit, UINT64_MAX)},
+      {"--count", on_or_off(records.result.count)},
+      {"--limit", number_or_unset(records.result.limit, UINT64_MAX)},
       {"--spill-codec",
        std::string(find_codec(settings.compress_spills ? settings.spill_codec : "none").name)},
       {"--compress-program", shell_word(request.hooks.compress_program.value_or(""))}};
+  add_optional_facts(records, facts);
   add_locale_facts(*ordering.locale, facts);
   facts.push_back({"the number of inputs", std::to_string(files.size())});
   const std::size_t count = facts.size() + kFactsPerInput * files.size();

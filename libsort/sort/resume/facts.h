@@ -1,7 +1,7 @@
 // What must not change between a sort and its resumption. Memory, threads and the output may.
 #pragma once
 
-#include "libsort/sort/sort_files.h"
+#include "libsort/sort/sort_request.h"
 #include "libsort/spill/manifest.h"
 
 namespace spillway {

@@ -1,10 +1,11 @@
 // cpp-httplib pushes a reply's bytes, and decoders pull theirs. So each transfer has a thread that
 // receives into one buffer while the reader empties another.
 
+#include <httplib.h>
+
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/task/shuffle/fetch.h"
-#include "libsort/task/shuffle/http_server.h"
 #include "libsort/task/shuffle/protocol.h"
 
 namespace spillway::mapreduce {
@@ -18,12 +19,29 @@ constexpr milliseconds kPatienceStep{100};
 // A connection that is being made cannot be cancelled, so it is tried in steps.
 constexpr milliseconds kConnectStep{3000};
 
+// Newer versions of the library have renamed the switch.
+void send_targets_as_signed(auto& client) {
+  if constexpr (requires { client.set_path_encode(false); }) {
+    client.set_path_encode(false);
+  } else {
+    client.set_url_encode(false);
+  }
+}
+
+// The library writes to sockets in a way that can raise it.
+void block_sigpipe_in_this_thread() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
 class Download final : public ByteSource {
  public:
   Download(const FetchRequest& request, const ShuffleUrl& url)
       : request_(request), target_(url.target()), name_("the reply"), client_(url.host, url.port) {
     signature_ = sign(request.secret, std::to_string(url.port) + target_);
-    client_.set_url_encode(false);
+    send_targets_as_signed(client_);
     client_.set_decompress(false);
     client_.set_connection_timeout(std::min(request.connect_timeout, kConnectStep));
     client_.set_read_timeout(request.read_timeout);

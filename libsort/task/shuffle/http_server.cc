@@ -1,159 +1,176 @@
 #include "libsort/task/shuffle/http_server.h"
 
-#include <poll.h>
+#include <fcntl.h>
+#include <microhttpd.h>
+#include <netdb.h>
 
 #include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
+#include "libsort/io/file.h"
 #include "libsort/task/shuffle/protocol.h"
 
 namespace spillway::mapreduce {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-constexpr std::chrono::seconds kRequestTime{20};
+constexpr unsigned kMostSilentSeconds = 20;
 constexpr std::size_t kMostRequestBytes = 32 * kKiB;
 constexpr std::size_t kMostConnections = 1000;
+constexpr std::size_t kStreamedPieceBytes = 256 * kKiB;
 
-class BoundedStream final : public httplib::Stream {
- public:
-  BoundedStream(int socket, std::chrono::milliseconds write_timeout)
-      : socket_(socket), write_timeout_(write_timeout) {}
-
-  [[nodiscard]] bool is_readable() const override { return awaits(POLLIN, deadline_); }
-  [[nodiscard]] bool is_writable() const override {
-    return awaits(POLLOUT, Clock::now() + write_timeout_);
+File listen_on(const std::string& host, int port) {
+  const std::string action = "cannot listen on " + in_quotes(print_address(host, port));
+  const addrinfo hints{.ai_flags = AI_PASSIVE, .ai_socktype = SOCK_STREAM};
+  addrinfo* found = nullptr;
+  if (getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found) != 0) {
+    throw system_failure(action, EADDRNOTAVAIL);
   }
-
-  ssize_t read(char* into, std::size_t size) override {
-    if (unread_.empty()) {
-      if (received_bytes_ >= kMostRequestBytes || !is_readable()) return -1;
-      const ssize_t count = recv(socket_, buffer_.data(), buffer_.size(), MSG_DONTWAIT);
-      if (count <= 0) return count;
-      received_bytes_ += count;
-      unread_ = {buffer_.data(), static_cast<std::size_t>(count)};
+  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> addresses(found, freeaddrinfo);
+  int failure = 0;
+  for (; found != nullptr; found = found->ai_next) {
+    File listener(socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), "a socket");
+    const int yes = 1;
+    const int no = 0;
+    setsockopt(listener.fd(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+    setsockopt(listener.fd(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);  // So :: takes both.
+    if (bind(listener.fd(), found->ai_addr, found->ai_addrlen) == 0 &&
+        listen(listener.fd(), SOMAXCONN) == 0) {
+      return listener;
     }
-    const std::size_t count = unread_.copy(into, size);
-    unread_.remove_prefix(count);
-    return static_cast<ssize_t>(count);
+    failure = errno;
   }
+  throw system_failure(action, failure);
+}
 
-  ssize_t write(const char* bytes, std::size_t size) override {
-    for (std::string_view rest(bytes, size); !rest.empty();) {
-      const ssize_t count = send(socket_, rest.data(), rest.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-      if (count < 0 && (errno != EAGAIN || !is_writable())) return -1;
-      rest.remove_prefix(std::max<ssize_t>(count, 0));
-    }
-    return static_cast<ssize_t>(size);
+int port_of(const File& listener) {
+  sockaddr_in6 address{};  // The port is in the same place in an IPv4 address.
+  socklen_t size = sizeof address;
+  getsockname(listener.fd(), reinterpret_cast<sockaddr*>(&address), &size);
+  return ntohs(address.sin6_port);
+}
+
+std::optional<std::string_view> look_up(MHD_Connection* connection, MHD_ValueKind kind,
+                                        std::string_view name) {
+  const char* value = nullptr;
+  std::size_t size = 0;
+  if (MHD_lookup_connection_value_n(connection, kind, name.data(), name.size(), &value, &size) !=
+      MHD_YES) {
+    return std::nullopt;
   }
+  return std::string_view(value, size);
+}
 
-  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  [[nodiscard]] socket_t socket() const override { return socket_; }
+ssize_t read_stream(void* reply, std::uint64_t offset, char* room, std::size_t size) try {
+  return static_cast<ssize_t>(static_cast<HttpReply*>(reply)->stream(offset, {room, size}));
+} catch (const std::exception&) {
+  return MHD_CONTENT_READER_END_WITH_ERROR;
+}
 
- private:
-  [[nodiscard]] bool awaits(short event, Clock::time_point deadline) const {
-    for (pollfd watched{socket_, event};;) {
-      const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
-      const int ready = poll(&watched, 1, static_cast<int>(std::max<long>(left.count(), 0)));
-      if (ready >= 0 || errno != EINTR) return ready > 0;
-    }
+MHD_Result send_reply(MHD_Connection* connection, HttpReply made) {
+  made.headers["Connection"] = "close";
+  auto reply = std::make_unique<HttpReply>(std::move(made));
+  const std::unique_ptr<MHD_Response, void (*)(MHD_Response*)> response(
+      reply->stream ? MHD_create_response_from_callback(
+                          reply->streamed_bytes, kStreamedPieceBytes, read_stream, reply.get(),
+                          [](void* owned) { delete static_cast<HttpReply*>(owned); })
+                    : MHD_create_response_from_buffer(reply->body.size(), reply->body.data(),
+                                                      MHD_RESPMEM_MUST_COPY),
+      MHD_destroy_response);
+  if (!response) return MHD_NO;
+  const HttpReply& kept = reply->stream ? *reply.release() : *reply;
+  for (const auto& [name, value] : kept.headers) {
+    MHD_add_response_header(response.get(), name.c_str(), value.c_str());
   }
-
-  const int socket_;
-  const std::chrono::milliseconds write_timeout_;
-  const Clock::time_point deadline_ = Clock::now() + kRequestTime;
-  std::array<char, 4096> buffer_;
-  std::string_view unread_;
-  std::size_t received_bytes_ = 0;
-};
-
-// process_and_close_socket() starts the connection's thread itself.
-struct NoQueue final : httplib::TaskQueue {
-  void enqueue(std::function<void()> task) override { task(); }
-  void shutdown() override {}
-};
-
-// The library's default would share the port with any other process of the user.
-void reuse_address_only(socket_t socket) {
-  const int yes = 1;
-  setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
+  return MHD_queue_response(connection, kept.status, response.get());
 }
 
 }  // namespace
 
-void block_sigpipe_in_this_thread() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+std::string_view HttpRequest::header(std::string_view name) const {
+  return look_up(connection, MHD_HEADER_KIND, name).value_or("");
 }
+
+std::optional<std::string_view> HttpRequest::parameter(std::string_view name) const {
+  return look_up(connection, MHD_GET_ARGUMENT_KIND, name);
+}
+
+// No exception may pass through the library. After one, the client sees its connection end early.
+struct HttpServer::Callbacks {
+  // The library closes a socket only after it has reported the end of its connection.
+  static void on_connection(void* owner, MHD_Connection* connection, void** context,
+                            MHD_ConnectionNotificationCode event) try {
+    auto& server = *static_cast<HttpServer*>(owner);
+    const std::lock_guard lock(server.mutex_);
+    if (event == MHD_CONNECTION_NOTIFY_STARTED) {
+      *context = &server.admit(
+          MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd);
+    } else {
+      server.connections_.remove_if([&](const Connection& open) { return &open == *context; });
+    }
+  } catch (const std::bad_alloc&) {
+    *context = nullptr;
+  }
+
+  // Only here is the target still as the client signed it. The result is the request's context.
+  static void* on_target(void* /*owner*/, const char* target, MHD_Connection* connection) try {
+    auto* const open = static_cast<Connection*>(
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context);
+    if (open != nullptr && target != nullptr) open->target = target;
+    return open;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+
+  static MHD_Result on_request(void* owner, MHD_Connection* connection, const char* path,
+                               const char* method, const char* /*version*/, const char* /*body*/,
+                               std::size_t* /*body_bytes*/, void** context) try {
+    auto& server = *static_cast<HttpServer*>(owner);
+    auto* const open = static_cast<Connection*>(*context);
+    if (open == nullptr) return MHD_NO;
+    {
+      const std::lock_guard lock(server.mutex_);
+      open->may_be_dropped = false;
+    }
+    MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                              static_cast<unsigned>(server.write_timeout_.count()));
+    return send_reply(connection, server.handle_({method, open->target, path, connection}));
+  } catch (const std::exception&) {
+    return MHD_NO;
+  }
+};
 
 HttpServer::HttpServer(const std::string& host, int port, std::chrono::milliseconds write_timeout,
-                       const Handler& handle)
-    : write_timeout_(write_timeout),
-      most_connections_(std::clamp<std::size_t>(open_file_limit() / 4, 1, kMostConnections)) {
-  new_task_queue = [] { return new NoQueue; };
-  set_socket_options(reuse_address_only);
-  set_tcp_nodelay(true);
-  set_pre_routing_handler([handle](const httplib::Request& request, httplib::Response& response) {
-    const_cast<httplib::Request&>(request).ranges.clear();  // Replies are only sent whole.
-    handle(request, response);
-    return HandlerResponse::Handled;
-  });
-  errno = 0;
-  port_ = port == 0 ? bind_to_any_port(host) : bind_to_port(host, port) ? port : -1;
-  if (port_ < 0) {
-    throw system_failure("cannot listen on " + in_quotes(print_address(host, port)),
-                         errno == EADDRINUSE || errno == EACCES ? errno : EADDRNOTAVAIL);
-  }
-  ::listen(svr_sock_, SOMAXCONN);  // The library is built with a backlog of five.
-  listener_ = std::thread([this] { listen_after_bind(); });
-  while (!is_running()) std::this_thread::yield();  // Until then, stop() would do nothing.
+                       Handler handle)
+    : handle_(std::move(handle)),
+      write_timeout_(std::chrono::ceil<std::chrono::seconds>(write_timeout)),
+      most_connections_(static_cast<unsigned>(
+          std::clamp<std::size_t>(open_file_limit() / 4, 1, kMostConnections))) {
+  const File listener = listen_on(host, port);
+  port_ = port_of(listener);
+  // Dropped connections count until their threads have ended, so the library's limit is higher.
+  const unsigned hard_limit = most_connections_ + most_connections_ / 4 + 1;
+  MHD_Daemon* const daemon =
+      MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
+                       0, nullptr, nullptr, Callbacks::on_request, this, MHD_OPTION_LISTEN_SOCKET,
+                       fcntl(listener.fd(), F_DUPFD_CLOEXEC, 0),  // The library closes it.
+                       MHD_OPTION_CONNECTION_LIMIT, hard_limit,   //
+                       MHD_OPTION_CONNECTION_MEMORY_LIMIT, kMostRequestBytes,         //
+                       MHD_OPTION_CONNECTION_TIMEOUT, kMostSilentSeconds,             //
+                       MHD_OPTION_NOTIFY_CONNECTION, Callbacks::on_connection, this,  //
+                       MHD_OPTION_URI_LOG_CALLBACK, Callbacks::on_target, this, MHD_OPTION_END);
+  if (daemon == nullptr) throw system_failure("cannot start a server", errno);
+  daemon_.reset(daemon, MHD_stop_daemon);
 }
 
-HttpServer::~HttpServer() {
-  stop();
-  listener_.join();
-  std::unique_lock lock(mutex_);
-  for (const Connection& connection : connections_) ::shutdown(connection.socket, SHUT_RDWR);
-  closed_one_.wait(lock, [&] { return connections_.empty(); });
-}
-
-bool HttpServer::process_and_close_socket(socket_t socket) {
-  const std::lock_guard lock(mutex_);
+HttpServer::Connection& HttpServer::admit(int socket) {
   if (connections_.size() >= most_connections_) {
     const auto idle = std::find_if(connections_.begin(), connections_.end(),
                                    std::mem_fn(&Connection::may_be_dropped));
-    if (idle == connections_.end()) return close(socket) == 0;
-    ::shutdown(idle->socket, SHUT_RDWR);
-    idle->may_be_dropped = false;
+    if (idle != connections_.end()) {
+      ::shutdown(idle->socket, SHUT_RDWR);
+      idle->may_be_dropped = false;
+    }
   }
-  const auto connection = connections_.insert(connections_.end(), {socket});
-  try {
-    std::thread([this, connection] { serve(connection); }).detach();
-  } catch (const std::system_error&) {  // Out of threads. The client will try again.
-    close(socket);
-    connections_.erase(connection);
-  }
-  return true;
-}
-
-void HttpServer::serve(std::list<Connection>::iterator connection) {
-  try {
-    BoundedStream stream(connection->socket, write_timeout_);
-    bool has_closed = false;
-    process_request(stream, true, has_closed, [&](httplib::Request& /*request*/) {
-      const std::lock_guard lock(mutex_);
-      connection->may_be_dropped = false;
-    });
-  } catch (const std::exception&) {
-    // The client sees the connection end early, and the others go on.
-  }
-  const std::lock_guard lock(mutex_);
-  close(connection->socket);
-  connections_.erase(connection);
-  closed_one_.notify_all();
+  return connections_.emplace_back(Connection{socket});
 }
 
 }  // namespace spillway::mapreduce

@@ -2,7 +2,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/hadoop/codec_probe.h"
-#include "libsort/task/parameters.h"
+#include "libsort/task/conf/parameters.h"
 #include "libsort/task/task_resources.h"
 
 namespace spillway::mapreduce {

@@ -1,7 +1,8 @@
 #include <fcntl.h>
 #include <spillway/task.h>
 
-#include "libsort/base/at_exit.h"
+#include <atomic>
+
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/io/codec_files.h"
@@ -12,7 +13,6 @@ namespace spillway::mapreduce {
 namespace {
 
 constexpr std::size_t kMostMapsInRequest = 100;  // Hadoop asks for 20.
-constexpr std::size_t kPieceBytes = 256 * kKiB;
 constexpr int kComeBackMilliseconds = 100;
 
 struct Refusal {
@@ -25,7 +25,7 @@ std::optional<File> open_within(const File& directory, const std::string& name, 
   const int fd =
       openat(directory.fd(), name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
   if (fd < 0 && (errno == ENOENT || errno == ELOOP)) return std::nullopt;
-  if (fd < 0) throw system_failure("cannot open " + in_quotes(name), errno);
+  if (fd < 0) throw path_failure("cannot open", name, errno);
   File file(fd, in_quotes(name));
   if ((file.status().st_mode & S_IFMT) != type) return std::nullopt;
   return file;
@@ -72,21 +72,22 @@ class Body {
   // How many transfers there were with this one.
   [[nodiscard]] std::int64_t rank() const { return rank_; }
 
-  bool send_piece(std::uint64_t offset, httplib::DataSink& sink) {
+  std::size_t read(std::uint64_t offset, std::span<char> room) const {
     for (const Part& part : parts) {
       if (offset >= part.size()) {
         offset -= part.size();
         continue;
       }
-      const std::size_t size = std::min<std::uint64_t>(part.size() - offset, kPieceBytes);
-      piece_.assign(part.header, std::min<std::uint64_t>(offset, part.header.size()));
-      const std::size_t ready = piece_.size();
-      piece_.resize(size);
-      part.data.read_at(part.segment.offset + offset + ready - part.header.size(),
-                        std::span(piece_).subspan(ready));
-      return sink.write(piece_.data(), size);
+      room = room.first(std::min<std::uint64_t>(part.size() - offset, room.size()));
+      const std::size_t ready = part.header.copy(
+          room.data(), room.size(), std::min<std::uint64_t>(offset, part.header.size()));
+      if (ready < room.size()) {
+        part.data.read_at(part.segment.offset + offset + ready - part.header.size(),
+                          room.subspan(ready));
+      }
+      return room.size();
     }
-    return false;
+    return 0;
   }
 
   std::vector<Part> parts;
@@ -94,12 +95,11 @@ class Body {
  private:
   std::atomic<std::int64_t>& transfers_;
   const std::int64_t rank_;
-  std::string piece_;
 };
 
 File open_directory(const std::string& path) {
   const int fd = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (fd < 0) throw system_failure("cannot serve " + in_quotes(path), errno);
+  if (fd < 0) throw path_failure("cannot serve", path, errno);
   return {fd, in_quotes(path)};
 }
 
@@ -113,69 +113,63 @@ class ShuffleServer::State {
         directory_(open_directory(options_.directory)),
         http_(options_.host, options_.port,
               std::chrono::milliseconds(conf.get_int("mapreduce.reduce.shuffle.read.timeout")),
-              [this](const auto& request, auto& response) { handle(request, response); }) {}
+              [this](const HttpRequest& request) { return handle(request); }) {}
 
   [[nodiscard]] int port() const { return http_.port(); }
 
  private:
-  void handle(const httplib::Request& request, httplib::Response& response) {
-    response.set_header("name", kShuffleName);
-    response.set_header("version", kShuffleVersion);
+  HttpReply handle(const HttpRequest& request) {
+    HttpReply reply{.headers = {{"name", kShuffleName}, {"version", kShuffleVersion}}};
     try {
       try {
-        authenticate(request, response);
-        answer(request, response);
+        authenticate(request, reply);
+        answer(request, reply);
       } catch (const Error& error) {
         throw Refusal{500, error.what()};
       }
     } catch (const Refusal& refusal) {
-      response.status = refusal.status;
-      response.set_content(refusal.reason + "\n", "text/plain");
-      if (refusal.status == 429) return;
+      reply.status = refusal.status;
+      reply.headers["Content-Type"] = "text/plain";
+      reply.body = refusal.reason + "\n";
       const std::lock_guard lock(log_mutex_);
-      if (options_.log)
+      if (options_.log && refusal.status != 429) {
         options_.log("refused " + in_quotes(request.target) + ": " + refusal.reason);
+      }
     }
+    return reply;
   }
 
-  void authenticate(const httplib::Request& request, httplib::Response& response) const {
+  void authenticate(const HttpRequest& request, HttpReply& reply) const {
     if (request.method != "GET") throw Refusal{405, "only GET is served"};
-    const std::string signature = request.get_header_value("UrlHash");
-    if (!is_signed(options_.secret, std::to_string(port()) + request.target, signature)) {
+    const std::string signature(request.header("UrlHash"));
+    if (!is_signed(options_.secret, std::to_string(port()).append(request.target), signature)) {
       throw Refusal{401, "the request is not signed with this server's secret"};
     }
-    response.set_header("ReplyHash", sign(options_.secret, signature));
-    if (request.get_header_value("name") != kShuffleName ||
-        request.get_header_value("version") != kShuffleVersion) {
+    reply.headers["ReplyHash"] = sign(options_.secret, signature);
+    if (request.header("name") != kShuffleName || request.header("version") != kShuffleVersion) {
       throw Refusal{400, "incompatible shuffle request version"};
     }
   }
 
-  void answer(const httplib::Request& request, httplib::Response& response) {
-    const std::string number = request.get_param_value("reduce");
-    std::string_view digits = number;
+  void answer(const HttpRequest& request, HttpReply& reply) {
+    std::string_view digits = request.parameter("reduce").value_or("");
     const std::optional<std::uint64_t> reduce = take_count(digits);
-    const std::string list = request.get_param_value("map");
-    const std::vector<std::string_view> maps = split(list, ',');
-    if (request.path != kShufflePath || !request.has_param("job") || !reduce || !digits.empty() ||
+    const std::vector<std::string_view> maps = split(request.parameter("map").value_or(""), ',');
+    if (request.path != kShufflePath || !request.parameter("job") || !reduce || !digits.empty() ||
         maps.size() > kMostMapsInRequest || !std::all_of(maps.begin(), maps.end(), is_plain_name)) {
       throw Refusal{400, "ask for /mapOutput?job=JOB&reduce=NUMBER&map=ID,ID..."};
     }
     const auto body = std::make_shared<Body>(transfers_);
     if (most_transfers_ > 0 && body->rank() > most_transfers_) {
-      response.set_header("Retry-After", std::to_string(kComeBackMilliseconds));
+      reply.headers["Retry-After"] = std::to_string(kComeBackMilliseconds);
       throw Refusal{429, "too many transfers"};
     }
-    std::uint64_t size = 0;
     for (const std::string_view map : maps) {
-      size += body->parts.emplace_back(open_part(directory_, std::string(map), *reduce)).size();
+      reply.streamed_bytes +=
+          body->parts.emplace_back(open_part(directory_, std::string(map), *reduce)).size();
     }
-    response.status = 200;
-    response.set_content_provider(
-        size, "application/octet-stream",
-        [body](std::size_t offset, std::size_t /*length*/, httplib::DataSink& sink) {
-          return body->send_piece(offset, sink);
-        });
+    reply.headers["Content-Type"] = "application/octet-stream";
+    reply.stream = std::bind_front(&Body::read, body);
   }
 
   const ShuffleServerOptions options_;
@@ -190,10 +184,6 @@ ShuffleServer::ShuffleServer(const JobConf& conf, ShuffleServerOptions options) 
   if (options.secret.empty()) {
     throw Error(ErrorCode::invalid_argument, "a shuffle server needs a secret");
   }
-  // cpp-httplib has the whole process ignore SIGPIPE, which is not a library's to decide.
-  struct sigaction before {};
-  sigaction(SIGPIPE, nullptr, &before);
-  const AtExit restore([&] { sigaction(SIGPIPE, &before, nullptr); });
   state_ = std::make_unique<State>(conf, std::move(options));
 }
 

@@ -39,7 +39,7 @@ DiskOutput ShuffleMerger::merge(MergeInputs inputs, Rewriter* combiner) {
   return result;
 }
 
-MergeAhead& ShuffleMerger::start_last_merge(MergeInputs rest) {
+RecordsAhead& ShuffleMerger::start_last_merge(MergeInputs rest) {
   std::ranges::sort(rest.held, {},
                     &HeldOutput::map);  // So that the order of arrival does not count.
   for (;;) {
@@ -60,7 +60,7 @@ MergeAhead& ShuffleMerger::start_last_merge(MergeInputs rest) {
   last_merge_.emplace(MergeRules{.schema = schema_, .keeps_keys_whole = true}, open(last_inputs_));
   ahead_.emplace(context_, *last_merge_, plan_.merge_bytes);
   note(last_inputs_, {last_inputs_.held.size() + last_inputs_.on_disk.size(),
-                      last_merge_->extent().bytes, ahead_->threads()});
+                      last_merge_->extent().bytes, ahead_->slices().threads()});
   return *ahead_;
 }
 

@@ -4,7 +4,7 @@
 // values reach the reducer in input order.
 #pragma once
 
-#include "libsort/sort/merge_ahead.h"
+#include "libsort/sort/records_ahead.h"
 #include "libsort/sort/run_maker.h"
 #include "libsort/task/shuffle/inbox.h"
 
@@ -24,7 +24,7 @@ class ShuffleMerger {
   void merge_arrivals(Inbox& inbox);
 
   // Merges `rest` down to what may stay in memory and one merge's worth of runs, and starts that.
-  MergeAhead& start_last_merge(MergeInputs rest);
+  RecordsAhead& start_last_merge(MergeInputs rest);
   [[nodiscard]] std::uint64_t last_records() const { return last_merge_->extent().records; }
 
   void report(ShuffleStats& shuffle, Stats& sort) const;
@@ -44,7 +44,7 @@ class ShuffleMerger {
   MergeInputs last_inputs_;
   std::deque<BatchInput> batches_;  // Of the merge under way.
   std::optional<SlicedMerge> last_merge_;
-  std::optional<MergeAhead> ahead_;
+  std::optional<RecordsAhead> ahead_;
 };
 
 }  // namespace spillway::mapreduce

@@ -187,6 +187,15 @@ Markup phase_list(const Stats& stats) {
   return table(rows);
 }
 
+Markup stage_list(const Stats& stats) {
+  std::vector<std::vector<std::string>> rows = {{"Stage", "Work", "Waiting"}};
+  for (const StageStats& stage : stats.stages) {
+    rows.push_back(
+        {stage.name, format_seconds(stage.cpu_seconds), format_seconds(stage.wait_seconds)});
+  }
+  return table(rows);
+}
+
 Markup settings_list(const RunRecord& record) {
   std::vector<std::vector<std::string>> rows = {{"Setting", "Value"}};
   for (const SettingInfo& setting : settings_table()) {
@@ -216,6 +225,9 @@ Markup run_sections(const RunRecord& record) {
                  "Work is processor time on all threads. No number of cores can make a phase "
                  "shorter than its longest chain of dependent work.",
                  phase_list(sort)) +
+         section("Stages" + whose,
+                 "Both columns add up all threads. Waiting is for a device or another process.",
+                 stage_list(sort)) +
          merge_section("Merges" + whose, sort) +
          section("Settings", "As they took effect.", settings_list(record));
 }

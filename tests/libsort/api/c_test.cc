@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 #include <spillway/c_hadoop.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstring>
@@ -183,6 +184,146 @@ TEST_F(CApi, AMapOutputsCombinerCannotLoseOrDisorderRecordsUnnoticed) {
                 HasSubstr(message));
     EXPECT_THAT(scratch.list(), testing::IsEmpty());
   }
+}
+
+TEST_F(CApi, ReadsKeysBack) {
+  spillway_key* key = nullptr;
+  spillway_collation* collation = nullptr;
+  spillway_key_reader* reader = nullptr;
+  ok(spillway_key_new, &key);
+  ok(spillway_collation_new, "C", &collation);
+  ok(spillway_key_reader_new, &reader);
+  ok(spillway_key_add_int, key, -5, SPILLWAY_DESCENDING);
+  ok(spillway_key_add_null, key, 0);
+  ok(spillway_key_add_uint128, key, spillway_int128{1, 2}, 0);
+  ok(spillway_key_add_decimal, key, spillway_int128{1990, 0}, std::int16_t{2}, 0);
+  ok(spillway_key_add_collated, key, "text", 4, collation, 0);
+  const void* bytes = nullptr;
+  std::size_t size = 0;
+  ok(spillway_key_bytes, key, &bytes, &size);
+  ok(spillway_key_reader_reset, reader, bytes, size);
+
+  std::int64_t integer = 0;
+  double real = 0;
+  spillway_int128 wide{};
+  std::int16_t scale = 0;
+  call(SPILLWAY_BAD_INPUT, spillway_key_read_double, reader, 0, &real);
+  ok(spillway_key_read_int, reader, SPILLWAY_DESCENDING, &integer);
+  call(SPILLWAY_NULL, spillway_key_read_int, reader, 0, &integer);
+  EXPECT_EQ(integer, -5);
+  ok(spillway_key_read_int128, reader, 0, &wide);
+  EXPECT_THAT(wide, testing::FieldsAre(1, 2));
+  ok(spillway_key_read_decimal, reader, 0, &wide, &scale);
+  EXPECT_THAT(std::pair(wide.low, scale), testing::Pair(199, 1));
+  ok(spillway_key_read_string, reader, 0, &bytes, &size);
+  EXPECT_EQ(bytes_at(bytes, size), "text");
+  call(SPILLWAY_END, spillway_key_read_int, reader, 0, &integer);
+  spillway_key_reader_free(reader);
+  spillway_collation_free(collation);
+  spillway_key_free(key);
+}
+
+struct CountingHost {
+  std::vector<spillway_task*> tasks;
+  std::size_t allocated_bytes = 0;
+  std::int64_t written_bytes = 0;
+  int open_queues = 0;
+};
+
+struct CountingQueue {
+  CountingHost& host;
+  std::vector<std::pair<void*, std::int64_t>> done;
+};
+
+constexpr spillway_allocator kCountingAllocator = {
+    [](void* user, std::size_t size) {
+      static_cast<CountingHost*>(user)->allocated_bytes += size;
+      return std::aligned_alloc(4096, size);
+    },
+    [](void* user, void* address, std::size_t size) {
+      static_cast<CountingHost*>(user)->allocated_bytes -= size;
+      std::free(address);
+    }};
+
+constexpr spillway_io kCountingIo = {
+    [](void* user, void** queue) {
+      *queue = new CountingQueue{*static_cast<CountingHost*>(user)};
+      ++static_cast<CountingHost*>(user)->open_queues;
+      return 0;
+    },
+    [](void* queue, const spillway_io_request* request) {
+      auto& own = *static_cast<CountingQueue*>(queue);
+      const auto offset = static_cast<off_t>(request->offset);
+      const ssize_t moved = request->writes
+                                ? pwrite(request->fd, request->data, request->size, offset)
+                                : pread(request->fd, request->data, request->size, offset);
+      own.host.written_bytes += request->writes ? moved : 0;
+      own.done.emplace_back(request->tag, moved);
+      return 0;
+    },
+    [](void* queue, void** tag) {
+      auto& done = static_cast<CountingQueue*>(queue)->done;
+      const auto [its_tag, result] = done.back();
+      done.pop_back();
+      *tag = its_tag;
+      return result;
+    },
+    [](void* queue) {
+      --static_cast<CountingQueue*>(queue)->host.open_queues;
+      delete static_cast<CountingQueue*>(queue);
+    }};
+
+TEST_F(CApi, UsesTheHostsHooksAndReadsRanges) {
+  CountingHost host;
+  const spillway_submit_fn keep_for_later = [](void* user, spillway_task* task) {
+    static_cast<CountingHost*>(user)->tasks.push_back(task);
+  };
+  const spillway_drop_fn is_empty = [](void*, const void*, std::size_t, const void*,
+                                       std::size_t size) { return size == 0 ? 1 : 0; };
+  ok(spillway_options_set_pool, options, keep_for_later, &host);
+  ok(spillway_options_set_allocator, options, &kCountingAllocator, &host);
+  ok(spillway_options_set_io, options, &kCountingIo, &host);
+  ok(spillway_options_set_drop_if, options, is_empty, nullptr);
+  for (const auto& [name, value] :
+       {std::pair("threads", "3"), {"readers", "1"}, {"io.sort.mb", "1"}})
+    ok(spillway_options_set, options, name, value);
+  ok(spillway_sorter_new, options, &sorter);
+  spillway_options_free(std::exchange(options, nullptr));
+  for (int i = 0; i < 20'000; ++i) add(std::to_string(i), std::string(i % 2 * 200, 'v'));
+  EXPECT_EQ(result().size(), 10'000);
+  ok(spillway_sorter_rewind, sorter);
+  EXPECT_EQ(result().size(), 10'000);
+
+  std::array<spillway_range, 4> ranges{};
+  std::size_t count = 0;
+  ok(spillway_sorter_ranges, sorter, 0, ranges.data(), ranges.size(), &count);
+  EXPECT_EQ(count, 4);
+  std::size_t records = 0;
+  for (const spillway_range& range : ranges) {
+    spillway_reader* reader = nullptr;
+    ok(spillway_reader_new, sorter, &range, &reader);
+    for (spillway_record record;
+         spillway_reader_next_batch(reader, &record, 1, &count, nullptr) == SPILLWAY_OK;)
+      ++records;
+    spillway_reader_free(reader);
+  }
+  EXPECT_EQ(records, 10'000);
+  EXPECT_GT(host.allocated_bytes, 0);
+  EXPECT_GT(host.written_bytes, 0);
+  spillway_sorter_free(std::exchange(sorter, nullptr));
+  EXPECT_THAT(host, testing::FieldsAre(testing::Not(testing::IsEmpty()), 0, testing::_, 0));
+  for (spillway_task* const task : host.tasks) spillway_task_run(task);
+}
+
+TEST_F(CApi, AnErrorHasItsNumberAndItsPath) {
+  ok(spillway_options_set, options, "temp_directory", "/nonexistent");
+  ok(spillway_sorter_new, options, &sorter);
+  add("key", "");
+  spillway_error* error = nullptr;
+  EXPECT_EQ(spillway_sorter_spill_now(sorter, nullptr, &error), SPILLWAY_IO);
+  EXPECT_EQ(spillway_error_number(error), ENOENT);
+  EXPECT_STREQ(spillway_error_path(error), "/nonexistent");
+  spillway_error_free(error);
 }
 
 }  // namespace

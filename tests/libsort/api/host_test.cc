@@ -13,16 +13,13 @@
 #include <mutex>
 #include <thread>
 
+#include "tests/libsort/api/failures.h"
 #include "tests/libsort/records.h"
 
 namespace spillway::test {
 namespace {
 
 constexpr std::size_t kMiB = 1 << 20;
-
-auto fails_with(ErrorCode code) {
-  return testing::Throws<Error>(testing::Property(&Error::code, code));
-}
 
 // Numbers in a shuffled order, as keys of one length with values of 200 bytes.
 template <typename Target>
@@ -163,6 +160,61 @@ TEST(SharedBudget, ALoneSorterHasMostOfItAndSeveralStayWithinIt) {
   EXPECT_THAT(idle.stats().spills, testing::Not(testing::IsEmpty()));
   expect_numbers(idle, 90'000);
   EXPECT_EQ(budget->used_bytes(), 0);
+}
+
+TEST(SharedBudget, FinishedSortersGiveTheirMemoryBack) {
+  const auto budget = std::make_shared<MemoryBudget>(64 * kMiB);
+  std::vector<Sorter> sorters;
+  while (sorters.size() < 5) {
+    Sorter& sorter = sorters.emplace_back(SorterOptions{.budget = budget});
+    add_numbers(sorter, 0, 90'000, 90'000);  // 20 MB.
+    sorter.finish();
+    ASSERT_LE(budget->used_bytes(), budget->total_bytes());
+  }
+  const std::size_t used_bytes = budget->used_bytes();
+  EXPECT_GT(sorters.back().reclaim_memory(), 20'000'000);
+  EXPECT_LT(budget->used_bytes(), used_bytes - 20'000'000);
+  for (Sorter& sorter : sorters) expect_numbers(sorter, 90'000);
+  EXPECT_EQ(budget->used_bytes(), 0);
+}
+
+TEST(SharedBudget, HasRoomForOneSorterInEvery8MiBWhateverTheyDo) {
+  for (const std::size_t count : {1, 2, 6}) {
+    const auto budget = std::make_shared<MemoryBudget>(count * 8 * kMiB);
+    std::vector<Sorter> sorters;
+    while (sorters.size() < count) {
+      Sorter& sorter =
+          sorters.emplace_back(SorterOptions{.settings = {.threads = 8}, .budget = budget});
+      const std::uint64_t records = sorters.size() % 2 == 0 ? 50'000 : 150'000;
+      add_numbers(sorter, 0, records, records);
+      sorter.finish();
+      ASSERT_EQ(sorter.next().value().key, "10000000");
+      ASSERT_LE(budget->used_bytes(), budget->total_bytes());
+    }
+    for (int key = 10'000'001; key < 10'050'000; ++key) {
+      for (Sorter& sorter : sorters) ASSERT_TRUE(sorter.next().value().key == std::to_string(key));
+    }
+  }
+  for (const std::optional<std::uint64_t> limit : {std::optional<std::uint64_t>(), {1'000'000}}) {
+    const auto budget = std::make_shared<MemoryBudget>(1024 * kMiB);
+    std::vector<Sorter> sorters;
+    while (sorters.size() < 128)
+      sorters.emplace_back(
+          SorterOptions{.settings = {.threads = 64}, .limit = limit, .budget = budget});
+  }
+}
+
+TEST(Host, AnErrorHasItsNumberAndItsPathAndNamesTheSetting) {
+  Sorter sorter({.settings = {.temp_directories = {"/nonexistent"}}});
+  sorter.add("key");
+  EXPECT_THAT(
+      [&] { sorter.spill_now(); },
+      testing::Throws<Error>(testing::AllOf(
+          testing::Property(&Error::error_number, ENOENT),
+          testing::Property(&Error::path, "/nonexistent"),
+          testing::Property(&Error::what, testing::HasSubstr("Settings::temp_directories")))));
+  EXPECT_THAT([] { Sorter({.settings = {.memory_bytes = 8 * kMiB, .buffer_bytes = 8 * kMiB}}); },
+              fails_with(ErrorCode::invalid_argument, "Settings::memory_bytes"));
 }
 
 TEST(SharedBudget, IsKeptWhileOneSorterFeedsAnother) {

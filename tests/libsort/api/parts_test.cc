@@ -163,5 +163,42 @@ TEST(Parts, ARunFileThatIsCutExtendedOrDamagedIsAnError) {
   }
 }
 
+TEST(Parts, ARunReaderSeeksToAnyKeyInEitherDirection) {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    const Scratch scratch;
+    Triples triples;
+    for (const std::string& key : random_keys(random, seed == 0 ? 0 : 6000)) {
+      triples.emplace_back(random() % 3, key, std::string(random() % 500 == 0 ? 9000 : 400, 'v'));
+    }
+    std::ranges::sort(triples);
+    parts::RunWriter writer(scratch.path("run"),
+                            {.codec = seed % 2 ? "lz4" : "none", .block_bytes = 4096});
+    for (const Triple& triple : triples) writer.append(view(triple));
+    writer.finish();
+    parts::RunReader reader(scratch.path("run"));
+    for (const std::string& key : random_keys(random, 10)) {
+      const Triple wanted = triples.empty() || random() % 2 ? Triple(random() % 4, key, "")
+                                                            : triples[random() % triples.size()];
+      const auto& [partition, wanted_key, value] = wanted;
+      reader.seek(wanted_key, partition);
+      ASSERT_TRUE(read_all(reader) ==
+                  Triples(std::ranges::lower_bound(triples, Triple(partition, wanted_key, "")),
+                          triples.end()))
+          << "seed " << seed;
+    }
+  }
+}
+
+TEST(Parts, AMergerDropsAKeyWhoseLastValueIsATombstone) {
+  ListSource older({{0, "a", "1"}, {0, "b", "2"}, {0, "c", ""}});
+  ListSource newer({{0, "a", ""}, {0, "c", "3"}, {0, "d", ""}});
+  parts::Merger merger(
+      {&older, &newer},
+      {.combiner = [](auto /*key*/, std::string& value, auto next) { value = next; },
+       .drop_if = [](auto /*key*/, auto value) { return value.empty(); }});
+  EXPECT_EQ(read_all(merger), (Triples{{0, "b", "2"}, {0, "c", "3"}}));
+}
+
 }  // namespace
 }  // namespace spillway::test

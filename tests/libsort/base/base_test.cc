@@ -78,7 +78,7 @@ TEST(Settings, ABadValueNamesTheRange) {
 }
 
 TEST(Settings, TheReferencePageListsEveryOneAsTheTableHasIt) {
-  const std::string page = read_file(source_path("docs/settings.md"));
+  const std::string page = read_file(source_path("docs/tuning.md"));
   for (const SettingInfo& setting : settings_table()) {
     for (const std::string_view text :
          {setting.name, setting.alias, setting.values, setting.help}) {

@@ -72,15 +72,15 @@ void expect_stable_order_and_codes(const Order& order, const std::vector<std::st
   for (std::size_t i = 0; i < size; ++i) items[i] = make_item(order.word(arrivals.keyed(i), 0), i);
   std::vector<SortItem> scratch(size);
   std::vector<Code> codes(size);
-  BatchSorter(order).sort(arrivals, items, scratch.data(), codes.data());
+  BatchSorter(order, 65'536).sort(arrivals, items, scratch.data(), codes.data());
 
   const std::vector<std::size_t> numbers = stable_order(order, records);
   for (std::size_t place = 0; place < size; ++place) {
     ASSERT_EQ(item_number(items[place]), numbers[place]) << "at " << place;
     const Keyed keyed = arrivals.keyed(numbers[place]);
-    const Order::Difference difference =
-        place == 0 ? Order::Difference{.sign = -1}
-                   : order.compare(arrivals.keyed(numbers[place - 1]), keyed);
+    const Difference difference = place == 0
+                                      ? Difference{.sign = -1}
+                                      : order.compare(arrivals.keyed(numbers[place - 1]), keyed);
     ASSERT_EQ(codes[place], difference.sign == 0 ? kSameKey : order.code(keyed, difference.index))
         << "at " << place;
   }

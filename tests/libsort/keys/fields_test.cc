@@ -14,10 +14,9 @@ TEST(Fields, AnObsoletePositionNeedsItsSign) {
   EXPECT_THROW(parse_obsolete_key("+1", ""), Error);
 }
 
-TEST(Fields, ANearKeyIsTheKey) {
+TEST(Fields, AGroupHasTheKeysOfItsRecords) {
   Random random(1);
   const LocalePointer locale = std::make_shared<Locale>("C");
-  int found = 0;
   for (int round = 0; round < 50'000; ++round) {
     const Fields fields({one_of<std::optional<char>>(random, {std::nullopt, ',', ' '})}, locale);
     KeySpec spec{.start = {.field = between(random, 0, one_of<std::size_t>(random, {2, 20}))}};
@@ -27,14 +26,31 @@ TEST(Fields, ANearKeyIsTheKey) {
     std::string text(size + kSlackBytes, 'a');
     for (char& byte : text) byte = " \t,abcdefghijklmnopq"[random() % letters];
     const std::string_view record(text.data(), size);
-    if (!fields.may_be_near(spec)) continue;
-    const std::optional<std::string_view> near = fields.near_key(record, spec);
-    if (!near) continue;
-    Scratch scratch;
-    ASSERT_EQ(*near, fields.key(record, spec, scratch)) << "round " << round << ": " << record;
-    ++found;
+    std::string_view found;
+    fields.find_keys({&record, 1}, spec, &found);
+    spillway::Scratch scratch;
+    ASSERT_EQ(found, fields.key(record, spec, scratch)) << "round " << round << ": " << record;
   }
-  EXPECT_GT(found, 10'000);
+}
+
+TEST(Fields, ACellIsWhatAWalkOverTheFieldsFinds) {
+  Random random(3);
+  const Fields fields({.separator = ',', .quoted = true}, std::make_shared<Locale>("C"));
+  for (int round = 0; round < 20'000; ++round) {
+    std::string text;
+    for (auto count = between(random, 0, 40); count > 0; --count) {
+      text += round % 2 == 0 ? one_of(random, {",", "abc,", "\"a,b\",", "\"\"\",\"\"\",", "\"\","})
+                             : one_of(random, {",", ",", "\"", " ", "abcdefg"});
+    }
+    const std::size_t size = text.size();
+    text.append(kSlackBytes, one_of(random, {',', '"'}));
+    const std::string_view record(text.data(), size);
+    const std::vector<std::string> cells = fields.cells(record);
+    const std::size_t field = between(random, 0, cells.size() + 1);
+    spillway::Scratch scratch;
+    ASSERT_EQ(fields.cell(record, field, scratch), field < cells.size() ? cells[field] : "")
+        << field << " of " << record;
+  }
 }
 
 TEST(Fields, SkippingManyFieldsAtOnceIsSkippingThemOneByOne) {
@@ -48,7 +64,7 @@ TEST(Fields, SkippingManyFieldsAtOnceIsSkippingThemOneByOne) {
     for (char& byte : text) byte = " \t,abcdefghijklmnopq"[random() % letters];
     const std::string_view record(text.data(), size);
     const std::size_t count = between(random, 1, 60);
-    Scratch scratch;
+    spillway::Scratch scratch;
     std::string_view rest = record;
     for (std::size_t i = 0; i < count; ++i) rest = fields.key(rest, {{.field = 1}}, scratch);
     ASSERT_EQ(fields.key(record, {{.field = count}}, scratch), rest) << "round " << round;

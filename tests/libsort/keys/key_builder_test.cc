@@ -101,5 +101,85 @@ TEST(KeyReader, RefusesAnotherTypeAndACutKeyAndThenTakesNothing) {
   EXPECT_THROW(KeyReader("").read_int(), Error);
 }
 
+// Expects add(builder, value, order) to give the values ascending keys, from which read() has them
+// back.
+template <typename Value, typename Add, typename Read>
+void expect_order(const std::vector<Value>& ascending, Add add, Read read) {
+  for (const ColumnOrder order : {ColumnOrder{false, true}, ColumnOrder{true, false}}) {
+    std::string last(KeyBuilder().add_null(order).bytes());
+    for (const Value& value : ascending) {
+      KeyBuilder key;
+      std::invoke(add, key, value, order).add_int(7);
+      ASSERT_EQ(key.bytes() < last, order.descending) << &value - ascending.data();
+      KeyReader reader(last = key.bytes());
+      ASSERT_TRUE(std::invoke(read, reader, order) == value) << &value - ascending.data();
+      ASSERT_EQ(reader.read_int(), 7);
+    }
+  }
+}
+
+TEST(KeyBuilder, WideIntegersExtendTheBytesOfNarrowOnes) {
+  std::vector<Int128> values;
+  for (int bit = 2; bit < 127; ++bit) {
+    const Int128 power = Int128{1} << bit;
+    values.insert(values.end(), {power - 1, power, -power, -power - 1});
+  }
+  values.push_back(static_cast<Int128>(Uint128{1} << 127));
+  std::ranges::sort(values);
+  expect_order(values, &KeyBuilder::add_int128, &KeyReader::read_int128);
+  expect_order<Uint128>({0, UINT64_MAX, Uint128{1} << 64, ~Uint128{0}}, &KeyBuilder::add_uint128,
+                        &KeyReader::read_uint128);
+  for (const std::int64_t value : {INT64_MIN, -257L, -1L, 0L, INT64_MAX}) {
+    EXPECT_EQ(KeyBuilder().add_int128(value).bytes(), KeyBuilder().add_int(value).bytes());
+  }
+  EXPECT_EQ(KeyBuilder().add_int128(Int128{1} << 64).bytes(),
+            std::string("\x89\1\0\0\0\0\0\0\0\0", 10));
+  EXPECT_THROW(KeyReader(KeyBuilder().add_int128(Int128{1} << 64).bytes()).read_uint(), Error);
+}
+
+TEST(KeyBuilder, DecimalsAreOrderedByValueWhateverTheirScale) {
+  const auto least = static_cast<Int128>(Uint128{1} << 127);
+  expect_order<Decimal>({{-10, INT16_MIN},
+                         {least, 0},
+                         {-101, 1},
+                         {-1, -1},
+                         {-999, 2},
+                         {-1, INT16_MAX},
+                         {0, 0},
+                         {1, INT16_MAX},
+                         {1, 1},
+                         {101, 3},
+                         {11, 2},
+                         {1, 0},
+                         {1001, 3},
+                         {15, 1},
+                         {2, 0},
+                         {1, -1},
+                         {-(least + 1), 0},
+                         {1, INT16_MIN}},
+                        &KeyBuilder::add_decimal, &KeyReader::read_decimal);
+  EXPECT_EQ(KeyBuilder().add_decimal({1500, 3}).bytes(), KeyBuilder().add_decimal({15, 1}).bytes());
+  EXPECT_EQ(KeyBuilder().add_decimal({1999, 2}).bytes(), std::string("\x42\x80\0\2\x14\x64\0", 7));
+}
+
+TEST(KeyBuilder, CollatedTextHasTheOrderOfItsLocale) {
+  EXPECT_THROW(Collation("xx_XX.UTF-8"), Error);
+  SPILLWAY_NEEDS(Scratch().run("locale -a | grep -ic '^\\(de_DE\\|sv_SE\\).utf'").out == "2\n",
+                 "the German and Swedish locales");
+  const auto expect_collated = [](const char* locale, const std::vector<std::string>& texts) {
+    const Collation collation(locale);
+    expect_order(
+        texts,
+        [&](KeyBuilder& key, const std::string& text, ColumnOrder order) -> KeyBuilder& {
+          return key.add_collated(text, collation, order);
+        },
+        &KeyReader::read_string);
+  };
+  expect_collated(
+      "de_DE.UTF-8",
+      {"", "a", {"a\0", 2}, {"a\0b", 3}, "A", "Ärger", "b", std::string(5000, 'y'), "Zebra"});
+  expect_collated("sv_SE.UTF-8", {"a", "b", "Zebra", "Ärger"});
+}
+
 }  // namespace
 }  // namespace spillway::test

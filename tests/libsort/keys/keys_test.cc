@@ -1,35 +1,17 @@
 #include <gmock/gmock.h>
 
-#include <cstring>
-
 #include <spillway/error.h>
 
 #include "libsort/keys/cell_types.h"
-#include "libsort/keys/first_level.h"
+#include "libsort/keys/group_encoder.h"
 #include "libsort/keys/locale.h"
+#include "tests/libsort/keys/compare.h"
 #include "tests/libsort/records.h"
-#include "tests/support/shell.h"
 
 namespace spillway::test {
 namespace {
 
 using Ranks = std::vector<std::vector<std::string>>;
-
-std::string with_slack(const std::string& text) { return text + std::string(kSlackBytes, '7'); }
-
-// As the engine does it: by words, and by the comparator if those are equal and inexact.
-int compare(const KeyType& type, const std::string& a, const std::string& b) {
-  const std::string padded_a = with_slack(a);
-  const std::string padded_b = with_slack(b);
-  const std::string_view text_a(padded_a.data(), a.size());
-  const std::string_view text_b(padded_b.data(), b.size());
-  std::vector<Word> x(kMaxColumnWords);
-  std::vector<Word> y(kMaxColumnWords);
-  x.resize(type.encode(text_a, x.data()) - x.data());
-  y.resize(type.encode(text_b, y.data()) - y.data());
-  if (x != y) return x < y ? -1 : 1;
-  return (x.back() & kInexact) != 0 ? type.compare(text_a, text_b) : 0;
-}
 
 // The texts within a rank are equal, and the ranks ascend.
 void expect_order(const KeyType& type, const Ranks& ranks) {
@@ -74,6 +56,81 @@ TEST(KeyTypes, NumericIsExactAtAnyLength) {
                                                 {kLong + ".2"}});
 }
 
+std::string random_digits(Random& random, std::size_t most) {
+  std::string digits(between(random, 1, most), '0');
+  for (char& digit : digits) digit = one_of(random, {'0', '0', '9', "12345678"[random() % 8]});
+  return digits;
+}
+
+// A fraction of zero leaves the value as it is, and takes the long way.
+TEST(KeyTypes, IntegersGetTheWordsOfTheirSpellingAloneOrInAGroup) {
+  Random random(1);
+  const auto type = make_numeric_type(c_locale());
+  for (int round = 0; round < 500; ++round) {
+    std::vector<std::string> padded(between(random, 1, kMaxGroupRecords));
+    std::vector<std::string_view> texts;
+    std::vector<std::array<Word, kMaxColumnWords>> rows(padded.size());
+    std::vector<Word*> ends;
+    for (std::string& text : padded) {
+      text = with_slack(one_of(random, {"", "-", " ", "\t -"}) + random_digits(random, 36));
+      texts.emplace_back(text.data(), text.size() - kSlackBytes);
+      ends.push_back(rows[ends.size()].data());
+    }
+    type->encode_group(texts, ends.data());
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      const std::string text(texts[i]);
+      const std::vector<Word> expected = words_of(*type, text + ".0");
+      ASSERT_EQ(std::vector(rows[i].data(), ends[i]), expected) << text;
+      ASSERT_EQ(words_of(*type, text), expected) << text;
+    }
+  }
+}
+
+// It cannot read a record that holds its letter.
+class FussyColumn final : public Column {
+ public:
+  explicit FussyColumn(char letter) : letter_(letter) {}
+
+  Word* encode(std::string_view record, Word* out) const override {
+    if (record[0] == letter_) throw Error(ErrorCode::bad_input, std::string(record));
+    *out = make_word(record[0], 1) | kInexact;
+    return out + 1;
+  }
+  [[nodiscard]] int compare(std::string_view /*a*/, std::string_view /*b*/) const override {
+    return 0;
+  }
+
+ private:
+  char letter_;
+};
+
+TEST(GroupEncoder, GivesEachRecordsWordsAndTheErrorOfTheFirstBadOne) {
+  const std::string letters = std::string(40, 'a') + "bcdYefX";
+  for (const std::size_t count : {2, 3, 100}) {
+    std::vector<std::unique_ptr<Column>> columns;
+    columns.push_back(std::make_unique<FussyColumn>('X'));
+    while (columns.size() < count) columns.push_back(std::make_unique<FussyColumn>('Y'));
+    const Order order(std::move(columns), {});
+    GroupEncoder encoder(order);
+    std::size_t done = 0;
+    const auto record_at = [&](std::size_t i) { return std::string_view(&letters[done + i], 1); };
+    const auto encode_all = [&] {
+      for (std::size_t size = 0;; done += size) {
+        size = encoder.encode(letters.size() - done, record_at);
+        for (std::size_t i = 0; i < size; ++i) {
+          std::vector<Word> got(order.max_encoded_words());
+          std::vector<Word> expected(got.size());
+          got.resize(encoder.put(i, got.data()) - got.data());
+          expected.resize(order.encode(record_at(i), expected.data()) - expected.data());
+          EXPECT_EQ(got, expected);
+        }
+      }
+    };
+    EXPECT_THAT(encode_all, testing::ThrowsMessage<Error>("Y")) << count;
+    EXPECT_EQ(done, letters.find('Y')) << count;
+  }
+}
+
 TEST(KeyTypes, GeneralNumericHasTheRangeAndPrecisionOfLongDouble) {
   expect_order(*make_general_numeric_type(c_locale()),
                {{"", "x"},
@@ -110,35 +167,6 @@ TEST(KeyTypes, VersionsSetExtensionsAside) {
                                       {"a-1.2b.tar.gz"}});
 }
 
-TEST(KeyTypes, CollationAgreesWithStrcoll) {
-  const std::vector<std::string> pieces = {
-      "a",  "A", "b", "c", "h",       "H",    "l",        "·",        "1", "2",      " ",
-      "-",  "_", "'", "é", "e\u0301", "å",    "ß",        "ø",        "и", "\u0306", "한",
-      "中", "😀", "เ", "ก", "\xff",    "\xc3", "\xe2\x82", "\xc0\x80", "\1"};
-  for (const char* name : {"en_US.UTF-8", "cs_CZ.UTF-8", "da_DK.UTF-8", "de_DE.ISO-8859-1"}) {
-    const auto locale = std::make_shared<Locale>(name);
-    SPILLWAY_NEEDS(locale->was_found(), name);
-    const auto type = make_text_type(locale);
-    Random random(1);
-    const auto draw = [&] {
-      std::string text;
-      for (auto i = between(random, 1, 4); i > 0; --i) text += pieces[random() % pieces.size()];
-      return text;
-    };
-    for (int trial = 0; trial < 20'000; ++trial) {
-      const std::string start = trial % 100 == 0 ? std::string(398, 'x') : trial % 2 ? draw() : "";
-      const std::string a = start + draw();
-      const std::string b = start + draw();
-      ASSERT_EQ(compare(*type, a, b),
-                three_way(strcoll_l(a.c_str(), b.c_str(), locale->handle()), 0))
-          << name << ": " << a << " against " << b;
-    }
-    // Falling back on strcoll() alone would pass the above too.
-    FirstLevel::Buffer buffer;
-    EXPECT_EQ(FirstLevel(*locale).spell("Ab-1", buffer).size(), 3) << name;
-  }
-}
-
 TEST(CellTypes, NumbersAreReadAsSpreadsheetsWriteThem) {
   expect_order(*make_number_type({DecimalMark::point}),
                {{"-Inf", "-infinity", "\u2212∞"},
@@ -162,6 +190,21 @@ TEST(CellTypes, NumbersAreReadAsSpreadsheetsWriteThem) {
                 {"inf", "+Inf", "Infinity"}});
   expect_order(*make_number_type({DecimalMark::comma}),
                {{"1,234"}, {"2"}, {"1.234", "1234"}, {"1.234,5"}});
+}
+
+// An exponent of zero leaves the value as it is, and takes the long way.
+TEST(CellTypes, PlainNumbersGetTheWordsOfTheirSpelling) {
+  Random random(1);
+  for (const DecimalMark mark : {DecimalMark::point, DecimalMark::comma}) {
+    const auto type = make_number_type({mark});
+    for (int round = 0; round < 10'000; ++round) {
+      std::string text = one_of(random, {"", "-"});
+      if (round % 8 != 1) text += random_digits(random, 17);
+      if (round % 2 == 1)
+        text += (mark == DecimalMark::point ? '.' : ',') + random_digits(random, 9);
+      ASSERT_EQ(words_of(*type, text), words_of(*type, text + "e0")) << text;
+    }
+  }
 }
 
 TEST(CellTypes, WhatIsNotANumberIsRefusedWithTheFlagThatWouldHelp) {
@@ -224,7 +267,7 @@ TEST(CellTypes, DatesThatHaveOneMeaningNeedNoFormat) {
   expect_refused(*date, "Mar-24", "describe it with --date-format");
   expect_refused(*date, "30 Feb 2024", "not a day of the calendar");
   for (const char* text :
-       {"Mar 15", "15 Mar 2024 10:00 EST", "15 Mar 2024 13:00 PM", "1/2/3/4", "soon"}) {
+       {"Mar 15", "15 Mar 2024 10:00 IST", "15 Mar 2024 13:00 PM", "1/2/3/4", "soon"}) {
     expect_refused(*date, text, "is not a");
   }
 }

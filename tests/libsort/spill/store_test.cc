@@ -24,7 +24,7 @@ class Store : public testing::Test {
   }
 
   Stats sort() const {
-    Stats stats = sort_files(request_);
+    Stats stats = sort_request(request_);
     EXPECT_TRUE(scratch_.read("out") == sample_.sorted());
     return stats;
   }
@@ -59,7 +59,7 @@ TEST_F(Store, FilesThatFitInFreeMemoryGoThroughTheCache) {
 }
 
 TEST_F(Store, FilesThatDoNotFitBypassItInBatchesThroughTheRing) {
-  if (!uring_is_available()) GTEST_SKIP() << "io_uring is forbidden here";
+  SPILLWAY_NEEDS(uring_is_available(), "a kernel that allows io_uring");
   const File input = File::open_input(sample_.input_path());
   ASSERT_EQ(fsync(input.fd()), 0);
   ASSERT_EQ(posix_fadvise(input.fd(), 0, 0, POSIX_FADV_DONTNEED), 0);

@@ -3,8 +3,10 @@
 #include <arpa/inet.h>
 #include <gmock/gmock.h>
 #include <spillway/task.h>
+#include <sys/resource.h>
 
 #include <random>
+#include <thread>
 
 #include "libsort/io/file.h"
 #include "libsort/task/shuffle/http_server.h"
@@ -76,17 +78,16 @@ class Shuffle : public testing::Test {
   }
 
   // Serves the map m, after `spoil` has had its way with the reply.
-  std::unique_ptr<HttpServer> serve_badly(
-      const std::function<void(httplib::Response&)>& spoil) const {
+  std::unique_ptr<HttpServer> serve_badly(const std::function<void(HttpReply&)>& spoil) const {
     const std::string segment = scratch.read("maps/m");
     return std::make_unique<HttpServer>(
-        "127.0.0.1", 0, milliseconds(10'000),
-        [=](const httplib::Request& request, httplib::Response& response) {
-          response.status = 200;
-          response.set_header("ReplyHash", sign(kSecret, request.get_header_value("UrlHash")));
-          response.body =
-              ShuffleHeader{"m", {0, segment.size() - 4, segment.size()}}.encode() + segment;
-          spoil(response);
+        "127.0.0.1", 0, milliseconds(10'000), [=](const HttpRequest& request) {
+          HttpReply reply{
+              .headers = {{"ReplyHash", sign(kSecret, std::string(request.header("UrlHash")))}},
+              .body =
+                  ShuffleHeader{"m", {0, segment.size() - 4, segment.size()}}.encode() + segment};
+          spoil(reply);
+          return reply;
         });
   }
 
@@ -145,6 +146,26 @@ TEST_F(Shuffle, TheServerOutlastsSlowAndVanishingClients) {
   EXPECT_TRUE(scratch.read("out") == lines);
 }
 
+TEST_F(Shuffle, SilentClientsMakeWayWhenThereAreTooMany) {
+  make_map("m", 10);
+  rlimit files{};
+  ASSERT_EQ(getrlimit(RLIMIT_NOFILE, &files), 0);
+  const rlimit few{160, files.rlim_max};  // The server then keeps 40 connections.
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &few), 0);
+  const ShuffleServer server(conf, options);
+  ASSERT_EQ(setrlimit(RLIMIT_NOFILE, &files), 0);
+  std::vector<File> silent(100);
+  for (File& client : silent) client = send_to(server.port(), "GET /");
+  const std::string request = signed_request(server.port(), "/mapOutput?job=j&reduce=0&map=m");
+  // A burst may be turned away, so it tries again as a reduce does, but not until they time out.
+  std::string reply;
+  for (int tries = 0; tries < 100 && reply.empty(); ++tries) {
+    std::this_thread::sleep_for(milliseconds(50));
+    reply = reply_to(send_to(server.port(), request));
+  }
+  EXPECT_THAT(reply, StartsWith("HTTP/1.1 200"));
+}
+
 TEST_F(Shuffle, AFullServerAsksForALaterVisitAndDropsWhoStandsStill) {
   make_map("m", 200, 100'000);
   JobConf strict;
@@ -162,7 +183,7 @@ TEST_F(Shuffle, AFullServerAsksForALaterVisitAndDropsWhoStandsStill) {
 
 TEST_F(Shuffle, EveryKindOfBadReplyIsTriedAgainInMemoryAndOnDisk) {
   const std::string lines = make_map("m", 20'000);
-  const std::vector<std::function<void(httplib::Response&)>> faults = {
+  const std::vector<std::function<void(HttpReply&)>> faults = {
       [](auto& reply) { reply.body[reply.body.size() / 2] ^= 1; },
       [](auto& reply) { reply.body.back() ^= 1; },
       [](auto& reply) { reply.body.resize(reply.body.size() / 2); },
@@ -171,14 +192,14 @@ TEST_F(Shuffle, EveryKindOfBadReplyIsTriedAgainInMemoryAndOnDisk) {
       [](auto& reply) { reply.body.assign(50, '\x88'); },
       [](auto& reply) { reply.status = 500; },
       [](auto& reply) {
-        reply.set_content_provider(std::exchange(reply.body, "").size(), "a/b",
-                                   [](auto, auto, auto&) { return false; });
+        reply.streamed_bytes = reply.body.size();
+        reply.stream = [](auto, auto) -> std::size_t { throw std::bad_alloc(); };
       }};
   conf.set_int("mapreduce.reduce.shuffle.maxfetchfailures", std::ssize(faults) + 1);
   for (const double share : {0.25, 0.0}) {
     conf.set_double("mapreduce.reduce.shuffle.memory.limit.percent", share);
     std::atomic<std::size_t> requests = 0;
-    const auto server = serve_badly([&](httplib::Response& reply) {
+    const auto server = serve_badly([&](HttpReply& reply) {
       if (const std::size_t n = requests++; n < faults.size()) faults[n](reply);
     });
     const TaskStats stats = reduce(server->port(), "m");
@@ -198,7 +219,7 @@ TEST_F(Shuffle, AConnectionThatStallsOrIsResetInMidSegmentIsTriedAgain) {
   ASSERT_EQ(bind(listener.fd(), reinterpret_cast<sockaddr*>(&address), size), 0);
   ASSERT_EQ(getsockname(listener.fd(), reinterpret_cast<sockaddr*>(&address), &size), 0);
   ASSERT_EQ(listen(listener.fd(), 4), 0);
-  const auto server = serve_badly([](httplib::Response&) {});
+  const auto server = serve_badly([](HttpReply&) {});
   const std::jthread relay([&] {
     for (int visit = 0; visit < 3; ++visit) {
       const File client(accept(listener.fd(), nullptr, nullptr), "a client");
@@ -220,7 +241,7 @@ TEST_F(Shuffle, WaitsDoubleUpToTheirLimitAndThenTheMapIsNamed) {
   make_map("m", 1);
   int port = 0;
   {
-    const auto impostor = serve_badly([](httplib::Response& reply) { reply.headers.clear(); });
+    const auto impostor = serve_badly([](HttpReply& reply) { reply.headers.clear(); });
     port = impostor->port();
     EXPECT_THAT([&] { reduce(port, "m"); }, ThrowsMessage<Error>(HasSubstr("not signed")));
   }

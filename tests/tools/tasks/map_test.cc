@@ -293,7 +293,7 @@ TEST_F(Streaming, ACommandThatFailsOrStopsReadingFailsTheTaskAndLeavesNothing) {
             "mapreduce.task.timeout"}}) {
     EXPECT_THAT(fails("spillway map --output m --input " + options), HasSubstr(cause));
   }
-  ok("! kill -0 $(cat ../child) 2>/dev/null");
+  ok("test -s ../child; if kill -0 $(cat ../child) 2>/dev/null; then false; fi");
   EXPECT_THAT(scratch.list(), ElementsAre("large", "small"));
   EXPECT_EQ(ok("spillway map --input large --output - --reducers 0 --mapper 'head -1; exit 1' "
                "-D stream.non.zero.exit.is.failure=false -D "

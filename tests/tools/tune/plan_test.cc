@@ -25,6 +25,10 @@ class Plan : public Commands {
     expect_near("spills", static_cast<double>(planned["spills"].size()),
                 static_cast<double>(real["spills"].size()));
     expect_near("merged", total(planned["merges"], "bytes"), total(real["merges"], "bytes"));
+    if (command == "sort" && !options.starts_with("-u")) {
+      expect_near("read", planned["counters"]["FILE_BYTES_READ"],
+                  real["counters"]["FILE_BYTES_READ"]);
+    }
     if (!real["spills"].empty() && !planned["spills"].empty()) {
       EXPECT_EQ(planned["spills"][0]["trigger"], real["spills"][0]["trigger"]);
     }
@@ -76,6 +80,25 @@ TEST_F(Plan, SamplesCompressedFilesTablesAndFixedRecords) {
   compare("sort", "--record-size 100 --key-size 10 -D io.sort.mb=2");
   ok("spillway gen --kind log --bytes 30MB | zstd -1 >in");
   compare("sort", "--input-codec zstd -D io.sort.mb=2");
+}
+
+TEST_F(Plan, ScalesASampleToTheSizeThatIsAskedFor) {
+  ok("spillway gen --kind urls --bytes 24MB -o in; head -n 20000 in >sample");
+  const Json planned = Json::parse(ok("spillway plan --json -D io.sort.mb=1 --bytes 24MB sample"));
+  const Json real = stats("spillway sort -D io.sort.mb=1 in -o out ");
+  EXPECT_LE(std::abs(std::ssize(planned["spills"]) - std::ssize(real["spills"])), 3);
+  EXPECT_THAT(ok("spillway plan -S 1G --bytes 1TB sample"), HasSubstr("931 GiB"));
+}
+
+TEST_F(Plan, PredictsThePassesOfAMerge) {
+  ok("spillway gen --kind random --bytes 8MB | spillway sort | split -n r/20 - part");
+  const Json planned = Json::parse(ok("spillway plan --json -m --batch-size 4 part*"));
+  const Json real = stats("spillway sort -m --batch-size 4 part* -o out ");
+  ASSERT_EQ(planned["merges"].size(), real["merges"].size());
+  const double written = real["counters"]["FILE_BYTES_WRITTEN"];
+  EXPECT_NEAR(planned["counters"]["FILE_BYTES_WRITTEN"], written, written / 10);
+  EXPECT_THAT(ok("spillway plan -m --batch-size 4 part*"), HasSubstr("--batch-size 20 would move"));
+  EXPECT_THAT(ok("spillway plan -m part*"), HasSubstr("from 20 files"));
 }
 
 TEST_F(Plan, NeedsOnlyACountAndASizeAndAdvisesInPlainWords) {

@@ -69,7 +69,7 @@ TEST_F(Tune, CombinersCodecsThreadsAndTheShuffleLeaveTheResultAlike) {
 
 TEST_F(Tune, SearchesWithinItsLimitsAndSkipsWhatThePlanRulesOut) {
   const Json points =
-      Json::parse(ok("spillway tune in --json --time 100 --repeats 1 --max-memory 64M"))["points"];
+      Json::parse(ok("spillway tune in --json --time 6 --repeats 1 --max-memory 64M"))["points"];
   int skipped = 0;
   for (const Json& point : points) {
     skipped += point.contains("skipped") ? 1 : 0;
@@ -86,11 +86,44 @@ TEST_F(Tune, AnInterruptionKeepsTheResultsSoFar) {
     spillway tune in --sweep factor=3,4 --save r.json --mapper \
       'cat; echo >>runs; [ $(wc -l <runs) -lt 5 ] || { touch stuck; sleep 100; }' >table & tuning=$!
     for _ in {1..1200}; do [[ -e stuck || -s table ]] || sleep 0.05; done
-    kill -INT $tuning; wait $tuning || [[ $? == 130 ]])sh");
+    kill -INT $tuning; wait $tuning || status=$?; [[ ${status:-0} == 130 ]])sh");
   EXPECT_THAT(scratch.read("table"), HasSubstr("Interrupted."));
   const Json points = json("r.json")["points"];
   ASSERT_EQ(points.size(), 3);
   for (const Json& point : points) EXPECT_EQ(point["seconds"].size(), 1);
+}
+
+// The mapper hangs in the sample, which is taken inside tune's own process.
+TEST_F(Tune, TheFirstInterruptionEndsItWhateverItIsDoing) {
+  ok(R"sh(set -m
+    spillway tune in --mapper 'echo $$ >stuck; exec sleep 1000' >table & tuning=$!
+    until [[ -s stuck ]]; do sleep 0.05; kill -0 $tuning; done
+    kill -INT $tuning; wait $tuning || status=$?; [[ ${status:-0} == 130 ]]
+    while grep -qs sleeping /proc/$(cat stuck)/status; do sleep 0.05; test $SECONDS -lt 100; done)sh");
+  EXPECT_THAT(scratch.read("table"), HasSubstr("Interrupted."));
+}
+
+TEST_F(Tune, AReportNamesEachPlantedBottleneck) {
+  SPILLWAY_NEEDS(has_program("strace"), "strace");
+  if (kIsSanitized) GTEST_SKIP() << "a sanitizer slows our code, and not the codecs";
+  ok("spillway gen --kind random --bytes 8MB -o in; bzip2 -k in; seq -f "
+     "'%.0f.123456789012345678901234e-300' 200000 >reals");
+  const std::string sort = "spillway sort --parallel 2 --report r.html ";
+  const std::string verdict = "; grep -o 'The bottleneck[^<]*' r.html";
+  const std::string spills = "-D io.sort.mb=1 -D mapreduce.map.output.compress=false ";
+  for (const auto& [command, stage] : std::vector<std::pair<std::string, std::string>>{
+           {sort + "-D io.sort.mb=1 --spill-codec bzip2 in -o out", "the codec of the spills"},
+           {sort + "in.bz2 -o out", "the codec of the input"},
+           {sort + "in -o out.bz2", "the codec of the output"},
+           {sort + "-g reals -o out", "finding and encoding the keys"},
+           {"strace -f -o trace -e pwrite64 -e inject=pwrite64:delay_enter=20ms " + sort + spills +
+                "--io sync in | cat >out",
+            "the disk of the temporary files"},
+           {"(sleep 1; head in) | " + sort + "-o out", "the pipe that brings the input"},
+           {"(cat in; sleep 1; cat in) | " + sort + "-o out", "the pipe that brings the input"},
+           {sort + "in | (head -c 1; sleep 1; cat) >out", "the pipe that takes the output"}}) {
+    EXPECT_THAT(ok(command + verdict), HasSubstr(stage)) << command;
+  }
 }
 
 TEST_F(Tune, SavesTheGivenSettingsTooAndNeverAnEmptyFileOverAGoodOne) {

@@ -40,6 +40,16 @@ TEST(Verdict, TheTestOfMannAndWhitneyGivesTheTablesValues) {
   EXPECT_NEAR(chance_of_noise({4, 5, 6}, {1, 2, 3}), 1, 1e-12);
 }
 
+TEST(Verdict, OneLuckyRunIsNotRankedAgainstMedians) {
+  const Results results{
+      .trials = {{{}, {4, 4, 4, 4, 4}}, {{{"a", "1"}}, {2}}, {{{"a", "2"}}, {3, 3, 3, 3, 3}}}};
+  const std::vector<std::vector<std::string>> rows = results_table(results);
+  EXPECT_EQ(rows[1][0], "a=2");
+  EXPECT_EQ(rows[2][0], "as given");
+  EXPECT_THAT(rows[3], testing::ElementsAre("a=1", "not ranked: dropped after 1 run"));
+  EXPECT_EQ(judge(results).choice, &results.trials[2]);
+}
+
 TEST(Experiment, WarmsUpAndThenGivesEveryPointOneRunInEachRound) {
   std::vector<std::string> order;
   Results results;

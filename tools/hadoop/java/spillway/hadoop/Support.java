@@ -31,7 +31,6 @@ import org.apache.hadoop.mapreduce.MRJobConfig;
 final class Support {
   private static final long MIB = 1 << 20;
   private static final int BLOCK_BYTES = 256 << 10;
-  private static final int LZO_BLOCK_BYTES = 64 << 10;
 
   /** Each standard type of key, with its standard comparator. */
   private static final Map<Class<?>, Class<?>> COMPARATORS = new HashMap<>();
@@ -96,8 +95,8 @@ final class Support {
       Class<?> codec = job.getMapOutputCompressorClass(DefaultCodec.class);
       String name = codec.getSimpleName().toLowerCase(Locale.ROOT).replaceAll("p?codec$", "");
       String bufferKey = "io.compression.codec." + name + ".buffersize";
-      int blockBytes = name.equals("lzo") ? LZO_BLOCK_BYTES : BLOCK_BYTES;
-      declineIf(job.getInt(bufferKey, blockBytes) < blockBytes,
+      declineIf(name.equals("lzo"), "its map output is compressed with LZO, whose library is under the GPL");
+      declineIf(job.getInt(bufferKey, BLOCK_BYTES) < BLOCK_BYTES,
           "its reducers read only blocks of " + bufferKey);
       Collections.addAll(options, MRJobConfig.MAP_OUTPUT_COMPRESS, "true",
           MRJobConfig.MAP_OUTPUT_COMPRESS_CODEC, codec.getName());

@@ -1,0 +1,134 @@
+#include <spillway/arrow.h>
+
+#include "libsort/api/arrow_slice_buffer.h"
+#include "libsort/api/sorter_core.h"
+
+namespace spillway {
+
+class ArrowSorter::State {
+ public:
+  State(const ArrowSchema& schema, const ArrowSortOptions& options)
+      : format(columnar::import_field(schema), options.keys),
+        order({}, format.tail()),
+        combiner(options.distinct ? make_unique_combiner() : nullptr),
+        core({record_schema, combiner.get(), options.limit.value_or(UINT64_MAX)},
+             {.settings = options.settings,
+              .budget = options.budget,
+              .host = options.host,
+              .rewindable = options.rewindable},
+             format.root().contains(columnar::Layout::dictionary) ? kDictionaryShare : 0),
+        limits_{options.batch_rows, std::min(core.context().plan.budget_bytes / 32, 8 * kMiB)} {
+    format.set_dictionary_bytes(std::min(core.context().plan.aside_bytes, kGiB));
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { core.abandon(); }
+
+  void add(const ArrowArray& batch) {
+    Adder& adder = core.adder(0);
+    try {
+      core.context().team.guard([&] { add_rows(batch, adder); });
+    } catch (...) {
+      core.abandon();  // No member may go on reading the batch.
+      throw;
+    }
+  }
+
+  void finish() {
+    if (!core.is_finished()) core.context().team.guard([&] { format.end_input(limits_); });
+    core.finish();
+  }
+
+  bool next(ArrowArray* batch) {
+    core.throw_if_failed();
+    require(core.is_finished(), "next() was called before finish()");
+    return core.context().team.guard([&] {
+      for (; lane_ != nullptr || (lane_ = core.next_slice(buffers_)) != nullptr; lane_ = nullptr) {
+        auto taken = static_cast<detail::ArrowSliceBuffer&>(*lane_->buffer).take(lane_->cursor);
+        if (taken == nullptr) continue;
+        columnar::export_array(std::move(taken), batch);
+        return true;
+      }
+      return false;
+    });
+  }
+
+  void rewind() {
+    core.rewind(0);
+    lane_ = nullptr;
+  }
+
+  columnar::RowFormat format;
+  const Order order;
+  const Schema record_schema{order};
+  const std::unique_ptr<Combiner> combiner;
+  detail::SorterCore core;
+
+ private:
+  static constexpr double kDictionaryShare = 1.0 / 8;
+
+  // This thread only measures the rows and cuts them into chunks. Whoever sorts a chunk writes it.
+  void add_rows(const ArrowArray& batch, Adder& adder) {
+    format.begin_batch(batch);
+    std::vector<std::shared_ptr<LateWrite>> writes;
+    Adder::Places unwritten;
+    std::int64_t first_unwritten = 0;
+    const auto take_unwritten = [&] {
+      const Adder::Places places = std::exchange(unwritten, {});
+      const std::int64_t first =
+          std::exchange(first_unwritten, first_unwritten + static_cast<std::int64_t>(places.count));
+      return [this, &batch, places, first] {
+        if (places.count > 0)
+          format.write(batch, first, places.bytes, {places.bounds, places.count + 1});
+      };
+    };
+    std::array<std::uint64_t, columnar::RowFormat::kGroupRows> group;
+    for (std::int64_t first = 0; first < batch.length; first += std::ssize(group)) {
+      std::span<std::uint64_t> sizes(group.data(),
+                                     std::min(std::ssize(group), batch.length - first));
+      format.measure(batch, first, sizes);
+      while (!sizes.empty()) {
+        const Adder::Places places = adder.reserve(sizes);
+        if (unwritten.count == 0) unwritten = {places.bytes, places.bounds};
+        unwritten.count += places.count;
+        sizes = sizes.subspan(places.count);
+        if (!sizes.empty())
+          adder.flush_unwritten(writes.emplace_back(std::make_shared<LateWrite>(take_unwritten())));
+      }
+    }
+    take_unwritten()();
+    for (; !writes.empty(); writes.pop_back()) writes.back()->complete();
+    adder.flush_if_long();
+  }
+
+  columnar::BatchLimits limits_;
+  const SliceBuffers buffers_{[this] {
+                                return std::make_unique<detail::ArrowSliceBuffer>(
+                                    format, core.context(), limits_);
+                              },
+                              format.overhead_bytes()};
+  MergeAhead::Lane* lane_ = nullptr;
+};
+
+ArrowSorter::ArrowSorter(const ArrowSchema& schema, const ArrowSortOptions& options) {
+  require(options.batch_rows > 0, "batch_rows must be at least 1");
+  state_ = std::make_unique<State>(schema, options);
+}
+
+ArrowSorter::ArrowSorter(ArrowSorter&&) noexcept = default;
+ArrowSorter& ArrowSorter::operator=(ArrowSorter&&) noexcept = default;
+ArrowSorter::~ArrowSorter() = default;
+
+void ArrowSorter::add(const ArrowArray& batch) { state_->add(batch); }
+void ArrowSorter::finish() { state_->finish(); }
+void ArrowSorter::get_schema(ArrowSchema* schema) const {
+  columnar::export_field(state_->format.root(), schema);
+}
+bool ArrowSorter::next(ArrowArray* batch) { return state_->next(batch); }
+void ArrowSorter::rewind() { state_->rewind(); }
+std::size_t ArrowSorter::reclaim_memory() { return state_->core.reclaim(); }
+void ArrowSorter::cancel() { state_->core.cancel(); }
+Progress ArrowSorter::progress() const { return state_->core.progress(); }
+Stats ArrowSorter::stats() const { return state_->core.stats(); }
+
+}  // namespace spillway

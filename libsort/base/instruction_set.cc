@@ -1,0 +1,31 @@
+#include "libsort/base/instruction_set.h"
+
+#include <cstdlib>
+#include <string_view>
+
+namespace spillway {
+namespace {
+
+bool has_avx2() {
+#ifdef __x86_64__
+  __builtin_cpu_init();  // A host may sort before its static constructors have all run.
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+         __builtin_cpu_supports("bmi2");
+#else
+  return false;
+#endif
+}
+
+bool is_held_to_baseline() {
+  const char* const value = std::getenv("SPILLWAY_INSTRUCTIONS");
+  return value != nullptr && std::string_view(value) == "baseline";
+}
+
+}  // namespace
+
+bool may_use_avx2() {
+  static const bool answer = has_avx2() && !is_held_to_baseline();
+  return answer;
+}
+
+}  // namespace spillway

@@ -1,0 +1,22 @@
+// Makes one row of a left one and a right one: the left's cells, then the right's without the key.
+#pragma once
+
+#include "libsort/operators/input_layout.h"
+
+namespace spillway {
+
+// Each thread has its own. Slack follows the rows that it is given.
+class RowJoiner {
+ public:
+  virtual ~RowJoiner() = default;
+
+  // One of the two may be missing. The result is valid until the next call, and while they are.
+  virtual std::string_view join(std::optional<std::string_view> left,
+                                std::optional<std::string_view> right) = 0;
+};
+
+// Borrows all.
+std::unique_ptr<RowJoiner> make_row_joiner(const InputLayout& left, const InputLayout& right,
+                                           const RecordOptions& options);
+
+}  // namespace spillway

@@ -1,0 +1,47 @@
+// Rows that are read again and again, in a little memory and a temporary file.
+#pragma once
+
+#include <functional>
+
+#include "libsort/base/bytes.h"
+#include "libsort/base/pages.h"
+#include "libsort/io/file.h"
+
+namespace spillway {
+
+class RowSpool {
+ public:
+  // Besides twice its longest row.
+  static constexpr std::size_t kMemoryBytes = 1 * kMiB;
+
+  explicit RowSpool(std::string directory) : directory_(std::move(directory)) {}
+
+  void append(std::string_view row);
+  void clear() { used_ = file_bytes_ = 0; }
+
+  // In order. Slack follows each.
+  template <typename Visit>
+  void for_each(Visit visit) {
+    const auto visit_all = [&](std::string_view rows) {
+      for (std::string_view row; !rows.empty(); rows = {row.end(), rows.end()}) {
+        visit(row = {rows.data() + sizeof(Size), load<Size>(rows.data())});
+      }
+    };
+    for (std::uint64_t offset = 0; offset < file_bytes_;) visit_all(read_block(offset));
+    visit_all({last_.data(), used_});
+  }
+
+ private:
+  using Size = std::uint32_t;  // Precedes each row, and each block of rows in the file.
+
+  std::string_view read_block(std::uint64_t& offset);
+
+  const std::string directory_;
+  File file_;
+  std::uint64_t file_bytes_ = 0;
+  Pages last_;  // The rows that follow those in the file.
+  std::size_t used_ = 0;
+  Pages block_;
+};
+
+}  // namespace spillway

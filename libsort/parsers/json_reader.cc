@@ -1,0 +1,233 @@
+// simdjson's DOM refuses valid lines: integers past 64 bits, and escapes of half a surrogate pair.
+// It also forgets how a number was written. So this walks over every value with the on-demand
+// parser, which checks the structure and the UTF-8, and checks numbers and escapes without
+// converting them.
+
+#include <simdjson.h>
+
+#include "libsort/base/errors.h"
+#include "libsort/base/pages.h"
+#include "libsort/base/text.h"
+#include "libsort/parsers/parsers.h"
+
+namespace spillway {
+namespace {
+
+namespace json = simdjson::ondemand;
+
+bool take_json_digits(std::string_view& text) {
+  const std::size_t count = std::ranges::find_if_not(text, is_digit) - text.begin();
+  text.remove_prefix(count);
+  return count > 0;
+}
+
+bool is_json_number(std::string_view text) {
+  consume(text, "-");
+  if (!consume(text, "0") && !take_json_digits(text)) return false;
+  if (consume(text, ".") && !take_json_digits(text)) return false;
+  if (!consume(text, "e") && !consume(text, "E")) return text.empty();
+  if (!consume(text, "-")) consume(text, "+");
+  return take_json_digits(text) && text.empty();
+}
+
+bool has_valid_escapes(std::string_view text) {
+  for (std::size_t at = 0; (at = text.find('\\', at)) != text.npos; at += 2) {
+    const std::string_view code = text.substr(at + 2, 4);
+    const bool is_valid =
+        text[at + 1] == 'u'
+            ? code.size() == 4 && code.find_first_not_of("0123456789abcdefABCDEF") == code.npos
+            : std::string_view("\"\\/bfnrt").find(text[at + 1]) != text.npos;
+    if (!is_valid) return false;
+  }
+  return true;
+}
+
+bool is_json_space(char byte) {
+  return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
+}
+
+std::string_view up_to(const char* begin, const char* end) {
+  while (end > begin && is_json_space(end[-1])) --end;
+  return {begin, end};
+}
+
+class SimdjsonReader final : public JsonReader {
+ public:
+  explicit SimdjsonReader(const std::vector<std::string>& paths) : cells_(paths.size()) {
+    for (const std::string& path : paths) paths_.emplace_back(bare_path(path));
+  }
+
+  std::span<const Cell> read(std::string_view record) override {
+    std::ranges::fill(cells_, Cell{.kind = Cell::Kind::null, .json = "null"});
+    members_.clear();
+    line_ = record;
+    if (is_blank(record)) return cells_;
+    // In brackets, a scalar is a value like any other, and whatever follows the value is noticed.
+    padded_.grow_to(record.size() + 2 + simdjson::SIMDJSON_PADDING);
+    char* const end = copy_exactly(padded_.data() + 1, record);
+    *padded_.data() = '[';
+    *end = ']';
+    has_escapes_ = record.find('\\') != record.npos;
+    document_ = checked(parser_.iterate(padded_.data(), record.size() + 2, padded_.size()));
+    std::size_t values = 0;
+    for (auto value : checked(document_.get_array())) {
+      if (++values > 1) fail("something follows the value");
+      walk(checked(value), {paths_.empty() ? 0 : UINT64_MAX >> (64 - paths_.size())}, 0);
+    }
+    if (values == 0 || document_.current_location().error() == simdjson::SUCCESS) {
+      fail("something follows the value");
+    }
+    return cells_;
+  }
+
+  [[nodiscard]] bool is_blank(std::string_view record) const override {
+    return std::ranges::all_of(record, is_json_space);
+  }
+
+  [[nodiscard]] std::span<const Member> members() const override {
+    if (trim(line_).starts_with('{')) return members_;
+    throw Error(ErrorCode::bad_input,
+                in_quotes(trim(line_)) + " is not an object, and so has no members to join");
+  }
+
+ private:
+  // The paths that lead to a value or into it, and how much of them that has taken. A name may hold
+  // dots itself, so a path is matched as text.
+  struct Trail {
+    std::uint64_t paths = 0;
+    std::size_t length = 0;
+  };
+
+  [[noreturn, gnu::noinline]] void fail(std::string_view cause) const {
+    throw Error(ErrorCode::bad_input, in_quotes(trim(line_)) +
+                                          " is not valid JSON: " + std::string(cause) +
+                                          "; each line must be one whole value");
+  }
+
+  template <typename Value>
+  Value checked(simdjson::simdjson_result<Value> result) const {
+    if (result.error() == simdjson::MEMALLOC) throw std::bad_alloc();
+    if (result.error() == simdjson::UTF8_ERROR) fail("it is not in UTF-8");
+    if (result.error() == simdjson::UNESCAPED_CHARS) fail("a string holds a control character");
+    if (result.error() == simdjson::STRING_ERROR) fail("a key holds half a surrogate pair");
+    if (result.error() != simdjson::SUCCESS)
+      fail("a quote, a comma, a bracket or a value is missing or out of place");
+    return std::move(result).value_unsafe();
+  }
+
+  [[nodiscard]] bool is_escaped(std::string_view text) const {
+    if (!has_escapes_ || text.find('\\') == text.npos) return false;
+    if (!has_valid_escapes(text)) fail("a backslash starts no escape");
+    return true;
+  }
+
+  [[nodiscard]] Trail follow(Trail trail, std::string_view step, bool is_name) const {
+    const std::size_t start = trail.length + (is_name && trail.length > 0 ? 1 : 0);
+    Trail next{0, start + step.size()};
+    for (std::uint64_t left = trail.paths; left != 0; left &= left - 1) {
+      const std::string_view path = paths_[std::countr_zero(left)];
+      if (path.size() < next.length || (start > trail.length && path[trail.length] != '.'))
+        continue;
+      const bool ends_step =
+          path.size() == next.length || path[next.length] == '.' || path[next.length] == '[';
+      if (ends_step && next.length > 0 && path.substr(start).starts_with(step))
+        next.paths |= left & -left;
+    }
+    return next;
+  }
+
+  // Returns the value as it is written.
+  std::string_view walk(json::value value, Trail trail, std::size_t depth) {
+    if (depth > kMostDepth) {
+      throw Error(ErrorCode::bad_input,
+                  "JSON is nested deeper than the limit of " + std::to_string(kMostDepth));
+    }
+    const std::string_view token = value.raw_json_token();
+    Cell cell{.json = up_to(token.begin(), token.end())};
+    cell.text = cell.json;
+    switch (checked(value.type())) {
+      case json::json_type::object:
+        walk_object(checked(value.get_object()), trail, depth);
+        cell.kind = Cell::Kind::object;
+        cell.text = cell.json = up_to(token.begin(), checked(document_.current_location()));
+        break;
+      case json::json_type::array:
+        walk_array(checked(value.get_array()), trail, depth);
+        cell.kind = Cell::Kind::array;
+        cell.text = cell.json = up_to(token.begin(), checked(document_.current_location()));
+        break;
+      case json::json_type::string:
+        cell.kind = Cell::Kind::string;
+        cell.text = cell.json.substr(1, cell.json.size() - 2);
+        if (is_escaped(cell.text) && trail.paths != 0) {
+          cell.text = checked(value.get_string());
+        } else {
+          checked(value.get_raw_json_string());
+        }
+        break;
+      case json::json_type::number:
+        cell.kind = Cell::Kind::number;
+        if (!is_json_number(cell.json)) fail(in_quotes(cell.json) + " is not a number");
+        break;
+      default:
+        if (cell.json != "true" && cell.json != "false" && cell.json != "null")
+          fail(in_quotes(cell.json) + " is not a value");
+        cell = cell.json == "null" ? Cell{.kind = Cell::Kind::null, .json = cell.json}
+                                   : Cell{cell.json, Cell::Kind::boolean, cell.json};
+    }
+    for (std::uint64_t left = trail.paths; left != 0; left &= left - 1) {
+      const int number = std::countr_zero(left);
+      if (paths_[number].size() == trail.length) cells_[number] = cell;
+    }
+    return cell.json;
+  }
+
+  void walk_object(json::object object, Trail trail, std::size_t depth) {
+    for (auto member : object) {
+      json::field field = checked(member);
+      const char* const name = field.key().raw();
+      const char* quote = field.value().raw_json_token().data() - 1;
+      while (*quote != '"') --quote;
+      const std::string_view written(name, quote);
+      std::string_view text = written;
+      // A name that cannot be unescaped is in no path.
+      if (is_escaped(written) && field.unescaped_key().get(text) != simdjson::SUCCESS)
+        text = written;
+      const std::string_view value = walk(field.value(), follow(trail, text, true), depth + 1);
+      if (depth == 0) members_.push_back({written, value});
+    }
+  }
+
+  void walk_array(json::array array, Trail trail, std::size_t depth) {
+    std::size_t index = 0;
+    for (auto element : array) {
+      Trail next;
+      if (trail.paths != 0) {
+        std::array<char, 24> step{'['};
+        char* const end = std::to_chars(step.begin() + 1, step.end() - 1, index++).ptr;
+        *end = ']';
+        next = follow(trail, {step.data(), end + 1}, false);
+      }
+      walk(checked(element), next, depth + 1);
+    }
+  }
+
+  std::vector<std::string> paths_;
+  std::vector<Cell> cells_;
+  std::vector<Member> members_;
+  std::string_view line_;
+  Pages padded_;
+  bool has_escapes_ = false;
+  json::parser parser_;
+  json::document document_;
+};
+
+}  // namespace
+
+std::unique_ptr<JsonReader> make_json_reader(const std::vector<std::string>& paths) {
+  if (paths.size() <= JsonReader::kMostPaths) return std::make_unique<SimdjsonReader>(paths);
+  throw Error(ErrorCode::limit,
+              "too many paths: the limit is " + std::to_string(JsonReader::kMostPaths));
+}
+
+}  // namespace spillway
