@@ -8,7 +8,8 @@ from pathlib import Path
 from inputs import Inputs
 from workloads import Task, Workload
 
-PROGRAMS = ("gnu", "debian", "copy", "duckdb")
+GUNZIPS = ("igzip", "rapidgzip")
+PROGRAMS = ("gnu", "debian", "copy", "duckdb", *GUNZIPS)
 PEERS = (*PROGRAMS, "one-thread")
 
 
@@ -62,6 +63,10 @@ class Field:
 
     def _peer(self, peer: str, program: str, workload: Workload, files: list[Path]) -> list[str]:
         """Empty if it has no part in this race."""
+        if workload.task is Task.GUNZIP:
+            decode = shlex.join([program, "-d", "-c", str(files[0])])
+            sort = shlex.join(self._sort([self.spillway, "sort"], workload, []))
+            return pipeline(f"{decode} | {sort}") if peer in GUNZIPS else []
         if peer in ("gnu", "debian") and workload.task is not Task.CSV:
             return self._gnu(program, workload, files)
         if peer == "duckdb" and (workload.query or workload.task is Task.CSV):
@@ -74,8 +79,9 @@ class Field:
         return []
 
     def _options(self, workload: Workload, threads: int | None = None) -> list[str]:
-        return ["-S", f"{workload.memory_mib}M", f"--parallel={threads or self.threads}",
-                "-T", str(self.scratch), *workload.options]
+        memory = ["-S", f"{workload.memory_mib}M"] if workload.states_memory else []
+        return [*memory, f"--parallel={threads or self.threads}", "-T", str(self.scratch),
+                *workload.options]
 
     def _sort(self, program: list[str], workload: Workload, files: list[Path],
               threads: int | None = None) -> list[str]:

@@ -32,6 +32,7 @@ class Duel:
     theirs: Side
     check: Callable[[], bool]  # Whether the two last results agree.
     target: float | None = None  # For their time over ours.
+    peak_rss_bytes: dict[str, int] = field(default_factory=dict)  # If the sides measure it.
     seconds: dict[str, list[float]] = field(default_factory=lambda: {"ours": [], "theirs": []})
 
     def run(self, rounds: int, peer_rounds: int) -> None:
@@ -49,8 +50,9 @@ class Duel:
         verdict = ""
         if self.target is not None:
             verdict = f"{self.target:g}x: {'met' if theirs / ours >= self.target else '**missed**'}"
-        return [self.work, f"{ours:.2f} s", self.rival, f"{theirs:.2f} s", f"{theirs / ours:.2f}x",
-                verdict]
+        peaks = {side: f" in {size >> 20} MiB" for side, size in self.peak_rss_bytes.items()}
+        return [self.work, f"{ours:.2f} s{peaks.get('ours', '')}", self.rival,
+                f"{theirs:.2f} s{peaks.get('theirs', '')}", f"{theirs / ours:.2f}x", verdict]
 
 
 def timed(command: list[str]) -> float:

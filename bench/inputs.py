@@ -20,29 +20,29 @@ class Inputs:
 
     def generated(self, kind: str, size: int, scales: bool = True) -> Path:
         size = round(size * self.scale) if scales else size
-        return self._make(f"{kind}-{size}",
-                          [self.generator, "gen", "--kind", kind, "--bytes", str(size)])
+        return self.make(f"{kind}-{size}",
+                         [self.generator, "gen", "--kind", kind, "--bytes", str(size)])
 
     def files(self, workload: Workload) -> list[Path]:
         plain = self.generated(workload.kind, workload.size_bytes,
                                scales=workload.task is not Task.STARTUP)
         if workload.shape:
             return reshape(plain, workload.shape)
-        if workload.task is Task.GZIP:
-            return [self._make(f"{plain.name}.gz", ["pigz", "-6", "-c", str(plain)])]
+        if workload.task in (Task.GZIP, Task.GUNZIP):
+            return [self.make(f"{plain.name}.gz", ["pigz", "-6", "-c", str(plain)])]
         if workload.task is Task.BZIP2:
-            return [self._make(f"{plain.name}.bz2", ["lbzip2", "-c", str(plain)])]
+            return [self.make(f"{plain.name}.bz2", ["lbzip2", "-c", str(plain)])]
         if workload.task not in (Task.CHECK, Task.MERGE):
             return [plain]
-        ordered = self._make(f"{plain.name}.sorted", ["sort", str(plain)])
+        ordered = self.make(f"{plain.name}.sorted", ["sort", str(plain)])
         if workload.task is Task.CHECK:
             return [ordered]
         # Lines are dealt out in turn, so every piece spans the whole range of keys.
-        return [self._make(f"{ordered.name}.{piece}",
-                           ["split", "-n", f"r/{piece}/{MERGE_PIECES}", str(ordered)])
+        return [self.make(f"{ordered.name}.{piece}",
+                          ["split", "-n", f"r/{piece}/{MERGE_PIECES}", str(ordered)])
                 for piece in range(1, MERGE_PIECES + 1)]
 
-    def _make(self, name: str, command: list[str]) -> Path:
+    def make(self, name: str, command: list[str]) -> Path:
         path = self.directory / name
         if not path.exists():
             partial = path.with_name(f"{name}.partial")

@@ -14,23 +14,26 @@ from pathlib import Path
 
 import chart
 import duels
+import engine_duels
 import hadoop_duels
 import scaling
 import sorter_duels
-from contenders import PEERS, PROGRAMS, Field
+import task_duels
+from contenders import GUNZIPS, PEERS, PROGRAMS, Field
 from control_group import memory_limit
 from inputs import Inputs
 from measure import RaceError, Run, evict, fingerprint, measure, warm
 from report import Result, headline, markdown, to_json
-from workloads import GROUPS, WORKLOADS, Query, Task, Workload
+from workloads import GROUPS, REAL_FILE, WORKLOADS, Query, Task, Workload
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-DUELS = {**hadoop_duels.DUELS, **sorter_duels.DUELS}
+DUELS = {**hadoop_duels.DUELS, **task_duels.DUELS, **sorter_duels.DUELS, **engine_duels.DUELS}
+DUEL_GROUPS = {"tasks": task_duels.DUELS, "engines": engine_duels.DUELS}
 STARTUP_REPEATS = 200
 
 
 def parse_arguments(words: list[str]) -> argparse.Namespace:
-    known = [*GROUPS, *(workload.name for workload in WORKLOADS), *DUELS, "scaling"]
+    known = [*GROUPS, *(workload.name for workload in WORKLOADS), *DUEL_GROUPS, *DUELS, "scaling"]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help=f"workloads (default all): {', '.join(known)}")
@@ -50,6 +53,8 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
 
     end = words.index("--") if "--" in words else len(words)
     arguments = parser.parse_intermixed_args(words[:end])
+    for group in DUEL_GROUPS.keys() & arguments.names:
+        arguments.names += DUEL_GROUPS[group]
     arguments.sort_options = tuple(words[end + 1:])
     arguments.peers = [peer for peer in arguments.peers.split(",") if peer]
     if arguments.peer_rounds is None:
@@ -67,7 +72,9 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
 def find_peers(wanted: list[str], spillway: str) -> dict[str, str]:
     programs = {"gnu": os.environ.get("SPILLWAY_GNU_SORT", ""), "debian": "/usr/bin/sort",
                 "copy": "dd", "duckdb": os.environ.get("SPILLWAY_DUCKDB", "duckdb"),
-                "one-thread": spillway}
+                "one-thread": spillway,
+                **{name: os.path.join(os.environ.get("SPILLWAY_GUNZIPS", ""), name)
+                   for name in GUNZIPS}}
     found = {}
     for peer in wanted:
         if program := shutil.which(programs[peer]):
@@ -120,8 +127,9 @@ def race(field: Field, workload: Workload, files: list[Path], rounds: int,
 def select_workloads(arguments: argparse.Namespace) -> list[Workload]:
     if arguments.file:
         is_plain = not arguments.sort_options and arguments.locale == "C"
-        return [Workload(arguments.file.name, "", 0, arguments.sort_options, targets={},
-                         locale=arguments.locale, query=Query() if is_plain else None)]
+        return [Workload(arguments.file.name, "", 0, arguments.sort_options,
+                         targets=REAL_FILE if is_plain else {}, locale=arguments.locale,
+                         query=Query() if is_plain else None)]
     return [load for name, group in GROUPS.items() for load in group
             if not arguments.names or name in arguments.names or load.name in arguments.names]
 
@@ -176,7 +184,7 @@ def main() -> int:
     print(f"Medians, with {field.threads} threads.")
     print("\n".join(f"- {name}: {text}" for name, text in versions.items()))
     setting = {"threads": field.threads, "versions": versions,
-               "duels": {duel.work: duel.seconds for duel in fought}}
+               "duels": {f"{duel.work}, {duel.rival}": duel.seconds for duel in fought}}
     (arguments.json or data / "results.json").write_text(to_json(results, setting))
     return 0 if len(results) == len(workloads) and are_all_fought else 1
 

@@ -5,11 +5,11 @@ import statistics
 from dataclasses import asdict, dataclass
 
 from measure import Run
-from workloads import HEADLINE_MEAN, SEVEN, Task, Workload
+from workloads import HEADLINE_MEAN, NEAR_THE_COPY, SEVEN, Task, Workload
 
 MIB = 1 << 20
 MOST_TEMP_SHARE = 1.1  # Of the input, unless that is compressed.
-COMPRESSED = (Task.GZIP, Task.BZIP2)
+COMPRESSED = (Task.GZIP, Task.GUNZIP, Task.BZIP2)
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,9 @@ class Result:
             return (self.peak_rss(name) <= self.workload.memory_mib * MIB
                     and (self.workload.task in COMPRESSED
                          or self.temp_bytes <= MOST_TEMP_SHARE * self.input_bytes))
+        if (name == "gnu" and self.workload in SEVEN and "copy" in self.runs
+                and self.ratio("copy") >= NEAR_THE_COPY):
+            return True
         target = self.workload.targets.get(name)
         return None if target is None else self.ratio(name) >= target
 

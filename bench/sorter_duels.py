@@ -1,4 +1,4 @@
-"""Sorter against STXXL's sorter, on 1 GB of fixed-size records with random 8-byte keys."""
+"""StructSorter against STXXL's sorter, on 1 GB of fixed-size records with random 8-byte keys."""
 
 import os
 import subprocess
@@ -27,9 +27,9 @@ def sorter_duel(arena: Arena, record_bytes: int) -> Duel:
         digests[name] = done.stdout.partition("digest ")[2].split()[0]
         return seconds
 
-    return Duel(f"Sorter, {record_bytes}-byte records", "STXXL", lambda: run("sorter_duel"),
+    return Duel(f"StructSorter, {record_bytes}-byte records", "STXXL", lambda: run("sorter_duel"),
                 lambda: run("stxxl_duel"), lambda: digests["sorter_duel"] == digests["stxxl_duel"],
-                target=1.5)
+                target=2.5)
 
 
 DUELS: dict[str, Callable[[Arena], Duel]] = {

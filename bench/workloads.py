@@ -16,6 +16,7 @@ class Task(Enum):
     STARTUP = auto()  # Ten lines, hundreds of times.
     CSV = auto()  # --csv --by, against DuckDB.
     GZIP = auto()  # gzip in and out, against pigz -dc | sort | pigz.
+    GUNZIP = auto()  # gzip in, against igzip and rapidgzip piped into Spillway.
     BZIP2 = auto()  # bzip2 in, on all threads against one.
     UNCACHED = auto()  # From a cold input to a synced output, with little room for the cache.
     RESUME = auto()  # --resume, against a sort that only syncs its output, and a plain one.
@@ -42,18 +43,22 @@ class Workload:
     targets: Mapping[str, float] = field(default_factory=lambda: {"gnu": 3})
     locale: str = "C"
     memory_mib: int = MEMORY_MIB
+    states_memory: bool = True  # Otherwise nobody is given -S.
     limit_mib: int | None = None  # Of the control group that each contender runs in.
     query: Query | None = None
     shape: str = ""  # One of hard_inputs.SHAPES, which is then raced against its ordinary kind.
 
 
-HEADLINE = {"gnu": 5, "duckdb": 3, "one-thread": 1.8}
-HEADLINE_MEAN = 10  # The geometric mean of the ratios to GNU sort.
+HEADLINE = {"gnu": 6, "duckdb": 4, "one-thread": 1.8}
+NEAR_THE_COPY = 1 / 1.2  # One of the seven that is this fast has met its target against GNU sort.
+REAL_FILE = {"gnu": 6}  # In byte order.
+HEADLINE_MEAN = 12  # The geometric mean of the ratios to GNU sort.
 BED = Query("chromosome, start, concat_ws(chr(9), chromosome, start, stop, name, score, strand)",
             "chromosome: 'VARCHAR', start: 'BIGINT', stop: 'BIGINT', name: 'VARCHAR', "
             "score: 'INTEGER', strand: 'VARCHAR'", delimiter=r"\t")
 SEVEN = [
-    Workload("random", "random", 2000 * MB, targets={**HEADLINE, "copy": 1 / 1.2}, query=Query()),
+    Workload("random", "random", 2000 * MB, targets={**HEADLINE, "copy": NEAR_THE_COPY},
+             query=Query()),
     Workload("urls", "urls", 1000 * MB, targets=HEADLINE, query=Query()),
     Workload("log", "log", 1000 * MB, targets=HEADLINE, query=Query()),
     Workload("bed", "bed", 1000 * MB, ("-k1,1", "-k2,2n"), targets=HEADLINE, query=BED),
@@ -72,11 +77,13 @@ OTHERS = [
     Workload("versions", "versions", 200 * MB, ("-V",)),
     Workload("mixed-case", "mixed-case", 250 * MB, ("-f",)),
     Workload("count", "words", 200 * MB, task=Task.COUNT, targets={"gnu": 5}),
-    Workload("merge", "urls", 300 * MB, ("-m",), Task.MERGE, {"gnu": 1}),
+    Workload("merge", "urls", 300 * MB, ("-m",), Task.MERGE, {"gnu": 4}, states_memory=False),
     Workload("check", "urls", 300 * MB, ("-c",), Task.CHECK, {"gnu": 1}),
-    Workload("startup", "random", 1000, task=Task.STARTUP, targets={"gnu": 1 / 3}),
-    Workload("csv", "csv", 300 * MB, task=Task.CSV, targets={"duckdb": 1}),
+    Workload("startup", "random", 1000, task=Task.STARTUP, targets={"gnu": 1 / 1.2},
+             states_memory=False),
+    Workload("csv", "csv", 300 * MB, task=Task.CSV, targets={"duckdb": 4}),
     Workload("gzip", "urls", 300 * MB, task=Task.GZIP, targets={"gnu": 2.5}),
+    Workload("gunzip", "urls", 300 * MB, task=Task.GUNZIP, targets={"igzip": 1, "rapidgzip": 1}),
     Workload("bzip2", "urls", 300 * MB, task=Task.BZIP2, targets={}),
     Workload("uncached", "random", 600 * MB, task=Task.UNCACHED, memory_mib=64, limit_mib=128,
              targets={"copy": 1, "sync": 1.3}),

@@ -10,6 +10,13 @@ add_executable(sorter_duel sorter_duel.cc)
 target_link_libraries(sorter_duel PRIVATE spillway::sort)
 target_include_directories(sorter_duel PRIVATE ${PROJECT_SOURCE_DIR})
 
+find_library(SPILLWAY_ROCKSDB_LIBRARY rocksdb)
+if(SPILLWAY_ROCKSDB_LIBRARY)
+  add_executable(rocksdb_duel rocksdb_duel.cc)
+  target_link_libraries(rocksdb_duel PRIVATE spillway::sort ${SPILLWAY_ROCKSDB_LIBRARY})
+  target_include_directories(rocksdb_duel PRIVATE ${PROJECT_SOURCE_DIR})
+endif()
+
 find_library(SPILLWAY_STXXL_LIBRARY stxxl)
 if(SPILLWAY_STXXL_LIBRARY)
   find_package(OpenMP QUIET COMPONENTS CXX)

@@ -5,6 +5,7 @@
 
 #include "libsort/buffer/stage.h"
 #include "libsort/io/temp_directories.h"
+#include "libsort/keys/group_encoder.h"
 #include "libsort/keys/line_order.h"
 #include "libsort/keys/locale.h"
 #include "libsort/merge/run.h"
@@ -113,12 +114,17 @@ void key_encoding(benchmark::State& state, const char* kind) {
   const Batch batch = fixture.collect(1).front();
   const Order& order = fixture.schema().order;
   std::vector<Word> words(order.max_encoded_words());
+  GroupEncoder encoder(order);
   std::vector<std::string_view> records;
   for (const Entry* entry = batch.entries; entry != batch.end(); ++entry)
     records.push_back(batch.record(entry));
   while (state.KeepRunning()) {
-    for (const std::string_view record : records)
-      benchmark::DoNotOptimize(order.encode(record, words.data()));
+    for (std::size_t done = 0, count = 0; done < records.size(); done += count) {
+      count =
+          encoder.encode(records.size() - done, [&](std::size_t i) { return records[done + i]; });
+      for (std::size_t i = 0; i < count; ++i)
+        benchmark::DoNotOptimize(encoder.put(i, words.data()));
+    }
   }
   fixture.report(state);
 }

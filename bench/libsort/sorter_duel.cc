@@ -1,26 +1,22 @@
 // Spillway's side of the duel with STXXL.
-#include <spillway/sorter.h>
+#include <spillway/struct_sorter.h>
 
 #include "bench/libsort/fixed_records.h"
 
 template <std::size_t kBytes>
 struct Side {
+  using Record = duel::Record<kBytes>;
+  static std::uint64_t key_of(const Record& record) { return record.key; }
+
   static duel::Digest sort(const duel::Arguments& arguments) {
-    spillway::Sorter sorter({.settings = {.memory_bytes = arguments.memory_bytes,
-                                          .threads = arguments.threads,
-                                          .temp_directories = {arguments.directory}}});
-    duel::generate<kBytes>(arguments.records, [&](const duel::Record<kBytes>& record) {
-      const std::uint64_t key = __builtin_bswap64(record.key);
-      sorter.add({reinterpret_cast<const char*>(&key), sizeof key},
-                 {reinterpret_cast<const char*>(&record) + sizeof key, kBytes - sizeof key});
-    });
+    spillway::StructSorter<Record, key_of> sorter(
+        {.settings = {.memory_bytes = arguments.memory_bytes,
+                      .threads = arguments.threads,
+                      .temp_directories = {arguments.directory}}});
+    duel::generate<kBytes>(arguments.records, [&](const Record& record) { sorter.add(record); });
     sorter.finish();
     duel::Digest digest;
-    while (const auto record = sorter.next()) {
-      std::uint64_t key = 0;
-      std::memcpy(&key, record->key.data(), sizeof key);
-      digest.add(__builtin_bswap64(key), record->value.data());
-    }
+    while (const auto record = sorter.next()) digest.add(record->key, &record->payload);
     return digest;
   }
 };
