@@ -1,0 +1,3 @@
+# Spillway calls functions that older C libraries lack.
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.34"]
