@@ -30,7 +30,7 @@ constexpr Option kTuneOptions[] = {
     {.name = "repeats",
      .value = "N",
      .help = "Run each point of a sweep N times; 5 by default, and the least that can show a "
-             "winner. A search leaves time for at least so many."},
+             "winner. A search keeps only as many finalists as it has time to run N times."},
     {.name = "cache",
      .value = "STATE",
      .help = "warm (the default) reads the inputs before each run, and cold evicts them.",

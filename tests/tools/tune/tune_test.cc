@@ -110,15 +110,15 @@ TEST_F(Tune, AReportNamesEachPlantedBottleneck) {
      "'%.0f.123456789012345678901234e-300' 200000 >reals");
   const std::string sort = "spillway sort --parallel 2 --report r.html ";
   const std::string verdict = "; grep -o 'The bottleneck[^<]*' r.html";
-  const std::string spills = "-D io.sort.mb=1 -D mapreduce.map.output.compress=false ";
+  const std::string with_slow_disk =
+      "strace -f -o trace -e pwrite64 -e inject=pwrite64:delay_enter=20ms " + sort +
+      "-D io.sort.mb=1 -D mapreduce.map.output.compress=false --io sync ";
   for (const auto& [command, stage] : std::vector<std::pair<std::string, std::string>>{
            {sort + "-D io.sort.mb=1 --spill-codec bzip2 in -o out", "the codec of the spills"},
            {sort + "in.bz2 -o out", "the codec of the input"},
            {sort + "in -o out.bz2", "the codec of the output"},
            {sort + "-g reals -o out", "finding and encoding the keys"},
-           {"strace -f -o trace -e pwrite64 -e inject=pwrite64:delay_enter=20ms " + sort + spills +
-                "--io sync in | cat >out",
-            "the disk of the temporary files"},
+           {with_slow_disk + "in | cat >out", "the disk of the temporary files"},
            {"(sleep 1; head in) | " + sort + "-o out", "the pipe that brings the input"},
            {"(cat in; sleep 1; cat in) | " + sort + "-o out", "the pipe that brings the input"},
            {sort + "in | (head -c 1; sleep 1; cat) >out", "the pipe that takes the output"}}) {
