@@ -19,6 +19,7 @@ File& File::operator=(File&& other) noexcept {
   std::swap(fd_, other.fd_);
   std::swap(owned_, other.owned_);
   std::swap(expects_sync_, other.expects_sync_);
+  std::swap(is_temporary_, other.is_temporary_);
   name_.swap(other.name_);
   path_.swap(other.path_);
   full_disk_remedy_.swap(other.full_disk_remedy_);

@@ -55,7 +55,10 @@ class File {
   [[nodiscard]] bool set_direct(bool direct) const;
   // Whether its bytes live in the page cache alone, as on tmpfs.
   [[nodiscard]] bool is_in_memory() const;
-  [[nodiscard]] bool is_temporary() const { return name_.starts_with("a temporary file"); }
+
+  // Statistics count the time spent on temporary files apart from that on inputs and outputs.
+  void mark_temporary() { is_temporary_ = true; }
+  [[nodiscard]] bool is_temporary() const { return is_temporary_; }
 
   // Makes a pipe hold more, so that its two ends wait for each other less. Ignored by other files.
   void widen_pipe() const;
@@ -85,6 +88,7 @@ class File {
   int fd_ = -1;
   bool owned_ = true;
   bool expects_sync_ = false;
+  bool is_temporary_ = false;
   std::string name_;
   std::string path_;
   std::function<std::string()> full_disk_remedy_;

@@ -75,6 +75,7 @@ File create_temp_file(const std::string& directory) {
                              std::string("; Settings::temp_directories names another directory"));
   }
   file.rename("a temporary file in " + in_quotes(directory), directory);
+  file.mark_temporary();
   return file;
 }
 

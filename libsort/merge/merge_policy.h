@@ -6,6 +6,7 @@
 
 #include <spillway/parts.h>
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -62,6 +63,10 @@ struct MergeSizing {
   std::size_t pool_blocks = 0;
   std::size_t waiting_bytes = 0;  // For each thread's slice to wait in.
   std::size_t memory_bytes = 0;   // All that the merge takes.
+
+  [[nodiscard]] std::uint64_t next_slice_weight(std::uint64_t weight_left) const {
+    return std::clamp(weight_left / (3 * threads), least_weight, most_weight);
+  }
 };
 
 MergeSizing size_merge(const MergeLoad& load, const MergeLimits& limits);

@@ -69,8 +69,7 @@ void SliceCutter::add_block(Input& input, RunPart& part, bool has_room) {
 // Slices shrink as the merge goes on: few of them waste little on seeking, and small last ones let
 // the threads finish together.
 void SliceCutter::cut(Slice& slice, Workspace& workspace) {
-  const std::uint64_t wanted_weight =
-      std::clamp(weight_left_ / (3 * sizing_.threads), sizing_.least_weight, sizing_.most_weight);
+  const std::uint64_t wanted_weight = sizing_.next_slice_weight(weight_left_);
   slice.lower = std::exchange(last_cut_, std::nullopt);
   slice.parts.resize(has_runs_ ? inputs_.size() : 0);
   for (std::size_t i = 0; i < slice.parts.size(); ++i) begin_part(inputs_[i], slice.parts[i]);

@@ -148,8 +148,7 @@ class Rehearsal {
     if (sizing.threads == 1) return 1;
     std::uint64_t count = 0;
     for (std::uint64_t left = load.weight; left > 0; ++count) {
-      left = minus(
-          left, std::clamp(left / (3 * sizing.threads), sizing.least_weight, sizing.most_weight));
+      left = minus(left, sizing.next_slice_weight(left));
     }
     return count;
   }

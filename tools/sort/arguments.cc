@@ -196,9 +196,9 @@ class Parser {
   void settle_inputs() {
     if (file_list_ && !options_.inputs.empty()) {
       const std::string rule = "file operands cannot be combined with --files0-from";
-      throw GnuMistake("extra operand " + in_quotes(options_.inputs[0]) + "; " + rule,
-                       concat({"extra operand ", gnu_quote_file(options_.inputs[0]), "\n", rule,
-                               "\nTry 'sort --help' for more information."}));
+      throw GnuMistake(
+          "extra operand " + in_quotes(options_.inputs[0]) + "; " + rule,
+          concat({"extra operand ", gnu_quote_file(options_.inputs[0]), "\n", rule, kGnuHelpHint}));
     }
     if (file_list_) options_.inputs = read_file_names(*file_list_);
     if (options_.inputs.empty()) options_.inputs = {"-"};

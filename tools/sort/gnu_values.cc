@@ -5,6 +5,7 @@
 #include "libsort/base/machine.h"
 #include "libsort/base/text.h"
 #include "libsort/io/io.h"
+#include "libsort/records/record_reader.h"
 #include "tools/cli/text.h"
 
 namespace spillway::cli {
@@ -64,7 +65,7 @@ std::size_t choose_word(const Argument& argument) {
     gnu += (word == "silent" ? ", " : "\n  - ") + gnu_quote(word);
   throw BadWord(concat({"invalid argument ", in_quotes(value), " for ", option, "; it takes ",
                         join(words, ", ")}),
-                gnu + "\nTry 'sort --help' for more information.");
+                gnu + kGnuHelpHint);
 }
 
 void set_once(std::optional<std::string>& value, const Argument& argument,
@@ -127,7 +128,7 @@ std::uint64_t parse_batch_size(const Argument& argument) {
 }
 
 std::vector<std::string> read_file_names(const std::string& path) {
-  const std::string source = path == "-" ? "standard input" : in_quotes(path);
+  const std::string source = input_name(path);
   std::string list = read_list(path);
   if (list.empty())
     throw GnuMistake("no file names in " + source, "no input from " + gnu_quote_file(path));

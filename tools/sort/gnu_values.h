@@ -6,6 +6,9 @@
 
 namespace spillway::cli {
 
+// What GNU sort adds to a few of its messages.
+constexpr const char* kGnuHelpHint = "\nTry 'sort --help' for more information.";
+
 // GNU sort ends with status 1, not 2, when --sort or --check is given a word that it does not know.
 class BadWord : public GnuMistake {
  public:
