@@ -52,12 +52,12 @@ BUGS = {
         "io/io.cc", "return rest_.size > 0 &&", "return false &&", "faults_test",
         "Simulation.*"),
     "last-write-unchecked": Bug(
-        "io/write_behind.h", "slot.transfer.wait();", "slot.transfer.settle();", "faults_test",
+        "io/write_behind.h", "each.transfer.wait();", "each.transfer.settle();", "faults_test",
         "*/write"),
     "output-not-synced": Bug(
         "io/output_file.cc",
-        "  if (options_.sync) file_.sync();\n  if (method_ == Method::straight)",
-        "  if (method_ == Method::straight)", "faults_test", "Simulation.*"),
+        "  if (options_.sync) file_.sync();\n  if (method_ != Method::straight)",
+        "  if (method_ != Method::straight)", "faults_test", "Simulation.*"),
     "run-listed-before-synced": Bug(
         "sort/resume/journal.cc", "file->file().sync();", "std::ignore = file;", "faults_test",
         "Simulation.*"),

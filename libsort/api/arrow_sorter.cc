@@ -43,8 +43,9 @@ class ArrowSorter::State {
     core.throw_if_failed();
     require(core.is_finished(), "next() was called before finish()");
     return core.context().team.guard([&] {
-      for (; lane_ != nullptr || (lane_ = core.next_slice(buffers_)) != nullptr; lane_ = nullptr) {
-        auto taken = static_cast<detail::ArrowSliceBuffer&>(*lane_->buffer).take(lane_->cursor);
+      for (; merger_ != nullptr || (merger_ = core.next_slice(buffers_)) != nullptr;
+           merger_ = nullptr) {
+        auto taken = static_cast<detail::ArrowSliceBuffer&>(*merger_->buffer).take(merger_->cursor);
         if (taken == nullptr) continue;
         columnar::export_array(std::move(taken), batch);
         return true;
@@ -55,7 +56,7 @@ class ArrowSorter::State {
 
   void rewind() {
     core.rewind(0);
-    lane_ = nullptr;
+    merger_ = nullptr;
   }
 
   columnar::RowFormat format;
@@ -107,7 +108,7 @@ class ArrowSorter::State {
                                     format, core.context(), limits_);
                               },
                               format.overhead_bytes()};
-  MergeAhead::Lane* lane_ = nullptr;
+  MergeAhead::SliceMerger* merger_ = nullptr;
 };
 
 ArrowSorter::ArrowSorter(const ArrowSchema& schema, const ArrowSortOptions& options) {

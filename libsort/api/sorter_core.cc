@@ -177,14 +177,14 @@ void SorterCore::pin_reading_memory() {
   stage_ = Stage::reading;
 }
 
-MergeAhead::Lane* SorterCore::next_slice(const SliceBuffers& buffers) {
+MergeAhead::SliceMerger* SorterCore::next_slice(const SliceBuffers& buffers) {
   throw_if_failed();
-  return context_.team.guard([&]() -> MergeAhead::Lane* {
+  return context_.team.guard([&]() -> MergeAhead::SliceMerger* {
     if (stage_ == Stage::waiting) pin_reading_memory();
     if (places_[0].has_ended) return nullptr;
-    MergeAhead::Lane* const lane = engine_.slices(buffers).next_slice();
-    if (lane == nullptr) end(0);
-    return lane;
+    MergeAhead::SliceMerger* const merger = engine_.slices(buffers).next_slice();
+    if (merger == nullptr) end(0);
+    return merger;
   });
 }
 

@@ -94,7 +94,7 @@ class SorterCore {
 
   // In place of read(): the next slice, or null at the end. From the first call on, nothing is
   // reclaimed.
-  MergeAhead::Lane* next_slice(const SliceBuffers& buffers);
+  MergeAhead::SliceMerger* next_slice(const SliceBuffers& buffers);
 
   void cancel() { context_.team.fail(cancellation_); }
   [[nodiscard]] Progress progress() const { return context_.meter.progress(); }

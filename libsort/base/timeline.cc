@@ -25,31 +25,31 @@ double TimelineRecorder::now() const {
 std::string_view TimelineRecorder::switch_to(unsigned member, std::string_view activity) {
   if (!is_on_) return {};
   const std::lock_guard lock(mutex_);
-  if (member >= lanes_.size()) lanes_.resize(member + 1);
-  Lane& lane = lanes_[member];
-  if (lane.activity == activity) return activity;
+  if (member >= tracks_.size()) tracks_.resize(member + 1);
+  Track& track = tracks_[member];
+  if (track.activity == activity) return activity;
   const double seconds = now();
-  if (!lane.activity.empty()) add_span(lane, member, seconds);
-  lane.since_seconds = seconds;
-  return std::exchange(lane.activity, activity);
+  if (!track.activity.empty()) add_span(track, member, seconds);
+  track.since_seconds = seconds;
+  return std::exchange(track.activity, activity);
 }
 
 // A thin span joins the one before it, and so does a span of the same activity after a thin gap.
-void TimelineRecorder::add_span(Lane& lane, unsigned member, double end_seconds) {
+void TimelineRecorder::add_span(Track& track, unsigned member, double end_seconds) {
   std::vector<Timeline::Span>& spans = timeline_.spans;
   const double thin = end_seconds * kResolution;
-  if (lane.last_span) {
-    Timeline::Span& last = spans[*lane.last_span];
-    const bool follows = lane.since_seconds - last.end_seconds < thin;
-    if (follows && last.activity == lane.activity) {
+  if (track.last_span) {
+    Timeline::Span& last = spans[*track.last_span];
+    const bool follows = track.since_seconds - last.end_seconds < thin;
+    if (follows && last.activity == track.activity) {
       last.end_seconds = end_seconds;
       return;
     }
     if (end_seconds - last.end_seconds < thin) return;
   }
   if (spans.size() == kMostSpans) return;
-  lane.last_span = spans.size();
-  spans.push_back({std::string(lane.activity), member, lane.since_seconds, end_seconds});
+  track.last_span = spans.size();
+  spans.push_back({std::string(track.activity), member, track.since_seconds, end_seconds});
 }
 
 void TimelineRecorder::note_fill(double filling, double used) {

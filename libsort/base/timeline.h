@@ -23,20 +23,20 @@ class TimelineRecorder {
   [[nodiscard]] Timeline timeline() const;
 
  private:
-  struct Lane {
+  struct Track {
     std::string_view activity;
     double since_seconds = 0;
     std::optional<std::size_t> last_span;
   };
 
   [[nodiscard]] double now() const;
-  void add_span(Lane& lane, unsigned member, double end_seconds);
+  void add_span(Track& track, unsigned member, double end_seconds);
 
   bool is_on_ = false;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   mutable std::mutex mutex_;
   Timeline timeline_;
-  std::vector<Lane> lanes_;
+  std::vector<Track> tracks_;
   double fill_step_seconds_ = 0;
 };
 

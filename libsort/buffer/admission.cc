@@ -50,13 +50,13 @@ void Admission::store(Team::Lock& lock, Stage& stage, const Delivery& delivery) 
 
     const Room room = fits ? Room() : await_room(lock, next, delivery.member);
     const Stage::Part part = stage.take(room, longest_bytes);
-    const Slot slot = ring_.reserve(part.usage);
+    const Reservation reservation = ring_.reserve(part.usage);
     stored_to_.reset();
     note_fill();
     ++writers_;
     pass_turn_if_done();
     lock.unlock();
-    stage.write(part, slot);
+    stage.write(part, reservation);
     lock.lock();
     --writers_;
   }

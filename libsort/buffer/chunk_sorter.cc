@@ -31,7 +31,7 @@ ChunkSorter::Producer& ChunkSorter::producer(unsigned member) {
 void ChunkSorter::sort(Producer& producer, const Load& load) {
   Stage& stage = producer.stage;
   meter_.input_records += load.input ? load.input->records : load.records;
-  stage.sift(producer.ticket, load.bytes, load.terminator_bytes, load.records);
+  stage.find_repeats(producer.ticket, load.bytes, load.terminator_bytes, load.records);
   std::size_t next = 0;
   do {  // Even a load without records has to pass the turn on.
     const std::size_t first = next;

@@ -84,7 +84,7 @@ void Ring::account(const Usage& usage) {
   filling_ = filling_ + usage;
 }
 
-Slot Ring::reserve(const Usage& usage) {
+Reservation Ring::reserve(const Usage& usage) {
   if (bytes_.data() == nullptr) {
     bytes_.resize(capacity_);
     bytes_.prefer_huge_pages();
@@ -93,11 +93,11 @@ Slot Ring::reserve(const Usage& usage) {
   account(usage);
 
   auto* const before_first = new (begin) Entry;
-  Slot slot{.entries = before_first + 1};
-  slot.words = reinterpret_cast<Word*>(slot.entries + usage.records);
-  slot.records = reinterpret_cast<char*>(slot.words + usage.words);
-  batches_.push_back({slot.entries, usage.records, slot.records, slot.words});
-  return slot;
+  Reservation reservation{.entries = before_first + 1};
+  reservation.words = reinterpret_cast<Word*>(reservation.entries + usage.records);
+  reservation.records = reinterpret_cast<char*>(reservation.words + usage.words);
+  batches_.push_back({reservation.entries, usage.records, reservation.records, reservation.words});
+  return reservation;
 }
 
 std::vector<Batch> Ring::seal() {

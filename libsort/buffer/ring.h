@@ -52,7 +52,7 @@ struct Room {
 };
 
 // Where a batch is to be written. Slack follows the records.
-struct Slot {
+struct Reservation {
   Entry* entries = nullptr;
   Word* words = nullptr;
   char* records = nullptr;
@@ -78,7 +78,7 @@ class Ring {
 
   // `usage` must fit in room(). The first only keeps the accounts, as a forecast does.
   void account(const Usage& usage);
-  Slot reserve(const Usage& usage);
+  Reservation reserve(const Usage& usage);
 
   // Turns what is filling into what is spilling, and returns it, oldest first.
   std::vector<Batch> seal();

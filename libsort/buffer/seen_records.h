@@ -1,4 +1,4 @@
-// Sifts out the records of a chunk that are identical to earlier ones.
+// Filters out the records of a chunk that are identical to earlier ones.
 //
 // Both ways list the numbers of the new ones among the first `records` in `fresh`, and return how
 // many there are.

@@ -63,28 +63,30 @@ std::size_t Stage::sort(const char* bytes, std::size_t terminator_bytes, std::si
   return next_;
 }
 
-void Stage::sift(std::uint64_t ticket, const char* bytes, std::size_t terminator_bytes,
-                 std::size_t records) {
+void Stage::find_repeats(std::uint64_t ticket, const char* bytes, std::size_t terminator_bytes,
+                         std::size_t records) {
   if (is_counting(options_.repeats)) std::fill_n(counts_, records, 1);
   unsorted_fresh_.reset();
   if (seen_ == nullptr && !counted_) return;
-  if (rounds_without_sifting_ > 0) {
-    --rounds_without_sifting_;
+  if (rounds_unchecked_ > 0) {
+    --rounds_unchecked_;
     return;
   }
   const Arrivals arrivals{bytes, bounds_, terminator_bytes};
   unsorted_fresh_ = {fresh_, counted_ ? count_repeats(*counted_, arrivals, records, fresh_, counts_)
                                       : seen_->drop_repeats(ticket, arrivals, records, fresh_)};
-  if (unsorted_fresh_->size() > records - records / 16) rounds_without_sifting_ = 15;
+  if (unsorted_fresh_->size() > records - records / 16) rounds_unchecked_ = 15;
 }
 
-template <bool kSifted, typename Keys>
+template <bool kSkipsRepeats, typename Keys>
 void Stage::index(Keys order, std::size_t last, const Keyed* cutoff) {
   const Arrivals arrivals = arrivals_;
   SortItem* const items = items_;
   const std::size_t first = first_;
-  const std::size_t size = kSifted ? unsorted_fresh_->size() : last - first;
-  const auto number_at = [&](std::size_t i) { return kSifted ? (*unsorted_fresh_)[i] : first + i; };
+  const std::size_t size = kSkipsRepeats ? unsorted_fresh_->size() : last - first;
+  const auto number_at = [&](std::size_t i) {
+    return kSkipsRepeats ? (*unsorted_fresh_)[i] : first + i;
+  };
   Usage kept;
   std::size_t longest = 0;
   const auto keep = [&](const Keyed& keyed, std::size_t number) {
@@ -115,7 +117,7 @@ void Stage::index(Keys order, std::size_t last, const Keyed* cutoff) {
     for (; done < size; ++done) keep({arrivals.record(number_at(done))}, number_at(done));
   }
   next_ = done < size ? number_at(done) : last;
-  if (kSifted) unsorted_fresh_ = unsorted_fresh_->subspan(done);
+  if (kSkipsRepeats) unsorted_fresh_ = unsorted_fresh_->subspan(done);
   words_used_ = kept.words;
   longest_ = longest + schema_.trailer_bytes;
   kept.record_bytes += kept.records * schema_.trailer_bytes;
@@ -193,12 +195,13 @@ void Stage::recode(std::size_t begin, std::size_t end) {
   }
 }
 
-void Stage::write(const Part& part, const Slot& slot) const {
-  schema_.order.specialize([&]<typename Keys>(Keys) { gather<Keys::kMayHaveColumns>(part, slot); });
+void Stage::write(const Part& part, const Reservation& reservation) const {
+  schema_.order.specialize(
+      [&]<typename Keys>(Keys) { gather<Keys::kMayHaveColumns>(part, reservation); });
 }
 
 template <bool kHasColumns>
-void Stage::gather(const Part& part, Slot slot) const {
+void Stage::gather(const Part& part, Reservation reservation) const {
   constexpr std::size_t kPrefetchDistance = 12;
   const Arrivals arrivals = arrivals_;
   const SortItem* const items = items_ + part.begin;
@@ -206,8 +209,8 @@ void Stage::gather(const Part& part, Slot slot) const {
   const std::size_t size = part.usage.records;
   const bool counts = is_counting(options_.repeats);
   const std::size_t brought_bytes = counts ? 0 : schema_.trailer_bytes;
-  char* record_end = slot.records;
-  Word* words_end = slot.words;
+  char* record_end = reservation.records;
+  Word* words_end = reservation.words;
   for (std::size_t i = 0; i < size; ++i) {
     const auto number_ahead = [&](std::size_t distance) {
       return item_number(items[std::min(i + distance, size - 1)]);
@@ -237,14 +240,15 @@ void Stage::gather(const Part& part, Slot slot) const {
                                    keyed.words.size_bytes());
       char* const to = reinterpret_cast<char*>(words_end);
       words_end += keyed.words.size();
-      if (to + words.size() + kSlackBytes <= slot.records) {
+      if (to + words.size() + kSlackBytes <= reservation.records) {
         copy_with_slack(to, words.data(), words.size());
       } else {
         words.copy(to, words.size());
       }
     }
-    slot.entries[i] = {codes[i], static_cast<std::uint32_t>(record_end - slot.records),
-                       static_cast<std::uint32_t>(words_end - slot.words)};
+    reservation.entries[i] = {codes[i],
+                              static_cast<std::uint32_t>(record_end - reservation.records),
+                              static_cast<std::uint32_t>(words_end - reservation.words)};
   }
 }
 

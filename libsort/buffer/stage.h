@@ -56,8 +56,8 @@ class Stage {
   }
 
   // Finds the repeats among the first `records` of new bounds, so that sort() passes over them.
-  void sift(std::uint64_t ticket, const char* bytes, std::size_t terminator_bytes,
-            std::size_t records);
+  void find_repeats(std::uint64_t ticket, const char* bytes, std::size_t terminator_bytes,
+                    std::size_t records);
 
   // Unless it counts, records of a schema with a trailer bring that in place of a terminator.
   //
@@ -80,17 +80,17 @@ class Stage {
   // Takes the earliest records, as many as fit in `room` and are at most `longest_bytes` each, but
   // at least one.
   Part take(const Room& room, std::size_t longest_bytes);
-  void write(const Part& part, const Slot& slot) const;
+  void write(const Part& part, const Reservation& reservation) const;
 
   // The only record of `part`, and its trailer.
   [[nodiscard]] std::pair<std::string_view, std::string> only_record(const Part& part) const;
 
  private:
   [[nodiscard]] Usage usage_of(std::size_t number) const;
-  template <bool kSifted, typename Keys>
+  template <bool kSkipsRepeats, typename Keys>
   void index(Keys order, std::size_t last, const Keyed* cutoff);
   template <bool kHasColumns>
-  void gather(const Part& part, Slot slot) const;
+  void gather(const Part& part, Reservation reservation) const;
   void reduce();
   void recode(std::size_t begin, std::size_t end);
 
@@ -118,9 +118,9 @@ class Stage {
 
   SeenRecords* const seen_;
   std::optional<RepeatCache> counted_;
-  // Set if these records were sifted.
+  // Set if these records were checked for repeats.
   std::optional<std::span<const std::uint32_t>> unsorted_fresh_;
-  unsigned rounds_without_sifting_ = 0;
+  unsigned rounds_unchecked_ = 0;
 };
 
 }  // namespace spillway

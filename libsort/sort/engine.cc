@@ -99,7 +99,7 @@ void Engine::end_input(std::size_t consumer_bytes) {
 }
 
 void Engine::stop_reading() {
-  if (lanes() != nullptr) lanes()->close();
+  if (merge_ahead() != nullptr) merge_ahead()->close();
   ahead_.reset();
   slices_.reset();
   report_reading();
@@ -275,7 +275,7 @@ std::unique_ptr<SlicedMerge> Engine::open_merge() const {
 
 std::size_t Engine::memory_bytes() {
   if (readers_ > 1) return held_bytes() + (has_runs() ? merge_memory_bytes() : 0);
-  return held_bytes() + (lanes() != nullptr ? lanes()->memory_bytes() : 0);
+  return held_bytes() + (merge_ahead() != nullptr ? merge_ahead()->memory_bytes() : 0);
 }
 
 void Engine::report_reading() {

@@ -121,7 +121,7 @@ class Engine {
   void report_reading();
   void stop_reading();
   void release_inputs();
-  MergeAhead* lanes() { return ahead_ ? &ahead_->slices() : slices_ ? &*slices_ : nullptr; }
+  MergeAhead* merge_ahead() { return ahead_ ? &ahead_->slices() : slices_ ? &*slices_ : nullptr; }
 
   Context& context_;
   const MergeRules rules_;

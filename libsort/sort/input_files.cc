@@ -179,27 +179,27 @@ std::vector<std::shared_ptr<RecordReader>> InputSet::open_all(const Order& order
   const auto is_serial = [](const InputFile& file) {
     return file.codec && !file.codec->splittable;
   };
-  const std::size_t lane_bytes = plan.decoder_bytes + plan.reader_bytes(layout_);
+  const std::size_t bytes_per_reader = plan.decoder_bytes + plan.reader_bytes(layout_);
   std::size_t count = std::min<std::size_t>(
       {static_cast<std::size_t>(std::count_if(files_.begin(), files_.end(), is_serial)),
-       plan.threads, plan.decoding_bytes / lane_bytes, plan.spare_descriptors / 2});
+       plan.threads, plan.decoding_bytes / bytes_per_reader, plan.spare_descriptors / 2});
   if (!order.is_total() || format_.tells_positions || context_.journal != nullptr || count == 0)
     count = 1;
 
   // Each file goes to the reader with the least so far. Pipes stay in order on the first.
-  std::vector<std::vector<std::size_t>> lanes(count);
+  std::vector<std::vector<std::size_t>> files_by_reader(count);
   std::vector<std::uint64_t> loads(count);
   for (std::size_t file = 0; file < files_.size(); ++file) {
     const bool may_move = files_[file].size_bytes && files_[file].path != "-";
-    const auto lane = may_move ? std::min_element(loads.begin(), loads.end()) - loads.begin() : 0;
-    lanes[lane].push_back(file);
-    loads[lane] += files_[file].size_bytes.value_or(0);
+    const auto reader = may_move ? std::min_element(loads.begin(), loads.end()) - loads.begin() : 0;
+    files_by_reader[reader].push_back(file);
+    loads[reader] += files_[file].size_bytes.value_or(0);
   }
   while (queues_.size() < count) queues_.push_back(context_.io().open_queue());
   std::vector<std::shared_ptr<RecordReader>> readers;
-  for (std::size_t lane = 0; lane < count; ++lane) {
-    readers.push_back(
-        make_reader(std::move(lanes[lane]), *queues_[lane], plan.decoding_bytes / count));
+  for (std::size_t reader = 0; reader < count; ++reader) {
+    readers.push_back(make_reader(std::move(files_by_reader[reader]), *queues_[reader],
+                                  plan.decoding_bytes / count));
   }
   return readers;
 }

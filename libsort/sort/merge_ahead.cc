@@ -5,9 +5,9 @@
 namespace spillway {
 namespace {
 
-// One lane more than threads keeps them busy while the reader empties one.
-MergeLimits limits_of_lanes(const Plan& plan, const Extent& extent, std::size_t memory_bytes,
-                            std::size_t overhead_bytes) {
+// One merger more than threads keeps them busy while the reader empties one.
+MergeLimits limits_of_mergers(const Plan& plan, const Extent& extent, std::size_t memory_bytes,
+                              std::size_t overhead_bytes) {
   MergeLimits limits = plan.merge_limits(memory_bytes, plan.threads > 1 ? plan.codec_bytes : 0);
   limits.threads += plan.threads > 1 ? 1 : 0;
   limits.waiting_bytes_per_weight =
@@ -18,8 +18,8 @@ MergeLimits limits_of_lanes(const Plan& plan, const Extent& extent, std::size_t 
 
 }  // namespace
 
-MergeAhead::Lane::Lane(Context& context, SlicedMerge& merge, bool is_alone,
-                       const SliceBuffers& buffers)
+MergeAhead::SliceMerger::SliceMerger(Context& context, SlicedMerge& merge, bool is_alone,
+                                     const SliceBuffers& buffers)
     : own_workspace(is_alone ? Workspace() : context.store.make_workspace()),
       cursor(merge, is_alone ? context.workspace(0) : own_workspace, context.meter),
       buffer(buffers.make()) {}
@@ -28,14 +28,14 @@ MergeAhead::MergeAhead(Context& context, SlicedMerge& merge, std::size_t memory_
                        const SliceBuffers& buffers)
     : context_(context),
       sizing_(merge.split(
-          limits_of_lanes(context.plan, merge.extent(), memory_bytes, buffers.overhead_bytes),
+          limits_of_mergers(context.plan, merge.extent(), memory_bytes, buffers.overhead_bytes),
           context.meter.chain)) {
-  while (lanes_.size() < sizing_.threads) {
-    free_.push_back(&lanes_.emplace_back(context, merge, sizing_.threads == 1, buffers));
+  while (mergers_.size() < sizing_.threads) {
+    free_.push_back(&mergers_.emplace_back(context, merge, sizing_.threads == 1, buffers));
   }
 }
 
-MergeAhead::Lane* MergeAhead::next_slice() {
+MergeAhead::SliceMerger* MergeAhead::next_slice() {
   Team& team = context_.team;
   Team::Lock lock = team.lock();
   if (is_at_end_) return nullptr;
@@ -53,7 +53,7 @@ MergeAhead::Lane* MergeAhead::next_slice() {
   if (current_ == nullptr) {
     is_at_end_ = true;
     free_.clear();
-    lanes_.clear();
+    mergers_.clear();
     return nullptr;
   }
   post_fills(lock);
@@ -66,23 +66,23 @@ void MergeAhead::close() {
   Team::Lock lock = context_.team.lock();
   is_at_end_ = true;
   context_.team.help_until(lock, 0, [&] {
-    return posted_ == 0 && !is_claiming_ && std::ranges::all_of(ahead_, &Lane::is_ready);
+    return posted_ == 0 && !is_claiming_ && std::ranges::all_of(ahead_, &SliceMerger::is_ready);
   });
 }
 
-// One at a time, so that lanes queue in the order of their slices. It never waits for memory,
+// One at a time, so that mergers queue in the order of their slices. It never waits for memory,
 // which only the reader may be able to free.
-MergeAhead::Lane* MergeAhead::claim(Team::Lock& lock) {
-  Lane* const lane = free_.back();
+MergeAhead::SliceMerger* MergeAhead::claim(Team::Lock& lock) {
+  SliceMerger* const merger = free_.back();
   free_.pop_back();
   is_claiming_ = true;
   lock.unlock();
-  const bool has_slice = lane->cursor.claim_slice(false).has_value();
+  const bool has_slice = merger->cursor.claim_slice(false).has_value();
   lock.lock();
   is_claiming_ = false;
-  lane->is_ready = false;
-  if (!has_slice) free_.push_back(lane);
-  return has_slice ? lane : nullptr;
+  merger->is_ready = false;
+  if (!has_slice) free_.push_back(merger);
+  return has_slice ? merger : nullptr;
 }
 
 void MergeAhead::post_fills(const Team::Lock& lock) {
@@ -99,17 +99,17 @@ void MergeAhead::fill_next() {
   Team::Lock lock = context_.team.lock();
   context_.team.wait(lock, [&] { return !is_claiming_; });
   --posted_;
-  Lane* const lane = is_at_end_ || free_.empty() ? nullptr : claim(lock);
-  if (lane == nullptr) return;
-  ahead_.push_back(lane);
+  SliceMerger* const merger = is_at_end_ || free_.empty() ? nullptr : claim(lock);
+  if (merger == nullptr) return;
+  ahead_.push_back(merger);
   lock.unlock();
   {
     const ChainMeter::Task task(context_.meter.chain);
-    lane->cursor.open_slice();
-    lane->buffer->fill(lane->cursor, std::min(sizing_.waiting_bytes, kGiB));
+    merger->cursor.open_slice();
+    merger->buffer->fill(merger->cursor, std::min(sizing_.waiting_bytes, kGiB));
   }
   lock.lock();
-  lane->is_ready = true;
+  merger->is_ready = true;
 }
 
 }  // namespace spillway

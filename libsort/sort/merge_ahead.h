@@ -1,9 +1,9 @@
 // The last merge as slices that are pulled, while other members merge those ahead of the reader.
 //
-// A lane is a cursor and a buffer, and holds one slice from when it is claimed until it has been
-// read. A slice that overflows its buffer is finished by the reader, straight from the lane's
-// cursor, and so is one that nobody has claimed yet. So skewed keys cost no memory, and one thread
-// copies nothing.
+// A SliceMerger is a cursor and a buffer, and holds one slice from when it is claimed until it has
+// been read. A slice that overflows its buffer is finished by the reader, straight from the
+// merger's cursor, and so is one that nobody has claimed yet. So skewed keys cost no memory, and
+// one thread copies nothing.
 #pragma once
 
 #include "libsort/merge/sliced_merge.h"
@@ -28,8 +28,8 @@ struct SliceBuffers {
 class MergeAhead {
  public:
   // The reader empties the buffer, and then takes the rest of the slice from the cursor.
-  struct Lane {
-    Lane(Context& context, SlicedMerge& merge, bool is_alone, const SliceBuffers& buffers);
+  struct SliceMerger {
+    SliceMerger(Context& context, SlicedMerge& merge, bool is_alone, const SliceBuffers& buffers);
 
     Workspace own_workspace;
     MergeCursor cursor;
@@ -37,13 +37,13 @@ class MergeAhead {
     bool is_ready = false;
   };
 
-  // Borrows the first two, and splits the merge if `memory_bytes` has room for several lanes.
+  // Borrows the first two, and splits the merge if `memory_bytes` has room for several mergers.
   MergeAhead(Context& context, SlicedMerge& merge, std::size_t memory_bytes,
              const SliceBuffers& buffers);
 
-  // The lane is the reader's until the next call. Null at the end, which frees all memory.
-  Lane* next_slice();
-  // Waits for the members that are filling lanes, and lets them begin no more.
+  // The merger is the reader's until the next call. Null at the end, which frees all memory.
+  SliceMerger* next_slice();
+  // Waits for the members that are filling mergers, and lets them begin no more.
   void close();
 
   [[nodiscard]] unsigned threads() const {
@@ -52,18 +52,18 @@ class MergeAhead {
   [[nodiscard]] std::size_t memory_bytes() const { return sizing_.memory_bytes; }
 
  private:
-  Lane* claim(Team::Lock& lock);
+  SliceMerger* claim(Team::Lock& lock);
   void post_fills(const Team::Lock& lock);
   void fill_next();
 
   Context& context_;
   const MergeSizing sizing_;
-  std::deque<Lane> lanes_;
-  Lane* current_ = nullptr;
+  std::deque<SliceMerger> mergers_;
+  SliceMerger* current_ = nullptr;
 
   // Guarded by the team's lock.
-  std::vector<Lane*> free_;
-  std::deque<Lane*> ahead_;  // In the order of their slices.
+  std::vector<SliceMerger*> free_;
+  std::deque<SliceMerger*> ahead_;  // In the order of their slices.
   bool is_claiming_ = false;
   bool is_at_end_ = false;
   std::size_t posted_ = 0;  // Tasks that have not yet tried to claim a slice.

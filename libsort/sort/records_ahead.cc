@@ -34,10 +34,10 @@ RecordsAhead::RecordsAhead(Context& context, SlicedMerge& merge, std::size_t mem
               {[&] { return std::make_unique<Buffer>(context); }, sizeof(Head)}) {}
 
 bool RecordsAhead::next_from_lanes(std::string_view& record) {
-  const auto buffer = [this]() -> Buffer& { return static_cast<Buffer&>(*lane_->buffer); };
+  const auto buffer = [this]() -> Buffer& { return static_cast<Buffer&>(*merger_->buffer); };
   for (;;) {
-    if (lane_ != nullptr && rest_ == nullptr) {
-      rest_ = &lane_->cursor;
+    if (merger_ != nullptr && rest_ == nullptr) {
+      rest_ = &merger_->cursor;
       if (buffer().overflow) {
         record = *std::exchange(buffer().overflow, std::nullopt);
         return true;
@@ -45,8 +45,8 @@ bool RecordsAhead::next_from_lanes(std::string_view& record) {
       if (rest_->next(record)) return true;
     }
     rest_ = nullptr;
-    lane_ = slices_.next_slice();
-    if (lane_ == nullptr) return false;
+    merger_ = slices_.next_slice();
+    if (merger_ == nullptr) return false;
     at_ = buffer().bytes.data();
     end_ = at_ + std::exchange(buffer().filled_bytes, 0);
     if (at_ != end_) return next(record);

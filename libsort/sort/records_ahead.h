@@ -35,11 +35,11 @@ class RecordsAhead {
   bool next_from_lanes(std::string_view& record);
 
   MergeAhead slices_;
-  MergeAhead::Lane* lane_ = nullptr;
+  MergeAhead::SliceMerger* merger_ = nullptr;
   const char* at_ = nullptr;
   const char* end_ = nullptr;
   Head head_ = 0;
-  MergeCursor* rest_ = nullptr;  // The lane's, once its buffer has been read.
+  MergeCursor* rest_ = nullptr;  // The merger's, once its buffer has been read.
 };
 
 }  // namespace spillway

@@ -27,10 +27,11 @@ TEST(Ring, ABatchAndItsSlackNeverCrossTheEndOrAnotherBatch) {
     }
     // The faults are at the edge, so often take all that there is.
     if (room.total_bytes < 500) usage.record_bytes = room.total_bytes - sizeof(Entry);
-    const Slot slot = ring.reserve(usage);
-    const auto* const start = reinterpret_cast<const char*>(slot.entries - 1);
+    const Reservation reservation = ring.reserve(usage);
+    const auto* const start = reinterpret_cast<const char*>(reservation.entries - 1);
     if (base == nullptr) base = start;
-    const Stretch added(start - base, slot.records + usage.record_bytes + kSlackBytes - base);
+    const Stretch added(start - base,
+                        reservation.records + usage.record_bytes + kSlackBytes - base);
     ASSERT_LE(added.second, kCapacity) << step;
     for (const std::vector<Stretch>* live : {&filling, &spilling}) {
       for (const auto& [begin, end] : *live) {

@@ -13,21 +13,21 @@ namespace {
 
 using Numbers = std::vector<std::uint32_t>;
 
-// The numbers of the new ones, as sifter(arrivals, fresh) lists them.
-template <typename Sifter>
-Numbers sift(const std::vector<std::string>& records, Sifter sifter) {
+// The numbers of the new ones, as filter(arrivals, fresh) lists them.
+template <typename Filter>
+Numbers fresh_among(const std::vector<std::string>& records, Filter filter) {
   Numbers bounds(records.size() + 1);
   for (std::size_t i = 0; i < records.size(); ++i) {
     bounds[i + 1] = bounds[i] + static_cast<std::uint32_t>(records[i].size() + 1);
   }
   const std::string text = as_lines(records) + std::string(kSlackBytes, 'a');
   Numbers fresh(records.size());
-  fresh.resize(sifter(Arrivals{text.data(), bounds.data(), 1}, fresh.data()));
+  fresh.resize(filter(Arrivals{text.data(), bounds.data(), 1}, fresh.data()));
   return fresh;
 }
 
 Numbers drop(SeenRecords& seen, std::uint64_t ticket, const std::vector<std::string>& records) {
-  return sift(records, [&](const Arrivals& arrivals, std::uint32_t* fresh) {
+  return fresh_among(records, [&](const Arrivals& arrivals, std::uint32_t* fresh) {
     return seen.drop_repeats(ticket, arrivals, records.size(), fresh);
   });
 }
@@ -95,7 +95,7 @@ TEST(SeenRecords, CountsAddUpWithinEachChunk) {
       const auto count = [&](const Arrivals& arrivals, std::uint32_t* fresh) {
         return count_repeats(cache, arrivals, records.size(), fresh, counts.data());
       };
-      for (const std::uint32_t number : sift(records, count)) {
+      for (const std::uint32_t number : fresh_among(records, count)) {
         counted[records[number]] += counts[number];
       }
       ASSERT_TRUE(counted == expected) << "seed " << seed;
