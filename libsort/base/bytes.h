@@ -27,6 +27,12 @@ constexpr std::size_t kMiB = 1024 * kKiB;
 constexpr std::size_t kGiB = 1024 * kMiB;
 constexpr std::size_t kSlackBytes = 64;
 
+// The place may lie past the end of an array, or `base` be null, so no pointer is moved to it.
+[[gnu::always_inline]] inline void prefetch(const void* base, std::size_t offset_bytes = 0) {
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + offset_bytes));
+}
+
 // A place in [0, size) for each number. Multiples of the golden ratio fall evenly, however many.
 constexpr std::uint64_t spread(std::uint64_t number, std::uint64_t size) {
   __extension__ using Wide = unsigned __int128;

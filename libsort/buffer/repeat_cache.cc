@@ -115,12 +115,12 @@ void RepeatCache::look_up(std::span<const std::string_view> records, std::uint32
   std::array<std::uint64_t, kGroup> hashes;
   for (std::size_t i = 0; i < records.size(); ++i) {
     hashes[i] = hash_record(records[i]);
-    __builtin_prefetch(&bucket_of(hashes[i]));
+    prefetch(&bucket_of(hashes[i]));
   }
   for (std::size_t i = 0; i < records.size(); ++i) {
     found[i] = {likely_copy(hashes[i]), true};
-    __builtin_prefetch(found[i].head);
-    __builtin_prefetch(bytes_of(found[i].head) + sizeof(Vector) - 1);
+    prefetch(found[i].head);
+    prefetch(bytes_of(found[i].head), sizeof(Vector) - 1);
   }
   for (std::size_t i = 0; i < records.size(); ++i) {
     if (!is_copy_of(found[i].head, records[i])) found[i] = find_or_add(records[i], hashes[i], note);

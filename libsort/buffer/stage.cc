@@ -215,15 +215,16 @@ void Stage::gather(const Part& part, Reservation reservation) const {
     const auto number_ahead = [&](std::size_t distance) {
       return item_number(items[std::min(i + distance, size - 1)]);
     };
-    __builtin_prefetch(arrivals.bounds + number_ahead(2 * kPrefetchDistance));
+    prefetch(arrivals.bounds + number_ahead(2 * kPrefetchDistance));
     const char* const later = arrivals.bytes + arrivals.bounds[number_ahead(kPrefetchDistance)];
-    __builtin_prefetch(later);
-    __builtin_prefetch(later + 64);
+    prefetch(later);
+    prefetch(later, 64);
     if (kHasColumns) {
-      __builtin_prefetch(arrivals.word_bounds + number_ahead(2 * kPrefetchDistance));
-      __builtin_prefetch(arrivals.words + arrivals.word_bounds[number_ahead(kPrefetchDistance)]);
-      __builtin_prefetch(arrivals.words + arrivals.word_bounds[number_ahead(kPrefetchDistance)] +
-                         3);
+      prefetch(arrivals.word_bounds + number_ahead(2 * kPrefetchDistance));
+      const Word* const later_words =
+          arrivals.words + arrivals.word_bounds[number_ahead(kPrefetchDistance)];
+      prefetch(later_words);
+      prefetch(later_words, 3 * sizeof(Word));
     }
 
     const std::size_t number = item_number(items[i]);

@@ -76,7 +76,7 @@ class Merger::Tree {
     const Entry taken = *entry;
     record.data = cursor.records + before.record_end;
     record.size = taken.record_end - before.record_end;
-    if (Keys::kMayHaveColumns) __builtin_prefetch(cursor.words + taken.words_end + 8);
+    if (Keys::kMayHaveColumns) prefetch(cursor.words + taken.words_end, 8 * sizeof(Word));
     record.code = winner.code;
     if (entry + 1 == cursor.end) [[unlikely]] {
       return false;
@@ -85,9 +85,9 @@ class Merger::Tree {
     cursor.entry = entry + 1;
     cursor.next_code = entry[entry + 2 != cursor.end ? 2 : 1].code;
     // Hundreds of batches are read at once, more than the processor's own prefetcher follows.
-    __builtin_prefetch(cursor.records + taken.record_end + 128);
-    __builtin_prefetch(cursor.records + taken.record_end + 192);
-    __builtin_prefetch(entry + 7);
+    prefetch(cursor.records + taken.record_end, 128);
+    prefetch(cursor.records + taken.record_end, 192);
+    prefetch(entry, 7 * sizeof(Entry));
     return true;
   }
 
