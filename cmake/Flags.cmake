@@ -9,6 +9,8 @@ if(SPILLWAY_SANITIZE)
   add_compile_options(-fsanitize=${SPILLWAY_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SPILLWAY_SANITIZE})
+  # Relocating a sanitizer's data takes a third of a program's start, and tests start thousands.
+  string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
   add_compile_definitions(SPILLWAY_SANITIZED)
 endif()
 if(SPILLWAY_SANITIZE STREQUAL thread)
