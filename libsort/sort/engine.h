@@ -85,9 +85,10 @@ class Engine {
     return true;
   }
   std::uint64_t write(const OutputFormat& format, const OutputFile& output);
-  // Passes each record to before(record), and then through `printer`, unless that is null.
+  // Passes each record to before(record), and then through a printer, if there is one.
   template <typename Before>
-  void print(Printer* printer, const Emit& emit, Before before) {
+  void print(const PrinterFactory& make_printer, const Emit& emit, Before before) {
+    const std::unique_ptr<Printer> printer = make_printer ? make_printer() : nullptr;
     const bool ends_keys = printer != nullptr && rules_.keeps_keys_whole;
     for (std::string_view record; next(record);) {
       if (ends_keys && !ahead_->repeats()) printer->end_key(emit);

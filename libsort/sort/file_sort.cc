@@ -204,9 +204,7 @@ Stats FileSort::write(ShardFiles& shards) {
 }
 
 void FileSort::print(const Emit& emit) {
-  const PrinterFactory make_printer = output_format().make_printer;
-  const std::unique_ptr<Printer> printer = make_printer ? make_printer() : nullptr;
-  last_engine().print(printer.get(), emit, [](std::string_view) {});
+  last_engine().print(output_format().make_printer, emit, [](std::string_view) {});
 }
 
 void FileSort::restore() {

@@ -33,7 +33,7 @@ RecordsAhead::RecordsAhead(Context& context, SlicedMerge& merge, std::size_t mem
     : slices_(context, merge, memory_bytes,
               {[&] { return std::make_unique<Buffer>(context); }, sizeof(Head)}) {}
 
-bool RecordsAhead::next_from_lanes(std::string_view& record) {
+bool RecordsAhead::next_from_slices(std::string_view& record) {
   const auto buffer = [this]() -> Buffer& { return static_cast<Buffer&>(*merger_->buffer); };
   for (;;) {
     if (merger_ != nullptr && rest_ == nullptr) {

@@ -18,7 +18,7 @@ class RecordsAhead {
       at_ = record.end();
       return true;
     }
-    return (rest_ != nullptr && rest_->next(record)) || next_from_lanes(record);
+    return (rest_ != nullptr && rest_->next(record)) || next_from_slices(record);
   }
   // As a MergeCursor's, if the merge keeps keys whole.
   [[nodiscard]] bool repeats() const {
@@ -32,7 +32,7 @@ class RecordsAhead {
   using Head = std::uint32_t;
   struct Buffer;
 
-  bool next_from_lanes(std::string_view& record);
+  bool next_from_slices(std::string_view& record);
 
   MergeAhead slices_;
   MergeAhead::SliceMerger* merger_ = nullptr;

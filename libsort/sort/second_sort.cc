@@ -30,9 +30,8 @@ void SecondSort::take_from(Engine& first, const PrinterFactory& make_printer,
     copy_exactly(out + kSecondKeyBytes, text);
     adder.flush_if_long();
   };
-  const std::unique_ptr<Printer> printer = make_printer ? make_printer() : nullptr;
   LastKey last_key(first.rules().schema);
-  first.print(printer.get(), emit, [&](std::string_view record) {
+  first.print(make_printer, emit, [&](std::string_view record) {
     if (key) {
       number = key(record);
     } else if (!last_key.is_shared_by(record)) {

@@ -181,10 +181,9 @@ std::size_t shard_writer_bytes(const Plan& plan, const OutputCodec& codec) {
 void write_shards(Context& context, Engine& engine, const OutputFormat& format,
                   bool keeps_keys_whole, ShardFiles& files) {
   ShardWriter writer(context, engine, format, keeps_keys_whole, files);
-  const std::unique_ptr<Printer> printer = format.make_printer ? format.make_printer() : nullptr;
   std::string_view record;
   engine.print(
-      printer.get(), [&](std::string_view text) { writer.write(record, text); },
+      format.make_printer, [&](std::string_view text) { writer.write(record, text); },
       [&](std::string_view next) { record = next; });
   writer.finish();
 }

@@ -35,12 +35,7 @@ std::uint64_t parse_whole_number(const Argument& argument, std::string_view reme
 }
 
 std::string read_list(const std::string& path) try {
-  const File file = File::open_input(path);
-  std::string list;
-  for (std::string piece(64 * kKiB, '\0'); !piece.empty(); list += piece) {
-    piece.resize(read_fully(plain_queue(), file, piece, kStreamOffset));
-  }
-  return list;
+  return read_small_file(path, SIZE_MAX);
 } catch (const Error& error) {
   const int number = error.error_number();
   throw GnuMistake(error.what(), number == EISDIR || number == EIO || path == "-"

@@ -9,13 +9,16 @@
 namespace spillway {
 namespace {
 
+template <typename Value>
+Value draw_random() {
+  Value value;
+  if (getentropy(&value, sizeof value) != 0) throw system_failure("cannot get random bytes", errno);
+  return value;
+}
+
 RandomSalt random_salt(const std::optional<std::string>& source) {
+  if (!source) return draw_random<RandomSalt>();
   RandomSalt salt;
-  if (!source) {
-    if (getentropy(salt.data(), salt.size()) != 0)
-      throw system_failure("cannot get random bytes", errno);
-    return salt;
-  }
   const File file = File::open_input(*source == "-" ? "./-" : *source);
   if (read_fully(plain_queue(), file, salt, kStreamOffset) < salt.size()) {
     throw GnuMistake(file.name() + " is too short: --random-source needs 16 bytes",
@@ -107,9 +110,7 @@ ResultOptions compile_result(const FileSortOptions& given) {
                                 : given.shuffle    ? ResultOrder::random
                                                    : ResultOrder::keys,
                        .seed = given.seed.value_or(0)};
-  if (given.shuffle && !given.seed && getentropy(&result.seed, sizeof result.seed) != 0) {
-    throw system_failure("cannot get random bytes", errno);
-  }
+  if (given.shuffle && !given.seed) result.seed = draw_random<std::uint64_t>();
   for (const std::string& column : given.sums) {
     ColumnSpec& sum = result.sums.emplace_back(parse_column(column));
     if (sum.descending || (sum.has_type && sum.type != ColumnSpec::Type::number)) {
