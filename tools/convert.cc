@@ -11,7 +11,7 @@ namespace {
 constexpr Option kConvertOptions[] = {
     {.name = "to-format",
      .value = "FORMAT",
-     .help = "Write text, sequencefile or ifile. By default .seq means sequencefile; .txt, .tsv, a "
+     .help = "Write text, sequencefile or ifile. By default .seq means sequencefile; .txt, .csv, a "
              "codec's extension and - mean text; and any other OUT has the format of IN.",
      .choices = "text sequencefile ifile"},
     {.name = "to-codec",

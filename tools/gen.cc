@@ -2,6 +2,7 @@
 
 #include "libsort/base/machine.h"
 #include "libsort/io/file_sink.h"
+#include "libsort/io/output_names.h"
 #include "libsort/io/parallel_encoder.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
@@ -79,6 +80,7 @@ GenRequest parse_gen_request(const Command& command, const Invocation& invocatio
 
 int run_gen(const Command& command, const Invocation& invocation) {
   const GenRequest request = parse_gen_request(command, invocation);
+  refuse_misleading_name(request.output.value_or(""));
   FileSink output(plain_queue(), request.output.value_or("-"));
   const OutputCodec codec = OutputCodec::choose(std::nullopt, request.output.value_or(""));
   Team team(codec.compresses() ? Machine().cores() : 1);

@@ -27,6 +27,7 @@ void Admission::store(Team::Lock& lock, Stage& stage, const Delivery& delivery) 
   if (options_.spills_between_chunks && stored_to_ && stage.left().records > 0) {
     await_room_for_all(lock, stage.left(), delivery.member);
   }
+  longest_record_bytes_ = std::max(longest_record_bytes_, stage.longest_record_bytes());
   pass_turn_if_done();
   while (stage.left().records > 0) {
     const std::size_t longest_bytes = longest_storable_bytes();
@@ -115,10 +116,11 @@ void Admission::drain(Team::Lock& lock, unsigned member, bool is_blocked) {
   await_spill(lock, member, is_blocked);
 }
 
-// A record is in memory twice while it is copied into the ring.
+// A record is in memory once more while it is copied into the ring.
 std::size_t Admission::longest_storable_bytes() const {
   const std::size_t free_bytes = options_.ring_bytes - ring_.used_bytes();
-  return std::max(options_.long_record_bytes, (options_.long_record_bytes + free_bytes) / 2);
+  return std::max(options_.long_record_bytes,
+                  (options_.long_record_bytes + free_bytes) / (options_.record_copies + 1));
 }
 
 void Admission::lend_ring_to(Team::Lock& lock, std::size_t record_bytes, unsigned member) {

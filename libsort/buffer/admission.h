@@ -44,6 +44,8 @@ struct CollectorOptions {
   // memory of the ring's free part, and becomes a run of its own if even the empty ring has too
   // little.
   std::size_t long_record_bytes = 0;
+  // How often such a record is in memory on its way in: in its chunk, and perhaps in a mapper.
+  unsigned record_copies = 1;
   unsigned members = 1;                // Of the team, and the adders outside it.
   bool spills_between_chunks = false;  // Where it can, so that spills have an end in the input.
   StageOptions stage;
@@ -78,6 +80,7 @@ class Admission {
   // Collection is waiting for a spill, so everyone may as well help.
   [[nodiscard]] bool is_stalled() const { return is_stalled_; }
   [[nodiscard]] double blocked_seconds() const { return blocked_seconds_; }
+  [[nodiscard]] std::size_t longest_record_bytes() const { return longest_record_bytes_; }
   [[nodiscard]] Ring& ring() { return ring_; }
   [[nodiscard]] const Ring& ring() const { return ring_; }
 
@@ -98,6 +101,7 @@ class Admission {
   std::uint64_t next_ticket_ = 0;
   std::uint64_t turn_ = 0;
   unsigned writers_ = 0;  // Reserved in the ring and not filled in yet.
+  std::size_t longest_record_bytes_ = 0;
   bool is_stalled_ = false;
   double blocked_seconds_ = 0;
 };

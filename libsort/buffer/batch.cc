@@ -6,8 +6,19 @@
 
 namespace spillway {
 
+namespace {
+
+constexpr std::size_t kMostKeptBytes = 256 * kKiB;
+
+}  // namespace
+
+void BatchBuffer::keep_only_key(const Order& order, const Keyed& keyed) {
+  if (large_.size() <= kMostKeptBytes) return;
+  large_.discard(keyed.record.data() - large_.data() + order.compared_bytes(keyed), large_.size());
+}
+
 void BatchBuffer::clear() {
-  if (large_.size() > 256 * kKiB) {
+  if (large_.size() > kMostKeptBytes) {
     large_ = {};
     capacity_ = 0;
   }
@@ -123,6 +134,7 @@ std::size_t Window::units(const Order& order) {
 }
 
 BatchBuffer& Window::begin() {
+  if (greatest_) buffers_[next_ ^ 1].keep_only_key(schema_.order, *greatest_);
   buffers_[next_].clear();
   return buffers_[next_];
 }

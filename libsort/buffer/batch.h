@@ -47,6 +47,8 @@ class BatchBuffer {
  public:
   // Forgets the records, and frees the memory if they were very long.
   void clear();
+  // If they are very long, frees the memory of all but the part of `keyed` that is compared.
+  void keep_only_key(const Order& order, const Keyed& keyed);
 
   // Returns the place for the next record's bytes. Slack follows it. At least `shared_bytes` first
   // bytes of it are those of the record before, and seal() need not compare them.
@@ -100,9 +102,10 @@ class Window {
  public:
   static constexpr std::size_t kMostBytes = 12 * kKiB;
   static constexpr std::size_t kLeastBytes = kMostBytes / 8;
+  static constexpr std::size_t kMostRecords = 256;
 
   explicit Window(const Schema& schema, std::size_t bytes = kMostBytes)
-      : schema_(schema), most_bytes_(bytes), most_records_(bytes / 48) {}
+      : schema_(schema), most_bytes_(bytes), most_records_(bytes * kMostRecords / kMostBytes) {}
 
   // Its memory is about fixed_bytes() + units() * bytes.
   static std::size_t fixed_bytes(const Order& order, std::size_t longest_record_bytes);

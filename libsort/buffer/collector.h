@@ -65,6 +65,9 @@ class Collector {
 
   [[nodiscard]] const std::vector<Batch>& batches() const { return admission_.ring().filling(); }
   [[nodiscard]] std::size_t held_bytes() const { return admission_.ring().held_bytes(); }
+  [[nodiscard]] std::size_t longest_record_bytes() const {
+    return admission_.longest_record_bytes();
+  }
   // Both are thread-safe.
   [[nodiscard]] std::size_t resident_bytes() const;
   [[nodiscard]] double blocked_seconds() const;

@@ -39,9 +39,9 @@ CellOrder::CellOrder(const ColumnSpec& spec, const CellHints& hints, const CellS
       descending_(spec.descending) {}
 
 std::string_view CellOrder::value(const Cell& cell) const {
+  if (is_text_ && (keeps_spaces_ || cell.kind != Cell::Kind::text)) return cell.text;
   const std::string_view trimmed = trim(cell.text);
-  if (!is_text_) return is_missing(trimmed) ? std::string_view() : trimmed;
-  return cell.kind != Cell::Kind::text || (keeps_spaces_ && !trimmed.empty()) ? cell.text : trimmed;
+  return !is_text_ && is_missing(trimmed) ? std::string_view() : trimmed;
 }
 
 Word* CellOrder::encode(const Cell& cell, Word* out) const {

@@ -12,7 +12,8 @@ struct Cell {
 
   std::string_view text;  // Without quotes and escapes. Slack follows it.
   Kind kind = Kind::text;
-  std::string_view json;  // As it is written.
+  std::string_view json;   // As it is written.
+  bool is_absent = false;  // Its path leads nowhere, which counts as null.
 };
 
 // What a column's spelling is settled from, besides its spec.

@@ -39,25 +39,41 @@ Error not_utf8(std::string_view text, const char* fault) {
               "WINDOWS-1252 -t UTF-8, or set LC_ALL=C to order by bytes"};
 }
 
-class CellTextType final : public KeyType {
+// strcoll() finds characters equal that it has no weights for.
+class ExactCollation final : public KeyType {
  public:
-  explicit CellTextType(const LocalePointer& locale)
-      : collated_(locale->has_collation_rules() ? make_text_type(locale) : nullptr),
-        is_utf8_(is_utf8_locale(*locale)) {}
+  explicit ExactCollation(const LocalePointer& locale) : collated_(make_text_type(locale)) {}
 
   Word* encode(std::string_view text, Word* out) const override {
-    if (is_utf8_) require_utf8(text);
-    return collated_ ? collated_->encode(text, out) : put_words(text, out);
+    return collated_->encode(text, out);
   }
-
-  // strcoll() finds characters equal that it has no weights for.
+  void encode_group(std::span<const std::string_view> texts, Word** ends) const override {
+    collated_->encode_group(texts, ends);
+  }
   [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
-    const int sign = collated_ ? collated_->compare(a, b) : 0;
+    const int sign = collated_->compare(a, b);
     return sign != 0 ? sign : compare_bytes(a, b);
   }
 
  private:
   std::unique_ptr<KeyType> collated_;
+};
+
+class CellTextType final : public KeyType {
+ public:
+  explicit CellTextType(const LocalePointer& locale)
+      : text_(make_exact_text_type(locale)), is_utf8_(is_utf8_locale(*locale)) {}
+
+  Word* encode(std::string_view text, Word* out) const override {
+    if (is_utf8_) require_utf8(text);
+    return text_->encode(text, out);
+  }
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    return text_->compare(a, b);
+  }
+
+ private:
+  std::unique_ptr<KeyType> text_;
   bool is_utf8_;
 };
 
@@ -130,6 +146,11 @@ void require_utf8(std::string_view text) {
     if (size == 0) throw not_utf8(text, at);
     at += size;
   }
+}
+
+std::unique_ptr<KeyType> make_exact_text_type(const LocalePointer& locale) {
+  if (!locale->has_collation_rules()) return make_text_type(locale);
+  return std::make_unique<ExactCollation>(locale);
 }
 
 std::unique_ptr<KeyType> make_caseless_type(const LocalePointer& locale) {

@@ -272,6 +272,16 @@ bool Fields::is_empty(std::string_view record) const {
   });
 }
 
+bool Fields::has_only_empty_cells(std::string_view record) const {
+  if (!is_empty(record)) return false;
+  if (is_line_of_spaces(record)) return true;
+  Scratch scratch;
+  for (Cursor cursor(*this, record); const auto field = cursor.next();) {
+    if (!value_of(*field, scratch).empty()) return false;
+  }
+  return true;
+}
+
 void Fields::append_field(std::string_view cell, std::string& row) const {
   const auto needs_quotes = [&](char byte) {
     return byte == syntax_.separator || byte == '"' || byte == '\r' || byte == '\n';

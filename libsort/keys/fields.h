@@ -17,7 +17,8 @@ struct FieldSyntax {
   bool quoted = false;  // As in RFC 4180. Needs a separator.
   // Within quotes, \" is a quote and \\ a backslash, as MySQL writes them.
   bool backslashes = false;
-  bool has_more_lines = false;  // Only the first line of a record has cells.
+  bool has_more_lines = false;       // Only the first line of a record has cells.
+  bool has_several_columns = false;  // A line of spaces is then an empty row, and no cell.
 
   bool operator==(const FieldSyntax&) const = default;
 };
@@ -45,6 +46,7 @@ class Fields {
   // The values of several fields, joined by spaces.
   std::string_view cell(std::string_view record, FieldRange range, Scratch& scratch) const {
     if (syntax_.has_more_lines) record = record.substr(0, record.find('\n'));
+    if (is_line_of_spaces(record)) return record.substr(0, 0);
     return range.first == range.last ? cell(record, range.first, scratch)
                                      : joined_cells(record, range, scratch);
   }
@@ -55,6 +57,12 @@ class Fields {
   [[nodiscard]] bool has_more_than(std::string_view record, std::size_t fields) const;
   // Whether it has nothing but separators, blanks and quotes.
   [[nodiscard]] bool is_empty(std::string_view record) const;
+  [[nodiscard]] bool is_line_of_spaces(std::string_view record) const {
+    return record.starts_with(' ') && syntax_.has_several_columns &&
+           record.find_first_not_of(" \r") == record.npos;
+  }
+  // Whether none of its cells holds anything, not even a space.
+  [[nodiscard]] bool has_only_empty_cells(std::string_view record) const;
   [[nodiscard]] std::vector<std::string> cells(std::string_view record) const;
 
   // Gives the fields of a record as they are written, from the first. There is at least one.

@@ -92,6 +92,9 @@ std::unique_ptr<KeyType> make_general_numeric_type(const LocalePointer& locale);
 std::unique_ptr<KeyType> make_month_type(const LocalePointer& locale);
 std::unique_ptr<KeyType> make_version_type();
 
+// Text in the locale's order, in which only the same bytes tie.
+std::unique_ptr<KeyType> make_exact_text_type(const LocalePointer& locale);
+
 using RandomSalt = std::array<char, 16>;
 std::unique_ptr<KeyType> make_random_type(const LocalePointer& locale, const RandomSalt& salt);
 

@@ -152,7 +152,10 @@ class ColumnMaker {
 
   std::unique_ptr<Column> make(const KeySpec& key) {
     const TypePointer type = special_type(key.letters, ordering_);
-    if (!type && !text_type_) text_type_ = make_text_type(ordering_.locale);
+    if (!type && !text_type_) {
+      text_type_ = ordering_.tells_texts_apart ? make_exact_text_type(ordering_.locale)
+                                               : make_text_type(ordering_.locale);
+    }
     return std::make_unique<KeyColumn>(key, ordering_, type ? type : text_type_);
   }
 

@@ -14,6 +14,8 @@ struct LineOrdering {
   KeyLetters global_letters;
   FieldSyntax syntax;
   bool last_resort = true;  // Compare whole lines when the keys tie. -s and -u turn it off.
+  // Texts that the locale finds equal, as it does any two emoji, are ordered by their bytes.
+  bool tells_texts_apart = false;
   LocalePointer locale;
   RandomSalt salt{};  // For -R.
 

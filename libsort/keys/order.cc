@@ -39,6 +39,15 @@ int compare_by(const Column& column, std::string_view a, std::string_view b) {
   return (x_end[-1] & kInexact) != 0 ? column.compare(a, b) : 0;
 }
 
+std::size_t WordOrder::compared_bytes(const Keyed& keyed) const {
+  std::size_t bytes = has_tail_ ? keyed.record.size() : 0;
+  for (const Word word : keyed.words) {
+    if ((word & kInexact) != 0)
+      bytes = std::max(bytes, column_of(word).compared_bytes(keyed.record));
+  }
+  return bytes;
+}
+
 Order::Order(std::vector<std::unique_ptr<Column>> columns, Tail tail)
     : WordOrder(columns, tail),
       owned_columns_(std::move(columns)),

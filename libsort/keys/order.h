@@ -27,6 +27,10 @@ class Column {
 
   // Orders two records whose words are equal and inexact: returns -1, 0 or 1.
   [[nodiscard]] virtual int compare(std::string_view a, std::string_view b) const = 0;
+  // How many of the record's first bytes compare() may read.
+  [[nodiscard]] virtual std::size_t compared_bytes(std::string_view record) const {
+    return record.size();
+  }
 };
 
 using Columns = std::vector<std::unique_ptr<Column>>;
@@ -100,10 +104,17 @@ class WordOrder {
 
   // Asks the comparator of the column that ends in the inexact word `index`.
   [[nodiscard]] int compare_column(const Keyed& a, const Keyed& b, std::size_t index) const {
-    return columns_[(a.words[index] & ~kEndsGroup) >> kWordBits]->compare(a.record, b.record);
+    return column_of(a.words[index]).compare(a.record, b.record);
   }
 
+  // How many of the record's first bytes a comparison may read, besides its words.
+  [[nodiscard]] std::size_t compared_bytes(const Keyed& keyed) const;
+
  private:
+  [[nodiscard]] const Column& column_of(Word last) const {
+    return *columns_[(last & ~kEndsGroup) >> kWordBits];
+  }
+
   std::span<const std::unique_ptr<Column>> columns_;
   ByteOrder tail_;
   bool has_tail_ = true;

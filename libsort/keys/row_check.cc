@@ -1,7 +1,5 @@
 #include "libsort/keys/row_check.h"
 
-#include <atomic>
-
 #include "libsort/base/byte_order_mark.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
@@ -84,21 +82,11 @@ class RowChecker {
   [[gnu::noinline]] void check_width(std::string_view record) const {
     if (!fields_.has_more_than(record, rules_.most_cells)) return;
     refuse_inner_return(fields_, record);
-    if (rules_.refuses_wider) {
-      throw Error(ErrorCode::bad_input,
-                  "the row " + in_quotes(trim(record)) + " has more than the table's " +
-                      std::to_string(rules_.most_cells) +
-                      " cells; put quotes around cells that hold the separator");
-    }
-    if (rules_.named_field == 0 && (!rules_.warn || warned_ || warned_.exchange(true))) return;
-    const std::string problem =
-        "the row " + in_quotes(trim(record)) + " has more cells than the header's " +
-        std::to_string(rules_.most_cells) +
-        ", so the wrong one may be its key; put quotes around cells that hold the separator";
-    if (rules_.named_field == 0) return rules_.warn(problem);
-    throw Error(ErrorCode::bad_input, problem + ", or use --by " +
-                                          std::to_string(rules_.named_field + 1) +
-                                          " to count cells from the left");
+    throw Error(ErrorCode::bad_input,
+                "the row " + in_quotes(trim(record)) + " has more cells than the table's " +
+                    std::to_string(rules_.most_cells) +
+                    "; put quotes around cells that hold the separator" +
+                    (rules_.refuses_wider ? "" : ", or add --ragged to count cells from the left"));
   }
 
   // Without --csv quotes mean nothing, and a spreadsheet's cell with a line break is two rows.
@@ -121,7 +109,6 @@ class RowChecker {
   std::vector<std::string> names_;
   char separator_;
   bool may_be_torn_;
-  mutable std::atomic<bool> warned_ = false;
 };
 
 class CheckedColumn final : public Column {

@@ -11,15 +11,9 @@
 
 namespace spillway {
 
-using Warn = std::function<void(const std::string&)>;
-
 struct RowRules {
-  std::size_t most_cells = 0;  // Or 0, if rows may have any number.
-  // A wider row is refused if this, the field of a column that was chosen by its name, may have
-  // moved. Otherwise `warn` hears of the first, on any thread.
-  std::size_t named_field = 0;
-  Warn warn;
-  bool refuses_wider = false;      // In any case, as cells are going to follow it.
+  std::size_t most_cells = 0;      // Or 0, if rows may have any number.
+  bool refuses_wider = false;      // Than the table, even if it is ragged: cells will follow.
   std::vector<KeySpec> utf8_keys;  // Keys of -k, whose own types take any bytes.
 };
 

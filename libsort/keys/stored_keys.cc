@@ -51,6 +51,10 @@ class StoredColumn final : public Column {
     return x.kind == y.kind && x.text == y.text ? 0 : order_->compare(x, y);
   }
 
+  [[nodiscard]] std::size_t compared_bytes(std::string_view record) const override {
+    return skip_keys(record.data(), number_ + 1) - record.data();
+  }
+
  private:
   const std::size_t number_;
   const std::optional<CellOrder> order_;  // A number is exact, and needs none.

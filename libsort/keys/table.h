@@ -26,6 +26,7 @@ struct Table {
   // The least and the most cells in the first of those, not counting empty ones at the end.
   std::size_t least_cells = 0;
   std::size_t most_cells = 0;
+  std::size_t usual_cells = 0;  // The commonest number, with those at the end.
 
   [[nodiscard]] std::string_view names_text() const {
     return {names_row.data(), names_row.size() - kSlackBytes};

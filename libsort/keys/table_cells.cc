@@ -10,12 +10,14 @@ namespace spillway {
 TableCells::TableCells(const TableOrdering& ordering, const Table& table,
                        const LocalePointer& locale)
     : ordering_(ordering), table_(table), locale_(locale), fields_(table.syntax, locale) {
+  if (ordering.is_ragged) return;
   // A header that is narrower than all the first rows does not say how wide a row may be.
   const bool header_fits = table.least_cells <= table.names.size();
-  if (header_fits || (!table.names.empty() && table.least_cells == table.most_cells)) {
+  if (ordering.drops_rows && table.syntax.quoted) {
+    rules_.most_cells = table.names.empty() ? table.usual_cells : table.names.size();
+  } else if (header_fits || (!table.names.empty() && table.least_cells == table.most_cells)) {
     rules_.most_cells = std::max(table.names.size(), table.least_cells);
   }
-  rules_.warn = ordering.warn;
 }
 
 TableColumn TableCells::find(const ColumnSpec& spec) {
@@ -28,7 +30,7 @@ TableColumn TableCells::find(const ColumnSpec& spec) {
   if (is_position) return describe({first - 1, last - 1}, first - 1);
   const std::size_t name = find_named_column(spec, table_.names);
   const std::size_t field = name + (has_row_names(spec, name) ? 1 : 0);
-  if (rules_.named_field == 0) rules_.named_field = field;
+  if (field > name && rules_.most_cells != 0) rules_.most_cells = table_.most_cells;
   return describe({field, field}, name);
 }
 

@@ -12,7 +12,8 @@ struct TableOrdering {
   std::size_t group_columns = 0;  // So many of the first are from --per.
   std::optional<DecimalMark> decimal_mark;
   std::string date_format;
-  Warn warn;  // Hears once, on any thread, of a row that has more cells than the header.
+  bool is_ragged = false;   // A row may have any number of cells.
+  bool drops_rows = false;  // A key that is misread would lose a row, and not only misplace it.
 };
 
 struct TableColumn {

@@ -23,11 +23,7 @@ Error unknown_column(const ColumnSpec& spec, const std::vector<std::string>& nam
   if (names.size() == 1 && names[0].find_first_of(",;|") != std::string::npos) {
     message += "; add --csv, or name the separator with -t";
   }
-  if (spec.column.find(':') != std::string::npos) {
-    message +=
-        "; the types are text, number, date, version, size, ip and nocase, and :desc comes last";
-  }
-  return {ErrorCode::invalid_argument, message};
+  return {ErrorCode::invalid_argument, message + advice_on_types(spec.column)};
 }
 
 bool is_all_digits(std::string_view text) {
@@ -62,6 +58,11 @@ std::string ColumnSpec::spelling() const {
   if (type != Type::text) text.append(":") += kTypeNames[static_cast<std::size_t>(type)];
   if (!date_format.empty()) text.append("=") += shell_word(date_format);
   return descending ? text + ":desc" : text;
+}
+
+std::string advice_on_types(std::string_view column) {
+  if (column.find(':') == column.npos) return "";
+  return "; the types are text, number, date, version, size, ip and nocase, and :desc comes last";
 }
 
 ColumnSpec parse_column(std::string_view text) {

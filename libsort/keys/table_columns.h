@@ -27,6 +27,9 @@ struct ColumnSpec {
 // Parses COLUMN[:TYPE][:desc], where TYPE may be date=FORMAT. Names and formats may contain colons.
 ColumnSpec parse_column(std::string_view text);
 
+// The end of a message about a column that was not found, if its name may hold a misspelt type.
+std::string advice_on_types(std::string_view column);
+
 // The positions of the names that equal `wanted`: exactly if any does, else ignoring case and the
 // # that may start a header. Outer spaces never count.
 std::vector<std::size_t> find_name(const std::vector<std::string>& names, std::string_view wanted);

@@ -176,7 +176,7 @@ class TableCompiler {
       key.start.offset = key.end.offset = 0;  // They count bytes, and may cut a valid character.
       rules_.utf8_keys.push_back(key);
     }
-    rules_.most_cells = 0;
+    if (!ordering_.drops_rows) rules_.most_cells = 0;
     return spillway::compile(lines, std::bind_front(&TableCompiler::checked, this));
   }
 

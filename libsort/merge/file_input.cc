@@ -9,7 +9,7 @@ class WholeFileSource final : public FileSource {
  public:
   WholeFileSource(const Schema& schema, std::shared_ptr<RecordReader> reader, Meter& meter,
                   std::size_t window_bytes, std::unique_ptr<RecordMapper> mapper)
-      : FileSource(schema, reader->framing(), window_bytes, std::move(mapper)),
+      : FileSource(schema, reader->format(), window_bytes, std::move(mapper)),
         reader_(std::move(reader)) {
     restart(&meter);
   }

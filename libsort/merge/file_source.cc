@@ -1,5 +1,8 @@
 #include "libsort/merge/file_source.h"
 
+#include "libsort/base/errors.h"
+#include "libsort/base/text.h"
+
 namespace spillway {
 
 void FileSource::restart(Meter* meter) {
@@ -10,29 +13,39 @@ void FileSource::restart(Meter* meter) {
   window_.reset();
 }
 
+std::string_view FileSource::record_at(std::size_t number) const {
+  return {chunk_.records.data() + bounds_[number],
+          bounds_[number + 1] - bounds_[number] - framing_.terminator_bytes()};
+}
+
 Batch FileSource::next() {
-  const std::size_t terminator_bytes = framing_.terminator_bytes();
   BatchBuffer& buffer = window_.begin();
-  std::size_t first = next_;
   while (buffer.size() == 0) {  // A mapper may leave none.
     if (next_ == count_ && !find_records()) return {};
-    for (first = next_; next_ < count_ && !window_.is_full(buffer); ++next_) {
-      const char* const record = chunk_.records.data() + bounds_[next_];
-      const std::size_t size = bounds_[next_ + 1] - bounds_[next_] - terminator_bytes;
+    for (; next_ < count_ && !window_.is_full(buffer); ++next_) {
+      const std::string_view record = record_at(next_);
+      numbers_[buffer.size()] = static_cast<std::uint16_t>(next_);
       if (mapper_) {
-        append_mapped({record, size}, buffer);
+        append_mapped(record, buffer);
         continue;
       }
-      char* const out = buffer.append(size + schema_.trailer_bytes);
-      copy_with_slack(out, record, size);
-      if (schema_.trailer_bytes != 0) store<std::uint64_t>(out + size, 1);
+      char* const out = buffer.append(record.size() + schema_.trailer_bytes);
+      copy_with_slack(out, record.data(), record.size());
+      if (schema_.trailer_bytes != 0) store<std::uint64_t>(out + record.size(), 1);
     }
   }
+  Batch batch;
   try {
-    return window_.seal();
+    batch = window_.seal();
   } catch (const Error& error) {
-    throw chunk_.blame(error, bounds_[first + buffer.failed_at()], framing_);
+    throw blame(error, numbers_[buffer.failed_at()]);
   }
+  const std::optional<std::size_t> disorder = buffer.first_disorder();
+  if (!disorder || !checks_order_) return batch;
+  throw blame(
+      {ErrorCode::bad_input, in_quotes(trim(record_at(numbers_[*disorder]))) +
+                                 " is out of order; leave out -m, which needs sorted inputs"},
+      numbers_[*disorder]);
 }
 
 void FileSource::append_mapped(std::string_view record, BatchBuffer& buffer) {
@@ -40,7 +53,7 @@ void FileSource::append_mapped(std::string_view record, BatchBuffer& buffer) {
   try {
     mapper_->map(record, chunk_.position_at(bounds_[next_]), mapped_);
   } catch (const Error& error) {
-    throw chunk_.blame(error, bounds_[next_], framing_);
+    throw blame(error, next_);
   }
   if (mapped_.size() == 0) return;
   copy_with_slack(buffer.append(mapped_.bytes()), mapped_.data(), mapped_.bytes());

@@ -14,12 +14,13 @@ class FileSource : public Source {
   Batch next() final;
 
  protected:
-  FileSource(const Schema& schema, const RecordFraming& framing, std::size_t window_bytes,
+  FileSource(const Schema& schema, const InputFormat& format, std::size_t window_bytes,
              std::unique_ptr<RecordMapper> mapper = nullptr)
       : schema_(schema),
-        framing_(framing),
+        framing_(format.framing),
+        checks_order_(format.checks_order),
         mapper_(std::move(mapper)),
-        scanner_(framing),
+        scanner_(framing_),
         window_(schema, window_bytes) {}
 
   // False at the end.
@@ -31,16 +32,23 @@ class FileSource : public Source {
 
  private:
   bool find_records();
+  [[nodiscard]] std::string_view record_at(std::size_t number) const;
   void append_mapped(std::string_view record, BatchBuffer& buffer);
+  [[nodiscard]] Error blame(const Error& error, std::size_t number) const {
+    return chunk_.blame(error, bounds_[number], framing_);
+  }
 
   const Schema& schema_;
   const RecordFraming framing_;
+  const bool checks_order_;
   const std::unique_ptr<RecordMapper> mapper_;
   RecordList mapped_;
   Meter* meter_ = nullptr;
   Chunk chunk_;
   RecordScanner scanner_;
   std::array<std::uint32_t, 1024> bounds_{};  // Of records found in the chunk.
+  std::array<std::uint16_t, Window::kMostRecords>
+      numbers_{};  // Among those, of each record in the window.
   std::size_t count_ = 0;
   std::size_t next_ = 0;
   Window window_;

@@ -90,7 +90,7 @@ class RangeSource final : public FileSource {
  public:
   RangeSource(IoQueue& queue, const SeekableInput::Opened& opened, const Schema& schema,
               const RecordFraming& framing, Meter& meter, std::size_t window_bytes)
-      : FileSource(schema, framing, window_bytes),
+      : FileSource(schema, {.framing = framing}, window_bytes),
         opened_(opened),
         order_(schema.order),
         meter_(meter),

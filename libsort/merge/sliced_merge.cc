@@ -10,7 +10,7 @@ SlicedMerge::SlicedMerge(const MergeRules& rules, std::vector<const SortedInput*
 }
 
 const MergeSizing& SlicedMerge::split(MergeLimits limits, ChainMeter& meter) {
-  if (rules_.limit < extent_.records) limits.threads = 1;
+  if (rules_.limit < extent_.records || rules_.is_one_slice) limits.threads = 1;
   MergeLoad load;
   for (const SortedInput* input : inputs_) load += input->load();
   // The index of a run that is out of order cannot cut it, and a file does not tell its records.
@@ -122,6 +122,8 @@ std::span<const SortedRecord> MergeCursor::take_folded() {
   while (alone < most && !unfolded_[alone + 1].repeats()) ++alone;
   if (alone > 0) return std::exchange(unfolded_, unfolded_.subspan(alone)).first(alone);
 
+  kept_.clear();
+  kept_.reserve(unfolded_.front().size + kSlackBytes);
   kept_ = unfolded_.front().bytes();
   folded_.code = unfolded_.front().code;
   for (;; ++absorbed_) {

@@ -29,6 +29,7 @@ struct MergeRules {
   Rewriter* rewriter = nullptr;      // An Engine applies it to spills only.
   bool keeps_keys_whole = false;     // For a reader of MergeCursor::repeats().
   bool may_be_disordered = false;    // The inputs are users' files, or were merged from them.
+  bool is_one_slice = false;         // Its reader has to see all of it.
   GroupLimit group_limit;
 };
 

@@ -20,14 +20,10 @@ Order fixed_order(const RecordOptions& options) {
 // Where whole lines only have to meet their equals, bytes are fastest. They also tell apart the
 // lines that a locale finds equal.
 Order line_order(const RecordOptions& options) {
-  const LineOrdering& ordering = options.ordering;
   const ResultOrder result = options.result.order;
-  if (!ordering.effective_keys().empty()) return compile(ordering);
-  if (result == ResultOrder::input || result == ResultOrder::random) return {};
-  if (!options.result.join || !ordering.locale->has_collation_rules()) return compile(ordering);
-  LineOrdering whole_line = ordering;
-  whole_line.keys.emplace_back();
-  return {compile_keys(whole_line), {}};
+  const bool needs_no_order = result == ResultOrder::input || result == ResultOrder::random;
+  if (needs_no_order && options.ordering.effective_keys().empty()) return {};
+  return compile(options.ordering);
 }
 
 std::vector<ColumnSpec> all_columns(const RecordOptions& options) {
@@ -62,8 +58,36 @@ void find_table_cells(const RecordOptions& options, const Table& table, InputLay
   std::vector<FieldRange> ranges;
   ranges.reserve(layout.columns.size());
   for (const TableColumn& column : layout.columns) ranges.push_back(column.fields);
-  layout.make_reader = table_cell_readers(cells.fields(), std::move(ranges),
+  layout.make_reader = table_cell_readers(cells.fields(), table.is_padded, std::move(ranges),
                                           make_row_check(table, rules, options.ordering.locale));
+}
+
+bool has_readable_keys(const Order& order, std::string_view row) {
+  std::vector<Word> words(order.max_encoded_words());
+  try {
+    order.encode(row, words.data());
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::bad_input) throw;
+    return false;
+  }
+}
+
+// A row that stays on top by mistake is only out of place in a plain sort of one file. Any other
+// command would lose it, or give it once too often.
+void refuse_doubtful_row(const RecordOptions& options, const TableLayout& detected,
+                         const InputLayout& layout, const std::string& name, std::size_t inputs) {
+  const std::optional<SampleRow>& row = detected.doubtful_row;
+  if (!row || (options.keeps_all() && inputs == 1 && !options.is_sharded)) return;
+  const bool stays_on_top = !options.stores_keys() && !options.result.count;
+  if (stays_on_top && !has_readable_keys(layout.order, row->text)) return;
+  throw Error(ErrorCode::bad_input,
+              name + ", line " + std::to_string(row->number) + ": " + in_quotes(trim(row->text)) +
+                  " may be data, or " + (row->text.starts_with('#') ? "a comment" : "units") +
+                  "; add --header=" + std::to_string(row->number - 1) +
+                  " if it is data, or --header=" + std::to_string(detected.table.header_records) +
+                  " if it is not" +
+                  (options.result.join ? " and both inputs have so many lines on top" : ""));
 }
 
 void settle_table(const RecordOptions& options, RecordReader& first, std::size_t inputs,
@@ -87,35 +111,43 @@ void settle_table(const RecordOptions& options, RecordReader& first, std::size_t
     layout.order =
         compile(options.table, options.ordering, table, options.result.count && !options.unique);
   }
+  refuse_doubtful_row(options, detected, layout, first.input_name(), inputs);
   table.rows = {};
   layout.table = std::move(table);
 }
 
-// A line that is malformed is left for the sort to report, with its number.
-std::vector<CellSample> sample_json(JsonReader& reader, std::string_view preview, char terminator,
-                                    const RecordOptions& options, bool is_only_input,
-                                    std::vector<bool>& is_present) {
-  const bool is_whole = preview.size() <= kPreviewBytes;
-  std::vector<CellSample> samples(is_present.size(), {.is_whole = is_whole && is_only_input});
+std::vector<std::string_view> first_lines(std::string_view preview, char terminator,
+                                          std::size_t header_records) {
   std::vector<std::string_view> lines = split(preview.substr(0, kPreviewBytes), terminator);
-  if (!is_whole) lines.pop_back();
+  if (preview.size() > kPreviewBytes) lines.pop_back();
   if (!lines.empty()) consume(lines[0], kByteOrderMark);
-  bool has_values = false;
-  for (const std::string_view line :
-       std::span(lines).subspan(std::min(options.header_records.value_or(0), lines.size()))) {
+  lines.erase(lines.begin(),
+              lines.begin() + std::min<std::ptrdiff_t>(header_records, std::ssize(lines)));
+  std::erase_if(lines, [](std::string_view line) { return trim(line).empty(); });
+  return lines;
+}
+
+// A line that is malformed is left for the sort to report, with its number.
+template <typename Visit>
+void for_each_valid(std::span<const std::string_view> lines, JsonReader& reader, Visit visit) {
+  for (const std::string_view line : lines) {
     try {
-      const std::span<const Cell> cells = reader.read(line);
-      has_values |= !reader.is_blank(line);
-      for (std::size_t i = 0; i < cells.size(); ++i) {
-        is_present[i] = is_present[i] || cells[i].kind != Cell::Kind::null;
-        if (!is_missing(trim(cells[i].text))) samples[i].cells.emplace_back(trim(cells[i].text));
-      }
-    } catch (const Error&) {
-      continue;
+      visit(reader.read(line));
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::bad_input) throw;
     }
   }
-  if (!has_values) is_present.assign(is_present.size(), true);
-  return samples;
+}
+
+std::vector<std::string> first_names(std::span<const std::string_view> lines, JsonReader& reader) {
+  constexpr std::size_t kMostNames = 20;
+  std::vector<std::string> names;
+  for_each_valid(lines.first(lines.empty() ? 0 : 1), reader, [&](std::span<const Cell>) {
+    for (const JsonReader::Member& member : reader.members()) {
+      if (names.size() < kMostNames) names.emplace_back(member.name);
+    }
+  });
+  return names;
 }
 
 void find_json_cells(const RecordOptions& options, const RecordReader& first,
@@ -125,17 +157,24 @@ void find_json_cells(const RecordOptions& options, const RecordReader& first,
   std::vector<std::string> paths;
   paths.reserve(specs.size());
   for (const ColumnSpec& spec : specs) paths.push_back(spec.column);
-  std::vector<bool> is_present(paths.size());
-  const std::vector<CellSample> samples =
-      sample_json(*options.json(paths), preview, terminator, options, inputs == 1, is_present);
+  const std::unique_ptr<JsonReader> reader = options.json(paths);
+  const std::vector<std::string_view> lines =
+      first_lines(preview, terminator, options.header_records.value_or(0));
+  auto check = std::make_shared<PathCheck>(
+      paths, first.input_name() + (inputs > 1 ? " or of the other inputs" : ""),
+      first_names(lines, *options.json({})));
+  std::vector<CellSample> samples(paths.size(),
+                                  {.is_whole = preview.size() <= kPreviewBytes && inputs == 1});
+  for_each_valid(lines, *reader, [&](std::span<const Cell> cells) {
+    check->note(cells);
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      if (!is_missing(trim(cells[i].text))) samples[i].cells.emplace_back(trim(cells[i].text));
+    }
+  });
   const CellHints hints{
       {options.table.decimal_mark}, options.table.date_format, options.ordering.locale};
   for (std::size_t i = 0; i < specs.size(); ++i) {
     const std::string label = in_quotes(paths[i]);
-    if (!is_present[i] && options.table.warn) {
-      options.table.warn("none of the first lines of " + first.input_name() + " has a value at " +
-                         label);
-    }
     layout.columns.push_back({.name = paths[i], .label = label});
     if (i < options.table.columns.size()) {
       layout.keys.emplace_back(specs[i], hints, samples[i], label);
@@ -144,6 +183,9 @@ void find_json_cells(const RecordOptions& options, const RecordReader& first,
     }
   }
   layout.make_reader = [make = options.json, paths] { return make(paths); };
+  if (check->has_found_all()) return;
+  layout.make_reader = PathCheck::watch(layout.make_reader, check);
+  layout.path_check = std::move(check);
 }
 
 void refuse_unmatched_start(const RecordOptions& options, RecordReader& first) {

@@ -1,6 +1,7 @@
 // What the first rows of an input settle: how its records are cut, and where their keys are.
 #pragma once
 
+#include "libsort/operators/path_check.h"
 #include "libsort/operators/record_options.h"
 #include "libsort/records/record_reader.h"
 
@@ -15,6 +16,7 @@ struct InputLayout {
   std::vector<TableColumn> columns;
   std::vector<CellOrder> keys;
   std::vector<AmountType> sums;
+  std::shared_ptr<PathCheck> path_check;  // Set if the first lines of JSON lack one of the paths.
 };
 
 // What `options` say before any input is read.

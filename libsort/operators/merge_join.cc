@@ -10,11 +10,16 @@ bool only_filters(JoinType type) { return type == JoinType::semi || type == Join
 
 class MergeJoin final : public Printer {
  public:
-  MergeJoin(JoinType type, Keying::Unwrap unwrap, std::unique_ptr<RowJoiner> joiner,
+  MergeJoin(const ResultOptions& result, Keying::Unwrap unwrap, std::unique_ptr<RowJoiner> joiner,
             const std::string& temp_directory)
-      : type_(type), unwrap_(unwrap), joiner_(std::move(joiner)), right_rows_(temp_directory) {}
+      : type_(*result.join),
+        rows_wanted_(result.limit),
+        unwrap_(unwrap),
+        joiner_(std::move(joiner)),
+        right_rows_(temp_directory) {}
 
   void print(std::string_view record, const Emit& emit) override {
+    if (rows_wanted_ == 0) return;
     const bool may_match = (record.back() & kMatchesNothing) == 0;
     std::string_view row = unwrap_(record);
     if ((record.back() & kHadReturn) != 0) row = with_return_.assign(row) += '\r';
@@ -24,13 +29,13 @@ class MergeJoin final : public Printer {
       has_right_ = true;
       if (!only_filters(type_)) right_rows_.append(row);
     } else if (type_ == JoinType::full) {
-      emit(joiner_->join(std::nullopt, row));
+      give(std::nullopt, row, emit);
     }
   }
 
   void end_key(const Emit& emit) override {
     if (type_ == JoinType::full && !has_match_) {
-      right_rows_.for_each([&](std::string_view row) { emit(joiner_->join(std::nullopt, row)); });
+      right_rows_.for_each([&](std::string_view row) { give(std::nullopt, row, emit); });
     }
     right_rows_.clear();
     has_right_ = has_match_ = false;
@@ -40,15 +45,25 @@ class MergeJoin final : public Printer {
   void take_left(std::string_view row, bool matches, const Emit& emit) {
     has_match_ |= matches;
     if (only_filters(type_)) {
-      if (matches == (type_ == JoinType::semi)) emit(row);
+      if (matches != (type_ == JoinType::semi)) return;
+      --rows_wanted_;
+      emit(row);
     } else if (matches) {
-      right_rows_.for_each([&](std::string_view right) { emit(joiner_->join(row, right)); });
+      right_rows_.for_each([&](std::string_view right) { give(row, right, emit); });
     } else if (type_ != JoinType::inner) {
-      emit(joiner_->join(row, std::nullopt));
+      give(row, std::nullopt, emit);
     }
   }
 
+  void give(std::optional<std::string_view> left, std::optional<std::string_view> right,
+            const Emit& emit) {
+    if (rows_wanted_ == 0) return;
+    --rows_wanted_;
+    joiner_->join(left, right, emit);
+  }
+
   const JoinType type_;
+  std::uint64_t rows_wanted_;
   const Keying::Unwrap unwrap_;
   const std::unique_ptr<RowJoiner> joiner_;
   RowSpool right_rows_;
@@ -63,7 +78,7 @@ PrinterFactory join_printers(const InputLayout& left, const InputLayout& right,
                              const RecordOptions& options, const Keying& keying,
                              const std::string& temp_directory) {
   return [&left, &right, &options, unwrap = Keying::Unwrap(keying), temp_directory] {
-    return std::make_unique<MergeJoin>(*options.result.join, unwrap,
+    return std::make_unique<MergeJoin>(options.result, unwrap,
                                        make_row_joiner(left, right, options), temp_directory);
   };
 }
@@ -76,7 +91,10 @@ std::optional<std::string> join_header(const InputLayout& left, const InputLayou
   };
   if (only_filters(*options.result.join) || !names(right)) return std::nullopt;
   if (left.table && !names(left)) return std::nullopt;
-  return std::string(make_row_joiner(left, right, options)->join(names(left), names(right)));
+  std::string header;
+  make_row_joiner(left, right, options)
+      ->join(names(left), names(right), Emit([&](std::string_view row) { header = row; }));
+  return header;
 }
 
 }  // namespace spillway

@@ -10,7 +10,8 @@
 
 namespace spillway {
 
-// The records have Keying's flags. Borrows the layouts and the options.
+// The records have Keying's flags. Under a limit, one printer must be given all of them. Borrows
+// the layouts and the options.
 PrinterFactory join_printers(const InputLayout& left, const InputLayout& right,
                              const RecordOptions& options, const Keying& keying,
                              const std::string& temp_directory);

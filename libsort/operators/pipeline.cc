@@ -11,10 +11,11 @@ bool sorts_twice(const RecordOptions& options) {
   return options.result.order != ResultOrder::keys && !options.shuffles_at_once();
 }
 
-// A merge takes a record that is out of order for a repeat, and these would then lose it.
+// These need another order than a plain sort by the same columns gives, or drop rows before a
+// merge could tell that its input is out of order.
 bool can_merge(const RecordOptions& options) {
   return !options.summarises() && !options.limits_groups() &&
-         !(options.csv && options.result.count);
+         !(options.result.count && (options.csv || options.has_columns()));
 }
 
 bool maps_records(const RecordOptions& options) {
@@ -42,6 +43,7 @@ Pipeline::Pipeline(const RecordOptions& options, std::span<const Side> sides, bo
   }
   rules_.combiner = combiner_.get();
   rules_.limit = first_limit(options);
+  if (options.result.count || options.summarises()) record_copies_ = 2;
   if (sorts_twice(options)) add_second_sort();
 }
 
@@ -81,6 +83,8 @@ void Pipeline::use_join(const Side& right, const Side& left, const std::string& 
   mappers_ = {keyings[0].mappers(), keyings[1].mappers()};
   printers_ = join_printers(left.layout, right.layout, options_, keying, temp_directory);
   printer_bytes_ = RowSpool::kMemoryBytes;
+  record_copies_ = left.layout.table ? 3 : 1;  // A table's joined row is put together whole.
+  rules_.is_one_slice = options_.result.limit != UINT64_MAX;  // One printer counts the rows.
   names_ = join_header(left.layout, right.layout, options_);
 }
 

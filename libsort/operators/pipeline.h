@@ -43,8 +43,10 @@ class Pipeline {
   [[nodiscard]] const MergeRules& rules() const { return rules_; }
   [[nodiscard]] const MapperFactory& mappers(std::size_t side) const { return mappers_[side]; }
   [[nodiscard]] const PrinterFactory& printers() const { return printers_; }
-  // The memory of one printer.
-  [[nodiscard]] std::size_t printer_bytes() const { return printer_bytes_; }
+  // The memory of one thread's printer and combiner, with their copies of the longest record.
+  [[nodiscard]] std::size_t printer_bytes(std::size_t longest_record_bytes) const {
+    return printer_bytes_ + record_copies_ * longest_record_bytes;
+  }
   // Empty if the result is in the order of the rules.
   [[nodiscard]] const SecondKey& second_key() const { return second_key_; }
   // All that goes on top of the result, unless that is the last side's header as it is.
@@ -67,6 +69,7 @@ class Pipeline {
   std::array<MapperFactory, 2> mappers_;
   PrinterFactory printers_;
   std::size_t printer_bytes_ = 0;
+  std::size_t record_copies_ = 0;
   SecondKey second_key_;
   std::optional<std::string> names_;  // Stand in for the header's rows.
   std::optional<std::string> header_;

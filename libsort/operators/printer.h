@@ -3,12 +3,36 @@
 
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
 
 namespace spillway {
 
-// Takes a record without its terminator. It needs no slack.
-using Emit = std::function<void(std::string_view)>;
+// Takes the records that a printer makes, without their terminators. They need no slack.
+class Emit {
+ public:
+  using Take = std::function<void(std::string_view)>;
+
+  explicit Emit(Take record, Take part = {}) : record_(std::move(record)), part_(std::move(part)) {}
+
+  void operator()(std::string_view record) const { record_(record); }
+  // Appends `text` to the record that `start` has so far. What is long may go ahead instead, so
+  // that it is not copied: `start` then has only the rest.
+  void append(std::string_view text, std::string& start) const {
+    constexpr std::size_t kMostCopiedBytes = 256 << 10;
+    if (!part_ || start.size() + text.size() <= kMostCopiedBytes) {
+      start += text;
+      return;
+    }
+    part_(start);
+    part_(text);
+    start.clear();
+  }
+
+ private:
+  Take record_;
+  Take part_;
+};
 
 // Each thread has its own.
 class Printer {

@@ -41,6 +41,7 @@ struct RecordOptions {
   TableOrdering table;  // If it has columns, they stand in for the keys of `ordering`.
   bool unique = false;
   ResultOptions result;
+  bool is_sharded = false;          // Each shard then has a copy of the header.
   const Codec* codec = nullptr;     // Of every input.
   bool codec_by_extension = false;  // Otherwise. A signature then counts too, and comes first.
 

@@ -1,5 +1,8 @@
 #include "libsort/operators/row_joiner.h"
 
+#include <memory_resource>
+#include <set>
+
 #include "libsort/base/text.h"
 
 namespace spillway {
@@ -8,9 +11,9 @@ namespace {
 // For rows that are all key, and where one input is empty.
 class EitherRow final : public RowJoiner {
  public:
-  std::string_view join(std::optional<std::string_view> left,
-                        std::optional<std::string_view> right) override {
-    return left ? *left : *right;
+  void join(std::optional<std::string_view> left, std::optional<std::string_view> right,
+            const Emit& emit) override {
+    emit(left ? *left : *right);
   }
 };
 
@@ -34,14 +37,15 @@ class TableJoiner final : public RowJoiner {
     }
   }
 
-  std::string_view join(std::optional<std::string_view> left,
-                        std::optional<std::string_view> right) override {
+  void join(std::optional<std::string_view> left, std::optional<std::string_view> right,
+            const Emit& emit) override {
     row_.clear();
+    row_.reserve(left.value_or("").size() + right.value_or("").size() + kKiB);
     left ? left_fields_.append_in_width(*left, left_.table->width(), output_, row_)
          : append_keys_of(*right);
     append_rest_of(right);
     if (left_.table->ends_in_crlf) row_ += '\r';
-    return row_;
+    emit(row_);
   }
 
  private:
@@ -103,26 +107,53 @@ class JsonJoiner final : public RowJoiner {
   explicit JsonJoiner(const RecordOptions& options)
       : keys_(options.table.columns), left_(options.json({})), right_(options.json({})) {}
 
-  std::string_view join(std::optional<std::string_view> left,
-                        std::optional<std::string_view> right) override {
-    if (!left || !right) return left ? *left : *right;
+  void join(std::optional<std::string_view> left, std::optional<std::string_view> right,
+            const Emit& emit) override {
+    if (!left || !right) return emit(left ? *left : *right);
     left_->read(*left);
-    const std::span<const JsonReader::Member> taken = left_->members();
-    if (*right != last_right_) right_->read(last_right_ = *right);
+    read_right(*right);
+    sort_names(*left_, left_names_);
+    new_names_.clear();
     const std::string_view object = trim(*left);
-    row_ = object.substr(0, object.size() - 1);
-    for (const auto& [name, value] : right_->members()) {
-      if (is_key(name)) continue;
-      name_ = name;
-      while (has(taken, name_) || (name_ != name && has(right_->members(), name_))) name_ += "_2";
-      row_.append(",\"").append(name_).append("\":") += value;
+    row_.clear();
+    emit.append(object.substr(0, object.size() - 1), row_);
+    for (const JsonReader::Member& member : right_->members()) {
+      if (is_key(member.name)) continue;
+      row_.append(",\"").append(member.written_name);
+      if (std::ranges::binary_search(left_names_, member.name)) append_suffix(member.name);
+      row_ += "\":";
+      emit.append(member.value, row_);
     }
-    return row_.append("}").append(object.end(), left->end());
+    emit(row_.append("}").append(object.end(), left->end()));
   }
 
  private:
-  static bool has(std::span<const JsonReader::Member> members, std::string_view name) {
-    return std::ranges::find(members, name, &JsonReader::Member::name) != members.end();
+  static void sort_names(const JsonReader& reader, std::vector<std::string_view>& names) {
+    names.clear();
+    for (const JsonReader::Member& member : reader.members()) names.push_back(member.name);
+    std::ranges::sort(names);
+  }
+
+  // Many left rows often meet the same right one. A long one is not worth a copy.
+  void read_right(std::string_view row) {
+    constexpr std::size_t kMostCopiedBytes = 64 * kKiB;
+    if (row == last_right_) return;
+    last_right_.clear();
+    if (row.size() <= kMostCopiedBytes) {
+      last_right_.reserve(row.size() + kSlackBytes);
+      row = last_right_ = row;
+    }
+    right_->read(row);
+    sort_names(*right_, right_names_);
+  }
+
+  void append_suffix(std::string_view name) {
+    name_ = name;
+    do {
+      name_ += "_2";
+      row_ += "_2";
+    } while (std::ranges::binary_search(left_names_, name_) ||
+             std::ranges::binary_search(right_names_, name_) || !new_names_.emplace(name_).second);
   }
 
   [[nodiscard]] bool is_key(std::string_view name) const {
@@ -134,6 +165,10 @@ class JsonJoiner final : public RowJoiner {
   const std::unique_ptr<JsonReader> left_;
   const std::unique_ptr<JsonReader> right_;
   std::string last_right_;
+  std::vector<std::string_view> left_names_;  // Both are sorted.
+  std::vector<std::string_view> right_names_;
+  std::pmr::unsynchronized_pool_resource pool_;
+  std::pmr::set<std::pmr::string> new_names_{&pool_};
   std::string name_;
   std::string row_;
 };

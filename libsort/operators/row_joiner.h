@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libsort/operators/input_layout.h"
+#include "libsort/operators/printer.h"
 
 namespace spillway {
 
@@ -10,9 +11,9 @@ class RowJoiner {
  public:
   virtual ~RowJoiner() = default;
 
-  // One of the two may be missing. The result is valid until the next call, and while they are.
-  virtual std::string_view join(std::optional<std::string_view> left,
-                                std::optional<std::string_view> right) = 0;
+  // One of the two may be missing.
+  virtual void join(std::optional<std::string_view> left, std::optional<std::string_view> right,
+                    const Emit& emit) = 0;
 };
 
 // Borrows all.

@@ -11,7 +11,7 @@ namespace spillway {
 
 class RowSpool {
  public:
-  // Besides twice its longest row.
+  // Besides its longest row.
   static constexpr std::size_t kMemoryBytes = 1 * kMiB;
 
   explicit RowSpool(std::string directory) : directory_(std::move(directory)) {}
@@ -27,21 +27,22 @@ class RowSpool {
         visit(row = {rows.data() + sizeof(Size), load<Size>(rows.data())});
       }
     };
+    if (file_bytes_ == 0) return visit_all({block_.data(), used_});
+    if (used_ > 0) write_block();
     for (std::uint64_t offset = 0; offset < file_bytes_;) visit_all(read_block(offset));
-    visit_all({last_.data(), used_});
   }
 
  private:
   using Size = std::uint32_t;  // Precedes each row, and each block of rows in the file.
 
+  void write_block();
   std::string_view read_block(std::uint64_t& offset);
 
   const std::string directory_;
   File file_;
   std::uint64_t file_bytes_ = 0;
-  Pages last_;  // The rows that follow those in the file.
+  Pages block_;  // The rows that follow those in the file, or a block of that while it is read.
   std::size_t used_ = 0;
-  Pages block_;
 };
 
 }  // namespace spillway

@@ -15,6 +15,8 @@ namespace {
 
 namespace json = simdjson::ondemand;
 
+static_assert(kSlackBytes >= simdjson::SIMDJSON_PADDING);
+
 bool take_json_digits(std::string_view& text) {
   const std::size_t count = std::ranges::find_if_not(text, is_digit) - text.begin();
   text.remove_prefix(count);
@@ -55,27 +57,25 @@ class SimdjsonReader final : public JsonReader {
  public:
   explicit SimdjsonReader(const std::vector<std::string>& paths) : cells_(paths.size()) {
     for (const std::string& path : paths) paths_.emplace_back(bare_path(path));
+    has_root_path_ = std::ranges::count(paths_, "") > 0;
   }
 
   std::span<const Cell> read(std::string_view record) override {
-    std::ranges::fill(cells_, Cell{.kind = Cell::Kind::null, .json = "null"});
+    std::ranges::fill(cells_, Cell{.kind = Cell::Kind::null, .json = "null", .is_absent = true});
     members_.clear();
     line_ = record;
     if (is_blank(record)) return cells_;
-    // In brackets, a scalar is a value like any other, and whatever follows the value is noticed.
-    padded_.grow_to(record.size() + 2 + simdjson::SIMDJSON_PADDING);
-    char* const end = copy_exactly(padded_.data() + 1, record);
-    *padded_.data() = '[';
-    *end = ']';
     has_escapes_ = record.find('\\') != record.npos;
-    document_ = checked(parser_.iterate(padded_.data(), record.size() + 2, padded_.size()));
-    std::size_t values = 0;
-    for (auto value : checked(document_.get_array())) {
-      if (++values > 1) fail("something follows the value");
-      walk(checked(value), {paths_.empty() ? 0 : UINT64_MAX >> (64 - paths_.size())}, 0);
-    }
-    if (values == 0 || document_.current_location().error() == simdjson::SUCCESS) {
-      fail("something follows the value");
+    const Trail all{paths_.empty() ? 0 : UINT64_MAX >> (64 - paths_.size())};
+    const std::string_view value = trim(record);
+    if (value.starts_with('{') && value.ends_with('}') && !has_root_path_) {
+      document_ =
+          checked(parser_.iterate(record.data(), record.size(), record.size() + kSlackBytes));
+      walk_object(checked(document_.get_object()), all, 0);
+      if (document_.current_location().error() == simdjson::SUCCESS)
+        fail("something follows the value");
+    } else {
+      read_in_brackets(record, all);
     }
     return cells_;
   }
@@ -97,6 +97,24 @@ class SimdjsonReader final : public JsonReader {
     std::uint64_t paths = 0;
     std::size_t length = 0;
   };
+
+  // In brackets, a scalar is a value like any other, and whatever follows the value is noticed.
+  void read_in_brackets(std::string_view record, Trail all) {
+    padded_.grow_to(record.size() + 2);
+    char* const end = copy_exactly(padded_.data() + 1, record);
+    *padded_.data() = '[';
+    *end = ']';
+    document_ =
+        checked(parser_.iterate(padded_.data(), record.size() + 2, padded_.size() + kSlackBytes));
+    std::size_t values = 0;
+    for (auto value : checked(document_.get_array())) {
+      if (++values > 1) fail("something follows the value");
+      walk(checked(value), all, 0);
+    }
+    if (values == 0 || document_.current_location().error() == simdjson::SUCCESS) {
+      fail("something follows the value");
+    }
+  }
 
   [[noreturn, gnu::noinline]] void fail(std::string_view cause) const {
     throw Error(ErrorCode::bad_input, in_quotes(trim(line_)) +
@@ -194,7 +212,7 @@ class SimdjsonReader final : public JsonReader {
       if (is_escaped(written) && field.unescaped_key().get(text) != simdjson::SUCCESS)
         text = written;
       const std::string_view value = walk(field.value(), follow(trail, text, true), depth + 1);
-      if (depth == 0) members_.push_back({written, value});
+      if (depth == 0 && paths_.empty()) members_.push_back({text, written, value});
     }
   }
 
@@ -213,6 +231,7 @@ class SimdjsonReader final : public JsonReader {
   }
 
   std::vector<std::string> paths_;
+  bool has_root_path_ = false;  // The path . leads to the whole value.
   std::vector<Cell> cells_;
   std::vector<Member> members_;
   std::string_view line_;

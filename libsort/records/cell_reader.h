@@ -16,7 +16,8 @@ class CellReader {
  public:
   virtual ~CellReader() = default;
 
-  // One cell for each of its columns. Throws Error (bad_input) for a record that is malformed.
+  // One cell for each of its columns. Slack follows `record`. Throws Error (bad_input) for a record
+  // that is malformed.
   virtual std::span<const Cell> read(std::string_view record) = 0;
   // Whether the record holds nothing at all, as an empty line does.
   [[nodiscard]] virtual bool is_blank(std::string_view record) const = 0;
@@ -24,8 +25,8 @@ class CellReader {
 
 using CellReaderFactory = std::function<std::unique_ptr<CellReader>()>;
 
-CellReaderFactory table_cell_readers(const Fields& fields, std::vector<FieldRange> columns,
-                                     RowCheck check);
+CellReaderFactory table_cell_readers(const Fields& fields, bool is_padded,
+                                     std::vector<FieldRange> columns, RowCheck check);
 
 // Its columns are paths, such as meta.ts and tags[0].
 class JsonReader : public CellReader {
@@ -34,8 +35,9 @@ class JsonReader : public CellReader {
   static constexpr std::size_t kMostDepth = 1000;
 
   struct Member {
-    std::string_view name;  // Both as they are written, but the name without its quotes.
-    std::string_view value;
+    std::string_view name;          // Without quotes and escapes.
+    std::string_view written_name;  // Without its quotes.
+    std::string_view value;         // As it is written.
   };
 
   // Without the dot that jq starts it with, or JSONPath's $.
@@ -44,7 +46,8 @@ class JsonReader : public CellReader {
     return path;
   }
 
-  // Those of the object that the last read() was given. Throws Error (bad_input) if it was none.
+  // Those of the object that a reader without paths was last given. Throws Error (bad_input) if it
+  // was none.
   [[nodiscard]] virtual std::span<const Member> members() const = 0;
 };
 

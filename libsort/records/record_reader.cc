@@ -152,7 +152,7 @@ bool RecordReader::join_in_place(Chunk& chunk, std::size_t piece_bytes) {
 void RecordReader::deliver(Chunk& chunk, std::string_view bytes, std::size_t whole) {
   chunk.records = bytes.substr(0, whole);
   if (format_.framing.csv_separator) refuse_torn_row(chunk.records);
-  if (format_.is_table) {
+  if (format_.is_table || format_.checks_order) {
     chunk.input_name = name_;
     chunk.first_line = line_;
     line_ += count_byte(chunk.records, format_.framing.terminator);

@@ -42,6 +42,7 @@ struct InputFormat {
   LaterComments later_comments = LaterComments::merge;
   std::string appendix_mark;  // If set, a line that starts the part of a file that has no records.
   bool tells_positions = false;  // Chunk::position is needed.
+  bool checks_order = false;     // A merge stops at a record that is out of order.
 
   [[nodiscard]] bool has_comments() const { return !comment_prefixes.empty() || keeps_stray_lines; }
   // Small files share a chunk, unless each one's lines or header must be told apart.
@@ -59,7 +60,7 @@ struct Chunk {
   std::size_t appendix_offset = SIZE_MAX;
   std::optional<FileStretch> unread;  // The last bytes of `records`, until load().
 
-  // For tables only:
+  // For tables, and where the order is checked:
   std::string input_name;
   std::uint64_t first_line = 0;
 
@@ -104,6 +105,7 @@ class RecordReader {
   // True if it is already known that next() would return false.
   [[nodiscard]] bool at_end() const { return !source_ && opened_ == paths_.size() && size_ == 0; }
 
+  [[nodiscard]] const InputFormat& format() const { return format_; }
   [[nodiscard]] const RecordFraming& framing() const { return format_.framing; }
   [[nodiscard]] const std::string& input_name() const { return name_; }
 

@@ -32,19 +32,29 @@ class HeaderFinder {
   }
 
   [[nodiscard]] TableHeader find() const {
-    if (hints_.records) return stated(*hints_.records);
-    if (!hints_.is_implied) return comments_only();
+    if (!hints_.records) return hints_.is_implied ? implied() : comments_only();
+    // Where the stated lines end in units or a comment, the names are above those.
+    TableHeader header = implied();
+    if (header.records != hints_.records || !header.doubtful || !header.has_names_asked_for)
+      return stated(*hints_.records);
+    header.doubtful = header.rival = std::nullopt;
+    return header;
+  }
+
+ private:
+  [[nodiscard]] TableHeader implied() const {
     if (rows_.empty()) return {.records = sample_.records() + 1};
     TableHeader header = names_.empty() ? by_shape() : by_names();
     const std::size_t names = header.names.value_or(0);
     std::size_t last = names;
-    while (last + 1 < rows_.size() && is_annotation(last + 1)) ++last;
+    while (last + 1 < rows_.size() && is_annotation(last + 1)) {
+      if (may_be_data(++last) && !header.doubtful) header.doubtful = last;
+    }
     header.records = rows_[last].number;
     header.has_names_asked_for = holds_names(names);
     return header;
   }
 
- private:
   // The names are in the last of the stated rows that has them.
   [[nodiscard]] TableHeader stated(std::size_t records) const {
     if (records == 0) return {.has_names_asked_for = names_.empty()};
@@ -67,7 +77,13 @@ class HeaderFinder {
     });
     const bool has_comments =
         first > 0 && first < rows_.size() && !rows_[first].text.starts_with('#');
-    return {.records = has_comments ? rows_[first - 1].number : 0, .has_names_asked_for = true};
+    if (!has_comments) return {.has_names_asked_for = true};
+    TableHeader header{.records = rows_[first - 1].number, .has_names_asked_for = true};
+    const std::size_t doubtful = first_row(0, [&](std::size_t row) {
+      return may_be_data(row) && sample_.kind(row) != RowKind::labels;
+    });
+    if (doubtful < first) header.doubtful = doubtful;
+    return header;
   }
 
   [[nodiscard]] TableHeader by_names() const {
@@ -146,11 +162,18 @@ class HeaderFinder {
     return {.names = plain, .rival = full};
   }
 
-  [[nodiscard]] bool is_annotation(std::size_t row) const {
+  [[nodiscard]] bool is_rule(std::size_t row) const {
     const std::string_view text = rows_[row].text;
-    const bool is_rule = text.find_first_not_of("-=+|:,; \t\r") == text.npos &&
-                         (text.find("---") != text.npos || text.find("===") != text.npos);
-    return is_rule || is_remark(row) || has_units(row);
+    return text.find_first_not_of("-=+|:,; \t\r") == text.npos &&
+           (text.find("---") != text.npos || text.find("===") != text.npos);
+  }
+  [[nodiscard]] bool is_annotation(std::size_t row) const {
+    return is_rule(row) || is_remark(row) || has_units(row);
+  }
+  [[nodiscard]] bool may_be_data(std::size_t row) const {
+    const SampleRow& it = rows_[row];
+    return !is_rule(row) &&
+           (!it.is_comment || (it.cells >= sample_.width() && it.extent <= sample_.width()));
   }
 
   // Words among numbers may be data, as DNF is. They are units if they are known as such, or if

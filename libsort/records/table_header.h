@@ -26,6 +26,8 @@ struct TableHeader {
   bool has_names_asked_for = false;
   // A row further down that may be the true header. The user has to say.
   std::optional<std::size_t> rival;
+  // The first of its rows that may as well be data: a comment or units, as wide as the table.
+  std::optional<std::size_t> doubtful;
 };
 
 TableHeader find_header(const TableSample& sample, const HeaderHints& hints);

@@ -1,5 +1,7 @@
 #include "libsort/records/table_layout.h"
 
+#include <map>
+
 #include "libsort/base/byte_order_mark.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
@@ -240,12 +242,16 @@ Table describe(const Candidate& best, const TableHints& hints) {
               .header_records = best.header.records,
               .header_is_stated = hints.header_records.has_value()};
   table.syntax.has_more_lines = hints.record_start != nullptr;
+  table.syntax.has_several_columns = best.most_cells() > 1;
   table.ends_in_crlf = best.top() != nullptr && best.top()->text.ends_with('\r');
   table.has_no_other_rows = best.sample.list_body(best.header.records, table.rows);
   const Fields& fields = best.sample.fields();
   table.is_padded =
       best.top() != nullptr && has_space_after_each_separator(fields, best.top()->text);
+  std::map<std::size_t, std::size_t> rows_by_cells;
   for (const SampleRow& row : best.body()) {
+    if (++rows_by_cells[row.cells] > rows_by_cells[table.usual_cells])
+      table.usual_cells = row.cells;
     table.least_cells =
         table.most_cells == 0 ? row.extent : std::min(table.least_cells, row.extent);
     table.most_cells = std::max(table.most_cells, row.extent);
@@ -280,7 +286,9 @@ TableLayout detect_table(RecordReader& reader, const TableHints& hints, const Lo
   Table table = describe(best, hints);
   format.ends_in_crlf = table.ends_in_crlf;
   format.row_cells = best.sample.width();
-  return {std::move(table), std::move(first_lines)};
+  TableLayout layout{std::move(table), std::move(first_lines)};
+  if (best.header.doubtful) layout.doubtful_row = best.sample.rows()[*best.header.doubtful];
+  return layout;
 }
 
 }  // namespace spillway

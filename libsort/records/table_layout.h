@@ -7,6 +7,7 @@
 #include "libsort/keys/table.h"
 #include "libsort/keys/table_columns.h"
 #include "libsort/records/record_reader.h"
+#include "libsort/records/table_sample.h"
 
 namespace spillway {
 
@@ -22,8 +23,9 @@ struct TableHints {
 };
 
 struct TableLayout {
-  Table table;        // Its rows are valid until the reader goes on.
-  Pages first_lines;  // Holds them, if records have more lines.
+  Table table;                            // Its rows are valid until the reader goes on.
+  Pages first_lines;                      // Holds them, if records have more lines.
+  std::optional<SampleRow> doubtful_row;  // It was taken for part of the header, and may be data.
 };
 
 // Previews the input of `reader`, which is not empty, and completes its `format`. Throws Error

@@ -126,6 +126,8 @@ std::string RecordChecksum::hex() const {
 
 CheckResult check_files(const std::vector<std::string>& paths, RecordOptions options,
                         const Settings& settings, Check check) {
+  // A limit may have cut off all records that have one of the paths.
+  const bool needs_all_paths = options.result.limit == UINT64_MAX;
   options.result = {};
   const WaitObserver unobserved;
   std::vector<InputFile> files = survey(paths, options);
@@ -140,6 +142,7 @@ CheckResult check_files(const std::vector<std::string>& paths, RecordOptions opt
   for (std::size_t file = 0; file < files.size() && !checker.is_done(); ++file) {
     checker.read(*inputs.open(file), files[file].path);
   }
+  if (needs_all_paths && !checker.is_done()) inputs.refuse_absent_paths();
   return checker.take_result();
 }
 

@@ -181,6 +181,7 @@ void Engine::plan_last_merge() {
                                  .limit = rules_.limit,
                                  .keeps_keys_whole = rules_.keeps_keys_whole,
                                  .may_be_disordered = merges_files_,
+                                 .is_one_slice = rules_.is_one_slice,
                                  .group_limit = rules_.group_limit},
                       std::move(last));
   for (const auto& input : inputs_) {

@@ -100,20 +100,24 @@ std::vector<Side> FileSort::open_sides() {
 }
 
 // A number of shards can only be balanced once the size of the result is known. The rows of a join
-// can only be counted or cut once they are printed.
+// can only be cut into shards once they are printed.
 bool FileSort::sorts_again() const {
   const MergeRules& rules = pipeline_.rules();
   const ResultOptions& result = request_.records.result;
   const bool hides_size =
       rules.combiner != nullptr || rules.group_limit.is_set() || request_.merges();
   return pipeline_.second_key() || (request_.sharding.count && hides_size) ||
-         (result.join && (request_.sharding.is_set() || result.limit != UINT64_MAX));
+         (result.join && request_.sharding.is_set());
 }
 
-std::size_t FileSort::consumer_bytes() const {
-  return request_.sharding.is_set() ? shard_writer_bytes(context_.plan, request_.output_codec)
-                                    : output_thread_bytes(context_.plan, request_.output_codec) +
-                                          pipeline_.printer_bytes();
+std::size_t FileSort::printer_bytes() {
+  return pipeline_.printer_bytes(engine_.collector().longest_record_bytes());
+}
+
+std::size_t FileSort::consumer_bytes() {
+  return request_.sharding.is_set()
+             ? shard_writer_bytes(context_.plan, request_.output_codec)
+             : output_thread_bytes(context_.plan, request_.output_codec) + printer_bytes();
 }
 
 void FileSort::take_input(bool overwrites_input) {
@@ -123,16 +127,19 @@ void FileSort::take_input(bool overwrites_input) {
     if (files_.size() > settings.merge_factor.value_or(SIZE_MAX))
       create_temp_file(settings.temp_directories[0]);
     add_sorted(files_);
-    if (overwrites_input) engine_.read_inputs_first();
+    if (overwrites_input || inputs_[0].lacks_paths()) engine_.read_inputs_first();
   } else {
     if (journal_ != nullptr) restore();
     if (start_.file == 0 && start_.offset == 0) warn_of_full_disk(known_bytes(files_));
     collect(plain_bytes(files_));
   }
-  if (!sorts_again()) return engine_.finish(consumer_bytes());
+  if (sorts_again()) engine_.set_merge_budget(SecondSort::first_merge_bytes(context_.plan));
+  engine_.finish(sorts_again() ? printer_bytes() : consumer_bytes());
+  for (const InputSet& inputs : inputs_) inputs.refuse_absent_paths();
+  if (sorts_again()) sort_again();
+}
 
-  engine_.set_merge_budget(SecondSort::first_merge_bytes(context_.plan));
-  engine_.finish(pipeline_.printer_bytes());
+void FileSort::sort_again() {
   // The second sort's runs are not saved: it starts over from those of the first.
   if (journal_ != nullptr) journal_->settle();
   context_.journal = nullptr;
@@ -157,7 +164,7 @@ OutputFormat FileSort::output_format() {
       .header = [&]() -> std::string_view { return header ? *header : shown.header(); },
       .footer = [&] { return shown.footer(); },
       .make_printer = second_ ? SecondSort::printers() : pipeline_.printers(),
-      .printer_bytes = pipeline_.printer_bytes(),
+      .printer_bytes = printer_bytes(),
       .codec = request_.output_codec};
   if (request_.underline_keys) {
     format.make_printer = printers_of([underliner = KeyUnderliner(request_.records.ordering)](
@@ -203,8 +210,8 @@ Stats FileSort::write(ShardFiles& shards) {
   });
 }
 
-void FileSort::print(const Emit& emit) {
-  last_engine().print(output_format().make_printer, emit, [](std::string_view) {});
+void FileSort::print(const Emit::Take& consume) {
+  last_engine().print(output_format().make_printer, Emit(consume), [](std::string_view) {});
 }
 
 void FileSort::restore() {
@@ -215,6 +222,8 @@ void FileSort::restore() {
   }
   for (std::vector<Segment>& run : restored.runs) engine_.add_run(std::move(run));
   start_ = restored.end;
+  if (restored.runs.empty()) return;
+  for (InputSet& inputs : inputs_) inputs.look_for_paths();
 }
 
 void FileSort::add_sorted(const std::vector<InputFile>& files) {

@@ -28,7 +28,7 @@ class FileSort {
   // One of these, after take_input(). The first two commit the output.
   Stats write(OutputFile& output);
   Stats write(ShardFiles& shards);
-  void print(const Emit& emit);
+  void print(const Emit::Take& consume);
 
   Context& context() { return context_; }
   Engine& engine() { return engine_; }
@@ -38,10 +38,12 @@ class FileSort {
  private:
   [[nodiscard]] std::vector<Side> open_sides();
   void restore();
+  void sort_again();
   void add_sorted(const std::vector<InputFile>& files);
   void warn_of_full_disk(std::uint64_t input_bytes) const;
   [[nodiscard]] bool sorts_again() const;
-  [[nodiscard]] std::size_t consumer_bytes() const;
+  [[nodiscard]] std::size_t printer_bytes();
+  [[nodiscard]] std::size_t consumer_bytes();
   Engine& last_engine() { return second_ ? second_->engine() : engine_; }
   [[nodiscard]] OutputFormat output_format();
   template <typename Commit>

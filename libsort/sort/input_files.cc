@@ -61,6 +61,8 @@ InputSet::InputSet(Context& context, std::span<const InputFile> files, const Rec
   }
   queues_.push_back(context.io().open_queue());
   format_ = initial_format(options);
+  // Plain lines are merged as GNU sort merges them, in whatever order they are.
+  format_.checks_order = use == Use::one_each && options.needs_preview();
   if (options.needs_preview()) open_first();
   input_layout_ = settle_layout(options, previewed_.get(), files.size(), format_);
   if (previewed_) previewed_->read_header();
@@ -171,6 +173,22 @@ std::unique_ptr<PieceSource> InputSet::pieces_of(std::shared_ptr<ByteSource> dec
     decoded = std::move(peeked);
   }
   return std::make_unique<DecodedPieces>(std::move(decoded), layout_);
+}
+
+void InputSet::look_for_paths() {
+  if (!lacks_paths()) return;
+  const std::shared_ptr<RecordReader> reader = make_reader(all_files(), *queues_[0], 0);
+  const std::unique_ptr<CellReader> cells = input_layout_.make_reader();
+  for (Chunk chunk; lacks_paths() && reader->next(chunk, SIZE_MAX);) {
+    RecordScanner(format_.framing).for_each(chunk.records, [&](std::string_view record) {
+      try {
+        cells->read(record);
+      } catch (const Error& error) {
+        throw chunk.blame(error, record.data() - chunk.records.data(), format_.framing);
+      }
+      return lacks_paths();
+    });
+  }
 }
 
 std::vector<std::shared_ptr<RecordReader>> InputSet::open_all(const Order& order) {

@@ -31,6 +31,17 @@ class InputSet {
     return {&kEndOfFileMark, header_.has_end_mark ? 1U : 0U};
   }
 
+  // Whether a path into JSON has yet to be found in a record.
+  [[nodiscard]] bool lacks_paths() const {
+    return input_layout_.path_check && !input_layout_.path_check->has_found_all();
+  }
+  // Reads the files until all are found, for a sort that is going to skip some of their records.
+  void look_for_paths();
+  // Once all records have been read. Throws Error (bad_input).
+  void refuse_absent_paths() const {
+    if (lacks_paths()) input_layout_.path_check->refuse_absent();
+  }
+
   // For Use::sort: readers that cover all files between them. There are several only if that lets
   // compressed files be decoded side by side, and `order` does not show how ties arrived.
   std::vector<std::shared_ptr<RecordReader>> open_all(const Order& order);

@@ -226,10 +226,12 @@ void write_slices(Destination& to, SlicedMerge& merge, unsigned member) {
   RecordSink sink(to, buffer);
   const std::unique_ptr<Printer> printer = format.make_printer ? format.make_printer() : nullptr;
   std::uint64_t printed = 0;
-  const Emit emit = [&](std::string_view record) {
-    sink.append_record(record);
-    ++printed;
-  };
+  const Emit emit(
+      [&](std::string_view record) {
+        sink.append_record(record);
+        ++printed;
+      },
+      [&](std::string_view part) { sink.append(part); });
   while (const std::optional<std::size_t> slice = cursor.claim_slice(true)) {
     const ChainMeter::Task task(meter.chain);
     cursor.open_slice();

@@ -298,6 +298,7 @@ void plan_ring(Plan& plan, const Demands& demands) {
   settings.buffer_bytes = plan.collector.ring_bytes = ring_bytes;
   plan.collector.spill_percent = *settings.spill_percent;
   plan.collector.spills_between_chunks = demands.is_resumable;
+  plan.collector.record_copies = demands.maps_records ? 2 : 1;
   plan.collector.record_percent = settings.record_percent;
 }
 

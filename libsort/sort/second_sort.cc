@@ -24,12 +24,12 @@ void SecondSort::take_from(Engine& first, const PrinterFactory& make_printer,
 
   Adder& adder = engine_.adder();
   std::uint64_t number = 0;
-  const Emit emit = [&](std::string_view text) {
+  const Emit emit([&](std::string_view text) {
     char* const out = adder.add(kSecondKeyBytes + text.size());
     store_big_endian(out, number);
     copy_exactly(out + kSecondKeyBytes, text);
     adder.flush_if_long();
-  };
+  });
   LastKey last_key(first.rules().schema);
   first.print(make_printer, emit, [&](std::string_view record) {
     if (key) {

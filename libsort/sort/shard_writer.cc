@@ -182,9 +182,9 @@ void write_shards(Context& context, Engine& engine, const OutputFormat& format,
                   bool keeps_keys_whole, ShardFiles& files) {
   ShardWriter writer(context, engine, format, keeps_keys_whole, files);
   std::string_view record;
-  engine.print(
-      format.make_printer, [&](std::string_view text) { writer.write(record, text); },
-      [&](std::string_view next) { record = next; });
+  engine.print(format.make_printer,
+               Emit([&](std::string_view text) { writer.write(record, text); }),
+               [&](std::string_view next) { record = next; });
   writer.finish();
 }
 

@@ -4,7 +4,9 @@
 #include "libsort/hadoop/ifile.h"
 #include "libsort/hadoop/sequence_writer.h"
 #include "libsort/io/file_sink.h"
+#include "libsort/io/output_names.h"
 #include "libsort/io/parallel_encoder.h"
+#include "libsort/io/signatures.h"
 
 namespace spillway {
 namespace {
@@ -13,8 +15,7 @@ FileFormat choose_format(const StoredFile& input, const std::string& path,
                          const ConvertOptions& options) {
   if (options.format) return *options.format;
   if (options.compression || path.ends_with(".seq")) return FileFormat::sequencefile;
-  const bool named_as_text = path == "-" || path.ends_with(".txt") || path.ends_with(".tsv") ||
-                             codec_for_path(path).id != 0;
+  const bool named_as_text = path == "-" || has_text_name(path) || codec_for_path(path).id != 0;
   return named_as_text || input.format() == FileFormat::run ? FileFormat::text : input.format();
 }
 
@@ -27,12 +28,34 @@ OutputCodec choose_inner_codec(const std::optional<std::string>& name) {
   return OutputCodec::choose(name, "");
 }
 
+// Binary data passes as text does, so only its first bytes tell whether the name suits it.
+class NameCheck final : public ByteSink {
+ public:
+  NameCheck(const std::string& path, ByteSink& sink) : path_(path), sink_(sink) {}
+
+  void write(std::string_view bytes) override {
+    if (head_.size() < kHeadBytes) {
+      head_ += bytes.substr(0, kHeadBytes - head_.size());
+      if (head_.size() == kHeadBytes) check();
+    }
+    sink_.write(bytes);
+  }
+  void check() const { refuse_misleading_name(path_, head_); }
+
+ private:
+  const std::string& path_;
+  ByteSink& sink_;
+  std::string head_;
+};
+
 void write_text(IoQueue& queue, Team& team, StoredFile& input, const std::string& path,
                 const ConvertOptions& options) {
   const OutputCodec chosen = OutputCodec::choose(options.codec, path);
   FileSink file(queue, path);
   ParallelEncoder plain(team, chosen, file);
-  input.send_text(plain);
+  NameCheck checked(path, plain);
+  input.send_text(checked);
+  checked.check();
   plain.finish();
   file.commit();
 }
@@ -85,6 +108,7 @@ void convert_file(IoQueue& queue, Team& team, StoredFile& input, const std::stri
   if (options.compression && format != FileFormat::sequencefile) {
     throw Error(ErrorCode::invalid_argument, "--to-type applies only to a SequenceFile");
   }
+  if (format != FileFormat::text) refuse_misleading_name(path);
   switch (format) {
     case FileFormat::text:
       return write_text(queue, team, input, path, options);

@@ -59,7 +59,9 @@ const Target keys("keys", [](std::string_view input) {
 // nlohmann-json stops at a NUL, and passes over a byte order mark.
 const Target json("json", [](std::string_view input) {
   static const std::unique_ptr<JsonReader> reader = make_json_reader({"a.b[2]", "c"});
-  const std::string_view line = input.substr(0, JsonReader::kMostDepth);
+  std::string with_slack(input.substr(0, JsonReader::kMostDepth));
+  with_slack.append(kSlackBytes, '}');
+  const std::string_view line(with_slack.data(), with_slack.size() - kSlackBytes);
   const bool is_read = succeeds([&] { return reader->read(line); });
   const bool is_plain = line.find('\0') == line.npos && !line.starts_with('\xef');
   if (is_plain && nlohmann::json::accept(line)) check(is_read, "valid JSON is refused");

@@ -8,7 +8,7 @@ spillway_enable_lzo(files_test)
 add_dependencies(files_test programs)
 
 spillway_test(sort_test
-  SOURCES formats_test.cc gnu_test.cc harsh_test.cc input_test.cc output_test.cc results_test.cc
+  SOURCES formats_test.cc gnu_test.cc harsh_test.cc input_test.cc lost_rows_test.cc output_test.cc results_test.cc
           resume_test.cc sort_test.cc table_test.cc
   LIBRARIES spillway::sort nlohmann_json::nlohmann_json)
 spillway_enable_lzo(sort_test)

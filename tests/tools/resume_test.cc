@@ -21,6 +21,31 @@ class Resume : public SortCommand {
            script;
   }
 
+  // Finishes the sort of `lines` that a release left in a golden directory, and returns how many
+  // runs that had. No program can give an input the times that it had then, so they are taken from
+  // a manifest of today.
+  std::size_t resume_released(const std::string& golden, const std::string& options,
+                              const Fact& changed = {}) const {
+    const std::string sort =
+        "spillway sort --spill-codec zstd --parallel=1 -D io.sort.mb=1 "
+        "--resume state --stats ../stats lines " +
+        options;
+    ok("! " + sort + " >/dev/full");
+    const WholeManifest today = decode_manifest(scratch_.read("state/spillway-manifest"));
+    ok("cp " + shell_quote(source_path("tests/libsort/golden/" + golden).string()) + "/* state");
+    WholeManifest released = decode_manifest(scratch_.read("state/spillway-manifest"));
+    for (Fact& fact : released.facts) {
+      if (fact.name == changed.name) fact = changed;
+      if (fact.name.ends_with("time of 'lines'"))
+        fact = *std::ranges::find(today.facts, fact.name, &Fact::name);
+    }
+    scratch_.write("state/spillway-manifest", encode_manifest(released));
+    const Outcome outcome = run(sort + " >out");
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_EQ(outcome.err, "");
+    return released.manifest.runs.size();
+  }
+
   [[nodiscard]] std::size_t resumed_runs() const {
     const nlohmann::json spills = nlohmann::json::parse(scratch_.read("../stats"))["spills"];
     return std::count_if(spills.begin(), spills.end(),
@@ -71,28 +96,26 @@ TEST_F(Resume, GivesWhatAnUnbrokenSortDoesInEveryMode) {
   }
 }
 
-// Version 0.1.0 left the golden directory. No program can give an input the times that it had then,
-// so they are taken from a manifest of today.
 TEST_F(Resume, GoesOnFromADirectoryOfVersion1) {
-  const std::string sort =
-      "spillway sort -k2,2n --spill-codec zstd --parallel=1 -D io.sort.mb=1 "
-      "--resume state --stats ../stats lines ";
   // The zeros fill several runs, and compress to a small golden file.
-  ok(R"(seq 4000 | rev | sed "s/^/$(printf %01000d 0) /" >lines; ! )" + sort + ">/dev/full");
-  const WholeManifest today = decode_manifest(scratch_.read("state/spillway-manifest"));
-  ok("cp " + shell_quote(source_path("tests/libsort/golden/resume-v1").string()) + "/* state");
-  WholeManifest released = decode_manifest(scratch_.read("state/spillway-manifest"));
-  for (Fact& fact : released.facts) {
-    if (!fact.name.ends_with("time of 'lines'")) continue;
-    fact = *std::ranges::find(today.facts, fact.name, &Fact::name);
-  }
-  scratch_.write("state/spillway-manifest", encode_manifest(released));
+  ok(R"(seq 4000 | rev | sed "s/^/$(printf %01000d 0) /" >lines)");
+  const std::size_t saved = resume_released("resume-v1", "-k2,2n");
+  ok("sort -k2,2n lines | cmp - out");
+  EXPECT_GT(saved, 2U);
+  EXPECT_EQ(resumed_runs(), saved);
+}
 
-  const Outcome outcome = run(sort + "| cmp - <(sort -k2,2n lines)");
-  EXPECT_EQ(outcome.status, 0);
-  EXPECT_EQ(outcome.err, "");
-  EXPECT_GT(released.manifest.runs.size(), 2U);
-  EXPECT_EQ(resumed_runs(), released.manifest.runs.size());
+// Version 0.2.0 took the cell of a space for an empty one, and so its runs lack that row.
+TEST_F(Resume, StartsOverWhereAnEarlierReleaseHadOtherRules) {
+  ok(R"sh(printf 'k,v\n,1\n ,1\n' >lines; seq -f "%g,$(printf %01000d 0)" 1000 2999 >>lines)sh");
+  const std::string expected = ok("sed -n '1p;3,$p' lines; echo ,1");
+  EXPECT_GT(resume_released("resume-v1-table", "--csv -u"), 0U);
+  EXPECT_EQ(scratch_.read("out"), expected);
+  EXPECT_EQ(resumed_runs(), 0U);
+
+  // This is all that tells a directory of 0.1.0 from it.
+  resume_released("resume-v1-table", "--csv -u", {"the order", "by whole lines"});
+  EXPECT_EQ(scratch_.read("out"), expected);
 }
 
 // Their facts fill a manifest that is larger than the budget.

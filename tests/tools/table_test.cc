@@ -141,10 +141,8 @@ TEST_F(Tables, DecimalCommasAreNotTakenForSeparatorsOrThousands) {
 }
 
 TEST_F(Tables, RowsThatWouldBeMisreadDoNotPassInSilence) {
-  EXPECT_THAT(scratch_.run("spillway sort --csv --by 2", "name,price\na,1,200\nb,3,,\n").err,
-              HasSubstr("warning: the row 'a,1,200' has more cells than the header's 2"));
   EXPECT_THAT(error("--csv --by price", "name,price\na,1,200\nb,3\n"),
-              AllOf(HasSubstr("line 2, the row 'a,1,200' has more cells"), HasSubstr("--by 2")));
+              AllOf(HasSubstr("line 2, the row 'a,1,200' has more cells"), HasSubstr("--ragged")));
   EXPECT_EQ(scratch_.run("spillway sort --csv --by price", "name,price\n\"a,b\",1\nb,3,,\r\n").err,
             "");
   EXPECT_THAT(error("--by 2 -u", "b,1\na,3\n"), HasSubstr("add --csv"));

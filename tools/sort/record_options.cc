@@ -77,6 +77,8 @@ constexpr Option kTables[] = {
      .help = "Read CSV, with a header unless --header=0. The separator comes from -t or from the "
              "header. Without keys, rows are ordered cell by cell. They are written back byte for "
              "byte."},
+    {.name = "ragged",
+     .help = "Allow rows with more cells than the header, and count their cells from the left."},
     {.name = "by",
      .value = "COLUMN",
      .help =
@@ -244,6 +246,8 @@ bool RecordOptionParser::take_format(const Argument& argument) {
 bool RecordOptionParser::take_table_option(const Argument& argument) {
   if (argument.is("header")) {
     options_.header = argument.value ? parse_count("--header", *argument.value) : 1;
+  } else if (argument.is("ragged")) {
+    options_.ragged = true;
   } else if (argument.is("by") || argument.is("on")) {
     options_.by.push_back(*argument.value);
   } else if (argument.is("per")) {

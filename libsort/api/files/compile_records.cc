@@ -55,6 +55,8 @@ void take_ordering(const FileSortOptions& given, RecordOptions& options) {
   for (const std::string& key : given.keys) ordering.keys.push_back(compile_key(key));
   ordering.syntax.separator = given.field_separator;
   ordering.last_resort = !given.stable && !given.unique;
+  ordering.tells_texts_apart = given.csv || given.jsonl || given.record_start || given.join ||
+                               (options.result.count && !given.unique);
   ordering.locale = std::make_shared<Locale>(given.locale.c_str());
   if (!given.locale.empty() && !ordering.locale->was_found()) {
     throw UsageError("the locale " + in_quotes(given.locale) +
@@ -94,7 +96,7 @@ void take_columns(const FileSortOptions& given, TableOrdering& table) {
     table.decimal_mark = given.decimal_mark == ',' ? DecimalMark::comma : DecimalMark::point;
   }
   if (given.date_format) check_date_format(table.date_format = *given.date_format);
-  table.warn = given.on_warning;
+  table.is_ragged = given.ragged;
 }
 
 ResultOptions compile_result(const FileSortOptions& given) {
@@ -195,6 +197,7 @@ void check_format(const RecordOptions& options) {
 void settle_table(RecordOptions& options) {
   TableOrdering& table = options.table;
   const LineOrdering& ordering = options.ordering;
+  table.drops_rows = !options.keeps_all();
   if (!options.has_columns()) {
     if (!table.decimal_mark && table.date_format.empty()) return;
     throw UsageError(
@@ -257,6 +260,7 @@ RecordOptions compile_records(const FileSortOptions& options) {
                         .header_records = options.header,
                         .unique = options.unique,
                         .result = compile_result(options),
+                        .is_sharded = options.shards || options.shard_size,
                         .codec = options.input_codec ? &find_codec(*options.input_codec) : nullptr,
                         .codec_by_extension = options.detects_formats};
   take_ordering(options, records);

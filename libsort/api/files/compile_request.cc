@@ -1,5 +1,6 @@
 #include "libsort/api/files/compile.h"
 #include "libsort/base/errors.h"
+#include "libsort/io/output_names.h"
 #include "libsort/keys/gnu_wording.h"
 #include "libsort/keys/locale.h"
 
@@ -48,6 +49,7 @@ void check_debug(const FileSortOptions& options, const RecordOptions& records) {
 
 OutputCodec choose_output_codec(const FileSortOptions& options, const RecordOptions& records) {
   const bool goes_by_name = options.output && options.detects_formats;
+  if (goes_by_name) refuse_misleading_name(*options.output);
   std::optional<OutputCodec> chosen;
   if (goes_by_name && !options.output_codec)
     chosen = codec_in_place(*options.output, options.inputs, records);

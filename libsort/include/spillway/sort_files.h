@@ -42,6 +42,7 @@ struct FileSortOptions {
   std::optional<std::string> preset;
   std::vector<std::string> comments;
   std::optional<std::size_t> header;
+  bool ragged = false;
   std::vector<std::string> by;  // For a join, the columns of --on.
   std::vector<std::string> per;
   std::optional<char> decimal_mark;  // ',' or '.'.

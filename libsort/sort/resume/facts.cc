@@ -6,10 +6,14 @@
 #include <ctime>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/text.h"
 #include "libsort/keys/locale.h"
 
 namespace spillway {
 namespace {
+
+constexpr const char* kOrderFact = "the order";
+constexpr const char* kNoKeys = "by whole lines";
 
 std::string on_or_off(bool is_on) { return is_on ? "on" : "off"; }
 std::string number_or_unset(std::uint64_t number, std::uint64_t unset) {
@@ -38,12 +42,16 @@ std::string spell_ordering(const RecordOptions& records) {
     text += (i < records.table.group_columns ? " --per " : " --by ") + column.spelling();
     if (records.json != nullptr && !column.has_type) text += " of any type";
   }
-  if (records.csv && records.ordering.keys.empty() && records.table.columns.empty()) {
-    text += " by every cell";
-  }
-  if (records.result.count && !records.unique && !records.table.columns.empty())
-    text += " and by whole rows";
-  return text.empty() ? "by whole lines" : text.substr(1);
+  return text.empty() ? kNoKeys : text.substr(1);
+}
+
+// Raise it when the same options come to give other records or another order. Plain lines have
+// none: their order is GNU sort's.
+std::string rules_version(const RecordOptions& records) {
+  const LineOrdering& ordering = records.ordering;
+  const bool has_rules =
+      records.is_table() || (ordering.tells_texts_apart && ordering.locale->has_collation_rules());
+  return has_rules ? "3" : "";
 }
 
 // Each is a fact only where it is used, so that other sorts have the facts that they always had.
@@ -118,6 +126,16 @@ void add_locale_facts(const Locale& locale, std::vector<Fact>& facts) {
 
 }  // namespace
 
+// Version 0.2.0 marked its new rules in the order itself.
+Fact respell(Fact saved) {
+  if (saved.name != kOrderFact) return saved;
+  std::string_view order = saved.value;
+  for (const std::string_view mark : {"and by whole rows", "by every cell"}) {
+    if (order.ends_with(mark)) order = trim(order.substr(0, order.size() - mark.size()));
+  }
+  return {kOrderFact, std::string(order.empty() ? kNoKeys : order)};
+}
+
 Facts facts_of(const SortRequest& request, const std::vector<InputFile>& files) {
   for (const InputFile& file : files) refuse_stream(file);
   const RecordOptions& records = request.records;
@@ -126,7 +144,7 @@ Facts facts_of(const SortRequest& request, const std::vector<InputFile>& files) 
   const std::optional<DecimalMark> mark = records.table.decimal_mark;
   const Settings& settings = request.settings;
   std::vector<Fact> facts = {
-      {"the order", spell_ordering(records)},
+      {kOrderFact, spell_ordering(records)},
       {"-u", on_or_off(records.unique)},
       {"-s", on_or_off(!ordering.last_resort)},
       {"-t", separator ? quoted_byte(*separator) : "not set"},
@@ -146,6 +164,8 @@ Facts facts_of(const SortRequest& request, const std::vector<InputFile>& files) 
        std::string(find_codec(settings.compress_spills ? settings.spill_codec : "none").name)},
       {"--compress-program", shell_word(request.hooks.compress_program.value_or(""))}};
   add_optional_facts(records, facts);
+  if (std::string version = rules_version(records); !version.empty())
+    facts.insert(facts.begin(), {kRulesFact, std::move(version)});
   add_locale_facts(*ordering.locale, facts);
   facts.push_back({"the number of inputs", std::to_string(files.size())});
   const std::size_t count = facts.size() + kFactsPerInput * files.size();

@@ -6,6 +6,12 @@
 
 namespace spillway {
 
+// The first fact, if a sort has it. It is the only one that an upgrade changes and the user cannot.
+constexpr const char* kRulesFact = "the version of the rules";
+
+// A fact that any release has saved, as this one would spell it.
+Fact respell(Fact saved);
+
 // Throws Error (invalid_argument) if an input could not be read a second time. The result
 // borrows `files`.
 Facts facts_of(const SortRequest& request, const std::vector<InputFile>& files);

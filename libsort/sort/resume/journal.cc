@@ -8,6 +8,7 @@
 #include "libsort/io/codec_files.h"
 #include "libsort/io/directories.h"
 #include "libsort/io/output_file.h"
+#include "libsort/sort/resume/facts.h"
 #include "libsort/spill/index_cursor.h"
 
 namespace spillway {
@@ -84,13 +85,19 @@ Journal::~Journal() {
   if (!has_runs_) directory_.remove(found_.head.made_directory);
 }
 
+// Runs that were made by other rules may be in another order, or lack records that those rules
+// dropped. The inputs are the same, so such a sort starts over.
 void Journal::load(File manifest) {
   constexpr const char* kOtherOptions = "it had other options";
+  const std::string rules = facts_.at(0).name == kRulesFact ? facts_.at(0).value : "";
+  std::string saved_rules;
   std::optional<std::string> difference;  // The first one.
-  std::size_t matched = 0;
+  std::size_t matched = rules.empty() ? 0 : 1;
   FileByteSource source(plain_queue(), std::move(manifest));
-  found_ = read_manifest(source, [&](const Fact& was) {
-    if (difference) return;
+  found_ = read_manifest(source, [&](const Fact& saved) {
+    if (saved.name == kRulesFact) saved_rules = saved.value;
+    if (saved.name == kRulesFact || difference) return;
+    const Fact was = respell(saved);
     const Fact is = matched < facts_.count ? facts_.at(matched) : Fact();
     if (was.name != is.name) {
       difference = kOtherOptions;
@@ -100,6 +107,7 @@ void Journal::load(File manifest) {
     ++matched;
   });
   if (difference || matched != facts_.count) throw refusal(difference.value_or(kOtherOptions));
+  if (saved_rules != rules) found_.runs.clear();
 }
 
 Error Journal::refusal(const std::string& difference) const {

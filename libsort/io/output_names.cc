@@ -1,0 +1,64 @@
+#include "libsort/io/output_names.h"
+
+#include <spillway/codec.h>
+
+#include "libsort/base/errors.h"
+#include "libsort/base/text.h"
+#include "libsort/io/signatures.h"
+
+namespace spillway {
+namespace {
+
+struct FormatName {
+  std::string_view extension;
+  std::string_view magic;  // Empty for text.
+};
+
+constexpr FormatName kFormatNames[] = {{".parquet", "PAR"},
+                                       {".parq", "PAR"},
+                                       {".pq", "PAR"},
+                                       {".orc", "ORC"},
+                                       {".avro", "Obj\1"},
+                                       {".arrow", "ARROW1"},
+                                       {".feather", "ARROW1"},
+                                       {".xlsx", "PK"},
+                                       {".bam", "BAM\1"},
+                                       {".cram", "CRAM"},
+                                       {".bcf", "BCF\2"},
+                                       {".csv"},
+                                       {".tsv"},
+                                       {".txt"},
+                                       {".json"},
+                                       {".jsonl"},
+                                       {".ndjson"}};
+
+const FormatName* find_format_name(std::string_view path) {
+  std::string name(path);
+  std::ranges::transform(name, name.begin(), ascii_lower);
+  if (codec_for_path(name).id != 0) name.erase(name.rfind('.'));
+  const auto* const found = std::ranges::find_if(
+      kFormatNames, [&](const FormatName& format) { return name.ends_with(format.extension); });
+  return found == std::end(kFormatNames) ? nullptr : found;
+}
+
+}  // namespace
+
+bool has_text_name(std::string_view path) {
+  const FormatName* const named = find_format_name(path);
+  return named != nullptr && named->magic.empty();
+}
+
+void refuse_misleading_name(std::string_view path, std::string_view head) {
+  const FormatName* const named = find_format_name(path);
+  const BinaryFormat* const found = find_container(head);
+  if (named == nullptr) return;
+  if (named->magic.empty() ? found == nullptr : found != nullptr && head.starts_with(named->magic))
+    return;
+  throw Error(ErrorCode::invalid_argument,
+              "cannot write " + in_quotes(path) + ": " +
+                  (found ? "the result is " + std::string(found->description) + ", and " : "") +
+                  "there is no conversion to " + std::string(named->extension) +
+                  "; give the output another extension");
+}
+
+}  // namespace spillway
