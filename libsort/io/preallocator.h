@@ -1,6 +1,6 @@
 // Keeps a file's size and space ahead of the threads that write it.
 //
-// A write that extends a file holds the file's lock alone, and a mapping cannot extend it at all.
+// A write that extends a file holds the file's lock alone.
 // The file grows in steps, since the runs give their space back only as the output needs it.
 #pragma once
 

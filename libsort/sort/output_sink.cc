@@ -6,9 +6,6 @@
 namespace spillway {
 namespace {
 
-// Fewer lose less by waiting for each other than a mapping would cost them.
-constexpr unsigned kCrowdThreads = 8;
-
 bool should_bypass_cache(const StoreOptions& options, const OutputFile& output,
                          std::uint64_t bytes) {
   if (!options.may_bypass_cache || !output.is_draft()) return false;
@@ -30,10 +27,6 @@ OutputSink::OutputSink(Context& context, const OutputFile& output, std::uint64_t
       should_bypass_cache(store.options(), output, expected_bytes) ? store.direct_queue() : nullptr;
   if (queue != nullptr && try_direct_writes(output.file(), 0)) {
     direct_.emplace(output.file(), store.pool(), *queue, store.options().write_behind_blocks);
-  } else if (output.is_draft() && context.plan.threads >= kCrowdThreads &&
-             expected_bytes > context.plan.threads * context.plan.output_step_bytes &&
-             context.host.io == nullptr && !address_space_limit_bytes()) {
-    mapped_.emplace(output.file(), context.meter.chain);
   }
 }
 
@@ -60,12 +53,8 @@ void OutputSink::write(std::uint64_t position, std::string_view bytes, Workspace
       context_.meter.storage.direct_output_bytes += bytes.size();
       return direct_->write(position, bytes);
     }
-    std::unique_lock alone(write_mutex_, std::defer_lock);
-    if (mapped_ && !alone.try_lock() && mapped_->try_write(position, bytes)) return;
-    // The kernel lets one thread at a time write to a file through the cache, or to a pipe. That
-    // is a chain unless the others have a way round it.
-    const ChainMeter::Exclusive writing(alone && mapped_->works() ? nullptr : &context_.meter.chain,
-                                        ChainMeter::Section::output);
+    // The kernel lets one thread at a time write to a file through the cache, or to a pipe.
+    const ChainMeter::Exclusive writing(&context_.meter.chain, ChainMeter::Section::output);
     write_fully(workspace.blocking_queue(), output_.file(), bytes,
                 is_stream() ? kStreamOffset : output_.start().value_or(0) + position);
   });
@@ -73,9 +62,7 @@ void OutputSink::write(std::uint64_t position, std::string_view bytes, Workspace
 
 void OutputSink::finish(std::uint64_t size) {
   if (direct_) explain_full_disk([&] { direct_->finish(size); });
-  if (mapped_) mapped_->finish(size);
   direct_.reset();
-  mapped_.reset();
 }
 
 }  // namespace spillway

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "libsort/io/direct_output.h"
-#include "libsort/io/mapped_output.h"
 #include "libsort/io/output_file.h"
 #include "libsort/sort/context.h"
 
@@ -30,8 +29,6 @@ class OutputSink {
   Context& context_;
   const OutputFile& output_;
   std::optional<DirectOutput> direct_;
-  std::optional<MappedOutput> mapped_;  // For a thread that finds another in write().
-  std::mutex write_mutex_;
 };
 
 }  // namespace spillway

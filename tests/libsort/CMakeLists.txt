@@ -5,7 +5,7 @@ spillway_test(parts_test PORTABLE
           spill/store_policy_test.cc
   LIBRARIES spillway::sort)
 spillway_test(engine_test THREADED PORTABLE
-  SOURCES buffer/seen_records_test.cc buffer/threshold_test.cc io/mapped_output_test.cc
+  SOURCES buffer/seen_records_test.cc buffer/threshold_test.cc
           sort/sort_files_test.cc spill/store_test.cc
   LIBRARIES spillway::sort)
 # The hot loops are compiled twice. This runs the copies that a processor without AVX2 would.

@@ -53,6 +53,17 @@ TEST_F(Output, TheResultIsKeptWithoutRenameOrLinks) {
   }
 }
 
+TEST_F(Output, ManyThreadsWriteSmallPiecesWhereSpaceCannotBeAllocated) {
+  SPILLWAY_NEEDS(can_trace(), "strace");
+  ok(R"(seq -f '%.0f is the number of a line that says the same as all the others' 400 >some
+    for copy in $(seq 2000); do echo some; done | xargs cat >many; spillway sort many >sorted
+    for error in EOPNOTSUPP ENOSPC; do
+      traced --seccomp-bpf -e trace=fallocate -e inject=fallocate:error=$error \
+        spillway sort --parallel=16 -S 200M many -o o.zst
+      spillway cat o.zst | cmp - sorted
+    done)");
+}
+
 TEST_F(Output, ACopyThatFailsLeavesNothingUnderANewName) {
   SPILLWAY_NEEDS(can_trace(), "strace");
   const Outcome outcome = run(
