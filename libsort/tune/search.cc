@@ -77,6 +77,23 @@ std::string reason_to_skip(const Workload& workload, const Profile& profile, con
   }
 }
 
+// The changes that gained, the fastest first. Two that each fit in the memory need not fit
+// together, so each joins only if the forecast still accepts the whole.
+Point combine(const Workload& workload, const Profile& profile, std::span<Trial* const> gains) {
+  std::map<std::string, std::string> combined;
+  for (const Trial* const trial : gains) {
+    std::map<std::string, std::string> wider = combined;
+    wider.insert(trial->point.begin(), trial->point.end());
+    try {
+      forecast(workload.at({wider.begin(), wider.end()}), profile);
+    } catch (const Error&) {
+      continue;
+    }
+    combined = std::move(wider);
+  }
+  return {combined.begin(), combined.end()};
+}
+
 }  // namespace
 
 void Experiment::search(const SearchLimits& limits) {
@@ -135,16 +152,14 @@ void Experiment::search(const SearchLimits& limits) {
 
   std::sort(finalists.begin(), finalists.end(),
             [](auto a, auto b) { return a->median() < b->median(); });
-  std::map<std::string, std::string> combined;
-  for (const Trial* const trial : finalists) {
-    if (trial->median() < kPromisingSeconds * given.median())
-      combined.insert(trial->point.begin(), trial->point.end());
-  }
+  const auto gains_end = std::ranges::partition_point(finalists, [&](const Trial* trial) {
+    return trial->median() < kPromisingSeconds * given.median();
+  });
+  const Point combined = combine(workload_, profile, {finalists.begin(), gains_end});
   // A few points with many runs can show a difference where many points with few runs cannot.
   const auto affordable = static_cast<std::size_t>(std::max(runs_left() / repeats_ - 1, 1.0));
   if (affordable > 1 && !finalists.empty() && combined.size() > finalists[0]->point.size()) {
-    finalists.insert(finalists.begin() + 1,
-                     &results_.trials.emplace_back(Trial{{combined.begin(), combined.end()}}));
+    finalists.insert(finalists.begin() + 1, &results_.trials.emplace_back(Trial{combined}));
   }
   finalists.resize(std::min({finalists.size(), kMostFinalists, affordable}));
   finalists.push_back(&given);
