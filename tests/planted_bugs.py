@@ -56,8 +56,8 @@ BUGS = {
         "*/write"),
     "output-not-synced": Bug(
         "io/output_file.cc",
-        "  if (options_.sync) file_.sync();\n  if (method_ != Method::straight)",
-        "  if (method_ != Method::straight)", "faults_test", "Simulation.*"),
+        "  if (options_.sync) file_.sync();\n  if (method_ == Method::straight)",
+        "  if (method_ == Method::straight)", "faults_test", "Simulation.*"),
     "run-listed-before-synced": Bug(
         "sort/resume/journal.cc", "file->file().sync();", "std::ignore = file;", "faults_test",
         "Simulation.*"),

@@ -30,7 +30,7 @@ int run_cat(const Command& command, const Invocation& invocation) {
     for (const std::string& path : paths) {
       StoredFile input(plain_queue(), path, options);
       refuse_own_output(input.file(), output.file());
-      input.send_text(output);
+      input.send_text(output, Separators::print);
     }
   } catch (const Error&) {
     output.commit();  // What came before the damage may be all that can be saved.

@@ -3,6 +3,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/meter.h"
+#include "libsort/job/input_files.h"
 #include "libsort/task/conf/parameters.h"
 #include "libsort/task/conf/task_environment.h"
 #include "tools/cli/arguments.h"
@@ -94,12 +95,20 @@ TaskArguments parse_job_arguments(const Command& command, const Invocation& invo
   return arguments;
 }
 
+// Listing them takes time, and only a side file needs the list.
+std::vector<std::string> files_of_job(const TaskArguments& arguments) {
+  std::vector<std::string> paths;
+  if (!arguments.run_paths.any()) return paths;
+  for (const mapreduce::Split& file : mapreduce::list_input_files(arguments.conf).files)
+    paths.push_back(file.path);
+  if (const std::optional<std::string> output = arguments.value("output")) paths.push_back(*output);
+  return paths;
+}
+
 int run_job(const Command& command, const Invocation& invocation) {
   const Stopwatch watch;
   const TaskArguments arguments = parse_job_arguments(command, invocation);
-  RunFiles run_files(arguments.run_paths, invocation,
-                     mapreduce::get_paths(arguments.conf, kKeysOfLists[0].second),
-                     arguments.value("output"));
+  RunFiles run_files(arguments.run_paths, invocation, files_of_job(arguments));
   JobReport report(invocation.program, arguments.value("quiet").has_value());
   const mapreduce::JobResult result = mapreduce::run_job(
       arguments.conf, {.progress = [&](const mapreduce::JobProgress& now) { report.progress(now); },

@@ -35,8 +35,7 @@ int run_map(const Command& command, const Invocation& invocation) {
   }
   const std::string output = arguments.required("output");
 
-  RunFiles run_files(arguments.run_paths, invocation, std::array{split.path, output + ".index"},
-                     output);
+  RunFiles run_files(arguments.run_paths, invocation, {});
   const mapreduce::TaskStats stats =
       mapreduce::MapTask(arguments.conf, logging_to_standard_error()).run(split, output);
   if (arguments.run_paths.any()) run_files.write(stats_json(stats, watch.seconds()));

@@ -31,7 +31,7 @@ int run_reduce(const Command& command, const Invocation& invocation) {
   if (inputs.empty()) throw UsageError("name at least one map output");
   const std::optional<std::string> secret_path = arguments.value("secret-file");
 
-  RunFiles run_files(arguments.run_paths, invocation, inputs, output);
+  RunFiles run_files(arguments.run_paths, invocation, inputs);
   mapreduce::ReduceTask task(arguments.conf,
                              secret_path ? mapreduce::read_secret(*secret_path) : "",
                              logging_to_standard_error());

@@ -8,6 +8,7 @@
 #include "libsort/keys/locale.h"
 #include "libsort/records/record_reader.h"
 #include "libsort/sort/input_survey.h"
+#include "libsort/sort/shard_names.h"
 #include "tools/cli/console.h"
 #include "tools/cli/text.h"
 #include "tools/commands.h"
@@ -117,7 +118,10 @@ int sort_as_told(SortArguments& arguments, const Invocation& invocation, SortFun
         "'ann adams'; to compare field by field use -k1,1 -k2,2, and for bytes use LC_ALL=C");
   }
   if (options.shards || options.shard_size) allow_all_open_files();
-  RunFiles run_files(arguments.run_paths, invocation, options.inputs, options.output);
+  RunFiles run_files(arguments.run_paths, invocation, options.inputs, [&](const std::string& path) {
+    return (options.shards || options.shard_size) && options.output &&
+           ShardNames(*options.output).covers(path);
+  });
   const Stats stats = sort_with_progress(arguments, invocation.program, sort);
   if (arguments.run_paths.any()) run_files.write(stats_json(stats, watch.seconds()));
   return kExitSuccess;

@@ -149,6 +149,7 @@ TaskArguments take_task_arguments(const std::vector<Argument>& arguments,
                                   const Invocation& invocation) {
   TaskArguments taken;
   taken.conf.load_site_files();
+  taken.run_paths.others = files_named_by(arguments);
   std::string directories;
   for (const Argument& argument : arguments) {
     if (taken.run_paths.take(argument)) {

@@ -5,6 +5,7 @@
 #include "libsort/base/text.h"
 #include "libsort/io/child_process.h"
 #include "libsort/io/temp_directories.h"
+#include "libsort/job/input_files.h"
 #include "libsort/task/task_resources.h"
 #include "libsort/task/user_code.h"
 #include "libsort/tune/experiment.h"
@@ -103,11 +104,14 @@ struct Destination {
 };
 
 std::vector<Destination> open_destinations(const WorkloadArguments& arguments,
+                                           const tune::Workload& workload,
                                            const Invocation& invocation) {
   std::vector<Destination> destinations;
   std::vector<std::string> taken = arguments.inputs;
-  for (std::string_view word : arguments.words) {
-    if (consume(word, "--conf=")) taken.emplace_back(word);
+  taken.insert(taken.end(), arguments.other_files.begin(), arguments.other_files.end());
+  if (arguments.kind == tune::Kind::job && !arguments.inputs.empty()) {
+    for (const mapreduce::Split& file : mapreduce::list_input_files(workload.conf).files)
+      taken.push_back(file.path);
   }
   for (const Argument& argument : arguments.own) {
     const std::string path = argument.value.value_or("");
@@ -128,8 +132,9 @@ std::vector<Destination> open_destinations(const WorkloadArguments& arguments,
     } else {
       continue;
     }
-    to.file = std::make_unique<StatsFile>(concat({"--", argument.option->name}), path, taken,
-                                          std::nullopt);
+    to.file = std::make_unique<StatsFile>(
+        concat({"--", argument.option->name}), path,
+        [&](const std::string& name) { return is_one_of(name, taken); });
     taken.push_back(path);
     destinations.push_back(std::move(to));
   }
@@ -175,7 +180,6 @@ int run_tune(const Command& command, const Invocation& invocation) {
   tune::SearchLimits limits{
       static_cast<double>(parse_count("--time", arguments.value("time").value_or("120"))),
       parse_size("--max-memory", arguments.value("max-memory").value_or("0"))};
-  const std::vector<Destination> destinations = open_destinations(arguments, invocation);
 
   // All runs of -R must shuffle alike, and any file that stays as it is will do for that.
   const auto names_source = [](const std::string& word) {
@@ -197,6 +201,7 @@ int run_tune(const Command& command, const Invocation& invocation) {
   tune::Workload workload = arguments.workload(invocation);
   const tune::WorkDirectory directory(temp_directory_of(workload));
   tune::Runner runner(workload, directory, options, combiners_of(workload, sweeps));
+  const std::vector<Destination> destinations = open_destinations(arguments, workload, invocation);
   results.given_keys = workload.given_keys();
   try {
     if (kind) {

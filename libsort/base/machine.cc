@@ -16,6 +16,7 @@
 
 #include "libsort/base/at_exit.h"
 #include "libsort/base/bytes.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/base/text.h"
 
 namespace spillway {
@@ -26,7 +27,7 @@ std::string read_text(const std::string& path) {
   std::string text;
   const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (fd < 0) return text;
-  const AtExit closing([fd] { close(fd); });
+  const AtExit closing([fd] { clean_up(close(fd)); });
   std::array<char, 4096> buffer;
   for (ssize_t size = 0; (size = read(fd, buffer.data(), buffer.size())) > 0;) {
     text.append(buffer.data(), size);
@@ -133,6 +134,11 @@ std::uint64_t Machine::free_memory_bytes() const {
                   group_memory().free_bytes);
 }
 
+std::uint64_t Machine::free_swap_bytes() const {
+  if (!root_ || group_memory().limit_bytes != UINT64_MAX) return 0;
+  return number_after(read_text(*root_ + "/proc/meminfo"), "SwapFree:").value_or(0) * kKiB;
+}
+
 unsigned Machine::cores() const {
   cpu_set_t allowed;
   std::uint64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
@@ -175,7 +181,7 @@ std::size_t spare_descriptors(std::size_t enough) {
   for (std::size_t first = 0; first < limit && spare < enough; first += probes.size()) {
     const std::size_t count = std::min(probes.size(), limit - first);
     for (std::size_t i = 0; i < count; ++i) probes[i] = {.fd = static_cast<int>(first + i)};
-    poll(probes.data(), count, 0);
+    while (poll(probes.data(), count, 0) < 0) check_wait(-1, "cannot count the open files");
     spare += std::count_if(probes.begin(), probes.begin() + count,
                            [](const pollfd& probe) { return probe.revents == POLLNVAL; });
   }

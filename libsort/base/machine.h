@@ -19,6 +19,8 @@ class Machine {
   [[nodiscard]] std::uint64_t total_memory_bytes() const;
   // What could be taken now without swapping. Cached files count as free.
   [[nodiscard]] std::uint64_t free_memory_bytes() const;
+  // 0 under a control group's limit, which may forbid swapping.
+  [[nodiscard]] std::uint64_t free_swap_bytes() const;
   [[nodiscard]] unsigned cores() const;
 
  private:

@@ -8,6 +8,7 @@
 
 #include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
+#include "libsort/base/system_calls.h"
 
 namespace spillway {
 namespace {
@@ -36,7 +37,7 @@ void Pages::reset() noexcept {
   if (allocator_ != nullptr) {
     allocator_->deallocate(data_, mapped_bytes(size_));
   } else {
-    munmap(data_, mapped_bytes(size_));
+    clean_up(munmap(data_, mapped_bytes(size_)));
   }
   data_ = nullptr;
   size_ = 0;
@@ -64,13 +65,13 @@ void Pages::resize(std::size_t size) {
 void Pages::discard(std::size_t begin, std::size_t end) {
   begin = round_up(begin, page_bytes());
   end -= end % page_bytes();
-  if (can_discard() && begin < end) madvise(data_ + begin, end - begin, MADV_DONTNEED);
+  if (can_discard() && begin < end) hint(madvise(data_ + begin, end - begin, MADV_DONTNEED));
 }
 
 void Pages::prefer_huge_pages() {
   constexpr std::size_t kSmallStart = 4 * kMiB;
   if (allocator_ != nullptr || size_ <= kSmallStart) return;
-  madvise(data_ + kSmallStart, size_ - kSmallStart, MADV_HUGEPAGE);
+  hint(madvise(data_ + kSmallStart, size_ - kSmallStart, MADV_HUGEPAGE));
 }
 
 }  // namespace spillway

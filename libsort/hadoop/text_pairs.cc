@@ -32,11 +32,39 @@ void TextPairReader::parse(const Writable& type, std::string_view role, std::str
                                         remedy);
 }
 
+void SeparatorCheck::pair(std::string_view key, std::string_view value) {
+  ++records_;
+  check("its key ", key, "\t\n\r");
+  check("its value ", value, "\n\r");
+}
+
+void SeparatorCheck::line(std::string_view record) {
+  ++records_;
+  check("", record, "\n");
+}
+
+void SeparatorCheck::check(std::string_view role, std::string_view text,
+                           std::string_view separators) const {
+  if (!refuses_) return;
+  for (const char separator : separators) {
+    if (text.find(separator) == std::string_view::npos) continue;
+    throw Error(ErrorCode::bad_input,
+                std::string(source_) + ", record " + std::to_string(records_) + ": " +
+                    std::string(role) + in_quotes(text) +
+                    (separator == '\t' ? " has a TAB" : " has a line end") +
+                    ", so text would be read back as other records; keep a binary format, or "
+                    "print it as it is with spillway cat");
+  }
+}
+
 void TextPairWriter::append(const Pair& pair) {
   line_.clear();
   types_.key->print(pair.key, line_);
+  const std::size_t key_bytes = line_.size();
   line_ += '\t';
   types_.value->print(pair.value, line_);
+  const std::string_view line = line_;
+  check_.pair(line.substr(0, key_bytes), line.substr(key_bytes + 1));
   line_ += '\n';
   sink_.write(line_);
 }

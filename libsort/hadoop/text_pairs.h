@@ -33,11 +33,35 @@ class TextPairReader final : public PairReader {
   std::string value_;
 };
 
+// What becomes of a record that holds a TAB or a line end where text would take it for a separator.
+enum class Separators { print, refuse };
+
+// Under Separators::refuse, throws Error (bad_input) for a record that would be read back as
+// others.
+class SeparatorCheck {
+ public:
+  // Borrows `source`, the name of the records' file.
+  SeparatorCheck(Separators separators, std::string_view source)
+      : refuses_(separators == Separators::refuse), source_(source) {}
+
+  // Call one of these for each record.
+  void pair(std::string_view key, std::string_view value);
+  void line(std::string_view record);
+
+ private:
+  void check(std::string_view role, std::string_view text, std::string_view separators) const;
+
+  bool refuses_;
+  std::string_view source_;
+  std::uint64_t records_ = 0;
+};
+
 // Pairs must be valid for their types.
 class TextPairWriter final : public PairWriter {
  public:
   // Borrows `sink`.
-  TextPairWriter(ByteSink& sink, PairTypes types) : sink_(sink), types_(types) {}
+  TextPairWriter(ByteSink& sink, PairTypes types, SeparatorCheck check)
+      : sink_(sink), types_(types), check_(check) {}
 
   void append(const Pair& pair) override;
   void finish() override {}
@@ -45,6 +69,7 @@ class TextPairWriter final : public PairWriter {
  private:
   ByteSink& sink_;
   const PairTypes types_;
+  SeparatorCheck check_;
   std::string line_;
 };
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "libsort/base/bytes.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/io/uring.h"
 
 namespace spillway {
@@ -46,7 +47,7 @@ void BlockPool::add_slab() {
   if (free_.capacity() < blocks_ + blocks) free_.reserve(2 * (blocks_ + blocks));
   Pages memory(blocks * stride(block_bytes_) - kSlackBytes, allocator_);
   // A fork in the middle of a direct transfer may leave its bytes in the child: see open(2).
-  if (allocator_ == nullptr) madvise(memory.data(), memory.size(), MADV_DONTFORK);
+  if (allocator_ == nullptr) hint(madvise(memory.data(), memory.size(), MADV_DONTFORK));
   Slab& slab = slabs_.emplace_back(*this, std::move(memory));
   for (std::size_t i = blocks; i-- > 0;) {
     free_.push_back({slab.memory.data() + i * stride(block_bytes_), &slab});

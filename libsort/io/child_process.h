@@ -57,12 +57,17 @@ class ChildProcess {
   [[nodiscard]] std::optional<int> status() const;
   // The same, after waiting for it at most that long.
   std::optional<int> await(std::chrono::milliseconds most) const;
+  // The same, however long it takes.
+  [[nodiscard]] int wait() const;
 
  private:
+  [[nodiscard]] std::optional<int> peek_at_status(int options) const;
+
   pid_t id_ = 0;
 };
 
-// For the program's signal handlers: kills the groups of the first few children that are alive.
+// For a program that is about to end, and safe in its signal handlers: kills the groups of its
+// children, except those that lead a session. No child can be started after it.
 void kill_listed_children() noexcept;
 
 }  // namespace spillway

@@ -27,7 +27,8 @@ void FileRandomSource::read_at(std::uint64_t offset, std::span<char> room) const
 
 std::unique_ptr<FileRandomSource> open_index_of(const std::string& path) {
   const std::string index = path + ".index";
-  if (access(index.c_str(), F_OK) != 0) return nullptr;
+  if (access(index.c_str(), F_OK) != 0 && (errno == ENOENT || errno == ENAMETOOLONG))
+    return nullptr;
   return std::make_unique<FileRandomSource>(File::open_input(index));
 }
 

@@ -4,19 +4,20 @@
 #include <unistd.h>
 
 #include "libsort/base/bytes.h"
+#include "libsort/base/system_calls.h"
 
 namespace spillway {
 namespace {
 
 bool is_mostly_cached(const File& file, std::uint64_t size) {
   constexpr std::uint64_t kProbes = 16;
-  posix_fadvise(file.fd(), 0, 0, POSIX_FADV_RANDOM);  // Or each miss would start a long read.
+  hint(posix_fadvise(file.fd(), 0, 0, POSIX_FADV_RANDOM));  // Or each miss would start a long read.
   std::uint64_t hits = 0;
   for (std::uint64_t probe = 1; probe <= kProbes; ++probe) {
     char byte = 0;
     hits += file.read_if_cached({&byte, 1}, spread(probe, size)) ? 1 : 0;
   }
-  posix_fadvise(file.fd(), 0, 0, POSIX_FADV_NORMAL);
+  hint(posix_fadvise(file.fd(), 0, 0, POSIX_FADV_NORMAL));
   return 2 * hits > kProbes;
 }
 
@@ -32,7 +33,7 @@ bool DirectPieces::try_to_bypass_cache(const File& file, const PieceLayout& layo
   // Some file systems accept the flag and refuse the first transfer.
   const Pages page(kDirectAlignment);
   if (pread(file.fd(), page.data(), page.size(), 0) > 0) return true;
-  std::ignore = file.set_direct(false);
+  if (!file.set_direct(false)) throw file.failure("cannot read " + file.name(), errno);
   return false;
 }
 

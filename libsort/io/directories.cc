@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/io/file.h"
 
 namespace spillway {
@@ -78,13 +79,13 @@ void remove_tree(const fs::path& path) noexcept {
   constexpr int kDescriptors = 8;
   const auto remove_all = [&] {
     const auto remove_one = [](const char* entry, const struct stat*, int, FTW*) {
-      std::remove(entry);
+      clean_up(std::remove(entry));
       return 0;
     };
-    nftw(path.c_str(), remove_one, kDescriptors, FTW_DEPTH | FTW_PHYS);
+    clean_up(nftw(path.c_str(), remove_one, kDescriptors, FTW_DEPTH | FTW_PHYS));
   };
   const auto open_up = [](const char* entry, const struct stat*, int type, FTW*) {
-    if (type == FTW_D || type == FTW_DNR) chmod(entry, S_IRWXU);
+    if (type == FTW_D || type == FTW_DNR) clean_up(chmod(entry, S_IRWXU));
     return 0;
   };
   remove_all();

@@ -12,6 +12,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/pages.h"
 #include "libsort/base/stage_time.h"
+#include "libsort/base/system_calls.h"
 
 namespace spillway {
 
@@ -27,7 +28,7 @@ File& File::operator=(File&& other) noexcept {
 }
 
 File::~File() {
-  if (owned_ && fd_ >= 0) ::close(fd_);
+  if (owned_ && fd_ >= 0) clean_up(::close(fd_));  // Writers call close() or flush() first.
 }
 
 File File::borrow(int fd, std::string name) {
@@ -72,7 +73,7 @@ void File::seek(std::uint64_t position) const {
 
 bool File::set_direct(bool direct) const {
   const int flags = fcntl(fd_, F_GETFL);
-  return fcntl(fd_, F_SETFL, direct ? flags | O_DIRECT : flags & ~O_DIRECT) == 0;
+  return flags >= 0 && fcntl(fd_, F_SETFL, direct ? flags | O_DIRECT : flags & ~O_DIRECT) == 0;
 }
 
 bool File::is_in_memory() const {
@@ -83,13 +84,14 @@ bool File::is_in_memory() const {
 
 void File::widen_pipe() const {
   constexpr int kMostForUnprivileged = 1 << 20;
-  fcntl(fd_, F_SETPIPE_SZ, kMostForUnprivileged);
+  hint(fcntl(fd_, F_SETPIPE_SZ, kMostForUnprivileged));
 }
 
 // Without a wait, this leaves any error for sync() to report.
 void File::note_written(std::uint64_t offset, std::size_t size) const noexcept {
   if (!expects_sync_) return;
-  sync_file_range(fd_, static_cast<off_t>(offset), static_cast<off_t>(size), SYNC_FILE_RANGE_WRITE);
+  hint(sync_file_range(fd_, static_cast<off_t>(offset), static_cast<off_t>(size),
+                       SYNC_FILE_RANGE_WRITE));
 }
 
 bool File::read_if_cached(std::span<char> into, std::uint64_t offset) const {
@@ -132,7 +134,7 @@ bool try_direct_writes(const File& file, std::uint64_t unused_offset) {
   if (pwrite(file.fd(), zeros.data(), zeros.size(), static_cast<off_t>(unused_offset)) > 0) {
     return true;
   }
-  std::ignore = file.set_direct(false);
+  if (!file.set_direct(false)) throw file.write_failure(errno);
   return false;
 }
 

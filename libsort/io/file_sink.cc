@@ -11,9 +11,12 @@ constexpr unsigned kBuffers = 2;
 
 }  // namespace
 
-FileSink::FileSink(IoQueue& queue, const std::string& path)
+FileSink::FileSink(IoQueue& queue, const std::string& path,
+                   const std::optional<FileStamp>& replaced_input)
     : queue_(queue),
-      output_(own_output_.emplace(path == "-" ? OutputOptions() : OutputOptions{.path = path})),
+      output_(own_output_.emplace(
+          path == "-" ? OutputOptions()
+                      : OutputOptions{.path = path, .replaced_input = replaced_input})),
       writes_(queue, kBufferBytes, kBuffers) {}
 
 FileSink::FileSink(IoQueue& queue, OutputFile& output)
@@ -49,6 +52,8 @@ void FileSink::flush() {
 void FileSink::commit_with(FileSink& index) {
   flush();
   index.flush();
+  output_.complete(written_bytes_);
+  index.output_.complete(index.written_bytes_);
   const SignalsHeld held;
   index.output_.prepare();
   commit();

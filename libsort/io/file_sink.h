@@ -11,8 +11,10 @@ namespace spillway {
 // Destroying it before commit() leaves the target as it was.
 class FileSink final : public ByteSink {
  public:
-  // Borrows `queue`. The path "-" is the standard output.
-  FileSink(IoQueue& queue, const std::string& path);
+  // Borrows `queue`. The path "-" is the standard output. `replaced_input` is as in
+  // OutputOptions.
+  FileSink(IoQueue& queue, const std::string& path,
+           const std::optional<FileStamp>& replaced_input = {});
   // Borrows both.
   FileSink(IoQueue& queue, OutputFile& output);
 

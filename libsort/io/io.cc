@@ -22,8 +22,8 @@ bool TransferState::advance(std::int64_t result) noexcept {
   }
   if (result == -EAGAIN) {  // Another process has made a shared pipe non-blocking.
     pollfd readiness{.fd = rest_.fd, .events = static_cast<short>(rest_.writes ? POLLOUT : POLLIN)};
-    poll(&readiness, 1, -1);
-    return true;
+    if (poll(&readiness, 1, -1) >= 0) return true;
+    result = -errno;
   }
   if (result == -EINTR || result == -ECANCELED) return true;  // Its submitter may have exited.
   error_number_ = result == 0 && rest_.writes ? ENOSPC : static_cast<int>(-result);

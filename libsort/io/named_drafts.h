@@ -7,7 +7,7 @@
 
 namespace spillway {
 
-// Both are thread-safe. Drafts beyond the first few at a time are not listed.
+// Both are thread-safe.
 void list_draft(const std::string& path);
 void unlist_draft(const std::string& path);
 

@@ -4,21 +4,25 @@
 #include <linux/limits.h>
 #include <linux/magic.h>
 #include <sys/random.h>
-#include <sys/sendfile.h>
 #include <sys/statfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstdio>
 
 #include "libsort/base/at_exit.h"
-#include "libsort/base/errors.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/base/text.h"
+#include "libsort/io/commit_log.h"
 #include "libsort/io/directories.h"
+#include "libsort/io/file_copy.h"
 #include "libsort/io/named_drafts.h"
+#include "libsort/io/paths.h"
 #include "libsort/io/signals_held.h"
+#include "libsort/io/stale_index.h"
 #include "libsort/io/temp_directories.h"
 
 namespace spillway {
@@ -26,32 +30,11 @@ namespace {
 
 constexpr const char* kDraftPrefix = "/spillway-output-";
 
-std::string directory_of(const std::string& path) {
-  const std::size_t slash = path.rfind('/');
-  return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
-}
-
-// Nothing if the path leads through /proc, as /dev/stdout does: it then means an open descriptor
-// or a kernel file, not a name that could be replaced.
-std::optional<std::string> follow_links(std::string path) {
-  constexpr int kMostLinks = 40;
-  std::string link(PATH_MAX, '\0');
-  for (int links = 0; links < kMostLinks; ++links) {
-    struct statfs system {};
-    if (statfs(directory_of(path).c_str(), &system) == 0 &&
-        (system.f_type == PROC_SUPER_MAGIC || system.f_type == SYSFS_MAGIC)) {
-      return std::nullopt;
-    }
-    const ssize_t size = readlink(path.c_str(), link.data(), link.size());
-    if (size <= 0) break;
-    path = (link[0] == '/' ? "" : directory_of(path) + "/") + link.substr(0, size);
-  }
-  return path;
-}
-
 std::string fresh_path(const std::string& directory) {
   std::uint64_t random = 0;
-  if (getrandom(&random, sizeof random, 0) < 0) random = getpid();
+  // The clock will do as well, since a name that is taken is an error and is never overwritten.
+  if (getrandom(&random, sizeof random, 0) < 0)
+    random = std::chrono::system_clock::now().time_since_epoch().count();
   return directory + kDraftPrefix + std::to_string(random);
 }
 
@@ -60,7 +43,7 @@ std::string descriptor_path(int fd) { return "/proc/self/fd/" + std::to_string(f
 // Access control lists and security labels are among these.
 bool copy_extended_attributes(const std::string& from, int to) {
   const ssize_t list_bytes = listxattr(from.c_str(), nullptr, 0);
-  if (list_bytes <= 0) return true;
+  if (list_bytes <= 0) return list_bytes == 0 || is_unsupported(errno);
   std::string names(list_bytes, '\0');
   std::string value(XATTR_SIZE_MAX, '\0');
   if (listxattr(from.c_str(), names.data(), names.size()) != list_bytes) return false;
@@ -72,43 +55,42 @@ bool copy_extended_attributes(const std::string& from, int to) {
   return true;
 }
 
-// How object stores, FUSE and some network shares answer a call that they do not have.
-bool is_unsupported(int error_number) {
-  return error_number == ENOSYS || error_number == EOPNOTSUPP || error_number == EPERM;
+// When ext4 or Btrfs renames a file over another, it first starts to write the file out, which
+// takes milliseconds. Done beforehand, that leaves the draft with a name for only microseconds.
+void start_writeback(const File& draft) {
+  struct statfs system {};
+  if (fstatfs(draft.fd(), &system) == 0 &&
+      (system.f_type == EXT4_SUPER_MAGIC || system.f_type == BTRFS_SUPER_MAGIC)) {
+    hint(sync_file_range(draft.fd(), 0, 0, SYNC_FILE_RANGE_WRITE));
+  }
 }
 
-// Finds a full disk while the old contents are whole.
-void reserve_space(const File& file, std::uint64_t size) {
-  if (size == 0 || fallocate(file.fd(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size)) == 0 ||
-      is_unsupported(errno)) {
-    return;
+// The kernel grants a read lease only on a file that nobody has open for writing. NFS refuses one
+// for other reasons too, so it is not asked.
+bool is_open_for_writing(const std::string& path) {
+  const File file = File::open(path, O_RDONLY);
+  if (file.fd() < 0) throw path_failure("cannot read", path, errno);
+  struct statfs system {};
+  if (fstatfs(file.fd(), &system) != 0 || system.f_type == NFS_SUPER_MAGIC ||
+      system.f_type == CIFS_SUPER_MAGIC || system.f_type == SMB2_SUPER_MAGIC) {
+    return false;
   }
-  const Error error = file.write_failure(errno);
-  std::ignore = ftruncate(file.fd(), file.status().st_size);  // Frees what was reserved so far.
-  throw Error(error);
-}
-
-void copy_over(const File& from, const File& to, std::uint64_t size) {
-  const auto fail = [&] { return to.write_failure(errno); };
-  for (off_t offset = 0; static_cast<std::uint64_t>(offset) < size;) {
-    const ssize_t moved = sendfile(to.fd(), from.fd(), &offset, size - offset);
-    if (moved == 0) errno = EIO;
-    if (moved <= 0 && errno != EINTR) throw fail();
-  }
-  // Object stores cannot truncate, so only ask when there is something to cut off.
-  const auto end = static_cast<off_t>(size);
-  if (to.status().st_size > end && ftruncate(to.fd(), end) != 0) throw fail();
+  // A writer that comes before the close breaks the lease with a signal, so choose a harmless one.
+  return fcntl(file.fd(), F_SETSIG, SIGURG) == 0 && fcntl(file.fd(), F_SETLEASE, F_RDLCK) != 0 &&
+         errno == EAGAIN;
 }
 
 }  // namespace
 
 void remove_stale_draft(const std::string& path) {
-  if (path.starts_with(directory_of(path) + kDraftPrefix)) unlink(path.c_str());
+  if (path.starts_with(directory_of(path) + kDraftPrefix)) clean_up(unlink(path.c_str()));
 }
 
 OutputFile::OutputFile(OutputOptions options) : options_(std::move(options)) {
+  options_.sync |= options_.replaced_input.has_value();
   try {
     if (options_.path) {
+      recover_commit(*options_.path);
       open_target();
       start_ = file_.position();
     } else {
@@ -163,6 +145,7 @@ bool OutputFile::open_draft(const std::string& directory, mode_t mode) {
   std::string path = *options_.path;
   std::string name = in_quotes(path);
   draft_directory_ = directory;
+  draft_path_ = fresh_path(directory);
   file_ = open_unnamed(directory, mode);
   if (file_.fd() >= 0 && access(descriptor_path(file_.fd()).c_str(), F_OK) != 0) {
     file_ = {};  // Without /proc it could never be given a name.
@@ -175,15 +158,18 @@ bool OutputFile::open_draft(const std::string& directory, mode_t mode) {
 
 bool OutputFile::open_named_draft(mode_t mode) {
   const SignalsHeld held;
-  std::string path = fresh_path(draft_directory_);
-  file_ = File::open(path, O_RDWR | O_CREAT | O_EXCL, mode);
-  if (file_.fd() >= 0) list_draft(draft_path_ = std::move(path));
-  return file_.fd() >= 0;
+  file_ = File::open(draft_path_, O_RDWR | O_CREAT | O_EXCL, mode);
+  is_named_ = file_.fd() >= 0;
+  if (is_named_) list_draft(draft_path_);
+  return is_named_;
 }
 
 bool OutputFile::take_on_attributes(const std::string& path, const struct stat& old) const {
   const int fd = file_.fd();
-  fremovexattr(fd, "system.posix_acl_access");  // The directory's default, which `old` may lack.
+  // The draft has the directory's default, which `old` may lack.
+  if (fremovexattr(fd, "system.posix_acl_access") != 0 && errno != ENODATA &&
+      !is_unsupported(errno))
+    return false;
   // The mode comes after the owner, since a change of owner clears the set-user-ID bit.
   return fchown(fd, old.st_uid, old.st_gid) == 0 && copy_extended_attributes(path, fd) &&
          fchmod(fd, old.st_mode & 07777) == 0;
@@ -197,41 +183,90 @@ void OutputFile::reserve(std::uint64_t size) {
   }
 }
 
-void OutputFile::flush() const {
-  if (options_.sync) file_.sync();
-  if (method_ != Method::straight) file_.flush();
-}
-
-void OutputFile::commit(std::uint64_t size) {
+void OutputFile::complete(std::uint64_t size) {
+  if (std::exchange(is_complete_, true)) return;
   const bool has_surplus =
       method_ == Method::straight ? start_.has_value() : reserved_bytes_ > size;
   if (has_surplus && ftruncate(file_.fd(), static_cast<off_t>(size)) != 0) {
     throw file_.write_failure(errno);
   }
-  flush();
+  if (options_.sync) file_.sync();
   if (method_ == Method::straight) return file_.close();
+  file_.flush();
+  stale_index_ = index_that_describes(*options_.path);
+  if (method_ == Method::replace && access(target_.c_str(), F_OK) == 0) start_writeback(file_);
+}
+
+void OutputFile::verify_input() const {
+  if (options_.replaced_input && is_draft())
+    verify_replaced_input(*options_.path, *options_.replaced_input);
+}
+
+// After a rename, a process that holds the input open would write to a file that has no name.
+void OutputFile::choose_method() {
+  if (options_.replaced_input && is_open_for_writing(target_)) method_ = Method::overwrite;
+}
+
+void OutputFile::commit(std::uint64_t size) {
+  complete(size);
+  if (method_ == Method::straight) return;
+  verify_input();
+  choose_method();
   const SignalsHeld held;
-  prepare();
-  if (method_ == Method::overwrite || !replace_target()) overwrite_target(size);
-  remove_draft();
+  // A link fails if there is a target. If it fails for another reason, so does the next.
+  if (is_named_ || method_ != Method::replace || !link_as(target_)) {
+    prepare();
+    if (method_ == Method::overwrite || !replace_target()) overwrite_target(size);
+    remove_draft();
+  }
+  if (stale_index_ && unlink(stale_index_->c_str()) != 0 && errno != ENOENT)
+    throw path_failure("the result is in place, but cannot remove its old index", *stale_index_,
+                       errno);
   if (options_.sync) sync_directory(directory_of(target_));
 }
 
+CommitStep OutputFile::plan_step() {
+  choose_method();
+  return {method_ == Method::replace ? CommitStep::Action::rename : CommitStep::Action::copy,
+          entry_name(target_), entry_name(draft_path_), stamp_of(target_)};
+}
+
+void OutputFile::prepare_step() {
+  if (!is_draft()) return;
+  const bool is_copied = method_ == Method::overwrite;
+  prepare();
+  if (options_.before_publishing) options_.before_publishing(draft_path_);
+  if (!is_copied) return;
+  const File target = File::open(target_, O_WRONLY);
+  if (target.fd() < 0) throw file_.write_failure(errno);
+  verify_input();
+  reserve_space(target, file_.status().st_size);
+  // That has set its time of modification.
+  if (options_.replaced_input) {
+    options_.replaced_input =
+        FileStamp::of(options_.replaced_input->size_bytes, target.status().st_mtim);
+  }
+}
+
+void OutputFile::release_draft() noexcept {
+  if (std::exchange(is_named_, false)) unlist_draft(draft_path_);
+}
+
 void OutputFile::remove_target() const noexcept {
-  if (method_ != Method::straight) unlink(target_.c_str());
+  if (method_ != Method::straight) clean_up(unlink(target_.c_str()));
+}
+
+bool OutputFile::link_as(const std::string& path) const {
+  return linkat(AT_FDCWD, descriptor_path(file_.fd()).c_str(), AT_FDCWD, path.c_str(),
+                AT_SYMLINK_FOLLOW) == 0;
 }
 
 void OutputFile::prepare() {
-  if (method_ == Method::straight || !draft_path_.empty()) return;
-  std::string path = fresh_path(draft_directory_);
-  if (linkat(AT_FDCWD, descriptor_path(file_.fd()).c_str(), AT_FDCWD, path.c_str(),
-             AT_SYMLINK_FOLLOW) == 0) {
-    draft_path_ = std::move(path);
-  } else if (is_unsupported(errno)) {
-    copy_to_named_draft();
-  } else {
-    throw file_.write_failure(errno);
-  }
+  if (method_ == Method::straight || is_named_) return;
+  is_named_ = link_as(draft_path_);
+  if (is_named_) return;
+  if (!is_unsupported(errno)) throw file_.write_failure(errno);
+  copy_to_named_draft();
 }
 
 // For a file system that has files without names, but no links to give them one.
@@ -247,19 +282,16 @@ void OutputFile::copy_to_named_draft() {
 }
 
 void OutputFile::remove_draft() {
-  if (draft_path_.empty()) return;
-  unlink(draft_path_.c_str());
-  unlist_draft(draft_path_);
-  draft_path_.clear();
+  if (is_named_) clean_up(unlink(draft_path_.c_str()));
+  release_draft();
 }
 
-// A rename may be refused because the target is a mount point, its directory is sticky, or the file
-// system has no such call. Any other failure is the disk's, and a copy would put the old contents
-// at risk.
+// Returns false if only a copy can do it.
 bool OutputFile::replace_target() const {
   if (options_.before_publishing) options_.before_publishing(draft_path_);
+  verify_input();
   if (std::rename(draft_path_.c_str(), target_.c_str()) == 0) return true;
-  if (errno == EBUSY || errno == EXDEV || errno == EACCES || is_unsupported(errno)) return false;
+  if (is_refused_rename(errno)) return false;
   throw file_.write_failure(errno);
 }
 
@@ -273,25 +305,22 @@ void OutputFile::overwrite_target(std::uint64_t size) {
     if (is_new && !is_whole) remove_target();
   });
   target.rename(file_.name(), file_.path());
-  reserve_space(target, size);
   if (options_.sync) sync_directory(draft_directory_);
   if (options_.before_publishing) options_.before_publishing(draft_path_);
+  verify_input();
+  reserve_space(target, size);
 
   // From here on the draft may be the only whole copy, so nothing may remove it but success.
-  std::string draft = std::exchange(draft_path_, "");
-  unlist_draft(draft);
+  release_draft();
   try {
-    const mode_t mode = target.status().st_mode;
     copy_over(file_, target, size);
-    // Writing clears the set-user-ID bit.
-    if (target.status().st_mode != mode) fchmod(target.fd(), mode & 07777);
     if (options_.sync) target.sync();
     target.close();
   } catch (const Error& error) {
-    throw error.with_message(error.what() + ("; the whole result is kept in '" + draft + "'"));
+    throw error.with_message(error.what() +
+                             ("; the whole result is kept in '" + draft_path_ + "'"));
   }
-  is_whole = true;
-  draft_path_ = std::move(draft);
+  is_whole = is_named_ = true;
 }
 
 }  // namespace spillway

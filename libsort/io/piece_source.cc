@@ -7,6 +7,7 @@
 #include <array>
 
 #include "libsort/base/bytes.h"
+#include "libsort/base/system_calls.h"
 
 namespace spillway {
 
@@ -17,12 +18,14 @@ ReadAhead::ReadAhead(IoQueue& queue, File file, const PieceLayout& layout, unsig
       layout_(layout),
       depth_(depth) {
   claim_rest();
-  if (claimed_to_ > layout_.piece_bytes) posix_fadvise(file_->fd(), 0, 0, POSIX_FADV_SEQUENTIAL);
+  if (claimed_to_ > layout_.piece_bytes)
+    hint(posix_fadvise(file_->fd(), 0, 0, POSIX_FADV_SEQUENTIAL));
 }
 
 ReadAhead::~ReadAhead() {
   if (delivered_to_ == claimed_to_) return;
-  lseek(file_->fd(), -static_cast<off_t>(claimed_to_ - delivered_to_), SEEK_CUR);
+  // Gives back what it did not read. A file that could seek forwards can seek back.
+  std::ignore = lseek(file_->fd(), -static_cast<off_t>(claimed_to_ - delivered_to_), SEEK_CUR);
 }
 
 // A relative seek is atomic, and its result tells where the position really was. If another reader
@@ -35,7 +38,8 @@ void ReadAhead::claim_rest() {
   if (reached < 0) return;
   const off_t start = reached - (size - seen);
   const off_t end = std::clamp(size, start, reached);
-  if (reached > end) lseek(file_->fd(), end - reached, SEEK_CUR);
+  if (reached > end && lseek(file_->fd(), end - reached, SEEK_CUR) < 0)
+    throw file_->failure("cannot seek in " + file_->name(), errno);
   requested_to_ = delivered_to_ = start;
   claimed_to_ = end;
 }

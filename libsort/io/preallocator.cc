@@ -4,9 +4,9 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <tuple>
 
 #include "libsort/base/bytes.h"
+#include "libsort/base/system_calls.h"
 
 namespace spillway {
 
@@ -20,7 +20,7 @@ void Preallocator::reach(std::uint64_t end) {
   rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
   getrlimit(RLIMIT_FSIZE, &limit);
   const std::uint64_t size = minus(std::min<std::uint64_t>(end, limit.rlim_cur), begin);
-  std::ignore = fallocate(file_.fd(), 0, static_cast<off_t>(begin), static_cast<off_t>(size));
+  hint(fallocate(file_.fd(), 0, static_cast<off_t>(begin), static_cast<off_t>(size)));
   allocated_to_ = end;  // Only now may others pass without the lock.
 }
 

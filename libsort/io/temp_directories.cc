@@ -11,6 +11,7 @@
 #include <map>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/machine.h"
 #include "libsort/io/signals_held.h"
 
 namespace spillway {
@@ -41,6 +42,10 @@ std::optional<std::uint64_t> free_space_bytes(const std::vector<std::string>& di
       return std::nullopt;
     }
     devices[status.st_dev] = system.f_bavail * system.f_frsize;
+    if (system.f_type != TMPFS_MAGIC) continue;
+    const Machine machine;
+    const std::uint64_t memory = machine.free_memory_bytes() + machine.free_swap_bytes();
+    devices[status.st_dev] = std::min(devices[status.st_dev], memory / 3 * 2);
   }
   std::uint64_t bytes = 0;
   for (const auto& [device, free_bytes] : devices) bytes += free_bytes;
@@ -67,7 +72,8 @@ File create_temp_file(const std::string& directory) {
     std::string path = directory + "/spillway-XXXXXX";
     const SignalsHeld held;
     file = File(mkostemp(path.data(), O_CLOEXEC), "");
-    if (file.fd() >= 0) unlink(path.c_str());
+    if (file.fd() >= 0 && unlink(path.c_str()) != 0)
+      throw path_failure("cannot remove", path, errno);
   }
   if (file.fd() < 0) {
     const Error error = path_failure("cannot create a temporary file in", directory, errno);

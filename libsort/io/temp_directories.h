@@ -11,7 +11,8 @@ namespace spillway {
 // TMPDIR, else /tmp, or /var/tmp when /tmp is in RAM.
 std::string default_temp_directory();
 
-// The free space of the file systems of `directories` together. Nothing if unknown.
+// The free space of the file systems of `directories` together. Nothing if unknown. A tmpfs
+// has at most two thirds of the free memory, whatever its size.
 std::optional<std::uint64_t> free_space_bytes(const std::vector<std::string>& directories);
 
 // Whether `file` is a regular one, and takes its space from every one of `directories`.

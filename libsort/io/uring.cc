@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "libsort/base/system_calls.h"
 #include "libsort/io/io.h"
 
 namespace spillway {
@@ -88,7 +89,7 @@ bool Uring::register_buffer(unsigned number, std::span<char> bytes) {
 
 void Uring::unregister_buffer(unsigned number) {
   const iovec none{};
-  io_uring_register_buffers_update_tag(ring_.get(), number, &none, nullptr, 1);
+  clean_up(io_uring_register_buffers_update_tag(ring_.get(), number, &none, nullptr, 1));
 }
 
 }  // namespace spillway

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/io/child_process.h"
 
 namespace spillway::mapreduce {
@@ -67,7 +68,7 @@ std::optional<Message> Channel::receive() {
 
 void Channel::hang_up() {
   sent_ = outgoing_.size();
-  shutdown(output_.fd(), SHUT_WR);
+  clean_up(shutdown(output_.fd(), SHUT_WR));
 }
 
 void Channel::watch(std::vector<pollfd>& events) const {
@@ -77,7 +78,8 @@ void Channel::watch(std::vector<pollfd>& events) const {
 }
 
 void await_events(std::vector<pollfd>& events, std::chrono::milliseconds most) {
-  poll(events.data(), events.size(), static_cast<int>(most.count()));
+  check_wait(poll(events.data(), events.size(), static_cast<int>(most.count())),
+             "cannot wait for messages");
 }
 
 }  // namespace spillway::mapreduce

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/job/job_keys.h"
 #include "libsort/job/wire.h"
 #include "libsort/task/shuffle/protocol.h"
@@ -117,7 +118,7 @@ void Cluster::lose(std::size_t node, const std::string& reason, Listener& listen
   Agent& agent = agents_[node];
   if (std::exchange(agent.is_lost, true)) return;
   agent.channel.hang_up();
-  if (!agent.process.await(milliseconds(1000))) kill(agent.process.id(), SIGTERM);
+  if (!agent.process.await(milliseconds(1000))) clean_up(kill(agent.process.id(), SIGTERM));
   listener.node_is_lost(node, reason);
 }
 

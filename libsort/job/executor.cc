@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/base/text.h"
 #include "libsort/io/child_process.h"
 #include "libsort/job/channel.h"
@@ -39,7 +40,7 @@ class SlurmCommand {
   // salloc must get to tell Slurm that it is done, or that it waits no longer.
   ~SlurmCommand() {
     ends_.first.hang_up();
-    if (!has_spoken_) kill(child_->id(), SIGTERM);
+    if (!has_spoken_) clean_up(kill(child_->id(), SIGTERM));
     child_->await(milliseconds(10'000));
   }
 

@@ -28,9 +28,16 @@ bool is_hidden(const fs::path& path) {
 
 std::set<std::string> matches_of(const std::string& pattern) {
   glob_t found{};
-  glob(std::string(without_file_scheme(pattern)).c_str(), GLOB_BRACE | GLOB_NOSORT, nullptr,
-       &found);
+  // A directory that cannot be listed may hold inputs. A name that is no directory holds none.
+  const auto stops_at = [](const char* /*path*/, int error_number) {
+    return error_number == ENOENT || error_number == ENOTDIR ? 0 : 1;
+  };
+  const int status = glob(std::string(without_file_scheme(pattern)).c_str(),
+                          GLOB_BRACE | GLOB_NOSORT, stops_at, &found);
+  const int error_number = status == GLOB_NOSPACE ? ENOMEM : errno;
   const std::unique_ptr<glob_t, decltype(&globfree)> owner(&found, globfree);
+  if (status != 0 && status != GLOB_NOMATCH)
+    throw path_failure("cannot list every directory of the input", pattern, error_number);
   std::set<std::string> paths;
   for (const char* const path : std::span(found.gl_pathv, found.gl_pathc)) {
     if (!is_hidden(local_path(path))) paths.insert(local_path(path));

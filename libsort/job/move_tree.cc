@@ -6,6 +6,7 @@
 #include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/pages.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/io/directories.h"
 #include "libsort/io/file.h"
 
@@ -52,7 +53,8 @@ void move_entry(const fs::path& from, const fs::path& to) {
       throw move_failure(from, to, errno);
   } else if (fs::is_regular_file(status)) {
     copy_file_bytes(from, to);
-    unlink(from.c_str());  // At once, so that only one file at a time takes its space twice.
+    clean_up(
+        unlink(from.c_str()));  // At once, so that only one file at a time takes its space twice.
   } else {
     throw move_failure(from, to, refusal);
   }

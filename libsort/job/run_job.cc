@@ -3,6 +3,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/base/text.h"
 #include "libsort/io/directories.h"
 #include "libsort/job/input_files.h"
@@ -90,8 +91,8 @@ class Logs {
       return;
     }
     remove_tree(directory_);
-    rmdir(directory_.parent_path().c_str());
-    rmdir(directory_.parent_path().parent_path().c_str());
+    clean_up(rmdir(directory_.parent_path().c_str()));
+    clean_up(rmdir(directory_.parent_path().parent_path().c_str()));
   }
 
  private:

@@ -193,14 +193,7 @@ Stats FileSort::write(OutputFile& output) {
 Stats FileSort::write(ShardFiles& shards) {
   write_shards(context_, last_engine(), output_format(),
                request_.records.result.order != ResultOrder::count, shards);
-  return finish([&] {
-    const std::optional<std::string> older = shards.commit();
-    if (older && request_.hooks.warn) {
-      request_.hooks.warn(in_quotes(*older) + " is not one of these " +
-                          std::to_string(shards.ended()) +
-                          " shards; remove it and any after it, if an earlier sort left them");
-    }
-  });
+  return finish([&] { shards.commit(); });
 }
 
 void FileSort::print(const Emit& emit) {

@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "libsort/base/errors.h"
+#include "libsort/io/commit_log.h"
 #include "libsort/io/signatures.h"
 #include "libsort/records/record_reader.h"
 #include "libsort/sort/input_windows.h"
@@ -34,6 +35,7 @@ const Codec* named_codec(std::string_view path, const RecordOptions& options) {
 }
 
 InputFile survey_one(const std::string& path, const RecordOptions& options) {
+  recover_commit(path);
   struct stat status {};
   int error_number = 0;
   if (!find_status(path, status) ||

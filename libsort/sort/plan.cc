@@ -114,7 +114,8 @@ void plan_store(Plan& plan, const Demands& demands) {
       .expected_bytes = spills_its_input ? demands.input_bytes : 0,
       .is_always_direct = settings.direct_spills,
       .may_bypass_cache = settings.may_bypass_cache,
-      .free_memory_bytes = demands.cache_room_bytes};
+      .free_memory_bytes = demands.cache_room_bytes,
+      .budget_bytes = plan.budget_bytes + demands.reserved_bytes};
   plan_spill_codecs(plan, demands);
 }
 

@@ -1,12 +1,8 @@
 #include "libsort/sort/shard_files.h"
 
-#include <unistd.h>
-
 #include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
-#include "libsort/base/text.h"
-#include "libsort/io/signals_held.h"
 
 namespace spillway {
 namespace {
@@ -22,39 +18,28 @@ void check_open_files(std::uint64_t shards) {
 
 }  // namespace
 
-std::string shard_name(std::string_view pattern, std::uint64_t number) {
-  constexpr std::uint64_t kMostDigits = 20;
-  std::string name;
-  int numbers = 0;
-  for (std::string_view rest = pattern; !rest.empty();) {
-    if (!rest.starts_with('%') || rest.starts_with("%%")) {
-      name += rest[0];
-      rest.remove_prefix(rest[0] == '%' ? 2 : 1);
-      continue;
-    }
-    rest.remove_prefix(1);
-    const std::uint64_t width = rest.starts_with('0') ? take_count(rest).value_or(0) : 0;
-    numbers += consume(rest, "d") && width <= kMostDigits ? 1 : 2;
-    const std::string digits = std::to_string(number);
-    name.append(minus(std::min(width, kMostDigits), digits.size()), '0') += digits;
-  }
-  if (numbers == 1) return name;
-  throw Error(
-      ErrorCode::invalid_argument,
-      "the name of the shards, " + in_quotes(pattern) +
-          ", needs one %d or %03d for their number, as in -o part-%03d.csv; %% is a percent sign");
-}
-
-ShardFiles::ShardFiles(std::string pattern, const Sharding& sharding, OptionsOf options_of)
-    : pattern_(std::move(pattern)), sharding_(sharding), options_of_(std::move(options_of)) {
+ShardFiles::ShardFiles(std::string_view pattern, const Sharding& sharding, OptionsOf options_of)
+    : names_(pattern), sharding_(sharding), options_of_(std::move(options_of)) {
   const std::uint64_t count = sharding.count.value_or(1);
   check_open_files(count);
+  for (const std::uint64_t number : names_.existing()) {
+    if (const auto stamp = options_of_(names_.name(number)).replaced_input)
+      inputs_.emplace(number, *stamp);
+  }
   while (files_.size() < count) add_draft();
+  if (sharding.count) std::ignore = removable_stale_shards();  // Fails before the work is done.
+}
+
+std::optional<FileStamp> ShardFiles::input_stamp(std::uint64_t number) const {
+  const auto found = inputs_.find(number);
+  return found == inputs_.end() ? std::nullopt : std::optional(found->second);
 }
 
 void ShardFiles::add_draft() {
   check_open_files(files_.size() + 1);
-  files_.emplace_back(options_of_(shard_name(pattern_, files_.size())));
+  OutputOptions options = options_of_(names_.name(files_.size()));
+  options.replaced_input = input_stamp(files_.size());  // Another file may have its name by now.
+  files_.add(std::move(options));
 }
 
 OutputFile& ShardFiles::next() {
@@ -62,15 +47,24 @@ OutputFile& ShardFiles::next() {
   return files_[sizes_.size()];
 }
 
-// All that can fail for want of space is done for every file before the first is renamed.
-std::optional<std::string> ShardFiles::commit() {
-  for (const OutputFile& file : files_) file.flush();
-  const SignalsHeld held;
-  for (OutputFile& file : files_) file.prepare();
-  for (std::size_t number = 0; number < files_.size(); ++number)
-    files_[number].commit(sizes_[number]);
-  const std::string next_name = shard_name(pattern_, files_.size());
-  return access(next_name.c_str(), F_OK) == 0 ? std::optional(next_name) : std::nullopt;
+std::vector<std::uint64_t> ShardFiles::removable_stale_shards() const {
+  std::vector<std::uint64_t> stale = names_.existing();
+  std::erase_if(stale, [&](std::uint64_t number) { return number < files_.size(); });
+  for (const std::uint64_t number : stale) {
+    if (sharding_.overwrite || inputs_.contains(number)) continue;
+    throw Error(ErrorCode::invalid_argument,
+                in_quotes(names_.name(number)) +
+                    " would pass for a shard of this result, which ends at " +
+                    in_quotes(names_.name(files_.size() - 1)) +
+                    "; give --overwrite to remove all such files, or choose other names");
+  }
+  return stale;
+}
+
+void ShardFiles::commit() {
+  for (const std::uint64_t number : removable_stale_shards())
+    files_.remove(names_.name(number), input_stamp(number));
+  files_.commit(sizes_);
 }
 
 }  // namespace spillway

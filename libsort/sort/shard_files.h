@@ -1,10 +1,11 @@
-// The files that a result is dealt into. None has its name until all are complete.
+// The files that a result is dealt into. None has its name until all are complete, and no shard of
+// an earlier set stays among them.
 #pragma once
 
-#include <deque>
 #include <functional>
 
-#include "libsort/io/output_file.h"
+#include "libsort/io/output_set.h"
+#include "libsort/sort/shard_names.h"
 
 namespace spillway {
 
@@ -12,20 +13,19 @@ struct Sharding {
   // At most one is set.
   std::optional<std::uint64_t> count;
   std::optional<std::uint64_t> most_bytes;  // Before compression.
+  // A stale shard is a file that the pattern names, with a higher number than the last new one. It
+  // is removed if it is an input or this is set, and otherwise it is an error.
+  bool overwrite = false;
 
   [[nodiscard]] bool is_set() const { return count || most_bytes; }
 };
-
-// `pattern` with its %d, or one such as %03d, replaced by `number`. Throws Error (invalid_argument)
-// unless it has exactly one.
-std::string shard_name(std::string_view pattern, std::uint64_t number);
 
 class ShardFiles {
  public:
   using OptionsOf = std::function<OutputOptions(const std::string& path)>;
 
   // Makes the drafts that are sure to be needed.
-  ShardFiles(std::string pattern, const Sharding& sharding, OptionsOf options_of);
+  ShardFiles(std::string_view pattern, const Sharding& sharding, OptionsOf options_of);
 
   [[nodiscard]] const Sharding& sharding() const { return sharding_; }
 
@@ -34,17 +34,18 @@ class ShardFiles {
   void end(std::uint64_t size_bytes) { sizes_.push_back(size_bytes); }
   [[nodiscard]] std::size_t ended() const { return sizes_.size(); }
 
-  // Publishes all. Returns the name of an older file that looks like the next shard, if there is
-  // one.
-  std::optional<std::string> commit();
+  void commit();
 
  private:
+  [[nodiscard]] std::optional<FileStamp> input_stamp(std::uint64_t number) const;
   void add_draft();
+  [[nodiscard]] std::vector<std::uint64_t> removable_stale_shards() const;
 
-  const std::string pattern_;
+  const ShardNames names_;
   const Sharding sharding_;
   const OptionsOf options_of_;
-  std::deque<OutputFile> files_;
+  std::map<std::uint64_t, FileStamp> inputs_;  // The old shards that the sort reads, by number.
+  OutputSet files_;
   std::vector<std::uint64_t> sizes_;
 };
 

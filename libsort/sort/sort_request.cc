@@ -9,10 +9,13 @@
 namespace spillway {
 namespace {
 
-bool is_among(const struct stat& status, const std::vector<InputFile>& files) {
-  return S_ISREG(status.st_mode) &&
-         std::any_of(files.begin(), files.end(),
-                     [&](const InputFile& file) { return file.is_same_file(status); });
+// How the file with `status` was when the survey saw it, if it is a regular input.
+std::optional<FileStamp> stamp_among(const struct stat& status,
+                                     const std::vector<InputFile>& files) {
+  const auto input = std::ranges::find_if(
+      files, [&](const InputFile& file) { return file.size_bytes && file.is_same_file(status); });
+  if (input == files.end()) return std::nullopt;
+  return FileStamp::of(static_cast<std::int64_t>(*input->size_bytes), input->modified);
 }
 
 OutputOptions output_options(const SortRequest& request, const std::optional<std::string>& path,
@@ -20,8 +23,9 @@ OutputOptions output_options(const SortRequest& request, const std::optional<std
   OutputOptions options = request.output;
   options.path = path;
   struct stat target {};
-  const bool exists = path && stat(path->c_str(), &target) == 0;
-  options.sync |= journal != nullptr || (exists && is_among(target, files));
+  if (path && stat(path->c_str(), &target) == 0)
+    options.replaced_input = stamp_among(target, files);
+  options.sync |= journal != nullptr;
   const std::vector<std::string>& directories = request.settings.temp_directories;
   options.temp_directory =
       directories.empty() ? request.resume_directory.value_or("") : directories[0];
@@ -63,7 +67,7 @@ Stats sort_into_output(const SortRequest& request, std::vector<InputFile>& files
   }
   FileSort sort(request, files, std::move(plan), journal);
   // A draft never is an input, but a descriptor that the shell opened may be.
-  sort.take_input(is_among(output.file().status(), files));
+  sort.take_input(stamp_among(output.file().status(), files).has_value());
   return sort.write(output);
 }
 

@@ -1,14 +1,12 @@
 #include "libsort/spill/program_codec.h"
 
-#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 
 #include "libsort/base/errors.h"
+#include "libsort/io/child_process.h"
 #include "libsort/io/io.h"
 
 namespace spillway {
@@ -65,25 +63,19 @@ class CompressProgram::Codec final : public BlockCodec {
   int run(const char* argument, std::string_view bytes, const File& output) {
     const File input = memory_file();
     write_fully(plain_queue(), input, bytes, 0);
-    const std::array<const char*, 3> words = {program_.name_.c_str(), argument, nullptr};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input.fd(), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output.fd(), STDOUT_FILENO);
-    pid_t child = 0;
-    const int error_number = posix_spawnp(&child, words[0], &actions, nullptr,
-                                          const_cast<char* const*>(words.data()), environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (error_number != 0) return error_number;
-
-    int status = -1;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+    Launch launch{.words = {program_.name_},
+                  .descriptors = {{STDIN_FILENO, input.fd()}, {STDOUT_FILENO, output.fd()}}};
+    if (argument != nullptr) launch.words.emplace_back(argument);
+    std::optional<ChildProcess> child;
+    try {
+      child.emplace(launch);
+    } catch (const Error& error) {
+      return error.error_number();
     }
+    const int status = child->wait();
     if (status == 0) return 0;
-    throw Error(ErrorCode::io,
-                "the compress program " + in_quotes(program_.name_) + " ended with " +
-                    (WIFEXITED(status) ? "status " + std::to_string(WEXITSTATUS(status))
-                                       : "signal " + std::to_string(WTERMSIG(status))));
+    throw Error(ErrorCode::io, "the compress program " + in_quotes(program_.name_) +
+                                   " ended with " + describe_exit(status));
   }
 
   CompressProgram& program_;

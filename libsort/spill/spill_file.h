@@ -59,6 +59,7 @@ class SpillFile {
   std::size_t number_ = 0;
   std::size_t directory_ = 0;
   bool is_kept_ = false;
+  bool is_in_memory_ = false;
   std::atomic<bool> is_leased_ = false;
   std::atomic<bool> is_direct_ = false;
 
@@ -66,6 +67,7 @@ class SpillFile {
   std::uint64_t size_ = 0;
   std::uint64_t allocated_to_ = 0;
   bool has_tried_direct_ = false;
+  bool lacks_memory_ = false;  // The last call of make_room() failed for that reason.
 };
 
 }  // namespace spillway

@@ -48,8 +48,9 @@ SpillFile& SpillStore::add_file(std::size_t directory) {
   file.number_ = number;
   file.directory_ = directory;
   file.is_kept_ = static_cast<bool>(open_kept_);
-  if (!options_.directories[directory].empty())
-    file.file_.on_full_disk([this] { return full_disk_remedy(); });
+  if (options_.directories[directory].empty()) return file;
+  file.is_in_memory_ = file.file_.is_in_memory();
+  file.file_.on_full_disk([this] { return full_disk_remedy(); });
   return file;
 }
 
@@ -84,8 +85,20 @@ SpillFile::Lease SpillStore::lease(std::uint64_t size) {
   }
   // There is no other to turn to, so it is for the write to say whether this one is full.
   SpillFile::Lease file = lease_in(first);
-  make_room(*file, size);
+  if (!make_room(*file, size) && file->lacks_memory_) throw out_of_memory(*file);
   return file;
+}
+
+Error SpillStore::out_of_memory(const SpillFile& file) const {
+  const std::string& directory = options_.directories[file.directory_];
+  return {ErrorCode::no_space,
+          "cannot spill to " + in_quotes(directory) +
+              ": its files are kept in memory, of which too little is left; the temporary files "
+              "take " +
+              format_bytes(meter_.temp_bytes()) +
+              (open_kept_ ? "; keep the runs on a disk"
+                          : "; give Settings::temp_directories a directory on a disk"),
+          ENOSPC, directory};
 }
 
 // A faster device is rid of its writes sooner, and so gets more. Ties go round.
@@ -152,12 +165,21 @@ bool SpillStore::extends_segment(SpillFile& file, std::uint64_t segment_bytes, s
   if (is_direct_ && !file.has_tried_direct_) return false;
   const bool has_others = options_.directories.size() > 1;
   if (has_others && segment_bytes >= stripe_bytes()) return false;
-  return make_room(file, size) || !has_others;
+  return make_room(file, size) || !(has_others || file.lacks_memory_);
 }
 
 // On ext4 and XFS a direct write that extends its file takes the file's lock alone, on a kernel
 // thread. Allocating waits for the writes in flight, so it takes long steps.
-bool SpillStore::make_room(SpillFile& file, std::uint64_t size) const {
+bool SpillStore::make_room(SpillFile& file, std::uint64_t size) {
+  if (file.is_in_memory_) {
+    if (file.size() + size <= file.allocated_to_) return true;
+    const std::unique_lock lock = memory_room_.lock();
+    const std::uint64_t room = memory_room_.free_bytes();
+    file.lacks_memory_ = room < size;
+    return !file.lacks_memory_ &&
+           file.preallocate(
+               size, std::min<std::uint64_t>({(room - size) / 16, 4 * kMiB, most_ahead_bytes_}));
+  }
   if (options_.directories.size() == 1 && !file.is_direct()) return true;
   const std::uint64_t ahead_bytes = std::max({3 * size, file.size(), 4 * kMiB});
   return file.preallocate(size, std::min<std::uint64_t>(ahead_bytes, most_ahead_bytes_));

@@ -13,6 +13,7 @@
 #include <functional>
 
 #include "libsort/io/write_queue.h"
+#include "libsort/spill/memory_room.h"
 #include "libsort/spill/program_codec.h"
 #include "libsort/spill/spill_file.h"
 #include "libsort/spill/store_policy.h"
@@ -32,6 +33,7 @@ struct StoreOptions {
   bool is_always_direct = false;
   bool may_bypass_cache = false;
   std::optional<std::uint64_t> free_memory_bytes;  // Unset: the system is asked.
+  std::uint64_t budget_bytes = 0;  // Of memory, which spills in a tmpfs must leave to the sort.
 
   std::uint8_t codec_id = 0;  // For every block.
   std::optional<int> codec_level;
@@ -102,7 +104,8 @@ class SpillStore {
   SpillFile::Lease lease_in(std::size_t directory);
   std::size_t least_busy_directory();
   [[nodiscard]] std::uint64_t stripe_bytes() const;
-  bool make_room(SpillFile& file, std::uint64_t size) const;
+  bool make_room(SpillFile& file, std::uint64_t size);
+  [[nodiscard]] Error out_of_memory(const SpillFile& file) const;
   void make_direct(SpillFile& file);
   void observe(const SpillObservation::Sample& block);
   void choose();
@@ -117,6 +120,7 @@ class SpillStore {
   std::atomic<std::uint8_t> codec_id_;
   std::atomic<std::uint64_t> most_ahead_bytes_ = 0;
   std::atomic<WriteQueue*> writes_ = nullptr;
+  MemoryRoom memory_room_{options_.budget_bytes};
 
   std::mutex mutex_;  // Guards the rest.
   std::optional<SpillObservation> seen_;

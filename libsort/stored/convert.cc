@@ -30,9 +30,9 @@ OutputCodec choose_inner_codec(const std::optional<std::string>& name) {
 void write_text(IoQueue& queue, Team& team, StoredFile& input, const std::string& path,
                 const ConvertOptions& options) {
   const OutputCodec chosen = OutputCodec::choose(options.codec, path);
-  FileSink file(queue, path);
+  FileSink file(queue, path, input.stamp_if_at(path));
   ParallelEncoder plain(team, chosen, file);
-  input.send_text(plain);
+  input.send_text(plain, Separators::refuse);
   plain.finish();
   file.commit();
 }
@@ -58,7 +58,7 @@ void write_sequence(IoQueue& queue, StoredFile& input, const std::string& path,
   header.compression = options.compression.value_or(chosen.compresses() ? block : none);
   header.codec = chosen.compresses() ? chosen.codec : nullptr;
 
-  FileSink file(queue, path);
+  FileSink file(queue, path, input.stamp_if_at(path));
   SequenceWriter writer(file, std::move(header), {.level = chosen.options.level});
   input.send_pairs(writer);
   writer.finish();
@@ -68,7 +68,7 @@ void write_sequence(IoQueue& queue, StoredFile& input, const std::string& path,
 void write_ifile(IoQueue& queue, StoredFile& input, const std::string& path,
                  const ConvertOptions& options) {
   const OutputCodec chosen = choose_inner_codec(options.codec);
-  FileSink file(queue, path);
+  FileSink file(queue, path, input.stamp_if_at(path));
   std::optional<FileSink> index;
   if (path != "-" && S_ISREG(file.file().status().st_mode)) index.emplace(queue, path + ".index");
   IFileWriter writer(file, index ? &*index : nullptr, *chosen.codec, chosen.options.level);

@@ -3,6 +3,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/hadoop/codec_probe.h"
 #include "libsort/hadoop/ifile.h"
+#include "libsort/io/commit_log.h"
 #include "libsort/io/decoded_pieces.h"
 #include "libsort/spill/frame_reader.h"
 
@@ -11,6 +12,11 @@ namespace {
 
 constexpr std::string_view kRawOption = "naming its format as text";
 
+File open_recovered(const std::string& path) {
+  recover_commit(path);
+  return File::open_input(path);
+}
+
 void copy_all(ByteSource& source, ByteSink& sink) {
   const Pages buffer(256 * kKiB);
   while (const std::size_t count = source.read({buffer.data(), buffer.size()})) {
@@ -18,14 +24,18 @@ void copy_all(ByteSource& source, ByteSink& sink) {
   }
 }
 
-void print_run(ByteSource& source, ByteSink& sink) {
+void print_run(ByteSource& source, ByteSink& sink, SeparatorCheck check) {
   FrameReader frames(source);
   while (frames.next_frame()) {
     for (std::string_view record; frames.next_record(record); sink.write("\n")) {
       if (frames.is_run_file()) {
-        sink.write(FrameReader::run_file_layout().key(record));
-        sink.write("\t");
+        const std::string_view key = FrameReader::run_file_layout().key(record);
         record = PairLayout::value(record);
+        check.pair(key, record);
+        sink.write(key);
+        sink.write("\t");
+      } else {
+        check.line(record);
       }
       sink.write(record);
     }
@@ -38,7 +48,7 @@ StoredFile::StoredFile(IoQueue& queue, std::string path, const ReadOptions& opti
     : queue_(queue),
       path_(std::move(path)),
       options_(options),
-      file_(File::open_input(path_)),
+      file_(open_recovered(path_)),
       source_(queue, File::borrow(file_.fd(), file_.name())),
       codec_(options.codec ? options.codec : &codec_for_file(path_)),
       types_(options.types) {
@@ -135,12 +145,17 @@ void StoredFile::open_ifile() {
   }
 }
 
-void StoredFile::send_text(ByteSink& sink) {
-  if (format_ == FileFormat::run) return print_run(stream_, sink);
+std::optional<FileStamp> StoredFile::stamp_if_at(const std::string& path) const {
+  return stamp_if_input(path, {&path_, 1}) ? std::optional(stamp_) : std::nullopt;
+}
+
+void StoredFile::send_text(ByteSink& sink, Separators separators) {
+  const SeparatorCheck check(separators, file_.name());
+  if (format_ == FileFormat::run) return print_run(stream_, sink, check);
   if (format_ == FileFormat::text) {
     return with_decoded([&](ByteSource& text) { copy_all(text, sink); });
   }
-  TextPairWriter writer(sink, types_);
+  TextPairWriter writer(sink, types_, check);
   send_pairs(writer);
 }
 

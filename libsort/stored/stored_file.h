@@ -6,6 +6,7 @@
 #include "libsort/hadoop/sequence_reader.h"
 #include "libsort/hadoop/text_pairs.h"
 #include "libsort/io/codec_files.h"
+#include "libsort/io/file_stamp.h"
 #include "libsort/io/signatures.h"
 
 namespace spillway {
@@ -45,6 +46,9 @@ class StoredFile {
   [[nodiscard]] const Codec& codec() const { return *codec_; }
   [[nodiscard]] PairTypes types() const { return types_; }
 
+  // How it was when it was opened, if `path` leads to it.
+  [[nodiscard]] std::optional<FileStamp> stamp_if_at(const std::string& path) const;
+
   // Null unless this is a regular file that tells its true size, read from its start.
   [[nodiscard]] const RandomSource* random() const { return random_ ? &*random_ : nullptr; }
   // Null unless what passes for uncompressed text has the signature of a container.
@@ -57,7 +61,7 @@ class StoredFile {
   [[nodiscard]] ByteCursor& stream() { return stream_; }
 
   // Text as it is once decompressed, pairs as Hadoop prints them, and a run's records as lines.
-  void send_text(ByteSink& sink);
+  void send_text(ByteSink& sink, Separators separators);
   // Of text: lends the decompressed lines of the range. Refuses a container, such as Parquet.
   void with_plain_text(const std::function<void(ByteSource&)>& use);
   // Passes on only pairs that are valid for types(). Does not call writer.finish().
@@ -85,6 +89,7 @@ class StoredFile {
   const std::string path_;
   const ReadOptions options_;
   const File file_;
+  const FileStamp stamp_ = FileStamp::of(file_.status());
   FileByteSource source_;
   std::optional<FileRandomSource> random_;
   bool has_false_size_ = false;              // As under /proc and /sys.

@@ -5,6 +5,7 @@
 
 #include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
+#include "libsort/io/commit_log.h"
 #include "libsort/io/file.h"
 
 namespace spillway::mapreduce {
@@ -31,7 +32,10 @@ std::optional<RegularFile> open_if_regular(const std::string& path) {
 
 }  // namespace
 
-InputVersion::InputVersion(std::string path) : path_(std::move(path)), stamp_(read_stamp()) {}
+InputVersion::InputVersion(std::string path) : path_(std::move(path)) {
+  recover_commit(path_);
+  stamp_ = read_stamp();
+}
 
 std::optional<InputVersion::Stamp> InputVersion::read_stamp() const {
   const std::optional<RegularFile> found = open_if_regular(path_);

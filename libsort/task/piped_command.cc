@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/hadoop/line_reader.h"
 
 namespace spillway::mapreduce {
@@ -70,8 +71,9 @@ void PipedCommand::exchange(std::string_view& unsent, const LineHandler& on_line
                                   {output_.pipe.fd(), POLLIN},
                                   {errors_.pipe.fd(), POLLIN}}};
   const auto silent_ms = std::chrono::duration_cast<std::chrono::milliseconds>(silence).count();
-  poll(pipes.data(), pipes.size(),
-       std::clamp<int>(static_cast<int>(silent_ms), 1, kMostPollMilliseconds));
+  check_wait(poll(pipes.data(), pipes.size(),
+                  std::clamp<int>(static_cast<int>(silent_ms), 1, kMostPollMilliseconds)),
+             "cannot wait for a command");
 
   bool has_moved = false;
   if (pipes[0].revents != 0) {
@@ -116,7 +118,8 @@ void PipedCommand::check_exit(int status) {
   if (status != 0 && options_.must_exit_with_zero)
     throw failure("ended with " + describe_exit(status));
   int unread_bytes = 0;
-  ioctl(input_.reading.fd(), FIONREAD, &unread_bytes);
+  check_call(ioctl(input_.reading.fd(), FIONREAD, &unread_bytes),
+             "cannot tell whether a command read its input");
   if (options_.must_read_all && (unread_bytes > 0 || has_dropped_input_)) {
     throw failure(
         "ended without reading all of its input; if it may, set "

@@ -10,6 +10,7 @@
 
 #include "libsort/base/at_exit.h"
 #include "libsort/base/errors.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/base/text.h"
 #include "libsort/io/child_process.h"
 #include "libsort/io/directories.h"
@@ -107,7 +108,7 @@ void run_program(const RunnerOptions& options, const WorkDirectory& directory,
   std::optional<int> status;
   while (!(status = child.await(milliseconds(20)))) {
     if (options.interrupt == nullptr || !*options.interrupt) continue;
-    kill(child.id(), SIGTERM);
+    clean_up(kill(child.id(), SIGTERM));
     child.await(milliseconds(10'000));
     throw Interrupted();
   }
@@ -158,9 +159,10 @@ void Runner::prepare_cache() const {
   }
   for (const std::string& path : paths) {
     const File file = File::open_input(path);
-    fdatasync(file.fd());  // Dirty pages cannot be evicted, and writing them would disturb a run.
+    hint(fdatasync(
+        file.fd()));  // Dirty pages cannot be evicted, and writing them would disturb a run.
     if (options_.is_cold) {
-      posix_fadvise(file.fd(), 0, 0, POSIX_FADV_DONTNEED);
+      hint(posix_fadvise(file.fd(), 0, 0, POSIX_FADV_DONTNEED));
     } else {
       read_through(path, [](std::string_view /*bytes*/) {});
     }

@@ -30,7 +30,8 @@ def sort_file(inputs: Paths, output: Path, *, by: str | Sequence[Key] = (), keys
               sums: Texts = (), by_count: bool = False, keep_order: bool = False,
               shuffle: bool = False, seed: int | None = None, join: str | None = None,
               merge: bool = False, input_codec: str | None = None, output_codec: str | None = None,
-              shards: int | None = None, shard_size: int | str | None = None, fsync: bool = False,
+              shards: int | None = None, shard_size: int | str | None = None,
+              overwrite: bool = False, fsync: bool = False,
               resume: Path | None = None, memory: int | str | None = None,
               threads: int | None = None, temp_directories: Paths = (),
               settings: Tuning | None = None) -> dict[str, int]:

@@ -5,6 +5,7 @@
 
 #include <atomic>
 
+#include "libsort/io/commit_log.h"
 #include "libsort/io/file_sink.h"
 #include "tests/faults/sample_sort.h"
 #include "tests/faults/system.h"
@@ -181,6 +182,29 @@ TEST_P(Sweep, ACommitOverAHardLink) {
   };
   EXPECT_EQ(sweep({link, [&] { sort_request(request); }, take_draft}),
             (Tree{{"out", sample.sorted()}, {"twin", sample.sorted()}}));
+}
+
+TEST_P(Sweep, ACommitOfShardsInPlace) {
+  SortRequest request = sample.request(work, 1);
+  request.settings.buffer_bytes = 1 * kMiB;
+  request.inputs = {work + "/p0", work + "/p2"};
+  request.output.path = work + "/p%d";
+  request.sharding.count = 2;
+  const auto write_old_set = [&] {
+    fs::copy_file(sample.input_path(), work + "/p0");
+    scratch.write("work/p2", "");
+  };
+  const auto recover = [&](Tree& found, std::string_view /*message*/) {
+    try {
+      recover_commit(work + "/p2");
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr("it is finished now"));
+    }
+    found = read_tree(work);
+  };
+  const Tree result = sweep({write_old_set, [&] { sort_request(request); }, recover});
+  EXPECT_EQ(result.size(), 2U);
+  EXPECT_TRUE(result.at("p0") + result.at("p1") == sample.sorted());
 }
 
 TEST_P(Sweep, AMapTask) {

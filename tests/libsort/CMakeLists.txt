@@ -2,7 +2,7 @@ spillway_test(parts_test PORTABLE
   SOURCES base/base_test.cc buffer/batch_sorter_test.cc buffer/item_sort_test.cc
           buffer/ring_test.cc keys/collation_test.cc keys/fields_test.cc keys/keys_test.cc
           merge/merge_policy_test.cc spill/manifest_test.cc spill/run_test.cc
-          spill/store_policy_test.cc
+          io/commit_record_test.cc spill/store_policy_test.cc
   LIBRARIES spillway::sort)
 spillway_test(engine_test THREADED PORTABLE
   SOURCES buffer/seen_records_test.cc buffer/threshold_test.cc

@@ -8,8 +8,8 @@ spillway_enable_lzo(files_test)
 add_dependencies(files_test programs)
 
 spillway_test(sort_test
-  SOURCES formats_test.cc gnu_test.cc harsh_test.cc input_test.cc output_test.cc results_test.cc
-          resume_test.cc sort_test.cc table_test.cc
+  SOURCES formats_test.cc gnu_test.cc harsh_test.cc in_place_test.cc input_test.cc output_test.cc
+          results_test.cc resume_test.cc shard_test.cc sort_test.cc table_test.cc
   LIBRARIES spillway::sort nlohmann_json::nlohmann_json)
 spillway_enable_lzo(sort_test)
 add_dependencies(sort_test programs)
@@ -28,6 +28,7 @@ if(NOT SPILLWAY_SANITIZE)
   target_sources(task_commands_test PRIVATE tasks/collector_test.cc)
 endif()
 
-spillway_test(tune_test SOURCES tune/plan_test.cc tune/tune_test.cc tune/verdict_test.cc
-              LIBRARIES spillway_tune nlohmann_json::nlohmann_json)
+spillway_test(tune_test
+  SOURCES tune/plan_test.cc tune/search_test.cc tune/tune_test.cc tune/verdict_test.cc
+  LIBRARIES spillway_tune nlohmann_json::nlohmann_json)
 add_dependencies(tune_test programs)

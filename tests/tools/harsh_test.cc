@@ -37,6 +37,21 @@ TEST_F(Harsh, SpillsThatOnlyFitCompressedAreCompressed) {
   EXPECT_EQ(stats()["storage"]["compression_cause"], "space");
 }
 
+TEST_F(Harsh, SpillsInATmpfsCountAsMemory) {
+  SPILLWAY_NEEDS(can_mount(), "user namespaces");
+  // Only the figure is false: a control group, which would enforce it, needs privileges.
+  const std::string with_little_memory =
+      "echo 'MemAvailable: 4096 kB' >../meminfo\n"
+      "mount --bind ../meminfo /proc/meminfo; mount -o remount,size=1g tiny\n";
+  ok(on_tiny_disk(with_little_memory +
+                  R"sh(traced() { ASAN_OPTIONS=detect_leaks=0 strace -fyo ../trace "$@"; }
+    traced -e trace=pwrite64 spillway sort -T tiny $spill big | cmp - sorted
+    grep -q pwrite ../trace; test -z "$(grep /tiny/ ../trace)")sh"));
+  expect_harmless_failure(
+      on_tiny_disk(with_little_memory + "spillway sort -D io.sort.mb=1 -T tiny big -o small"), 2,
+      AllOf(HasSubstr("'tiny': its files are kept in memory"), HasSubstr("give -T a directory")));
+}
+
 TEST_F(Harsh, SpillsLeaveRoomForAnOutputOnTheSameDisk) {
   SPILLWAY_NEEDS(can_mount(), "user namespaces");
   ok(on_tiny_disk(R"(seq -f '%.0f is the number of a customer in the big table' 500000 | shuf >table

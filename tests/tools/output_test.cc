@@ -66,8 +66,9 @@ TEST_F(Output, ManyThreadsWriteSmallPiecesWhereSpaceCannotBeAllocated) {
 
 TEST_F(Output, ACopyThatFailsLeavesNothingUnderANewName) {
   SPILLWAY_NEEDS(can_trace(), "strace");
-  const Outcome outcome = run(
-      "traced -e inject=/^rename:error=ENOSYS -e inject=sendfile:error=EIO spillway sort big -o o");
+  const Outcome outcome =
+      run("traced -e inject=linkat:error=EEXIST:when=1 -e inject=/^rename:error=ENOSYS -e "
+          "inject=sendfile:error=EIO spillway sort big -o o");
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("the whole result is kept in"));
   ok("test ! -e o; cmp spillway-output-* sorted");
@@ -83,7 +84,8 @@ TEST_F(Output, UnwritableStatisticsAreRefusedBeforeTheInputChanges) {
 TEST_F(Output, StatisticsThatFailLateDoNotDisownTheResult) {
   SPILLWAY_NEEDS(can_trace(), "strace");
   const Outcome outcome =
-      run("traced -e inject=/^rename:error=EIO:when=2 spillway sort small -o small --stats stats");
+      run("touch stats; traced -e inject=/^rename:error=EIO:when=2 spillway sort small -o small "
+          "--stats stats");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("the result is whole, but cannot write 'stats'"));
   EXPECT_EQ(scratch_.read("small"), "a\nb\n");

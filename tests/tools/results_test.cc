@@ -89,8 +89,6 @@ TEST_F(Results, ShardsAreBalancedAlsoWhenRepeatsAreDropped) {
     spillway sort --shards 2 --limit 10 -o 'r%d' big; test "$(wc -l <r1)" = 5)sh");
   sort("--csv --by k --shards 4 -o s%d", "k,v\nb,1\na,1\na,2\na,3\n");
   EXPECT_EQ(ok("cat s0 s1 s2 s3"), "k,v\na,1\na,2\na,3\nk,v\nb,1\nk,v\nk,v\n");
-  EXPECT_THAT(run("spillway sort --csv --shards 3 -o s%d in").err,
-              HasSubstr("'s3' is not one of these 3 shards"));
 }
 
 TEST_F(Results, AKeyThatWouldOverfillAShardGoesIntoTheNext) {

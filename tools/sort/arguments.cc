@@ -44,6 +44,8 @@ constexpr Option kFiles[] = {
     {.name = "shard-size",
      .value = "SIZE",
      .help = "The same, into files of at most SIZE before compression, unless one key needs more."},
+    {.name = "overwrite",
+     .help = "Remove the shards of an earlier set that have higher numbers than the new ones."},
     {.name = "fsync", .help = "Do not finish before the result is safe on disk."},
     {.name = "resume",
      .value = "DIR",
@@ -106,6 +108,7 @@ class Parser {
       at += std::max<std::size_t>(taken, 1);
     }
     files.restore_finals(options_.settings);
+    result_.run_paths.others = files_named_by(arguments);
     options_.settings.records_timeline |= result_.run_paths.wants_timeline();
     settle_buffer();
     settle_inputs();
@@ -128,6 +131,8 @@ class Parser {
       options_.shards = parse_count("--shards", *argument.value);
     } else if (argument.is("shard-size")) {
       options_.shard_size = parse_size("--shard-size", *argument.value);
+    } else if (argument.is("overwrite")) {
+      options_.overwrite = true;
     } else if (argument.is("debug")) {
       options_.debug = true;
     } else if (argument.is('o')) {

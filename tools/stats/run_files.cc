@@ -22,14 +22,17 @@ std::string command_line(const Invocation& invocation) {
 }
 
 RunFiles::RunFiles(const RunPaths& paths, const Invocation& invocation,
-                   std::span<const std::string> inputs, const std::optional<std::string>& output)
+                   std::span<const std::string> files, const IsTaken& is_output)
     : invocation_(invocation) {
   if (!paths.any()) return;
-  std::vector<std::string> taken(inputs.begin(), inputs.end());
+  std::vector<std::string> taken = paths.others;
+  taken.insert(taken.end(), files.begin(), files.end());
   const auto open = [&](std::optional<StatsFile>& file, const char* option,
                         const std::optional<std::string>& path) {
     if (!path) return;
-    file.emplace(option, *path, taken, output);
+    file.emplace(option, *path, [&](const std::string& name) {
+      return is_one_of(name, taken) || (is_output && is_output(name));
+    });
     if (*path != "-") taken.push_back(*path);
   };
   open(stats_, "--stats", paths.stats);

@@ -23,6 +23,7 @@ struct RunPaths {
   std::optional<std::string> stats;
   std::optional<std::string> trace;
   std::optional<std::string> report;
+  std::vector<std::string> others;  // The files that the command's other options name.
 
   // Returns false if the argument is none of the three.
   bool take(const Argument& argument);
@@ -36,8 +37,9 @@ std::string command_line(const Invocation& invocation);
 // Made before the run, so that a wrong name does not come to light hours later.
 class RunFiles {
  public:
-  RunFiles(const RunPaths& paths, const Invocation& invocation, std::span<const std::string> inputs,
-           const std::optional<std::string>& output);
+  // `files` and `is_output` tell what the command reads or writes, besides `paths.others`.
+  RunFiles(const RunPaths& paths, const Invocation& invocation, std::span<const std::string> files,
+           const IsTaken& is_output = {});
 
   // The run's result is in place by now, so a failure is reported but does not fail the command:
   // its status must not say that the files are as they were.

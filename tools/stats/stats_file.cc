@@ -3,11 +3,10 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <filesystem>
 
 #include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
-#include "tools/cli/command.h"
+#include "libsort/io/paths.h"
 #include "tools/cli/console.h"
 
 namespace spillway::cli {
@@ -21,28 +20,28 @@ bool is_open_as(const std::string& path, int fd) {
   return stat(path.c_str(), &named) == 0 && fstat(fd, &open) == 0 && same_file(named, open);
 }
 
-// Also if neither exists yet.
-bool is_same_path(const std::string& a, const std::string& b) {
-  namespace fs = std::filesystem;
-  std::error_code error;
-  const auto resolved = [&](const std::string& path) {
-    return fs::weakly_canonical(fs::absolute(path, error), error);
-  };
-  return fs::exists(a, error) ? fs::is_regular_file(a, error) && fs::equivalent(a, b, error)
-                              : !resolved(a).empty() && resolved(a) == resolved(b);
-}
-
 }  // namespace
 
-StatsFile::StatsFile(std::string_view option, const std::string& path,
-                     std::span<const std::string> inputs,
-                     const std::optional<std::string>& output) {
-  const auto is_this = [&](const std::string& other) { return is_same_path(path, other); };
-  const auto is_input = [&](const std::string& input) {
-    return is_this(input == "-" ? "/dev/stdin" : input);
-  };
-  if (path != "-" &&
-      (std::any_of(inputs.begin(), inputs.end(), is_input) || (output && is_this(*output)))) {
+bool is_one_of(const std::string& path, std::span<const std::string> others) {
+  return std::ranges::any_of(others, [&](const std::string& other) {
+    return lead_to_same_file(path, other == "-" ? "/dev/stdin" : other) ||
+           (path.ends_with(".index") && lead_to_same_file(path, other + ".index"));
+  });
+}
+
+std::vector<std::string> files_named_by(std::span<const Argument> arguments) {
+  std::vector<std::string> paths;
+  for (const Argument& argument : arguments) {
+    const bool is_side_file = argument.is("stats") || argument.is("trace") ||
+                              argument.is("report") || argument.is("save");
+    if (argument.option != nullptr && argument.option->value == "FILE" && !is_side_file)
+      paths.push_back(*argument.value);
+  }
+  return paths;
+}
+
+StatsFile::StatsFile(std::string_view option, const std::string& path, const IsTaken& is_taken) {
+  if (path != "-" && is_taken(path)) {
     throw UsageError(std::string(option) + " would overwrite " + in_quotes(path) +
                      ", which this command reads or writes");
   }

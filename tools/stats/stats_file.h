@@ -2,14 +2,23 @@
 #pragma once
 
 #include "libsort/io/file_sink.h"
+#include "tools/cli/command.h"
 
 namespace spillway::cli {
 
+// Whether the command reads or writes the file that a path leads to.
+using IsTaken = std::function<bool(const std::string& path)>;
+
+// Whether `path` leads to one of `others`, or to the index of one. "-" is standard input.
+bool is_one_of(const std::string& path, std::span<const std::string> others);
+
+// The values of the options that name a file, except those of --stats and its like.
+std::vector<std::string> files_named_by(std::span<const Argument> arguments);
+
 class StatsFile {
  public:
-  // Throws UsageError if `path` is one of the command's own files, and Error if it takes no bytes.
-  StatsFile(std::string_view option, const std::string& path, std::span<const std::string> inputs,
-            const std::optional<std::string>& output);
+  // Throws UsageError if `path` is taken, and Error if it takes no bytes.
+  StatsFile(std::string_view option, const std::string& path, const IsTaken& is_taken);
 
   void write(std::string_view text);
 

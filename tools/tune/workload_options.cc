@@ -6,6 +6,7 @@
 #include "tools/cli/text.h"
 #include "tools/commands.h"
 #include "tools/sort/arguments.h"
+#include "tools/stats/stats_file.h"
 #include "tools/task_options.h"
 
 namespace spillway::cli {
@@ -103,6 +104,7 @@ WorkloadArguments parse_workload_arguments(const Command& command, const Invocat
       passed.push_back(argument);
     }
   }
+  taken.other_files = files_named_by(passed);
   taken.kind = choose_kind(taken.value("as"), passed);
   for (const Argument& argument : passed) {
     const std::string& word = taken.words.emplace_back(spelling(*argument.option));

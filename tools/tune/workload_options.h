@@ -16,6 +16,7 @@ struct WorkloadArguments {
   std::vector<std::string> words;  // The options for that command, but for -S.
   std::optional<std::string> memory;
   std::vector<std::string> inputs;
+  std::vector<std::string> other_files;  // Those that the options name.
   std::vector<Argument> own;
 
   // Parses them as that command does.

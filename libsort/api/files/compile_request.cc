@@ -82,7 +82,7 @@ SortRequest compile_request(const FileSortOptions& options) {
       .underline_keys = options.debug,
       .resume_directory = options.resume,
       .output = {.path = options.output, .sync = options.fsync},
-      .sharding = {options.shards, options.shard_size},
+      .sharding = {options.shards, options.shard_size, options.overwrite},
       .output_codec = choose_output_codec(options, records),
       .settings = options.settings,
       .reserved_bytes = options.limits_process ? process_bytes(records) : 0,

@@ -63,6 +63,7 @@ struct FileSortOptions {
   bool detects_formats = true;  // Takes codecs from names and signatures, and refuses binary files.
   std::optional<std::uint64_t> shards;
   std::optional<std::uint64_t> shard_size;
+  bool overwrite = false;  // Removes shards of an earlier set that the new ones do not replace.
   bool fsync = false;
   std::optional<std::string> resume;
 

@@ -10,6 +10,7 @@
 #include <list>
 
 #include "libsort/base/machine.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/base/text.h"
 #include "libsort/io/directories.h"
 #include "libsort/job/job_keys.h"
@@ -50,7 +51,7 @@ NodeResources find_resources(const JobConf& conf, bool is_remote) {
 
 std::string host_name() {
   std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
+  check_call(gethostname(name.data(), name.size() - 1), "cannot find this machine's name");
   return name.data();
 }
 
@@ -160,7 +161,7 @@ class Agent {
       const auto owns_it = [&](const Slot& slot) { return slot.owns(process.id); };
       if (process.parent == getpid() && process.is_zombie &&
           std::none_of(slots_.begin(), slots_.end(), owns_it)) {
-        waitpid(process.id, nullptr, WNOHANG);
+        clean_up(waitpid(process.id, nullptr, WNOHANG));
       }
     }
   }
@@ -189,9 +190,9 @@ int run_agent() {
   for (const int signal : {SIGHUP, SIGINT, SIGTERM})
     std::signal(signal, [](int) { is_told_to_stop = 1; });
   for (const int signal : {SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
   Agent agent;
   try {
+    check_call(prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot adopt the processes of tasks");
     agent.run();
     return EXIT_SUCCESS;
   } catch (const std::exception& error) {

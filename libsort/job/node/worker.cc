@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/job/channel.h"
 #include "libsort/job/job_keys.h"
 #include "libsort/job/names.h"
@@ -29,24 +30,25 @@ namespace {
 
 constexpr std::chrono::milliseconds kProgressInterval{200};
 
-// Messages from any thread, for the main thread to send.
+// Messages from any thread, for the main thread to send. That also looks without the bell.
 class Outbox {
  public:
   void post(Message message) {
     const std::lock_guard lock(mutex_);
     messages_.push_back(std::move(message));
-    eventfd_write(bell_.fd(), 1);
+    hint(eventfd_write(bell_.fd(), 1));
   }
   std::vector<Message> take() {
     const std::lock_guard lock(mutex_);
     eventfd_t rings = 0;
-    eventfd_read(bell_.fd(), &rings);
+    hint(eventfd_read(bell_.fd(), &rings));
     return std::exchange(messages_, {});
   }
   void watch(std::vector<pollfd>& events) const { events.push_back({bell_.fd(), POLLIN}); }
 
  private:
-  const File bell_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "an eventfd"};
+  const File bell_{check_call(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an eventfd"),
+                   "an eventfd"};
   std::mutex mutex_;
   std::vector<Message> messages_;
 };
@@ -54,7 +56,8 @@ class Outbox {
 void redirect(int fd, const std::string& path) {
   const int opened = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
   if (opened < 0) throw path_failure("cannot write the log", path, errno);
-  dup2(File(opened, path).fd(), fd);
+  const File log(opened, path);
+  if (dup2(log.fd(), fd) < 0) throw log.write_failure(errno);
 }
 
 void log_line(std::string_view line) {
@@ -192,7 +195,7 @@ class Worker {
       const JobConf conf = task_conf(job_, assignment);
       for (const auto& [name, value] :
            task_variables(conf, assignment.kind, directory_, original_)) {
-        setenv(name.c_str(), value.c_str(), 1);
+        check_call(setenv(name.c_str(), value.c_str(), 1), "cannot set a task's variable");
       }
       attempt_.emplace(conf, assignment, secret_, outbox_);
     } catch (const std::exception& error) {
@@ -213,8 +216,10 @@ class Worker {
 }  // namespace
 
 int run_worker() {
-  fcntl(kWorkerDescriptor, F_SETFD, FD_CLOEXEC);
-  prctl(PR_SET_CHILD_SUBREAPER, 1);  // So that a task's daemons stay in its tree.
+  check_call(fcntl(kWorkerDescriptor, F_SETFD, FD_CLOEXEC),
+             "cannot set up the channel to the agent");
+  // So that a task's daemons stay in its tree.
+  check_call(prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot adopt the processes of tasks");
   std::signal(SIGXFSZ, SIG_IGN);
   mallopt(M_MMAP_THRESHOLD, 128 * 1024);  // What one attempt frees must not count against the next.
   mallopt(M_ARENA_MAX, 1);                // Each would reserve 64 MiB of virtual memory.

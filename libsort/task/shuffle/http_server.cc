@@ -6,6 +6,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/io/file.h"
 #include "libsort/task/shuffle/protocol.h"
 
@@ -30,9 +31,12 @@ File listen_on(const std::string& host, int port) {
     File listener(socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0), "a socket");
     const int yes = 1;
     const int no = 0;
-    setsockopt(listener.fd(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
-    setsockopt(listener.fd(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no);  // So :: takes both.
-    if (bind(listener.fd(), found->ai_addr, found->ai_addrlen) == 0 &&
+    // Without IPV6_V6ONLY, :: takes IPv4 too.
+    if (listener.fd() >= 0 &&
+        setsockopt(listener.fd(), SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes) == 0 &&
+        (found->ai_family != AF_INET6 ||
+         setsockopt(listener.fd(), IPPROTO_IPV6, IPV6_V6ONLY, &no, sizeof no) == 0) &&
+        bind(listener.fd(), found->ai_addr, found->ai_addrlen) == 0 &&
         listen(listener.fd(), SOMAXCONN) == 0) {
       return listener;
     }
@@ -44,7 +48,8 @@ File listen_on(const std::string& host, int port) {
 int port_of(const File& listener) {
   sockaddr_in6 address{};  // The port is in the same place in an IPv4 address.
   socklen_t size = sizeof address;
-  getsockname(listener.fd(), reinterpret_cast<sockaddr*>(&address), &size);
+  check_call(getsockname(listener.fd(), reinterpret_cast<sockaddr*>(&address), &size),
+             "cannot find a server's port");
   return ntohs(address.sin6_port);
 }
 
@@ -148,11 +153,12 @@ HttpServer::HttpServer(const std::string& host, int port, std::chrono::milliseco
   port_ = port_of(listener);
   // Dropped connections count until their threads have ended, so the library's limit is higher.
   const unsigned hard_limit = most_connections_ + most_connections_ / 4 + 1;
+  // The library closes it.
+  const int socket = check_call(fcntl(listener.fd(), F_DUPFD_CLOEXEC, 0), "cannot start a server");
   MHD_Daemon* const daemon =
       MHD_start_daemon(MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
                        0, nullptr, nullptr, Callbacks::on_request, this, MHD_OPTION_LISTEN_SOCKET,
-                       fcntl(listener.fd(), F_DUPFD_CLOEXEC, 0),  // The library closes it.
-                       MHD_OPTION_CONNECTION_LIMIT, hard_limit,   //
+                       socket, MHD_OPTION_CONNECTION_LIMIT, hard_limit,               //
                        MHD_OPTION_CONNECTION_MEMORY_LIMIT, kMostRequestBytes,         //
                        MHD_OPTION_CONNECTION_TIMEOUT, kMostSilentSeconds,             //
                        MHD_OPTION_NOTIFY_CONNECTION, Callbacks::on_connection, this,  //
@@ -166,7 +172,7 @@ HttpServer::Connection& HttpServer::admit(int socket) {
     const auto idle = std::find_if(connections_.begin(), connections_.end(),
                                    std::mem_fn(&Connection::may_be_dropped));
     if (idle != connections_.end()) {
-      ::shutdown(idle->socket, SHUT_RDWR);
+      clean_up(::shutdown(idle->socket, SHUT_RDWR));
       idle->may_be_dropped = false;
     }
   }

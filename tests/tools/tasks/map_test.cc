@@ -310,5 +310,15 @@ TEST_F(Streaming, ASignalEndsTheCommandToo) {
   EXPECT_THAT(scratch.list(), ElementsAre("alive"));
 }
 
+// On a busy machine the command runs long before the call that started it returns.
+TEST_F(Streaming, ASignalEndsACommandThatIsStillBeingStarted) {
+  SPILLWAY_NEEDS(run("strace -o /dev/null true").status == 0, "strace");
+  ok(R"sh(
+    mkfifo alive
+    ASAN_OPTIONS=detect_leaks=0 strace -o /dev/null -e inject=clone,clone3:delay_exit=500000 \
+      spillway map --input /dev/null --output m --mapper 'exec >alive; kill $PPID; sleep 30' &
+    timeout 20 cat alive; wait $! || true)sh");
+}
+
 }  // namespace
 }  // namespace spillway::test
