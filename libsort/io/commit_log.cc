@@ -212,8 +212,8 @@ CommitLog::~CommitLog() {
 
 // A marker that stays costs the next command a moment, and changes nothing.
 void CommitLog::remove_markers() noexcept {
-  for (auto marker = markers_.rbegin(); marker != markers_.rend(); ++marker)
-    clean_up(unlink(marker->c_str()));
+  for (const std::string& marker : std::span(markers_).subspan(1)) clean_up(unlink(marker.c_str()));
+  clean_up(unlink(markers_[0].c_str()));
 }
 
 void CommitLog::commit() {
