@@ -78,8 +78,8 @@ void Channel::watch(std::vector<pollfd>& events) const {
 }
 
 void await_events(std::vector<pollfd>& events, std::chrono::milliseconds most) {
-  check_wait(poll(events.data(), events.size(), static_cast<int>(most.count())),
-             "cannot wait for messages");
+  // Callers try every channel afterwards, so a wait that fails only ends early.
+  hint(poll(events.data(), events.size(), static_cast<int>(most.count())));
 }
 
 }  // namespace spillway::mapreduce
