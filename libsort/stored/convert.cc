@@ -51,10 +51,10 @@ class NameCheck final : public ByteSink {
 void write_text(IoQueue& queue, Team& team, StoredFile& input, const std::string& path,
                 const ConvertOptions& options) {
   const OutputCodec chosen = OutputCodec::choose(options.codec, path);
-  FileSink file(queue, path);
+  FileSink file(queue, path, input.stamp_if_at(path));
   ParallelEncoder plain(team, chosen, file);
   NameCheck checked(path, plain);
-  input.send_text(checked);
+  input.send_text(checked, Separators::refuse);
   checked.check();
   plain.finish();
   file.commit();
@@ -81,7 +81,7 @@ void write_sequence(IoQueue& queue, StoredFile& input, const std::string& path,
   header.compression = options.compression.value_or(chosen.compresses() ? block : none);
   header.codec = chosen.compresses() ? chosen.codec : nullptr;
 
-  FileSink file(queue, path);
+  FileSink file(queue, path, input.stamp_if_at(path));
   SequenceWriter writer(file, std::move(header), {.level = chosen.options.level});
   input.send_pairs(writer);
   writer.finish();
@@ -91,7 +91,7 @@ void write_sequence(IoQueue& queue, StoredFile& input, const std::string& path,
 void write_ifile(IoQueue& queue, StoredFile& input, const std::string& path,
                  const ConvertOptions& options) {
   const OutputCodec chosen = choose_inner_codec(options.codec);
-  FileSink file(queue, path);
+  FileSink file(queue, path, input.stamp_if_at(path));
   std::optional<FileSink> index;
   if (path != "-" && S_ISREG(file.file().status().st_mode)) index.emplace(queue, path + ".index");
   IFileWriter writer(file, index ? &*index : nullptr, *chosen.codec, chosen.options.level);

@@ -53,10 +53,22 @@ TEST_F(Output, TheResultIsKeptWithoutRenameOrLinks) {
   }
 }
 
+TEST_F(Output, ManyThreadsWriteSmallPiecesWhereSpaceCannotBeAllocated) {
+  SPILLWAY_NEEDS(can_trace(), "strace");
+  ok(R"(seq -f '%.0f is the number of a line that says the same as all the others' 400 >some
+    for copy in $(seq 2000); do echo some; done | xargs cat >many; spillway sort many >sorted
+    for error in EOPNOTSUPP ENOSPC; do
+      traced --seccomp-bpf -e trace=fallocate -e inject=fallocate:error=$error \
+        spillway sort --parallel=16 -S 200M many -o o.zst
+      spillway cat o.zst | cmp - sorted
+    done)");
+}
+
 TEST_F(Output, ACopyThatFailsLeavesNothingUnderANewName) {
   SPILLWAY_NEEDS(can_trace(), "strace");
-  const Outcome outcome = run(
-      "traced -e inject=/^rename:error=ENOSYS -e inject=sendfile:error=EIO spillway sort big -o o");
+  const Outcome outcome =
+      run("traced -e inject=linkat:error=EEXIST:when=1 -e inject=/^rename:error=ENOSYS -e "
+          "inject=sendfile:error=EIO spillway sort big -o o");
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("the whole result is kept in"));
   ok("test ! -e o; cmp spillway-output-* sorted");
@@ -72,7 +84,8 @@ TEST_F(Output, UnwritableStatisticsAreRefusedBeforeTheInputChanges) {
 TEST_F(Output, StatisticsThatFailLateDoNotDisownTheResult) {
   SPILLWAY_NEEDS(can_trace(), "strace");
   const Outcome outcome =
-      run("traced -e inject=/^rename:error=EIO:when=2 spillway sort small -o small --stats stats");
+      run("touch stats; traced -e inject=/^rename:error=EIO:when=2 spillway sort small -o small "
+          "--stats stats");
   EXPECT_EQ(outcome.status, 0);
   EXPECT_THAT(outcome.err, HasSubstr("the result is whole, but cannot write 'stats'"));
   EXPECT_EQ(scratch_.read("small"), "a\nb\n");
