@@ -2,13 +2,27 @@
 
 #include "libsort/api/arrow_slice_buffer.h"
 #include "libsort/api/sorter_core.h"
+#include "libsort/columnar/index_column.h"
 
 namespace spillway {
+namespace {
+
+// They are listed here so that a column of labels is not among them.
+std::vector<ArrowKey> keys_or_all_columns(const ArrowSortOptions& options,
+                                          const columnar::Field& table) {
+  std::vector<ArrowKey> keys = options.keys;
+  if (!keys.empty() || table.layout != columnar::Layout::structure) return keys;
+  for (std::size_t column = 0; column < table.children.size(); ++column) keys.push_back({column});
+  return keys;
+}
+
+}  // namespace
 
 class ArrowSorter::State {
  public:
-  State(const ArrowSchema& schema, const ArrowSortOptions& options)
-      : format(columnar::import_field(schema), options.keys),
+  State(const columnar::Field& table, const ArrowSortOptions& options)
+      : index(columnar::IndexColumn::find(table)),
+        format(index ? index->labelled_table() : table, keys_or_all_columns(options, table)),
         order({}, format.tail()),
         combiner(options.distinct ? make_unique_combiner() : nullptr),
         core({record_schema, combiner.get(), options.limit.value_or(UINT64_MAX)},
@@ -27,7 +41,7 @@ class ArrowSorter::State {
   void add(const ArrowArray& batch) {
     Adder& adder = core.adder(0);
     try {
-      core.context().team.guard([&] { add_rows(batch, adder); });
+      core.context().team.guard([&] { add_rows(index ? index->add_to(batch) : batch, adder); });
     } catch (...) {
       core.abandon();  // No member may go on reading the batch.
       throw;
@@ -35,8 +49,13 @@ class ArrowSorter::State {
   }
 
   void finish() {
-    if (!core.is_finished()) core.context().team.guard([&] { format.end_input(limits_); });
+    if (!core.is_finished()) core.context().team.guard([&] { end_input(); });
     core.finish();
+  }
+
+  void get_schema(ArrowSchema* schema) {
+    has_given_schema_ = true;
+    columnar::export_field(unlabelled_ ? *unlabelled_ : format.root(), schema);
   }
 
   bool next(ArrowArray* batch) {
@@ -48,6 +67,7 @@ class ArrowSorter::State {
         auto taken = static_cast<detail::ArrowSliceBuffer&>(*merger_->buffer).take(merger_->cursor);
         if (taken == nullptr) continue;
         columnar::export_array(std::move(taken), batch);
+        if (unlabelled_) --batch->n_children;  // The batch still owns and releases the labels.
         return true;
       }
       return false;
@@ -59,6 +79,7 @@ class ArrowSorter::State {
     merger_ = nullptr;
   }
 
+  std::optional<columnar::IndexColumn> index;
   columnar::RowFormat format;
   const Order order;
   const Schema record_schema{order};
@@ -67,6 +88,18 @@ class ArrowSorter::State {
 
  private:
   static constexpr double kDictionaryShare = 1.0 / 8;
+
+  // Only now is it known whether the index describes these rows, or a table that they came from.
+  void end_input() {
+    format.end_input(limits_);
+    if (!index || index->fits()) return;
+    if (has_given_schema_) {
+      throw Error(ErrorCode::bad_input,
+                  "the pandas index in the schema's metadata does not have one label for each row; "
+                  "remove that metadata, or call get_schema() only after finish()");
+    }
+    unlabelled_ = index->unlabelled_table();
+  }
 
   // This thread only measures the rows and cuts them into chunks. Whoever sorts a chunk writes it.
   void add_rows(const ArrowArray& batch, Adder& adder) {
@@ -102,6 +135,8 @@ class ArrowSorter::State {
     adder.flush_if_long();
   }
 
+  std::optional<columnar::Field> unlabelled_;  // The result's type, if it has no labels after all.
+  bool has_given_schema_ = false;
   columnar::BatchLimits limits_;
   const SliceBuffers buffers_{[this] {
                                 return std::make_unique<detail::ArrowSliceBuffer>(
@@ -113,7 +148,7 @@ class ArrowSorter::State {
 
 ArrowSorter::ArrowSorter(const ArrowSchema& schema, const ArrowSortOptions& options) {
   require(options.batch_rows > 0, "batch_rows must be at least 1");
-  state_ = std::make_unique<State>(schema, options);
+  state_ = std::make_unique<State>(columnar::import_field(schema), options);
 }
 
 ArrowSorter::ArrowSorter(ArrowSorter&&) noexcept = default;
@@ -122,9 +157,7 @@ ArrowSorter::~ArrowSorter() = default;
 
 void ArrowSorter::add(const ArrowArray& batch) { state_->add(batch); }
 void ArrowSorter::finish() { state_->finish(); }
-void ArrowSorter::get_schema(ArrowSchema* schema) const {
-  columnar::export_field(state_->format.root(), schema);
-}
+void ArrowSorter::get_schema(ArrowSchema* schema) const { state_->get_schema(schema); }
 bool ArrowSorter::next(ArrowArray* batch) { return state_->next(batch); }
 void ArrowSorter::rewind() { state_->rewind(); }
 std::size_t ArrowSorter::reclaim_memory() { return state_->core.reclaim(); }

@@ -1,5 +1,7 @@
 // Dictionaries and run-end encoding, whose rows refer to values that lie elsewhere.
 
+#include "libsort/base/errors.h"
+#include "libsort/columnar/declared_order.h"
 #include "libsort/columnar/value_codec.h"
 
 namespace spillway::columnar {
@@ -31,6 +33,7 @@ class RunEndCodec final : public ValueCodec {
     limits.allow_values(most_of(field().children[0]), is_in_list);
     ValueCodec::end_input(limits, is_in_list);
   }
+  [[nodiscard]] const std::vector<std::int64_t>* ranks() const override { return child(1).ranks(); }
 
  private:
   [[nodiscard]] std::uint64_t measure_values(const ArrowArray& array, std::int64_t at,
@@ -68,6 +71,8 @@ class RunEndCodec final : public ValueCodec {
 // there. So a dictionary that never changes comes back as it was. A value for which the memory or
 // the type of the indices has no room stays in its rows, and then each batch of the result gets a
 // dictionary of only the values that it has.
+//
+// The order of an ordered dictionary is data, so all of it is kept, beside the budget if need be.
 class DictionaryCodec final : public ValueCodec {
  public:
   DictionaryCodec(const Field& field, std::size_t& room_bytes)
@@ -77,28 +82,32 @@ class DictionaryCodec final : public ValueCodec {
     ValueCodec::begin_batch(array, rows);
     const ArrowArray& dictionary = *array.dictionary;
     marks_.assign(dictionary.length, kUnseen);
+    if (is_ordered()) return merge_order(dictionary);
     // Small batches may all bring one large dictionary, and then only the entries in use are seen
     // to.
     if (table_.size() > 0 && dictionary.length > rows + 1024) return;
-    // The order of an ordered dictionary is data, so the first is kept whatever its size.
-    const bool is_kept = table_.size() == 0 && (field().flags & ARROW_FLAG_DICTIONARY_ORDERED) != 0;
-    const std::size_t room_bytes = is_kept ? std::exchange(room_bytes_, SIZE_MAX) : 0;
     for (std::int64_t entry = 0; entry < dictionary.length && !is_full_; ++entry)
       look_up(dictionary, entry);
-    if (is_kept) room_bytes_ = minus(room_bytes, SIZE_MAX - room_bytes_);
   }
 
   void end_input(BatchLimits& limits, bool is_in_list) override {
     marks_ = std::vector<std::uint32_t>();
     if (has_values_in_rows_) return limits.allow_values(most_of(field()), is_in_list);
     ArrayBuilder builder(field().children[0]);
-    for (std::size_t code = 0; code < table_.size(); ++code)
-      child(0).read(table_.at(code).data(), 1, builder);
+    const std::vector<std::uint32_t> codes = std::exchange(order_, {}).codes_in_order();
+    indices_.resize(codes.size());
+    for (std::uint32_t index = 0; index < table_.size(); ++index) {
+      child(0).read(table_.at(is_ordered() ? codes[index] : index).data(), 1, builder);
+      if (is_ordered()) indices_[codes[index]] = index;
+    }
     whole_ = builder.finish();
     table_ = {};
   }
 
   void prepare(ArrayBuilder& builder) const override { builder.dictionary = whole_; }
+  [[nodiscard]] const std::vector<std::int64_t>* ranks() const override {
+    return is_ordered() ? &ranks_ : nullptr;
+  }
 
   [[gnu::flatten]] void measure_column(const ArrowArray& array, std::int64_t first,
                                        std::span<std::uint64_t> sizes) const override {
@@ -122,6 +131,29 @@ class DictionaryCodec final : public ValueCodec {
   static constexpr std::uint32_t kValueFollows = 1;
   static constexpr std::uint32_t kFirstCode = 2;
   static constexpr std::uint32_t kUnseen = UINT32_MAX;
+
+  [[nodiscard]] bool is_ordered() const {
+    return (field().flags & ARROW_FLAG_DICTIONARY_ORDERED) != 0;
+  }
+
+  void merge_order(const ArrowArray& dictionary) {
+    const std::size_t room_bytes = std::exchange(room_bytes_, SIZE_MAX);
+    std::vector<std::uint32_t> codes(dictionary.length);
+    for (std::int64_t entry = 0; entry < dictionary.length; ++entry) {
+      look_up(dictionary, entry);
+      codes[entry] = marks_[entry] - kFirstCode;
+    }
+    room_bytes_ = minus(room_bytes, SIZE_MAX - room_bytes_);
+    if (is_full_ || !order_.merge(codes)) {
+      throw Error(ErrorCode::bad_input,
+                  "the ordered dictionaries of column " + in_quotes(field().name) +
+                      (is_full_ ? " have more values than its indices can count"
+                                : " do not agree on one order") +
+                      "; give all batches the same dictionary, or cast the column to its values");
+    }
+    ranks_.assign(dictionary.offset, 0);
+    for (const std::uint32_t code : codes) ranks_.push_back(order_.rank(code));
+  }
 
   [[gnu::noinline]] void look_up(const ArrowArray& dictionary, std::int64_t entry) const {
     marks_[entry] = kValueFollows;
@@ -181,6 +213,7 @@ class DictionaryCodec final : public ValueCodec {
         index =
             index_in_batch(mark == kValueFollows ? read_counted(in) : table_.at(index), builder);
       }
+      if (!indices_.empty()) index = indices_[index];
       builder.values.push_integer(index, field().width);
     }
     return in;
@@ -201,6 +234,11 @@ class DictionaryCodec final : public ValueCodec {
   mutable std::uint64_t longest_bytes_ = 0;
   mutable bool is_full_ = false;
   mutable bool has_values_in_rows_ = false;
+
+  // Only for an ordered dictionary.
+  DeclaredOrder order_;
+  std::vector<std::int64_t> ranks_;
+  std::vector<std::uint32_t> indices_;  // After end_input(), each code's place in the result.
 
   std::shared_ptr<const ArrayData> whole_;  // After end_input(), unless rows have values.
 };

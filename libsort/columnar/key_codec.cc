@@ -116,6 +116,26 @@ class IntegerKey final : public ReversibleKeyCodec {
   const Direction direction_;
 };
 
+// The entries of an ordered dictionary, by their ranks.
+class RankKey final : public KeyCodec {
+ public:
+  RankKey(const std::vector<std::int64_t>& ranks, ColumnOrder order)
+      : ranks_(ranks), integers_(order) {}
+
+  void measure(const KeyValues& values, std::span<std::uint64_t> sizes) const override {
+    std::array<const void*, 2> buffers = {nullptr, ranks_.data()};
+    integers_.measure({{.buffers = buffers.data()}, values.positions}, sizes);
+  }
+  void write(const KeyValues& values, std::span<char*> outs) const override {
+    std::array<const void*, 2> buffers = {nullptr, ranks_.data()};
+    integers_.write({{.buffers = buffers.data()}, values.positions}, outs);
+  }
+
+ private:
+  const std::vector<std::int64_t>& ranks_;
+  const IntegerKey<std::int64_t> integers_;
+};
+
 // Decimals of 128 and 256 bits.
 class WideIntegerKey final : public KeyCodec {
  public:
@@ -374,6 +394,11 @@ KeyValues locate_values(const Field& field, const ArrowArray& array, std::int64_
                         std::span<std::int64_t> positions) {
   for (std::int64_t& position : positions) position = first++;
   return {follow(field, array, positions), positions};
+}
+
+std::unique_ptr<KeyCodec> KeyCodec::make(const std::vector<std::int64_t>& ranks,
+                                         ColumnOrder order) {
+  return std::make_unique<RankKey>(ranks, order);
 }
 
 std::unique_ptr<KeyCodec> KeyCodec::make(const Field& field, ColumnOrder order) {

@@ -26,6 +26,8 @@ class KeyCodec {
  public:
   // Throws Error (invalid_argument) for a type that has no order.
   static std::unique_ptr<KeyCodec> make(const Field& field, ColumnOrder order);
+  // For values with a declared order. Borrows what ValueCodec::ranks() gives.
+  static std::unique_ptr<KeyCodec> make(const std::vector<std::int64_t>& ranks, ColumnOrder order);
   virtual ~KeyCodec() = default;
 
   virtual void measure(const KeyValues& values, std::span<std::uint64_t> sizes) const = 0;

@@ -13,6 +13,8 @@ RowFormat::RowFormat(Field root, std::span<const ArrowKey> keys)
     : root_(std::move(root)),
       columns_(is_table() ? std::span(root_.children) : std::span(&root_, 1)) {
   require(!columns_.empty(), "there is no column to sort");
+  for (const Field& column : columns_)
+    codecs_.push_back(ValueCodec::make(column, dictionary_bytes_));
   std::vector<bool> is_key(columns_.size());
   std::vector<bool> is_read_back(columns_.size());
   for (std::size_t i = 0; i < (keys.empty() ? columns_.size() : keys.size()); ++i) {
@@ -22,12 +24,14 @@ RowFormat::RowFormat(Field root, std::span<const ArrowKey> keys)
     is_key[column] = true;
     const bool may_read =
         (keys_.empty() || keys_.back().reader != nullptr) && columns_[column].children.empty();
-    Key& added = keys_.emplace_back(Key{column, KeyCodec::make(columns_[column], key.order)});
+    const std::vector<std::int64_t>* const ranks = codecs_[column]->ranks();
+    Key& added = keys_.emplace_back(Key{column});
+    added.codec = ranks != nullptr ? KeyCodec::make(*ranks, key.order)
+                                   : KeyCodec::make(columns_[column], key.order);
     if (may_read) added.reader = dynamic_cast<const ReversibleKeyCodec*>(added.codec.get());
     is_read_back[column] = added.reader != nullptr;
   }
   for (std::size_t column = 0; column < columns_.size(); ++column) {
-    codecs_.push_back(ValueCodec::make(columns_[column], dictionary_bytes_));
     if (!is_read_back[column]) others_.push_back(column);
   }
 }

@@ -37,6 +37,10 @@ class ValueCodec {
   // For every new builder.
   virtual void prepare(ArrayBuilder& builder) const;
 
+  // Null unless the values have a declared order. After begin_batch(), it has the rank of each
+  // position in the batch's dictionary.
+  [[nodiscard]] virtual const std::vector<std::int64_t>* ranks() const { return nullptr; }
+
   // One value for each row, from index `first` on. They add to the sizes, and move the pointers on.
   virtual void measure_column(const ArrowArray& array, std::int64_t first,
                               std::span<std::uint64_t> sizes) const;

@@ -90,7 +90,8 @@ spillway_status spillway_sort_arrow(struct ArrowArrayStream* input, const spillw
 
 namespace spillway {
 
-// Numbers are ordered as KeyBuilder orders them, and strings by their bytes.
+// Numbers are ordered as KeyBuilder orders them, strings by their bytes, and an ordered
+// dictionary as it lists its values.
 struct ArrowKey {
   std::variant<std::string, std::size_t> column;  // Its name, or its place from 0.
   ColumnOrder order;
