@@ -1,9 +1,11 @@
 // spillway sort: GNU sort's command line, and more, over the engine.
 
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "libsort/base/settings_table.h"
+#include "libsort/io/io.h"
 #include "libsort/io/signatures.h"
 #include "libsort/keys/locale.h"
 #include "libsort/records/record_reader.h"
@@ -59,17 +61,33 @@ bool is_parquet(const FileSortOptions& options) {
   return format != nullptr && format->magic == "PAR1";
 }
 
-[[noreturn]] void hand_over_parquet(const Invocation& invocation, const std::string& input) {
+// The file stays open across an exec.
+File list_in_memory(const std::vector<std::string>& names) {
+  const int fd = memfd_create("inputs", 0);
+  if (fd < 0) throw system_failure("cannot keep the list of inputs", errno);
+  File list(fd, "the list of inputs");
+  std::string text;
+  for (const std::string& name : names) text.append(name) += '\0';
+  write_fully(plain_queue(), list, text, 0);
+  return list;
+}
+
+[[noreturn]] void hand_over_parquet(const Invocation& invocation, const SortArguments& arguments) {
   std::string command = "sort";
   std::string program = "spillway";
   std::vector<char*> argv = {program.data(), command.data()};
   argv.insert(argv.end(), invocation.words.begin(), invocation.words.end());
+  // A list may have come through a pipe, which cannot be read again. The last such option counts.
+  const File list = arguments.has_file_list ? list_in_memory(arguments.options.inputs) : File();
+  std::string list_option = "--files0-from=/proc/self/fd/" + std::to_string(list.fd());
+  if (arguments.has_file_list)
+    argv.insert(argv.end() - (std::string_view(argv.back()) == "--" ? 1 : 0), list_option.data());
   argv.push_back(nullptr);
   const Error error = run_neighbour("spillway-parquet", argv.data());
   if (error.error_number() != ENOENT) throw Error(error);
   throw Error(
       ErrorCode::invalid_argument,
-      input_name(input) +
+      input_name(arguments.options.inputs[0]) +
           " is a Parquet file, and this Spillway was built without its Parquet part; "
           "run ./dev parquet in the source tree, or configure it with -DSPILLWAY_PARQUET=ON");
 }
@@ -108,7 +126,7 @@ int sort_as_told(SortArguments& arguments, const Invocation& invocation, SortFun
   const Stopwatch watch;
   if (arguments.check != 0) return check(arguments, invocation.program);
   const FileSortOptions& options = arguments.options;
-  if (sort == sort_files && is_parquet(options)) hand_over_parquet(invocation, options.inputs[0]);
+  if (sort == sort_files && is_parquet(options)) hand_over_parquet(invocation, arguments);
 
   if (options.debug && !invocation.as_gnu_sort && Locale("").has_collation_rules()) {
     report(

@@ -200,6 +200,7 @@ class Parser {
           "extra operand " + in_quotes(options_.inputs[0]) + "; " + rule,
           concat({"extra operand ", gnu_quote_file(options_.inputs[0]), "\n", rule, kGnuHelpHint}));
     }
+    result_.has_file_list = file_list_.has_value();
     if (file_list_) options_.inputs = read_file_names(*file_list_);
     if (options_.inputs.empty()) options_.inputs = {"-"};
   }

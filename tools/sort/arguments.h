@@ -11,7 +11,8 @@ enum class When { never, on_terminal, always };
 
 struct SortArguments {
   FileSortOptions options;
-  char check = 0;  // 'c' or 'C'.
+  char check = 0;              // 'c' or 'C'.
+  bool has_file_list = false;  // The inputs came from --files0-from.
   RunPaths run_paths;
   When progress = When::on_terminal;
 };
