@@ -1,8 +1,6 @@
 // spillway.sort(): Arrow streams in capsules.
 
 #include <nanobind/stl/shared_ptr.h>
-#include <nanobind/stl/tuple.h>
-#include <nanobind/stl/variant.h>
 
 #include "libsort/base/errors.h"
 #include "libsort/columnar/stream.h"
@@ -12,7 +10,6 @@ namespace spillway::python {
 namespace {
 
 using columnar::Owned;
-using KeyTuple = std::tuple<std::variant<std::string, std::size_t>, bool, bool>;
 
 template <typename Struct, typename Fill>
 nb::capsule make_capsule(const char* name, Fill fill) {
@@ -97,23 +94,31 @@ class SortedBatches : public std::enable_shared_from_this<SortedBatches> {
   std::uint64_t readings_ = 0;
 };
 
+void mark_dictionaries_ordered(const ArrowSchema& schema) {
+  for (ArrowSchema* const field : std::span(schema.children, schema.n_children)) {
+    if (field->dictionary != nullptr) field->flags |= ARROW_FLAG_DICTIONARY_ORDERED;
+    mark_dictionaries_ordered(*field);
+  }
+}
+
 std::shared_ptr<SortedBatches> sort_batches(const nb::capsule& input,
                                             const std::vector<KeyTuple>& keys, bool distinct,
                                             std::optional<std::uint64_t> limit,
-                                            std::size_t batch_rows, const Settings& settings) {
-  ArrowSortOptions options{.distinct = distinct,
+                                            std::size_t batch_rows, const Settings& settings,
+                                            bool has_enums) {
+  ArrowSortOptions options{.keys = to_keys(keys),
+                           .distinct = distinct,
                            .batch_rows = batch_rows,
                            .settings = settings,
                            .limit = limit,
                            .rewindable = true};
-  for (const auto& [column, descending, nulls_first] : keys)
-    options.keys.push_back({column, {descending, nulls_first}});
   auto* const stream = static_cast<ArrowArrayStream*>(input.data("arrow_array_stream"));
   SignalCheck check_signals;
   const nb::gil_scoped_release released;
   // A producer may be tied to its thread, so only the long calls move to another.
   constexpr std::int64_t kLongBatchRows = 1 << 18;
   columnar::InputStream batches(stream);
+  if (has_enums) mark_dictionaries_ordered(batches.schema());
   ArrowSorter sorter(batches.schema(), options);
   const auto cancel = [&] { sorter.cancel(); };
   batches.for_each_batch([&](const ArrowArray& batch) {
@@ -135,7 +140,7 @@ void define_batches(nb::module_& module) {
       .def("stats", &SortedBatches::stats)
       .def("close", &SortedBatches::close);
   module.def("sort_batches", sort_batches, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
-             nb::arg(), nb::arg());
+             nb::arg(), nb::arg(), nb::arg());
 }
 
 }  // namespace spillway::python

@@ -3,6 +3,9 @@
 #include <spillway/sort_files.h>
 
 #include "libsort/base/errors.h"
+#include "libsort/io/signatures.h"
+#include "libsort/parquet/sort_parquet.h"
+#include "libsort/sort/input_survey.h"
 #include "python/native.h"
 
 namespace spillway::python {
@@ -10,8 +13,17 @@ namespace {
 
 std::string path_of(const nb::bytes& path) { return {path.c_str(), path.size()}; }
 
+bool is_parquet(const nb::bytes& path) {
+  const BinaryFormat* const format = find_container(head_if_regular(path_of(path)));
+  return format != nullptr && format->magic == "PAR1";
+}
+
+// For Parquet, `parquet` is the function that the module _parquet has, and `keys` are for that.
 nb::tuple sort_paths(FileSortOptions options, const std::vector<nb::bytes>& inputs,
-                     const nb::bytes& output, const std::optional<nb::bytes>& resume) {
+                     const nb::bytes& output, const std::optional<nb::bytes>& resume,
+                     const std::optional<nb::capsule>& parquet, const std::vector<KeyTuple>& keys) {
+  const auto sort_parquet = reinterpret_cast<decltype(&parquet_files::sort_by_keys)>(
+      parquet ? parquet->data("spillway_sort_parquet") : nullptr);
   for (const nb::bytes& input : inputs) options.inputs.push_back(path_of(input));
   options.output = path_of(output);
   if (resume) options.resume = path_of(*resume);
@@ -30,7 +42,12 @@ nb::tuple sort_paths(FileSortOptions options, const std::vector<nb::bytes>& inpu
   const Stats stats = [&] {
     const nb::gil_scoped_release released;
     return interruptibly(
-        check_signals, [&] { return sort_files(options); }, [&] { is_cancelled = true; });
+        check_signals,
+        [&] {
+          return sort_parquet != nullptr ? sort_parquet(options, to_keys(keys))
+                                         : sort_files(options);
+        },
+        [&] { is_cancelled = true; });
   }();
   nb::list texts;
   for (const std::string& text : warnings) texts.append(nb::bytes(text.data(), text.size()));
@@ -77,7 +94,9 @@ void define_files(nb::module_& module) {
       .def_rw("shard_size", &Options::shard_size)
       .def_rw("fsync", &Options::fsync)
       .def_rw("settings", &Options::settings);
-  module.def("sort_paths", sort_paths, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("is_parquet", is_parquet);
+  module.def("sort_paths", sort_paths, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg().none(), nb::arg());
 }
 
 }  // namespace spillway::python

@@ -41,6 +41,14 @@ void SignalCheck::operator()() {
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
+std::vector<ArrowKey> to_keys(const std::vector<KeyTuple>& tuples) {
+  std::vector<ArrowKey> keys;
+  keys.reserve(tuples.size());
+  for (const auto& [column, descending, nulls_first] : tuples)
+    keys.push_back({column, {descending, nulls_first}});
+  return keys;
+}
+
 nb::dict to_dict(const Stats& stats) {
   nb::dict figures;
   for (const auto& [name, count] : stats.counters) figures[name.c_str()] = count;

@@ -4,7 +4,10 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
+#include <spillway/arrow.h>
 #include <spillway/stats.h>
 
 #include <chrono>
@@ -14,6 +17,10 @@
 namespace spillway::python {
 
 namespace nb = nanobind;
+
+// A column, whether it descends, and whether its nulls come first.
+using KeyTuple = std::tuple<std::variant<std::string, std::size_t>, bool, bool>;
+std::vector<ArrowKey> to_keys(const std::vector<KeyTuple>& tuples);
 
 void define_batches(nb::module_& module);
 void define_files(nb::module_& module);

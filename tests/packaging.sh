@@ -116,3 +116,4 @@ check "pip, from a git URL"
   "spillway-sort @ git+file://$root@$(git -C "$root" rev-parse HEAD)"
 ls site/spillway/{py.typed,_native.pyi} >/dev/null
 PYTHONPATH=site "$SPILLWAY_PYTHON" "$examples/engines.py"
+PYTHONPATH=site "$SPILLWAY_PYTHON" -B "$root/tests/python/parquet_package_test.py" SortFile.test_its_keys_and_the_metadata

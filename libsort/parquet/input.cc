@@ -1,64 +1,65 @@
 #include "libsort/parquet/input.h"
 
-#include <arrow/array/data.h>
 #include <arrow/io/file.h>
-#include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
 #include <fcntl.h>
-#include <parquet/column_reader.h>
 
 #include "libsort/base/bytes.h"
-#include "libsort/parquet/arrow_calls.h"
+#include "libsort/parquet/cell_reader.h"
 
 namespace spillway::parquet_files {
 namespace {
 
-constexpr std::int64_t kBatchBytes = 2 * kMiB;
-
-// A stored size says nothing of how long the values are that a dictionary stands for, so a batch
-// starts short, and then has as many rows as the one before it suggests. But short rows may be
-// followed by long ones, so the rows that are left are also taken to have their share of the stored
-// size.
-constexpr std::int64_t kFirstBatchRows = 16;
-constexpr std::int64_t kMostBatchRows = 65536;
-
-// All batches of a row group share their dictionaries, so those do not count.
-std::int64_t own_bytes(const arrow::ArrayData& array) {
-  std::int64_t bytes = 0;
-  for (const auto& buffer : array.buffers) bytes += buffer ? buffer->size() : 0;
-  for (const auto& child : array.child_data) bytes += own_bytes(*child);
-  return bytes;
+std::shared_ptr<parquet::FileMetaData> decode_footer(const thrift::Struct& footer) {
+  const std::string bytes = thrift::serialize(footer);
+  auto size = static_cast<std::uint32_t>(bytes.size());
+  return parquet::FileMetaData::Make(bytes.data(), &size);
 }
 
-void note_int96(const parquet::Int96& stamp, Input::Int96Needs& needs) {
-  constexpr std::int64_t kEpochDay = 2'440'588;  // As a Julian day.
-  constexpr std::int64_t kDaysOfNanoseconds = 106'750;
-  needs.has_far_dates |= std::abs(std::int64_t{stamp.value[2]} - kEpochDay) > kDaysOfNanoseconds;
-  needs.has_nanoseconds |= (std::uint64_t{stamp.value[1]} << 32 | stamp.value[0]) % 1000 != 0;
+// All leaves read up to the same row. One whose cells turn out long gets there in several arrays,
+// and a batch ends wherever an array does.
+void read_batches(parquet::RowGroupReader& group, Workers& workers,
+                  const std::function<void(arrow::ArrayVector)>& take) {
+  constexpr std::int64_t kMostRows = 65536;
+  const int leaves = group.metadata()->num_columns();
+  const std::size_t array_bytes = std::max<std::size_t>(Input::kBatchBytes / leaves, kKiB);
+  std::vector<std::unique_ptr<CellReader>> readers(leaves);
+  arrow::ArrayVector unsent(leaves);
+  const std::int64_t rows = group.metadata()->num_rows();
+  for (std::int64_t row = 0, step = kMostRows; row < rows;) {
+    const std::int64_t end = std::min(row + step, rows);
+    std::int64_t longest = 0;
+    for (std::int64_t count = 0; row < end; row += count) {
+      workers.for_each(leaves, [&](std::size_t leaf) {
+        if (!readers[leaf])
+          readers[leaf] = CellReader::make(group, static_cast<int>(leaf), array_bytes);
+        if (!unsent[leaf]) unsent[leaf] = readers[leaf]->read(end - row);
+      });
+      count = std::ranges::min(unsent, {}, &arrow::Array::length)->length();
+      longest = std::max(longest, count);
+      arrow::ArrayVector batch;
+      for (auto& array : unsent) {
+        batch.push_back(array->Slice(0, count));
+        array = array->length() > count ? array->Slice(count) : nullptr;
+      }
+      take(std::move(batch));
+    }
+    step = std::min(longest == step ? step + step / 8 + 1 : longest - longest / 4, kMostRows);
+  }
 }
 
 }  // namespace
 
-bool is_all_coded(const parquet::ColumnChunkMetaData& chunk) {
-  return chunk.has_dictionary_page() &&
-         std::ranges::all_of(chunk.encoding_stats(), [](const auto& pages) {
-           return pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
-                  pages.encoding == parquet::Encoding::RLE_DICTIONARY ||
-                  pages.encoding == parquet::Encoding::PLAIN_DICTIONARY;
-         });
-}
-
 template <typename Action>
-auto Input::reading(Action action) const {
-  return call_arrow(action, [&](const std::string& cause) {
+void Input::reading(Action action) const {
+  call_arrow(action, [&](const std::string& cause) {
     change_check_.verify();
     return Error(ErrorCode::bad_input, "cannot read " + name() + " as Parquet: " + cause, 0,
                  file_.path());
   });
 }
 
-Input::Input(const std::string& path, arrow::MemoryPool& pool, bool uses_threads,
-             const Decoding& decoding)
-    : file_(File::open_input(path)), pool_(pool) {
+Input::Input(const std::string& path) : file_(File::open_input(path)) {
   if (!S_ISREG(file_.status().st_mode)) {
     throw Error(ErrorCode::bad_input,
                 name() + " is not a regular file, which Parquet needs; save it first", 0,
@@ -67,110 +68,82 @@ Input::Input(const std::string& path, arrow::MemoryPool& pool, bool uses_threads
   const int twin = fcntl(file_.fd(), F_DUPFD_CLOEXEC, 0);
   if (twin < 0) throw file_.failure("cannot read " + name(), errno);
   reading([&] {
-    parquet::ReaderProperties pages(&pool);
-    pages.enable_buffered_stream();
-    pages.set_page_checksum_verification(true);
-    parquet::ArrowReaderProperties columns(uses_threads);
-    columns.set_pre_buffer(false);
-    columns.set_smallest_decimal_enabled(true);
-    columns.set_coerce_int96_timestamp_unit(decoding.int96_unit);
-    for (const int column : decoding.coded_columns) columns.set_read_dictionary(column, true);
-    parquet::arrow::FileReaderBuilder builder;
-    check(builder.Open(checked(arrow::io::ReadableFile::Open(twin, &pool)), pages));
-    reader_ = checked(builder.memory_pool(&pool)->properties(columns)->Build());
-    metadata_ = reader_->parquet_reader()->metadata();
-    check(reader_->GetSchema(&schema_));
+    source_ = checked(arrow::io::ReadableFile::Open(twin, arrow::system_memory_pool()));
+    read_footer();
+    metadata_ = decode_footer(footer_);
+    footer_.erase(thrift::kFileKeyValues);
+    if (metadata_->num_columns() == 0) throw parquet::ParquetException("it has no columns");
+    check(parquet::arrow::SchemaManifest::Make(metadata_->schema(), metadata_->key_value_metadata(),
+                                               parquet::ArrowReaderProperties(), &manifest_));
+    row_count_ = count_rows();
   });
 }
 
-void Input::add_int96_needs(Int96Needs& needs) const {
-  constexpr std::int64_t kStep = 1024;
-  std::array<std::int16_t, kStep> definitions;
-  std::array<std::int16_t, kStep> repetitions;
-  std::array<parquet::Int96, kStep> stamps;
-  reading([&] {
-    for (int column = 0; column < metadata_->num_columns(); ++column) {
-      if (metadata_->schema()->Column(column)->physical_type() != parquet::Type::INT96) continue;
-      for (int group = 0; group < metadata_->num_row_groups(); ++group) {
-        const auto values = std::static_pointer_cast<parquet::Int96Reader>(
-            reader_->parquet_reader()->RowGroup(group)->Column(column));
-        for (std::int64_t count = 0; values->HasNext();) {
-          values->ReadBatch(kStep, definitions.data(), repetitions.data(), stamps.data(), &count);
-          for (std::int64_t i = 0; i < count; ++i) note_int96(stamps[i], needs);
-        }
-      }
+// A file ends with its footer, that one's size as a u32, and the signature.
+void Input::read_footer() {
+  constexpr std::int64_t kTailBytes = 8;
+  const std::int64_t tail_offset = checked(source_->GetSize()) - kTailBytes;
+  const std::string tail =
+      tail_offset < 0 ? "" : checked(source_->ReadAt(tail_offset, kTailBytes))->ToString();
+  if (tail.size() != kTailBytes || !tail.ends_with("PAR1"))
+    throw parquet::ParquetException("it has no footer, so it is cut short or of another format");
+  const std::int64_t size = load<std::uint32_t>(tail.data());
+  thrift::Reader reader(*source_, {tail_offset - size, size});
+  reader.read_struct([&](int id, thrift::Type type) {
+    if (id == thrift::kFileRowGroups) {
+      row_groups_ = reader.skip_structs();
+      footer_[id] = thrift::make_list({});
+    } else {
+      footer_[id] = {type, reader.read_bytes_of(type)};
     }
   });
 }
 
-std::optional<std::int64_t> Input::dictionary_bytes(int column) const {
-  const parquet::SchemaDescriptor& leaves = *metadata_->schema();
-  const int field = leaves.group_node()->FieldIndex(*leaves.Column(column)->schema_node());
-  if (field < 0 || schema_->field(field)->type()->id() != arrow::Type::STRING) return std::nullopt;
-  std::int64_t bytes = 0;
-  for (int group = 0; group < metadata_->num_row_groups(); ++group) {
-    const auto chunk = metadata_->RowGroup(group)->ColumnChunk(column);
-    if (!is_all_coded(*chunk)) return std::nullopt;
-    bytes += std::abs(chunk->data_page_offset() - chunk->dictionary_page_offset());
-  }
-  return bytes;
-}
-
-template <typename Take>
-void Input::read_row_group(int number, Take take) {
-  const auto group = metadata_->RowGroup(number);
-  std::int64_t rows = kFirstBatchRows;
-  std::int64_t rows_left = group->num_rows();
-  const auto fit_rows = [&](std::int64_t most_rows, std::int64_t row_bytes,
-                            std::int64_t unread_bytes) {
-    row_bytes = std::max(row_bytes, unread_bytes / std::max<std::int64_t>(rows_left, 1));
-    rows = std::clamp<std::int64_t>(kBatchBytes / (row_bytes + 1), 1, most_rows);
-    reader_->set_batch_size(rows);
-  };
-  std::int64_t unread_bytes = group->total_byte_size();
-  fit_rows(kFirstBatchRows, 0, unread_bytes);
-  const auto batches = reading([&] { return checked(reader_->GetRecordBatchReader({number})); });
-  for (;;) {
-    const auto batch = reading([&] { return checked(batches->Next()); });
-    if (batch == nullptr) return;
-    std::int64_t bytes = 0;
-    for (const auto& column : batch->column_data()) bytes += own_bytes(*column);
-    unread_bytes -= bytes;
-    rows_left -= batch->num_rows();
-    if (!take(*batch, bytes)) return;
-    fit_rows(std::min(16 * rows, kMostBatchRows),
-             bytes / std::max<std::int64_t>(batch->num_rows(), 1), unread_bytes);
-  }
-}
-
-std::size_t Input::measure_reading() {
-  int largest = 0;
-  for (int group = 1; group < metadata_->num_row_groups(); ++group) {
-    if (metadata_->RowGroup(group)->total_byte_size() >
-        metadata_->RowGroup(largest)->total_byte_size())
-      largest = group;
-  }
-  std::int64_t bytes = 0;
-  if (metadata_->num_row_groups() > 0) {
-    std::int64_t read_bytes = 0;
-    read_row_group(largest, [&](const arrow::RecordBatch& /*batch*/, std::int64_t batch_bytes) {
-      bytes = std::max(bytes, pool_.bytes_allocated() - batch_bytes);
-      return (read_bytes += batch_bytes) < kBatchBytes / 8;
+// Some writers leave the footer's own total at 0.
+std::int64_t Input::count_rows() const {
+  constexpr int kRowGroupRowCount = 3;
+  std::uint64_t rows = 0;
+  for (const arrow::io::ReadRange& range : row_groups_) {
+    thrift::Reader reader(*source_, range);
+    reader.read_struct([&](int id, thrift::Type type) {
+      if (id != kRowGroupRowCount) return reader.skip(type);
+      const std::int64_t count = reader.read_integer();
+      if (count < 0) throw parquet::ParquetException("a row group has a negative number of rows");
+      rows += count;
     });
   }
-  const std::int64_t footer_bytes =
-      std::int64_t{metadata_->num_row_groups()} * metadata_->num_columns() * kFooterBytesPerChunk;
-  return bytes + bytes / 4 + 3 * kBatchBytes + footer_bytes;
+  return static_cast<std::int64_t>(rows);
 }
 
-void Input::read(const std::function<void(const arrow::RecordBatch&)>& take) {
-  for (int group = 0; group < metadata_->num_row_groups(); ++group) {
-    read_row_group(group, [&](const arrow::RecordBatch& batch, std::int64_t /*bytes*/) {
-      take(batch);
-      return true;
-    });
-  }
+std::string Input::key_value(std::string_view key) const {
+  const auto& pairs = metadata_->key_value_metadata();
+  return pairs ? pairs->Get(key).ValueOr("") : "";
+}
+
+void Input::for_each_row_group(const std::function<void(parquet::RowGroupReader&)>& visit) const {
+  parquet::ReaderProperties properties(arrow::system_memory_pool());
+  properties.enable_buffered_stream();
+  properties.set_buffer_size(kKiB);  // It grows to what a page needs.
+  properties.set_page_checksum_verification(true);
+  reading([&] {
+    thrift::Struct footer = footer_;
+    for (const auto& [offset, length] : row_groups_) {
+      footer[thrift::kFileRowGroups].bytes =
+          thrift::list_head(1) + checked(source_->ReadAt(offset, length))->ToString();
+      const auto file =
+          parquet::ParquetFileReader::Open(source_, properties, decode_footer(footer));
+      const auto group = file->RowGroup(0);
+      if (group->metadata()->num_rows() == 0) continue;
+      if (group->metadata()->num_columns() != metadata_->num_columns())
+        throw parquet::ParquetException("a row group has not the columns of the schema");
+      visit(*group);
+    }
+  });
   change_check_.verify();
+}
+
+void Input::read(Workers& workers, const std::function<void(arrow::ArrayVector)>& take) const {
+  for_each_row_group([&](parquet::RowGroupReader& group) { read_batches(group, workers, take); });
 }
 
 }  // namespace spillway::parquet_files

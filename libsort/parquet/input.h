@@ -1,68 +1,57 @@
-// One Parquet file, read by Arrow's library a few pages at a time.
+// One Parquet file. Only one row group's part of its footer is in memory at a time.
 #pragma once
 
-#include <arrow/memory_pool.h>
-#include <arrow/record_batch.h>
-#include <parquet/arrow/reader.h>
-
-#include <functional>
+#include <arrow/array/array_base.h>
+#include <parquet/arrow/schema.h>
+#include <parquet/file_reader.h>
 
 #include "libsort/io/change_check.h"
+#include "libsort/parquet/thrift.h"
+#include "libsort/parquet/workers.h"
 
 namespace spillway::parquet_files {
-
-// What the description of one column of one row group takes in memory.
-constexpr std::int64_t kFooterBytesPerChunk = 1024;
-
-// How the columns of all inputs are decoded.
-struct Decoding {
-  arrow::TimeUnit::type int96_unit = arrow::TimeUnit::NANO;
-  std::vector<int>
-      coded_columns;  // These strings go through the sort as their dictionaries' codes.
-};
-
-// Whether a dictionary held all of its values.
-bool is_all_coded(const parquet::ColumnChunkMetaData& chunk);
 
 // A failure is Error (bad_input), which names the file.
 class Input {
  public:
-  Input(const std::string& path, arrow::MemoryPool& pool, bool uses_threads,
-        const Decoding& decoding = {});
+  // About the size of the cells that are read at once.
+  static constexpr std::size_t kBatchBytes = 4 << 20;
+
+  explicit Input(const std::string& path);
 
   [[nodiscard]] const std::string& name() const { return file_.name(); }
   [[nodiscard]] std::uint64_t size_bytes() const { return change_check_.size_bytes(); }
+  [[nodiscard]] std::int64_t row_count() const { return row_count_; }
+  // It has no row groups.
   [[nodiscard]] const parquet::FileMetaData& metadata() const { return *metadata_; }
-  [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+  // Empty if the file has no such key.
+  [[nodiscard]] std::string key_value(std::string_view key) const;
+  // The columns as Arrow's readers would give them.
+  [[nodiscard]] const parquet::arrow::SchemaManifest& manifest() const { return manifest_; }
+  [[nodiscard]] const thrift::Value& stored_schema() const {
+    return footer_.at(thrift::kFileSchema);
+  }
+  [[nodiscard]] arrow::io::RandomAccessFile& source() const { return *source_; }
 
-  // What its INT96 timestamps have that 64 bits may lose. It reads those columns.
-  struct Int96Needs {
-    bool has_far_dates = false;  // Before 1678 or after 2261, which nanoseconds do not reach.
-    bool has_nanoseconds = false;
-  };
-  void add_int96_needs(Int96Needs& needs) const;
-
-  // The size of all dictionaries of a column of strings. Nothing if it has values outside them.
-  [[nodiscard]] std::optional<std::int64_t> dictionary_bytes(int column) const;
-
-  // The most memory that reading takes. The description of a file does not tell the sizes of its
-  // pages, so this reads the start of the largest row group.
-  std::size_t measure_reading();
-  void read(const std::function<void(const arrow::RecordBatch&)>& take);
+  // Leaves out those without rows.
+  void for_each_row_group(const std::function<void(parquet::RowGroupReader&)>& visit) const;
+  // Gives the cells of all leaves, for some rows at a time. They are valid during the call.
+  void read(Workers& workers, const std::function<void(arrow::ArrayVector)>& take) const;
 
  private:
   template <typename Action>
-  auto reading(Action action) const;
-  // Calls take(batch, its size in bytes) for as long as it returns true.
-  template <typename Take>
-  void read_row_group(int number, Take take);
+  void reading(Action action) const;
+  void read_footer();
+  [[nodiscard]] std::int64_t count_rows() const;
 
   const File file_;
   const ChangeCheck change_check_{file_};
-  arrow::MemoryPool& pool_;
-  std::unique_ptr<parquet::arrow::FileReader> reader_;
+  std::shared_ptr<arrow::io::RandomAccessFile> source_;
+  thrift::Struct footer_;  // Without row groups and key-value metadata.
+  std::vector<arrow::io::ReadRange> row_groups_;
+  std::int64_t row_count_ = 0;
   std::shared_ptr<parquet::FileMetaData> metadata_;
-  std::shared_ptr<arrow::Schema> schema_;
+  parquet::arrow::SchemaManifest manifest_;
 };
 
 }  // namespace spillway::parquet_files

@@ -4,6 +4,8 @@
 
 #include "libsort/api/files/compile.h"
 #include "libsort/base/errors.h"
+#include "libsort/base/text.h"
+#include "libsort/io/codec_files.h"
 
 namespace spillway::parquet_files {
 namespace {
@@ -31,6 +33,30 @@ std::size_t find_place(const ColumnSpec& spec, const std::vector<std::string>& n
   if (first != 0 && first == last && first <= names.size()) return first - 1;
   throw UsageError("there is no column " + in_quotes(spec.column) +
                    "; give a name, or a number from 1 to " + std::to_string(names.size()));
+}
+
+ArrowKey parse_key(const std::string& text, const arrow::Schema& schema) {
+  const ColumnSpec spec = parse_column(text);
+  const std::size_t place = find_place(spec, schema.field_names());
+  const arrow::Field& field = *schema.field(static_cast<int>(place));
+  if (spec.has_type && (!has_type(*field.type(), spec.type) || !spec.date_format.empty())) {
+    throw UsageError("column " + in_quotes(field.name()) + " is ordered by its own type, " +
+                     field.type()->ToString() + "; leave the type out of --by");
+  }
+  return {place, {.descending = spec.descending}};
+}
+
+ArrowKey find_named_key(const ArrowKey& key, const arrow::Schema& schema) {
+  if (const auto* const place = std::get_if<std::size_t>(&key.column)) {
+    if (*place < schema.fields().size()) return key;
+    throw UsageError("there is no column " + std::to_string(*place) + "; they count from 0 to " +
+                     std::to_string(schema.num_fields() - 1));
+  }
+  const auto& name = std::get<std::string>(key.column);
+  if (const int place = schema.GetFieldIndex(name); place >= 0)
+    return {static_cast<std::size_t>(place), key.order};
+  const ArrowKey parsed = parse_key(name, schema);
+  return {parsed.column, {parsed.order.descending || key.order.descending, key.order.nulls_first}};
 }
 
 }  // namespace
@@ -68,22 +94,33 @@ void check_options(const FileSortOptions& options) {
   if (options.inputs.empty()) throw UsageError("there is no input");
 }
 
-std::vector<ArrowKey> find_keys(const FileSortOptions& options, const arrow::Schema& schema) {
-  const std::vector<std::string> names = schema.field_names();
-  const bool reverses = !options.ordering.empty();
+void check_output_name(const std::string& path) {
+  constexpr std::string_view kOtherFormats[] = {
+      ".csv",   ".tsv",    ".tab",     ".psv",   ".txt", ".text", ".log",   ".json",
+      ".jsonl", ".ndjson", ".xml",     ".html",  ".sql", ".sam",  ".vcf",   ".bed",
+      ".gff",   ".gff3",   ".gtf",     ".pairs", ".xls", ".xlsx", ".arrow", ".avro",
+      ".orc",   ".ipc",    ".feather", ".zip",   ".7z",  ".br",   ".lz",    ".lzma"};
+  std::string folded = path;
+  std::ranges::transform(folded, folded.begin(), ascii_lower);
+  const auto is_extension = [&](std::string_view extension) { return folded.ends_with(extension); };
+  if (std::ranges::none_of(kOtherFormats, is_extension) && codec_for_file(path).id == 0) return;
+  throw UsageError(
+      "the output would be Parquet, but the name " + in_quotes(path) +
+      " says otherwise; end it with .parquet, and choose its codec with --output-codec");
+}
+
+std::vector<ArrowKey> find_keys(const FileSortOptions& options, std::span<const ArrowKey> named,
+                                const Table& table) {
+  const arrow::Schema schema(table.fields());
   std::vector<ArrowKey> keys;
-  for (const std::string& text : options.by) {
-    const ColumnSpec spec = parse_column(text);
-    const std::size_t place = find_place(spec, names);
-    const arrow::DataType& type = *schema.field(static_cast<int>(place))->type();
-    if (spec.has_type && (!has_type(type, spec.type) || !spec.date_format.empty())) {
-      throw UsageError("column " + in_quotes(names[place]) + " is ordered by its own type, " +
-                       type.ToString() + "; leave the type out of --by");
-    }
-    keys.push_back({place, {.descending = spec.descending != reverses}});
+  for (const ArrowKey& key : named) keys.push_back(find_named_key(key, schema));
+  for (const std::string& text : options.by) keys.push_back(parse_key(text, schema));
+  if (keys.empty()) {
+    // Labels only name the rows, and would make each of them unique.
+    const std::size_t columns = table.fields().size() - (table.has_labels() ? 1 : 0);
+    for (std::size_t place = 0; place < columns; ++place) keys.push_back({place});
   }
-  for (std::size_t place = 0; options.by.empty() && place < names.size(); ++place)
-    keys.push_back({place, {.descending = reverses}});
+  for (ArrowKey& key : keys) key.order.descending ^= !options.ordering.empty();
   return keys;
 }
 

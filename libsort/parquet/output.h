@@ -1,53 +1,71 @@
-// Writes batches as a Parquet file like the one that they came from, through Arrow's library.
+// Writes cells as a Parquet file like those that they came from.
+//
+// The cells of a row group wait in memory, and are then encoded a few leaves at a time. So a leaf
+// needs no buffers of its own, and a table of a thousand columns takes no more than a narrow one.
 #pragma once
 
-#include <parquet/arrow/writer.h>
+#include <arrow/record_batch.h>
 
 #include "libsort/io/codec_files.h"
 #include "libsort/io/output_file.h"
-#include "libsort/parquet/input.h"
+#include "libsort/parquet/footer.h"
 
 namespace spillway::parquet_files {
 
-struct OutputLayout {
-  std::vector<parquet::SortingColumn> sorting_columns;
-  std::optional<std::pair<parquet::Compression::type, std::optional<int>>>
-      compression;  // With its level.
-  bool uses_threads = false;
+struct Compression {
+  parquet::Compression::type codec = parquet::Compression::UNCOMPRESSED;
+  std::optional<int> level;
 };
 
 // Throws a UsageError unless Parquet has that codec.
-std::pair<parquet::Compression::type, std::optional<int>> parquet_compression(
-    const OutputCodec& codec);
+Compression parquet_compression(const OutputCodec& codec);
+
+struct OutputLayout {
+  std::vector<parquet::SortingColumn> sorting_columns;
+  std::optional<Compression> compression;  // By default, each leaf keeps its own.
+  std::size_t row_group_bytes = 0;         // Before encoding.
+  std::string temp_directory;
+};
 
 class Output {
  public:
-  // Each column takes about this much beside the pages of the row group, which wait in memory.
-  static constexpr std::size_t kBytesPerColumn = 512 << 10;
+  // The most that it takes with such row groups, and rows of up to `row_bytes`.
+  static std::size_t memory_bytes(const Table& table, std::size_t row_group_bytes,
+                                  std::size_t row_bytes, unsigned threads);
 
-  // It takes the schema, the metadata, the encodings and by default the codecs of `model`. Borrows
-  // the file and the pool.
-  Output(OutputFile& file, const Input& model, const OutputLayout& layout, arrow::MemoryPool& pool);
-  Output(const Output&) = delete;
-  Output& operator=(const Output&) = delete;
-  ~Output();
+  // Borrows the file, the table and the workers.
+  Output(OutputFile& file, const Table& table, OutputLayout layout, Workers& workers);
 
-  // Ends the row group once the pool has `most_bytes` in use.
-  void write(const arrow::RecordBatch& batch, std::size_t most_bytes);
+  // The batch starts with the cells of all leaves.
+  void write(const arrow::RecordBatch& batch);
   // Returns the file's size.
   std::uint64_t commit();
 
  private:
   class Sink;
+  struct Chunk;
 
   template <typename Action>
   void writing(Action action);
+  void write_row_group();
+  [[nodiscard]] int wave_end(int first_leaf) const;
+  [[nodiscard]] Chunk open_chunk(int leaf, parquet::ColumnChunkMetaDataBuilder& description,
+                                 parquet::BloomFilter* filter, bool is_buffered) const;
+  [[nodiscard]] std::shared_ptr<parquet::WriterProperties> filter_properties() const;
 
   OutputFile& file_;
-  arrow::MemoryPool& pool_;
-  std::shared_ptr<Sink> sink_;
-  std::unique_ptr<parquet::arrow::FileWriter> writer_;
-  bool is_row_group_full_ = false;
+  const Table& table_;
+  const OutputLayout layout_;
+  Workers& workers_;
+  const std::shared_ptr<Sink> sink_;
+  const std::shared_ptr<parquet::WriterProperties> properties_;
+  Footer footer_;
+
+  // The row group.
+  std::vector<arrow::ArrayDataVector> cells_;  // By leaf, as is the next.
+  std::vector<std::size_t> cell_bytes_;
+  std::size_t held_bytes_ = 0;
+  std::int64_t rows_ = 0;
 };
 
 }  // namespace spillway::parquet_files

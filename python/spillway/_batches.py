@@ -86,6 +86,8 @@ def sort(data: ArrowStream, by: str | int | Sequence[Key] | None = None, *, null
         listed = [cast(Key, by)]
     keys = [parse_key(key, nulls) for key in listed]
     resources = make_settings(memory, threads, temp_directories, settings)
+    # DuckDB exports its enums, and nothing else, as dictionaries, but does not call them ordered.
+    has_enums = type(data).__module__.split(".")[0] in ("duckdb", "_duckdb")
     return SortedStream(_native.sort_batches(
         data.__arrow_c_stream__(), keys, bool(distinct), checked_limit(limit),
-        checked_count("batch_rows", batch_rows, least=1), resources))
+        checked_count("batch_rows", batch_rows, least=1), resources, has_enums))

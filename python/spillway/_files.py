@@ -1,13 +1,13 @@
 """Sorts of files."""
 
-import os
+import importlib
 import warnings
 from collections.abc import Sequence
 
-from . import _native, _parquet
+from . import _native
 from ._arguments import Path, Paths, Tuning, checked_limit, encoded, make_settings, size_bytes
 from ._batches import Key, parse_key
-from ._errors import ArgumentError
+from ._errors import ArgumentError, Error
 
 Texts = str | Sequence[str]
 
@@ -18,6 +18,15 @@ def column_text(key: Key) -> str:
     if nulls_first:
         raise ArgumentError("in a file of text, missing values always go last")
     return (str(column + 1) if isinstance(column, int) else column) + ":desc" * descending
+
+
+def load_parquet() -> object:
+    """The command's own Parquet code, which uses the Arrow library that pyarrow loads."""
+    try:
+        importlib.import_module("pyarrow.parquet")
+        return importlib.import_module("._parquet", __package__).sort
+    except ImportError as cause:
+        raise Error("sorting Parquet needs pyarrow 25; run pip install 'pyarrow==25.*'") from cause
 
 
 def sort_file(inputs: Paths, output: Path, *, by: str | Sequence[Key] = (), keys: Texts = (),
@@ -44,8 +53,7 @@ def sort_file(inputs: Paths, output: Path, *, by: str | Sequence[Key] = (), keys
     given = {name: value for name, value in locals().items()
              if name in defaults and value != defaults[name]}
     paths = encoded(inputs)
-    if paths and input_codec is None and _parquet.is_parquet(paths[0]):
-        return _parquet.sort_files(paths, os.fsencode(output), given)
+    is_parquet = paths and input_codec is None and not record_size and _native.is_parquet(paths[0])
 
     options = _native.FileSortOptions()
     options.settings = make_settings(memory, threads, temp_directories, settings)
@@ -53,6 +61,7 @@ def sort_file(inputs: Paths, output: Path, *, by: str | Sequence[Key] = (), keys
         given.pop(name, None)
     for name in given.keys() & {"by", "keys", "comments", "per", "sums"}:
         given[name] = [given[name]] if isinstance(given[name], str) else list(given[name])
+    parquet_keys = [parse_key(key, "last") for key in given.pop("by", ())] if is_parquet else []
     given["by"] = [column_text(key) for key in given.get("by", ())]
     if shard_size is not None:
         given["shard_size"] = size_bytes("shard_size", shard_size)
@@ -63,7 +72,8 @@ def sort_file(inputs: Paths, output: Path, *, by: str | Sequence[Key] = (), keys
         except TypeError:
             raise ArgumentError(f"invalid {name} {value!r}") from None
     stats, texts = _native.sort_paths(options, paths, encoded(output)[0],
-                                      None if resume is None else encoded(resume)[0])
+                                      None if resume is None else encoded(resume)[0],
+                                      load_parquet() if is_parquet else None, parquet_keys)
     for text in texts:
         warnings.warn(text.decode(errors="backslashreplace"), stacklevel=2)
     return stats

@@ -4,6 +4,9 @@ import sys
 import unittest
 from random import Random
 
+import duckdb
+import pandas
+import polars
 import pyarrow as pa
 import pyarrow.compute as pc
 import spillway
@@ -106,7 +109,7 @@ class Arrow(unittest.TestCase):
         sizes = pa.DictionaryArray.from_arrays(pa.array([2, 0, None, 2], pa.int8()),
                                                ["small", "unused", "large"], ordered=True)
         ours = sorted_table(pa.table({"size": pa.chunked_array([sizes, sizes])}), "size")["size"]
-        self.assertEqual(ours.to_pylist(), ["large"] * 4 + ["small"] * 2 + [None] * 2)
+        self.assertEqual(ours.to_pylist(), ["small"] * 2 + ["large"] * 4 + [None] * 2)
         self.assertTrue(ours.type.ordered and ours.chunk(0).dictionary.equals(sizes.dictionary))
 
     def test_an_ordered_dictionary_keeps_its_order_beyond_the_budgets_share(self):
@@ -114,6 +117,50 @@ class Arrow(unittest.TestCase):
         ranks = pa.DictionaryArray.from_arrays(pa.array(range(0, 100_000, 2)), names, ordered=True)
         ours = sorted_table(pa.table({"rank": ranks}), "rank", memory="16M")["rank"]
         self.assertTrue(all(chunk.dictionary.equals(names) for chunk in ours.chunks))
+
+    def test_an_enum_is_sorted_in_its_declared_order(self):
+        levels, values = ["low", "mid", "high"], ["high", "low", "mid", "low"]
+        for source in (polars.DataFrame({"e": polars.Series(values, dtype=polars.Enum(levels))}),
+                       pandas.DataFrame({"e": pandas.Categorical(values, levels, ordered=True)}),
+                       duckdb.sql(f"SELECT unnest({values})::ENUM{tuple(levels)} AS e")):
+            with self.subTest(type(source)):
+                ours = pa.table(spillway.sort(source, ("e", "descending")))
+                self.assertEqual(ours["e"].to_pylist(), ["high", "mid", "low", "low"])
+
+    def test_ordered_dictionaries_may_differ_while_they_give_one_order(self):
+        def table(*orders):
+            chunks = [pa.DictionaryArray.from_arrays(range(len(order)),
+                                                     pa.array(list("?" + order))[1:], ordered=True)
+                      for order in orders]
+            return pa.table({"e": pa.chunked_array(chunks), "n": range(len("".join(orders)))})
+
+        ours = sorted_table(table("yb", "ymkb", "zy", "k", "bca"), "e")["e"]
+        self.assertEqual("".join(ours.to_pylist()), "zyyymkkbbbca")
+        self.assertEqual(ours.chunk(0).dictionary.to_pylist(), list("zymkbca"))
+        for orders, by in ((("ab", "ba"), "e"), (("ab", "ba"), "n"), (("ab", "ac"), "e"),
+                           (("a", "b"), "e")):
+            with self.subTest(orders), self.assertRaisesRegex(spillway.Error, "'e' do not agree"):
+                spillway.sort(table(*orders), by)
+
+    def test_the_labels_of_a_pandas_index_move_with_their_rows(self):
+        for index in (pandas.RangeIndex(2020, 2024, name="year"), pandas.RangeIndex(9, 1, -2),
+                      pandas.RangeIndex(4, name="v"), pandas.RangeIndex(4, name='ann\u00e9e "}'),
+                      pandas.Index(list("abcd"))):
+            with self.subTest(index):
+                frame = pandas.DataFrame({"v": [30, 10, 20, 10]}, index)
+                batches = pa.Table.from_batches(pa.table(frame).to_batches(3))
+                for source in (frame, batches):
+                    ours = pa.table(spillway.sort(source, "v", limit=3)).to_pandas()
+                    pandas.testing.assert_frame_equal(ours, frame.iloc[[1, 3, 2]])
+        frame.index = pandas.RangeIndex(4, name="n")
+        self.assertEqual(pa.table(spillway.sort(frame, distinct=True)).to_pydict(),
+                         {"v": [10, 20, 30], "n": [1, 2, 0]})
+
+    def test_no_labels_are_made_up(self):
+        frame = pandas.DataFrame({"v": [30, 10, 20]})
+        self.assertEqual(pa.table(spillway.sort(frame)).to_pydict(), {"v": [10, 20, 30]})
+        part = pa.table(frame.set_index(pandas.RangeIndex(5, 8)))[1:]
+        self.assertEqual(pa.table(spillway.sort(part)).to_pydict(), {"v": [10, 20]})
 
     def test_an_opaque_type_is_no_key(self):
         huge = pa.array([bytes(16)], pa.opaque(pa.binary(16), "hugeint", "DuckDB"))

@@ -1,50 +1,16 @@
-"""`spillway sort` and sort_file() on Parquet files that pyarrow, DuckDB and Polars wrote."""
+"""`spillway sort` on Parquet files that pyarrow, DuckDB and Polars wrote."""
 
-import datetime
-import json
 import os
 import shutil
-import subprocess
-import tempfile
 import unittest
 
-import duckdb
 import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
-import spillway
-
-ROWS = """SELECT (n * 7919 % 1000)::INT AS a, md5(n::TEXT) AS b, {'x': n, 'y': [n, NULL]} AS nested,
-    (n / 7)::DECIMAL(9, 2) AS money, DATE '2020-01-01' + (n % 900)::INT AS day,
-    TIMESTAMPTZ '2020-01-01 00:00:00+00' + INTERVAL (n) SECOND AS stamp, md5(n::TEXT)::UUID AS id,
-    CASE WHEN n % 5 > 0 THEN n::DOUBLE END AS real, MAP {'k': n} AS map, 'kind' || n % 3 AS kind,
-    INTERVAL (n) DAY AS span, TIME '12:00:00' AS noon FROM range($count) AS numbers(n)"""
+from parquet_support import ParquetCase, rows, run
 
 
-def rows(count):
-    return duckdb.sql(ROWS, params={"count": count})
-
-
-def run(command):
-    return subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True, text=True)
-
-
-class Parquet(unittest.TestCase):
-    def setUp(self):
-        os.chdir(self.enterContext(tempfile.TemporaryDirectory()))
-        self.addCleanup(os.chdir, "/")
-
-    def sort(self, words):
-        done = run(f"spillway sort {words}")
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
-
-    def refuses(self, command, text):
-        before = {name: os.stat(name).st_mtime_ns for name in os.listdir()}
-        done = run(command)
-        self.assertEqual(done.returncode, 2, done.stderr)
-        self.assertRegex(done.stderr, text)
-        self.assertEqual({name: os.stat(name).st_mtime_ns for name in os.listdir()}, before)
-
+class Parquet(ParquetCase):
     def test_each_writers_schema_is_kept_and_the_order_is_recorded(self):
         rows(5000).write_parquet("duckdb.parquet", compression="zstd")
         table = pq.read_table("duckdb.parquet").drop(["span"]).replace_schema_metadata({"k": "v"})
@@ -73,75 +39,37 @@ class Parquet(unittest.TestCase):
                         group.column(0).compression,
                         source.metadata.row_group(0).column(0).compression)
 
-    def test_a_file_larger_than_the_budget_is_sorted_in_place_within_it(self):
-        rows(700_000).write_parquet("in")
-        expected = duckdb.sql("SELECT b FROM read_parquet('in') ORDER BY day DESC, b").fetchall()
-        done = run("spillway sort --by day:desc --by b -S 32M in -o in")
-        self.assertRegex(done.stderr, r"needs a memory budget \(-S\) of \d+ MiB")
-        least = int(done.stderr.split(" of ")[1].split()[0])
-        self.sort(f"--by day:desc --by b -S {least}M --stats stats in -o in")
-        self.assertTrue(duckdb.sql("SELECT b FROM read_parquet('in')").fetchall() == expected)
-        with open("stats") as file:
-            stats = json.load(file)
-        self.assertGreater(len(stats["spills"]), 5)
-        self.assertLessEqual(stats["peak_rss_bytes"], least << 20)
-
-    def test_a_large_dictionary_does_not_shorten_the_batches(self):
-        names = pa.array([f"value-{n:020}" for n in range(100_000)]).dictionary_encode()
-        pq.write_table(pa.table({"k": range(100_000, 0, -1), "v": names}), "in")
-        self.assertEqual(run("ulimit -t 30; spillway sort --by k in -o out").returncode, 0)
-        self.assertEqual(pq.read_table("out")["v"].to_pylist(), names.to_pylist()[::-1])
-
-    def test_long_values_after_nulls_stay_within_the_budget(self):
-        values = [None if n < 5000 else "x" * 20_000 + str(n) for n in range(15_000)]
-        pq.write_table(pa.table({"k": range(15_000, 0, -1), "v": values}), "in", compression="zstd",
-                       use_dictionary=False, write_batch_size=16)
-        self.sort("--by k -S 128M --stats stats in -o out")
-        with open("stats") as file:
-            self.assertLessEqual(json.load(file)["peak_rss_bytes"], 128 << 20)
-
-    def test_sort_file_refuses_what_it_cannot_keep(self):
-        for value in ("INTERVAL 1 DAY", "TIMETZ '12:00:00+02'", "1::VARIANT"):
-            duckdb.sql(f"SELECT 1 AS k, {value} AS v").write_parquet("in")
-            with self.subTest(value), self.assertRaisesRegex(spillway.Error, "change the type"):
-                spillway.sort_file("in", "out", by="k")
-        rows(100).select("* EXCLUDE (span)").write_parquet("in")
-        spillway.sort_file("in", "out", by="a", output_codec="zstd:9")
-        os.mkfifo("pipe")
-        run("head -c 1000 in >cut")
-        for source, target, codec in (("in", "pipe", None), ("in", "no/out", None),
-                                      ("in", "out", "xz"), ("cut", "out", None)):
-            with self.subTest(target), self.assertRaises(spillway.Error):
-                spillway.sort_file(source, target, by="a", output_codec=codec)
-
     def test_several_files_unique_keys_a_limit_and_a_pipe(self):
         pq.write_table(pa.table({"n": [3, 1, 2], "from": ["a"] * 3}), "a")
         pq.write_table(pa.table({"n": [3, 4], "from": ["b"] * 2}), "b")
         self.sort("--by n:number -ru --limit 3 --output-codec zstd:5 a - <b | cat >out")
         self.assertEqual(pq.read_table("out").to_pydict(), {"n": [4, 3, 2], "from": list("baa")})
         self.assertEqual(pq.read_metadata("out").row_group(0).column(0).compression, "ZSTD")
-        spillway.sort_file(["a", "b"], "a", by=["n:desc"], unique=True, limit=3)
-        self.assertEqual(pq.read_table("a"), pq.read_table("out"))
-        self.assertEqual(
-            pq.read_metadata("a").row_group(0).sorting_columns, (pq.SortingColumn(0, True), ))
 
-    def test_int96_timestamps_lose_neither_far_years_nor_nanoseconds(self):
-        far = pa.array([datetime.datetime(9999, 12, 31),
-                        datetime.datetime(1, 1, 2)], pa.timestamp("us"))
-        for name, stamps in (("far", far), ("fine", pa.array([2, 1], pa.timestamp("ns")))):
-            pq.write_table(pa.table({"t": stamps}), name, use_deprecated_int96_timestamps=True,
-                           store_schema=False)
-            self.sort(f"--by t {name} -o out")
-            self.assertEqual(pq.read_metadata("out").schema.column(0).physical_type, "INT96")
-            read = pq.read_table("out", coerce_int96_timestamp_unit=stamps.type.unit)
-            self.assertEqual(read["t"].chunk(0), stamps.take([1, 0]))
-        self.refuses("spillway sort --by t far fine -o out", "both nanoseconds and years")
+    def test_the_list_of_inputs_may_come_through_a_pipe(self):
+        pq.write_table(pa.table({"n": [3, 1]}), "a b")
+        pq.write_table(pa.table({"n": [2]}), "c")
+        names = r"printf 'a b\0c\0'"
+        for command in (f"{names} | spillway sort -o out --files0-from=-",
+                        f"spillway sort --files0-from <({names}) -o out --"):
+            with self.subTest(command):
+                self.assertEqual(run(f"rm -f out; {command}").stderr, "")
+                self.assertEqual(pq.read_table("out")["n"].to_pylist(), [1, 2, 3])
+
+    def test_parquet_is_not_written_under_the_name_of_another_format(self):
+        pq.write_table(pa.table({"n": [2, 1]}), "in.parquet.gz")
+        for name in "x.csv x.TSV x.jsonl x.txt x.gz x.csv.zst x.parquet.bz2 x.zip x.arrow".split():
+            with self.subTest(name):
+                self.refuses(f"spillway sort in.parquet.gz -o {name}", "would be Parquet")
+        self.sort("in.parquet.gz -o in.parquet.gz")
+        self.assertEqual(pq.read_table("in.parquet.gz")["n"].to_pylist(), [1, 2])
 
     def test_a_failure_is_explained_and_leaves_the_output_as_it_was(self):
         pq.write_table(rows(20_000).to_arrow_table().drop(["span"]), "in", write_page_checksum=True)
         pq.write_table(pa.table({"a": [1]}), "out")
         run("head -c 100000 in >cut; cp in flipped")
         run("printf XXXX | dd of=flipped bs=1 seek=200000 conv=notrunc")
+        run(r"cp cut footless; printf '\377\377\377\177PAR1' >>footless")
         os.mkdir("alone")
         shutil.copy(shutil.which("spillway"), "alone")
         for command, text in [
@@ -150,6 +78,7 @@ class Parquet(unittest.TestCase):
             ("spillway sort --by b:number in", "its own type, string"),
             ("spillway sort -k1 in", "-k does not apply to Parquet"),
             ("spillway sort --by a in out", "'out' has another schema than 'in'"),
+            ("spillway sort --by a footless", "cannot read 'footless' as Parquet.*damaged"),
             ("spillway sort --by a cut", "cannot read 'cut' as Parquet"),
             ("spillway sort --by a flipped", "cannot read 'flipped' as Parquet.*CRC"),
             ("cat in | spillway sort --by a", "is a Parquet file.*regular files"),

@@ -1,0 +1,145 @@
+#include "libsort/parquet/cell_reader.h"
+
+#include <arrow/array/util.h>
+#include <parquet/column_reader.h>
+
+#include "libsort/columnar/buffer.h"
+#include "libsort/parquet/cells.h"
+
+namespace spillway::parquet_files {
+namespace {
+
+// Decoded values point into their page, except that DELTA_BYTE_ARRAY has to make each one whole.
+std::int64_t entries_per_step(const parquet::ColumnChunkMetaData& chunk, std::size_t array_bytes) {
+  constexpr std::int64_t kLeast = 4;
+  if (std::ranges::count(chunk.encodings(), parquet::Encoding::DELTA_BYTE_ARRAY) > 0) return kLeast;
+  return std::clamp<std::int64_t>(static_cast<std::int64_t>(array_bytes / 64), kLeast, 1024);
+}
+
+template <typename Physical>
+class TypedCellReader final : public CellReader {
+ public:
+  TypedCellReader(parquet::RowGroupReader& group, int leaf, std::size_t array_bytes)
+      : leaf_(*group.metadata()->schema()->Column(leaf)),
+        type_(cell_type(leaf_)),
+        array_bytes_(array_bytes),
+        step_(entries_per_step(*group.metadata()->ColumnChunk(leaf), array_bytes)),
+        column_(std::static_pointer_cast<parquet::TypedColumnReader<Physical>>(group.Column(leaf))),
+        rows_left_(group.metadata()->num_rows()) {}
+
+  std::shared_ptr<arrow::Array> read(std::int64_t most_rows) override {
+    if (data_.size() > 2 * array_bytes_) data_ = {};  // A long cell does not keep its memory.
+    for (columnar::Buffer* buffer : {&validity_, &offsets_, &data_}) buffer->clear();
+    offsets_.push(std::int32_t{0});
+    rows_ = nulls_ = 0;
+    while (rows_ < most_rows && data_.size() + offsets_.size() <= array_bytes_) {
+      if (!has_entry()) fail("has fewer rows than its row group");
+      is_flat(leaf_) ? add_flat_cells(most_rows) : add_nested_cell();
+    }
+    if ((rows_left_ -= rows_) == 0) {
+      if (has_entry()) fail("has more rows than its row group");
+      column_.reset();
+    }
+    arrow::BufferVector buffers = {nulls_ > 0 ? borrow(validity_) : nullptr, borrow(data_)};
+    if (type_->id() == arrow::Type::BINARY) buffers.insert(buffers.begin() + 1, borrow(offsets_));
+    return arrow::MakeArray(arrow::ArrayData::Make(type_, rows_, std::move(buffers), nulls_));
+  }
+
+ private:
+  using Value = typename Physical::c_type;
+  using Bytes = ValueBytes<Value>;
+
+  static std::shared_ptr<arrow::Buffer> borrow(const columnar::Buffer& buffer) {
+    return std::make_shared<arrow::Buffer>(std::string_view(buffer.data(), buffer.size()));
+  }
+
+  [[noreturn]] void fail(const std::string& problem) const {
+    throw parquet::ParquetException("column '" + leaf_.path()->ToDotString() + "' " + problem);
+  }
+
+  bool has_entry() {
+    if (entry_ < entries_) return true;
+    std::int64_t values = 0;
+    entry_ = value_ = 0;
+    entries_ =
+        column_->ReadBatch(step_, definitions_.data(), repetitions_.data(), values_.get(), &values);
+    if (std::count(definitions_.begin(), definitions_.begin() + entries_, defined_) != values)
+      fail("has a page that lacks values");
+    return entries_ > 0;
+  }
+
+  void append(std::string_view bytes) { copy_exactly(data_.extend(bytes.size()), bytes); }
+
+  void end_binary_cell() {
+    if (data_.size() > INT32_MAX) fail("has a row of more than 2 GiB");
+    offsets_.push(static_cast<std::int32_t>(data_.size()));
+  }
+
+  void add_flat_cells(std::int64_t most_rows) {
+    const std::int64_t end = std::min(entries_, entry_ + most_rows - rows_);
+    const std::size_t marks = (rows_ + end - entry_ + 7) / 8 - validity_.size();
+    std::fill_n(validity_.extend(marks), marks, '\xff');
+    for (; entry_ < end && data_.size() <= array_bytes_; ++entry_, ++rows_) {
+      if (definitions_[entry_] != defined_) {
+        validity_.data()[rows_ / 8] ^= static_cast<char>(1 << rows_ % 8);
+        ++nulls_;
+        if (!Bytes::kIsVariable) std::fill_n(data_.extend(bytes_.width()), bytes_.width(), '\0');
+      } else if constexpr (Bytes::kIsPointer) {
+        append(bytes_.bytes_of(values_[value_++]));
+      } else {
+        data_.push(values_[value_++]);
+      }
+      if (Bytes::kIsVariable) end_binary_cell();
+    }
+  }
+
+  void add_nested_cell() {
+    if (repetitions_[entry_] != 0) fail("begins in the middle of a row");
+    do {
+      data_.push(definitions_[entry_]);
+      data_.push(repetitions_[entry_]);
+      if (definitions_[entry_++] != defined_) continue;
+      const std::string_view value = bytes_.bytes_of(values_[value_++]);
+      if (Bytes::kIsVariable) data_.push(static_cast<std::uint32_t>(value.size()));
+      append(value);
+    } while (has_entry() && repetitions_[entry_] != 0);
+    end_binary_cell();
+    ++rows_;
+  }
+
+  const parquet::ColumnDescriptor& leaf_;
+  const std::shared_ptr<arrow::DataType> type_;
+  const Bytes bytes_{leaf_.type_length()};
+  const std::int16_t defined_ = leaf_.max_definition_level();
+  const std::size_t array_bytes_;
+  const std::int64_t step_;
+  std::shared_ptr<parquet::TypedColumnReader<Physical>> column_;
+  std::int64_t rows_left_;
+
+  // The entries of one step. Levels that the leaf does not have stay 0.
+  std::vector<std::int16_t> definitions_ = std::vector<std::int16_t>(step_);
+  std::vector<std::int16_t> repetitions_ = std::vector<std::int16_t>(step_);
+  const std::unique_ptr<Value[]> values_ = std::make_unique<Value[]>(step_);
+  std::int64_t entries_ = 0;
+  std::int64_t entry_ = 0;
+  std::int64_t value_ = 0;
+
+  // The array.
+  columnar::Buffer validity_;
+  columnar::Buffer offsets_;
+  columnar::Buffer data_;
+  std::int64_t rows_ = 0;
+  std::int64_t nulls_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<CellReader> CellReader::make(parquet::RowGroupReader& group, int leaf,
+                                             std::size_t array_bytes) {
+  return with_physical_type(
+      *group.metadata()->schema()->Column(leaf), [&](auto physical) -> std::unique_ptr<CellReader> {
+        return std::make_unique<TypedCellReader<decltype(physical)>>(group, leaf, array_bytes);
+      });
+}
+
+}  // namespace spillway::parquet_files

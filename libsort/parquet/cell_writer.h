@@ -1,0 +1,14 @@
+// Encodes cells as one column chunk.
+#pragma once
+
+#include <arrow/array/data.h>
+#include <parquet/column_writer.h>
+
+namespace spillway::parquet_files {
+
+void write_cells(const arrow::ArrayDataVector& arrays, parquet::ColumnWriter& column);
+
+// Call it first. The chunk's dictionary then starts with these binaries, used or not.
+void write_dictionary(const std::shared_ptr<arrow::Array>& values, parquet::ColumnWriter& column);
+
+}  // namespace spillway::parquet_files

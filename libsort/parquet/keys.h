@@ -1,0 +1,44 @@
+// The order of the rows. The cells of most leaves compare as their values do. For the others, the
+// sorter gets a further column of binaries that do.
+#pragma once
+
+#include <arrow/record_batch.h>
+#include <spillway/arrow.h>
+
+#include "libsort/parquet/table.h"
+
+namespace spillway::parquet_files {
+
+class Keys {
+ public:
+  // Takes places among the table's fields. Borrows the table. Throws Error (invalid_argument) for a
+  // column that has no order.
+  Keys(const Table& table, std::span<const ArrowKey> keys);
+
+  // These three are for the sorter. A batch starts with the cells of all leaves.
+  [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+  [[nodiscard]] const std::vector<ArrowKey>& sorter_keys() const { return sorter_keys_; }
+  [[nodiscard]] std::shared_ptr<arrow::RecordBatch> make_batch(arrow::ArrayVector cells) const;
+
+  // The first keys, as far as their order is the one that Parquet defines for their types.
+  [[nodiscard]] const std::vector<parquet::SortingColumn>& sorting_columns() const {
+    return sorting_columns_;
+  }
+
+ private:
+  // Sets `key` for a cell that is not null.
+  using Encode = std::function<void(std::string_view cell, std::string& key)>;
+  struct EncodedKey {
+    int leaf = 0;
+    Encode encode;
+  };
+
+  static Encode find_encoding(const parquet::ColumnDescriptor& leaf, const Categories* categories);
+
+  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<ArrowKey> sorter_keys_;
+  std::vector<EncodedKey> encoded_;
+  std::vector<parquet::SortingColumn> sorting_columns_;
+};
+
+}  // namespace spillway::parquet_files

@@ -1,0 +1,55 @@
+#include "libsort/parquet/memory_shares.h"
+
+#include <malloc.h>
+
+#include "libsort/base/machine.h"
+#include "libsort/parquet/output.h"
+
+namespace spillway::parquet_files {
+namespace {
+
+constexpr std::size_t kLeastSorterBytes = 8 * kMiB;
+constexpr std::size_t kLeastRowGroupBytes = 4 * kMiB;
+constexpr std::size_t kMostRowGroupBytes = 256 * kMiB;
+// The code of Arrow's that has not run yet, and gaps in the heap.
+constexpr std::size_t kLaterBytes = 10 * kMiB;
+// What the sorter and the batches take for each column, and the least that it has of a row group.
+constexpr std::size_t kLeafBytes = 8 * kKiB;
+
+}  // namespace
+
+MemoryShares divide_memory(const FileSortOptions& options, const Table& table,
+                           const ReadingNeeds& reading, std::size_t budget_bytes,
+                           unsigned threads) {
+  malloc_trim(0);
+  const std::size_t leaves = table.styles().size();
+  const std::size_t fixed_bytes =
+      leaves * kLeafBytes +
+      (options.limits_process ? resident_bytes() + kLaterBytes + threads * kMiB : 0);
+  const std::size_t reading_bytes =
+      reading.page_bytes + 2 * (Input::kBatchBytes + reading.row_bytes);
+  const auto shares_of = [&](std::size_t total_bytes) {
+    const std::size_t free_bytes = minus(total_bytes, fixed_bytes);
+    const std::size_t row_group_bytes = std::max(
+        std::clamp(free_bytes / 4, kLeastRowGroupBytes, kMostRowGroupBytes), leaves * kLeafBytes);
+    const std::size_t writing_bytes =
+        Output::memory_bytes(table, row_group_bytes, reading.row_bytes, threads);
+    return MemoryShares{minus(free_bytes, std::max(reading_bytes, writing_bytes)), row_group_bytes};
+  };
+
+  // The sorter keeps to its budget while no record has more than a sixth of it.
+  const std::size_t least_sorter_bytes = std::max(kLeastSorterBytes, 6 * reading.row_bytes);
+  std::size_t needed_bytes = budget_bytes;
+  while (shares_of(needed_bytes).sorter_bytes < least_sorter_bytes)
+    needed_bytes += needed_bytes / 64 + kMiB;
+  if (needed_bytes == budget_bytes || !options.settings.memory_bytes)
+    return shares_of(needed_bytes);
+  throw Error(
+      ErrorCode::invalid_argument,
+      "sorting " + table.first_name() + " needs a memory budget (Settings::memory_bytes) of " +
+          in_mebibytes(needed_bytes + 2 * kMiB) + ", for Arrow's library, " +
+          format_bytes(reading.page_bytes) + " for the pages of its " + std::to_string(leaves) +
+          " columns, and rows of " + format_bytes(reading.row_bytes));
+}
+
+}  // namespace spillway::parquet_files

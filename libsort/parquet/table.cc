@@ -1,0 +1,241 @@
+#include "libsort/parquet/table.h"
+
+#include <arrow/array/builder_primitive.h>
+#include <arrow/array/util.h>
+
+#include "libsort/columnar/pandas_index.h"
+
+namespace spillway::parquet_files {
+namespace {
+
+using columnar::RangeIndex;
+using parquet::Encoding;
+
+// A field's metadata may hold its unit, its coordinate system or the values of its enum.
+void check_same_columns(const Input& input, const Input& first) {
+  const auto& ours = first.manifest().schema_fields;
+  const auto& theirs = input.manifest().schema_fields;
+  std::string difference = ours.size() == theirs.size() ? "" : "the number of its columns";
+  for (int i = 0; i < std::ssize(ours) && difference.empty(); ++i) {
+    if (!ours[i].field->Equals(theirs[i].field, /*check_metadata=*/true) ||
+        !first.metadata().schema()->group_node()->field(i)->Equals(
+            input.metadata().schema()->group_node()->field(i).get()))
+      difference = "the name, type or metadata of column " + in_quotes(theirs[i].field->name());
+  }
+  if (difference.empty()) return;
+  throw Error(ErrorCode::bad_input,
+              input.name() + " has another schema than " + first.name() + ", in " + difference +
+                  "; give both the same columns and types, or sort them apart");
+}
+
+// Arrow's library reads a logical type that it does not know, but cannot write one. Footer puts
+// such types back.
+parquet::schema::NodePtr with_known_types(const parquet::schema::NodePtr& node) {
+  const bool is_known = node->logical_type()->is_valid();
+  if (node->is_primitive()) {
+    const auto& leaf = static_cast<const parquet::schema::PrimitiveNode&>(*node);
+    return is_known ? node
+                    : parquet::schema::PrimitiveNode::Make(
+                          leaf.name(), leaf.repetition(), leaf.physical_type(),
+                          parquet::ConvertedType::NONE, leaf.type_length());
+  }
+  const auto& group = static_cast<const parquet::schema::GroupNode&>(*node);
+  parquet::schema::NodeVector fields(group.field_count());
+  for (int i = 0; i < group.field_count(); ++i) fields[i] = with_known_types(group.field(i));
+  return parquet::schema::GroupNode::Make(
+      group.name(), group.repetition(), fields,
+      node->logical_type()->is_nested() ? node->logical_type() : nullptr);
+}
+
+// Whether cells of the one can be written as the other.
+bool has_same_cells(const parquet::ColumnDescriptor& one, const parquet::ColumnDescriptor& other) {
+  return one.physical_type() == other.physical_type() && one.type_length() == other.type_length() &&
+         one.max_definition_level() == other.max_definition_level() &&
+         one.max_repetition_level() == other.max_repetition_level();
+}
+
+// Nothing if pandas would number the rows from 0.
+std::optional<RangeIndex> index_of(const Input& input) {
+  auto index = RangeIndex::find(input.key_value(RangeIndex::kMetadataKey));
+  if (index && (index->is_default() || !index->fits(input.row_count()))) return std::nullopt;
+  return index;
+}
+
+std::string name_of(const std::optional<RangeIndex>& index) {
+  return index ? index->name() : "null";
+}
+
+std::shared_ptr<arrow::Array> make_labels(const std::optional<RangeIndex>& index,
+                                          std::int64_t first_row, std::int64_t count) {
+  arrow::Int64Builder labels(arrow::system_memory_pool());
+  check(labels.Reserve(count));
+  for (std::int64_t row = first_row; row < first_row + count; ++row)
+    labels.UnsafeAppend(index ? index->label(row) : row);
+  return checked(labels.Finish());
+}
+
+// Whether a dictionary held all of its values. Building one that overflows only costs time.
+bool is_all_coded(const parquet::ColumnChunkMetaData& chunk) {
+  return chunk.has_dictionary_page() &&
+         std::ranges::all_of(chunk.encoding_stats(), [](const auto& pages) {
+           return pages.page_type == parquet::PageType::DICTIONARY_PAGE ||
+                  pages.encoding == Encoding::RLE_DICTIONARY ||
+                  pages.encoding == Encoding::PLAIN_DICTIONARY;
+         });
+}
+
+void copy_style(const parquet::ColumnChunkMetaData& chunk, LeafStyle& style) {
+  style.codec = chunk.compression();
+  style.has_dictionary = is_all_coded(chunk);
+  style.key_values = chunk.key_value_metadata();
+  for (const Encoding::type encoding : chunk.encodings()) {
+    if (encoding == Encoding::DELTA_BINARY_PACKED ||
+        encoding == Encoding::DELTA_LENGTH_BYTE_ARRAY || encoding == Encoding::DELTA_BYTE_ARRAY ||
+        encoding == Encoding::BYTE_STREAM_SPLIT) {
+      style.encoding = encoding;
+    }
+  }
+}
+
+// The categories of several row groups together may outgrow the type of their indices.
+std::shared_ptr<arrow::Field> with_room_for(const Categories& categories,
+                                            const std::shared_ptr<arrow::Field>& field) {
+  const auto type = std::dynamic_pointer_cast<arrow::DictionaryType>(field->type());
+  if (type == nullptr || type->bit_width() >= 32) return field;
+  const int bits = type->bit_width() - (arrow::is_signed_integer(type->index_type()->id()) ? 1 : 0);
+  if (categories.count() <= std::size_t{1} << bits) return field;
+  return field->WithType(arrow::dictionary(arrow::int32(), type->value_type(), type->ordered()));
+}
+
+}  // namespace
+
+Table::Table(const FileSortOptions& options, const Visit& visit)
+    : Table(options, visit, Input(options.inputs[0])) {}
+
+Table::Table(const FileSortOptions& options, const Visit& visit, const Input& first)
+    : options_(options),
+      first_name_(first.name()),
+      stored_schema_(first.stored_schema()),
+      key_values_(first),
+      styles_(first.metadata().num_columns()) {
+  std::optional<RangeIndex> index = index_of(first);
+  for (const std::string& path : options.inputs) {
+    const Input input(path);
+    check_same_columns(input, first);
+    key_values_.merge(input);
+    const std::optional<RangeIndex> own_index = index_of(input);
+    if (name_of(own_index) != name_of(index)) {
+      throw Error(ErrorCode::bad_input, input.name() + " has another pandas index than " +
+                                            first.name() + "; name both alike, or sort them apart");
+    }
+    if (!index) index = own_index;
+    input.for_each_row_group([&](parquet::RowGroupReader& group) {
+      note_styles(*group.metadata());
+      visit(input, group);
+    });
+    stored_bytes_ += input.size_bytes();
+  }
+  if (options.limit || options.unique) key_values_.forget_extent();
+  for (int leaf = 0; leaf < std::ssize(styles_); ++leaf) {
+    styles_[leaf].categories = Categories::find(first, leaf);
+    styles_[leaf].has_known_type =
+        first.metadata().schema()->Column(leaf)->logical_type()->is_valid();
+  }
+
+  const parquet::schema::GroupNode& root = *first.metadata().schema()->group_node();
+  parquet::schema::NodeVector nodes(root.field_count());
+  for (int i = 0; i < root.field_count(); ++i) {
+    nodes[i] = with_known_types(root.field(i));
+    fields_.push_back(first.manifest().schema_fields[i].field);
+  }
+  const auto& declared = first.manifest().origin_schema;
+  declared_fields_ = declared ? declared->fields() : fields_;
+  partitions_ = find_partition_columns(options, arrow::Schema(fields_).field_names());
+  for (const PartitionColumn& partition : partitions_) add_column(partition.field, nodes);
+  const std::string pandas_key(RangeIndex::kMetadataKey);
+  if (index) {
+    const std::string name = index->column_name(arrow::Schema(fields_).field_names());
+    add_column(arrow::field(name, arrow::int64()), nodes);
+    key_values_.set(pandas_key, index->json_with_column(name));
+    has_labels_ = true;
+  } else if (const auto stale = RangeIndex::find(first.key_value(pandas_key));
+             stale && !stale->is_default()) {
+    key_values_.set(pandas_key, stale->json_without_index());  // The output might fit it by chance.
+  }
+  schema_.Init(parquet::schema::GroupNode::Make(root.name(), parquet::Repetition::REQUIRED, nodes));
+}
+
+void Table::note_styles(const parquet::RowGroupMetaData& group) {
+  for (int leaf = 0; leaf < group.num_columns(); ++leaf) {
+    const auto chunk = group.ColumnChunk(leaf);
+    LeafStyle& style = styles_[leaf];
+    if (!style.codec) copy_style(*chunk, style);
+    style.has_bloom_filter |= chunk->bloom_filter_offset().has_value();
+    style.has_page_index |= chunk->GetColumnIndexLocation() || chunk->GetOffsetIndexLocation();
+    const auto& pairs = chunk->key_value_metadata();
+    if (style.key_values && (!pairs || !pairs->Equals(*style.key_values))) style.key_values = {};
+  }
+}
+
+void Table::add_column(const std::shared_ptr<arrow::Field>& field,
+                       parquet::schema::NodeVector& nodes) {
+  check(parquet::arrow::FieldToNode(field, *parquet::default_writer_properties(),
+                                    *parquet::default_arrow_writer_properties(),
+                                    &nodes.emplace_back()));
+  fields_.push_back(field);
+  declared_fields_.push_back(field);
+  key_values_.add_column(*field);
+  styles_.push_back({.codec = styles_[0].codec, .has_page_index = styles_[0].has_page_index});
+}
+
+void Table::read_categories() {
+  if (std::ranges::none_of(styles_, [](const auto& style) { return style.categories != nullptr; }))
+    return;
+  for_each_row_group([&](const Input& input, parquet::RowGroupReader& group) {
+    for (const LeafStyle& style : styles_) {
+      if (style.categories) style.categories->add(input, group);
+    }
+  });
+  for (int leaf = 0; leaf < std::ssize(styles_); ++leaf) {
+    if (!styles_[leaf].categories) continue;
+    auto& field = declared_fields_[schema_.group_node()->FieldIndex(*schema_.GetColumnRoot(leaf))];
+    field = with_room_for(*styles_[leaf].categories, field);
+  }
+}
+
+void Table::for_each_row_group(const Visit& visit) const {
+  for (const std::string& path : options_.inputs) {
+    const Input input(path);
+    input.for_each_row_group([&](parquet::RowGroupReader& group) { visit(input, group); });
+  }
+}
+
+void Table::read(Workers& workers, const std::function<void(arrow::ArrayVector)>& take) const {
+  for (std::size_t number = 0; number < options_.inputs.size(); ++number) {
+    const Input input(options_.inputs[number]);
+    const parquet::SchemaDescriptor& leaves = *input.metadata().schema();
+    bool is_same =
+        leaves.num_columns() + partitions_.size() + (has_labels_ ? 1 : 0) == styles_.size();
+    for (int leaf = 0; is_same && leaf < leaves.num_columns(); ++leaf)
+      is_same = has_same_cells(*leaves.Column(leaf), *schema_.Column(leaf));
+    if (!is_same) throw Error(ErrorCode::io, input.name() + " was replaced during the sort; retry");
+    const std::optional<RangeIndex> index = index_of(input);
+    std::int64_t row = 0;
+    input.read(workers, [&](arrow::ArrayVector cells) {
+      const std::int64_t count = cells[0]->length();
+      for (const PartitionColumn& partition : partitions_) {
+        cells.push_back(checked(arrow::MakeArrayFromScalar(*partition.cells[number], count,
+                                                           arrow::system_memory_pool())));
+      }
+      if (has_labels_) cells.push_back(make_labels(index, row, count));
+      row += count;
+      take(std::move(cells));
+    });
+  }
+}
+
+std::shared_ptr<const arrow::KeyValueMetadata> Table::key_values() const {
+  return key_values_.finish(declared_fields_);
+}
+
+}  // namespace spillway::parquet_files

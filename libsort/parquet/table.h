@@ -1,0 +1,70 @@
+// What the inputs are together: the columns and the metadata of the output.
+//
+// The stored columns come first. Then come those that only the inputs' paths have, and last the
+// labels of a pandas RangeIndex.
+#pragma once
+
+#include "libsort/parquet/categories.h"
+#include "libsort/parquet/key_values.h"
+#include "libsort/parquet/partitions.h"
+
+namespace spillway::parquet_files {
+
+// How the inputs store a leaf. The output does the same.
+struct LeafStyle {
+  std::optional<parquet::Compression::type> codec;  // Of the first chunk, as are the next two.
+  std::optional<parquet::Encoding::type> encoding;  // For the values that no dictionary has.
+  bool has_dictionary = true;
+  bool has_known_type = true;     // Or else its logical type is newer than Arrow's library.
+  bool has_bloom_filter = false;  // In any chunk, as is the next.
+  bool has_page_index = false;
+  std::shared_ptr<const arrow::KeyValueMetadata> key_values;  // If all chunks have the same.
+  std::unique_ptr<Categories> categories;
+};
+
+// It opens the inputs one at a time, as there may be thousands. Inputs that do not fit together are
+// Error (bad_input).
+class Table {
+ public:
+  using Visit = std::function<void(const Input&, parquet::RowGroupReader&)>;
+
+  // Reads the footers, and shows each row group to `visit`. Borrows the options.
+  Table(const FileSortOptions& options, const Visit& visit);
+
+  // This reads pages, so call it once it is known that they fit in memory.
+  void read_categories();
+  void for_each_row_group(const Visit& visit) const;
+  // Gives the cells of all leaves, for some rows at a time. They are valid during the call.
+  void read(Workers& workers, const std::function<void(arrow::ArrayVector)>& take) const;
+
+  [[nodiscard]] const std::string& first_name() const { return first_name_; }
+  [[nodiscard]] std::uint64_t stored_bytes() const { return stored_bytes_; }
+  [[nodiscard]] const parquet::SchemaDescriptor& schema() const { return schema_; }
+  // The top-level columns, as Arrow's readers give them.
+  [[nodiscard]] const arrow::FieldVector& fields() const { return fields_; }
+  [[nodiscard]] bool has_labels() const { return has_labels_; }
+  [[nodiscard]] const std::vector<LeafStyle>& styles() const { return styles_; }
+  // The first input's own description of its columns, which Arrow's library would not all repeat.
+  [[nodiscard]] const thrift::Value& stored_schema() const { return stored_schema_; }
+  [[nodiscard]] std::shared_ptr<const arrow::KeyValueMetadata> key_values() const;
+
+ private:
+  Table(const FileSortOptions& options, const Visit& visit, const Input& first);
+
+  void note_styles(const parquet::RowGroupMetaData& group);
+  void add_column(const std::shared_ptr<arrow::Field>& field, parquet::schema::NodeVector& nodes);
+
+  const FileSortOptions& options_;
+  const std::string first_name_;
+  const thrift::Value stored_schema_;
+  KeyValues key_values_;
+  arrow::FieldVector fields_;
+  arrow::FieldVector declared_fields_;  // As the stored Arrow schema has them, if there is one.
+  parquet::SchemaDescriptor schema_;
+  std::vector<LeafStyle> styles_;
+  std::vector<PartitionColumn> partitions_;
+  bool has_labels_ = false;
+  std::uint64_t stored_bytes_ = 0;
+};
+
+}  // namespace spillway::parquet_files

@@ -1,0 +1,11 @@
+// The module _parquet. It is apart from _native because it needs Arrow's library, which pyarrow has
+// to load first.
+
+#include <nanobind/nanobind.h>
+
+#include "libsort/parquet/sort_parquet.h"
+
+NB_MODULE(_parquet, module) {
+  module.attr("sort") = nanobind::capsule(
+      reinterpret_cast<void*>(spillway::parquet_files::sort_by_keys), "spillway_sort_parquet");
+}
