@@ -7,7 +7,9 @@
 
 #include <charconv>
 
+#include "libsort/parquet/cells.h"
 #include "libsort/parquet/key_values.h"
+#include "libsort/parquet/page_headers.h"
 
 namespace spillway::parquet_files {
 namespace {
@@ -28,16 +30,9 @@ std::vector<std::string_view> split_polars_enum(std::string_view text) {
   return values;
 }
 
-// Each follows its size as a u32.
-std::vector<std::string_view> split_dictionary(const parquet::DictionaryPage& page) {
+std::vector<std::string_view> split_dictionary(const arrow::Buffer& page, std::int32_t count) {
   std::vector<std::string_view> values;
-  std::string_view bytes(*page.buffer());
-  const auto take = [&](std::size_t size) {
-    if (size > bytes.size()) throw parquet::ParquetException("a dictionary page is cut short");
-    return std::exchange(bytes, bytes.substr(size)).substr(0, size);
-  };
-  while (std::ssize(values) < page.num_values())
-    values.push_back(take(load<std::uint32_t>(take(sizeof(std::uint32_t)).data())));
+  for (std::string_view rest(page); count > 0; --count) values.push_back(take_plain_binary(rest));
   return values;
 }
 
@@ -73,21 +68,23 @@ bool Categories::merge(std::span<const std::string_view> values) {
     const std::optional<std::uint32_t> code = table_.find(value);
     codes.push_back(code ? *code : table_.add(value));
     if (!code) size_bytes_ += sizeof(std::uint32_t) + value.size();
-    if (!is_ordered_ && size_bytes_ > kMostUnorderedBytes) {
-      is_dropped_ = true;
-      table_ = {};
-      size_bytes_ = 0;
-      break;
-    }
   }
   return !is_ordered_ || order_.merge(codes);
 }
 
 void Categories::add(const Input& input, parquet::RowGroupReader& group) {
   if (is_in_metadata_ || is_dropped_) return;
+  const auto header = PageHeaders(input.source(), *group.metadata()->ColumnChunk(leaf_)).next();
+  if (!header || header->type != parquet::PageType::DICTIONARY_PAGE) return;
+  if (!is_ordered_ && std::max(size_bytes_, header->decoded_bytes) > kMostUnorderedBytes) {
+    is_dropped_ = true;
+    table_ = {};
+    size_bytes_ = 0;
+    return;
+  }
   const auto pages = group.GetColumnPageReader(leaf_);
   const auto page = std::dynamic_pointer_cast<parquet::DictionaryPage>(pages->NextPage());
-  if (page == nullptr || merge(split_dictionary(*page))) return;
+  if (page == nullptr || merge(split_dictionary(*page->buffer(), page->num_values()))) return;
   throw Error(ErrorCode::bad_input,
               "the ordered categories of column " + in_quotes(name_) + " in " + input.name() +
                   " do not agree on one order with those of the rows before them; give all rows "

@@ -5,6 +5,7 @@
 
 #include "libsort/columnar/buffer.h"
 #include "libsort/parquet/cells.h"
+#include "libsort/parquet/large_pages.h"
 
 namespace spillway::parquet_files {
 namespace {
@@ -19,13 +20,34 @@ std::int64_t entries_per_step(const parquet::ColumnChunkMetaData& chunk, std::si
 template <typename Physical>
 class TypedCellReader final : public CellReader {
  public:
-  TypedCellReader(parquet::RowGroupReader& group, int leaf, std::size_t array_bytes)
+  TypedCellReader(const Input& input, parquet::RowGroupReader& group, int leaf,
+                  const parquet::ColumnChunkMetaData& chunk, std::size_t array_bytes)
       : leaf_(*group.metadata()->schema()->Column(leaf)),
         type_(cell_type(leaf_)),
         array_bytes_(array_bytes),
-        step_(entries_per_step(*group.metadata()->ColumnChunk(leaf), array_bytes)),
-        column_(std::static_pointer_cast<parquet::TypedColumnReader<Physical>>(group.Column(leaf))),
-        rows_left_(group.metadata()->num_rows()) {}
+        step_(entries_per_step(chunk, array_bytes)),
+        rows_left_(group.metadata()->num_rows()) {
+    using Column = parquet::TypedColumnReader<Physical>;
+    if (!LargePages::is_needed(input, chunk)) {
+      column_ = std::static_pointer_cast<Column>(group.Column(leaf));
+      return;
+    }
+    auto pages = std::make_unique<LargePages>(input, chunk);
+    large_pages_ = pages.get();
+    step_ = std::min(step_, LargePages::kMostValues);
+    column_ = std::static_pointer_cast<Column>(
+        parquet::ColumnReader::Make(&leaf_, std::move(pages), arrow::system_memory_pool()));
+  }
+
+  std::size_t measure_longest() override {
+    std::size_t longest = 0;
+    for (std::size_t cell = 0; has_entry(); ++entry_) {
+      cell = (repetitions_[entry_] == 0 ? 0 : cell) + 2 * sizeof(std::int16_t);
+      if (definitions_[entry_] == defined_) cell += bytes_.bytes_of(values_[value_++]).size();
+      longest = std::max(longest, cell);
+    }
+    return longest;
+  }
 
   std::shared_ptr<arrow::Array> read(std::int64_t most_rows) override {
     if (data_.size() > 2 * array_bytes_) data_ = {};  // A long cell does not keep its memory.
@@ -65,6 +87,9 @@ class TypedCellReader final : public CellReader {
         column_->ReadBatch(step_, definitions_.data(), repetitions_.data(), values_.get(), &values);
     if (std::count(definitions_.begin(), definitions_.begin() + entries_, defined_) != values)
       fail("has a page that lacks values");
+    if constexpr (Bytes::kIsVariable) {
+      if (large_pages_ != nullptr) large_pages_->resolve({values_.get(), values_.get() + values});
+    }
     return entries_ > 0;
   }
 
@@ -112,8 +137,9 @@ class TypedCellReader final : public CellReader {
   const Bytes bytes_{leaf_.type_length()};
   const std::int16_t defined_ = leaf_.max_definition_level();
   const std::size_t array_bytes_;
-  const std::int64_t step_;
+  std::int64_t step_;
   std::shared_ptr<parquet::TypedColumnReader<Physical>> column_;
+  LargePages* large_pages_ = nullptr;  // The column owns them.
   std::int64_t rows_left_;
 
   // The entries of one step. Levels that the leaf does not have stay 0.
@@ -134,11 +160,12 @@ class TypedCellReader final : public CellReader {
 
 }  // namespace
 
-std::unique_ptr<CellReader> CellReader::make(parquet::RowGroupReader& group, int leaf,
-                                             std::size_t array_bytes) {
+std::unique_ptr<CellReader> CellReader::make(const Input& input, parquet::RowGroupReader& group,
+                                             int leaf, std::size_t array_bytes) {
   return with_physical_type(
       *group.metadata()->schema()->Column(leaf), [&](auto physical) -> std::unique_ptr<CellReader> {
-        return std::make_unique<TypedCellReader<decltype(physical)>>(group, leaf, array_bytes);
+        return std::make_unique<TypedCellReader<decltype(physical)>>(
+            input, group, leaf, *group.metadata()->ColumnChunk(leaf), array_bytes);
       });
 }
 

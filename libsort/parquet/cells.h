@@ -9,6 +9,7 @@
 #pragma once
 
 #include <arrow/type.h>
+#include <parquet/exception.h>
 #include <parquet/schema.h>
 
 #include "libsort/base/bytes.h"
@@ -65,6 +66,15 @@ auto with_physical_type(const parquet::ColumnDescriptor& leaf, Visit visit) {
     default:
       return visit(parquet::ByteArrayType());
   }
+}
+
+// Removes the first value from those of a dictionary page, where it follows its size as a u32.
+inline std::string_view take_plain_binary(std::string_view& values) {
+  const auto take = [&](std::size_t size) {
+    if (size > values.size()) throw parquet::ParquetException("a dictionary page is cut short");
+    return std::exchange(values, values.substr(size)).substr(0, size);
+  };
+  return take(load<std::uint32_t>(take(sizeof(std::uint32_t)).data()));
 }
 
 // Converts between the values of Arrow's column readers and writers, and their bytes.

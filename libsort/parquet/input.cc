@@ -18,7 +18,7 @@ std::shared_ptr<parquet::FileMetaData> decode_footer(const thrift::Struct& foote
 
 // All leaves read up to the same row. One whose cells turn out long gets there in several arrays,
 // and a batch ends wherever an array does.
-void read_batches(parquet::RowGroupReader& group, Workers& workers,
+void read_batches(const Input& input, parquet::RowGroupReader& group, Workers& workers,
                   const std::function<void(arrow::ArrayVector)>& take) {
   constexpr std::int64_t kMostRows = 65536;
   const int leaves = group.metadata()->num_columns();
@@ -32,7 +32,7 @@ void read_batches(parquet::RowGroupReader& group, Workers& workers,
     for (std::int64_t count = 0; row < end; row += count) {
       workers.for_each(leaves, [&](std::size_t leaf) {
         if (!readers[leaf])
-          readers[leaf] = CellReader::make(group, static_cast<int>(leaf), array_bytes);
+          readers[leaf] = CellReader::make(input, group, static_cast<int>(leaf), array_bytes);
         if (!unsent[leaf]) unsent[leaf] = readers[leaf]->read(end - row);
       });
       count = std::ranges::min(unsent, {}, &arrow::Array::length)->length();
@@ -59,7 +59,8 @@ void Input::reading(Action action) const {
   });
 }
 
-Input::Input(const std::string& path) : file_(File::open_input(path)) {
+Input::Input(const std::string& path, std::string temp_directory)
+    : temp_directory_(std::move(temp_directory)), file_(File::open_input(path)) {
   if (!S_ISREG(file_.status().st_mode)) {
     throw Error(ErrorCode::bad_input,
                 name() + " is not a regular file, which Parquet needs; save it first", 0,
@@ -143,7 +144,8 @@ void Input::for_each_row_group(const std::function<void(parquet::RowGroupReader&
 }
 
 void Input::read(Workers& workers, const std::function<void(arrow::ArrayVector)>& take) const {
-  for_each_row_group([&](parquet::RowGroupReader& group) { read_batches(group, workers, take); });
+  for_each_row_group(
+      [&](parquet::RowGroupReader& group) { read_batches(*this, group, workers, take); });
 }
 
 }  // namespace spillway::parquet_files

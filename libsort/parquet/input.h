@@ -17,9 +17,11 @@ class Input {
   // About the size of the cells that are read at once.
   static constexpr std::size_t kBatchBytes = 4 << 20;
 
-  explicit Input(const std::string& path);
+  Input(const std::string& path, std::string temp_directory);
 
   [[nodiscard]] const std::string& name() const { return file_.name(); }
+  // For pages that are too large for memory.
+  [[nodiscard]] const std::string& temp_directory() const { return temp_directory_; }
   [[nodiscard]] std::uint64_t size_bytes() const { return change_check_.size_bytes(); }
   [[nodiscard]] std::int64_t row_count() const { return row_count_; }
   // It has no row groups.
@@ -44,6 +46,7 @@ class Input {
   void read_footer();
   [[nodiscard]] std::int64_t count_rows() const;
 
+  const std::string temp_directory_;
   const File file_;
   const ChangeCheck change_check_{file_};
   std::shared_ptr<arrow::io::RandomAccessFile> source_;

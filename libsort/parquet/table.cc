@@ -109,18 +109,19 @@ std::shared_ptr<arrow::Field> with_room_for(const Categories& categories,
 
 }  // namespace
 
-Table::Table(const FileSortOptions& options, const Visit& visit)
-    : Table(options, visit, Input(options.inputs[0])) {}
+Table::Table(const FileSortOptions& options, const std::string& temp_directory, const Visit& visit)
+    : Table(options, visit, Input(options.inputs[0], temp_directory)) {}
 
 Table::Table(const FileSortOptions& options, const Visit& visit, const Input& first)
     : options_(options),
+      temp_directory_(first.temp_directory()),
       first_name_(first.name()),
       stored_schema_(first.stored_schema()),
       key_values_(first),
       styles_(first.metadata().num_columns()) {
   std::optional<RangeIndex> index = index_of(first);
   for (const std::string& path : options.inputs) {
-    const Input input(path);
+    const Input input(path, temp_directory_);
     check_same_columns(input, first);
     key_values_.merge(input);
     const std::optional<RangeIndex> own_index = index_of(input);
@@ -205,14 +206,14 @@ void Table::read_categories() {
 
 void Table::for_each_row_group(const Visit& visit) const {
   for (const std::string& path : options_.inputs) {
-    const Input input(path);
+    const Input input(path, temp_directory_);
     input.for_each_row_group([&](parquet::RowGroupReader& group) { visit(input, group); });
   }
 }
 
 void Table::read(Workers& workers, const std::function<void(arrow::ArrayVector)>& take) const {
   for (std::size_t number = 0; number < options_.inputs.size(); ++number) {
-    const Input input(options_.inputs[number]);
+    const Input input(options_.inputs[number], temp_directory_);
     const parquet::SchemaDescriptor& leaves = *input.metadata().schema();
     bool is_same =
         leaves.num_columns() + partitions_.size() + (has_labels_ ? 1 : 0) == styles_.size();

@@ -29,7 +29,7 @@ class Table {
   using Visit = std::function<void(const Input&, parquet::RowGroupReader&)>;
 
   // Reads the footers, and shows each row group to `visit`. Borrows the options.
-  Table(const FileSortOptions& options, const Visit& visit);
+  Table(const FileSortOptions& options, const std::string& temp_directory, const Visit& visit);
 
   // This reads pages, so call it once it is known that they fit in memory.
   void read_categories();
@@ -55,6 +55,7 @@ class Table {
   void add_column(const std::shared_ptr<arrow::Field>& field, parquet::schema::NodeVector& nodes);
 
   const FileSortOptions& options_;
+  const std::string temp_directory_;
   const std::string first_name_;
   const thrift::Value stored_schema_;
   KeyValues key_values_;

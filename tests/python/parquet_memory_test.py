@@ -5,6 +5,7 @@ import re
 import unittest
 
 import duckdb
+import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 from parquet_support import ParquetCase, query, rows, run
@@ -59,15 +60,21 @@ class Memory(ParquetCase):
         self.assertIsNone(self.sort_within(128))
         self.assert_reversed(table)
 
-    def test_a_page_or_a_row_that_cannot_fit_is_refused_before_it_is_read(self):
-        for size, places in ((500_000, range(9000, 9200)), (20_000_000, [9000])):
-            with self.subTest(size):
-                table = long_among_short(size, places)
-                pq.write_table(table, "in")
-                budget = 128
-                while budget:
-                    budget = self.sort_within(budget)
-                self.assert_reversed(table)
+    def test_a_page_that_is_larger_than_what_the_budget_leaves(self):
+        table = long_among_short(500_000, range(9000, 9200))
+        for name, write in (("pyarrow", lambda path: pq.write_table(table, path)),
+                            ("duckdb", duckdb.from_arrow(table).write_parquet),
+                            ("polars", polars.from_arrow(table).write_parquet)):
+            with self.subTest(name):
+                write("in")
+                self.assertIsNone(self.sort_within(128))
+                self.assertTrue(pq.read_table("out").cast(table.schema).equals(table[::-1]))
+
+    def test_a_row_that_cannot_fit_is_refused_before_it_is_read(self):
+        table = long_among_short(20_000_000, [9000])
+        pq.write_table(table, "in")
+        self.assertIsNone(self.sort_within(self.sort_within(96)))
+        self.assert_reversed(table)
 
     def test_thousands_of_row_groups(self):
         table = pa.table({name: range(10_000, 0, -1) for name in "klmnopqrstuvwxyzabcd"})
@@ -80,7 +87,7 @@ class Memory(ParquetCase):
         table = pa.table({"k": range(8000, 0, -1), **{f"c{n}": numbers[n:n + 8000]
                                                       for n in range(1000)}})
         pq.write_table(table, "in", write_page_index=True)
-        self.assertIsNone(self.sort_within(160))
+        self.assertIsNone(self.sort_within(128))
         self.assert_reversed(table)
         self.assertGreater(pq.read_metadata("out").num_row_groups, 1)
         self.assertEqual(duckdb.read_parquet("out").filter("k = 8000").select("c999").fetchall(),

@@ -1,6 +1,7 @@
 """`spillway sort` on Parquet files that pyarrow, DuckDB and Polars wrote."""
 
 import os
+import random
 import shutil
 import unittest
 
@@ -45,6 +46,24 @@ class Parquet(ParquetCase):
         self.sort("--by n:number -ru --limit 3 --output-codec zstd:5 a - <b | cat >out")
         self.assertEqual(pq.read_table("out").to_pydict(), {"n": [4, 3, 2], "from": list("baa")})
         self.assertEqual(pq.read_metadata("out").row_group(0).column(0).compression, "ZSTD")
+
+    def test_large_pages_of_each_codec_and_encoding(self):
+        noise = random.Random(1).randbytes(150_000).hex()
+        texts = pa.array([None if n % 7 == 0 else noise[n % 90:] + "ab" * n for n in range(45)] * 2)
+        table = pa.table({"k": range(90, 0, -1), "text": texts,
+                          "list": pa.ListArray.from_arrays([n // 2 for n in range(91)], texts)})
+        plain = {"use_dictionary": False, "max_rows_per_page": 80}
+        for options in ({"compression": "snappy"}, {"compression": "none", **plain},
+                        {"compression": "gzip", "compression_level": 1, "data_page_version": "2.0"},
+                        {"compression": "brotli", "compression_level": 1},
+                        {"compression": "zstd", "data_page_version": "2.0", **plain,
+                         "column_encoding": {"text": "DELTA_LENGTH_BYTE_ARRAY"}}):
+            with self.subTest(**options):
+                pq.write_table(table, "in", write_page_checksum=True, **options)
+                self.sort("--by k --output-codec none in -o out")
+                self.assertTrue(pq.read_table("out").equals(table[::-1]))
+        run("printf XXXX | dd of=in bs=1 seek=20000 conv=notrunc")
+        self.refuses("spillway sort --by k in -o out", "does not match its CRC")
 
     def test_the_list_of_inputs_may_come_through_a_pipe(self):
         pq.write_table(pa.table({"n": [3, 1]}), "a b")

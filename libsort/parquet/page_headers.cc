@@ -1,0 +1,65 @@
+#include "libsort/parquet/page_headers.h"
+
+#include "libsort/parquet/arrow_calls.h"
+
+namespace spillway::parquet_files {
+namespace {
+
+// Some writers give 0 for a dictionary that they do not have.
+std::int64_t start_of(const parquet::ColumnChunkMetaData& chunk) {
+  const std::int64_t data = std::max<std::int64_t>(chunk.data_page_offset(), 0);
+  const std::int64_t dictionary = chunk.has_dictionary_page() ? chunk.dictionary_page_offset() : 0;
+  return dictionary > 0 ? std::min(data, dictionary) : data;
+}
+
+PageHeader read_page_header(thrift::Reader& reader) {
+  // The ids in parquet.thrift. The details of each type start with the count of values.
+  enum { kType = 1, kDecodedSize, kStoredSize, kCrc, kData, kIndex, kDictionary, kDataV2 };
+  const auto read_u32 = [&] { return static_cast<std::uint32_t>(reader.read_integer()); };
+  PageHeader header;
+  reader.read_struct([&](int id, thrift::Type type) {
+    if (id == kDecodedSize) {
+      header.decoded_bytes = read_u32();
+    } else if (id == kStoredSize) {
+      header.stored.length = read_u32();
+    } else if (id == kCrc) {
+      header.crc = read_u32();
+    } else if (id == kData || id == kDictionary || id == kDataV2) {
+      header.type = id == kData         ? parquet::PageType::DATA_PAGE
+                    : id == kDictionary ? parquet::PageType::DICTIONARY_PAGE
+                                        : parquet::PageType::DATA_PAGE_V2;
+      reader.read_struct([&](int detail, thrift::Type its_type) {
+        if (its_type == thrift::Type::structure) return reader.skip(its_type);  // Statistics.
+        header.details[detail] = {its_type, reader.read_bytes_of(its_type)};
+      });
+      header.values = static_cast<std::int32_t>(thrift::integer_of(header.details[1]));
+    } else {
+      reader.skip(type);
+    }
+  });
+  if (header.values < 0) throw parquet::ParquetException("a page has a negative number of values");
+  header.stored.offset = reader.position();
+  reader.skip_bytes(header.stored.length);
+  return header;
+}
+
+}  // namespace
+
+PageHeaders::PageHeaders(arrow::io::RandomAccessFile& file,
+                         const parquet::ColumnChunkMetaData& chunk)
+    : start_(start_of(chunk)),
+      chunk_bytes_(chunk.total_compressed_size()),
+      values_left_(chunk.num_values()),
+      reader_(file, {start_, checked(file.GetSize()) - start_}) {}
+
+std::optional<PageHeader> PageHeaders::next() {
+  while (values_left_ > 0 && reader_.position() - start_ < chunk_bytes_) {
+    PageHeader header = read_page_header(reader_);
+    if (header.type == parquet::PageType::UNDEFINED) continue;
+    if (header.type != parquet::PageType::DICTIONARY_PAGE) values_left_ -= header.values;
+    return header;
+  }
+  return std::nullopt;
+}
+
+}  // namespace spillway::parquet_files
