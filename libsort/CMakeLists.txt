@@ -27,6 +27,9 @@ if(SPILLWAY_PARQUET)
   add_library(spillway::parquet ALIAS spillway_parquet)
   set_target_properties(spillway_parquet PROPERTIES POSITION_INDEPENDENT_CODE ON)
   target_compile_options(spillway_parquet PRIVATE -fno-semantic-interposition)
+  if(SPILLWAY_SANITIZE) # Optimising it would take longer than its tests do.
+    target_compile_options(spillway_parquet PRIVATE -O0)
+  endif()
   target_include_directories(spillway_parquet PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(spillway_parquet
     PUBLIC spillway::sort PRIVATE spillway_deps::arrow nlohmann_json::nlohmann_json)

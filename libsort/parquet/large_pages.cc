@@ -18,6 +18,17 @@ constexpr std::size_t kMostTouchedBytes = kMiB;
 // The kernel maps the neighbours of what is touched as well.
 constexpr std::size_t kJumpBytes = kMostTouchedBytes / 2;
 
+// The ids of a header's details in parquet.thrift.
+constexpr int kEncoding = 2;
+constexpr int kDefinitionEncoding = 3;
+constexpr int kRepetitionEncoding = 4;
+constexpr int kV2NullCount = 2;
+constexpr int kV2RowCount = 3;
+constexpr int kV2Encoding = 4;
+constexpr int kV2DefinitionBytes = 5;
+constexpr int kV2RepetitionBytes = 6;
+constexpr int kV2IsCompressed = 7;
+
 }  // namespace
 
 // Only read, so a full disk has been an error of write(2) before.
@@ -94,7 +105,6 @@ std::shared_ptr<parquet::Page> LargePages::NextPage() {
   page_ = nullptr;
   std::optional<PageHeader> header = headers_.next();
   if (!header) return nullptr;
-  // The ids of the details are those in parquet.thrift.
   const auto number = [&](int id) {
     return static_cast<std::int32_t>(thrift::integer_of(header->details[id]));
   };
@@ -103,20 +113,24 @@ std::shared_ptr<parquet::Page> LargePages::NextPage() {
         std::min<std::uint32_t>(number(id), parquet::Encoding::UNKNOWN));
   };
   const bool is_v2 = header->type == parquet::PageType::DATA_PAGE_V2;
-  const parquet::Encoding::type encoding = encoding_at(is_v2 ? 4 : 2);
+  const parquet::Encoding::type encoding = encoding_at(is_v2 ? kV2Encoding : kEncoding);
   page_has_pointers_ = dictionary_ != nullptr && (encoding == parquet::Encoding::RLE_DICTIONARY ||
                                                   encoding == parquet::Encoding::PLAIN_DICTIONARY);
   if (is_v2) {
-    const bool is_compressed = header->details[7].type != thrift::Type::no;
-    page_ = decompress(*header,
-                       is_compressed ? std::int64_t{number(5)} + number(6) : header->stored.length);
-    return std::make_shared<parquet::DataPageV2>(page_, header->values, number(2), number(3),
-                                                 encoding, number(5), number(6), page_->size());
+    const bool is_compressed = header->details[kV2IsCompressed].type != thrift::Type::no;
+    const std::int32_t definition_bytes = number(kV2DefinitionBytes);
+    const std::int32_t repetition_bytes = number(kV2RepetitionBytes);
+    page_ = decompress(*header, is_compressed ? std::int64_t{definition_bytes} + repetition_bytes
+                                              : header->stored.length);
+    return std::make_shared<parquet::DataPageV2>(page_, header->values, number(kV2NullCount),
+                                                 number(kV2RowCount), encoding, definition_bytes,
+                                                 repetition_bytes, page_->size());
   }
   page_ = decompress(*header, 0);
   if (header->type == parquet::PageType::DATA_PAGE) {
-    return std::make_shared<parquet::DataPageV1>(page_, header->values, encoding, encoding_at(3),
-                                                 encoding_at(4), page_->size());
+    return std::make_shared<parquet::DataPageV1>(page_, header->values, encoding,
+                                                 encoding_at(kDefinitionEncoding),
+                                                 encoding_at(kRepetitionEncoding), page_->size());
   }
   return std::make_shared<parquet::DictionaryPage>(
       has_long_values(*header) ? point_to_values(header->values) : page_, header->values, encoding);

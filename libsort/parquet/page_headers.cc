@@ -5,6 +5,15 @@
 namespace spillway::parquet_files {
 namespace {
 
+// The ids in parquet.thrift.
+constexpr int kDecodedSize = 2;
+constexpr int kStoredSize = 3;
+constexpr int kCrc = 4;
+constexpr int kData = 5;
+constexpr int kDictionary = 7;
+constexpr int kDataV2 = 8;
+constexpr int kValueCount = 1;  // Within each of the last three.
+
 // Some writers give 0 for a dictionary that they do not have.
 std::int64_t start_of(const parquet::ColumnChunkMetaData& chunk) {
   const std::int64_t data = std::max<std::int64_t>(chunk.data_page_offset(), 0);
@@ -13,8 +22,6 @@ std::int64_t start_of(const parquet::ColumnChunkMetaData& chunk) {
 }
 
 PageHeader read_page_header(thrift::Reader& reader) {
-  // The ids in parquet.thrift. The details of each type start with the count of values.
-  enum { kType = 1, kDecodedSize, kStoredSize, kCrc, kData, kIndex, kDictionary, kDataV2 };
   const auto read_u32 = [&] { return static_cast<std::uint32_t>(reader.read_integer()); };
   PageHeader header;
   reader.read_struct([&](int id, thrift::Type type) {
@@ -32,7 +39,7 @@ PageHeader read_page_header(thrift::Reader& reader) {
         if (its_type == thrift::Type::structure) return reader.skip(its_type);  // Statistics.
         header.details[detail] = {its_type, reader.read_bytes_of(its_type)};
       });
-      header.values = static_cast<std::int32_t>(thrift::integer_of(header.details[1]));
+      header.values = static_cast<std::int32_t>(thrift::integer_of(header.details[kValueCount]));
     } else {
       reader.skip(type);
     }

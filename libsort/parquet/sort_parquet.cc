@@ -61,9 +61,12 @@ Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys)
                               std::max<std::size_t>(budget_bytes / kBudgetPerThread, 2))));
 
   ReadingNeeds needs;
-  Table table(
-      options, layout.temp_directory,
-      [&](const Input& input, parquet::RowGroupReader& group) { needs.cover(input, group); });
+  Table table(options, layout.temp_directory,
+              [&](const Input& input, parquet::RowGroupReader& group) {
+                needs.cover(input, group);
+                if (options.on_progress)
+                  options.on_progress({});  // The caller may cancel from there.
+              });
   const Keys keys(table, find_keys(options, named_keys, table));
   const MemoryShares shares = survey_pages(options, table, needs, budget_bytes, workers.count());
   ArrowSortOptions sorting{.keys = keys.sorter_keys(),

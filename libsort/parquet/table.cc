@@ -171,7 +171,9 @@ void Table::note_styles(const parquet::RowGroupMetaData& group) {
     const auto chunk = group.ColumnChunk(leaf);
     LeafStyle& style = styles_[leaf];
     if (!style.codec) copy_style(*chunk, style);
-    style.has_bloom_filter |= chunk->bloom_filter_offset().has_value();
+    // Arrow's library has no filters for booleans.
+    style.has_bloom_filter |=
+        chunk->bloom_filter_offset() && chunk->type() != parquet::Type::BOOLEAN;
     style.has_page_index |= chunk->GetColumnIndexLocation() || chunk->GetOffsetIndexLocation();
     const auto& pairs = chunk->key_value_metadata();
     if (style.key_values && (!pairs || !pairs->Equals(*style.key_values))) style.key_values = {};

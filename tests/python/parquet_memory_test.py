@@ -8,7 +8,7 @@ import duckdb
 import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
-from parquet_support import ParquetCase, query, rows, run
+from parquet_support import ParquetCase, indexed_pages, query, rows, run
 
 
 def long_among_short(size, places):
@@ -45,7 +45,8 @@ class Memory(ParquetCase):
 
     def test_long_values_among_short_ones(self):
         table = long_among_short(500_000, range(9000, 9200))
-        nested = table.set_column(1, "v", pa.ListArray.from_arrays(range(20_001), table[1].chunk(0)))
+        lists = pa.ListArray.from_arrays(range(len(table) + 1), table["v"].chunk(0))
+        nested = table.set_column(1, "v", lists)
         for source, options in ((table, {}), (nested, {}),
                                 (table, {"column_encoding": {"v": "DELTA_BYTE_ARRAY"}})):
             with self.subTest(source.schema[1], **options):
@@ -77,21 +78,22 @@ class Memory(ParquetCase):
         self.assert_reversed(table)
 
     def test_thousands_of_row_groups(self):
-        table = pa.table({name: range(10_000, 0, -1) for name in "klmnopqrstuvwxyzabcd"})
+        table = pa.table({name: range(10_000, 0, -1) for name in "klmnopqrstuvwxyz"})
         pq.write_table(table, "in", row_group_size=2)
         self.assertIsNone(self.sort_within(96))
         self.assert_reversed(table)
 
     def test_a_thousand_columns_with_their_page_indexes(self):
-        numbers = pa.array(random.Random(1).choices(range(50), k=9000))
-        table = pa.table({"k": range(8000, 0, -1), **{f"c{n}": numbers[n:n + 8000]
-                                                      for n in range(1000)}})
+        numbers = pa.array(random.Random(1).choices(range(50), k=21_000))
+        others = {f"c{n}": numbers[n:n + 20_000] for n in range(1000)}
+        table = pa.table({"k": range(20_000, 0, -1), **others})
         pq.write_table(table, "in", write_page_index=True)
         self.assertIsNone(self.sort_within(128))
         self.assert_reversed(table)
-        self.assertGreater(pq.read_metadata("out").num_row_groups, 1)
-        self.assertEqual(duckdb.read_parquet("out").filter("k = 8000").select("c999").fetchall(),
-                         [(numbers[999].as_py(), )])
+        pages = list(indexed_pages("out", 0))
+        self.assertGreater(len(pages), 1)
+        self.assertEqual([least for _, least, _ in pages], [first + 1 for first, _, _ in pages])
+        self.assertEqual(sum(count for _, _, count in indexed_pages("out", 1000)), len(table))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """What describes the rows of Parquet files is still true of the sorted rows."""
 
 import datetime
+import itertools
 import json
 import os
 import struct
@@ -11,7 +12,7 @@ import pandas
 import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
-from parquet_support import ParquetCase, query
+from parquet_support import ParquetCase, indexed_pages, query
 
 
 def write(path, metadata=None, **columns):
@@ -106,7 +107,7 @@ class Metadata(ParquetCase):
             pq.write_table(pa.table({"k": [1]}, schema), path)
 
         def period(path, unit):
-            pandas.DataFrame({"k": pandas.period_range("2020", periods=1, freq=unit)}).to_parquet(path)
+            pandas.DataFrame({"k": [pandas.Period("2020", unit)]}).to_parquet(path)
 
         def index(path, name):
             pandas.DataFrame({"k": [1]}).rename_axis(name).to_parquet(path)
@@ -137,13 +138,11 @@ class Metadata(ParquetCase):
         for text, is_excluded in (("0", False), ("99998", False), ("51", True)):
             self.assertEqual(query(f"SELECT bloom_filter_excludes FROM parquet_bloom_probe("
                                    f"'in', 'text', '{text}')"), [(is_excluded, )])
-        group = pq.read_metadata("in").row_group(0)
-        self.assertTrue(all(group.column(at).has_column_index and group.column(at).has_offset_index
-                            for at in range(3)))
-        # The offset index has the place of the first page, and the column index its least value.
-        with open("in", "rb") as file:
-            indexes = file.read()[:-8 - pq.read_metadata("in").serialized_size][-2000:]
-        self.assertIn(struct.pack("<q", 40_000), indexes)
+        for leaf in (0, 2):
+            firsts, leasts, counts = zip(*indexed_pages("in", leaf))
+            self.assertGreater(len(counts), 2)
+            self.assertEqual([*firsts, len(table)], [0, *itertools.accumulate(counts)])
+            self.assertEqual(list(leasts), [2 * first for first in firsts])
 
 
 class Categories(ParquetCase):
@@ -171,7 +170,8 @@ class Categories(ParquetCase):
         write_categories("b", ["001"], categories[100:], ordered=False)
         self.sort("--by e a b -o out")
         ours = pandas.read_parquet("out")["e"]
-        self.assertEqual((list(ours), list(ours.cat.categories)), (["001", "150", "199"], categories))
+        self.assertEqual(list(ours), ["001", "150", "199"])
+        self.assertEqual(list(ours.cat.categories), categories)
 
     def test_an_order_in_doubt_is_refused(self):
         write_categories("a", "a", "ab")

@@ -43,8 +43,8 @@ class SortFile(ParquetCase):
 
     def test_without_pyarrow_it_says_what_to_install(self):
         rows(1).write_parquet("in")
-        program = "import sys, spillway; sys.modules['pyarrow'] = None; spillway.sort_file('in', 'o')"
-        done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+        code = "import sys, spillway; sys.modules['pyarrow'] = None; spillway.sort_file('in', 'o')"
+        done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
         self.assertIn("sorting Parquet needs pyarrow 25", done.stderr)
 
 

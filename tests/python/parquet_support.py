@@ -1,5 +1,6 @@
 """What the tests of Parquet share."""
 
+import io
 import os
 import subprocess
 import tempfile
@@ -26,6 +27,48 @@ def query(text):
 
 def run(command):
     return subprocess.run(["bash", "-o", "pipefail", "-c", command], capture_output=True, text=True)
+
+
+def read_thrift(file, kind=12):
+    """Reads a value in the compact protocol, as far as footers need it. A struct is a dict."""
+    def varint(shift=0):
+        byte = file.read(1)[0]
+        return (byte & 127) << shift | (varint(shift + 7) if byte > 127 else 0)
+
+    if kind in (4, 5, 6):
+        number = varint()
+        return number >> 1 ^ -(number & 1)
+    if kind in (3, 8):
+        return file.read(1 if kind == 3 else varint())
+    if kind == 9:
+        count, element = divmod(file.read(1)[0], 16)
+        count = varint() if count == 15 else count
+        return [read_thrift(file, max(element, 3)) for _ in range(count)]
+    fields, number = {}, 0
+    while head := file.read(1)[0]:
+        number = number + head // 16 if head > 15 else read_thrift(file, 4)
+        fields[number] = head % 16 == 1 if head % 16 < 3 else read_thrift(file, head % 16)
+    return fields
+
+
+def indexed_pages(path, leaf):
+    """By a column's page indexes: the first row, the least value and the rows of each page.
+
+    No peer reads those indexes. The numbers are the ids in parquet.thrift.
+    """
+    with open(path, "rb") as file:
+        def struct_at(offset):
+            file.seek(offset)
+            return read_thrift(file)
+
+        end = file.seek(-8, io.SEEK_END)
+        first_row = 0
+        for group in struct_at(end - int.from_bytes(file.read(4), "little"))[4]:
+            chunk = group[1][leaf]
+            for place, least in zip(struct_at(chunk[4])[1], struct_at(chunk[6])[2], strict=True):
+                yield (first_row + place[3], int.from_bytes(least, "little"),
+                       struct_at(place[1])[5][1])
+            first_row += group[3]
 
 
 class ParquetCase(unittest.TestCase):

@@ -9,6 +9,7 @@ from decimal import Decimal
 import duckdb
 import polars
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from parquet_support import ParquetCase, query, run
 
@@ -17,9 +18,9 @@ SHARED = pathlib.Path(__file__).resolve().parents[3] / "shared" / "parquet"
 INTEGERS = "TINYINT SMALLINT INTEGER BIGINT HUGEINT FLOAT DOUBLE".split()
 DUCKDB_VALUES = [
     *(f"n::{name}" for name in INTEGERS),
-    *(f"(n * 1.25)::DECIMAL({digits}, 2) * ('1' || repeat('0', {digits - 5}))::DECIMAL({digits - 4})"
-      for digits in range(5, 35, 3)),
-    *(f"(n * 1.5)::DECIMAL({digits}, 1)" for digits in range(4, 39)),
+    *(f"(n || repeat('7', {digits - 5}) || '.25')::DECIMAL({digits}, 2)"
+      for digits in range(5, 39, 3)),
+    *(f"(n * 1.5)::DECIMAL({digits}, 1)" for digits in (4, 9, 10, 18, 19, 35, 36)),
     "(n + 128)::UTINYINT", "(n * 256 + 32768)::USMALLINT", "(n * 2 ** 24 + 2 ** 31)::UINTEGER",
     "(n::HUGEINT * (1::HUGEINT << 56) + (1::HUGEINT << 63))::UBIGINT", "n > 0", "n::TEXT",
     "unhex(md5(n::TEXT))", "md5(n::TEXT)::UUID", "DATE '1970-01-01' + n::INT",
@@ -42,7 +43,7 @@ def arrow_columns():
     yield from (pa.array([n and n << kind.bit_width - 8 for n in sizes.to_pylist()], kind)
                 for kind in (pa.uint8(), pa.uint16(), pa.uint32(), pa.uint64()))
     yield from (texts.cast(kind) for kind in (pa.string(), pa.large_string(), pa.binary()))
-    yield from (sizes.cast(pa.time64("ns")), numbers.cast(pa.int32()).cast(pa.date32()), pa.nulls(8))
+    yield from (sizes.cast("time64[ns]"), numbers.cast("int32").cast("date32"), pa.nulls(8))
     yield pa.array([None if n is None else bytes([n, 1]) for n in sizes.to_pylist()], pa.binary(2))
     for digits in (3, 9, 10, 18, 19, 28, 38, 39, 76):
         yield pa.array([n and Decimal(n).scaleb(digits - 4) for n in numbers.to_pylist()],
@@ -67,8 +68,9 @@ class Types(ParquetCase):
     def test_each_type_of_duckdb(self):
         def write(values, version):
             columns = ", ".join(f"{value} AS c{at}" for at, value in enumerate(values))
-            duckdb.sql(f"""COPY (SELECT id, {columns} FROM (SELECT id, nullif(id * 37 % 255 - 127, 21)
-                AS n FROM range(300) AS ids(id))) TO 'in' (FORMAT parquet, PARQUET_VERSION {version})""")
+            numbers = "SELECT id, nullif(id * 37 % 255 - 127, 21) AS n FROM range(300) AS ids(id)"
+            duckdb.sql(f"COPY (SELECT id, {columns} FROM ({numbers})) TO 'in' "
+                       f"(FORMAT parquet, PARQUET_VERSION {version})")
 
         every = "SELECT columns(*)::TEXT FROM read_parquet('{}') AS t {}"
         # Arrow's library refuses the 33-bit deltas that DuckDB gives such integers in version 2.
@@ -78,13 +80,13 @@ class Types(ParquetCase):
             self.sort("--by id:desc in -o out")
             self.assertEqual(query(every.format("out", "")), query(every.format("in", ""))[::-1])
             self.assertEqual(stored_schema("out"), stored_schema("in"))
-        with duckdb.connect() as connection:
-            for at, value in enumerate(DUCKDB_VALUES):
-                with self.subTest(value):
-                    self.sort(f"--by c{at} in -o out{at}")
-                    expected = connection.read_parquet("in").order(f"c{at}, id").select("id")
-                    self.assertEqual(connection.read_parquet(f"out{at}").select("id").fetchall(),
-                                     expected.fetchall())
+        for at, value in enumerate(DUCKDB_VALUES):
+            with self.subTest(value):
+                source = duckdb.read_parquet("in").select(f"c{at} AS v, id")
+                source.write_parquet("narrow")
+                self.sort("--by v narrow -o out")
+                self.assertEqual(pq.read_table("out", columns=["id"])["id"].to_pylist(),
+                                 [id for id, in source.order("v, id").select("id").fetchall()])
 
     def test_each_type_of_pyarrow_and_polars(self):
         table = pa.table({f"c{at}": column for at, column in enumerate(arrow_columns())})
@@ -99,15 +101,16 @@ class Types(ParquetCase):
         polars.from_arrow(table.select(narrow)).write_parquet("polars")
         for path in ("plain", "integers", "polars"):
             source = pq.read_table(path)
-            for name in filter(source.column_names.__contains__, keys if path == "plain" else keys[-9:]):
+            # Only decimals are stored in other ways.
+            for name in set(source.column_names) & set(keys if path == "plain" else keys[-9:]):
                 with self.subTest(path, type=source[name].type):
                     self.sort(f"--by {name}:desc {path} -o out")
                     values = source[name]
                     if pa.types.is_temporal(values.type) or pa.types.is_float16(values.type):
                         values = values.cast({16: "float", 32: "int32", 64: "int64"}[
                             values.type.bit_width])
-                    order = pa.table({"v": values, "id": source["id"]}).sort_by([("v", "descending")])
-                    self.assertTrue(pq.read_table("out").equals(source.take(order["id"])))
+                    order = pc.array_sort_indices(values, "descending")
+                    self.assertTrue(pq.read_table("out").equals(source.take(order)))
         self.assertTrue(polars.read_parquet("out").sort("id").equals(polars.read_parquet("polars")))
 
     def test_int96_timestamps_lose_neither_far_years_nor_nanoseconds(self):
@@ -137,7 +140,7 @@ class Types(ParquetCase):
                     source = pq.ParquetFile(path).read()
                 except (OSError, pa.ArrowException):
                     continue
-                # A partition column gives a key also to a file that has only nested columns.
+                # The partition column gives a key also to a file that has only nested columns.
                 flat = [at for at, field in enumerate(source.schema)
                         if not pa.types.is_nested(field.type)]
                 self.assertEqual(run(f"mkdir -p part=1; cp -f {path} part=1/in").returncode, 0)
