@@ -13,7 +13,7 @@ from parquet_support import ParquetCase, indexed_pages, query, rows, run
 
 def long_among_short(size, places):
     return pa.table({"k": range(20_000, 0, -1),
-                     "v": [str(n) + "x" * size * (n in places) for n in range(20_000)]})
+                     "v": [str(n) + "x" * (size * (n in places)) for n in range(20_000)]})
 
 
 class Memory(ParquetCase):
