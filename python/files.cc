@@ -92,6 +92,7 @@ void define_files(nb::module_& module) {
       .def_rw("output_codec", &Options::output_codec)
       .def_rw("shards", &Options::shards)
       .def_rw("shard_size", &Options::shard_size)
+      .def_rw("ragged", &Options::ragged)
       .def_rw("overwrite", &Options::overwrite)
       .def_rw("fsync", &Options::fsync)
       .def_rw("settings", &Options::settings);

@@ -14,23 +14,14 @@ struct FormatName {
   std::string_view magic;  // Empty for text.
 };
 
-constexpr FormatName kFormatNames[] = {{".parquet", "PAR"},
-                                       {".parq", "PAR"},
-                                       {".pq", "PAR"},
-                                       {".orc", "ORC"},
-                                       {".avro", "Obj\1"},
-                                       {".arrow", "ARROW1"},
-                                       {".feather", "ARROW1"},
-                                       {".xlsx", "PK"},
-                                       {".bam", "BAM\1"},
-                                       {".cram", "CRAM"},
-                                       {".bcf", "BCF\2"},
-                                       {".csv"},
-                                       {".tsv"},
-                                       {".txt"},
-                                       {".json"},
-                                       {".jsonl"},
-                                       {".ndjson"}};
+// clang-format off
+constexpr FormatName kFormatNames[] = {
+    {".parquet", "PAR"}, {".parq", "PAR"}, {".pq", "PAR"}, {".orc", "ORC"}, {".avro", "Obj\1"},
+    {".arrow", "ARROW1"}, {".feather", "ARROW1"}, {".xlsx", "PK"}, {".xls", "\xD0\xCF"},
+    {".zip", "PK"}, {".7z", "7z"}, {".bam", "BAM\1"}, {".cram", "CRAM"}, {".bcf", "BCF\2"},
+    {".csv"}, {".tsv"}, {".psv"}, {".txt"}, {".log"}, {".json"}, {".jsonl"}, {".ndjson"}, {".xml"},
+    {".html"}, {".sql"}, {".sam"}, {".vcf"}, {".bed"}, {".gff"}, {".gff3"}, {".gtf"}, {".pairs"}};
+// clang-format on
 
 const FormatName* find_format_name(std::string_view path) {
   std::string name(path);

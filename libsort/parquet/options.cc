@@ -6,9 +6,13 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/io/codec_files.h"
+#include "libsort/io/output_names.h"
 
 namespace spillway::parquet_files {
 namespace {
+
+constexpr std::string_view kParquetHead{"PAR1\x15\0",
+                                        6};  // The signature and a page's first field.
 
 // A type in --by is allowed where it says what the column has anyway.
 bool has_type(const arrow::DataType& type, ColumnSpec::Type stated) {
@@ -75,6 +79,7 @@ void check_options(const FileSortOptions& options) {
       {options.preset.has_value(), "--preset"},
       {!options.comments.empty(), "--comment"},
       {options.header.has_value(), "--header"},
+      {options.ragged, "--ragged"},
       {!options.per.empty(), "--per"},
       {options.decimal_mark.has_value(), "a decimal mark"},
       {options.date_format.has_value(), "--date-format"},
@@ -95,18 +100,10 @@ void check_options(const FileSortOptions& options) {
 }
 
 void check_output_name(const std::string& path) {
-  constexpr std::string_view kOtherFormats[] = {
-      ".csv",   ".tsv",    ".tab",     ".psv",   ".txt", ".text", ".log",   ".json",
-      ".jsonl", ".ndjson", ".xml",     ".html",  ".sql", ".sam",  ".vcf",   ".bed",
-      ".gff",   ".gff3",   ".gtf",     ".pairs", ".xls", ".xlsx", ".arrow", ".avro",
-      ".orc",   ".ipc",    ".feather", ".zip",   ".7z",  ".br",   ".lz",    ".lzma"};
-  std::string folded = path;
-  std::ranges::transform(folded, folded.begin(), ascii_lower);
-  const auto is_extension = [&](std::string_view extension) { return folded.ends_with(extension); };
-  if (std::ranges::none_of(kOtherFormats, is_extension) && codec_for_file(path).id == 0) return;
-  throw UsageError(
-      "the output would be Parquet, but the name " + in_quotes(path) +
-      " says otherwise; end it with .parquet, and choose its codec with --output-codec");
+  refuse_misleading_name(path, kParquetHead);
+  if (codec_for_file(path).id == 0) return;
+  throw UsageError("the result is a Parquet file, but the name " + in_quotes(path) +
+                   " says otherwise; end it with .parquet, and choose a codec with --output-codec");
 }
 
 std::vector<ArrowKey> find_keys(const FileSortOptions& options, std::span<const ArrowKey> named,

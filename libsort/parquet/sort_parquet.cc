@@ -19,14 +19,6 @@ namespace {
 
 constexpr std::size_t kBudgetPerThread = 48 * kMiB;
 
-bool replaces_an_input(const FileSortOptions& options) {
-  struct stat output {};
-  return options.output && stat(options.output->c_str(), &output) == 0 &&
-         std::ranges::any_of(options.inputs, [&](const std::string& path) {
-           return same_file(File::open_input(path).status(), output);
-         });
-}
-
 // The headers of the pages tell whether those fit at all. Only then are some pages read, for the
 // categories and for the longest row.
 MemoryShares survey_pages(const FileSortOptions& options, Table& table, ReadingNeeds needs,
@@ -44,15 +36,16 @@ MemoryShares survey_pages(const FileSortOptions& options, Table& table, ReadingN
 
 Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys) {
   check_options(options);
-  const bool is_in_place = replaces_an_input(options);
-  if (options.output && !is_in_place) check_output_name(*options.output);
+  const std::optional<FileStamp> replaced_input = stamp_if_input(options.output, options.inputs);
+  if (options.output && !replaced_input) check_output_name(*options.output);
   const std::vector<std::string>& directories = options.settings.temp_directories;
   OutputLayout layout{.temp_directory =
                           directories.empty() ? default_temp_directory() : directories[0]};
   if (options.output_codec)
     layout.compression = parquet_compression(OutputCodec::choose(options.output_codec, ""));
   OutputFile file({.path = options.output,
-                   .sync = options.fsync || is_in_place,
+                   .sync = options.fsync,
+                   .replaced_input = replaced_input,
                    .temp_directory = layout.temp_directory});
   const std::size_t budget_bytes =
       options.settings.memory_bytes.value_or(Machine().free_memory_bytes() / 4);

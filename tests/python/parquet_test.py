@@ -79,7 +79,7 @@ class Parquet(ParquetCase):
         pq.write_table(pa.table({"n": [2, 1]}), "in.parquet.gz")
         for name in "x.csv x.TSV x.jsonl x.txt x.gz x.csv.zst x.parquet.bz2 x.zip x.arrow".split():
             with self.subTest(name):
-                self.refuses(f"spillway sort in.parquet.gz -o {name}", "would be Parquet")
+                self.refuses(f"spillway sort in.parquet.gz -o {name}", "result is a Parquet file")
         self.sort("in.parquet.gz -o in.parquet.gz")
         self.assertEqual(pq.read_table("in.parquet.gz")["n"].to_pylist(), [1, 2])
 
