@@ -89,13 +89,13 @@ void Input::read_footer() {
   if (tail.size() != kTailBytes || !tail.ends_with("PAR1"))
     throw parquet::ParquetException("it has no footer, so it is cut short or of another format");
   const std::int64_t size = load<std::uint32_t>(tail.data());
-  thrift::Reader reader(*source_, {tail_offset - size, size});
-  reader.read_struct([&](int id, thrift::Type type) {
+  thrift::Cursor cursor(*source_, {tail_offset - size, size});
+  cursor.read_struct([&](int id, thrift::Type type) {
     if (id == thrift::kFileRowGroups) {
-      row_groups_ = reader.skip_structs();
+      row_groups_ = cursor.skip_structs();
       footer_[id] = thrift::make_list({});
     } else {
-      footer_[id] = {type, reader.read_bytes_of(type)};
+      footer_[id] = {type, cursor.read_bytes_of(type)};
     }
   });
 }
@@ -105,10 +105,10 @@ std::int64_t Input::count_rows() const {
   constexpr int kRowGroupRowCount = 3;
   std::uint64_t rows = 0;
   for (const arrow::io::ReadRange& range : row_groups_) {
-    thrift::Reader reader(*source_, range);
-    reader.read_struct([&](int id, thrift::Type type) {
-      if (id != kRowGroupRowCount) return reader.skip(type);
-      const std::int64_t count = reader.read_integer();
+    thrift::Cursor cursor(*source_, range);
+    cursor.read_struct([&](int id, thrift::Type type) {
+      if (id != kRowGroupRowCount) return cursor.skip(type);
+      const std::int64_t count = cursor.read_integer();
       if (count < 0) throw parquet::ParquetException("a row group has a negative number of rows");
       rows += count;
     });

@@ -21,10 +21,10 @@ std::int64_t start_of(const parquet::ColumnChunkMetaData& chunk) {
   return dictionary > 0 ? std::min(data, dictionary) : data;
 }
 
-PageHeader read_page_header(thrift::Reader& reader) {
-  const auto read_u32 = [&] { return static_cast<std::uint32_t>(reader.read_integer()); };
+PageHeader read_page_header(thrift::Cursor& cursor) {
+  const auto read_u32 = [&] { return static_cast<std::uint32_t>(cursor.read_integer()); };
   PageHeader header;
-  reader.read_struct([&](int id, thrift::Type type) {
+  cursor.read_struct([&](int id, thrift::Type type) {
     if (id == kDecodedSize) {
       header.decoded_bytes = read_u32();
     } else if (id == kStoredSize) {
@@ -35,18 +35,18 @@ PageHeader read_page_header(thrift::Reader& reader) {
       header.type = id == kData         ? parquet::PageType::DATA_PAGE
                     : id == kDictionary ? parquet::PageType::DICTIONARY_PAGE
                                         : parquet::PageType::DATA_PAGE_V2;
-      reader.read_struct([&](int detail, thrift::Type its_type) {
-        if (its_type == thrift::Type::structure) return reader.skip(its_type);  // Statistics.
-        header.details[detail] = {its_type, reader.read_bytes_of(its_type)};
+      cursor.read_struct([&](int detail, thrift::Type its_type) {
+        if (its_type == thrift::Type::structure) return cursor.skip(its_type);  // Statistics.
+        header.details[detail] = {its_type, cursor.read_bytes_of(its_type)};
       });
       header.values = static_cast<std::int32_t>(thrift::integer_of(header.details[kValueCount]));
     } else {
-      reader.skip(type);
+      cursor.skip(type);
     }
   });
   if (header.values < 0) throw parquet::ParquetException("a page has a negative number of values");
-  header.stored.offset = reader.position();
-  reader.skip_bytes(header.stored.length);
+  header.stored.offset = cursor.position();
+  cursor.skip_bytes(header.stored.length);
   return header;
 }
 
@@ -57,11 +57,11 @@ PageHeaders::PageHeaders(arrow::io::RandomAccessFile& file,
     : start_(start_of(chunk)),
       chunk_bytes_(chunk.total_compressed_size()),
       values_left_(chunk.num_values()),
-      reader_(file, {start_, checked(file.GetSize()) - start_}) {}
+      cursor_(file, {start_, checked(file.GetSize()) - start_}) {}
 
 std::optional<PageHeader> PageHeaders::next() {
-  while (values_left_ > 0 && reader_.position() - start_ < chunk_bytes_) {
-    PageHeader header = read_page_header(reader_);
+  while (values_left_ > 0 && cursor_.position() - start_ < chunk_bytes_) {
+    PageHeader header = read_page_header(cursor_);
     if (header.type == parquet::PageType::UNDEFINED) continue;
     if (header.type != parquet::PageType::DICTIONARY_PAGE) values_left_ -= header.values;
     return header;

@@ -29,7 +29,7 @@ class PageHeaders {
   const std::int64_t start_;
   const std::int64_t chunk_bytes_;
   std::int64_t values_left_;
-  thrift::Reader reader_;
+  thrift::Cursor cursor_;
 };
 
 }  // namespace spillway::parquet_files

@@ -30,13 +30,13 @@ std::string varint(std::uint64_t number) {
 template <typename Read>
 auto read_from(std::string_view bytes, Read read) {
   arrow::io::BufferReader file(std::make_shared<arrow::Buffer>(bytes));
-  Reader reader(file, {0, std::ssize(bytes)});
-  return read(reader);
+  Cursor cursor(file, {0, std::ssize(bytes)});
+  return read(cursor);
 }
 
 }  // namespace
 
-std::uint8_t Reader::read_byte() {
+std::uint8_t Cursor::read_byte() {
   if (position_ < 0 || position_ >= end_) fail();
   if (position_ >= window_range_.offset + window_range_.length) {
     const std::int64_t wanted = std::min(std::ssize(window_), end_ - position_);
@@ -46,7 +46,7 @@ std::uint8_t Reader::read_byte() {
   return window_[position_++ - window_range_.offset];
 }
 
-std::uint64_t Reader::read_varint() {
+std::uint64_t Cursor::read_varint() {
   std::uint64_t number = 0;
   for (unsigned shift = 0; shift < 64; shift += 7) {
     const std::uint64_t byte = read_byte();
@@ -56,17 +56,17 @@ std::uint64_t Reader::read_varint() {
   fail();
 }
 
-std::int64_t Reader::read_integer() {
+std::int64_t Cursor::read_integer() {
   const std::uint64_t zigzag = read_varint();
   return static_cast<std::int64_t>(zigzag >> 1 ^ -(zigzag & 1));
 }
 
-std::pair<std::uint64_t, Type> Reader::read_list_head() {
+std::pair<std::uint64_t, Type> Cursor::read_list_head() {
   const unsigned head = read_byte();
   return {head >> 4 == kLongList ? read_varint() : head >> 4, as_element(head)};
 }
 
-void Reader::read_struct(const std::function<void(int id, Type type)>& visit) {
+void Cursor::read_struct(const std::function<void(int id, Type type)>& visit) {
   std::int16_t id = 0;
   for (unsigned head = read_byte(); head != 0; head = read_byte()) {
     id = static_cast<std::int16_t>(head >> 4 != 0 ? id + (head >> 4) : read_integer());
@@ -74,7 +74,7 @@ void Reader::read_struct(const std::function<void(int id, Type type)>& visit) {
   }
 }
 
-std::vector<arrow::io::ReadRange> Reader::skip_structs() {
+std::vector<arrow::io::ReadRange> Cursor::skip_structs() {
   std::vector<arrow::io::ReadRange> ranges;
   for (std::uint64_t count = read_list_head().first; count > 0; --count) {
     const std::int64_t begin = position_;
@@ -84,7 +84,7 @@ std::vector<arrow::io::ReadRange> Reader::skip_structs() {
   return ranges;
 }
 
-std::string Reader::read_bytes_of(Type type) {
+std::string Cursor::read_bytes_of(Type type) {
   const std::int64_t begin = position_;
   skip(type);
   std::string bytes(position_ - begin, '\0');
@@ -92,12 +92,12 @@ std::string Reader::read_bytes_of(Type type) {
   return bytes;
 }
 
-void Reader::skip_bytes(std::uint64_t count) {
+void Cursor::skip_bytes(std::uint64_t count) {
   if (count > static_cast<std::uint64_t>(end_ - position_)) fail();
   position_ += static_cast<std::int64_t>(count);
 }
 
-void Reader::skip(Type type, int depth) {
+void Cursor::skip(Type type, int depth) {
   if (depth > kMostDepth) fail();
   switch (type) {
     case Type::yes:
@@ -126,9 +126,9 @@ void Reader::skip(Type type, int depth) {
 }
 
 Struct parse_struct(std::string_view bytes) {
-  return read_from(bytes, [](Reader& reader) {
+  return read_from(bytes, [](Cursor& cursor) {
     Struct fields;
-    reader.read_struct([&](int id, Type type) { fields[id] = {type, reader.read_bytes_of(type)}; });
+    cursor.read_struct([&](int id, Type type) { fields[id] = {type, cursor.read_bytes_of(type)}; });
     return fields;
   });
 }
@@ -151,7 +151,7 @@ Value make_integer(Type type, std::int64_t number) {
 }
 
 std::int64_t integer_of(const Value& value) {
-  return read_from(value.bytes, [](Reader& reader) { return reader.read_integer(); });
+  return read_from(value.bytes, [](Cursor& cursor) { return cursor.read_integer(); });
 }
 
 std::string list_head(std::size_t count) {
@@ -168,7 +168,7 @@ Value make_list(std::span<const std::string> structs) {
 
 std::vector<std::string> structs_of(const Value& list) {
   std::vector<std::string> structs;
-  for (const auto& range : read_from(list.bytes, std::mem_fn(&Reader::skip_structs)))
+  for (const auto& range : read_from(list.bytes, std::mem_fn(&Cursor::skip_structs)))
     structs.push_back(list.bytes.substr(range.offset, range.length));
   return structs;
 }

@@ -31,10 +31,10 @@ enum class Type : std::uint8_t {
 };
 
 // Throws a ParquetException if the bytes are no Thrift, or end too soon.
-class Reader {
+class Cursor {
  public:
   // Borrows the file.
-  Reader(arrow::io::RandomAccessFile& file, arrow::io::ReadRange range)
+  Cursor(arrow::io::RandomAccessFile& file, arrow::io::ReadRange range)
       : file_(file), position_(range.offset), end_(range.offset + range.length) {}
 
   [[nodiscard]] std::int64_t position() const { return position_; }
