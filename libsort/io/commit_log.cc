@@ -113,6 +113,18 @@ void refuse_changed_target(const CommitStep& step) {
                                  "elsewhere");
 }
 
+// A step without a draft has been carried out, unless someone has tidied the draft away.
+void refuse_missing_result(const CommitStep& step, const std::string& record_path) {
+  if (step.action == CommitStep::Action::remove || is_pending(step)) return;
+  const std::optional<FileStamp> now = stamp_of(step.target);
+  if (now && now != step.stamp) return;
+  throw Error(ErrorCode::io, "the new " + in_quotes(step.target) + " is neither there nor in " +
+                                 in_quotes(step.draft) +
+                                 ", so the set may lack rows; put it back, or restore the "
+                                 "files from a copy and remove " +
+                                 in_quotes(directory_of(record_path) + "/.spillway-commit-*"));
+}
+
 void remove_all_markers(const CommitRecord& record, const std::string& path) {
   for (const std::string& marker : markers_of(record)) {
     if (marker != path) remove_entry(marker);
@@ -127,6 +139,7 @@ bool settle_record(const File& file) {
   std::vector<CommitStep> pending;
   std::ranges::copy_if(record.steps, std::back_inserter(pending), is_pending);
   if (record.is_committed) {
+    for (const CommitStep& step : record.steps) refuse_missing_result(step, file.path());
     for (const CommitStep& step : pending) refuse_changed_target(step);
     for (const CommitStep& step : pending) carry_out(step, true);
     sync_directories(record);

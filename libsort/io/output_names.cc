@@ -19,6 +19,7 @@ constexpr FormatName kFormatNames[] = {
     {".parquet", "PAR"}, {".parq", "PAR"}, {".pq", "PAR"}, {".orc", "ORC"}, {".avro", "Obj\1"},
     {".arrow", "ARROW1"}, {".feather", "ARROW1"}, {".xlsx", "PK"}, {".xls", "\xD0\xCF"},
     {".zip", "PK"}, {".7z", "7z"}, {".bam", "BAM\1"}, {".cram", "CRAM"}, {".bcf", "BCF\2"},
+    {".seq", "SEQ"},
     {".csv"}, {".tsv"}, {".psv"}, {".txt"}, {".log"}, {".json"}, {".jsonl"}, {".ndjson"}, {".xml"},
     {".html"}, {".sql"}, {".sam"}, {".vcf"}, {".bed"}, {".gff"}, {".gff3"}, {".gtf"}, {".pairs"}};
 // clang-format on
@@ -37,6 +38,16 @@ const FormatName* find_format_name(std::string_view path) {
 bool has_text_name(std::string_view path) {
   const FormatName* const named = find_format_name(path);
   return named != nullptr && named->magic.empty();
+}
+
+void refuse_other_text_name(std::string_view path, bool is_json) {
+  const FormatName* const named = find_format_name(path);
+  const std::string_view extension = named != nullptr ? named->extension : "";
+  if (is_json ? !extension.ends_with("sv") : extension.find("json") == extension.npos) return;
+  throw Error(ErrorCode::invalid_argument,
+              "cannot write " + in_quotes(path) + ": the result is " +
+                  (is_json ? "JSON Lines" : "CSV") + ", and there is no conversion to " +
+                  std::string(extension) + "; give the output another extension");
 }
 
 void refuse_misleading_name(std::string_view path, std::string_view head) {

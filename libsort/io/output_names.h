@@ -13,4 +13,7 @@ bool has_text_name(std::string_view path);
 // binary format under another's name or under one such as a.csv.gz.
 void refuse_misleading_name(std::string_view path, std::string_view head = {});
 
+// The same for JSON Lines under the name of a table, and for CSV under that of JSON.
+void refuse_other_text_name(std::string_view path, bool is_json);
+
 }  // namespace spillway

@@ -13,7 +13,7 @@ TableCells::TableCells(const TableOrdering& ordering, const Table& table,
   if (ordering.is_ragged) return;
   // A header that is narrower than all the first rows does not say how wide a row may be.
   const bool header_fits = table.least_cells <= table.names.size();
-  if (ordering.drops_rows && table.syntax.quoted) {
+  if (ordering.drops_rows && (table.syntax.quoted || !table.names.empty())) {
     rules_.most_cells = table.names.empty() ? table.usual_cells : table.names.size();
   } else if (header_fits || (!table.names.empty() && table.least_cells == table.most_cells)) {
     rules_.most_cells = std::max(table.names.size(), table.least_cells);

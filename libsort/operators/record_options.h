@@ -71,6 +71,10 @@ struct RecordOptions {
     return json != nullptr || (is_table() && (summarises() || result.join)) ||
            (shuffles_at_once() && table.group_columns > 0);
   }
+  // Only with GNU sort's own options is a merge content with inputs that are out of order.
+  [[nodiscard]] bool checks_merged_order() const {
+    return needs_preview() || result.count || result.limit != UINT64_MAX || is_sharded;
+  }
   // Its first rows have to be seen before an input can be read.
   [[nodiscard]] bool needs_preview() const {
     return is_table() || json != nullptr || preset || record_start || result.join ||

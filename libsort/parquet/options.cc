@@ -117,7 +117,10 @@ std::vector<ArrowKey> find_keys(const FileSortOptions& options, std::span<const 
     const std::size_t columns = table.fields().size() - (table.has_labels() ? 1 : 0);
     for (std::size_t place = 0; place < columns; ++place) keys.push_back({place});
   }
-  for (ArrowKey& key : keys) key.order.descending ^= !options.ordering.empty();
+  for (ArrowKey& key : keys) {
+    table.check_key(std::get<std::size_t>(key.column));
+    key.order.descending ^= !options.ordering.empty();
+  }
   return keys;
 }
 

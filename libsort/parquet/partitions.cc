@@ -56,7 +56,7 @@ std::optional<arrow::ScalarVector> parse_cells(const std::vector<std::string>& v
 }
 
 PartitionColumn make_column(const std::string& name, const std::vector<std::string>& values) {
-  for (const auto& type : {arrow::int64(), arrow::date32()}) {
+  for (const auto& type : {arrow::int64(), arrow::float64(), arrow::date32()}) {
     if (auto cells = parse_cells(values, type))
       return {arrow::field(name, type), std::move(*cells)};
   }
@@ -99,10 +99,11 @@ std::vector<PartitionColumn> find_partition_columns(const FileSortOptions& optio
     }
     const bool is_constant = std::ranges::count(values, values[0]) == std::ssize(values);
     if (const std::string* const value = value_in(output, name)) {
-      if (is_constant) continue;
+      if (is_constant && values[0] == *value) continue;
       if (options.output) {
         throw Error(ErrorCode::bad_input,
-                    "the inputs differ in the partition column " + in_quotes(name) +
+                    "the inputs differ " + std::string(is_constant ? "from the output " : "") +
+                        "in the partition column " + in_quotes(name) +
                         ", but the output's path would give all rows " + in_quotes(*value) +
                         "; write it outside that directory");
       }

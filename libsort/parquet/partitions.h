@@ -7,7 +7,7 @@
 namespace spillway::parquet_files {
 
 struct PartitionColumn {
-  std::shared_ptr<arrow::Field> field;  // Of integers, dates or strings.
+  std::shared_ptr<arrow::Field> field;  // Of numbers, dates or strings.
   arrow::ScalarVector cells;            // One for each input.
 };
 

@@ -120,6 +120,9 @@ Table::Table(const FileSortOptions& options, const Visit& visit, const Input& fi
       key_values_(first),
       styles_(first.metadata().num_columns()) {
   std::optional<RangeIndex> index = index_of(first);
+  const std::string pandas_key(RangeIndex::kMetadataKey);
+  bool has_one_description = true;
+  std::int64_t rows = 0;
   for (const std::string& path : options.inputs) {
     const Input input(path, temp_directory_);
     check_same_columns(input, first);
@@ -135,7 +138,13 @@ Table::Table(const FileSortOptions& options, const Visit& visit, const Input& fi
       visit(input, group);
     });
     stored_bytes_ += input.size_bytes();
+    rows += input.row_count();
+    has_one_description &= input.key_value(pandas_key) == first.key_value(pandas_key);
   }
+  // pandas gives each part of a data set the index of the whole, and labels the parts in turn.
+  if (const auto whole = RangeIndex::find(first.key_value(pandas_key));
+      !index && whole && has_one_description && !whole->is_default() && whole->fits(rows))
+    index = whole_index_ = whole;
   if (options.limit || options.unique) key_values_.forget_extent();
   for (int leaf = 0; leaf < std::ssize(styles_); ++leaf) {
     styles_[leaf].categories = Categories::find(first, leaf);
@@ -152,8 +161,10 @@ Table::Table(const FileSortOptions& options, const Visit& visit, const Input& fi
   const auto& declared = first.manifest().origin_schema;
   declared_fields_ = declared ? declared->fields() : fields_;
   partitions_ = find_partition_columns(options, arrow::Schema(fields_).field_names());
-  for (const PartitionColumn& partition : partitions_) add_column(partition.field, nodes);
-  const std::string pandas_key(RangeIndex::kMetadataKey);
+  for (const PartitionColumn& partition : partitions_) {
+    if (is_ordered_in_pandas(first, partition.field->name())) unordered_.push_back(fields_.size());
+    add_column(partition.field, nodes);
+  }
   if (index) {
     const std::string name = index->column_name(arrow::Schema(fields_).field_names());
     add_column(arrow::field(name, arrow::int64()), nodes);
@@ -164,6 +175,14 @@ Table::Table(const FileSortOptions& options, const Visit& visit, const Input& fi
     key_values_.set(pandas_key, stale->json_without_index());  // The output might fit it by chance.
   }
   schema_.Init(parquet::schema::GroupNode::Make(root.name(), parquet::Repetition::REQUIRED, nodes));
+}
+
+void Table::check_key(std::size_t place) const {
+  if (std::ranges::count(unordered_, place) == 0) return;
+  throw Error(ErrorCode::bad_input,
+              "the partition column " + in_quotes(fields_[place]->name()) +
+                  " is an ordered categorical, but paths do not keep its order; sort by other "
+                  "columns, or write the data set without that partition");
 }
 
 void Table::note_styles(const parquet::RowGroupMetaData& group) {
@@ -214,6 +233,7 @@ void Table::for_each_row_group(const Visit& visit) const {
 }
 
 void Table::read(Workers& workers, const std::function<void(arrow::ArrayVector)>& take) const {
+  std::int64_t row = 0;
   for (std::size_t number = 0; number < options_.inputs.size(); ++number) {
     const Input input(options_.inputs[number], temp_directory_);
     const parquet::SchemaDescriptor& leaves = *input.metadata().schema();
@@ -222,8 +242,8 @@ void Table::read(Workers& workers, const std::function<void(arrow::ArrayVector)>
     for (int leaf = 0; is_same && leaf < leaves.num_columns(); ++leaf)
       is_same = has_same_cells(*leaves.Column(leaf), *schema_.Column(leaf));
     if (!is_same) throw Error(ErrorCode::io, input.name() + " was replaced during the sort; retry");
-    const std::optional<RangeIndex> index = index_of(input);
-    std::int64_t row = 0;
+    const std::optional<RangeIndex> index = whole_index_ ? whole_index_ : index_of(input);
+    if (!whole_index_) row = 0;
     input.read(workers, [&](arrow::ArrayVector cells) {
       const std::int64_t count = cells[0]->length();
       for (const PartitionColumn& partition : partitions_) {

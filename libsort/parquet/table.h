@@ -4,6 +4,7 @@
 // labels of a pandas RangeIndex.
 #pragma once
 
+#include "libsort/columnar/pandas_index.h"
 #include "libsort/parquet/categories.h"
 #include "libsort/parquet/key_values.h"
 #include "libsort/parquet/partitions.h"
@@ -43,6 +44,8 @@ class Table {
   // The top-level columns, as Arrow's readers give them.
   [[nodiscard]] const arrow::FieldVector& fields() const { return fields_; }
   [[nodiscard]] bool has_labels() const { return has_labels_; }
+  // Throws if that field has an order which the inputs have not kept.
+  void check_key(std::size_t place) const;
   [[nodiscard]] const std::vector<LeafStyle>& styles() const { return styles_; }
   // The first input's own description of its columns, which Arrow's library would not all repeat.
   [[nodiscard]] const thrift::Value& stored_schema() const { return stored_schema_; }
@@ -64,6 +67,8 @@ class Table {
   parquet::SchemaDescriptor schema_;
   std::vector<LeafStyle> styles_;
   std::vector<PartitionColumn> partitions_;
+  std::vector<std::size_t> unordered_;               // The places of such fields.
+  std::optional<columnar::RangeIndex> whole_index_;  // If one spans all inputs.
   bool has_labels_ = false;
   std::uint64_t stored_bytes_ = 0;
 };

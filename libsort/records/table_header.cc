@@ -172,8 +172,11 @@ class HeaderFinder {
   }
   [[nodiscard]] bool may_be_data(std::size_t row) const {
     const SampleRow& it = rows_[row];
-    return !is_rule(row) &&
-           (!it.is_comment || (it.cells >= sample_.width() && it.extent <= sample_.width()));
+    // In a single column, dashes may be a value. A rule there is as long as the name above it.
+    if (is_rule(row))
+      return sample_.width() == 1 && row > 0 &&
+             trim(it.text).size() < trim(rows_[row - 1].text).size();
+    return !it.is_comment || it.cells >= sample_.width();
   }
 
   // Words among numbers may be data, as DNF is. They are units if they are known as such, or if

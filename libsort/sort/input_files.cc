@@ -61,8 +61,7 @@ InputSet::InputSet(Context& context, std::span<const InputFile> files, const Rec
   }
   queues_.push_back(context.io().open_queue());
   format_ = initial_format(options);
-  // Plain lines are merged as GNU sort merges them, in whatever order they are.
-  format_.checks_order = use == Use::one_each && options.needs_preview();
+  format_.checks_order = use == Use::one_each && options.checks_merged_order();
   if (options.needs_preview()) open_first();
   input_layout_ = settle_layout(options, previewed_.get(), files.size(), format_);
   if (previewed_) previewed_->read_header();
@@ -229,7 +228,7 @@ std::shared_ptr<RecordReader> InputSet::open(std::size_t file) {
 
 bool InputSet::is_seekable(std::size_t file) const {
   const InputFile& input = files_[file];
-  if (options_.needs_preview() || !input.size_bytes || input.codec || input.path == "-")
+  if (options_.checks_merged_order() || !input.size_bytes || input.codec || input.path == "-")
     return false;
   const RecordFraming& framing = format_.framing;
   const std::uint64_t size = *input.size_bytes;

@@ -49,9 +49,13 @@ OutputFile& ShardFiles::next() {
 
 std::vector<std::uint64_t> ShardFiles::removable_stale_shards() const {
   std::vector<std::uint64_t> stale = names_.existing();
+  std::ranges::sort(stale);
+  // After a gap, an input such as sales-2024.csv is no shard, and only happens to fit the pattern.
+  std::uint64_t end_of_set = 1;
+  for (const std::uint64_t number : stale) end_of_set += number == end_of_set ? 1 : 0;
   std::erase_if(stale, [&](std::uint64_t number) { return number < files_.size(); });
   for (const std::uint64_t number : stale) {
-    if (sharding_.overwrite || inputs_.contains(number)) continue;
+    if (sharding_.overwrite || (inputs_.contains(number) && number < end_of_set)) continue;
     throw Error(ErrorCode::invalid_argument,
                 in_quotes(names_.name(number)) +
                     " would pass for a shard of this result, which ends at " +

@@ -14,7 +14,7 @@ struct Sharding {
   std::optional<std::uint64_t> count;
   std::optional<std::uint64_t> most_bytes;  // Before compression.
   // A stale shard is a file that the pattern names, with a higher number than the last new one. It
-  // is removed if it is an input or this is set, and otherwise it is an error.
+  // is removed if this is set, or if it is an input from an unbroken set. Otherwise it is an error.
   bool overwrite = false;
 
   [[nodiscard]] bool is_set() const { return count || most_bytes; }

@@ -108,7 +108,12 @@ void convert_file(IoQueue& queue, Team& team, StoredFile& input, const std::stri
   if (options.compression && format != FileFormat::sequencefile) {
     throw Error(ErrorCode::invalid_argument, "--to-type applies only to a SequenceFile");
   }
-  if (format != FileFormat::text) refuse_misleading_name(path);
+  if (format != FileFormat::text) {
+    refuse_misleading_name(
+        path, format == FileFormat::sequencefile ? std::string_view("SEQ\6\0", 5) : "");
+    require(!has_text_name(path),
+            "the output's name says that it is text; give it another extension");
+  }
   switch (format) {
     case FileFormat::text:
       return write_text(queue, team, input, path, options);

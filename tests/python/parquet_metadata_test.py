@@ -59,6 +59,22 @@ class Partitions(ParquetCase):
             write(path, k=[1])
         self.refuses("spillway sort day=*/a -o day=1/a", "differ in the partition column 'day'")
         self.refuses("spillway sort day=1/a a -o out", "'a' lacks the partition column 'day'")
+        self.refuses("spillway sort day=1/a -o day=2/b", "differ from the output in the partition")
+
+    def test_a_partition_is_ordered_as_its_writer_meant_or_not_at_all(self):
+        levels = pandas.Categorical(["hi", "lo", "lo"], ["lo", "hi"], ordered=True)
+        frame = pandas.DataFrame({"k": [1, 2, 3], "f": [2.5, 10.0, -1.0], "level": levels})
+        frame.to_parquet("lake", partition_cols=["f", "level"])
+        self.sort("--by f lake/*/*/* -o out")
+        self.assertEqual(pq.read_table("out")["f"].to_pylist(), [-1, 2.5, 10])
+        self.refuses("spillway sort --by level lake/*/*/* -o out", "paths do not keep its order")
+
+    def test_an_index_that_spans_the_parts_moves_with_their_rows(self):
+        index = pandas.RangeIndex(10, 14, name="id")
+        frame = pandas.DataFrame({"k": [3, 1, 2, 0], "g": list("xxyy")}, index)
+        frame.to_parquet("lake", partition_cols=["g"])
+        self.sort("--by k lake/*/* -o out")
+        self.assertEqual(pandas.read_parquet("out").index.tolist(), [13, 11, 12, 10])
 
     def test_sparks_schema_gets_the_column_too(self):
         key = b"org.apache.spark.sql.parquet.row.metadata"

@@ -42,6 +42,35 @@ TEST_F(LostRows, APathThatNoRecordHasIsAnErrorBeforeAnythingIsWritten) {
   EXPECT_EQ(result("sort --jsonl --by k", "\n"), "\n");
 }
 
+TEST_F(LostRows, AKeyIsNotCutEvenIfEveryRowIsWide) {
+  for (const std::string words : {"sort --by name -u", "sort --per name --count"}) {
+    EXPECT_THAT(refusal(words + " --header -t,", "name,n\nSmith, John,5\nSmith, Jane,7\n"),
+                HasSubstr("more cells"));
+  }
+}
+
+TEST_F(LostRows, AWideCommentOrAShortRuleMayBeData) {
+  for (const char* input :
+       {"issue,title\n# 12,crash, then hang\n7,typo\n", "grade\n---\nA\nB\n---\n"})
+    EXPECT_THAT(refusal("sort --csv --per 1 --count", input),
+                HasSubstr("--header=1 if it is data"));
+}
+
+TEST_F(LostRows, OnlyGnuOptionsMergeLinesThatAreOutOfOrder) {
+  for (const std::string words : {"--count", "--by-count", "--limit 5", "-u --shards 2 -o m%d"})
+    EXPECT_THAT(refusal("sort -m " + words, "2\n1\n2\n"), HasSubstr("line 2, '1' is out of order"));
+  EXPECT_EQ(result("sort -m -u", "2\n1\n2\n"), "2\n1\n2\n");
+}
+
+TEST_F(LostRows, NoFormatGoesUnderTheNameOfAnother) {
+  for (const char* words : {"sort --csv -o x.jsonl", "sort --jsonl -o x.csv.gz", "sort -o x.seq"})
+    EXPECT_THAT(refusal(words, "1\n2\n"), HasSubstr("another extension"));
+  for (const std::string format : {"sequencefile", "ifile"}) {
+    expect_harmless_failure("spillway convert --to-format " + format + " in x.csv", 2,
+                            HasSubstr("another extension"));
+  }
+}
+
 TEST_F(LostRows, APathMayFirstAppearAnywhere) {
   ok(R"sh(lines() { seq "$@" | sed 's/.*/{"n":&}/'; }
     { lines 40000; echo '{"late":1}'; lines 200000; } >late; lines 5 >none

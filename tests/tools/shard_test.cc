@@ -51,6 +51,13 @@ TEST_F(Shards, StaleOnesThatAreInputsAreRemoved) {
   }
 }
 
+TEST_F(Shards, AnInputThatOnlyFitsThePatternIsKept) {
+  ok("cp small top-2024");
+  expect_harmless_failure("spillway sort --shards 2 --limit 1 -o top-%d top-2024", 2,
+                          AllOf(HasSubstr("'top-2024'"), HasSubstr("--overwrite")));
+  ok("cmp small top-2024");
+}
+
 TEST_F(Shards, TwoThatAreOneFileAreRefused) {
   for (const std::string links : {"touch p0; ln p0 p1", "touch p0; ln -s p0 p1", "ln -s p1 p0",
                                   "ln -s x p0; ln -s ./x p1", "touch p2; ln -s p2 p0"}) {
@@ -132,6 +139,17 @@ TEST_F(Shards, WhatWasWrittenAfterTheKillIsNotDiscarded) {
               AllOf(HasSubstr("p2' has changed since"), HasSubstr("move it elsewhere")));
   EXPECT_EQ(ok("mv set/p2 kept; ! spillway cat set/p0; cat set/* | cmp - sorted; tail -1 kept"),
             "late\n");
+}
+
+TEST_F(Shards, ADraftThatWasRemovedAfterTheKillIsMissed) {
+  SPILLWAY_NEEDS(can_trace(), "strace");
+  for (const std::string removed : {"set/spillway-output-*", "set/p0"}) {
+    make_set(3);
+    ASSERT_TRUE(kill_at("/^rename", 2, "--shards 3"));
+    ok("rm " + removed);
+    for (int attempt = 0; attempt < 2; ++attempt)
+      EXPECT_THAT(run("spillway sort set/p1").err, HasSubstr("the set may lack rows")) << removed;
+  }
 }
 
 TEST_F(Shards, ARenameThatFailsIsLeftToTheNextCommand) {

@@ -50,6 +50,9 @@ void check_debug(const FileSortOptions& options, const RecordOptions& records) {
 OutputCodec choose_output_codec(const FileSortOptions& options, const RecordOptions& records) {
   const bool goes_by_name = options.output && options.detects_formats;
   if (goes_by_name) refuse_misleading_name(*options.output);
+  if (goes_by_name && (options.csv || options.jsonl) &&
+      std::ranges::count(options.inputs, *options.output) == 0)
+    refuse_other_text_name(*options.output, options.jsonl);
   std::optional<OutputCodec> chosen;
   if (goes_by_name && !options.output_codec)
     chosen = codec_in_place(*options.output, options.inputs, records);
