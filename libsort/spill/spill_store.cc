@@ -176,9 +176,11 @@ bool SpillStore::make_room(SpillFile& file, std::uint64_t size) {
     const std::unique_lock lock = memory_room_.lock();
     const std::uint64_t room = memory_room_.free_bytes();
     file.lacks_memory_ = room < size;
-    return !file.lacks_memory_ &&
-           file.preallocate(
-               size, std::min<std::uint64_t>({(room - size) / 16, 4 * kMiB, most_ahead_bytes_}));
+    // What it takes ahead saves asking for each block, and is missed by an output in the same
+    // place.
+    const auto ahead_bytes = std::min<std::uint64_t>(
+        {minus(room, size) / 16, file.size() / 8, 4 * kMiB, most_ahead_bytes_});
+    return !file.lacks_memory_ && file.preallocate(size, ahead_bytes);
   }
   if (options_.directories.size() == 1 && !file.is_direct()) return true;
   const std::uint64_t ahead_bytes = std::max({3 * size, file.size(), 4 * kMiB});

@@ -120,6 +120,10 @@ def draw_case(rng: random.Random) -> Case:
     count = 1 if mode in ("-c", "-C") else rng.choice([1, 1, 2, 5])
     end = b"\0" if zero else b"\n"
     files = [draw_file(rng, kinds, separator.encode(), end) for _ in range(count)]
+    if mode == "count" and environment.get("LC_ALL") != "C":
+        # sort | uniq -c miscounts lines that a locale cannot tell apart.
+        files = [bytes(byte for byte in file if 32 <= byte < 127 or byte in b"\0\t\n")
+                 for file in files]
     return Case(options, ours_only, pipeline, environment, files,
                 presort=mode in ("-m", "-c", "-C") and rng.random() < 0.7)
 
