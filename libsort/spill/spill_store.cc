@@ -6,6 +6,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
 #include "libsort/base/stage_time.h"
+#include "libsort/base/system_calls.h"
 #include "libsort/io/temp_directories.h"
 #include "libsort/spill/run_format.h"
 
@@ -176,8 +177,6 @@ bool SpillStore::make_room(SpillFile& file, std::uint64_t size) {
     const std::unique_lock lock = memory_room_.lock();
     const std::uint64_t room = memory_room_.free_bytes();
     file.lacks_memory_ = room < size;
-    // What it takes ahead saves asking for each block, and is missed by an output in the same
-    // place.
     const auto ahead_bytes = std::min<std::uint64_t>(
         {minus(room, size) / 16, file.size() / 8, 4 * kMiB, most_ahead_bytes_});
     return !file.lacks_memory_ && file.preallocate(size, ahead_bytes);
@@ -274,6 +273,12 @@ void SpillStore::submit() {
 
 void SpillStore::flush() {
   if (WriteQueue* const writes = writes_) writes->flush();
+  // An output in the same tmpfs would miss the room that idle files have taken ahead.
+  const std::lock_guard lock(mutex_);
+  for (SpillFile& file : files_) {
+    if (!file.is_in_memory_ || file.is_leased_ || file.allocated_to_ <= file.size_) continue;
+    hint(ftruncate(file.file_.fd(), static_cast<off_t>(file.allocated_to_ = file.size_)));
+  }
 }
 
 void SpillStore::settle() noexcept {
