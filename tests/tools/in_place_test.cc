@@ -29,7 +29,7 @@ TEST_F(InPlace, WhatIsAppendedMeanwhileIsKept) {
         "sort p0 p1 --shards 2 -o p%d", "sort p0 p1 --shards 1 -o p%d",
         "sort p0 p1 --shard-size 2 -o p%d", "convert p1 p1", "sort p1 -o link"}) {
     for (const std::string links : {"", "ln p1 twin"}) {
-      SCOPED_TRACE(command + "; " + links);
+      SCOPED_TRACE(testing::Message() << command << "; " << links);
       ok("rm -f twin; echo a >p0; echo b >p1; ln -sf p1 link; " + links);
       const std::vector<std::string> before = scratch_.list();
       const Outcome outcome = run_with_pause(command, "echo late >>p1");
