@@ -3,7 +3,6 @@
 #include <spillway/sort_files.h>
 
 #include "libsort/base/errors.h"
-#include "libsort/io/signatures.h"
 #include "libsort/parquet/sort_parquet.h"
 #include "libsort/sort/input_survey.h"
 #include "python/native.h"
@@ -13,10 +12,7 @@ namespace {
 
 std::string path_of(const nb::bytes& path) { return {path.c_str(), path.size()}; }
 
-bool is_parquet(const nb::bytes& path) {
-  const BinaryFormat* const format = find_container(head_if_regular(path_of(path)));
-  return format != nullptr && format->magic == "PAR1";
-}
+bool is_parquet(const nb::bytes& path) { return is_parquet_file(path_of(path)); }
 
 // For Parquet, `parquet` is the function that the module _parquet has, and `keys` are for that.
 nb::tuple sort_paths(FileSortOptions options, const std::vector<nb::bytes>& inputs,

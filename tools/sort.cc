@@ -6,7 +6,6 @@
 
 #include "libsort/base/settings_table.h"
 #include "libsort/io/io.h"
-#include "libsort/io/signatures.h"
 #include "libsort/keys/locale.h"
 #include "libsort/records/record_reader.h"
 #include "libsort/sort/input_survey.h"
@@ -58,8 +57,7 @@ Stats sort_with_progress(SortArguments& arguments, const std::string& program, S
 bool is_parquet(const FileSortOptions& options) {
   if (!options.detects_formats || options.input_codec || options.record_size != 0 || options.join)
     return false;
-  const BinaryFormat* const format = find_container(head_if_regular(options.inputs[0]), '\n');
-  return format != nullptr && format->magic == "PAR1";
+  return is_parquet_file(options.inputs[0]);
 }
 
 // The file stays open across an exec.

@@ -256,7 +256,8 @@ void recover_commit(const std::string& path) {
   recover_entry(name, path);
   struct stat status {};
   if (lstat(name.c_str(), &status) != 0 || !S_ISLNK(status.st_mode)) return;
-  recover_entry(follow_links(name).value_or(real_path(name)), path);
+  const std::optional<std::string> target = follow_links(name);
+  recover_entry(target ? *target : real_path(name), path);
 }
 
 }  // namespace spillway

@@ -33,6 +33,16 @@ const FormatName* find_format_name(std::string_view path) {
   return found == std::end(kFormatNames) ? nullptr : found;
 }
 
+// `result` says what the output is, or is empty.
+Error no_conversion_error(std::string_view path, std::string_view result,
+                          std::string_view extension) {
+  return {ErrorCode::invalid_argument,
+          "cannot write " + in_quotes(path) + ": " +
+              (result.empty() ? "" : "the result is " + std::string(result) + ", and ") +
+              "there is no conversion to " + std::string(extension) +
+              "; give the output another extension"};
+}
+
 }  // namespace
 
 bool has_text_name(std::string_view path) {
@@ -44,23 +54,16 @@ void refuse_other_text_name(std::string_view path, bool is_json) {
   const FormatName* const named = find_format_name(path);
   const std::string_view extension = named != nullptr ? named->extension : "";
   if (is_json ? !extension.ends_with("sv") : extension.find("json") == extension.npos) return;
-  throw Error(ErrorCode::invalid_argument,
-              "cannot write " + in_quotes(path) + ": the result is " +
-                  (is_json ? "JSON Lines" : "CSV") + ", and there is no conversion to " +
-                  std::string(extension) + "; give the output another extension");
+  throw no_conversion_error(path, is_json ? "JSON Lines" : "CSV", extension);
 }
 
 void refuse_misleading_name(std::string_view path, std::string_view head) {
   const FormatName* const named = find_format_name(path);
-  const BinaryFormat* const found = find_container(head);
   if (named == nullptr) return;
+  const BinaryFormat* const found = find_container(head);
   if (named->magic.empty() ? found == nullptr : found != nullptr && head.starts_with(named->magic))
     return;
-  throw Error(ErrorCode::invalid_argument,
-              "cannot write " + in_quotes(path) + ": " +
-                  (found ? "the result is " + std::string(found->description) + ", and " : "") +
-                  "there is no conversion to " + std::string(named->extension) +
-                  "; give the output another extension");
+  throw no_conversion_error(path, found ? found->description : "", named->extension);
 }
 
 }  // namespace spillway

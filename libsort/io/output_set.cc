@@ -19,7 +19,7 @@ void OutputSet::claim(const std::string& path) {
   };
   struct stat status {};
   if (stat(path.c_str(), &status) != 0) {
-    claim_in(claimed_names_, entry_name(follow_links(path).value_or(path)));
+    claim_in(claimed_names_, target_name(path));
   } else if (S_ISREG(status.st_mode)) {
     claim_in(claimed_files_, std::pair(status.st_dev, status.st_ino));
   }

@@ -41,11 +41,15 @@ std::string entry_name(const std::string& path) {
   return directory + (directory == "/" ? "" : "/") + path.substr(path.rfind('/') + 1);
 }
 
+std::string target_name(const std::string& path) {
+  return entry_name(follow_links(path).value_or(path));
+}
+
 bool lead_to_same_file(const std::string& a, const std::string& b) {
   if (struct stat first{}, second{}; stat(a.c_str(), &first) == 0) {
     return S_ISREG(first.st_mode) && stat(b.c_str(), &second) == 0 && same_file(first, second);
   }
-  return entry_name(follow_links(a).value_or(a)) == entry_name(follow_links(b).value_or(b));
+  return target_name(a) == target_name(b);
 }
 
 }  // namespace spillway

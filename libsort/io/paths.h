@@ -16,6 +16,9 @@ std::optional<std::string> follow_links(std::string path);
 // Absolute, and without links but in its last component. One directory entry has one such name.
 std::string entry_name(const std::string& path);
 
+// The entry_name() of what writing to `path` would replace.
+std::string target_name(const std::string& path);
+
 // Whether writing to one would change the other. That holds for hard links too, but for no device.
 bool lead_to_same_file(const std::string& a, const std::string& b);
 

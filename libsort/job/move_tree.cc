@@ -53,8 +53,8 @@ void move_entry(const fs::path& from, const fs::path& to) {
       throw move_failure(from, to, errno);
   } else if (fs::is_regular_file(status)) {
     copy_file_bytes(from, to);
-    clean_up(
-        unlink(from.c_str()));  // At once, so that only one file at a time takes its space twice.
+    // At once, so that only one file at a time takes its space twice.
+    clean_up(unlink(from.c_str()));
   } else {
     throw move_failure(from, to, refusal);
   }

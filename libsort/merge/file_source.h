@@ -47,8 +47,8 @@ class FileSource : public Source {
   Chunk chunk_;
   RecordScanner scanner_;
   std::array<std::uint32_t, 1024> bounds_{};  // Of records found in the chunk.
-  std::array<std::uint16_t, Window::kMostRecords>
-      numbers_{};  // Among those, of each record in the window.
+  // Among those, of each record in the window.
+  std::array<std::uint16_t, Window::kMostRecords> numbers_{};
   std::size_t count_ = 0;
   std::size_t next_ = 0;
   Window window_;

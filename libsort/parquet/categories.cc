@@ -7,6 +7,7 @@
 
 #include <charconv>
 
+#include "libsort/parquet/arrow_calls.h"
 #include "libsort/parquet/cells.h"
 #include "libsort/parquet/key_values.h"
 #include "libsort/parquet/page_headers.h"

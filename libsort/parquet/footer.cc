@@ -2,6 +2,7 @@
 
 #include "libsort/io/io.h"
 #include "libsort/io/temp_directories.h"
+#include "libsort/parquet/arrow_calls.h"
 
 namespace spillway::parquet_files {
 namespace {

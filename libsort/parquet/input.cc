@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "libsort/base/bytes.h"
+#include "libsort/parquet/arrow_calls.h"
 #include "libsort/parquet/cell_reader.h"
 
 namespace spillway::parquet_files {

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "libsort/columnar/pandas_index.h"
+#include "libsort/parquet/arrow_calls.h"
 
 namespace spillway::parquet_files {
 namespace {

@@ -3,6 +3,7 @@
 #include <arrow/array/builder_binary.h>
 #include <arrow/extension_type.h>
 
+#include "libsort/parquet/arrow_calls.h"
 #include "libsort/parquet/cells.h"
 
 namespace spillway::parquet_files {

@@ -6,6 +6,7 @@
 
 #include "libsort/base/bytes.h"
 #include "libsort/io/temp_directories.h"
+#include "libsort/parquet/arrow_calls.h"
 #include "libsort/parquet/cells.h"
 #include "libsort/parquet/page_streams.h"
 

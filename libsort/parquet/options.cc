@@ -11,8 +11,8 @@
 namespace spillway::parquet_files {
 namespace {
 
-constexpr std::string_view kParquetHead{"PAR1\x15\0",
-                                        6};  // The signature and a page's first field.
+// The signature and a page's first field.
+constexpr std::string_view kParquetHead{"PAR1\x15\0", 6};
 
 // A type in --by is allowed where it says what the column has anyway.
 bool has_type(const arrow::DataType& type, ColumnSpec::Type stated) {

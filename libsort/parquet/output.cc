@@ -5,6 +5,7 @@
 #include <parquet/bloom_filter_writer.h>
 #include <parquet/page_index.h>
 
+#include "libsort/parquet/arrow_calls.h"
 #include "libsort/parquet/cell_writer.h"
 #include "libsort/parquet/cells.h"
 

@@ -8,6 +8,7 @@
 #include "libsort/base/machine.h"
 #include "libsort/columnar/owned.h"
 #include "libsort/io/temp_directories.h"
+#include "libsort/parquet/arrow_calls.h"
 #include "libsort/parquet/keys.h"
 #include "libsort/parquet/memory_shares.h"
 #include "libsort/parquet/options.h"

@@ -4,6 +4,7 @@
 #include <arrow/array/util.h>
 
 #include "libsort/columnar/pandas_index.h"
+#include "libsort/parquet/arrow_calls.h"
 
 namespace spillway::parquet_files {
 namespace {
@@ -121,6 +122,7 @@ Table::Table(const FileSortOptions& options, const Visit& visit, const Input& fi
       styles_(first.metadata().num_columns()) {
   std::optional<RangeIndex> index = index_of(first);
   const std::string pandas_key(RangeIndex::kMetadataKey);
+  const std::string description = first.key_value(pandas_key);
   bool has_one_description = true;
   std::int64_t rows = 0;
   for (const std::string& path : options.inputs) {
@@ -139,12 +141,13 @@ Table::Table(const FileSortOptions& options, const Visit& visit, const Input& fi
     });
     stored_bytes_ += input.size_bytes();
     rows += input.row_count();
-    has_one_description &= input.key_value(pandas_key) == first.key_value(pandas_key);
+    has_one_description &= input.key_value(pandas_key) == description;
   }
+  const std::optional<RangeIndex> stated = RangeIndex::find(description);
+  const bool states_labels = stated && !stated->is_default();
   // pandas gives each part of a data set the index of the whole, and labels the parts in turn.
-  if (const auto whole = RangeIndex::find(first.key_value(pandas_key));
-      !index && whole && has_one_description && !whole->is_default() && whole->fits(rows))
-    index = whole_index_ = whole;
+  if (!index && states_labels && has_one_description && stated->fits(rows))
+    index = whole_index_ = stated;
   if (options.limit || options.unique) key_values_.forget_extent();
   for (int leaf = 0; leaf < std::ssize(styles_); ++leaf) {
     styles_[leaf].categories = Categories::find(first, leaf);
@@ -170,9 +173,9 @@ Table::Table(const FileSortOptions& options, const Visit& visit, const Input& fi
     add_column(arrow::field(name, arrow::int64()), nodes);
     key_values_.set(pandas_key, index->json_with_column(name));
     has_labels_ = true;
-  } else if (const auto stale = RangeIndex::find(first.key_value(pandas_key));
-             stale && !stale->is_default()) {
-    key_values_.set(pandas_key, stale->json_without_index());  // The output might fit it by chance.
+  } else if (states_labels) {
+    // The output might fit it by chance.
+    key_values_.set(pandas_key, stated->json_without_index());
   }
   schema_.Init(parquet::schema::GroupNode::Make(root.name(), parquet::Repetition::REQUIRED, nodes));
 }

@@ -80,12 +80,13 @@ const Codec* choose_input_codec(std::string_view path, std::string_view head,
   return named_codec(path, options);
 }
 
-std::string head_if_regular(const std::string& path) {
+bool is_parquet_file(const std::string& path) {
   struct stat status {};
   const bool has_head = find_status(path, status) && S_ISREG(status.st_mode) &&
                         status.st_size > 0 &&
                         (path == "-" || faccessat(AT_FDCWD, path.c_str(), R_OK, AT_EACCESS) == 0);
-  return has_head ? read_head(path) : "";
+  const BinaryFormat* const format = has_head ? find_container(read_head(path)) : nullptr;
+  return format != nullptr && format->magic == "PAR1";
 }
 
 File open_unshrunk(const InputFile& input) {

@@ -54,7 +54,7 @@ std::optional<OutputCodec> codec_in_place(const std::string& output,
                                           std::span<const std::string> inputs,
                                           const RecordOptions& options);
 
-// The first bytes of a regular file that can be read, or else nothing.
-std::string head_if_regular(const std::string& path);
+// False for a pipe, which is not opened, and for a file that cannot be read.
+bool is_parquet_file(const std::string& path);
 
 }  // namespace spillway

@@ -49,7 +49,6 @@ OutputFile& ShardFiles::next() {
 
 std::vector<std::uint64_t> ShardFiles::removable_stale_shards() const {
   std::vector<std::uint64_t> stale = names_.existing();
-  std::ranges::sort(stale);
   // After a gap, an input such as sales-2024.csv is no shard, and only happens to fit the pattern.
   std::uint64_t end_of_set = files_.size();
   for (const std::uint64_t number : stale) end_of_set += number == end_of_set ? 1 : 0;

@@ -77,7 +77,7 @@ std::vector<std::uint64_t> ShardNames::existing() const {
 // A shard that does not exist yet is `path` only if its number is somewhere in that path.
 bool ShardNames::covers(const std::string& path) const {
   std::vector<std::uint64_t> numbers = existing();
-  const std::string spellings = path + "/" + entry_name(follow_links(path).value_or(path));
+  const std::string spellings = path + "/" + target_name(path);
   for (std::size_t at = 0; at < spellings.size(); ++at)
     add_leading_numbers(std::string_view(spellings).substr(at), numbers);
   return std::ranges::any_of(

@@ -159,8 +159,8 @@ void Runner::prepare_cache() const {
   }
   for (const std::string& path : paths) {
     const File file = File::open_input(path);
-    hint(fdatasync(
-        file.fd()));  // Dirty pages cannot be evicted, and writing them would disturb a run.
+    // Dirty pages cannot be evicted, and writing them would disturb a run.
+    hint(fdatasync(file.fd()));
     if (options_.is_cold) {
       hint(posix_fadvise(file.fd(), 0, 0, POSIX_FADV_DONTNEED));
     } else {
