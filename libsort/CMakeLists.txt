@@ -2,15 +2,14 @@ spillway_find_library(md md5.h libmd-dev)
 spillway_find_library(uring liburing.h liburing-dev)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS
-  api/*.cc base/*.cc buffer/*.cc columnar/*.cc hadoop/*.cc io/*.cc keys/*.cc merge/*.cc operators/*.cc
-  records/*.cc sort/*.cc spill/*.cc stored/*.cc)
+  api/*.cc base/*.cc engine/*.cc formats/*.cc io/*.cc keys/*.cc query/*.cc records/*.cc stored/*.cc)
 spillway_library(sort ABOVE codecs SOURCES ${sources} DEPENDENCIES deflate md uring xxhash)
 set_source_files_properties(api/c/boundary.cc PROPERTIES
   COMPILE_DEFINITIONS SPILLWAY_VERSION="${PROJECT_VERSION}")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
-  set_source_files_properties(spill/checksum_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(engine/spill/checksum_avx2.cc PROPERTIES COMPILE_OPTIONS -mavx2)
 endif()
-set_source_files_properties(spill/checksum_avx2.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(engine/spill/checksum_avx2.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(SPILLWAY_PARSERS)
   spillway_find_library(re2 re2/re2.h libre2-dev)
@@ -55,14 +54,14 @@ if(httplib_LIBRARIES)
 endif()
 
 # A target of its own, so that a program which only sorts can read --conf and needs no HTTP.
-file(GLOB conf_sources CONFIGURE_DEPENDS task/conf/*.cc)
+file(GLOB conf_sources CONFIGURE_DEPENDS mapreduce/task/conf/*.cc)
 add_library(spillway_conf STATIC ${conf_sources})
 set_target_properties(spillway_conf PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(spillway_conf PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(spillway_conf PUBLIC spillway::sort PRIVATE spillway_deps::pugixml)
 spillway_is_cold(spillway_conf)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS job/*.cc task/*.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS mapreduce/*.cc)
 list(REMOVE_ITEM sources ${conf_sources})
 spillway_library(mapreduce ABOVE sort EMBEDS_INTERNALS PART spillway_conf
   SOURCES ${sources} DEPENDENCIES ${dependencies})

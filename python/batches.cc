@@ -3,7 +3,7 @@
 #include <nanobind/stl/shared_ptr.h>
 
 #include "libsort/base/errors.h"
-#include "libsort/columnar/stream.h"
+#include "libsort/formats/arrow/stream.h"
 #include "python/native.h"
 
 namespace spillway::python {

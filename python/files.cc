@@ -4,7 +4,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/parquet/sort_parquet.h"
-#include "libsort/sort/input_survey.h"
+#include "libsort/query/inputs/input_survey.h"
 #include "python/native.h"
 
 namespace spillway::python {

@@ -10,10 +10,10 @@ ROOT = Path(__file__).resolve().parent.parent
 # From the bottom up. libsort's public headers lie under all its folders, so any may implement them.
 LAYERS = [
     "codecs/", "libsort/include/", "libsort/base/", "libsort/io/", "libsort/keys/",
-    "libsort/records/", "libsort/parsers/", "libsort/hadoop/", "libsort/spill/", "libsort/stored/",
-    "libsort/buffer/", "libsort/merge/", "libsort/operators/", "libsort/columnar/", "libsort/sort/",
-    "libsort/api/", "libsort/parquet/", "libsort/task/", "libsort/job/", "libsort/tune/", "tools/",
-    "python/",
+    "libsort/records/", "libsort/engine/spill/", "libsort/engine/buffer/", "libsort/engine/merge/",
+    "libsort/engine/", "libsort/formats/", "libsort/parsers/", "libsort/stored/", "libsort/query/",
+    "libsort/api/", "libsort/parquet/", "libsort/mapreduce/",
+    "libsort/tune/", "tools/", "python/",
 ]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
@@ -50,7 +50,7 @@ def violations(root: Path) -> list[str]:
 def violations_with(source: str, include: str) -> list[str]:
     """Plants one #include in a small tree."""
     headers = ["codecs/include/spillway/error.h", "libsort/include/spillway/sorter.h",
-               "libsort/base/budget.h", "libsort/merge/plan.h", "tests/support/shell.h"]
+               "libsort/base/budget.h", "libsort/engine/merge/plan.h", "tests/support/shell.h"]
     with tempfile.TemporaryDirectory() as directory:
         root = Path(directory).resolve()
         for name in [*headers, source]:
@@ -64,14 +64,14 @@ class Layers(unittest.TestCase):
         self.assertEqual(violations(ROOT), [])
 
     def test_includes_that_point_down_pass(self) -> None:
-        self.assertEqual(violations_with("libsort/sort/a.cc", '"libsort/merge/plan.h"'), [])
+        self.assertEqual(violations_with("libsort/query/a.cc", '"libsort/engine/merge/plan.h"'), [])
         self.assertEqual(violations_with("libsort/base/a.cc", "<spillway/sorter.h>"), [])
         self.assertEqual(violations_with("codecs/a.cc", "<spillway/error.h>"), [])
 
     def test_planted_violations_are_found(self) -> None:
         for source, include in [
-            ("libsort/io/a.cc", '"libsort/merge/plan.h"'),
-            ("libsort/io/a.cc", '"../merge/plan.h"'),
+            ("libsort/io/a.cc", '"libsort/engine/merge/plan.h"'),
+            ("libsort/io/a.cc", '"../engine/merge/plan.h"'),
             ("libsort/include/spillway/a.h", '"libsort/base/budget.h"'),
             ("codecs/a.cc", "<spillway/sorter.h>"),
             ("tools/a.cc", '"tests/support/shell.h"'),

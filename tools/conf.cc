@@ -1,6 +1,6 @@
 // spillway conf: shows the configuration that a task would have.
 #include "libsort/base/errors.h"
-#include "libsort/task/conf/parameters.h"
+#include "libsort/mapreduce/task/conf/parameters.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/console.h"
 #include "tools/cli/text.h"

@@ -1,5 +1,5 @@
 // spillway docs: prints manual pages and completion scripts, made from the commands' own tables.
-#include "libsort/task/conf/parameters.h"
+#include "libsort/mapreduce/task/conf/parameters.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/completion.h"
 #include "tools/cli/console.h"

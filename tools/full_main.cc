@@ -1,6 +1,6 @@
 #include <spillway/sort_files.h>
 
-#include "libsort/job/node/node_main.h"
+#include "libsort/mapreduce/job/node/node_main.h"
 #include "tools/commands.h"
 #include "tools/program.h"
 

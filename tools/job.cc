@@ -3,9 +3,9 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/meter.h"
-#include "libsort/job/input_files.h"
-#include "libsort/task/conf/parameters.h"
-#include "libsort/task/conf/task_environment.h"
+#include "libsort/mapreduce/job/input_files.h"
+#include "libsort/mapreduce/task/conf/parameters.h"
+#include "libsort/mapreduce/task/conf/task_environment.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
 #include "tools/commands.h"

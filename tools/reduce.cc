@@ -1,7 +1,7 @@
 // spillway reduce: runs one reduce task.
 #include "libsort/base/errors.h"
 #include "libsort/base/meter.h"
-#include "libsort/task/shuffle/protocol.h"
+#include "libsort/mapreduce/shuffle/protocol.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/values.h"
 #include "tools/commands.h"

@@ -1,7 +1,7 @@
 // spillway serve: offers map outputs to reduce tasks until it is told to stop.
 #include <csignal>
 
-#include "libsort/task/shuffle/protocol.h"
+#include "libsort/mapreduce/shuffle/protocol.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/console.h"
 #include "tools/commands.h"

@@ -6,7 +6,7 @@
 
 #include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
-#include "libsort/task/conf/parameters.h"
+#include "libsort/mapreduce/task/conf/parameters.h"
 #include "tools/cli/text.h"
 #include "tools/cli/values.h"
 #include "tools/conf_options.h"

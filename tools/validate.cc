@@ -1,7 +1,7 @@
 // spillway validate: checks that files are in order, and that they hold the records of an input.
 
-#include "libsort/api/files/compile.h"
-#include "libsort/sort/check_files.h"
+#include "libsort/query/check_files.h"
+#include "libsort/query/compile.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/console.h"
 #include "tools/cli/text.h"

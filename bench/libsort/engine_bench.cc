@@ -3,15 +3,15 @@
 #include <benchmark/benchmark.h>
 #include <spillway/codec.h>
 
-#include "libsort/buffer/stage.h"
+#include "libsort/engine/buffer/stage.h"
+#include "libsort/engine/merge/run.h"
+#include "libsort/engine/merge/sliced_merge.h"
+#include "libsort/engine/spill/run_writer.h"
 #include "libsort/io/temp_directories.h"
 #include "libsort/keys/group_encoder.h"
 #include "libsort/keys/line_order.h"
 #include "libsort/keys/locale.h"
-#include "libsort/merge/run.h"
-#include "libsort/merge/sliced_merge.h"
 #include "libsort/records/record_scanner.h"
-#include "libsort/spill/run_writer.h"
 #include "tools/gen/kinds.h"
 
 namespace spillway {

@@ -2,11 +2,10 @@
 // Burrows-Wheeler transform, and runs of four or more equal bytes.
 #include "bzip2_block.h"
 
+#include <isa-l/crc.h>
 #include <algorithm>
 #include <array>
 #include <utility>
-
-#include "crc.h"
 
 // The table by which old versions of bzip2, and Hadoop to this day, scramble repetitive blocks.
 extern "C" const std::int32_t BZ2_rNums[512];
@@ -342,7 +341,7 @@ void Bzip2Block::measure(Input& input, std::uint64_t offset) {
   plain_bytes_ = 0;
   for (std::span<char> room = part; read(room); room = part) {
     const std::size_t count = part.size() - room.size();
-    crc = bzip2_crc(crc, {part.data(), count});
+    crc = crc32_ieee(crc, reinterpret_cast<const unsigned char*>(part.data()), count);
     plain_bytes_ += count;
   }
   if (crc != crc_) fail_at(input.name(), offset, "a bzip2 block fails its checksum");

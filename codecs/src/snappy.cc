@@ -1,7 +1,7 @@
 // Snappy: raw blocks, Hadoop's framing of them, and Snappy's own framing format.
+#include <isa-l/crc.h>
 #include <snappy.h>
 
-#include "crc.h"
 #include "factories.h"
 #include "hadoop_framing.h"
 
@@ -52,7 +52,9 @@ constexpr unsigned identifier_type = 0xff;
 constexpr std::size_t most_chunk_bytes = 64 << 10;
 
 std::uint32_t masked_crc(std::string_view plain) {
-  return std::rotr(crc32c(plain), 15) + 0xa282ead8;
+  // It only reads the bytes, though they are not const.
+  auto* const bytes = reinterpret_cast<unsigned char*>(const_cast<char*>(plain.data()));
+  return std::rotr(~crc32_iscsi(bytes, static_cast<int>(plain.size()), ~0U), 15) + 0xa282ead8;
 }
 
 bool has_magic(std::string_view head) { return head.starts_with(identifier_chunk); }

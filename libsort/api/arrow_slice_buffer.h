@@ -1,8 +1,8 @@
 // Holds a slice of the last merge as Arrow batches, so that the member which merges it converts it.
 #pragma once
 
-#include "libsort/columnar/row_format.h"
-#include "libsort/sort/merge_ahead.h"
+#include "libsort/engine/merge_ahead.h"
+#include "libsort/formats/arrow/row_format.h"
 
 namespace spillway::detail {
 

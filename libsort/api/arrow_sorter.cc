@@ -2,7 +2,7 @@
 
 #include "libsort/api/arrow_slice_buffer.h"
 #include "libsort/api/sorter_core.h"
-#include "libsort/columnar/index_column.h"
+#include "libsort/formats/arrow/index_column.h"
 
 namespace spillway {
 namespace {

@@ -1,7 +1,7 @@
 #include "libsort/api/arrow_stream.h"
 
 #include "libsort/base/errors.h"
-#include "libsort/columnar/stream.h"
+#include "libsort/formats/arrow/stream.h"
 
 namespace spillway {
 

@@ -16,7 +16,7 @@
 #include <mutex>
 #include <vector>
 
-#include "libsort/sort/plan.h"
+#include "libsort/engine/plan.h"
 
 namespace spillway::detail {
 

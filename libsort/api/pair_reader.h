@@ -4,7 +4,7 @@
 
 #include "libsort/api/record_order.h"
 #include "libsort/api/sorter_core.h"
-#include "libsort/sort/pair_rules.h"
+#include "libsort/engine/pair_rules.h"
 
 namespace spillway::detail {
 

@@ -13,7 +13,7 @@
 
 #include "libsort/api/ledger.h"
 #include "libsort/base/errors.h"
-#include "libsort/sort/engine.h"
+#include "libsort/engine/engine.h"
 
 namespace spillway::detail {
 

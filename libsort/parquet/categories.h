@@ -2,8 +2,8 @@
 // only in each chunk's dictionary, or for Polars in the field's metadata.
 #pragma once
 
-#include "libsort/columnar/declared_order.h"
-#include "libsort/columnar/value_table.h"
+#include "libsort/formats/arrow/declared_order.h"
+#include "libsort/formats/arrow/value_table.h"
 #include "libsort/parquet/input.h"
 
 namespace spillway::parquet_files {

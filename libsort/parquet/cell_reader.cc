@@ -3,7 +3,7 @@
 #include <arrow/array/util.h>
 #include <parquet/column_reader.h>
 
-#include "libsort/columnar/buffer.h"
+#include "libsort/formats/arrow/buffer.h"
 #include "libsort/parquet/cells.h"
 #include "libsort/parquet/large_pages.h"
 

@@ -4,7 +4,7 @@
 #include <arrow/array/util.h>
 #include <parquet/properties.h>
 
-#include "libsort/columnar/buffer.h"
+#include "libsort/formats/arrow/buffer.h"
 #include "libsort/parquet/arrow_calls.h"
 #include "libsort/parquet/cells.h"
 

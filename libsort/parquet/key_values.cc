@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "libsort/columnar/pandas_index.h"
+#include "libsort/formats/arrow/pandas_index.h"
 #include "libsort/parquet/arrow_calls.h"
 
 namespace spillway::parquet_files {

@@ -2,11 +2,11 @@
 
 #include <arrow/type_traits.h>
 
-#include "libsort/api/files/compile.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/io/codec_files.h"
 #include "libsort/io/output_names.h"
+#include "libsort/query/compile.h"
 
 namespace spillway::parquet_files {
 namespace {

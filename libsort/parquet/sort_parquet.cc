@@ -6,7 +6,7 @@
 #include <malloc.h>
 
 #include "libsort/base/machine.h"
-#include "libsort/columnar/owned.h"
+#include "libsort/formats/arrow/owned.h"
 #include "libsort/io/temp_directories.h"
 #include "libsort/parquet/arrow_calls.h"
 #include "libsort/parquet/keys.h"

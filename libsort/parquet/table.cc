@@ -3,7 +3,7 @@
 #include <arrow/array/builder_primitive.h>
 #include <arrow/array/util.h>
 
-#include "libsort/columnar/pandas_index.h"
+#include "libsort/formats/arrow/pandas_index.h"
 #include "libsort/parquet/arrow_calls.h"
 
 namespace spillway::parquet_files {

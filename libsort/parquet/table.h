@@ -4,7 +4,7 @@
 // labels of a pandas RangeIndex.
 #pragma once
 
-#include "libsort/columnar/pandas_index.h"
+#include "libsort/formats/arrow/pandas_index.h"
 #include "libsort/parquet/categories.h"
 #include "libsort/parquet/key_values.h"
 #include "libsort/parquet/partitions.h"

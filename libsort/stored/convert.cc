@@ -1,8 +1,8 @@
 #include "libsort/stored/convert.h"
 
 #include "libsort/base/errors.h"
-#include "libsort/hadoop/ifile.h"
-#include "libsort/hadoop/sequence_writer.h"
+#include "libsort/formats/hadoop/ifile.h"
+#include "libsort/formats/hadoop/sequence_writer.h"
 #include "libsort/io/file_sink.h"
 #include "libsort/io/output_names.h"
 #include "libsort/io/parallel_encoder.h"

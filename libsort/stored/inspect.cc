@@ -1,10 +1,10 @@
 #include "libsort/stored/inspect.h"
 
 #include "libsort/base/errors.h"
-#include "libsort/hadoop/codec_probe.h"
-#include "libsort/hadoop/ifile.h"
+#include "libsort/engine/spill/frame_reader.h"
+#include "libsort/formats/hadoop/codec_probe.h"
+#include "libsort/formats/hadoop/ifile.h"
 #include "libsort/io/file_sink.h"
-#include "libsort/spill/frame_reader.h"
 
 namespace spillway {
 namespace {

@@ -1,11 +1,11 @@
 #include "libsort/stored/stored_file.h"
 
 #include "libsort/base/errors.h"
-#include "libsort/hadoop/codec_probe.h"
-#include "libsort/hadoop/ifile.h"
+#include "libsort/engine/spill/frame_reader.h"
+#include "libsort/formats/hadoop/codec_probe.h"
+#include "libsort/formats/hadoop/ifile.h"
 #include "libsort/io/commit_log.h"
 #include "libsort/io/decoded_pieces.h"
-#include "libsort/spill/frame_reader.h"
 
 namespace spillway {
 namespace {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "libsort/base/team.h"
-#include "libsort/hadoop/ifile_index.h"
-#include "libsort/hadoop/sequence_reader.h"
-#include "libsort/hadoop/text_pairs.h"
+#include "libsort/formats/hadoop/ifile_index.h"
+#include "libsort/formats/hadoop/sequence_reader.h"
+#include "libsort/formats/hadoop/text_pairs.h"
 #include "libsort/io/codec_files.h"
 #include "libsort/io/file_stamp.h"
 #include "libsort/io/signatures.h"

@@ -3,13 +3,13 @@
 #include <numeric>
 
 #include "libsort/base/machine.h"
-#include "libsort/job/input_files.h"
-#include "libsort/job/job_keys.h"
-#include "libsort/job/planning.h"
-#include "libsort/sort/file_sort.h"
-#include "libsort/sort/map_output_file.h"
-#include "libsort/task/map_sort.h"
-#include "libsort/task/user_code.h"
+#include "libsort/formats/hadoop/map_output_file.h"
+#include "libsort/mapreduce/job/input_files.h"
+#include "libsort/mapreduce/job/job_keys.h"
+#include "libsort/mapreduce/job/planning.h"
+#include "libsort/mapreduce/task/map_sort.h"
+#include "libsort/mapreduce/task/user_code.h"
+#include "libsort/query/file_sort.h"
 
 namespace spillway::tune {
 namespace {

@@ -1,6 +1,6 @@
 #include "libsort/base/errors.h"
-#include "libsort/hadoop/key_columns.h"
-#include "libsort/sort/top_records.h"
+#include "libsort/engine/top_records.h"
+#include "libsort/formats/hadoop/key_columns.h"
 #include "libsort/tune/forecast.h"
 
 namespace spillway::tune {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "libsort/task/shuffle/shuffle_plan.h"
+#include "libsort/mapreduce/shuffle/shuffle_plan.h"
 #include "libsort/tune/forecast.h"
 
 namespace spillway::tune {

@@ -2,15 +2,15 @@
 
 #include <cmath>
 
-#include "libsort/job/input_files.h"
-#include "libsort/job/job_keys.h"
-#include "libsort/sort/file_sort.h"
-#include "libsort/task/conf/parameters.h"
-#include "libsort/task/input_formats.h"
-#include "libsort/task/map_sort.h"
-#include "libsort/task/partitioners.h"
-#include "libsort/task/task_resources.h"
-#include "libsort/task/user_code.h"
+#include "libsort/mapreduce/job/input_files.h"
+#include "libsort/mapreduce/job/job_keys.h"
+#include "libsort/mapreduce/task/conf/parameters.h"
+#include "libsort/mapreduce/task/input_formats.h"
+#include "libsort/mapreduce/task/map_sort.h"
+#include "libsort/mapreduce/task/partitioners.h"
+#include "libsort/mapreduce/task/task_resources.h"
+#include "libsort/mapreduce/task/user_code.h"
+#include "libsort/query/file_sort.h"
 #include "libsort/tune/sample.h"
 
 namespace spillway::tune {

@@ -14,11 +14,11 @@
 #include "libsort/base/text.h"
 #include "libsort/io/child_process.h"
 #include "libsort/io/directories.h"
-#include "libsort/job/input_files.h"
 #include "libsort/keys/locale.h"
-#include "libsort/sort/check_files.h"
-#include "libsort/task/conf/parameters.h"
-#include "libsort/task/user_code.h"
+#include "libsort/mapreduce/job/input_files.h"
+#include "libsort/mapreduce/task/conf/parameters.h"
+#include "libsort/mapreduce/task/user_code.h"
+#include "libsort/query/check_files.h"
 #include "libsort/tune/run_record.h"
 
 namespace spillway::tune {

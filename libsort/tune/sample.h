@@ -1,7 +1,7 @@
 // A few megabytes of whole records that stand for some files.
 #pragma once
 
-#include "libsort/sort/input_files.h"
+#include "libsort/query/inputs/input_files.h"
 
 namespace spillway::tune {
 

@@ -5,7 +5,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
 #include "libsort/base/meter.h"
-#include "libsort/job/job_keys.h"
+#include "libsort/mapreduce/job/job_keys.h"
 #include "libsort/tune/experiment.h"
 #include "libsort/tune/forecast.h"
 #include "libsort/tune/interruption.h"

@@ -2,8 +2,8 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
-#include "libsort/task/conf/parameters.h"
-#include "libsort/task/user_code.h"
+#include "libsort/mapreduce/task/conf/parameters.h"
+#include "libsort/mapreduce/task/user_code.h"
 
 namespace spillway::tune {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <spillway/job_conf.h>
 
-#include "libsort/sort/sort_request.h"
+#include "libsort/query/sort_request.h"
 
 namespace spillway::tune {
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "libsort/keys/locale.h"
-#include "libsort/sort/sort_request.h"
+#include "libsort/query/sort_request.h"
 #include "tests/libsort/records.h"
 #include "tests/support/shell.h"
 

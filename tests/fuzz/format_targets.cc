@@ -2,11 +2,11 @@
 #include <libdeflate.h>
 #include <xxhash.h>
 
-#include "libsort/hadoop/ifile.h"
-#include "libsort/hadoop/sequence_reader.h"
-#include "libsort/merge/run_reader.h"
-#include "libsort/spill/frame_reader.h"
-#include "libsort/task/shuffle/protocol.h"
+#include "libsort/engine/merge/run_reader.h"
+#include "libsort/engine/spill/frame_reader.h"
+#include "libsort/formats/hadoop/ifile.h"
+#include "libsort/formats/hadoop/sequence_reader.h"
+#include "libsort/mapreduce/shuffle/protocol.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/manifests.h"
 

@@ -4,9 +4,9 @@
 
 #include "libsort/base/text.h"
 #include "libsort/keys/locale.h"
+#include "libsort/mapreduce/task/key_fields.h"
 #include "libsort/parsers/parsers.h"
-#include "libsort/sort/sort_request.h"
-#include "libsort/task/key_fields.h"
+#include "libsort/query/sort_request.h"
 #include "tests/fuzz/target.h"
 
 namespace spillway::fuzz {

@@ -1,12 +1,12 @@
 spillway_test(parts_test PORTABLE
-  SOURCES base/base_test.cc buffer/batch_sorter_test.cc buffer/item_sort_test.cc
-          buffer/ring_test.cc keys/collation_test.cc keys/fields_test.cc keys/keys_test.cc
-          merge/merge_policy_test.cc spill/manifest_test.cc spill/run_test.cc
-          io/commit_record_test.cc spill/store_policy_test.cc
+  SOURCES base/base_test.cc engine/buffer/batch_sorter_test.cc engine/buffer/item_sort_test.cc
+          engine/buffer/ring_test.cc keys/collation_test.cc keys/fields_test.cc keys/keys_test.cc
+          engine/merge/merge_policy_test.cc engine/spill/manifest_test.cc engine/spill/run_test.cc
+          io/commit_record_test.cc engine/spill/store_policy_test.cc
   LIBRARIES spillway::sort)
 spillway_test(engine_test THREADED PORTABLE
-  SOURCES buffer/seen_records_test.cc buffer/threshold_test.cc
-          sort/sort_files_test.cc spill/store_test.cc
+  SOURCES engine/buffer/seen_records_test.cc engine/buffer/threshold_test.cc
+          query/sort_files_test.cc engine/spill/store_test.cc
   LIBRARIES spillway::sort)
 # The hot loops are compiled twice. This runs the copies that a processor without AVX2 would.
 add_test(NAME Baseline.Parts
@@ -16,7 +16,7 @@ set_tests_properties(Baseline.Parts Baseline.Engine PROPERTIES
   ENVIRONMENT SPILLWAY_INSTRUCTIONS=baseline FAIL_REGULAR_EXPRESSION " 0 tests")
 # Tests of the public headers link the shared libraries, which shows that those export enough.
 spillway_test(api_test THREADED PORTABLE
-  SOURCES keys/key_builder_test.cc merge/planner_test.cc api/arrow_test.cc api/c_test.cc
+  SOURCES keys/key_builder_test.cc engine/merge/planner_test.cc api/arrow_test.cc api/c_test.cc
           api/host_test.cc api/parts_test.cc api/reader_test.cc api/sorter_test.cc
           api/struct_sorter_test.cc
   LIBRARIES spillway::sort_shared)
@@ -24,16 +24,16 @@ if(SPILLWAY_PARSERS)
   target_sources(api_test PRIVATE api/files_test.cc)
   target_link_libraries(api_test PRIVATE spillway::parsers_shared)
 endif()
-add_subdirectory(hadoop)
+add_subdirectory(formats/hadoop)
 if(SPILLWAY_MAPREDUCE)
-  spillway_test(task_test THREADED SOURCES task/task_test.cc LIBRARIES spillway::mapreduce_shared)
+  spillway_test(task_test THREADED SOURCES mapreduce/task/task_test.cc LIBRARIES spillway::mapreduce_shared)
   spillway_test(shuffle_test THREADED
-    SOURCES task/shuffle_test.cc
+    SOURCES mapreduce/task/shuffle_test.cc
     LIBRARIES spillway::mapreduce)
 endif()
 if(SPILLWAY_TOOLS)
   spillway_test(job_test THREADED
-    SOURCES job/run_job_test.cc job/scheduler_test.cc
+    SOURCES mapreduce/job/run_job_test.cc mapreduce/job/scheduler_test.cc
     LIBRARIES spillway::mapreduce)
   add_dependencies(job_test programs)
 endif()

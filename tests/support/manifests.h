@@ -1,7 +1,7 @@
 // Manifests that are small enough to be held whole, facts and all.
 #pragma once
 
-#include "libsort/spill/manifest.h"
+#include "libsort/engine/spill/manifest.h"
 
 namespace spillway::test {
 

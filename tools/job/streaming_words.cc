@@ -6,8 +6,8 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/spelling.h"
 #include "libsort/base/text.h"
-#include "libsort/task/catalog.h"
-#include "libsort/task/conf/parameters.h"
+#include "libsort/mapreduce/task/catalog.h"
+#include "libsort/mapreduce/task/conf/parameters.h"
 #include "tools/cli/text.h"
 
 namespace spillway::cli {

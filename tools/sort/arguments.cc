@@ -1,7 +1,7 @@
 #include "tools/sort/arguments.h"
 
-#include "libsort/api/files/compile.h"
 #include "libsort/base/machine.h"
+#include "libsort/query/compile.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
 #include "tools/cli/values.h"

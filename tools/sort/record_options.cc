@@ -4,7 +4,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
-#include "libsort/operators/record_options.h"
+#include "libsort/query/record_options.h"
 #include "libsort/records/schema.h"
 #include "tools/cli/text.h"
 #include "tools/cli/values.h"

@@ -1,6 +1,6 @@
 #include "tools/sort/settings_files.h"
 
-#include "libsort/task/conf/parameters.h"
+#include "libsort/mapreduce/task/conf/parameters.h"
 #include "tools/cli/console.h"
 #include "tools/cli/text.h"
 #include "tools/conf_options.h"

@@ -5,7 +5,7 @@
 #include "libsort/base/machine.h"
 #include "libsort/base/settings_table.h"
 #include "libsort/io/io.h"
-#include "libsort/task/conf/parameters.h"
+#include "libsort/mapreduce/task/conf/parameters.h"
 
 namespace spillway::cli {
 namespace {

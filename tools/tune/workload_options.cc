@@ -1,7 +1,7 @@
 #include "tools/tune/workload_options.h"
 
-#include "libsort/api/files/compile.h"
 #include "libsort/base/errors.h"
+#include "libsort/query/compile.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
 #include "tools/commands.h"

@@ -2,7 +2,7 @@
 
 #include "libsort/api/arrow_stream.h"
 #include "libsort/api/c/boundary.h"
-#include "libsort/columnar/owned.h"
+#include "libsort/formats/arrow/owned.h"
 
 using namespace spillway;
 using namespace spillway::c;

@@ -7,7 +7,7 @@
 
 #include <type_traits>
 
-#include "libsort/sort/pair_rules.h"
+#include "libsort/engine/pair_rules.h"
 
 namespace spillway::c {
 

@@ -2,8 +2,8 @@
 
 #include "libsort/api/c/boundary.h"
 #include "libsort/base/errors.h"
-#include "libsort/sort/combined_records.h"
-#include "libsort/sort/map_output_file.h"
+#include "libsort/formats/hadoop/combined_records.h"
+#include "libsort/formats/hadoop/map_output_file.h"
 
 using namespace spillway;
 using namespace spillway::c;

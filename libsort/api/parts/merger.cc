@@ -1,7 +1,7 @@
 #include <spillway/parts.h>
 
 #include "libsort/api/parts/first_failure.h"
-#include "libsort/sort/pair_rules.h"
+#include "libsort/engine/pair_rules.h"
 
 namespace spillway::parts {
 namespace {

@@ -1,7 +1,7 @@
 #include <spillway/parts.h>
 
-#include "libsort/sort/pair_rules.h"
-#include "libsort/sort/plan.h"
+#include "libsort/engine/pair_rules.h"
+#include "libsort/engine/plan.h"
 
 namespace spillway::parts {
 namespace {

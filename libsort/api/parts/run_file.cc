@@ -3,11 +3,11 @@
 
 #include "libsort/api/parts/first_failure.h"
 #include "libsort/api/record_order.h"
+#include "libsort/engine/pair_rules.h"
+#include "libsort/engine/spill/frame_reader.h"
+#include "libsort/engine/spill/run_writer.h"
 #include "libsort/io/codec_files.h"
 #include "libsort/io/output_file.h"
-#include "libsort/sort/pair_rules.h"
-#include "libsort/spill/frame_reader.h"
-#include "libsort/spill/run_writer.h"
 
 namespace spillway::parts {
 namespace {

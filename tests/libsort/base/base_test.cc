@@ -5,7 +5,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
 #include "libsort/base/settings_table.h"
-#include "libsort/sort/plan.h"
+#include "libsort/engine/plan.h"
 #include "tests/support/shell.h"
 
 namespace spillway::test {

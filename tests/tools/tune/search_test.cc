@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "libsort/api/files/compile.h"
-#include "libsort/sort/file_sort.h"
+#include "libsort/query/compile.h"
+#include "libsort/query/file_sort.h"
 #include "libsort/tune/experiment.h"
 #include "tests/support/shell.h"
 

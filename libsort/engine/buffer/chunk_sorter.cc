@@ -1,0 +1,75 @@
+#include "libsort/engine/buffer/chunk_sorter.h"
+
+namespace spillway {
+
+ChunkSorter::ChunkSorter(const Schema& schema, const CollectorOptions& options, Team& team,
+                         Admission& admission, const Spiller& spiller, Meter& meter,
+                         Allocator* allocator)
+    : schema_(schema),
+      options_(options),
+      team_(team),
+      admission_(admission),
+      spiller_(spiller),
+      meter_(meter),
+      allocator_(allocator),
+      producers_(options.members),
+      fitting_bytes_(options.chunk_bytes / 4) {
+  if (options.stage.repeats == Repeats::drop && options.stage.seen_bytes > 0) {
+    // The last member only spills.
+    seen_ =
+        std::make_unique<SeenRecords>((options.members - 1) * options.stage.seen_bytes, allocator);
+  }
+}
+
+ChunkSorter::Producer& ChunkSorter::producer(unsigned member) {
+  std::unique_ptr<Producer>& producer = producers_[member];
+  if (!producer)
+    producer = std::make_unique<Producer>(schema_, options_.stage, member, allocator_, seen_.get());
+  return *producer;
+}
+
+void ChunkSorter::sort(Producer& producer, const Load& load) {
+  Stage& stage = producer.stage;
+  meter_.input_records += load.input ? load.input->records : load.records;
+  stage.find_repeats(producer.ticket, load.bytes, load.terminator_bytes, load.records);
+  std::size_t next = 0;
+  do {  // Even a load without records has to pass the turn on.
+    const std::size_t first = next;
+    const std::shared_ptr<const Cutoff> cutoff = spiller_.cutoff();
+    next = stage.sort(load.bytes, load.terminator_bytes, first, load.records,
+                      cutoff ? &cutoff->keyed : nullptr);
+    if (options_.stage.repeats != Repeats::keep) {
+      meter_.combiner_input_records += next - first;
+      meter_.combiner_output_records += stage.left().records;
+    }
+    Team::Lock lock = team_.lock();
+    if (next > first) fitting_bytes_ = bytes_to_fill(stage, load, first, next);
+    admission_.await_turn(lock, producer.member, producer.ticket);
+    admission_.store(lock, stage,
+                     {producer.member, load.ends_chunk && next == load.records, producer.chunk.end,
+                      producer.keeps_turn});
+  } while (next < load.records);
+}
+
+// A chunk that needs two batches holds up the others, so this aims a little short of a full stage.
+std::size_t ChunkSorter::bytes_to_fill(const Stage& stage, const Load& load, std::size_t first,
+                                       std::size_t next) const {
+  const auto share = [](std::size_t part, std::size_t whole) {
+    return static_cast<double>(part) / static_cast<double>(whole);
+  };
+  const std::size_t bytes = stage.bounds()[next] - stage.bounds()[first];
+  const double fill = std::max({share(next - first, options_.stage.max_records),
+                                share(stage.words_used(), options_.stage.max_words),
+                                share(bytes, load.most_bytes)});
+  const double input_bytes = load.input ? share(load.input->bytes * (next - first), load.records)
+                                        : static_cast<double>(bytes);
+  return std::max(static_cast<std::size_t>(0.9 * input_bytes / fill), options_.chunk_bytes / 64);
+}
+
+void ChunkSorter::end(const Team::Lock& lock, const Producer& producer) {
+  meter_.input_bytes += producer.chunk.records.size();
+  --chunks_in_hand_;
+  if (producer.keeps_turn) admission_.pass_turn(lock);
+}
+
+}  // namespace spillway

@@ -1,0 +1,33 @@
+#include "libsort/engine/merge/file_input.h"
+
+#include "libsort/engine/merge/file_source.h"
+
+namespace spillway {
+namespace {
+
+class WholeFileSource final : public FileSource {
+ public:
+  WholeFileSource(const Schema& schema, std::shared_ptr<RecordReader> reader, Meter& meter,
+                  std::size_t window_bytes, std::unique_ptr<RecordMapper> mapper)
+      : FileSource(schema, reader->format(), window_bytes, std::move(mapper)),
+        reader_(std::move(reader)) {
+    restart(&meter);
+  }
+
+  Extent seek(const Slice& /*slice*/) override { return {}; }
+
+ private:
+  bool read(Chunk& chunk) override { return reader_->next(chunk, SIZE_MAX); }
+
+  std::shared_ptr<RecordReader> reader_;
+};
+
+}  // namespace
+
+std::unique_ptr<Source> FileInput::open(Workspace& /*workspace*/,
+                                        const SourceOptions& options) const {
+  return std::make_unique<WholeFileSource>(schema_, open_(), meter_, options.window_bytes,
+                                           make_mapper_ ? make_mapper_() : nullptr);
+}
+
+}  // namespace spillway

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "libsort/engine/spill/run_format.h"
+#include "libsort/engine/spill/spill_store.h"
+
+namespace spillway {
+
+struct Frame {
+  FrameHeader header;
+  std::string_view stored;
+};
+
+// Reads one frame of a spill file and checks it. One thread may start it and another finish it.
+// Destroying it waits for the read.
+class FrameRead final : private SharedQueue::Operation {
+ public:
+  // Borrows the store and the file.
+  FrameRead(SpillStore& store, const SpillFile& file, std::uint64_t offset, std::size_t size)
+      : store_(store), file_(file), offset_(offset), size_(size) {}
+  FrameRead(const FrameRead&) = delete;
+  FrameRead& operator=(const FrameRead&) = delete;
+  ~FrameRead() override { settle(); }
+
+  // Whether start() may be called. The read is under way after the store's next submit().
+  [[nodiscard]] bool can_start() const { return file_.is_direct() && store_.reads_ahead(); }
+  void start(char* into, std::optional<unsigned> buffer = std::nullopt);
+
+  // `into` is aligned, and the same as for start(). Throws Error (io or corrupt).
+  Frame finish(char* into, Workspace& workspace);
+
+ private:
+  void settle() noexcept;
+
+  SpillStore& store_;
+  const SpillFile& file_;
+  const std::uint64_t offset_;
+  const std::size_t size_;
+  SharedQueue* queue_ = nullptr;  // Null until it is started.
+};
+
+}  // namespace spillway

@@ -1,0 +1,297 @@
+#include "libsort/engine/spill/spill_store.h"
+
+#include <spillway/codec.h>
+
+#include "libsort/base/bytes.h"
+#include "libsort/base/errors.h"
+#include "libsort/base/machine.h"
+#include "libsort/base/stage_time.h"
+#include "libsort/base/system_calls.h"
+#include "libsort/engine/spill/run_format.h"
+#include "libsort/io/temp_directories.h"
+
+namespace spillway {
+
+SpillStore::SpillStore(StoreOptions options, Meter& meter, const Host& host,
+                       CompressProgram* program)
+    : options_(std::move(options)),
+      meter_(meter),
+      host_(host),
+      program_(program),
+      in_flight_bytes_(options_.directories.size()),
+      is_direct_(options_.is_always_direct),
+      codec_id_(options_.codec_id),
+      pool_(options_.block_bytes, options_.slab_bytes, host.allocator) {
+  if (options_.codec_id != 0) meter_.storage.compression_cause = "settings";
+}
+
+Workspace SpillStore::make_workspace() const {
+  Workspace workspace(host_.allocator);
+  if (host_.io != nullptr) workspace.host_queue = host_.io->open_queue();
+  return workspace;
+}
+
+BlockCodec* SpillStore::codec(std::uint8_t id, Workspace& workspace) const {
+  std::unique_ptr<BlockCodec>& made = workspace.codecs[id];
+  if (made) return made.get();
+  if (id == kProgramCodecId && program_ != nullptr) {
+    made = program_->make_codec();
+  } else if (const Codec* const known = codec_with_id(id)) {
+    made = make_block_codec(*known, id == options_.codec_id ? options_.codec_level : std::nullopt);
+  }
+  return made.get();
+}
+
+SpillFile& SpillStore::add_file(std::size_t directory) {
+  const std::size_t number = files_.size();
+  SpillFile& file = files_.emplace_back(
+      open_kept_ ? open_kept_(number) : create_temp_file(options_.directories[directory]), meter_);
+  file.number_ = number;
+  file.directory_ = directory;
+  file.is_kept_ = static_cast<bool>(open_kept_);
+  if (options_.directories[directory].empty()) return file;
+  file.is_in_memory_ = file.file_.is_in_memory();
+  file.file_.on_full_disk([this] { return full_disk_remedy(); });
+  return file;
+}
+
+SpillFile& SpillStore::reopen_next() {
+  const std::lock_guard lock(mutex_);
+  return add_file(0);
+}
+
+std::string SpillStore::full_disk_remedy() const {
+  return "the temporary files take " + format_bytes(meter_.temp_bytes()) + "; free some space" +
+         (open_kept_ ? "" : ", or give Settings::temp_directories a directory with more room");
+}
+
+std::uint64_t SpillStore::bytes_beside(const File& other) {
+  const std::lock_guard lock(mutex_);
+  const auto is_beside = [&](const SpillFile& file) {
+    return file.file().status().st_dev == other.status().st_dev;
+  };
+  return !open_kept_ && std::ranges::all_of(files_, is_beside) ? meter_.temp_bytes() : 0;
+}
+
+SpillFile::Lease SpillStore::lease(std::uint64_t size) {
+  const std::size_t count = options_.directories.size();
+  const std::size_t first = least_busy_directory();
+  for (std::size_t step = 0; count > 1 && step < count; ++step) {
+    try {
+      SpillFile::Lease file = lease_in((first + step) % count);
+      if (make_room(*file, size)) return file;
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::no_space) throw;
+    }
+  }
+  // There is no other to turn to, so it is for the write to say whether this one is full.
+  SpillFile::Lease file = lease_in(first);
+  if (!make_room(*file, size) && file->lacks_memory_) throw out_of_memory(*file);
+  return file;
+}
+
+Error SpillStore::out_of_memory(const SpillFile& file) const {
+  const std::string& directory = options_.directories[file.directory_];
+  return {ErrorCode::no_space,
+          "cannot spill to " + in_quotes(directory) +
+              ": its files are kept in memory, of which too little is left; the temporary files "
+              "take " +
+              format_bytes(meter_.temp_bytes()) +
+              (open_kept_ ? "; keep the runs on a disk"
+                          : "; give Settings::temp_directories a directory on a disk"),
+          ENOSPC, directory};
+}
+
+// A faster device is rid of its writes sooner, and so gets more. Ties go round.
+std::size_t SpillStore::least_busy_directory() {
+  const std::lock_guard lock(mutex_);
+  if (!seen_) choose();
+  const std::size_t count = options_.directories.size();
+  std::vector<std::uint64_t> loads(in_flight_bytes_.begin(), in_flight_bytes_.end());
+  for (const SpillFile& file : files_) {
+    if (file.is_leased_ && file.is_direct_) loads[file.directory_] += stripe_bytes() / 2;
+  }
+  const std::size_t first = turn_++ % count;
+  std::rotate(loads.begin(), loads.begin() + static_cast<std::ptrdiff_t>(first), loads.end());
+  return (first + (std::min_element(loads.begin(), loads.end()) - loads.begin())) % count;
+}
+
+SpillFile::Lease SpillStore::lease_in(std::size_t directory) {
+  SpillFile::Lease file;
+  {
+    const std::lock_guard lock(mutex_);
+    const auto unleased = std::find_if(files_.begin(), files_.end(), [&](const SpillFile& it) {
+      return it.directory_ == directory && !it.is_leased_;
+    });
+    file.reset(unleased != files_.end() ? &*unleased : &add_file(directory));
+    file->is_leased_ = true;
+  }
+  if (is_direct_ && !std::exchange(file->has_tried_direct_, true)) make_direct(*file);
+  return file;
+}
+
+// Frames are aligned and never written twice, so those that went through the cache share no page
+// with those that do not, and the kernel writes them back before a direct read.
+void SpillStore::make_direct(SpillFile& file) {
+  // Without a queue each write would wait for the disk, while the kernel writes behind.
+  if (!options_.is_always_direct && (file.file().is_in_memory() || direct_queue() == nullptr))
+    return;
+  if (!try_direct_writes(file.file(), file.size())) return;
+  if (SharedQueue* const queue = direct_queue()) {
+    const std::lock_guard lock(mutex_);
+    if (!write_queue_) writes_ = &write_queue_.emplace(*queue, options_.write_behind_blocks);
+  }
+  file.is_direct_ = true;
+}
+
+SharedQueue* SpillStore::direct_queue() {
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(has_tried_queue_, true) && (options_.may_use_ring || host_.io != nullptr)) {
+    queue_ = SharedQueue::open(host_.io, meter_);
+    if (queue_ && queue_->ring() != nullptr) pool_.register_with(*queue_->ring());
+  }
+  return queue_.get();
+}
+
+// Several stripes fit in the write queue, so that every device has some of it. They grow with the
+// sort, as each one is a segment to keep track of.
+std::uint64_t SpillStore::stripe_bytes() const {
+  constexpr std::uint64_t kMostStripes = 1 << 14;
+  const std::uint64_t queue_bytes = options_.write_behind_blocks * options_.block_bytes;
+  return std::max<std::uint64_t>({queue_bytes / (2 * options_.directories.size()), 256 * kKiB,
+                                  meter_.temp_bytes() / kMostStripes});
+}
+
+bool SpillStore::extends_segment(SpillFile& file, std::uint64_t segment_bytes, std::uint64_t size) {
+  if (is_direct_ && !file.has_tried_direct_) return false;
+  const bool has_others = options_.directories.size() > 1;
+  if (has_others && segment_bytes >= stripe_bytes()) return false;
+  return make_room(file, size) || !(has_others || file.lacks_memory_);
+}
+
+// On ext4 and XFS a direct write that extends its file takes the file's lock alone, on a kernel
+// thread. Allocating waits for the writes in flight, so it takes long steps.
+bool SpillStore::make_room(SpillFile& file, std::uint64_t size) {
+  if (file.is_in_memory_) {
+    if (file.size() + size <= file.allocated_to_) return true;
+    const std::unique_lock lock = memory_room_.lock();
+    const std::uint64_t room = memory_room_.free_bytes();
+    file.lacks_memory_ = room < size;
+    const auto ahead_bytes = std::min<std::uint64_t>(
+        {minus(room, size) / 16, file.size() / 8, 4 * kMiB, most_ahead_bytes_});
+    return !file.lacks_memory_ && file.preallocate(size, ahead_bytes);
+  }
+  if (options_.directories.size() == 1 && !file.is_direct()) return true;
+  const std::uint64_t ahead_bytes = std::max({3 * size, file.size(), 4 * kMiB});
+  return file.preallocate(size, std::min<std::uint64_t>(ahead_bytes, most_ahead_bytes_));
+}
+
+std::pair<std::uint8_t, std::size_t> SpillStore::compress(char* bytes, std::size_t size,
+                                                          Workspace& workspace) {
+  std::uint8_t id = codec_id_;
+  std::size_t stored_bytes = size;
+  if (id != 0) {
+    BlockCodec& compressor = *codec(id, workspace);
+    Pages& stored = workspace.scratch;
+    stored.resize(std::max(stored.size(), compressor.max_stored_bytes(options_.block_bytes)));
+    const StageTime timed(SortStage::spill_codec);
+    stored_bytes =
+        std::min(compressor.compress({bytes, size}, {stored.data(), stored.size()}), size);
+    if (stored_bytes < size) {
+      std::memcpy(bytes, stored.data(), stored_bytes);
+      meter_.storage.compressed_spill_bytes += size;
+      meter_.storage.spill_codec_id = id;
+    } else {
+      id = 0;
+    }
+  }
+  observe({.plain_bytes = size, .stored_bytes = stored_bytes});
+  return {id, stored_bytes};
+}
+
+void SpillStore::write(const SpillFile& file, Block block, std::size_t size, std::uint64_t offset,
+                       Workspace& workspace) {
+  if (!file.is_direct()) {
+    return write_fully(workspace.blocking_queue(), file.file(), {block.get(), size}, offset);
+  }
+  meter_.storage.direct_spill_bytes += size;
+  if (WriteQueue* const writes = writes_) {
+    const double waited_seconds = writes->write(file.file(), std::move(block), size, offset,
+                                                &in_flight_bytes_[file.directory_]);
+    if (waited_seconds > 0) observe({.waited_seconds = waited_seconds});
+    return;
+  }
+  const Stopwatch watch;
+  write_fully(workspace.blocking_queue(), file.file(), {block.get(), size}, offset);
+  observe({.waited_seconds = watch.seconds()});
+}
+
+void SpillStore::observe(const SpillObservation::Sample& block) {
+  const std::lock_guard lock(mutex_);
+  plain_bytes_ += block.plain_bytes;
+  sample_.plain_bytes += block.plain_bytes;
+  sample_.stored_bytes += block.stored_bytes;
+  sample_.waited_seconds += block.waited_seconds;
+  choose();
+}
+
+void SpillStore::choose() {
+  if (!seen_) {
+    seen_ = {.free_memory_bytes = options_.free_memory_bytes ? *options_.free_memory_bytes
+                                                             : Machine().free_memory_bytes(),
+             .free_space_bytes = free_space_bytes(options_.directories)};
+    // Space that one file holds in reserve is lost to the others.
+    most_ahead_bytes_ = std::min(seen_->free_space_bytes.value_or(UINT64_MAX) / 256, 64 * kMiB);
+    if (std::optional<std::uint64_t>& free = seen_->free_space_bytes) {
+      *free = minus(*free, options_.reserved_space_bytes);
+    }
+  }
+  SpillObservation seen = *seen_;
+  seen.temp_bytes = meter_.temp_bytes();
+  if (options_.expected_bytes > 0)
+    seen.bytes_to_come = minus(options_.expected_bytes, plain_bytes_);
+  // A sample is long beside the write queue, which hides a slow disk until it is full.
+  const std::uint64_t queue_bytes = options_.write_behind_blocks * options_.block_bytes;
+  if (sample_.plain_bytes >= std::max(8 * queue_bytes, 16 * kMiB)) {
+    seen.sample = std::exchange(sample_, {});
+  }
+  choice_ = choose_spilling(seen, choice_);
+
+  if (choice_.is_direct && options_.may_bypass_cache) is_direct_ = true;
+  if (options_.codec_id != 0) return;
+  const std::array ids = {std::uint8_t{0}, options_.fast_codec_id, options_.strong_codec_id};
+  codec_id_ = ids.at(static_cast<std::size_t>(choice_.compression));
+  if (codec_id_ != 0)
+    meter_.storage.compression_cause = choice_.is_short_of_space ? "space" : "speed";
+}
+
+void SpillStore::submit() {
+  if (!reads_ahead()) return;
+  SharedQueue::Lock lock = queue_->lock();
+  queue_->submit(lock);
+}
+
+void SpillStore::flush() {
+  if (WriteQueue* const writes = writes_) writes->flush();
+  // An output in the same tmpfs would miss the room that idle files have taken ahead.
+  const std::lock_guard lock(mutex_);
+  for (SpillFile& file : files_) {
+    if (!file.is_in_memory_ || file.is_leased_ || file.allocated_to_ <= file.size_) continue;
+    hint(ftruncate(file.file_.fd(), static_cast<off_t>(file.allocated_to_ = file.size_)));
+  }
+}
+
+void SpillStore::settle() noexcept {
+  if (WriteQueue* const writes = writes_) writes->settle();
+}
+
+void SpillStore::close() {
+  const std::lock_guard lock(mutex_);
+  writes_ = nullptr;
+  write_queue_.reset();
+  pool_.trim();
+  queue_.reset();
+  files_.clear();
+}
+
+}  // namespace spillway

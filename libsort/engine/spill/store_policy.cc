@@ -1,0 +1,42 @@
+#include "libsort/engine/spill/store_policy.h"
+
+namespace spillway {
+namespace {
+
+using Compression = SpillChoice::Compression;
+
+// A codec pays once writers wait longer for a byte than they would take to compress and expand it.
+constexpr double kFastSecondsPerByte = 2.5e-9;
+constexpr double kStrongSecondsPerByte = 6e-9;
+
+// Where the size is unknown, most of the space is kept for compressed blocks, which go further.
+bool would_fill_disk(const SpillObservation& seen) {
+  if (!seen.free_space_bytes) return false;
+  return seen.bytes_to_come
+             ? seen.temp_bytes + *seen.bytes_to_come > *seen.free_space_bytes / 10 * 9
+             : seen.temp_bytes > *seen.free_space_bytes / 8;
+}
+
+}  // namespace
+
+SpillChoice choose_spilling(const SpillObservation& seen, SpillChoice choice) {
+  choice.is_direct |=
+      overflows_cache(seen.temp_bytes + seen.bytes_to_come.value_or(0), seen.free_memory_bytes);
+  choice.is_short_of_space |= would_fill_disk(seen);
+  if (choice.is_short_of_space) choice.compression = Compression::strong;
+
+  const auto& [plain_bytes, stored_bytes, waited_seconds] = seen.sample;
+  if (choice.is_short_of_space || choice.is_incompressible || plain_bytes == 0) return choice;
+  const double seconds_per_byte = waited_seconds / static_cast<double>(plain_bytes);
+  if (choice.compression == Compression::none) {
+    if (seconds_per_byte > kFastSecondsPerByte) choice.compression = Compression::fast;
+  } else if (choice.compression == Compression::fast && seconds_per_byte > kStrongSecondsPerByte) {
+    choice.compression = Compression::strong;
+  } else if (stored_bytes > plain_bytes / 10 * 9) {
+    choice.compression = Compression::none;
+    choice.is_incompressible = true;
+  }
+  return choice;
+}
+
+}  // namespace spillway

@@ -1,0 +1,280 @@
+#include <sys/random.h>
+
+#include "libsort/base/errors.h"
+#include "libsort/base/text.h"
+#include "libsort/keys/gnu_wording.h"
+#include "libsort/keys/locale.h"
+#include "libsort/query/compile.h"
+
+namespace spillway {
+namespace {
+
+template <typename Value>
+Value draw_random() {
+  Value value;
+  if (getentropy(&value, sizeof value) != 0) throw system_failure("cannot get random bytes", errno);
+  return value;
+}
+
+RandomSalt random_salt(const std::optional<std::string>& source) {
+  if (!source) return draw_random<RandomSalt>();
+  RandomSalt salt;
+  const File file = File::open_input(*source == "-" ? "./-" : *source);
+  if (read_fully(plain_queue(), file, salt, kStreamOffset) < salt.size()) {
+    throw GnuMistake(file.name() + " is too short: --random-source needs 16 bytes",
+                     gnu_quote(*source) + ": end of file");
+  }
+  return salt;
+}
+
+template <typename Choice>
+Choice named(std::span<const std::string_view> names, const std::string& name, const char* what) {
+  const auto found = std::ranges::find(names, name);
+  if (found != names.end()) return static_cast<Choice>(found - names.begin());
+  std::string message = std::string("unknown ") + what + " " + in_quotes(name) + "; it takes";
+  for (const std::string_view known : names) message.append(" ").append(known);
+  throw UsageError(message);
+}
+
+KeySpec compile_key(std::string_view text) {
+  const std::size_t space = text.rfind(' ');
+  if (!text.starts_with('+') || space == text.npos) return parse_key(text);
+  const std::string_view end = text.substr(space + 1);
+  const std::optional<KeySpec> key =
+      parse_obsolete_key(text.substr(0, space), end.empty() ? std::nullopt : std::optional(end));
+  return key ? *key : parse_key(text);
+}
+
+void take_ordering(const FileSortOptions& given, RecordOptions& options) {
+  LineOrdering& ordering = options.ordering;
+  for (const char letter : given.ordering) {
+    if (ordering.global_letters.add(letter)) continue;
+    throw UsageError("unknown ordering " + in_quotes({&letter, 1}) + "; the letters are " +
+                     std::string(KeyLetters::kAll));
+  }
+  for (const std::string& key : given.keys) ordering.keys.push_back(compile_key(key));
+  ordering.syntax.separator = given.field_separator;
+  ordering.last_resort = !given.stable && !given.unique;
+  ordering.tells_texts_apart = given.csv || given.jsonl || given.record_start || given.join ||
+                               (options.result.count && !given.unique);
+  ordering.locale = std::make_shared<Locale>(given.locale.c_str());
+  if (!given.locale.empty() && !ordering.locale->was_found()) {
+    throw UsageError("the locale " + in_quotes(given.locale) +
+                     " is not installed; locale -a lists those that are");
+  }
+}
+
+void take_format(const FileSortOptions& given, RecordOptions& options) {
+  if ((given.jsonl || given.record_start) && given.parsers == nullptr) {
+    throw UsageError(
+        "jsonl and record_start need FileSortOptions::parsers; link spillway::parsers, and pass "
+        "text_parsers()");
+  }
+  if (given.jsonl) options.json = given.parsers->make_json_reader;
+  if (given.record_start) {
+    options.record_start_pattern = *given.record_start;
+    options.record_start = given.parsers->make_line_matcher(*given.record_start);
+  }
+  if (given.preset) options.preset = named<Preset>(kPresetNames, *given.preset, "preset");
+  if (std::ranges::count(given.comments, "") > 0)
+    throw UsageError("--comment needs a prefix, as in --comment '#'");
+  if (given.record_size > kMaxRecordBytes)
+    throw UsageError("--record-size must be from 1 byte to " + format_bytes(kMaxRecordBytes));
+  if (given.csv && given.field_separator &&
+      std::string_view("\"\r\n").find(*given.field_separator) != std::string_view::npos) {
+    throw UsageError("a quote or a line end cannot separate the fields of CSV");
+  }
+}
+
+void take_columns(const FileSortOptions& given, TableOrdering& table) {
+  for (const std::string& column : given.per) table.columns.push_back(parse_column(column));
+  for (const std::string& column : given.by) table.columns.push_back(parse_column(column));
+  table.group_columns = given.per.size();
+  if (given.decimal_mark) {
+    if (*given.decimal_mark != ',' && *given.decimal_mark != '.')
+      throw UsageError("decimal_mark is a comma or a point");
+    table.decimal_mark = given.decimal_mark == ',' ? DecimalMark::comma : DecimalMark::point;
+  }
+  if (given.date_format) check_date_format(table.date_format = *given.date_format);
+  table.is_ragged = given.ragged;
+}
+
+ResultOptions compile_result(const FileSortOptions& given) {
+  constexpr std::string_view kReason = "each of them sets the order of the result";
+  refuse_together(given.by_count && given.keep_order, "--by-count", "--keep-order", kReason);
+  refuse_together(given.shuffle && (given.by_count || given.keep_order),
+                  given.by_count ? "--by-count" : "--keep-order", "--shuffle", kReason);
+  if (given.seed && !given.shuffle) throw UsageError("--seed needs --shuffle");
+  ResultOptions result{.count = given.count || given.by_count,
+                       .limit = given.limit.value_or(UINT64_MAX),
+                       .order = given.by_count     ? ResultOrder::count
+                                : given.keep_order ? ResultOrder::input
+                                : given.shuffle    ? ResultOrder::random
+                                                   : ResultOrder::keys,
+                       .seed = given.seed.value_or(0)};
+  if (given.shuffle && !given.seed) result.seed = draw_random<std::uint64_t>();
+  for (const std::string& column : given.sums) {
+    ColumnSpec& sum = result.sums.emplace_back(parse_column(column));
+    if (sum.descending || (sum.has_type && sum.type != ColumnSpec::Type::number)) {
+      throw UsageError("--sum takes a column of numbers, with no other type and no direction");
+    }
+    sum.type = ColumnSpec::Type::number;
+  }
+  if (given.join) result.join = named<JoinType>(kJoinTypeNames, *given.join, "type of join");
+  return result;
+}
+
+void check_result(const RecordOptions& options) {
+  const ResultOptions& result = options.result;
+  const TableOrdering& table = options.table;
+  refuse_together(options.record_bytes != 0 && result.count, "--record-size", "--count");
+  if (options.summarises()) {
+    const std::string_view adding = result.sums.empty() ? "--count" : "--sum";
+    refuse_together(options.unique, "-u", adding,
+                    "the totals are of all rows; pipe from sort -u to leave out repeats");
+    refuse_together(table.columns.size() > table.group_columns, "--by", adding,
+                    "a group becomes one row, so there is nothing to order within it; give the "
+                    "column to --per");
+  }
+  if (result.order == ResultOrder::input) {
+    refuse_together(result.count || options.summarises(), "--keep-order",
+                    result.count ? "--count" : "--sum", "a total has no place in the input");
+    if (!options.unique && !options.limits_groups()) {
+      throw UsageError(
+          "--keep-order needs -u, or --per with --limit; alone it would only copy the input");
+    }
+  }
+  const bool has_keys = table.columns.size() > table.group_columns ||
+                        (table.columns.empty() && !options.ordering.effective_keys().empty());
+  if (options.shuffles_at_once() && has_keys) {
+    throw UsageError(
+        "--shuffle ignores keys, unless -u is to drop their repeats; -R shuffles whole keys");
+  }
+}
+
+void check_join(const FileSortOptions& given) {
+  if (!given.join) return;
+  const bool has_order =
+      !given.ordering.empty() || !given.keys.empty() || !given.per.empty() || given.unique;
+  const bool has_own_records = given.record_size != 0 || given.preset || given.record_start;
+  if (has_order || has_own_records || given.merge || given.debug || !result_option(given).empty()) {
+    throw UsageError(
+        "a join takes lines, tables or JSON Lines, and of the options for order and results only "
+        "its columns and a limit");
+  }
+}
+
+void check_format(const RecordOptions& options) {
+  const std::pair<bool, std::string_view> formats[] = {
+      {options.csv, "--csv"},
+      {options.json != nullptr, "--jsonl"},
+      {options.preset.has_value(), "--preset"},
+      {options.record_start != nullptr, "--record-start"},
+      {options.record_bytes != 0, "--record-size"}};
+  std::string_view chosen;
+  for (const auto& [is_given, option] : formats) {
+    refuse_together(is_given && !chosen.empty(), chosen, option,
+                    "each of them says what a record is");
+    if (is_given) chosen = option;
+  }
+  refuse_together(options.record_bytes != 0 && !options.comment_prefixes.empty(), "--record-size",
+                  "--comment");
+  const LineOrdering& ordering = options.ordering;
+  refuse_together(options.json != nullptr && (!ordering.keys.empty() || ordering.syntax.separator),
+                  "--jsonl", ordering.keys.empty() ? "-t" : "-k",
+                  "JSON has paths and not fields, as in --by meta.id");
+  if (!options.preset) return;
+  refuse_together(options.unique, "--preset", "-u", "different records may share a position");
+  if (options.has_columns() || !ordering.keys.empty() ||
+      ordering.global_letters.has_any(KeyLetters::kAll) || ordering.syntax.separator ||
+      options.header_records) {
+    throw UsageError(
+        "--preset sets the fields, the order and the header, so -k, -t, -r and the like cannot go "
+        "with it; for another order, use --comment in its place");
+  }
+}
+
+void settle_table(RecordOptions& options) {
+  TableOrdering& table = options.table;
+  const LineOrdering& ordering = options.ordering;
+  table.drops_rows = !options.keeps_all();
+  if (!options.has_columns()) {
+    if (!table.decimal_mark && table.date_format.empty()) return;
+    throw UsageError(
+        "--decimal-comma, --decimal-point and --date-format describe columns, and so need --by");
+  }
+  if (!ordering.keys.empty() || ordering.global_letters.has_any("bdghiMnRV")) {
+    throw UsageError(std::string(table.group_columns > 0 ? "--per"
+                                 : table.columns.empty() ? "--sum"
+                                                         : "--by") +
+                     " cannot be combined with -k or with ordering options other than -r and -f; "
+                     "give the column a type, as in --by price:number");
+  }
+  for (ColumnSpec& column : table.columns) {
+    column.descending ^= ordering.global_letters.has('r');
+    if (column.is_text() && ordering.global_letters.has('f'))
+      column.type = ColumnSpec::Type::nocase;
+  }
+}
+
+void check_fixed_records(const RecordOptions& options) {
+  if (options.key_bytes > options.record_bytes) {
+    throw UsageError("--key-size needs a --record-size that is at least as large");
+  }
+  const LineOrdering& ordering = options.ordering;
+  if (options.record_bytes != 0 &&
+      (!ordering.effective_keys().empty() || ordering.syntax.separator || options.is_table() ||
+       options.terminator == '\0')) {
+    throw UsageError(
+        "records of a fixed size are ordered by their bytes: of the ordering options, "
+        "only --key-size, -r, -s and -u apply");
+  }
+}
+
+}  // namespace
+
+void refuse_together(bool both, std::string_view one, std::string_view other,
+                     std::string_view reason) {
+  if (!both) return;
+  std::string message = "options ";
+  message.append(one).append(" and ").append(other).append(" are incompatible");
+  throw UsageError(reason.empty() ? message : message.append(": ").append(reason));
+}
+
+std::string_view result_option(const FileSortOptions& options) {
+  return options.count           ? "--count"
+         : !options.sums.empty() ? "--sum"
+         : options.by_count      ? "--by-count"
+         : options.keep_order    ? "--keep-order"
+         : options.shuffle       ? "--shuffle"
+                                 : "";
+}
+
+RecordOptions compile_records(const FileSortOptions& options) {
+  check_join(options);
+  RecordOptions records{.terminator = options.zero_terminated ? '\0' : '\n',
+                        .record_bytes = options.record_size,
+                        .key_bytes = options.key_size,
+                        .csv = options.csv,
+                        .comment_prefixes = options.comments,
+                        .header_records = options.header,
+                        .unique = options.unique,
+                        .result = compile_result(options),
+                        .is_sharded = options.shards || options.shard_size,
+                        .codec = options.input_codec ? &find_codec(*options.input_codec) : nullptr,
+                        .codec_by_extension = options.detects_formats};
+  take_ordering(options, records);
+  take_format(options, records);
+  take_columns(options, records.table);
+  refuse_together(options.preset && !result_option(options).empty(), "--preset",
+                  result_option(options),
+                  "a preset writes every record, in the order of its format");
+  check_result(records);
+  settle_table(records);
+  check_format(records);
+  check_fixed_records(records);
+  if (records.ordering.is_random()) records.ordering.salt = random_salt(options.random_source);
+  return records;
+}
+
+}  // namespace spillway

@@ -1,0 +1,277 @@
+#include "libsort/query/file_sort.h"
+
+#include <charconv>
+
+#include "libsort/base/errors.h"
+#include "libsort/engine/merge/seekable_input.h"
+#include "libsort/io/temp_directories.h"
+#include "libsort/keys/explain.h"
+#include "libsort/query/resume/journal.h"
+#include "libsort/query/sinks/shard_writer.h"
+
+namespace spillway {
+namespace {
+
+bool is_plain(const InputFile& file) { return file.size_bytes && !file.codec; }
+
+std::uint64_t known_bytes(std::span<const InputFile> files) {
+  std::uint64_t bytes = 0;
+  for (const InputFile& file : files) bytes += is_plain(file) ? *file.size_bytes : 0;
+  return bytes;
+}
+
+Repeats repeats_under(const RecordOptions& options) {
+  return options.unique                                  ? Repeats::drop
+         : options.result.count && !options.summarises() ? Repeats::count
+                                                         : Repeats::keep;
+}
+
+bool drops_records(const RecordOptions& options) {
+  return options.summarises() || options.limits_groups();
+}
+
+}  // namespace
+
+std::uint64_t plain_bytes(const std::vector<InputFile>& files) {
+  return std::all_of(files.begin(), files.end(), is_plain) ? known_bytes(files) : 0;
+}
+
+Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
+               const Journal* journal) {
+  const RecordOptions& records = request.records;
+  Demands demands{.reserved_bytes = request.reserved_bytes,
+                  .limit = first_limit(records),
+                  .repeats = repeats_under(records),
+                  .input_bytes = plain_bytes(files),
+                  .files_to_merge = request.merges() ? files.size() : 0,
+                  .runs_program = request.hooks.compress_program.has_value(),
+                  .is_resumable = journal != nullptr,
+                  .maps_records = maps_records(records),
+                  .drops_records = drops_records(records),
+                  .has_idle_reader = records.result.join.has_value(),
+                  .cache_room_bytes = request.cache_room_bytes};
+  add_demands(files, demands);
+  Settings settings = request.settings;
+  if (journal != nullptr) {
+    settings.temp_directories = {*request.resume_directory};
+    if (journal->block_bytes()) settings.spill_block_bytes = journal->block_bytes();
+  }
+  Plan plan = make_plan(settings, demands);
+  const std::size_t needed = output_thread_bytes(plan, request.output_codec) + plan.codec_bytes;
+  if (request.output_codec.compresses() && needed > plan.budget_bytes / 5 * 4) {
+    throw Error(ErrorCode::invalid_argument,
+                "compressing the output at this level needs a memory budget "
+                "(Settings::memory_bytes) of about " +
+                    in_mebibytes(needed / 4 * 5 + demands.reserved_bytes + 4 * kMiB) +
+                    "; raise the budget or lower the level");
+  }
+  return plan;
+}
+
+FileSort::FileSort(const SortRequest& request, const std::vector<InputFile>& files, Plan plan,
+                   Journal* journal)
+    : request_(request),
+      files_(files),
+      journal_(journal),
+      context_(std::move(plan), request.hooks),
+      pipeline_(request.records, open_sides(), request.merges(),
+                context_.plan.settings.temp_directories[0]),
+      engine_(context_, pipeline_.rules()) {
+  context_.run_log = journal;
+}
+
+// A run that is being saved lies in the context's files.
+FileSort::~FileSort() {
+  context_.team.stop();
+  if (journal_ != nullptr) journal_->settle();
+}
+
+std::vector<Side> FileSort::open_sides() {
+  const InputSet::Use use = request_.merges() ? InputSet::Use::one_each : InputSet::Use::sort;
+  const std::size_t each = request_.records.result.join ? 1 : files_.size();
+  std::vector<Side> sides;
+  for (std::size_t first = 0; first < files_.size(); first += each) {
+    const std::span<const InputFile> files = std::span(files_).subspan(first, each);
+    sides.push_back(
+        inputs_.emplace_back(context_, files, request_.records, use, request_.on_wait, first)
+            .side());
+  }
+  return sides;
+}
+
+// A number of shards can only be balanced once the size of the result is known. The rows of a join
+// can only be cut into shards once they are printed.
+bool FileSort::sorts_again() const {
+  const MergeRules& rules = pipeline_.rules();
+  const ResultOptions& result = request_.records.result;
+  const bool hides_size =
+      rules.combiner != nullptr || rules.group_limit.is_set() || request_.merges();
+  return pipeline_.second_key() || (request_.sharding.count && hides_size) ||
+         (result.join && request_.sharding.is_set());
+}
+
+std::size_t FileSort::printer_bytes() {
+  return pipeline_.printer_bytes(engine_.collector().longest_record_bytes());
+}
+
+std::size_t FileSort::consumer_bytes() {
+  return request_.sharding.is_set()
+             ? shard_writer_bytes(context_.plan, request_.output_codec)
+             : output_thread_bytes(context_.plan, request_.output_codec) + printer_bytes();
+}
+
+void FileSort::take_input(bool overwrites_input) {
+  if (request_.merges()) {
+    // As in GNU sort, a merge in passes needs its directory even if the inputs prove to be empty.
+    const Settings& settings = context_.plan.settings;
+    if (files_.size() > settings.merge_factor.value_or(SIZE_MAX))
+      create_temp_file(settings.temp_directories[0]);
+    add_sorted(files_);
+    if (overwrites_input || inputs_[0].lacks_paths()) engine_.read_inputs_first();
+  } else {
+    if (journal_ != nullptr) restore();
+    if (start_.file == 0 && start_.offset == 0) warn_of_full_disk(known_bytes(files_));
+    collect(plain_bytes(files_));
+  }
+  if (sorts_again()) engine_.set_merge_budget(SecondSort::first_merge_bytes(context_.plan));
+  engine_.finish(sorts_again() ? printer_bytes() : consumer_bytes());
+  for (const InputSet& inputs : inputs_) inputs.refuse_absent_paths();
+  if (sorts_again()) sort_again();
+}
+
+void FileSort::sort_again() {
+  // The second sort's runs are not saved: it starts over from those of the first.
+  if (journal_ != nullptr) journal_->settle();
+  context_.run_log = nullptr;
+  const RecordOptions& records = request_.records;
+  const bool has_limit = first_limit(records) == UINT64_MAX && !records.limits_groups();
+  second_.emplace(context_, engine_, has_limit ? records.result.limit : UINT64_MAX);
+  second_->take_from(engine_, pipeline_.printers(), pipeline_.second_key());
+  second_->engine().finish(consumer_bytes());
+}
+
+MergePlan FileSort::plan_passes() {
+  add_sorted(files_);
+  engine_.end_input(consumer_bytes());
+  return engine_.ask_policy();
+}
+
+OutputFormat FileSort::output_format() {
+  const InputSet& shown = inputs_.back();
+  const RecordFraming& framing = shown.format().framing;
+  const std::optional<std::string>& header = pipeline_.header();
+  OutputFormat format{
+      .header = [&]() -> std::string_view { return header ? *header : shown.header(); },
+      .footer = [&] { return shown.footer(); },
+      .make_printer = second_ ? SecondSort::printers() : pipeline_.printers(),
+      .printer_bytes = printer_bytes(),
+      .codec = request_.output_codec};
+  if (request_.underline_keys) {
+    format.make_printer = printers_of([underliner = KeyUnderliner(request_.records.ordering)](
+                                          std::string_view record, std::string& text) {
+      underliner.annotate(record, text);
+      return std::string_view(text);
+    });
+  } else if (framing.record_bytes == 0) {
+    format.terminator = framing.terminator;
+  }
+  return format;
+}
+
+template <typename Commit>
+Stats FileSort::finish(Commit commit) {
+  // With no other thread left, no signal can be taken in the middle of the commit.
+  context_.team.stop();
+  if (journal_ != nullptr) journal_->begin_commit();
+  context_.meter.begin_phase("commit", 0);
+  commit();
+  context_.meter.end_phase();
+  Stats stats = engine_.stats();
+  if (second_) second_->add_to(stats);
+  return stats;
+}
+
+Stats FileSort::write(OutputFile& output) {
+  const std::uint64_t size = last_engine().write(output_format(), output);
+  return finish([&] { output.commit(size); });
+}
+
+// Rows that share a count are not one key.
+Stats FileSort::write(ShardFiles& shards) {
+  write_shards(context_, last_engine(), output_format(),
+               request_.records.result.order != ResultOrder::count, shards);
+  return finish([&] { shards.commit(); });
+}
+
+void FileSort::print(const Emit::Take& consume) {
+  last_engine().print(output_format().make_printer, Emit(consume), [](std::string_view) {});
+}
+
+void FileSort::restore() {
+  context_.meter.begin_phase("verify", 0);
+  Journal::Restored restored = journal_->restore(context_.store, context_.workspace(0));
+  if (restored.damage && request_.hooks.warn) {
+    request_.hooks.warn(*restored.damage + "; that part of the input is sorted again");
+  }
+  for (std::vector<Segment>& run : restored.runs) engine_.add_run(std::move(run));
+  start_ = restored.end;
+  if (restored.runs.empty()) return;
+  for (InputSet& inputs : inputs_) inputs.look_for_paths();
+}
+
+void FileSort::add_sorted(const std::vector<InputFile>& files) {
+  InputSet& inputs = inputs_[0];
+  const Schema& schema = pipeline_.rules().schema;
+  // Files that are this small on average are not worth searching.
+  const bool may_slice =
+      context_.plan.threads > 1 && plain_bytes(files) / files.size() >= 256 * kKiB;
+  for (std::size_t file = 0; file < files.size(); ++file) {
+    FileInput whole(
+        schema, [&inputs, file] { return inputs.open(file); }, pipeline_.mappers(0),
+        files[file].size_bytes.value_or(0), inputs.reader_bytes(file), context_.meter);
+    if (!may_slice || !inputs.is_seekable(file)) {
+      engine_.add_sorted(std::make_unique<FileInput>(std::move(whole)));
+      continue;
+    }
+    engine_.add_sorted(std::make_unique<SeekableInput>(
+        std::move(whole), [&input = files[file]] { return open_unshrunk(input); }, schema,
+        inputs.format().framing, context_.meter));
+  }
+}
+
+void FileSort::collect(std::uint64_t input_bytes) {
+  context_.meter.begin_phase("collect", input_bytes);
+  if (input_bytes > 0) {
+    const std::size_t done_files = std::min<std::size_t>(start_.file, files_.size());
+    context_.meter.advance(start_.offset + known_bytes(std::span(files_).first(done_files)));
+  }
+  for (std::size_t side = 0; side < inputs_.size(); ++side) {
+    const std::vector<std::shared_ptr<RecordReader>> owned =
+        inputs_[side].open_all(pipeline_.rules().schema.order);
+    std::vector<RecordReader*> readers;
+    readers.reserve(owned.size());
+    for (const auto& reader : owned) readers.push_back(reader.get());
+    readers[0]->skip_to(start_);
+    engine_.read(readers, input_bytes, pipeline_.mappers(side));
+  }
+}
+
+void FileSort::warn_of_full_disk(std::uint64_t input_bytes) const {
+  const Plan& plan = context_.plan;
+  const bool may_shrink = plan.store.expected_bytes == 0 || plan.store.codec_id != 0;
+  if (may_shrink || input_bytes <= plan.collector.ring_bytes || !request_.hooks.warn) return;
+  const std::uint64_t needed = input_bytes - plan.collector.ring_bytes;
+  const std::vector<std::string>& directories = plan.settings.temp_directories;
+  const std::optional<std::uint64_t> free = free_space_bytes(directories);
+  if (!free || *free >= needed) return;
+  request_.hooks.warn(
+      "this sort may need " + in_mebibytes(needed) + " of temporary space, but " +
+      (directories.size() == 1 ? in_quotes(directories[0]) + " has" : "its directories have") +
+      " only " + in_mebibytes(*free) + " free; " +
+      (plan.store.strong_codec_id != 0
+           ? "it compresses its spills, and if that is not enough, name a larger directory with "
+             "Settings::temp_directories"
+           : "name a larger directory with Settings::temp_directories, or try --spill-codec zstd"));
+}
+
+}  // namespace spillway

@@ -1,0 +1,63 @@
+// The engine, set up for a request to sort files.
+#pragma once
+
+#include "libsort/query/sinks/second_sort.h"
+#include "libsort/query/sort_request.h"
+
+#include <deque>
+
+namespace spillway {
+
+// 0 unless the size of every input is known.
+std::uint64_t plain_bytes(const std::vector<InputFile>& files);
+
+Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
+               const Journal* journal = nullptr);
+
+class FileSort {
+ public:
+  // Borrows all but the plan.
+  FileSort(const SortRequest& request, const std::vector<InputFile>& files, Plan plan,
+           Journal* journal = nullptr);
+  ~FileSort();
+
+  // Reads all input, and runs every merge but the last.
+  void take_input(bool overwrites_input);
+  // Or only brings it into the ring, in the chunks of an input of `input_bytes`.
+  void collect(std::uint64_t input_bytes);
+  // One of these, after take_input(). The first two commit the output.
+  Stats write(OutputFile& output);
+  Stats write(ShardFiles& shards);
+  void print(const Emit::Take& consume);
+
+  Context& context() { return context_; }
+  Engine& engine() { return engine_; }
+  // For a forecast of -m, in place of take_input(). It merges nothing.
+  MergePlan plan_passes();
+
+ private:
+  [[nodiscard]] std::vector<Side> open_sides();
+  void restore();
+  void sort_again();
+  void add_sorted(const std::vector<InputFile>& files);
+  void warn_of_full_disk(std::uint64_t input_bytes) const;
+  [[nodiscard]] bool sorts_again() const;
+  [[nodiscard]] std::size_t printer_bytes();
+  [[nodiscard]] std::size_t consumer_bytes();
+  Engine& last_engine() { return second_ ? second_->engine() : engine_; }
+  [[nodiscard]] OutputFormat output_format();
+  template <typename Commit>
+  Stats finish(Commit commit);
+
+  const SortRequest& request_;
+  const std::vector<InputFile>& files_;
+  Journal* const journal_;
+  Context context_;
+  std::deque<InputSet> inputs_;  // One for each side.
+  Pipeline pipeline_;
+  Engine engine_;
+  std::optional<SecondSort> second_;
+  InputPosition start_;
+};
+
+}  // namespace spillway

@@ -1,0 +1,257 @@
+#include "libsort/query/inputs/input_files.h"
+
+#include <numeric>
+
+#include "libsort/base/errors.h"
+#include "libsort/io/decoded_pieces.h"
+#include "libsort/io/direct_pieces.h"
+#include "libsort/io/signatures.h"
+#include "libsort/query/inputs/input_windows.h"
+
+namespace spillway {
+namespace {
+
+// 0 if the file cannot be read twice.
+std::size_t first_line_bytes(const InputFile& input, char terminator) {
+  if (!input.size_bytes || input.codec || input.path == "-") return 0;
+  const File file = input.open();
+  std::array<char, 4 * kKiB> buffer;
+  for (std::size_t offset = 0;; offset += buffer.size()) {
+    const std::string_view bytes(buffer.data(), read_fully(plain_queue(), file, buffer, offset));
+    const std::size_t end = std::min(bytes.find(terminator), bytes.size());
+    if (end < buffer.size() || offset > kMaxRecordBytes) return offset + end;
+  }
+}
+
+}  // namespace
+
+void add_demands(const std::vector<InputFile>& files, Demands& demands) {
+  // The lists that name an input. A merge also keeps each one's place in its plan.
+  const std::size_t listed_bytes = demands.files_to_merge > 0 ? 320 : 160;
+  demands.window = find_largest_window(files);
+  demands.input_is_at_rest = true;
+  for (const InputFile& file : files) {
+    demands.input_is_at_rest &= file.size_bytes.has_value();
+    demands.reserved_bytes += listed_bytes + 2 * file.path.size();
+    demands.compressed_inputs += file.codec ? 1 : 0;
+    auto& codecs = demands.input_codecs;
+    if (file.codec && std::find(codecs.begin(), codecs.end(), file.codec) == codecs.end()) {
+      codecs.push_back(file.codec);
+    }
+  }
+}
+
+InputSet::InputSet(Context& context, std::span<const InputFile> files, const RecordOptions& options,
+                   Use use, const WaitObserver& on_wait, std::size_t first_file)
+    : context_(context),
+      files_(files),
+      first_file_(first_file),
+      options_(options),
+      use_(use),
+      on_wait_(on_wait),
+      layout_(context.plan.pieces),
+      // A sort reads one pipe at a time, whose decoder has the room that is kept for long records.
+      late_decoder_bytes_(context.plan.collector.long_record_bytes) {
+  if (use == Use::one_each) {
+    const std::size_t share = context.plan.budget_bytes / (8 * files.size());
+    layout_ = {4 * kKiB, std::clamp(std::bit_floor(share), 16 * kKiB, 128 * kKiB)};
+    const std::size_t pipes = std::ranges::count_if(files, &InputFile::awaits_signature);
+    late_decoder_share_ = 4 * std::max<std::size_t>(pipes, 1);
+    late_decoder_bytes_ = context.plan.budget_bytes / late_decoder_share_;
+  }
+  queues_.push_back(context.io().open_queue());
+  format_ = initial_format(options);
+  format_.checks_order = use == Use::one_each && options.checks_merged_order();
+  if (options.needs_preview()) open_first();
+  input_layout_ = settle_layout(options, previewed_.get(), files.size(), format_);
+  if (previewed_) previewed_->read_header();
+}
+
+// Opens the reader that starts with the first file that is not empty.
+void InputSet::open_first() {
+  if (use_ == Use::sort) {
+    previewed_ = make_reader(all_files(), *queues_[0], context_.plan.decoding_bytes);
+    return;
+  }
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    previewed_ = open(file);
+    previewed_file_ = file;
+    if (!previewed_->preview().empty()) return;
+  }
+}
+
+std::vector<std::size_t> InputSet::all_files() const {
+  std::vector<std::size_t> files(files_.size());
+  std::iota(files.begin(), files.end(), 0);
+  return files;
+}
+
+std::shared_ptr<RecordReader> InputSet::make_reader(std::vector<std::size_t> files, IoQueue& queue,
+                                                    std::size_t decoding_bytes) {
+  std::vector<std::string_view> paths;
+  paths.reserve(files.size());
+  for (const std::size_t file : files) paths.push_back(files_[file].path);
+  auto open_file = [this, files = std::move(files), &queue, decoding_bytes](std::size_t index) {
+    const InputFile& file = files_[files[index]];
+    return file.size_bytes ? open_regular(file, queue, decoding_bytes) : open_stream(file);
+  };
+  return std::make_shared<RecordReader>(std::move(paths), std::move(open_file), layout_, format_,
+                                        header_, first_file_);
+}
+
+std::unique_ptr<PieceSource> InputSet::open_regular(const InputFile& file, IoQueue& queue,
+                                                    std::size_t decoding_bytes) {
+  const Plan& plan = context_.plan;
+  File opened = open_unshrunk(file);
+  if (file.codec == nullptr) {
+    if (plan.direct_read_depth > 0 && file.path != "-" && context_.host.io == nullptr &&
+        DirectPieces::try_to_bypass_cache(opened, layout_)) {
+      return std::make_unique<DirectPieces>(queue, std::move(opened), layout_,
+                                            plan.direct_read_depth,
+                                            context_.meter.storage.direct_input_bytes);
+    }
+    return std::make_unique<ReadAhead>(queue, std::move(opened), layout_, plan.settings.io_depth);
+  }
+  opened = {};
+  return pieces_of(
+      open_decoded(queue, std::string(file.path), *file.codec,
+                   {plan.decoder_options(*file.codec), &context_.team, decoding_bytes}),
+      *file.codec, kWindowShare);
+}
+
+// With the widest window that late_decoder_bytes_ can hold.
+std::unique_ptr<Decoder> InputSet::make_late_decoder(const Codec& codec,
+                                                     const PeekedSource& stored) const {
+  const std::string remedy =
+      "decompress it before the pipe, or raise the memory budget (Settings::memory_bytes)";
+  for (std::size_t window = std::bit_floor(late_decoder_bytes_); window > 0; window /= 2) {
+    std::unique_ptr<Decoder> decoder = make_decoder(codec, {window, remedy});
+    if (decoder->memory_bytes() <= late_decoder_bytes_) return decoder;
+  }
+  ViewSource head(stored.head(), stored.name());
+  const std::uint64_t window_bytes =
+      std::max<std::uint64_t>(largest_window_bytes(codec, head), 4 * kMiB);
+  throw Error(
+      ErrorCode::limit,
+      std::string(stored.name()) + " is compressed with " + std::string(codec.name) +
+          ", and there is no memory left to decode it; " + remedy + " to " +
+          in_mebibytes(memory_for_window(context_.plan, codec, window_bytes, late_decoder_share_)));
+}
+
+std::unique_ptr<PieceSource> InputSet::open_stream(const InputFile& file) {
+  std::shared_ptr<ByteSource> stored = file.peeked;
+  if (!stored) stored = std::make_shared<StreamSource>(std::string(file.path), on_wait_);
+  const Codec* codec = file.codec;
+  std::unique_ptr<Decoder> decoder;
+  if (file.awaits_signature) {
+    auto peeked = std::make_shared<PeekedSource>(std::move(stored), kHeadBytes);
+    codec = choose_input_codec(file.path, peeked->head(), options_);
+    if (codec != nullptr && codec != file.codec) decoder = make_late_decoder(*codec, *peeked);
+    stored = std::move(peeked);
+  }
+  if (codec == nullptr) return std::make_unique<DecodedPieces>(std::move(stored), layout_);
+  if (!decoder) {
+    DecoderOptions options = context_.plan.decoder_options(*codec);
+    if (use_ == Use::sort) {
+      options.threads = context_.plan.threads;
+      options.threading_bytes = context_.plan.decoding_bytes;
+    }
+    decoder = make_decoder(*codec, options);
+  }
+  return pieces_of(std::make_shared<DecodingSource>(std::move(stored), std::move(decoder)), *codec,
+                   codec == file.codec ? kWindowShare : late_decoder_share_);
+}
+
+std::unique_ptr<PieceSource> InputSet::pieces_of(std::shared_ptr<ByteSource> decoded,
+                                                 const Codec& codec,
+                                                 std::size_t budget_share) const {
+  decoded = with_budget_advice(std::move(decoded), codec, context_.plan, budget_share);
+  if (refuses_binary_input(options_)) {
+    auto peeked = std::make_shared<PeekedSource>(std::move(decoded), kHeadBytes);
+    refuse_binary_contents(peeked->name(), codec, peeked->head(), options_.terminator);
+    decoded = std::move(peeked);
+  }
+  return std::make_unique<DecodedPieces>(std::move(decoded), layout_);
+}
+
+void InputSet::look_for_paths() {
+  if (!lacks_paths()) return;
+  const std::shared_ptr<RecordReader> reader = make_reader(all_files(), *queues_[0], 0);
+  const std::unique_ptr<CellReader> cells = input_layout_.make_reader();
+  for (Chunk chunk; lacks_paths() && reader->next(chunk, SIZE_MAX);) {
+    RecordScanner(format_.framing).for_each(chunk.records, [&](std::string_view record) {
+      try {
+        cells->read(record);
+      } catch (const Error& error) {
+        throw chunk.blame(error, record.data() - chunk.records.data(), format_.framing);
+      }
+      return lacks_paths();
+    });
+  }
+}
+
+std::vector<std::shared_ptr<RecordReader>> InputSet::open_all(const Order& order) {
+  if (previewed_) return {std::move(previewed_)};
+  const Plan& plan = context_.plan;
+  const auto is_serial = [](const InputFile& file) {
+    return file.codec && !file.codec->splittable;
+  };
+  const std::size_t bytes_per_reader = plan.decoder_bytes + plan.reader_bytes(layout_);
+  std::size_t count = std::min<std::size_t>(
+      {static_cast<std::size_t>(std::count_if(files_.begin(), files_.end(), is_serial)),
+       plan.threads, plan.decoding_bytes / bytes_per_reader, plan.spare_descriptors / 2});
+  if (!order.is_total() || format_.tells_positions || context_.run_log != nullptr || count == 0)
+    count = 1;
+
+  // Each file goes to the reader with the least so far. Pipes stay in order on the first.
+  std::vector<std::vector<std::size_t>> files_by_reader(count);
+  std::vector<std::uint64_t> loads(count);
+  for (std::size_t file = 0; file < files_.size(); ++file) {
+    const bool may_move = files_[file].size_bytes && files_[file].path != "-";
+    const auto reader = may_move ? std::min_element(loads.begin(), loads.end()) - loads.begin() : 0;
+    files_by_reader[reader].push_back(file);
+    loads[reader] += files_[file].size_bytes.value_or(0);
+  }
+  while (queues_.size() < count) queues_.push_back(context_.io().open_queue());
+  std::vector<std::shared_ptr<RecordReader>> readers;
+  for (std::size_t reader = 0; reader < count; ++reader) {
+    readers.push_back(make_reader(std::move(files_by_reader[reader]), *queues_[reader],
+                                  plan.decoding_bytes / count));
+  }
+  return readers;
+}
+
+std::shared_ptr<RecordReader> InputSet::open(std::size_t file) {
+  if (previewed_ && file == previewed_file_) return std::move(previewed_);
+  return make_reader({file}, *queues_[0], 0);
+}
+
+bool InputSet::is_seekable(std::size_t file) const {
+  const InputFile& input = files_[file];
+  if (options_.checks_merged_order() || !input.size_bytes || input.codec || input.path == "-")
+    return false;
+  const RecordFraming& framing = format_.framing;
+  const std::uint64_t size = *input.size_bytes;
+  if (framing.record_bytes != 0 && size % framing.record_bytes != 0) return false;
+  const std::size_t first_bytes = framing.record_bytes != 0
+                                      ? framing.record_bytes
+                                      : first_line_bytes(input, framing.terminator);
+  // A file under /proc or /sys does not end where its size says.
+  std::array<char, 2> tail;
+  return first_bytes <= 16 * kKiB && read_fully(plain_queue(), input.open(), tail,
+                                                minus(size, 1)) == std::min<std::uint64_t>(size, 1);
+}
+
+std::size_t InputSet::reader_bytes(std::size_t file) const {
+  // The reader and the window hold two lines each, and the first says what to expect.
+  const bool is_tight = files_.size() * kMiB > context_.plan.budget_bytes / 16;
+  const std::size_t line_bytes = format_.framing.record_bytes != 0 ? format_.framing.record_bytes
+                                 : is_tight
+                                     ? first_line_bytes(files_[file], format_.framing.terminator)
+                                     : 0;
+  return context_.plan.reader_bytes(layout_) + layout_.buffer_bytes() + 4 * line_bytes +
+         (files_[file].codec ? context_.plan.decoder_bytes : 0) +
+         (files_[file].awaits_signature ? late_decoder_bytes_ : 0);
+}
+
+}  // namespace spillway

@@ -1,0 +1,73 @@
+#include "libsort/query/operators/row_writer.h"
+
+#include "libsort/base/text.h"
+
+namespace spillway {
+namespace {
+
+void append_json_string(std::string_view text, std::string& out) {
+  constexpr std::string_view kHex = "0123456789abcdef";
+  out += '"';
+  for (const char byte : text) {
+    if (static_cast<unsigned char>(byte) < ' ') {
+      out.append("\\u00").append({kHex[byte / 16], kHex[byte % 16]});
+      continue;
+    }
+    if (byte == '"' || byte == '\\') out += '\\';
+    out += byte;
+  }
+  out += '"';
+}
+
+}  // namespace
+
+std::string unused_name(std::string name, std::span<const std::string> taken) {
+  while (std::ranges::find(taken, name) != taken.end()) name += "_2";
+  return name;
+}
+
+RowWriter::RowWriter(const InputLayout& layout, const LocalePointer& locale,
+                     std::vector<std::string> names)
+    : names_(std::move(names)) {
+  if (const std::optional<Table>& table = layout.table) {
+    fields_.emplace(table->output_syntax(), locale);
+    prefixes_.assign(names_.size(), {fields_->syntax().separator.value_or(' ')});
+    prefixes_[0].clear();
+    has_header_ = !table->names.empty();
+    trims_ = table->is_padded;
+    if (table->ends_in_crlf) end_ += '\r';
+    return;
+  }
+  for (const std::string& name : names_) {
+    std::string& prefix = prefixes_.emplace_back(prefixes_.empty() ? "{" : ",");
+    append_json_string(name, prefix);
+    prefix += ':';
+  }
+  end_ += '}';
+}
+
+void RowWriter::append(std::size_t column, const Cell& cell, std::string& row) const {
+  row += prefixes_[column];
+  if (fields_) {
+    fields_->append_field(trims_ ? trim(cell.text) : cell.text, row);
+  } else {
+    row += cell.json;
+  }
+}
+
+void RowWriter::append_number(std::size_t column, std::string_view number, std::string& row) const {
+  append(column, {.text = number, .json = number.empty() ? "null" : number}, row);
+}
+
+void RowWriter::end(std::string& row) const { row += end_; }
+
+std::optional<std::string> RowWriter::header() const {
+  if (!has_header_) return std::nullopt;
+  std::string row;
+  for (std::size_t column = 0; column < names_.size(); ++column)
+    append(column, {names_[column]}, row);
+  end(row);
+  return row;
+}
+
+}  // namespace spillway

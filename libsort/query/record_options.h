@@ -1,0 +1,85 @@
+// What the records of a sort are, how they are ordered, and what is wanted of them.
+#pragma once
+
+#include <spillway/codec.h>
+
+#include "libsort/formats/genomic/genomics.h"
+#include "libsort/keys/line_order.h"
+#include "libsort/keys/table_cells.h"
+#include "libsort/records/parsers.h"
+
+namespace spillway {
+
+enum class ResultOrder { keys, input, count, random };
+
+enum class JoinType { inner, left, full, semi, anti };
+
+constexpr std::array<std::string_view, 5> kJoinTypeNames = {"inner", "left", "full", "semi",
+                                                            "anti"};
+
+struct ResultOptions {
+  bool count = false;  // Like uniq -c, or for each group.
+  std::vector<ColumnSpec> sums;
+  std::uint64_t limit = UINT64_MAX;  // For each group, unless that gives only a summary.
+  ResultOrder order = ResultOrder::keys;
+  std::uint64_t seed = 0;
+  std::optional<JoinType> join;  // Of two inputs, on the table's columns.
+};
+
+struct RecordOptions {
+  char terminator = '\n';
+  std::size_t record_bytes = 0;  // If not 0, records have this size and no terminator.
+  std::size_t key_bytes = 0;     // Of such a record; 0 for all of it.
+  bool csv = false;
+  JsonReaderFactory json = nullptr;  // Set for JSON Lines.
+  std::optional<Preset> preset;
+  std::shared_ptr<const LineMatcher> record_start;
+  std::string record_start_pattern;
+  std::vector<std::string> comment_prefixes;
+  std::optional<std::size_t> header_records;
+  LineOrdering ordering;
+  TableOrdering table;  // If it has columns, they stand in for the keys of `ordering`.
+  bool unique = false;
+  ResultOptions result;
+  bool is_sharded = false;          // Each shard then has a copy of the header.
+  const Codec* codec = nullptr;     // Of every input.
+  bool codec_by_extension = false;  // Otherwise. A signature then counts too, and comes first.
+
+  [[nodiscard]] bool has_columns() const { return !table.columns.empty() || !result.sums.empty(); }
+  [[nodiscard]] bool is_table() const { return json == nullptr && (csv || has_columns()); }
+  // The result has one row for each group, with its count and its sums.
+  [[nodiscard]] bool summarises() const {
+    return !result.sums.empty() || (result.count && table.group_columns > 0);
+  }
+  [[nodiscard]] bool limits_groups() const {
+    return table.group_columns > 0 && result.limit != UINT64_MAX && !summarises();
+  }
+  // The result has the records of the input, no more and no fewer.
+  [[nodiscard]] bool keeps_all() const {
+    return !unique && !result.count && !summarises() && result.limit == UINT64_MAX && !result.join;
+  }
+  // It has some of them, in the order of the keys.
+  [[nodiscard]] bool is_in_key_order() const {
+    return result.order == ResultOrder::keys && !result.count && !summarises();
+  }
+  // A sort by random keys is all that it takes. Otherwise repeats have to be found first.
+  [[nodiscard]] bool shuffles_at_once() const {
+    return result.order == ResultOrder::random && !unique && !result.count && !summarises();
+  }
+  // The cells of a record are read once, and their keys are stored with it.
+  [[nodiscard]] bool stores_keys() const {
+    return json != nullptr || (is_table() && (summarises() || result.join)) ||
+           (shuffles_at_once() && table.group_columns > 0);
+  }
+  // Only with GNU sort's own options is a merge content with inputs that are out of order.
+  [[nodiscard]] bool checks_merged_order() const {
+    return needs_preview() || result.count || result.limit != UINT64_MAX || is_sharded;
+  }
+  // Its first rows have to be seen before an input can be read.
+  [[nodiscard]] bool needs_preview() const {
+    return is_table() || json != nullptr || preset || record_start || result.join ||
+           !comment_prefixes.empty() || header_records.value_or(0) > 0;
+  }
+};
+
+}  // namespace spillway

@@ -1,0 +1,35 @@
+// Sorts what one engine prints once more, by a number for each record.
+//
+// The two engines share a context, so the first one's last merge and the second one's ring divide
+// the budget, and the same threads work on both.
+#pragma once
+
+#include "libsort/engine/engine.h"
+#include "libsort/query/pipeline.h"
+
+namespace spillway {
+
+class SecondSort {
+ public:
+  // Borrows the context. `first` has been finished within first_merge_bytes().
+  SecondSort(Context& context, Engine& first, std::uint64_t limit);
+
+  static std::size_t first_merge_bytes(const Plan& plan) { return plan.budget_bytes / 3; }
+
+  // Reads `first` to its end. Without a `key`, the order stays, and only records that had one key
+  // have one now.
+  void take_from(Engine& first, const PrinterFactory& make_printer, Pipeline::SecondKey key);
+
+  Engine& engine() { return engine_; }
+  [[nodiscard]] static PrinterFactory printers();
+  // Appends its spills and merges to those of the first, which are in `stats`.
+  void add_to(Stats& stats) const;
+
+ private:
+  Context& context_;
+  const Order order_;
+  const Schema schema_{order_};
+  Engine engine_;
+};
+
+}  // namespace spillway
