@@ -18,6 +18,7 @@ import engine_duels
 import hadoop_duels
 import scaling
 import sorter_duels
+import table_duels
 import task_duels
 from contenders import GUNZIPS, PEERS, PROGRAMS, Field
 from control_group import memory_limit
@@ -27,8 +28,10 @@ from report import Result, headline, markdown, to_json
 from workloads import GROUPS, REAL_FILE, WORKLOADS, Query, Task, Workload
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
-DUELS = {**hadoop_duels.DUELS, **task_duels.DUELS, **sorter_duels.DUELS, **engine_duels.DUELS}
-DUEL_GROUPS = {"tasks": task_duels.DUELS, "engines": engine_duels.DUELS}
+DUELS = {**hadoop_duels.DUELS, **task_duels.DUELS, **sorter_duels.DUELS, **engine_duels.DUELS,
+         **table_duels.DUELS}
+DUEL_GROUPS = {"tasks": task_duels.DUELS, "engines": engine_duels.DUELS,
+               "tables": table_duels.DUELS}
 STARTUP_REPEATS = 200
 
 

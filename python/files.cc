@@ -5,6 +5,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/parquet/sort_parquet.h"
 #include "libsort/query/inputs/input_survey.h"
+#include "libsort/query/option_table.h"
 #include "python/native.h"
 
 namespace spillway::python {
@@ -24,6 +25,7 @@ nb::tuple sort_paths(FileSortOptions options, const std::vector<nb::bytes>& inpu
   options.output = path_of(output);
   if (resume) options.resume = path_of(*resume);
   options.parsers = text_parsers();
+  options.setting_names = kSettingNames;
   std::atomic<bool> is_cancelled = false;
   options.on_progress = [&](const Progress& /*progress*/) {
     if (is_cancelled) throw Error(ErrorCode::cancelled, "the sort was cancelled");
@@ -32,7 +34,7 @@ nb::tuple sort_paths(FileSortOptions options, const std::vector<nb::bytes>& inpu
   std::vector<std::string> warnings;
   options.on_warning = [&](const std::string& text) {
     const std::lock_guard lock(mutex);
-    warnings.push_back(rename_settings(text, "memory", "temp_directories"));
+    warnings.push_back(text);
   };
   SignalCheck check_signals;
   const Stats stats = [&] {
@@ -54,44 +56,19 @@ nb::tuple sort_paths(FileSortOptions options, const std::vector<nb::bytes>& inpu
 
 void define_files(nb::module_& module) {
   using Options = FileSortOptions;
-  nb::class_<Options>(module, "FileSortOptions")
-      .def(nb::init<>())
-      .def_rw("ordering", &Options::ordering)
-      .def_rw("keys", &Options::keys)
-      .def_rw("field_separator", &Options::field_separator)
-      .def_rw("stable", &Options::stable)
-      .def_rw("unique", &Options::unique)
+  nb::class_<Options> options(module, "FileSortOptions");
+  options.def(nb::init<>())
       .def_rw("locale", &Options::locale)
-      .def_rw("zero_terminated", &Options::zero_terminated)
-      .def_rw("record_size", &Options::record_size)
-      .def_rw("key_size", &Options::key_size)
-      .def_rw("csv", &Options::csv)
-      .def_rw("jsonl", &Options::jsonl)
-      .def_rw("record_start", &Options::record_start)
-      .def_rw("preset", &Options::preset)
-      .def_rw("comments", &Options::comments)
-      .def_rw("header", &Options::header)
-      .def_rw("by", &Options::by)
-      .def_rw("per", &Options::per)
-      .def_rw("decimal_mark", &Options::decimal_mark)
-      .def_rw("date_format", &Options::date_format)
-      .def_rw("limit", &Options::limit)
-      .def_rw("count", &Options::count)
-      .def_rw("sums", &Options::sums)
-      .def_rw("by_count", &Options::by_count)
-      .def_rw("keep_order", &Options::keep_order)
-      .def_rw("shuffle", &Options::shuffle)
-      .def_rw("seed", &Options::seed)
-      .def_rw("join", &Options::join)
-      .def_rw("merge", &Options::merge)
-      .def_rw("input_codec", &Options::input_codec)
-      .def_rw("output_codec", &Options::output_codec)
-      .def_rw("shards", &Options::shards)
-      .def_rw("shard_size", &Options::shard_size)
-      .def_rw("ragged", &Options::ragged)
-      .def_rw("overwrite", &Options::overwrite)
-      .def_rw("fsync", &Options::fsync)
       .def_rw("settings", &Options::settings);
+  nb::list lists;
+  for (const FileOption& row : file_options()) {
+    if (row.has(FileOption::kIsAlias)) continue;
+    const std::string name = row.name_of_member();
+    std::visit([&](auto member) { options.def_rw(name.c_str(), member); }, row.member);
+    if (std::holds_alternative<FileOption::Of<std::vector<std::string>>>(row.member))
+      lists.append(name);
+  }
+  module.attr("list_options") = lists;
   module.def("is_parquet", is_parquet);
   module.def("sort_paths", sort_paths, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
              nb::arg().none(), nb::arg());

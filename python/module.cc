@@ -17,11 +17,9 @@ void raise_in_python(const std::exception_ptr& failure, void* /*payload*/) {
   } catch (const Error& error) {
     const nb::object raised =
         nb::module_::import_("spillway._errors")
-            .attr("from_native")(
-                static_cast<int>(error.code()),
-                decoded(rename_settings(error.what(), "memory", "temp_directories"),
-                        "backslashreplace"),
-                error.error_number(), decoded(error.path(), "surrogateescape"));
+            .attr("from_native")(static_cast<int>(error.code()),
+                                 decoded(error.message(kSettingNames), "backslashreplace"),
+                                 error.error_number(), decoded(error.path(), "surrogateescape"));
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   }
 }

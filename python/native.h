@@ -18,6 +18,8 @@ namespace spillway::python {
 
 namespace nb = nanobind;
 
+constexpr SettingNames kSettingNames = {"memory", "temp_directories"};
+
 // A column, whether it descends, and whether its nulls come first.
 using KeyTuple = std::tuple<std::variant<std::string, std::size_t>, bool, bool>;
 std::vector<ArrowKey> to_keys(const std::vector<KeyTuple>& tuples);

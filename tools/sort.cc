@@ -46,9 +46,7 @@ Stats sort_with_progress(SortArguments& arguments, const std::string& program, S
   }
   if (line) options.on_progress = [&](const Progress& progress) { line->update(progress); };
   if (line) options.on_wait = [&](bool is_waiting) { line->note_wait(is_waiting); };
-  options.on_warning = [&](const std::string& text) {
-    report(program, "warning: " + with_option_names(text));
-  };
+  options.on_warning = [&](const std::string& text) { report(program, "warning: " + text); };
   options.on_note = [&](const std::string& text) { report(program, text); };
   return sort(options);
 }
@@ -127,7 +125,8 @@ int sort_as_told(SortArguments& arguments, const Invocation& invocation, SortFun
   const FileSortOptions& options = arguments.options;
   if (sort == sort_files && is_parquet(options)) hand_over_parquet(invocation, arguments);
 
-  if (options.debug && !invocation.as_gnu_sort && Locale("").has_collation_rules()) {
+  if (options.debug && options.by.empty() && !options.csv && !invocation.as_gnu_sort &&
+      Locale("").has_collation_rules()) {
     report(
         invocation.program,
         "in this locale, spaces and most punctuation only break ties, so 'anna bell' sorts before "

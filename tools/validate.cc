@@ -1,12 +1,15 @@
 // spillway validate: checks that files are in order, and that they hold the records of an input.
 
-#include "libsort/query/check_files.h"
+#include "libsort/query/checks/check_files.h"
+#include "libsort/query/checks/check_summary.h"
 #include "libsort/query/compile.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/console.h"
 #include "tools/cli/text.h"
 #include "tools/commands.h"
 #include "tools/sort/record_options.h"
+
+#include <filesystem>
 
 namespace spillway::cli {
 namespace {
@@ -70,6 +73,7 @@ RecordOptions options_of_result(RecordOptions options) {
     options.header_records =
         std::min<std::size_t>(options.header_records.value_or(implies_header ? 1 : 0), 1);
   }
+  options.footer_lines = 0;
   options.table.columns.clear();
   options.table.group_columns = 0;
   return options;
@@ -77,6 +81,28 @@ RecordOptions options_of_result(RecordOptions options) {
 
 std::string summary(const RecordChecksum& checksum) {
   return std::to_string(checksum.records()) + " records with checksum " + checksum.hex();
+}
+
+bool can_be_read_twice(const std::vector<std::string>& paths) {
+  return std::ranges::all_of(paths, [](const std::string& path) {
+    return path != "-" && std::filesystem::is_regular_file(path);
+  });
+}
+
+std::optional<std::string> difference_from_input(const ValidateRequest& request,
+                                                 const CheckResult& result) {
+  const RecordChecksum expected = expected_checksum(request, result.terminator);
+  if (expected != result.checksum)
+    return "records were lost, added or changed: expected " + summary(expected) + ", found " +
+           summary(result.checksum);
+  // That came from the same engine as the result did.
+  if (!request.records.summarises() || !can_be_read_twice(request.inputs) ||
+      !can_be_read_twice(request.files))
+    return std::nullopt;
+  const std::optional<std::string> column =
+      check_summary(request.inputs, request.files, request.records);
+  if (!column) return std::nullopt;
+  return "the column " + in_quotes(*column) + " does not add up to what the input's rows do";
 }
 
 int run_validate(const Command& command, const Invocation& invocation) {
@@ -98,14 +124,10 @@ int run_validate(const Command& command, const Invocation& invocation) {
                                        " is the first out of order: ", in_quotes(record)}));
   }
   if (!request.inputs.empty()) {
-    const RecordChecksum expected = expected_checksum(request, result.terminator);
-    print(expected == result.checksum ? "against input: same records\n"
-                                      : "against input: DIFFERENT\n");
-    if (expected != result.checksum) {
-      passed = false;
-      report(invocation.program, "records were lost, added or changed: expected " +
-                                     summary(expected) + ", found " + summary(result.checksum));
-    }
+    const std::optional<std::string> difference = difference_from_input(request, result);
+    print(difference ? "against input: DIFFERENT\n" : "against input: same records\n");
+    if (difference) report(invocation.program, *difference);
+    passed &= !difference;
   }
   return passed ? kExitSuccess : kExitCheckFailed;
 }
@@ -113,7 +135,13 @@ int run_validate(const Command& command, const Invocation& invocation) {
 }  // namespace
 
 Command validate_command() {
-  std::vector<OptionGroup> groups = record_option_groups();
+  // Those that say what a record is, how records are ordered, and what is wanted of them.
+  const auto offers = [](const FileOption& row) {
+    return row.group != "Join" && row.group != "Modes" && row.group != "Files" &&
+           row.group != "Resources";
+  };
+  const OptionGroup own[] = {{"Ordering", sort_word_option()}};
+  std::vector<OptionGroup> groups = file_option_groups(offers, own);
   groups.insert(groups.begin(), {"Options", kValidateOptions});
   return {
       .name = "validate",

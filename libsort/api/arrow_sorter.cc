@@ -3,6 +3,7 @@
 #include "libsort/api/arrow_slice_buffer.h"
 #include "libsort/api/sorter_core.h"
 #include "libsort/formats/arrow/index_column.h"
+#include "libsort/query/operators/combiners.h"
 
 namespace spillway {
 namespace {

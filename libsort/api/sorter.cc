@@ -2,6 +2,7 @@
 
 #include "libsort/api/key_sample.h"
 #include "libsort/api/pair_reader.h"
+#include "libsort/formats/hadoop/key_columns.h"
 
 namespace spillway {
 namespace {

@@ -8,10 +8,11 @@
 
 namespace spillway {
 
-Error system_failure(const std::string& action, int error_number, std::string_view path) {
-  const auto error = [&](ErrorCode code, const char* remedy) {
+Error system_failure(const std::string& action, int error_number, std::string_view path,
+                     FileAccess access) {
+  const auto error = [&](ErrorCode code, const std::string& remedy) {
     return Error(code, action + ": " + std::generic_category().message(error_number) + remedy,
-                 error_number, path);
+                 error_number, path, access);
   };
   switch (error_number) {
     case ENOSPC:
@@ -20,7 +21,7 @@ Error system_failure(const std::string& action, int error_number, std::string_vi
     case EFBIG:
       return error(ErrorCode::no_space, "; raise the limit on file size (ulimit -f)");
     case ENOMEM:
-      return error(ErrorCode::no_memory, "; lower the memory budget (Settings::memory_bytes)");
+      return error(ErrorCode::no_memory, "; lower the " + memory_budget());
     case EMFILE:
       return error(ErrorCode::io, "; raise the limit on open files (ulimit -n)");
     case EIO:
@@ -30,20 +31,9 @@ Error system_failure(const std::string& action, int error_number, std::string_vi
   }
 }
 
-Error path_failure(std::string_view action, std::string_view path, int error_number) {
-  return system_failure(std::string(action) + " " + in_quotes(path), error_number, path);
-}
-
-std::string rename_settings(std::string message, std::string_view memory,
-                            std::string_view directories) {
-  using Names = std::pair<std::string_view, std::string_view>;
-  for (const auto& [from, to] : {Names("Settings::memory_bytes", memory),
-                                 Names("Settings::temp_directories", directories)}) {
-    for (std::size_t at = 0; (at = message.find(from, at)) != message.npos; at += to.size()) {
-      message.replace(at, from.size(), to);
-    }
-  }
-  return message;
+Error path_failure(std::string_view action, std::string_view path, int error_number,
+                   FileAccess access) {
+  return system_failure(std::string(action) + " " + in_quotes(path), error_number, path, access);
 }
 
 std::string in_quotes(std::string_view text) {

@@ -10,9 +10,17 @@
 namespace spillway {
 
 // "`action`: cause; remedy", with the code and the remedy that suit `error_number`.
-Error system_failure(const std::string& action, int error_number, std::string_view path = {});
+Error system_failure(const std::string& action, int error_number, std::string_view path = {},
+                     FileAccess access = FileAccess::other);
 // The same, where the path follows the action.
-Error path_failure(std::string_view action, std::string_view path, int error_number);
+Error path_failure(std::string_view action, std::string_view path, int error_number,
+                   FileAccess access = FileAccess::other);
+inline Error read_failure(std::string_view path, int error_number) {
+  return path_failure("cannot read", path, error_number, FileAccess::read);
+}
+inline Error write_failure(std::string_view path, int error_number) {
+  return path_failure("cannot write", path, error_number, FileAccess::write);
+}
 
 // Options that make no sense, found before any work. A command adds a pointer to --help.
 class UsageError : public Error {
@@ -27,10 +35,10 @@ inline void require(bool condition, const char* message) {
   }
 }
 
-// Messages name Settings::memory_bytes and Settings::temp_directories. This is for a front end that
-// has other names for those two.
-std::string rename_settings(std::string message, std::string_view memory,
-                            std::string_view directories);
+constexpr SettingNames kOptionNames = {"-S", "-T"};
+
+// "memory budget (-S)", or whatever the front end calls it.
+inline std::string memory_budget() { return std::string("memory budget (") + kMemorySetting + ")"; }
 
 // Users' text, made safe for a terminal and cut to a readable length.
 std::string in_quotes(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include <spillway/codec.h>
 
+#include "libsort/base/bytes.h"
 #include "libsort/base/machine.h"
 
 namespace spillway {
@@ -48,7 +49,7 @@ void Meter::temp_grew(std::uint64_t bytes) {
 void Meter::report(Stats& stats) const {
   stats.counters = {
       {"MAP_INPUT_RECORDS", input_records},
-      {"MAP_OUTPUT_RECORDS", input_records},
+      {"MAP_OUTPUT_RECORDS", minus(input_records, skipped_records)},
       {"COMBINE_INPUT_RECORDS", combiner_input_records},
       {"COMBINE_OUTPUT_RECORDS", combiner_output_records},
       {"SPILLED_RECORDS", spilled_records},

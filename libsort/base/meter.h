@@ -58,6 +58,7 @@ class Meter {
 
   Counter input_records = 0;
   Counter input_bytes = 0;
+  Counter skipped_records = 0;  // Of the input, by a mapper.
   Counter combiner_input_records = 0;
   Counter combiner_output_records = 0;
   Counter spilled_records = 0;

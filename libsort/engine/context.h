@@ -4,6 +4,7 @@
 #include "libsort/base/meter.h"
 #include "libsort/base/team.h"
 #include "libsort/engine/plan.h"
+#include "libsort/engine/spill/run_format.h"
 #include "libsort/engine/spill/spill_store.h"
 #include "libsort/records/input_position.h"
 

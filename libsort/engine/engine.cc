@@ -10,9 +10,8 @@ using parts::MergeStep;
 CollectorOptions collector_options(const RingPlan& plan, const TopRecords& top) {
   const Combiner* const combiner = top.early_rules().combiner;
   CollectorOptions options = plan.collector;
-  options.stage.repeats = combiner ? combiner->shortcut() : Repeats::keep;
+  if (combiner != nullptr && combiner->only_drops()) options.stage.combiner = combiner;
   options.stage.limit = top.stage_limit();
-  options.stage.group_limit = top.early_rules().group_limit;
   return options;
 }
 
@@ -179,8 +178,7 @@ void Engine::plan_last_merge() {
                                  .limit = rules_.limit,
                                  .keeps_keys_whole = rules_.keeps_keys_whole,
                                  .may_be_disordered = merges_files_,
-                                 .is_one_slice = rules_.is_one_slice,
-                                 .group_limit = rules_.group_limit},
+                                 .is_one_slice = rules_.is_one_slice},
                       std::move(last));
   for (const auto& input : inputs_) {
     if (input && readers_ > 0) input->keep();

@@ -72,7 +72,7 @@ class Engine {
   // For each reader of kept records: a merge of its own, on one thread. Thread-safe.
   [[nodiscard]] std::unique_ptr<SlicedMerge> open_merge() const;
 
-  // One of these five. A record from next() is valid until the next call.
+  // One of these four. A record from next() is valid until the next call.
   MergeAhead& slices(const SliceBuffers& buffers);
   MergeCursor& cursor();
   bool next(std::string_view& record) {
@@ -85,19 +85,8 @@ class Engine {
     return true;
   }
   std::uint64_t write(const OutputFormat& format, const OutputFile& output);
-  // Passes each record to before(record), and then through a printer, if there is one.
-  template <typename Before>
-  void print(const PrinterFactory& make_printer, const Emit& emit, Before before) {
-    const std::unique_ptr<Printer> printer = make_printer ? make_printer() : nullptr;
-    const bool ends_keys = printer != nullptr && rules_.keeps_keys_whole;
-    for (std::string_view record; next(record);) {
-      if (ends_keys && !ahead_->repeats()) printer->end_key(emit);
-      before(record);
-      printer != nullptr ? printer->print(record, emit) : emit(record);
-    }
-    if (ends_keys) printer->end_key(emit);
-    end_reading();
-  }
+  // How many records the last merge has given, once it has ended.
+  [[nodiscard]] std::uint64_t given() const { return last_merge_->given(); }
 
   // After slices() or next(), at any point: frees all that is not kept.
   void end_reading();

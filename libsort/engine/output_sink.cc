@@ -42,8 +42,9 @@ void OutputSink::explain_full_disk(Action action) const {
   } catch (const Error& error) {
     const std::uint64_t bytes = context_.store.bytes_beside(output_.file());
     if (error.code() != ErrorCode::no_space || bytes == 0) throw;
-    throw error.with_message(error.what() + ("; the temporary files take " + format_bytes(bytes)) +
-                             " of this one, and Settings::temp_directories puts them elsewhere");
+    throw error.with_suffix(("; the temporary files take " + format_bytes(bytes)) +
+                            " of this one, and " + std::string(1, kDirectoriesSetting) +
+                            " puts them elsewhere");
   }
 }
 

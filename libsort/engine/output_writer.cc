@@ -94,7 +94,7 @@ class OutputBuffer {
 };
 
 // Lays records out in pieces, straight in the slice's buffer unless they are to be compressed.
-class RecordSink {
+class RecordSink final : public Emit {
  public:
   RecordSink(Destination& to, OutputBuffer& buffer)
       : meter_(to.context.meter),
@@ -102,35 +102,10 @@ class RecordSink {
         content_checksum_(to.content_checksum),
         encoder_(encoder_for(to.format.codec)),
         piece_bytes_(encoder_ ? encoder_->preferred_piece_bytes()
-                              : to.context.plan.output_step_bytes),
-        terminator_(to.format.terminator.value_or('\0')),
-        terminator_bytes_(to.format.terminator ? 1 : 0) {
+                              : to.context.plan.output_step_bytes) {
+    terminator_ = to.format.terminator.value_or('\0');
+    terminator_bytes_ = to.format.terminator ? 1 : 0;
     if (encoder_) plain_.resize(to.plain_buffer_bytes);
-  }
-
-  void append_records(std::span<const SortedRecord> records) {
-    while (!(records = run_hot_loop([&] { return fill_piece(records); })).empty()) {
-      append_record(records.front().bytes());
-      records = records.subspan(1);
-    }
-  }
-
-  void append_record(std::string_view record) {
-    if (record.size() < static_cast<std::size_t>(limit_ - out_)) [[likely]] {
-      out_ = copy_exactly(out_, record);
-      *out_ = terminator_;
-      out_ += terminator_bytes_;
-      return;
-    }
-    keep_together(record.size() + terminator_bytes_);
-    append(record);
-    append({&terminator_, terminator_bytes_});
-  }
-
-  // Where processes share a stream, their lines stay whole as long as each write ends with one.
-  void keep_together(std::size_t size) {
-    if (!encoder_ && size > static_cast<std::size_t>(limit_ - out_) && size <= piece_bytes_)
-      end_piece();
   }
 
   void append(std::string_view bytes) {
@@ -152,22 +127,13 @@ class RecordSink {
   }
 
  private:
-  // Returns the records that it had no room for.
-  std::span<const SortedRecord> fill_piece(std::span<const SortedRecord> records) {
-    const char terminator = terminator_;
-    const std::size_t terminator_bytes = terminator_bytes_;
-    const char* const limit = limit_;
-    char* out = out_;
-    std::size_t done = 0;
-    for (const auto [data, size, code] : records) {
-      if (size >= static_cast<std::size_t>(limit - out)) break;
-      copy_with_slack(out, data, size);
-      out[size] = terminator;
-      out += size + terminator_bytes;
-      ++done;
-    }
-    out_ = out;
-    return records.subspan(done);
+  // Where processes share a stream, their lines stay whole as long as each write ends with one.
+  void overflow(std::span<const std::string_view> parts, std::size_t size) override {
+    size += terminator_bytes_;
+    if (!encoder_ && size > static_cast<std::size_t>(limit_ - out_) && size <= piece_bytes_)
+      end_piece();
+    for (const std::string_view part : parts) append(part);
+    append({&terminator_, terminator_bytes_});
   }
 
   void begin_piece() {
@@ -204,13 +170,10 @@ class RecordSink {
   ByteSink* const content_checksum_;
   const std::unique_ptr<PieceEncoder> encoder_;
   const std::size_t piece_bytes_;
-  const char terminator_;
-  const std::size_t terminator_bytes_;
+
   Pages plain_;
   std::size_t held_bytes_ = 0;  // At its front: encoded, but not yet in the content checksum.
   char* begin_ = nullptr;
-  char* out_ = nullptr;
-  char* limit_ = nullptr;
 };
 
 void write_slices(Destination& to, SlicedMerge& merge, unsigned member) {
@@ -220,18 +183,10 @@ void write_slices(Destination& to, SlicedMerge& merge, unsigned member) {
   const OutputFormat& format = to.format;
   Workspace& workspace = to.context.workspace(member);
   MergeCursor cursor(merge, workspace, meter);
-  const bool ends_keys = merge.rules().keeps_keys_whole;
-  if (!ends_keys) cursor.ignore_repeats();
+  if (!merge.rules().keeps_keys_whole) cursor.ignore_repeats();
   OutputBuffer buffer(to, workspace);
   RecordSink sink(to, buffer);
   const std::unique_ptr<Printer> printer = format.make_printer ? format.make_printer() : nullptr;
-  std::uint64_t printed = 0;
-  const Emit emit(
-      [&](std::string_view record) {
-        sink.append_record(record);
-        ++printed;
-      },
-      [&](std::string_view part) { sink.append(part); });
   while (const std::optional<std::size_t> slice = cursor.claim_slice(true)) {
     const ChainMeter::Task task(meter.chain);
     cursor.open_slice();
@@ -241,22 +196,15 @@ void write_slices(Destination& to, SlicedMerge& merge, unsigned member) {
         format.header().size() + before.bytes + (format.terminator ? before.records : 0);
     buffer.begin_slice(*slice, *slice == 0 ? 0 : position);
     if (*slice == 0) sink.append(format.header());
-    if (printer) {
-      for (std::span<const SortedRecord> records; !(records = cursor.take()).empty();) {
-        for (const SortedRecord& record : records) {
-          if (ends_keys && !record.repeats()) printer->end_key(emit);
-          printer->print(record.bytes(), emit);
-        }
-      }
-      printer->end_key(emit);
-    } else {
-      for (std::span<const SortedRecord> records; !(records = cursor.take()).empty();) {
-        sink.append_records(records);
-      }
+    const std::uint64_t records_before = sink.records();
+    for (std::span<const SortedRecord> records; !(records = cursor.take()).empty();) {
+      printer ? printer->print(records, sink)
+              : run_hot_loop([&] { sink.each(records, std::identity()); });
     }
+    if (printer) printer->end_key(sink);
     if (is_last) sink.append(format.footer());
     sink.end_slice();
-    meter.output_records += printer ? std::exchange(printed, 0) : cursor.given();
+    meter.output_records += sink.records() - records_before;
   }
 }
 
@@ -283,8 +231,7 @@ Written write_output(Context& context, SlicedMerge& merge, std::size_t memory_by
   // A limit leaves little, and so may a codec.
   const bool is_limited = merge.rules().limit < extent.records;
   OutputSink sink(context, output, is_limited ? 0 : extent.weight() / (encoder ? 4 : 1));
-  const bool changes_size = merge.rules().combiner || merge.rules().group_limit.is_set() ||
-                            format.make_printer || encoder;
+  const bool changes_size = merge.rules().combiner || format.make_printer || encoder;
   Destination to{context, format, sink, sink.is_stream() || changes_size};
   if (encoder) to.content_checksum = encoder->start_content_checksum();
 

@@ -1,11 +1,12 @@
 #include "libsort/engine/pair_rules.h"
 
+#include "libsort/engine/merge/folding_combiner.h"
 #include "libsort/keys/key_type.h"
 
 namespace spillway {
 namespace {
 
-class PairCombiner final : public Combiner {
+class PairCombiner final : public FoldingCombiner {
  public:
   PairCombiner(const PairLayout& layout, CombineFunction combine)
       : layout_(layout), combine_(std::move(combine)) {}

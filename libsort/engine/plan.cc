@@ -5,6 +5,7 @@
 #include "libsort/base/settings_table.h"
 #include "libsort/engine/spill/run_writer.h"
 #include "libsort/engine/top_records.h"
+#include "libsort/io/codec_traits.h"
 #include "libsort/io/decoded_pieces.h"
 #include "libsort/io/temp_directories.h"
 
@@ -77,8 +78,8 @@ void plan_spill_codecs(Plan& plan, const Demands& demands) {
   } else if (demands.runs_program) {
     store.codec_id = kProgramCodecId;
   } else if (settings.may_compress_spills && !settings.compress_spills) {
-    const Codec& fast = find_codec("lz4");
-    const Codec& strong = find_codec("zstd");
+    const Codec& fast = fastest_codec();
+    const Codec& strong = strong_fast_codec();
     store.fast_codec_id = store.strong_codec_id = fast.id;
     plan.codec_bytes = memory_of(fast);
     // The stronger one's memory is mostly set aside in vain, so it gets little unless it is needed.
@@ -103,8 +104,7 @@ void plan_store(Plan& plan, const Demands& demands) {
       settings.spill_block_bytes.value_or(choose_block_bytes(plan, demands)), kDirectAlignment);
   settings.spill_block_bytes = block_bytes;
   const bool spills_its_input = demands.adders == 0 && demands.files_to_merge == 0 &&
-                                demands.repeats == Repeats::keep && demands.limit == UINT64_MAX &&
-                                !demands.drops_records;
+                                demands.limit == UINT64_MAX && !demands.drops_records;
   plan.store = {
       .directories = settings.temp_directories,
       .block_bytes = block_bytes,
@@ -160,30 +160,26 @@ void plan_long_window(Plan& plan, const Demands& demands) {
   const std::size_t needed_bytes =
       (decoders * largest_decoder_bytes(plan, demands) + kLeastBudgetBytes) / 3 * 4;
   if (needed_bytes <= plan.budget_bytes) return;
-  const std::string codec(demands.window.codec->name);
-  throw Error(ErrorCode::limit, "cannot decode " + demands.window.input_name +
-                                    (codec == "xz" ? ": it has an " : ": it has a ") + codec +
-                                    " window of " + in_mebibytes(demands.window.bytes) +
-                                    "; raise the memory budget (Settings::memory_bytes) to " +
+  throw Error(ErrorCode::limit, "cannot decode " + demands.window.input_name + ": it has " +
+                                    with_article(*demands.window.codec) + " window of " +
+                                    in_mebibytes(demands.window.bytes) + "; raise the " +
+                                    memory_budget() + " to " +
                                     in_mebibytes(plan.reserved_bytes() + needed_bytes));
 }
 
 void plan_decoding(Plan& plan, const Demands& demands) {
-  // 8 MiB admits all that the tools write by default, and 4 MiB all but zstd's highest levels.
+  // 8 MiB admits all that the tools write by default, and 4 MiB all but their highest levels.
   plan.window_bytes = std::max(plan.budget_bytes / kWindowShare, 8 * kMiB);
   if (largest_decoder_bytes(plan, demands) > plan.budget_bytes / 2) plan.window_bytes = 4 * kMiB;
   if (demands.window.bytes > plan.window_bytes) plan_long_window(plan, demands);
   plan.decoder_bytes = largest_decoder_bytes(plan, demands);
   std::size_t decoders = std::min<std::size_t>(demands.compressed_inputs, plan.threads);
+  std::size_t copies = 1;
   for (const Codec* codec : demands.input_codecs) {
-    // gzip may be BGZF, and xz may have many blocks.
-    const bool may_split = codec->splittable || codec->name == "gzip" || codec->name == "xz";
-    if (may_split && plan.threads > 1) decoders = plan.threads + 1;
+    if (may_decode_in_parallel(*codec) && plan.threads > 1) decoders = plan.threads + 1;
+    copies = std::max(copies, decoders_per_thread(*codec));
   }
-  // xz makes blocks of three times its window, and a thread holds a whole one.
-  const bool has_xz = std::ranges::count(demands.input_codecs, "xz", &Codec::name) > 0;
-  const std::size_t each_bytes =
-      (has_xz ? 4 : 1) * plan.decoder_bytes + kDecodeAheadBytes + 4 * kMiB;
+  const std::size_t each_bytes = copies * plan.decoder_bytes + kDecodeAheadBytes + 4 * kMiB;
   const std::size_t for_all = decoders > 1 ? decoders * each_bytes : 0;
   plan.decoding_bytes = std::max(
       plan.decoder_bytes, std::min(plan.budget_bytes / (plan.has_idle_reader ? 6 : 3), for_all));
@@ -214,8 +210,9 @@ std::size_t beside_ring_bytes(const Plan& plan) {
   const bool adds = plan.adders > 0;
   const std::size_t chunk_bytes =
       collector.chunk_bytes + (adds ? collector.stage.max_records * sizeof(std::uint32_t) : 0);
-  const std::size_t per_thread = Stage::memory_bytes(collector.stage) + 2 * chunk_bytes +
-                                 plan.writer_bytes() + plan.codec_bytes + kThreadBytes +
+  const std::size_t per_thread = Stage::memory_bytes(collector.stage) + collector.cache_bytes +
+                                 2 * chunk_bytes + plan.writer_bytes() + plan.codec_bytes +
+                                 kThreadBytes +
                                  (plan.maps_records ? ChunkMapper::memory_bytes(collector) : 0);
   const std::size_t idle_bytes =
       plan.has_idle_reader ? plan.reader_bytes(plan.pieces) + plan.decoding_bytes : 0;
@@ -255,8 +252,8 @@ std::size_t make_room_for_ring(Plan& plan) {
   for (;;) {
     set_chunk_size(plan, chunk_bytes);
     const std::size_t left = budget - std::min(budget, beside_ring_bytes(plan));
-    if (left >= asked.value_or((budget - std::min(budget, plan.decoding_bytes)) / 2 + 1))
-      return left;
+    const std::size_t taken_bytes = plan.decoding_bytes + plan.threads * plan.collector.cache_bytes;
+    if (left >= asked.value_or(minus(budget, taken_bytes) / 2 + 1)) return left;
     if (chunk_bytes / 2 >= least_chunk) {
       chunk_bytes /= 2;
     } else if (plan.threads > 1) {
@@ -264,8 +261,8 @@ std::size_t make_room_for_ring(Plan& plan) {
     } else if (!asked && left >= budget / 8) {
       return left;
     } else if (!give_up_a_store_choice(plan)) {
-      const std::string memory = "a memory budget (Settings::memory_bytes) of " +
-                                 in_mebibytes(*plan.settings.memory_bytes);
+      const std::string memory =
+          "a " + memory_budget() + " of " + in_mebibytes(*plan.settings.memory_bytes);
       throw Error(ErrorCode::invalid_argument,
                   asked ? "io.sort.mb of " + in_mebibytes(*asked) + " does not fit in " + memory +
                               ", which leaves room for " + std::to_string(left / kMiB) +
@@ -277,13 +274,13 @@ std::size_t make_room_for_ring(Plan& plan) {
 
 void plan_ring(Plan& plan, const Demands& demands) {
   Settings& settings = plan.settings;
-  if (demands.repeats != Repeats::keep) {
-    // Counting compares only within a chunk, and so has no use for much.
-    const std::size_t share = plan.budget_bytes / (demands.repeats == Repeats::drop ? 6 : 32);
-    plan.collector.stage.seen_bytes = std::clamp(
-        std::min(share, minus(plan.budget_bytes, settings.buffer_bytes.value_or(0)) / 4) /
-            plan.threads,
-        RepeatCache::kLeastBytes, RepeatCache::kMostBytes);
+  if (demands.cache_share > 0) {
+    const auto share = static_cast<std::size_t>(
+        demands.cache_share * static_cast<double>(minus(plan.budget_bytes, plan.decoding_bytes)));
+    const std::size_t most =
+        settings.buffer_bytes ? minus(plan.budget_bytes, *settings.buffer_bytes) / 4 : share;
+    plan.collector.cache_bytes = std::clamp(std::min(share, most) / plan.threads,
+                                            RepeatCache::kLeastBytes, RepeatCache::kMostBytes);
   }
   const auto [ring_bytes, top_bytes] =
       TopRecords::divide_memory(demands.limit, make_room_for_ring(plan), settings.buffer_bytes);
@@ -299,7 +296,7 @@ void plan_ring(Plan& plan, const Demands& demands) {
   settings.buffer_bytes = plan.collector.ring_bytes = ring_bytes;
   plan.collector.spill_percent = *settings.spill_percent;
   plan.collector.spills_between_chunks = demands.is_resumable;
-  plan.collector.record_copies = demands.maps_records ? 2 : 1;
+  plan.collector.record_copies = 1 + demands.mapped_copies;
   plan.collector.record_percent = settings.record_percent;
 }
 
@@ -327,7 +324,7 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
   const Machine machine = is_tiny ? Machine::at_a_glance() : Machine();
   Plan plan{.settings = settings,
             .adders = demands.adders,
-            .maps_records = demands.maps_records,
+            .maps_records = demands.mapped_copies > 0,
             .has_idle_reader = demands.has_idle_reader};
   const std::size_t memory_bytes = choose_memory(settings, demands.reserved_bytes, machine);
   if (memory_bytes < kLeastBudgetBytes) {
@@ -362,9 +359,8 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
   const std::size_t reading_bytes = demands.readers * plan.least_reader_bytes();
   if (demands.readers > 1 && reading_bytes + plan.beside_merge_bytes() > plan.budget_bytes) {
     throw Error(ErrorCode::invalid_argument,
-                std::to_string(demands.readers) +
-                    " readers do not fit in a memory budget (Settings::memory_bytes) of " +
-                    in_mebibytes(memory_bytes) + "; raise it, or use fewer");
+                std::to_string(demands.readers) + " readers do not fit in a " + memory_budget() +
+                    " of " + in_mebibytes(memory_bytes) + "; raise it, or use fewer");
   }
   return plan;
 }
@@ -373,7 +369,7 @@ RingPlan plan_second_ring(const Plan& plan, std::size_t held_bytes, std::uint64_
   Plan second = plan;
   second.adders = 1;
   second.maps_records = second.has_idle_reader = false;
-  second.decoding_bytes = second.collector.stage.seen_bytes = second.direct_read_depth = 0;
+  second.decoding_bytes = second.collector.cache_bytes = second.direct_read_depth = 0;
   const std::size_t room = std::max(
       minus(plan.budget_bytes, held_bytes + beside_ring_bytes(second)), plan.budget_bytes / 8);
   const auto [ring_bytes, top_bytes] = TopRecords::divide_memory(limit, room, std::nullopt);

@@ -8,6 +8,7 @@
 #include <spillway/codec_stream.h>
 #include <spillway/settings.h>
 
+#include "libsort/base/errors.h"
 #include "libsort/engine/buffer/collector.h"
 #include "libsort/engine/merge/merge_policy.h"
 #include "libsort/engine/spill/spill_store.h"
@@ -32,17 +33,17 @@ struct WindowDemand {
 struct Demands {
   std::size_t reserved_bytes = 0;  // Of the budget, for the rest of the process.
   std::uint64_t limit = UINT64_MAX;
-  Repeats repeats = Repeats::keep;
+  double cache_share = 0;         // Of the budget, to reduce records before they are sorted.
   unsigned adders = 0;            // Threads that add records one by one, if no reader brings them.
   unsigned readers = 0;           // Threads that read the result, each by a merge of its own.
   double aside_share = 0;         // Of the budget, for what the caller needs in every phase.
   bool input_is_at_rest = false;  // Regular files, which no writer is waiting to go on with.
   std::uint64_t input_bytes = 0;  // 0 if unknown.
   std::size_t files_to_merge = 0;
-  bool runs_program = false;  // --compress-program.
+  bool runs_program = false;  // To compress its spills.
   bool is_resumable = false;
-  bool maps_records = false;
-  bool drops_records = false;    // In some other way than `limit` and `repeats` say.
+  unsigned mapped_copies = 0;    // How often a mapper holds the bytes of a record. 0 without one.
+  bool drops_records = false;    // In some other way than by `limit`.
   bool has_idle_reader = false;  // It has begun on an input, and waits for another to end.
   std::optional<std::uint64_t> cache_room_bytes;  // Unset: what the system says is free.
   // Those of the inputs that are compressed, each once.
@@ -76,7 +77,7 @@ struct Plan {
 
   [[nodiscard]] DecoderOptions decoder_options(const Codec& codec) const {
     return {&codec == long_window.codec ? long_window.bytes : window_bytes,
-            "raise the memory budget (Settings::memory_bytes)"};
+            "raise the " + memory_budget()};
   }
   [[nodiscard]] std::size_t reserved_bytes() const {
     return settings.memory_bytes.value_or(budget_bytes) - budget_bytes;

@@ -32,10 +32,10 @@ TopRecords::TopRecords(const MergeRules& rules, std::size_t top_bytes)
       top_bytes_(top_bytes),
       may_absorb_(rules.limit != UINT64_MAX) {}
 
-// A stage cannot tell how many of its records a combiner without a shortcut will leave.
+// A stage cannot tell how many of its records will be left by a combiner that it does not apply.
 std::uint64_t TopRecords::stage_limit() const {
   const Combiner* const combiner = early_rules_.combiner;
-  return !combiner || combiner->shortcut() != Repeats::keep ? early_rules_.limit : UINT64_MAX;
+  return !combiner || combiner->only_drops() ? early_rules_.limit : UINT64_MAX;
 }
 
 bool TopRecords::absorb(const std::vector<const SortedInput*>& inputs, Workspace& workspace,

@@ -92,7 +92,7 @@ void carry_out(const CommitStep& step, bool sync) {
   if (step.action == CommitStep::Action::remove) return remove_entry(step.target);
   if (step.action == CommitStep::Action::rename) {
     if (std::rename(step.draft.c_str(), step.target.c_str()) == 0) return;
-    if (!is_refused_rename(errno)) throw path_failure("cannot write", step.target, errno);
+    if (!is_refused_rename(errno)) throw write_failure(step.target, errno);
   }
   const File draft = File::open_input(step.draft);
   File target = File::open(step.target, O_WRONLY | O_CREAT, 0666);
@@ -156,7 +156,7 @@ bool settle_record(const File& file) {
 bool settle_marker(const std::string& marker) {
   const File seen = File::open(marker, O_RDONLY | O_NOFOLLOW);
   if (seen.fd() < 0 && errno == ENOENT) return true;
-  if (seen.fd() < 0) throw path_failure("cannot read", marker, errno);
+  if (seen.fd() < 0) throw read_failure(marker, errno);
   const std::string pointer = read_record(seen).pointer;
   const std::string& path = pointer.empty() ? marker : pointer;
   const File record = File::open(path, O_RDWR | O_NOFOLLOW);
@@ -187,8 +187,8 @@ void recover_entry(const std::string& entry, const std::string& path) {
   try {
     if (!settle_marker(marker_of(entry_name(entry)))) return;
   } catch (const Error& error) {
-    throw Error(error.code(), subject + "was cut short, and cannot be finished: " + error.what() +
-                                  "; then run the command again");
+    throw error.with_prefix(subject + "was cut short, and cannot be finished: ")
+        .with_suffix("; then run the command again");
   }
   throw Error(ErrorCode::io,
               subject +
@@ -244,9 +244,9 @@ void CommitLog::finish() {
     for (const CommitStep& step : record_.steps) carry_out(step, sync_);
     if (sync_) sync_directories(record_);
   } catch (const Error& error) {
-    throw error.with_message(error.what() +
-                             std::string("; the whole result is kept, and the next command on "
-                                         "these files puts the rest of it in place"));
+    throw error.with_suffix(
+        std::string("; the whole result is kept, and the next command on "
+                    "these files puts the rest of it in place"));
   }
   remove_markers();
 }

@@ -33,7 +33,7 @@ bool DirectPieces::try_to_bypass_cache(const File& file, const PieceLayout& layo
   // Some file systems accept the flag and refuse the first transfer.
   const Pages page(kDirectAlignment);
   if (pread(file.fd(), page.data(), page.size(), 0) > 0) return true;
-  if (!file.set_direct(false)) throw file.failure("cannot read " + file.name(), errno);
+  if (!file.set_direct(false)) throw file.read_failure(errno);
   return false;
 }
 

@@ -49,13 +49,18 @@ File File::open(const std::string& path, int flags, mode_t mode) {
 File File::open_input(const std::string& path) {
   if (path == "-") return borrow(STDIN_FILENO, "standard input");
   File file = open(path, O_RDONLY);
-  if (file.fd_ < 0) throw path_failure("cannot read", path, errno);
+  if (file.fd_ < 0) throw spillway::read_failure(path, errno);
   return file;
 }
 
 struct stat File::status() const {
   struct stat status {};
-  if (fstat(fd_, &status) != 0) throw failure("cannot use " + name_, errno);
+  if (fstat(fd_, &status) != 0) {
+    const FileAccess access = owned_                ? FileAccess::other
+                              : fd_ == STDIN_FILENO ? FileAccess::read
+                                                    : FileAccess::write;
+    throw failure("cannot use " + name_, errno, access);
+  }
   return status;
 }
 
@@ -118,14 +123,15 @@ void File::close() {
   if (owned_ && ::close(fd) != 0 && errno != EINTR) throw write_failure(errno);
 }
 
-Error File::failure(const std::string& action, int error_number) const {
+Error File::failure(const std::string& action, int error_number, FileAccess access) const {
+  if (access == FileAccess::write && is_temporary_) access = FileAccess::write_temporary;
   if (!full_disk_remedy_ || (error_number != ENOSPC && error_number != EDQUOT)) {
-    return system_failure(action, error_number, path_);
+    return system_failure(action, error_number, path_, access);
   }
   return {
       ErrorCode::no_space,
       action + ": " + std::generic_category().message(error_number) + "; " + full_disk_remedy_(),
-      error_number, path_};
+      error_number, path_, access};
 }
 
 bool try_direct_writes(const File& file, std::uint64_t unused_offset) {

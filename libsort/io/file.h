@@ -79,9 +79,13 @@ class File {
   // `remedy` words what to do when this file's disk is full, in place of the general advice.
   void on_full_disk(std::function<std::string()> remedy) { full_disk_remedy_ = std::move(remedy); }
   // As system_failure(), with that remedy.
-  [[nodiscard]] Error failure(const std::string& action, int error_number) const;
+  [[nodiscard]] Error failure(const std::string& action, int error_number,
+                              FileAccess access = FileAccess::other) const;
+  [[nodiscard]] Error read_failure(int error_number) const {
+    return failure("cannot read " + name_, error_number, FileAccess::read);
+  }
   [[nodiscard]] Error write_failure(int error_number) const {
-    return failure("cannot write " + name_, error_number);
+    return failure("cannot write " + name_, error_number, FileAccess::write);
   }
 
  private:

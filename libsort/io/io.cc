@@ -34,7 +34,7 @@ void TransferState::throw_if_failed() const {
   if (!has_failed()) return;
   std::string action = (rest_.writes ? "cannot write " : "cannot read ") + file_->name();
   if (rest_.offset != kStreamOffset) action += " at offset " + std::to_string(rest_.offset);
-  throw file_->failure(action, error_number_);
+  throw file_->failure(action, error_number_, rest_.writes ? FileAccess::write : FileAccess::read);
 }
 
 void Transfer::start_read(const File& file, std::span<char> into, std::uint64_t offset,

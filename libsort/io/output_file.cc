@@ -69,7 +69,7 @@ void start_writeback(const File& draft) {
 // for other reasons too, so it is not asked.
 bool is_open_for_writing(const std::string& path) {
   const File file = File::open(path, O_RDONLY);
-  if (file.fd() < 0) throw path_failure("cannot read", path, errno);
+  if (file.fd() < 0) throw read_failure(path, errno);
   struct statfs system {};
   if (fstatfs(file.fd(), &system) != 0 || system.f_type == NFS_SUPER_MAGIC ||
       system.f_type == CIFS_SUPER_MAGIC || system.f_type == SMB2_SUPER_MAGIC) {
@@ -106,7 +106,7 @@ OutputFile::OutputFile(OutputOptions options) : options_(std::move(options)) {
 
 void OutputFile::open_target() {
   const std::string& path = *options_.path;
-  const auto fail = [&] { return path_failure("cannot write", path, errno); };
+  const auto fail = [&] { return write_failure(path, errno); };
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (!exists && (errno != ENOENT || path.empty())) throw fail();
@@ -317,8 +317,7 @@ void OutputFile::overwrite_target(std::uint64_t size) {
     if (options_.sync) target.sync();
     target.close();
   } catch (const Error& error) {
-    throw error.with_message(error.what() +
-                             ("; the whole result is kept in '" + draft_path_ + "'"));
+    throw error.with_suffix("; the whole result is kept in '" + draft_path_ + "'");
   }
   is_whole = is_named_ = true;
 }

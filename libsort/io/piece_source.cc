@@ -75,11 +75,15 @@ std::size_t ReadAhead::next_of_claim(Pages& buffer, std::size_t wanted_bytes) {
   return size;
 }
 
-std::optional<FileStretch> ReadAhead::hand_over(std::size_t wanted_bytes, const Excess& excess) {
+std::optional<FileStretch> ReadAhead::hand_over(std::size_t wanted_bytes,
+                                                std::size_t least_left_bytes,
+                                                const Excess& excess) {
   constexpr std::size_t kPiecesBetweenMisses = 64;  // A miss disturbs the kernel's read-ahead.
-  std::array<char, 4 * kKiB> last;
+  std::array<char, 4 * kKiB + kSlackBytes> buffer;
+  const std::span<char> last(buffer.data(), 4 * kKiB);
   const std::uint64_t end = delivered_to_ + wanted_bytes;
-  if (end >= claimed_to_ || end < next_probe_at_ || wanted_bytes <= last.size()) {
+  if (end + least_left_bytes >= claimed_to_ || end < next_probe_at_ ||
+      wanted_bytes <= last.size()) {
     return std::nullopt;
   }
   std::optional<std::size_t> kept_back;

@@ -42,8 +42,10 @@ class PieceSource {
 
   // In place of next(), for a file in the page cache: passes over a piece and leaves it to the
   // caller to read. Of `wanted_bytes` it keeps back as many as excess() says, given the last few.
+  // Slack follows those. At least `least_left_bytes` must follow the piece.
   using Excess = std::function<std::optional<std::size_t>(std::string_view last_bytes)>;
   virtual std::optional<FileStretch> hand_over(std::size_t /*wanted_bytes*/,
+                                               std::size_t /*least_left_bytes*/,
                                                const Excess& /*excess*/) {
     return std::nullopt;
   }
@@ -65,7 +67,8 @@ class ReadAhead final : public PieceSource {
   std::size_t next(Pages& buffer, std::size_t wanted_bytes) override;
   void skip(std::uint64_t bytes) override;
   [[nodiscard]] bool at_end() const override { return at_end_; }
-  std::optional<FileStretch> hand_over(std::size_t wanted_bytes, const Excess& excess) override;
+  std::optional<FileStretch> hand_over(std::size_t wanted_bytes, std::size_t least_left_bytes,
+                                       const Excess& excess) override;
 
  private:
   struct Read {

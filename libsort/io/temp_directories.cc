@@ -76,9 +76,9 @@ File create_temp_file(const std::string& directory) {
       throw path_failure("cannot remove", path, errno);
   }
   if (file.fd() < 0) {
-    const Error error = path_failure("cannot create a temporary file in", directory, errno);
-    throw error.with_message(error.what() +
-                             std::string("; Settings::temp_directories names another directory"));
+    throw path_failure("cannot create a temporary file in", directory, errno,
+                       FileAccess::create_temporary)
+        .with_suffix(std::string("; ") + kDirectoriesSetting + " names another directory");
   }
   file.rename("a temporary file in " + in_quotes(directory), directory);
   file.mark_temporary();

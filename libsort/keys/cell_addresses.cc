@@ -35,21 +35,20 @@ bool read_ipv4(std::string_view text, char* out) {
   return text.empty();
 }
 
-class AddressType final : public SpelledType {
- protected:
-  Spelling spell(std::string_view text, Scratch& scratch) const override {
+class AddressType final : public CellType {
+ public:
+  char* put(std::string_view text, char* out) const override {
     std::string_view address = text;
     const std::uint32_t suffix = take_suffix_number(address);
     if (address.ends_with(']') && consume(address, "[")) address.remove_suffix(1);
-    char* const begin = scratch.reserve(1 + sizeof(in6_addr) + sizeof suffix);
-    char* end = begin + 1;
+    char* end = out + 1;
     Scratch copy;
     if (read_ipv4(address, end)) {
-      *begin = 4;
+      *out = 4;
       end += sizeof(in_addr);
     } else if (inet_pton(AF_INET6, copy.terminated(address.substr(0, address.find('%'))), end) ==
                1) {
-      *begin = 6;
+      *out = 6;
       end += sizeof(in6_addr);
     } else {
       throw Error(
@@ -57,12 +56,12 @@ class AddressType final : public SpelledType {
           in_quotes(text) + " is not an IP address; correct the cell, or sort the column as text");
     }
     store(end, __builtin_bswap32(suffix));
-    return {{begin, suffix != 0 ? end + sizeof suffix : end}};
+    return end + sizeof suffix;
   }
 };
 
 }  // namespace
 
-std::unique_ptr<KeyType> make_address_type() { return std::make_unique<AddressType>(); }
+std::unique_ptr<CellType> make_address_type() { return std::make_unique<AddressType>(); }
 
 }  // namespace spillway

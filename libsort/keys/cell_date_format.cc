@@ -106,6 +106,7 @@ Instant DateFormat::read(std::string_view text) const {
   const int year = parts.tm_year + 1900;
   // %Y takes "24" for the year 24, which is never meant.
   if (year < 100) throw misfit("%Y is a year of four digits, and %y one of two");
+  if (year > 9999) throw misfit("its year is past 9999; correct the cell");
   std::optional<std::chrono::sys_days> day = calendar_day(year, parts.tm_mon + 1, parts.tm_mday);
   if (has_day_of_year_) {
     day = std::chrono::sys_days(std::chrono::year(year) / 1 / 1) + std::chrono::days(parts.tm_yday);

@@ -168,7 +168,8 @@ bool lacks_century(WrittenDate::Number year) {
   Instant instant{seconds_at(*day)};
   if (text.empty()) return instant;
   const bool has_time = consume(text, "T") || consume(text, "t") || consume(text, " ");
-  if (has_time && take_time(text, instant) && take_zone(text, instant) && text.empty()) {
+  if (has_time && take_time(text, instant) &&
+      (take_zone_name(text, instant) || take_zone(text, instant)) && text.empty()) {
     return instant;
   }
   return std::nullopt;
@@ -239,9 +240,10 @@ std::optional<WrittenDate> DateParser::parse(std::string_view text) const {
     if (parts() == 3) consume(text, ":");  // As in a web server's log.
     if (starts_with_time(text)) {
       if (std::exchange(has_time, true) || !take_time(text, date.time)) return std::nullopt;
-      const bool ends_well = date.named_month != 0 && date.count > 0
-                                 ? take_stamp_end(text, date)
-                                 : take_zone(text, date.time) && text.empty();
+      const bool ends_well =
+          date.named_month != 0 && date.count > 0
+              ? take_stamp_end(text, date)
+              : (take_zone_name(text, date.time) || take_zone(text, date.time)) && text.empty();
       if (!ends_well) return std::nullopt;
     } else if (const std::size_t digits = leading_digits(text); digits > 0) {
       if (digits > 4 || date.count == date.numbers.size()) return std::nullopt;

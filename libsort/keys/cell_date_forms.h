@@ -15,6 +15,15 @@ std::optional<Instant> read_iso_date(std::string_view text);
 // The readings of 01/02/03.
 enum class DateOrder { day_first, month_first, year_first };
 
+inline std::string first_part(DateOrder order) {
+  return order == DateOrder::day_first ? "day" : order == DateOrder::month_first ? "month" : "year";
+}
+
+// Web servers put their stamps in brackets.
+inline std::string_view without_brackets(std::string_view text) {
+  return text.starts_with('[') && text.ends_with(']') ? text.substr(1, text.size() - 2) : text;
+}
+
 // The parts of a date such as 15/03/2024 or "Mar 15, 2024 9:30 PM", before they are given a
 // meaning.
 struct WrittenDate {

@@ -4,29 +4,21 @@
 #include "libsort/base/text.h"
 #include "libsort/keys/cell_date_format.h"
 #include "libsort/keys/cell_date_forms.h"
-#include "libsort/keys/cell_readings.h"
 #include "libsort/keys/cell_types.h"
 
 namespace spillway {
 namespace {
 
-// Five bytes span 17,000 years either way.
-constexpr std::int64_t kFurthestSecond = (std::int64_t{1} << 39) - 1;
+// 39 bits of seconds span 8,000 years either way.
+constexpr std::int64_t kSecondBias = std::int64_t{1} << 38;
+constexpr std::int64_t kFurthestSecond = kSecondBias - (std::int64_t{1} << 32);
 
-SpelledType::Spelling spell_instant(const Instant& instant, Scratch& scratch) {
-  char* const begin = scratch.reserve(kWordBytes + instant.fraction.size());
-  store_big_endian(begin, static_cast<std::uint64_t>(instant.seconds + kFurthestSecond + 1) << 24);
-  return {{begin, std::copy(instant.fraction.begin(), instant.fraction.end(), begin + 5)}};
-}
-
-const std::vector<DateOrder>& all_date_orders() {
-  static const std::vector<DateOrder> orders = {DateOrder::day_first, DateOrder::month_first,
-                                                DateOrder::year_first};
-  return orders;
-}
-
-std::string first_part(DateOrder order) {
-  return order == DateOrder::day_first ? "day" : order == DateOrder::month_first ? "month" : "year";
+// The last bit of five bytes tells whether the digits of a fraction follow.
+char* put_instant(const Instant& instant, char* out) {
+  const std::uint64_t has_fraction = instant.fraction.empty() ? 0 : 1;
+  store_big_endian(
+      out, (static_cast<std::uint64_t>(instant.seconds + kSecondBias) << 1 | has_fraction) << 24);
+  return has_fraction != 0 ? put_escaped(instant.fraction, out + 5) : out + 5;
 }
 
 // The directives for the time of day that ends `text`, if one does.
@@ -70,75 +62,58 @@ std::optional<std::int64_t> read_plain_stamp(std::string_view text) {
   return seconds_at(*day) + pair(11) * 3600 + pair(14) * 60 + pair(17);
 }
 
-// Web servers put their stamps in brackets.
-std::string_view without_brackets(std::string_view text) {
-  return text.starts_with('[') && text.ends_with(']') ? text.substr(1, text.size() - 2) : text;
-}
-
 // Stamps without a year, as syslog writes them. They lie within twelve months.
-class YearlessDateType final : public SpelledType {
+class YearlessDateType final : public CellType {
  public:
-  YearlessDateType(int first_month, const Locale& locale)
-      : first_month_(first_month), parser_(locale) {}
+  YearlessDateType(const DateSpelling& spelling, const Locale& locale)
+      : first_month_(spelling.first_month),
+        is_from_rows_(spelling.is_month_from_rows),
+        parser_(locale) {}
 
- protected:
-  Spelling spell(std::string_view text, Scratch& scratch) const override {
-    constexpr int kLeapYear = 2000;
+  char* put(std::string_view text, char* out) const override {
     const std::optional<WrittenDate> date = parser_.parse(without_brackets(text));
-    const auto day =
-        date && date->lacks_year
-            ? calendar_day(
-                  kLeapYear - (first_month_ > 1 && date->named_month >= first_month_ ? 1 : 0),
-                  date->named_month, date->numbers[0].value)
-            : std::nullopt;
+    // Whichever of the two years has the February is a leap year.
+    const int first_year = first_month_ <= 2 ? 2000 : 1999;
+    const auto day = date && date->lacks_year
+                         ? calendar_day(first_year + (date->named_month < first_month_ ? 1 : 0),
+                                        date->named_month, date->numbers[0].value)
+                         : std::nullopt;
     if (!day) {
       throw Error(ErrorCode::bad_input,
                   in_quotes(text) +
                       " is not a stamp without a year, such as 'Mar 5 14:02:59', as "
                       "the first rows have; correct the cell, or sort the two kinds apart");
     }
-    return spell_instant({seconds_at(*day) + date->time.seconds, date->time.fraction}, scratch);
+    if (is_from_rows_ && date->named_month == first_month_) {
+      throw Error(ErrorCode::bad_input,
+                  in_quotes(text) +
+                      " has no year, and may be before or after the first rows; add --first-month "
+                      "with the number of the month that the stamps start with");
+    }
+    return put_instant({seconds_at(*day) + date->time.seconds, date->time.fraction}, out);
   }
 
  private:
   int first_month_;
+  bool is_from_rows_;
   DateParser parser_;
 };
 
-// A log that starts in winter goes on into the new year. Nothing unless its stamps lack years.
-std::optional<int> first_month_of_log(const DateParser& parser, const CellSample& sample) {
-  bool has_year_end = false;
-  for (std::size_t row = 0; row < sample.cells.size(); ++row) {
-    const std::optional<WrittenDate> date = parser.parse(without_brackets(sample.cells[row]));
-    if (!date || !date->lacks_year) {
-      if (row == 0) return std::nullopt;
-    } else if (date->named_month >= 3 && date->named_month <= 10) {
-      return 1;
-    } else {
-      has_year_end |= date->named_month > 10;
-    }
-  }
-  return sample.cells.empty() ? std::nullopt : std::optional(has_year_end ? 7 : 1);
-}
-
 // With several orders, a cell must mean the same in all that fit it.
-class DateType final : public SpelledType {
+class DateType final : public CellType {
  public:
   DateType(std::vector<DateOrder> orders, const Locale& locale)
       : orders_(std::move(orders)), parser_(locale) {}
 
-  Word* encode(std::string_view text, Word* out) const override {
+  char* put_plain(std::string_view text, char* out) const override {
     const std::optional<std::int64_t> seconds = read_plain_stamp(text);
-    if (!seconds) return SpelledType::encode(text, out);
-    *out = make_word(*seconds + kFurthestSecond + 1, kWordBytes);
-    return out + 1;
+    return seconds ? put_instant({*seconds}, out) : nullptr;
   }
 
- protected:
-  Spelling spell(std::string_view text, Scratch& scratch) const override {
+  char* put(std::string_view text, char* out) const override {
     text = without_brackets(text);
     const std::optional<Instant> iso = read_iso_date(text);
-    return spell_instant(iso ? *iso : read_written(text), scratch);
+    return put_instant(iso ? *iso : read_written(text), out);
   }
 
  private:
@@ -198,8 +173,8 @@ class DateType final : public SpelledType {
       return unknown_form(text);
     }
     std::string problem = " is not a day of the calendar; correct the cell";
-    if (std::any_of(all_date_orders().begin(), all_date_orders().end(),
-                    [&](DateOrder order) { return date.read(order).has_value(); })) {
+    if (std::ranges::any_of(DateSpelling().orders,
+                            [&](DateOrder order) { return date.read(order).has_value(); })) {
       problem = " is not a date with the " + first_part(orders_[0]) +
                 " first, as in the first rows; correct the cell, or give a --date-format";
     }
@@ -210,14 +185,13 @@ class DateType final : public SpelledType {
   DateParser parser_;
 };
 
-class FormattedDateType final : public SpelledType {
+class FormattedDateType final : public CellType {
  public:
   FormattedDateType(const std::string& format, const LocalePointer& locale)
       : format_(format, locale) {}
 
- protected:
-  Spelling spell(std::string_view text, Scratch& scratch) const override {
-    return spell_instant(format_.read(text), scratch);
+  char* put(std::string_view text, char* out) const override {
+    return put_instant(format_.read(text), out);
   }
 
  private:
@@ -228,27 +202,11 @@ class FormattedDateType final : public SpelledType {
 
 void check_date_format(const std::string& format) { const DateFormat checked(format, nullptr); }
 
-std::unique_ptr<KeyType> make_date_type(const std::string& format, const LocalePointer& locale,
-                                        const CellSample& sample) {
-  if (!format.empty()) return std::make_unique<FormattedDateType>(format, locale);
-  const DateParser parser(*locale);
-  if (const std::optional<int> month = first_month_of_log(parser, sample)) {
-    return std::make_unique<YearlessDateType>(*month, *locale);
-  }
-  std::vector<DateOrder> orders =
-      fitting_readings(all_date_orders(), sample, [&](DateOrder order, std::string_view cell) {
-        cell = without_brackets(cell);
-        if (read_iso_date(cell)) return true;
-        const std::optional<WrittenDate> date = parser.parse(cell);
-        return date && date->read(order);
-      });
-  const DateType first({orders[0]}, *locale);
-  if (std::all_of(orders.begin() + 1, orders.end(), [&](DateOrder order) {
-        return order_alike(first, DateType({order}, *locale), sample);
-      })) {
-    orders.resize(1);
-  }
-  return std::make_unique<DateType>(std::move(orders), *locale);
+std::unique_ptr<CellType> make_date_type(const DateSpelling& spelling,
+                                         const LocalePointer& locale) {
+  if (!spelling.format.empty()) return std::make_unique<FormattedDateType>(spelling.format, locale);
+  if (spelling.first_month != 0) return std::make_unique<YearlessDateType>(spelling, *locale);
+  return std::make_unique<DateType>(spelling.orders, *locale);
 }
 
 }  // namespace spillway

@@ -2,78 +2,140 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
+#include "libsort/keys/locale.h"
 
 namespace spillway {
 namespace {
 
-std::unique_ptr<KeyType> make_cell_type(const ColumnSpec& spec, const CellHints& hints,
-                                        const CellSample& sample) {
+std::unique_ptr<CellType> make_cell_type(const ColumnSpec& spec, const Spelling& spelling,
+                                         const CellRules& rules) {
   switch (spec.type) {
     case ColumnSpec::Type::number:
-      return make_number_type(hints.numbers, sample);
+      return make_number_type(spelling.numbers, rules.currency);
     case ColumnSpec::Type::size:
-      return make_size_type(hints.numbers, sample);
+      return make_size_type(spelling.numbers);
     case ColumnSpec::Type::date:
-      return make_date_type(spec.date_format.empty() ? hints.date_format : spec.date_format,
-                            hints.locale, sample);
+      return make_date_type(spelling.dates, rules.locale);
     case ColumnSpec::Type::version:
-      return make_version_type();
+      return make_cell_version_type();
     case ColumnSpec::Type::ip:
       return make_address_type();
-    case ColumnSpec::Type::nocase:
-      return make_caseless_type(hints.locale);
     default:
-      return make_cell_text_type(hints.locale);
+      return make_cell_text_type(rules.locale, spec.type == ColumnSpec::Type::nocase);
   }
 }
 
+// Starts the key of a value of JSON. The byte below that of strings is for an empty one.
+char kind_byte(Cell::Kind kind) { return static_cast<char>(2 * static_cast<int>(kind)); }
+
+// Orders texts that are all of a record. An empty one goes last.
+class CollatingColumn final : public Column {
+ public:
+  CollatingColumn(const LocalePointer& locale, bool descending)
+      : type_(make_exact_text_type(locale)), descending_(descending) {}
+
+  Word* encode(std::string_view text, Word* out) const override {
+    if (text.empty()) {
+      *out = kWordMask;  // No word is greater. It is inexact, so compare() sees any that is equal.
+      return out + 1;
+    }
+    Word* const end = type_->encode(text, out);
+    if (descending_) complement(out, end);
+    return end;
+  }
+
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    if (a.empty() || b.empty()) return three_way(a.empty(), b.empty());
+    if (a == b) return 0;
+    return descending_ ? type_->compare(b, a) : type_->compare(a, b);
+  }
+
+ private:
+  std::unique_ptr<KeyType> type_;
+  bool descending_;
+};
+
 }  // namespace
 
-CellOrder::CellOrder(const ColumnSpec& spec, const CellHints& hints, const CellSample& sample,
-                     std::string label)
-    : type_(make_cell_type(spec, hints, sample)),
-      json_numbers_(spec.has_type ? nullptr : make_number_type({DecimalMark::point})),
-      label_(std::move(label)),
+CellOrder::CellOrder(const ColumnSpec& spec, const Spelling& spelling, CellRules rules)
+    : rules_(std::move(rules)),
+      type_(make_cell_type(spec, spelling, rules_)),
       is_text_(spec.is_text()),
-      keeps_spaces_(hints.keeps_spaces),
-      descending_(spec.descending) {}
+      has_type_(spec.has_type),
+      is_collated_(is_text_ && rules_.locale->has_collation_rules()),
+      descending_(spec.descending) {
+  if (spec.type == ColumnSpec::Type::size) {
+    json_numbers_ = make_size_type({DecimalMark::point});
+  } else if (spec.has_decimals() || (is_text_ && !has_type_)) {
+    json_numbers_ = make_number_type({DecimalMark::point});
+  }
+}
 
 std::string_view CellOrder::value(const Cell& cell) const {
-  if (is_text_ && (keeps_spaces_ || cell.kind != Cell::Kind::text)) return cell.text;
+  if (is_text_ && (rules_.keeps_spaces || cell.kind != Cell::Kind::text)) return cell.text;
   const std::string_view trimmed = trim(cell.text);
   return !is_text_ && is_missing(trimmed) ? std::string_view() : trimmed;
 }
 
-Word* CellOrder::encode(const Cell& cell, Word* out) const {
-  const bool is_json = is_json_text(cell);
-  const std::string_view text = value(cell);
-  if (is_json ? cell.kind == Cell::Kind::null : text.empty()) {
-    *out = kWordMask;  // No word is greater. It is inexact, so compare() sees any that is equal.
-    return out + 1;
-  }
-  try {
-    Word* const end = is_json ? encode_json(cell, out) : type_->encode(text, out);
+void CellOrder::put_keys(std::span<const Cell> cells, std::span<char*> ends) const try {
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    const Cell& cell = cells[row];
+    char* const out = ends[row];
+    const CellType& type =
+        cell.kind == Cell::Kind::number && json_numbers_ ? *json_numbers_ : *type_;
+    char* end = is_text_ ? nullptr : type.put_plain(cell.text, out);
+    if (end == nullptr && lacks_value(cell)) {
+      *ends[row]++ = kMissing;
+      continue;
+    }
+    if (end == nullptr)
+      end = is_json_text(cell) ? put_value(cell, out) : type.put(value(cell), out);
     if (descending_) complement(out, end);
-    return end;
-  } catch (const Error& error) {
-    throw error.with_message(label_ + ": " + error.what());
+    ends[row] = end;
   }
+} catch (const Error& error) {
+  throw error.with_prefix(rules_.label + ": ");
 }
 
-// A word for the kind comes first, and may push the last one out.
-Word* CellOrder::encode_json(const Cell& cell, Word* out) const {
-  *out = make_word(json_numbers_ ? static_cast<Word>(cell.kind) : 0, kWordBytes + 1);
-  Word* const end = type_of(cell).encode(cell.text, out + 1);
-  if (end <= out + kMaxColumnWords) return end;
-  end[-2] |= kInexact;
-  return end - 1;
+// A value of JSON that is not read as a number or a date follows a byte for its kind.
+char* CellOrder::put_value(const Cell& cell, char* out) const {
+  const Cell::Kind kind = has_type_ ? Cell::Kind::string : cell.kind;
+  *out++ = static_cast<char>(kind_byte(kind) - (cell.text.empty() ? 1 : 0));
+  if (cell.text.empty() || is_for_collation(cell)) return out;
+  if (kind == Cell::Kind::string) return type_->put(cell.text, out);
+  if (kind != Cell::Kind::number) return put_escaped(cell.text, out);
+  char* const end = json_numbers_->put_plain(cell.text, out);
+  return end != nullptr ? end : json_numbers_->put(cell.text, out);
 }
 
-int CellOrder::compare(const Cell& a, const Cell& b) const {
-  if (lacks_value(a) || lacks_value(b)) return three_way(lacks_value(a), lacks_value(b));
-  const int sign = json_numbers_ && a.kind != b.kind ? three_way(a.kind, b.kind)
-                                                     : type_of(a).compare(value(a), value(b));
-  return descending_ ? -sign : sign;
+void CellOrder::put_texts(std::span<const Cell> cells, std::span<char*> ends) const try {
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    if (is_for_collation(cells[row])) ends[row] = type_->put(value(cells[row]), ends[row]);
+  }
+} catch (const Error& error) {
+  throw error.with_prefix(rules_.label + ": ");
+}
+
+std::unique_ptr<Column> CellOrder::make_collating_column() const {
+  return std::make_unique<CollatingColumn>(rules_.locale, descending_);
+}
+
+std::string CellOrder::key_of(const Cell& cell) const {
+  std::string key(most_bytes(cell.text.size()) + kSlackBytes, '\0');
+  char* end = key.data();
+  if (cell.kind != Cell::Kind::text || !is_collated_) put_keys({&cell, 1}, {&end, 1});
+  put_texts({&cell, 1}, {&end, 1});
+  return {key.data(), end};
+}
+
+void NestedKey::add(const Cell& cell) {
+  bytes_ += kind_byte(cell.kind);
+  if (cell.kind >= Cell::Kind::array) return;
+  const std::size_t size = bytes_.size();
+  bytes_.resize(size + 2 * cell.text.size() + CellType::kMostExtraBytes);
+  const char* const end = cell.kind == Cell::Kind::number ? numbers_->put(cell.text, &bytes_[size])
+                                                          : put_escaped(cell.text, &bytes_[size]);
+  bytes_.resize(end - bytes_.data());
 }
 
 }  // namespace spillway

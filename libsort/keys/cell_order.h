@@ -1,69 +1,82 @@
-// Orders the values of one column of a table, or of one path in JSON.
+// Turns the cells of one column of a table, or of one path in JSON, into keys.
 #pragma once
 
+#include <memory>
+#include <span>
+#include <string>
+
 #include "libsort/keys/cell_types.h"
-#include "libsort/keys/table_columns.h"
+#include "libsort/keys/order.h"
 
 namespace spillway {
 
-struct Cell {
-  // A table's cells are all text. The others are JSON's, in their order.
-  enum class Kind : char { text, boolean, number, string, array, object, null };
-
-  std::string_view text;  // Without quotes and escapes. Slack follows it.
-  Kind kind = Kind::text;
-  std::string_view json;   // As it is written.
-  bool is_absent = false;  // Its path leads nowhere, which counts as null.
-};
-
-// What a column's spelling is settled from, besides its spec.
-struct CellHints {
-  NumberHints numbers;
-  std::string date_format;
+struct CellRules {
   LocalePointer locale;
+  std::string label;         // Starts the messages of errors.
   bool keeps_spaces = true;  // Around a text.
+  SharedCurrency currency;
 };
 
-// Cells without a value go last, in either direction. Thread-safe.
+// The bytes of the keys are their order, except that a locale with rules of collation has to
+// compare the texts themselves. Cells without a value go last, in either direction. Thread-safe.
 class CellOrder {
  public:
-  // `label` starts the messages of errors. Only numbers, sizes and dates look at `sample`.
-  CellOrder(const ColumnSpec& spec, const CellHints& hints, const CellSample& sample,
-            std::string label);
+  // Starts the key of a cell without a value, and no other.
+  static constexpr char kMissing = '\xff';
 
-  // The copy shares the type, which may have learnt a locale's weights.
-  [[nodiscard]] CellOrder with_label(std::string label) const {
-    CellOrder copy = *this;
-    copy.label_ = std::move(label);
-    return copy;
-  }
+  CellOrder(const ColumnSpec& spec, const Spelling& spelling, CellRules rules);
 
-  [[nodiscard]] bool is_text() const { return is_text_; }
-  // The text that counts.
-  [[nodiscard]] std::string_view value(const Cell& cell) const;
+  [[nodiscard]] bool is_collated() const { return is_collated_; }
   [[nodiscard]] bool lacks_value(const Cell& cell) const {
     return is_json_text(cell) ? cell.kind == Cell::Kind::null : value(cell).empty();
   }
 
-  // As a Column's. For JSON, `out` needs room for one more word.
-  Word* encode(const Cell& cell, Word* out) const;
-  [[nodiscard]] int compare(const Cell& a, const Cell& b) const;
+  // What each of the next two writes at most, besides the slack.
+  [[nodiscard]] std::size_t most_bytes(std::size_t text_bytes) const {
+    return type_->growth() * text_bytes + CellType::kMostExtraBytes;
+  }
+  // Both write for cells[i] at ends[i], and move that on. If it is collated, the first leaves out
+  // the texts, and the second writes only those, for make_collating_column().
+  void put_keys(std::span<const Cell> cells, std::span<char*> ends) const;
+  void put_texts(std::span<const Cell> cells, std::span<char*> ends) const;
+  [[nodiscard]] std::unique_ptr<Column> make_collating_column() const;
+
+  // For rare use.
+  [[nodiscard]] std::string key_of(const Cell& cell) const;
 
  private:
   [[nodiscard]] bool is_json_text(const Cell& cell) const {
     return is_text_ && cell.kind != Cell::Kind::text;
   }
-  [[nodiscard]] const KeyType& type_of(const Cell& cell) const {
-    return json_numbers_ && cell.kind == Cell::Kind::number ? *json_numbers_ : *type_;
+  // The text that counts.
+  [[nodiscard]] std::string_view value(const Cell& cell) const;
+  [[nodiscard]] bool is_for_collation(const Cell& cell) const {
+    return is_collated_ &&
+           (has_type_ || cell.kind == Cell::Kind::text || cell.kind == Cell::Kind::string);
   }
-  Word* encode_json(const Cell& cell, Word* out) const;
+  char* put_value(const Cell& cell, char* out) const;
 
-  std::shared_ptr<const KeyType> type_;
-  std::shared_ptr<const KeyType> json_numbers_;  // Set if the column has no stated type.
-  std::string label_;
+  CellRules rules_;
+  std::shared_ptr<const CellType> type_;
+  std::shared_ptr<const CellType> json_numbers_;  // If they are not read as the type reads strings.
   bool is_text_;
-  bool keeps_spaces_;
+  bool has_type_;
+  bool is_collated_;
   bool descending_;
+};
+
+// Builds the text of a Cell that is an array or an object, from the values within it in turn. The
+// name of a member is a string before its value. Strings are ordered by their bytes here.
+class NestedKey {
+ public:
+  // An array or an object opens with its own cell.
+  void add(const Cell& cell);
+  void close() { bytes_ += '\x01'; }
+  [[nodiscard]] std::string& bytes() { return bytes_; }
+
+ private:
+  std::unique_ptr<CellType> numbers_ = make_number_type({DecimalMark::point});
+  std::string bytes_;
 };
 
 }  // namespace spillway

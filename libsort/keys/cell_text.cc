@@ -59,55 +59,66 @@ class ExactCollation final : public KeyType {
   std::unique_ptr<KeyType> collated_;
 };
 
-class CellTextType final : public KeyType {
- public:
-  explicit CellTextType(const LocalePointer& locale)
-      : text_(make_exact_text_type(locale)), is_utf8_(is_utf8_locale(*locale)) {}
+// Copies text that needs no escape and no check, and returns the end of the copy. Otherwise null.
+char* copy_plain_ascii(std::string_view text, char* out) {
+  for (std::size_t at = 0; at < text.size(); at += sizeof(Vector)) {
+    const auto bytes = load<Vector>(text.data() + at);
+    if (first_set(bytes < 2) < std::min(text.size() - at, sizeof(Vector))) return nullptr;
+    store(out + at, bytes);
+  }
+  return out + text.size();
+}
 
-  Word* encode(std::string_view text, Word* out) const override {
+class CellTextType final : public CellType {
+ public:
+  // In upper case, a character of two bytes may get a third.
+  CellTextType(const LocalePointer& locale, bool folds_case)
+      : CellType(folds_case ? 3 : 2),
+        locale_(locale),
+        is_utf8_(is_utf8_locale(*locale)),
+        is_collated_(locale->has_collation_rules()),
+        folds_case_(folds_case) {}
+
+  char* put(std::string_view text, char* out) const override {
+    char* const end = folds_case_ ? nullptr : copy_plain_ascii(text, out);
+    if (end == nullptr) return put_any(text, out);
+    *end = '\0';
+    return is_collated_ ? end : end + 1;
+  }
+
+ private:
+  [[gnu::noinline]] char* put_any(std::string_view text, char* out) const {
     if (is_utf8_) require_utf8(text);
-    return text_->encode(text, out);
-  }
-  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
-    return text_->compare(a, b);
-  }
-
- private:
-  std::unique_ptr<KeyType> text_;
-  bool is_utf8_;
-};
-
-class CaselessType final : public KeyType {
- public:
-  explicit CaselessType(const LocalePointer& locale)
-      : locale_(locale), text_(locale), is_utf8_(is_utf8_locale(*locale)) {}
-
-  Word* encode(std::string_view text, Word* out) const override {
     Scratch scratch;
-    return text_.encode(in_upper_case(text, scratch), out);
+    if (folds_case_) text = in_upper_case(text, scratch);
+    return is_collated_ ? copy_exactly(out, text) : put_escaped(text, out);
   }
 
-  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
-    Scratch scratch_a;
-    Scratch scratch_b;
-    return text_.compare(in_upper_case(a, scratch_a), in_upper_case(b, scratch_b));
-  }
-
- private:
   std::string_view in_upper_case(std::string_view text, Scratch& scratch) const {
-    // A character of two bytes may get a third.
     char* const begin = scratch.reserve(2 * text.size());
-    if (is_utf8_ && skip_ascii(text.begin(), text.end()) != text.end()) {
-      require_utf8(text);
+    if (is_utf8_ && skip_ascii(text.begin(), text.end()) != text.end())
       return {begin, locale_->put_upper_case(text, begin)};
-    }
     std::ranges::transform(text, begin, [&](char byte) { return locale_->to_upper(byte); });
     return {begin, text.size()};
   }
 
   LocalePointer locale_;
-  CellTextType text_;
   bool is_utf8_;
+  bool is_collated_;
+  bool folds_case_;
+};
+
+class CellVersionType final : public CellType {
+ public:
+  CellVersionType() : CellType(8) {}
+
+  char* put(std::string_view text, char* out) const override {
+    Scratch scratch;
+    return put_escaped(versions_->spell(text, scratch).bytes, out);
+  }
+
+ private:
+  std::unique_ptr<SpelledType> versions_ = make_version_type();
 };
 
 // #DIV/0!, #NAME? and #N/A in any language, a column too narrow to show, and LibreOffice's Err:502.
@@ -153,12 +164,25 @@ std::unique_ptr<KeyType> make_exact_text_type(const LocalePointer& locale) {
   return std::make_unique<ExactCollation>(locale);
 }
 
-std::unique_ptr<KeyType> make_caseless_type(const LocalePointer& locale) {
-  return std::make_unique<CaselessType>(locale);
+std::unique_ptr<CellType> make_cell_text_type(const LocalePointer& locale, bool folds_case) {
+  return std::make_unique<CellTextType>(locale, folds_case);
 }
 
-std::unique_ptr<KeyType> make_cell_text_type(const LocalePointer& locale) {
-  return std::make_unique<CellTextType>(locale);
+std::unique_ptr<CellType> make_cell_version_type() { return std::make_unique<CellVersionType>(); }
+
+// The two lowest bytes become 01 01 and 01 02, and the two highest fe 01 and fe 02.
+char* put_escaped(std::string_view bytes, char* out) {
+  for (const char byte : bytes) {
+    const auto value = static_cast<unsigned char>(byte);
+    if (value < 0x02 || value > 0xfd) {
+      *out++ = value < 0x02 ? '\x01' : '\xfe';
+      *out++ = static_cast<char>(1 + value % 2);
+    } else {
+      *out++ = byte;
+    }
+  }
+  *out = '\0';
+  return out + 1;
 }
 
 }  // namespace spillway

@@ -1,77 +1,95 @@
-// Types for the columns of a table. Unlike GNU sort's, they never take a cell that they cannot read
-// for zero: they throw Error (bad_input), saying what is wrong with it and what would help.
+// Types for the cells of tables and of JSON. Unlike GNU sort's, they never take a cell that they
+// cannot read for zero: they throw Error (bad_input), saying what is wrong and what would help.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
+#include <atomic>
+#include <memory>
 
 #include "libsort/keys/amount.h"
-#include "libsort/keys/key_type.h"
+#include "libsort/keys/cell.h"
+#include "libsort/keys/spelling.h"
 
 namespace spillway {
 
 constexpr std::string_view kNoBreakSpace = "\u00a0";
 
-// The first values of a column, which settle its spelling where no option does.
-struct CellSample {
-  std::vector<std::string> cells;
-  bool is_whole = false;  // The column has no others.
+// Writes values as keys whose bytes are their order. No key starts another, and none starts with
+// 0x00 or 0xff, so keys can follow one another and can be complemented. Thread-safe.
+class CellType {
+ public:
+  // A key takes at most `growth` bytes for each one of its text, and this many more.
+  static constexpr std::size_t kMostExtraBytes = 72;
+
+  explicit CellType(std::size_t growth = 1) : growth_(growth) {}
+  virtual ~CellType() = default;
+
+  // Both read and write into the slack, and return the end. The first takes a value, and the second
+  // any text. That returns null, unless the text has the type's commonest form.
+  virtual char* put(std::string_view text, char* out) const = 0;
+  virtual char* put_plain(std::string_view /*text*/, char* /*out*/) const { return nullptr; }
+
+  [[nodiscard]] std::size_t growth() const { return growth_; }
+
+ private:
+  std::size_t growth_;
 };
+
+// Writes any bytes as such a key, in up to twice their size and one more. An empty one is 0x00.
+char* put_escaped(std::string_view bytes, char* out);
+
+inline void complement(char* begin, const char* end) {
+  for (; begin != end; ++begin) *begin = static_cast<char>(~*begin);
+}
 
 // Whether a trimmed cell of a typed column has no value: it is empty, NA, NULL, #DIV/0! or the
 // like.
 bool is_missing(std::string_view cell);
 bool is_infinity(std::string_view cell);
 
-// Whether a trimmed cell is a number only if the comma is the decimal mark.
-bool has_decimal_comma(std::string_view cell);
+// Whether a trimmed cell is a number, or a size, if that is its decimal mark.
+bool fits_mark(std::string_view cell, ColumnSpec::Type type, DecimalMark mark);
 
-enum class DecimalMark { point, comma };
-
-struct NumberHints {
-  std::optional<DecimalMark> mark;
-  bool comma_is_likely = false;  // Otherwise a sample that fits both marks has the point.
-};
+// The currency of the columns that share it, once one of their cells has had one.
+using SharedCurrency = std::shared_ptr<std::atomic<Currency>>;
 
 // Exact decimals of any length, as spreadsheets write them: -1,234.50 or 1.2E+03 or ($12) or 5%.
-std::unique_ptr<KeyType> make_number_type(const NumberHints& hints, const CellSample& sample = {});
+// With a `currency`, the cells must not have two.
+std::unique_ptr<CellType> make_number_type(const NumberSpelling& spelling,
+                                           SharedCurrency currency = {});
 
 // A number of bytes. K and KiB are 1024, KB is 1000, and so on.
-std::unique_ptr<KeyType> make_size_type(const NumberHints& hints, const CellSample& sample = {});
+std::unique_ptr<CellType> make_size_type(const NumberSpelling& spelling);
 
 // Reads the numbers of a column that is added up. Thread-safe.
 class AmountType {
  public:
   // `label` starts the messages of errors.
-  AmountType(const NumberHints& hints, const CellSample& sample, std::string label);
+  AmountType(const NumberSpelling& spelling, std::string label)
+      : spelling_(spelling), label_(std::move(label)) {}
 
-  // A cell that is missing gives an Amount without a value. Slack follows it.
-  [[nodiscard]] Amount read(std::string_view cell) const;
-  [[nodiscard]] char decimal_mark() const { return mark_ == DecimalMark::point ? '.' : ','; }
+  // A cell that is missing gives an Amount without a value. One that is too wide needs read_sum().
+  void read(std::span<const Cell> cells, std::span<Amount> amounts) const;
+  [[nodiscard]] Sum read_sum(const Cell& cell) const;
 
  private:
-  [[nodiscard]] Amount read_any(std::string_view cell) const;
-
-  std::optional<DecimalMark> mark_;  // Without one, a cell must have only one meaning.
-  bool mark_is_from_rows_ = false;
+  NumberSpelling spelling_;
   std::string label_;
 };
 
 // IPv4 addresses, and then IPv6. Each may have a prefix length or a port.
-std::unique_ptr<KeyType> make_address_type();
+std::unique_ptr<CellType> make_address_type();
 
 // Throws Error (invalid_argument) for a format with parts that would be read and then ignored.
 void check_date_format(const std::string& format);
 
-// The usual forms, or strptime()'s `format` if it is not empty. A time without a zone is in UTC.
-std::unique_ptr<KeyType> make_date_type(const std::string& format, const LocalePointer& locale,
-                                        const CellSample& sample = {});
+// The usual forms, or strptime()'s format. A time without a zone is in UTC.
+std::unique_ptr<CellType> make_date_type(const DateSpelling& spelling, const LocalePointer& locale);
 
-// Text in the locale's order, in which only the same bytes tie. In a UTF-8 locale it must be UTF-8.
-std::unique_ptr<KeyType> make_cell_text_type(const LocalePointer& locale);
-// The same, after the locale has put it in upper case.
-std::unique_ptr<KeyType> make_caseless_type(const LocalePointer& locale);
+std::unique_ptr<CellType> make_cell_version_type();
+
+// Text, perhaps after the locale has put it in upper case. In a UTF-8 locale it must be UTF-8. If
+// the locale has rules of collation, this writes the text as it is, for a comparator.
+std::unique_ptr<CellType> make_cell_text_type(const LocalePointer& locale, bool folds_case);
 
 // The two halves of the check for UTF-8, for keys of other types.
 bool is_utf8_locale(const Locale& locale);

@@ -33,7 +33,7 @@ void note_key(const KeySpec& key, const std::string& name, const LineOrdering& o
   }
   const bool skips_anyway = is_numeric(key) || key.letters.has('M');
   const bool counts_from_line_start = key.end.field == 0 && key.end.offset != 0;
-  if (!ordering.syntax.separator && !counts_from_line_start &&
+  if (!ordering.separator && !counts_from_line_start &&
       ((!key.start.skips_blanks && (!skips_anyway || key.start.offset != 0)) ||
        (!key.end.skips_blanks && key.end.offset != 0))) {
     notes.push_back("leading blanks are significant in " + name + "; consider also specifying 'b'");
@@ -50,7 +50,7 @@ void note_numbers(const LineOrdering& ordering, const std::vector<KeySpec>& keys
   };
   const Locale& locale = *ordering.locale;
   const auto note_if_separator = [&](int mark, std::string_view letters, const char* role) {
-    const std::optional<char> separator = ordering.syntax.separator;
+    const std::optional<char> separator = ordering.separator;
     const char byte = static_cast<char>(mark);
     const bool separates =
         mark != Locale::kNoSeparator && (separator ? *separator == byte : locale.is_blank(byte));
@@ -114,7 +114,7 @@ std::vector<std::string> ordering_notes(const LineOrdering& ordering) {
 
 KeyUnderliner::KeyUnderliner(const LineOrdering& ordering)
     : locale_(ordering.locale),
-      fields_({.separator = ordering.syntax.separator}, ordering.locale),
+      fields_(ordering.separator, ordering.locale),
       keys_(ordering.effective_keys()),
       marks_whole_line_(keys_.empty() || ordering.last_resort) {}
 
@@ -126,11 +126,10 @@ void KeyUnderliner::annotate(std::string_view line, std::string& out) const {
 }
 
 std::string_view KeyUnderliner::used_part(std::string_view line, const KeySpec& key) const {
-  Scratch unused;
   // GNU sort skips the blanks at the start of a line only as far as the key's end.
   KeySpec place = key;
   place.start.skips_blanks &= key.start.field != 0 || key.start.offset != 0;
-  std::string_view text = fields_.key(line, place, unused);
+  std::string_view text = fields_.key(line, place);
   if (place.start.skips_blanks != key.start.skips_blanks) text = locale_->skip_blanks(text);
   if (!is_numeric(key) && !key.letters.has('M')) return text;
   text = locale_->skip_blanks(text);

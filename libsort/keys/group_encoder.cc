@@ -11,15 +11,9 @@ GroupEncoder::GroupEncoder(const WordOrder& order)
       long_row_(row_words_ > kLocalWords ? row_words_ : 0),
       rows_(long_row_.empty() ? local_rows_.data() : long_row_.data()) {}
 
-[[gnu::noinline]] std::size_t GroupEncoder::encode_first(std::size_t count) {
+[[gnu::noinline]] void GroupEncoder::encode_first(std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) ends_[i] = rows_ + i * row_words_;
-  try {
-    order_.encode_group({records_.data(), count}, ends_.data());
-    return count;
-  } catch (const Error& error) {
-    if (count == 1 || error.code() != ErrorCode::bad_input) throw;
-  }
-  return encode_first(count / 2);
+  order_.encode_group({records_.data(), count}, ends_.data());
 }
 
 }  // namespace spillway

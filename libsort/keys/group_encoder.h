@@ -17,12 +17,13 @@ class GroupEncoder {
   explicit GroupEncoder(const WordOrder& order);
 
   // Encodes a group from the front of the `count` records that record_at(i) gives, and returns its
-  // size. A group ends before a key that cannot be read, so any error is the first record's.
+  // size.
   template <typename RecordAt>
   std::size_t encode(std::size_t count, RecordAt record_at) {
     count = std::min(count, capacity_);
     for (std::size_t i = 0; i < count; ++i) records_[i] = record_at(i);
-    return encode_first(count);
+    encode_first(count);
+    return count;
   }
 
   // Does what the order's encode() does, for one of those.
@@ -37,7 +38,7 @@ class GroupEncoder {
  private:
   static constexpr std::size_t kLocalWords = 2 * kMaxColumnWords * kMaxGroupRecords;
 
-  std::size_t encode_first(std::size_t count);
+  void encode_first(std::size_t count);
 
   const WordOrder order_;
   const std::size_t row_words_;

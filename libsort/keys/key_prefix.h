@@ -8,7 +8,7 @@
 namespace spillway {
 
 // Prefixes keep the order of their keys, but keys that differ may share one unless it is complete.
-// The records of a marked group always do.
+// Records that the order keeps together always do.
 struct KeyPrefix {
   static constexpr std::size_t kMaxWords = 48;
 
@@ -17,13 +17,12 @@ struct KeyPrefix {
 
   void assign(const Order& order, const Keyed& keyed) {
     const std::size_t length = order.length(keyed);
+    const std::size_t most = std::min({length, kMaxWords, order.cutting_words(keyed)});
     words.clear();
     bool exact = true;
-    while (exact && words.size() < std::min(length, kMaxWords)) {
+    while (exact && words.size() < most) {
       words.push_back(order.word(keyed, words.size()));
-      const bool ends_group =
-          words.size() <= keyed.words.size() && keyed.words[words.size() - 1] >= kEndsGroup;
-      exact = (words.back() & kInexact) == 0 && !ends_group;
+      exact = (words.back() & kInexact) == 0;
     }
     complete = exact && words.size() == length;
   }

@@ -72,9 +72,9 @@ class SpelledType : public KeyType {
     return x.negative ? -sign : sign;
   }
 
- protected:
   virtual Spelling spell(std::string_view text, Scratch& scratch) const = 0;
 
+ protected:
   static Word* put_spelling(const Spelling& spelling, Word* out) {
     Word* const end = put_words(spelling.bytes, out);
     if (spelling.negative) complement(out, end);
@@ -90,7 +90,7 @@ std::unique_ptr<KeyType> make_numeric_type(const LocalePointer& locale);
 std::unique_ptr<KeyType> make_human_numeric_type(const LocalePointer& locale);
 std::unique_ptr<KeyType> make_general_numeric_type(const LocalePointer& locale);
 std::unique_ptr<KeyType> make_month_type(const LocalePointer& locale);
-std::unique_ptr<KeyType> make_version_type();
+std::unique_ptr<SpelledType> make_version_type();
 
 // Text in the locale's order, in which only the same bytes tie.
 std::unique_ptr<KeyType> make_exact_text_type(const LocalePointer& locale);

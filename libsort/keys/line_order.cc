@@ -48,25 +48,24 @@ class KeyColumn final : public Column {
  public:
   KeyColumn(const KeySpec& spec, const LineOrdering& ordering, TypePointer type)
       : spec_(spec),
-        fields_(ordering.syntax, ordering.locale),
+        fields_(ordering.separator, ordering.locale),
         type_(std::move(type)),
         descending_(spec.letters.has('r')) {
     if (spec.letters.has_any("dfi")) filter_.emplace(spec.letters, *ordering.locale);
     is_whole_line_ = spec.start.field == 0 && spec.start.offset == 0 &&
-                     spec.end.field == KeySpec::kEndOfLine && !spec.letters.has_any("bdfi") &&
-                     !ordering.syntax.quoted;
+                     spec.end.field == KeySpec::kEndOfLine && !spec.letters.has_any("bdfi");
   }
 
   Word* encode(std::string_view record, Word* out) const override {
-    Room room;
+    Scratch room;
     Word* const end = type_->encode(text(record, room), out);
     if (descending_) complement(out, end);
     return end;
   }
 
   void encode_group(std::span<const std::string_view> records, Word** ends) const override {
-    // These rewrite their keys, which takes room for each.
-    if (filter_ || fields_.syntax().quoted) return Column::encode_group(records, ends);
+    // A filter rewrites its keys, which takes room for each.
+    if (filter_) return Column::encode_group(records, ends);
     std::array<std::string_view, kMaxGroupRecords> keys;
     if (!is_whole_line_) fields_.find_keys(records, spec_, keys.data());
     std::array<Word*, kMaxGroupRecords> begins;
@@ -76,22 +75,17 @@ class KeyColumn final : public Column {
   }
 
   [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
-    Room room_a;
-    Room room_b;
+    Scratch room_a;
+    Scratch room_b;
     const int sign = type_->compare(text(a, room_a), text(b, room_b));
     return descending_ ? -sign : sign;
   }
 
  private:
-  struct Room {
-    Scratch unquoted;
-    Scratch filtered;
-  };
-
-  std::string_view text(std::string_view record, Room& room) const {
+  std::string_view text(std::string_view record, Scratch& room) const {
     if (is_whole_line_) return record;
-    const std::string_view key = fields_.key(record, spec_, room.unquoted);
-    return filter_ ? filter_->apply(key, room.filtered) : key;
+    const std::string_view key = fields_.key(record, spec_);
+    return filter_ ? filter_->apply(key, room) : key;
   }
 
   KeySpec spec_;
@@ -198,11 +192,11 @@ std::vector<std::unique_ptr<Column>> compile_keys(const LineOrdering& ordering) 
   return ColumnMaker(ordering).make_keys();
 }
 
-Order compile(const LineOrdering& ordering, const ColumnWrapper& wrap_first) {
+Order compile(const LineOrdering& ordering) {
   ColumnMaker maker(ordering);
   Columns columns = maker.make_keys();
   defer_late_keys(columns);
-  if (wrap_first && !columns.empty()) columns[0] = wrap_first(std::move(columns[0]));
+
   const bool descending = ordering.global_letters.has('r');
   const std::size_t keys = columns.size();
   Tail tail{Tail::Extent::none};

@@ -12,7 +12,7 @@ namespace spillway {
 struct LineOrdering {
   std::vector<KeySpec> keys;
   KeyLetters global_letters;
-  FieldSyntax syntax;
+  std::optional<char> separator;
   bool last_resort = true;  // Compare whole lines when the keys tie. -s and -u turn it off.
   // Texts that the locale finds equal, as it does any two emoji, are ordered by their bytes.
   bool tells_texts_apart = false;
@@ -28,9 +28,8 @@ struct LineOrdering {
   }
 };
 
-// If there are keys, the column of the first is replaced by what `wrap_first` makes of it.
-using ColumnWrapper = std::function<std::unique_ptr<Column>(std::unique_ptr<Column>)>;
-Order compile(const LineOrdering& ordering, const ColumnWrapper& wrap_first = {});
+Order compile(const LineOrdering& ordering);
+
 // One column for each of the effective keys.
 std::vector<std::unique_ptr<Column>> compile_keys(const LineOrdering& ordering);
 

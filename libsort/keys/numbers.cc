@@ -250,10 +250,7 @@ char* spell_integer(std::string_view digits, char* out) {
   }
   std::uint64_t value = 0;
   read_digits(digits.begin(), digits.end(), value);
-  const unsigned size = significant_bytes(value);
-  *out = static_cast<char>(kZero + size);
-  store_big_endian(out + 1, value << (64 - 8 * size) % 64);
-  return out + 1 + size;
+  return spell_integer(value, out);
 }
 
 SpelledType::Spelling spell_real(long double value, Scratch& scratch) {

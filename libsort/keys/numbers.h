@@ -14,6 +14,13 @@ constexpr std::size_t kIntegerOverheadBytes = 9;
 // byte is 0x80 or more. Returns the end, and may write eight bytes past it.
 char* spell_integer(std::string_view digits, char* out);
 
+inline char* spell_integer(std::uint64_t value, char* out) {
+  const unsigned size = static_cast<unsigned>(std::bit_width(value) + 7) / 8;
+  *out = static_cast<char>(0x80 + size);
+  store_big_endian(out + 1, value << (64 - 8 * size) % 64);
+  return out + 1 + size;
+}
+
 // Spells any value but NaN.
 SpelledType::Spelling spell_real(long double value, Scratch& scratch);
 

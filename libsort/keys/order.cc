@@ -6,27 +6,6 @@
 #include <spillway/error.h>
 
 namespace spillway {
-namespace {
-
-class GroupEnd final : public Column {
- public:
-  explicit GroupEnd(std::unique_ptr<Column> column) : column_(std::move(column)) {}
-
-  Word* encode(std::string_view record, Word* out) const override {
-    out = column_->encode(record, out);
-    out[-1] |= kEndsGroup;
-    return out;
-  }
-
-  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
-    return column_->compare(a, b);
-  }
-
- private:
-  const std::unique_ptr<Column> column_;
-};
-
-}  // namespace
 
 int compare_by(const Column& column, std::string_view a, std::string_view b) {
   std::array<Word, kMaxColumnWords> x;
@@ -58,12 +37,18 @@ Order::Order(std::vector<std::unique_ptr<Column>> columns, Tail tail)
   }
 }
 
-void Order::mark_groups() {
-  std::unique_ptr<Column>& last = owned_columns_.at(key_columns_ - 1);
-  last = std::make_unique<GroupEnd>(std::move(last));
+std::size_t Order::cutting_words(const Keyed& keyed) const {
+  if (!keeps_keys_together_) return SIZE_MAX;
+  if (find_key_) return find_key_(keyed.record).size() / kWordBytes;
+  std::array<Word, kMaxColumnWords> words;
+  std::size_t count = 0;
+  for (const std::unique_ptr<Column>& column : std::span(owned_columns_).first(key_columns_))
+    count += column->encode(keyed.record, words.data()) - words.data();
+  return count;
 }
 
 bool Order::has_same_key(std::string_view a, std::string_view b) const {
+  if (find_key_) return find_key_(a) == find_key_(b);
   const std::size_t count = key_columns_ != 0 ? key_columns_ : owned_columns_.size();
   for (const std::unique_ptr<Column>& column : std::span(owned_columns_).first(count)) {
     if (compare_by(*column, a, b) != 0) return false;

@@ -5,6 +5,7 @@
 // tail, the record's own bytes, read in place. Plain byte order is all tail, and costs no memory.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -61,7 +62,7 @@ class WordOrder {
     return out;
   }
 
-  // The same for a group, a column at a time. An error need not be that of the first bad record.
+  // The same for a group, a column at a time.
   void encode_group(std::span<const std::string_view> records, Word** ends) const {
     for (std::size_t column = 0; column < columns_.size(); ++column) {
       columns_[column]->encode_group(records, ends);
@@ -111,9 +112,7 @@ class WordOrder {
   [[nodiscard]] std::size_t compared_bytes(const Keyed& keyed) const;
 
  private:
-  [[nodiscard]] const Column& column_of(Word last) const {
-    return *columns_[(last & ~kEndsGroup) >> kWordBits];
-  }
+  [[nodiscard]] const Column& column_of(Word last) const { return *columns_[last >> kWordBits]; }
 
   std::span<const std::unique_ptr<Column>> columns_;
   ByteOrder tail_;
@@ -133,8 +132,13 @@ class Order : public WordOrder {
   // Says that its first columns are the key, and that the rest only order the records that share
   // it.
   void set_key_columns(std::size_t count) { key_columns_ = count; }
-  // Then marks where the key's words end, for a GroupQuota. No merge is cut within such a group.
-  void mark_groups();
+  // The same for an order by bytes: the key is what `find` gives, the start of a record.
+  using KeyFinder = std::function<std::string_view(std::string_view record)>;
+  void set_key_bytes(KeyFinder find) { find_key_ = std::move(find); }
+  // Says that no merge may be cut between records that share that key. Its bytes are whole words.
+  void keep_keys_together() { keeps_keys_together_ = true; }
+  // How many of a record's first words a cut may depend on.
+  [[nodiscard]] std::size_t cutting_words(const Keyed& keyed) const;
   // From scratch. Slack follows both.
   [[nodiscard]] bool has_same_key(std::string_view a, std::string_view b) const;
 
@@ -150,6 +154,23 @@ class Order : public WordOrder {
   std::vector<std::unique_ptr<Column>> owned_columns_;
   bool is_total_ = true;
   std::size_t key_columns_ = 0;  // 0 if all of the order is the key.
+  KeyFinder find_key_;
+  bool keeps_keys_together_ = false;
+};
+
+// Room for the words of one key at a time.
+class KeyEncoder {
+ public:
+  explicit KeyEncoder(const Order& order) : order_(order), words_(order.max_encoded_words()) {}
+
+  // The result lasts until the next call.
+  Keyed operator()(std::string_view key) {
+    return {key, {words_.data(), order_.encode(key, words_.data())}};
+  }
+
+ private:
+  const Order& order_;
+  std::vector<Word> words_;
 };
 
 }  // namespace spillway

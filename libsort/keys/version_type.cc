@@ -81,6 +81,6 @@ class VersionType final : public SpelledType {
 
 }  // namespace
 
-std::unique_ptr<KeyType> make_version_type() { return std::make_unique<VersionType>(); }
+std::unique_ptr<SpelledType> make_version_type() { return std::make_unique<VersionType>(); }
 
 }  // namespace spillway

@@ -28,8 +28,7 @@ constexpr unsigned kWordBits = 44;
 constexpr Word kWordMask = (Word{1} << kWordBits) - 1;
 constexpr Word kInexact = 1;
 constexpr Word kComplement = kWordMask ^ kInexact;
-// Above its 44 bits, the last word of a column has the column's number, and perhaps this.
-constexpr Word kEndsGroup = Word{1} << 63;
+// Above its 44 bits, the last word of a column has the column's number.
 
 // A column's words stop here, and its comparator settles the rare keys that are alike for longer.
 // So a key's size has a bound, however long its record.

@@ -68,7 +68,7 @@ Input::Input(const std::string& path, std::string temp_directory)
                 file_.path());
   }
   const int twin = fcntl(file_.fd(), F_DUPFD_CLOEXEC, 0);
-  if (twin < 0) throw file_.failure("cannot read " + name(), errno);
+  if (twin < 0) throw file_.read_failure(errno);
   reading([&] {
     source_ = checked(arrow::io::ReadableFile::Open(twin, arrow::system_memory_pool()));
     read_footer();

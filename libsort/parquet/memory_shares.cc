@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
 #include "libsort/parquet/output.h"
 
@@ -44,12 +45,12 @@ MemoryShares divide_memory(const FileSortOptions& options, const Table& table,
     needed_bytes += needed_bytes / 64 + kMiB;
   if (needed_bytes == budget_bytes || !options.settings.memory_bytes)
     return shares_of(needed_bytes);
-  throw Error(
-      ErrorCode::invalid_argument,
-      "sorting " + table.first_name() + " needs a memory budget (Settings::memory_bytes) of " +
-          in_mebibytes(needed_bytes + 2 * kMiB) + ", for Arrow's library, " +
-          format_bytes(reading.page_bytes) + " for the pages of its " + std::to_string(leaves) +
-          " columns, and rows of " + format_bytes(reading.row_bytes));
+  throw Error(ErrorCode::invalid_argument,
+              "sorting " + table.first_name() + " needs a " + memory_budget() + " of " +
+                  in_mebibytes(needed_bytes + 2 * kMiB) + ", for Arrow's library, " +
+                  format_bytes(reading.page_bytes) + " for the pages of its " +
+                  std::to_string(leaves) + " columns, and rows of " +
+                  format_bytes(reading.row_bytes));
 }
 
 }  // namespace spillway::parquet_files

@@ -7,6 +7,7 @@
 #include "libsort/io/codec_files.h"
 #include "libsort/io/output_names.h"
 #include "libsort/query/compile.h"
+#include "libsort/query/option_table.h"
 
 namespace spillway::parquet_files {
 namespace {
@@ -66,36 +67,12 @@ ArrowKey find_named_key(const ArrowKey& key, const arrow::Schema& schema) {
 }  // namespace
 
 void check_options(const FileSortOptions& options) {
-  const std::pair<bool, std::string_view> refused[] = {
-      {options.ordering.find_first_not_of('r') != std::string::npos,
-       "an ordering option other than -r"},
-      {!options.keys.empty(), "-k"},
-      {options.field_separator.has_value(), "-t"},
-      {options.zero_terminated, "-z"},
-      {options.record_size != 0 || options.key_size != 0, "--record-size"},
-      {options.csv, "--csv"},
-      {options.jsonl, "--jsonl"},
-      {options.record_start.has_value(), "--record-start"},
-      {options.preset.has_value(), "--preset"},
-      {!options.comments.empty(), "--comment"},
-      {options.header.has_value(), "--header"},
-      {options.ragged, "--ragged"},
-      {!options.per.empty(), "--per"},
-      {options.decimal_mark.has_value(), "a decimal mark"},
-      {options.date_format.has_value(), "--date-format"},
-      {!result_option(options).empty(), result_option(options)},
-      {options.seed.has_value(), "--seed"},
-      {options.join.has_value(), "a join"},
-      {options.debug, "--debug"},
-      {options.input_codec.has_value(), "--input-codec"},
-      {options.shards || options.shard_size, "cutting into shards"},
-      {options.resume.has_value(), "--resume"},
-      {options.compress_program.has_value(), "--compress-program"}};
-  for (const auto& [is_given, option] : refused) {
-    if (is_given)
-      throw UsageError(std::string(option) +
-                       " does not apply to Parquet, which takes --by, -r, -u and --limit");
+  if (const FileOption* const row = first_option_without(FileOption::kParquet, options)) {
+    throw UsageError((options.join ? "a join" : row->spelling()) +
+                     " does not apply to Parquet, which takes --by, -r, -u and --limit");
   }
+  if (options.ordering.find_first_not_of('r') != std::string::npos)
+    throw UsageError("unknown ordering " + in_quotes(options.ordering));
   if (options.inputs.empty()) throw UsageError("there is no input");
 }
 

@@ -8,6 +8,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/pages.h"
 #include "libsort/base/text.h"
+#include "libsort/keys/cell_order.h"
 #include "libsort/parsers/parsers.h"
 
 namespace spillway {
@@ -44,25 +45,27 @@ bool has_valid_escapes(std::string_view text) {
   return true;
 }
 
-bool is_json_space(char byte) {
-  return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
-}
-
 std::string_view up_to(const char* begin, const char* end) {
-  while (end > begin && is_json_space(end[-1])) --end;
+  while (end > begin && JsonReader::is_space(end[-1])) --end;
   return {begin, end};
 }
 
 class SimdjsonReader final : public JsonReader {
  public:
-  explicit SimdjsonReader(const std::vector<std::string>& paths) : cells_(paths.size()) {
-    for (const std::string& path : paths) paths_.emplace_back(bare_path(path));
+  explicit SimdjsonReader(const std::vector<JsonPath>& paths)
+      : cells_(paths.size()), nested_keys_(paths.size()) {
+    for (const JsonPath& path : paths) {
+      ordering_paths_ |= std::uint64_t{path.orders_members} << paths_.size();
+      paths_.emplace_back(bare_path(path.text));
+    }
     has_root_path_ = std::ranges::count(paths_, "") > 0;
   }
 
   std::span<const Cell> read(std::string_view record) override {
-    std::ranges::fill(cells_, Cell{.kind = Cell::Kind::null, .json = "null", .is_absent = true});
+    std::ranges::fill(cells_, Cell{.kind = Cell::Kind::null, .is_absent = true, .json = "null"});
     members_.clear();
+    nested_.bytes().clear();
+    open_keys_ = 0;
     line_ = record;
     if (is_blank(record)) return cells_;
     has_escapes_ = record.find('\\') != record.npos;
@@ -78,10 +81,6 @@ class SimdjsonReader final : public JsonReader {
       read_in_brackets(record, all);
     }
     return cells_;
-  }
-
-  [[nodiscard]] bool is_blank(std::string_view record) const override {
-    return std::ranges::all_of(record, is_json_space);
   }
 
   [[nodiscard]] std::span<const Member> members() const override {
@@ -163,41 +162,65 @@ class SimdjsonReader final : public JsonReader {
     const std::string_view token = value.raw_json_token();
     Cell cell{.json = up_to(token.begin(), token.end())};
     cell.text = cell.json;
-    switch (checked(value.type())) {
-      case json::json_type::object:
-        walk_object(checked(value.get_object()), trail, depth);
-        cell.kind = Cell::Kind::object;
-        cell.text = cell.json = up_to(token.begin(), checked(document_.current_location()));
-        break;
-      case json::json_type::array:
-        walk_array(checked(value.get_array()), trail, depth);
-        cell.kind = Cell::Kind::array;
-        cell.text = cell.json = up_to(token.begin(), checked(document_.current_location()));
-        break;
-      case json::json_type::string:
-        cell.kind = Cell::Kind::string;
-        cell.text = cell.json.substr(1, cell.json.size() - 2);
-        if (is_escaped(cell.text) && trail.paths != 0) {
-          cell.text = checked(value.get_string());
-        } else {
-          checked(value.get_raw_json_string());
-        }
-        break;
-      case json::json_type::number:
-        cell.kind = Cell::Kind::number;
-        if (!is_json_number(cell.json)) fail(in_quotes(cell.json) + " is not a number");
-        break;
-      default:
-        if (cell.json != "true" && cell.json != "false" && cell.json != "null")
-          fail(in_quotes(cell.json) + " is not a value");
-        cell = cell.json == "null" ? Cell{.kind = Cell::Kind::null, .json = cell.json}
-                                   : Cell{cell.json, Cell::Kind::boolean, cell.json};
-    }
+    std::uint64_t ending_paths = 0;
     for (std::uint64_t left = trail.paths; left != 0; left &= left - 1) {
+      if (paths_[std::countr_zero(left)].size() == trail.length) ending_paths |= left & -left;
+    }
+    const std::size_t key_start = nested_.bytes().size();
+    if (token.starts_with('{') || token.starts_with('[')) {
+      cell.kind = token.starts_with('{') ? Cell::Kind::object : Cell::Kind::array;
+      const bool has_key = open_keys_ > 0 || (ending_paths & ordering_paths_) != 0;
+      if (has_key) open_key(cell);
+      cell.kind == Cell::Kind::object ? walk_object(checked(value.get_object()), trail, depth)
+                                      : walk_array(checked(value.get_array()), trail, depth);
+      if (has_key) close_key();
+      cell.text = cell.json = up_to(token.begin(), checked(document_.current_location()));
+    } else {
+      read_scalar(value, ending_paths != 0 || open_keys_ > 0, cell);
+      if (open_keys_ > 0) nested_.add(cell);
+    }
+    for (std::uint64_t left = ending_paths; left != 0; left &= left - 1) {
       const int number = std::countr_zero(left);
-      if (paths_[number].size() == trail.length) cells_[number] = cell;
+      cells_[number] = cell;
+      const bool is_nested = cell.kind == Cell::Kind::array || cell.kind == Cell::Kind::object;
+      if (is_nested && (ordering_paths_ >> number & 1) != 0)
+        cells_[number].text = nested_keys_[number].assign(nested_.bytes(), key_start);
     }
     return cell.json;
+  }
+
+  void open_key(const Cell& cell) {
+    nested_.add(cell);
+    ++open_keys_;
+  }
+
+  void close_key() {
+    nested_.close();
+    --open_keys_;
+  }
+
+  // Python writes NaN and Infinity, though JSON has neither.
+  void read_scalar(json::value value, bool needs_text, Cell& cell) {
+    const std::string_view token = cell.json;
+    if (token.starts_with('"')) {
+      cell.kind = Cell::Kind::string;
+      cell.text = token.substr(1, token.size() - 2);
+      if (is_escaped(cell.text) && needs_text) {
+        cell.text = checked(value.get_string());
+      } else {
+        checked(value.get_raw_json_string());
+      }
+    } else if (is_json_number(token) || token == "Infinity" || token == "-Infinity") {
+      cell.kind = Cell::Kind::number;
+    } else if (token == "true" || token == "false") {
+      cell.kind = Cell::Kind::boolean;
+    } else if (token == "null" || token == "NaN") {
+      cell = {.kind = Cell::Kind::null, .json = token};
+    } else {
+      fail(in_quotes(token) + (checked(value.type()) == json::json_type::number
+                                   ? " is not a number"
+                                   : " is not a value"));
+    }
   }
 
   void walk_object(json::object object, Trail trail, std::size_t depth) {
@@ -211,6 +234,7 @@ class SimdjsonReader final : public JsonReader {
       // A name that cannot be unescaped is in no path.
       if (is_escaped(written) && field.unescaped_key().get(text) != simdjson::SUCCESS)
         text = written;
+      if (open_keys_ > 0) nested_.add({text, Cell::Kind::string});
       const std::string_view value = walk(field.value(), follow(trail, text, true), depth + 1);
       if (depth == 0 && paths_.empty()) members_.push_back({text, written, value});
     }
@@ -232,7 +256,11 @@ class SimdjsonReader final : public JsonReader {
 
   std::vector<std::string> paths_;
   bool has_root_path_ = false;  // The path . leads to the whole value.
+  std::uint64_t ordering_paths_ = 0;
   std::vector<Cell> cells_;
+  NestedKey nested_;
+  std::size_t open_keys_ = 0;  // The arrays and objects around the walk that it is adding to that.
+  std::vector<std::string> nested_keys_;  // By path.
   std::vector<Member> members_;
   std::string_view line_;
   Pages padded_;
@@ -243,7 +271,7 @@ class SimdjsonReader final : public JsonReader {
 
 }  // namespace
 
-std::unique_ptr<JsonReader> make_json_reader(const std::vector<std::string>& paths) {
+std::unique_ptr<JsonReader> make_json_reader(const std::vector<JsonPath>& paths) {
   if (paths.size() <= JsonReader::kMostPaths) return std::make_unique<SimdjsonReader>(paths);
   throw Error(ErrorCode::limit,
               "too many paths: the limit is " + std::to_string(JsonReader::kMostPaths));

@@ -2,9 +2,11 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
+#include "libsort/keys/cell_types.h"
 #include "libsort/keys/gnu_wording.h"
 #include "libsort/keys/locale.h"
 #include "libsort/query/compile.h"
+#include "libsort/query/option_table.h"
 
 namespace spillway {
 namespace {
@@ -53,7 +55,7 @@ void take_ordering(const FileSortOptions& given, RecordOptions& options) {
                      std::string(KeyLetters::kAll));
   }
   for (const std::string& key : given.keys) ordering.keys.push_back(compile_key(key));
-  ordering.syntax.separator = given.field_separator;
+  ordering.separator = given.field_separator;
   ordering.last_resort = !given.stable && !given.unique;
   ordering.tells_texts_apart = given.csv || given.jsonl || given.record_start || given.join ||
                                (options.result.count && !given.unique);
@@ -71,10 +73,8 @@ void take_format(const FileSortOptions& given, RecordOptions& options) {
         "text_parsers()");
   }
   if (given.jsonl) options.json = given.parsers->make_json_reader;
-  if (given.record_start) {
-    options.record_start_pattern = *given.record_start;
+  if (given.record_start)
     options.record_start = given.parsers->make_line_matcher(*given.record_start);
-  }
   if (given.preset) options.preset = named<Preset>(kPresetNames, *given.preset, "preset");
   if (std::ranges::count(given.comments, "") > 0)
     throw UsageError("--comment needs a prefix, as in --comment '#'");
@@ -93,9 +93,15 @@ void take_columns(const FileSortOptions& given, TableOrdering& table) {
   if (given.decimal_mark) {
     if (*given.decimal_mark != ',' && *given.decimal_mark != '.')
       throw UsageError("decimal_mark is a comma or a point");
-    table.decimal_mark = given.decimal_mark == ',' ? DecimalMark::comma : DecimalMark::point;
+    table.spelling.numbers.mark =
+        given.decimal_mark == ',' ? DecimalMark::comma : DecimalMark::point;
   }
-  if (given.date_format) check_date_format(table.date_format = *given.date_format);
+  if (given.date_format) check_date_format(table.spelling.dates.format = *given.date_format);
+  if (given.first_month) {
+    if (*given.first_month < 1 || *given.first_month > 12)
+      throw UsageError("--first-month is a number from 1 to 12");
+    table.spelling.dates.first_month = static_cast<int>(*given.first_month);
+  }
   table.is_ragged = given.ragged;
 }
 
@@ -154,13 +160,10 @@ void check_result(const RecordOptions& options) {
 
 void check_join(const FileSortOptions& given) {
   if (!given.join) return;
-  const bool has_order =
-      !given.ordering.empty() || !given.keys.empty() || !given.per.empty() || given.unique;
-  const bool has_own_records = given.record_size != 0 || given.preset || given.record_start;
-  if (has_order || has_own_records || given.merge || given.debug || !result_option(given).empty()) {
-    throw UsageError(
-        "a join takes lines, tables or JSON Lines, and of the options for order and results only "
-        "its columns and a limit");
+  if (const FileOption* const row = first_option_without(FileOption::kJoins, given)) {
+    throw UsageError(row->spelling() +
+                     " does not apply to a join, which takes lines, tables or JSON Lines, and of "
+                     "the options for order and results only its columns and a limit");
   }
 }
 
@@ -179,14 +182,15 @@ void check_format(const RecordOptions& options) {
   }
   refuse_together(options.record_bytes != 0 && !options.comment_prefixes.empty(), "--record-size",
                   "--comment");
+  refuse_together(options.record_bytes != 0 && options.footer_lines, "--record-size", "--footer");
   const LineOrdering& ordering = options.ordering;
-  refuse_together(options.json != nullptr && (!ordering.keys.empty() || ordering.syntax.separator),
+  refuse_together(options.json != nullptr && (!ordering.keys.empty() || ordering.separator),
                   "--jsonl", ordering.keys.empty() ? "-t" : "-k",
                   "JSON has paths and not fields, as in --by meta.id");
   if (!options.preset) return;
   refuse_together(options.unique, "--preset", "-u", "different records may share a position");
   if (options.has_columns() || !ordering.keys.empty() ||
-      ordering.global_letters.has_any(KeyLetters::kAll) || ordering.syntax.separator ||
+      ordering.global_letters.has_any(KeyLetters::kAll) || ordering.separator ||
       options.header_records) {
     throw UsageError(
         "--preset sets the fields, the order and the header, so -k, -t, -r and the like cannot go "
@@ -197,11 +201,13 @@ void check_format(const RecordOptions& options) {
 void settle_table(RecordOptions& options) {
   TableOrdering& table = options.table;
   const LineOrdering& ordering = options.ordering;
-  table.drops_rows = !options.keeps_all();
+
   if (!options.has_columns()) {
-    if (!table.decimal_mark && table.date_format.empty()) return;
+    const auto& [numbers, dates] = table.spelling;
+    if (!numbers.mark && dates.format.empty() && dates.first_month == 0) return;
     throw UsageError(
-        "--decimal-comma, --decimal-point and --date-format describe columns, and so need --by");
+        "--decimal-comma, --decimal-point, --date-format and --first-month describe columns, and "
+        "so need --by");
   }
   if (!ordering.keys.empty() || ordering.global_letters.has_any("bdghiMnRV")) {
     throw UsageError(std::string(table.group_columns > 0 ? "--per"
@@ -222,9 +228,8 @@ void check_fixed_records(const RecordOptions& options) {
     throw UsageError("--key-size needs a --record-size that is at least as large");
   }
   const LineOrdering& ordering = options.ordering;
-  if (options.record_bytes != 0 &&
-      (!ordering.effective_keys().empty() || ordering.syntax.separator || options.is_table() ||
-       options.terminator == '\0')) {
+  if (options.record_bytes != 0 && (!ordering.effective_keys().empty() || ordering.separator ||
+                                    options.is_table() || options.terminator == '\0')) {
     throw UsageError(
         "records of a fixed size are ordered by their bytes: of the ordering options, "
         "only --key-size, -r, -s and -u apply");
@@ -258,6 +263,7 @@ RecordOptions compile_records(const FileSortOptions& options) {
                         .csv = options.csv,
                         .comment_prefixes = options.comments,
                         .header_records = options.header,
+                        .footer_lines = options.footer,
                         .unique = options.unique,
                         .result = compile_result(options),
                         .is_sharded = options.shards || options.shard_size,

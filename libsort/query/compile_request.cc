@@ -3,6 +3,7 @@
 #include "libsort/keys/gnu_wording.h"
 #include "libsort/keys/locale.h"
 #include "libsort/query/compile.h"
+#include "libsort/query/option_table.h"
 
 namespace spillway {
 namespace {
@@ -33,18 +34,31 @@ void check_resume(const FileSortOptions& options, const RecordOptions& records) 
   }
 }
 
+// Otherwise --debug only says how the inputs were bound.
+bool underlines_keys(const FileSortOptions& options, const RecordOptions& records) {
+  return options.debug && !records.is_table() && !options.jsonl && !options.join;
+}
+
 void check_debug(const FileSortOptions& options, const RecordOptions& records) {
-  if (!options.debug) return;
+  if (!underlines_keys(options, records)) return;
   if (options.output) {
     throw GnuMistake("options --debug and -o are incompatible",
                      "options '-o --debug' are incompatible");
   }
   refuse_together(!result_option(options).empty(), "--debug", result_option(options));
-  refuse_together(options.jsonl, "--debug", "--jsonl");
-  refuse_together(records.is_table(), "--debug", options.csv ? "--csv" : "--by");
   refuse_together(options.preset || options.record_start, "--debug",
                   options.preset ? "--preset" : "--record-start");
   refuse_together(options.record_size != 0, "--record-size", "--debug");
+}
+
+std::vector<Fact> facts_in(const FileSortOptions& options) {
+  std::vector<Fact> facts;
+  for (const FileOption& row : file_options()) {
+    if (!options.resume || !row.has(FileOption::kIsFact)) continue;
+    for (const std::string& value : row.values_in(options))
+      facts.push_back({row.spelling(), shell_word(value)});
+  }
+  return facts;
 }
 
 OutputCodec choose_output_codec(const FileSortOptions& options, const RecordOptions& records) {
@@ -84,16 +98,20 @@ SortRequest compile_request(const FileSortOptions& options) {
   SortRequest request{
       .inputs = options.inputs,
       .merge_only = options.merge,
-      .underline_keys = options.debug,
+      .underline_keys = underlines_keys(options, records),
       .resume_directory = options.resume,
       .output = {.path = options.output, .sync = options.fsync},
       .sharding = {options.shards, options.shard_size, options.overwrite},
       .output_codec = choose_output_codec(options, records),
+      .facts = facts_in(options),
       .settings = options.settings,
       .reserved_bytes = options.limits_process ? process_bytes(records) : 0,
       .hooks = {options.host, options.compress_program, options.on_warning, options.on_progress},
+      .setting_names = options.setting_names,
+      
       .on_wait = options.on_wait};
   request.records = std::move(records);
+  if (options.debug) request.on_note = options.on_note;
   return request;
 }
 

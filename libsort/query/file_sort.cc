@@ -6,6 +6,8 @@
 #include "libsort/engine/merge/seekable_input.h"
 #include "libsort/io/temp_directories.h"
 #include "libsort/keys/explain.h"
+#include "libsort/query/binder.h"
+#include "libsort/query/operators/row_mapper.h"
 #include "libsort/query/resume/journal.h"
 #include "libsort/query/sinks/shard_writer.h"
 
@@ -20,14 +22,8 @@ std::uint64_t known_bytes(std::span<const InputFile> files) {
   return bytes;
 }
 
-Repeats repeats_under(const RecordOptions& options) {
-  return options.unique                                  ? Repeats::drop
-         : options.result.count && !options.summarises() ? Repeats::count
-                                                         : Repeats::keep;
-}
-
-bool drops_records(const RecordOptions& options) {
-  return options.summarises() || options.limits_groups();
+bool lacks_paths(const Keying& keying) {
+  return keying.path_check && !keying.path_check->has_found_all();
 }
 
 }  // namespace
@@ -40,16 +36,13 @@ Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
                const Journal* journal) {
   const RecordOptions& records = request.records;
   Demands demands{.reserved_bytes = request.reserved_bytes,
-                  .limit = first_limit(records),
-                  .repeats = repeats_under(records),
+
                   .input_bytes = plain_bytes(files),
                   .files_to_merge = request.merges() ? files.size() : 0,
                   .runs_program = request.hooks.compress_program.has_value(),
                   .is_resumable = journal != nullptr,
-                  .maps_records = maps_records(records),
-                  .drops_records = drops_records(records),
-                  .has_idle_reader = records.result.join.has_value(),
                   .cache_room_bytes = request.cache_room_bytes};
+  add_demands(records, demands);
   add_demands(files, demands);
   Settings settings = request.settings;
   if (journal != nullptr) {
@@ -60,8 +53,7 @@ Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
   const std::size_t needed = output_thread_bytes(plan, request.output_codec) + plan.codec_bytes;
   if (request.output_codec.compresses() && needed > plan.budget_bytes / 5 * 4) {
     throw Error(ErrorCode::invalid_argument,
-                "compressing the output at this level needs a memory budget "
-                "(Settings::memory_bytes) of about " +
+                "compressing the output at this level needs a " + memory_budget() + " of about " +
                     in_mebibytes(needed / 4 * 5 + demands.reserved_bytes + 4 * kMiB) +
                     "; raise the budget or lower the level");
   }
@@ -74,8 +66,12 @@ FileSort::FileSort(const SortRequest& request, const std::vector<InputFile>& fil
       files_(files),
       journal_(journal),
       context_(std::move(plan), request.hooks),
-      pipeline_(request.records, open_sides(), request.merges(),
-                context_.plan.settings.temp_directories[0]),
+      sides_(bind_sides()),
+      pipeline_(request.records, sides_, inputs_.back().header(),
+                {request.merges(),
+                 {request.merges() ? 0 : context_.plan.collector.cache_bytes, context_.plan.threads,
+                  journal != nullptr},
+                 context_.plan.settings.temp_directories[0]}),
       engine_(context_, pipeline_.rules()) {
   context_.run_log = journal;
 }
@@ -86,15 +82,15 @@ FileSort::~FileSort() {
   if (journal_ != nullptr) journal_->settle();
 }
 
-std::vector<Side> FileSort::open_sides() {
+std::vector<Side> FileSort::bind_sides() {
   const InputSet::Use use = request_.merges() ? InputSet::Use::one_each : InputSet::Use::sort;
   const std::size_t each = request_.records.result.join ? 1 : files_.size();
-  std::vector<Side> sides;
-  for (std::size_t first = 0; first < files_.size(); first += each) {
-    const std::span<const InputFile> files = std::span(files_).subspan(first, each);
-    sides.push_back(
-        inputs_.emplace_back(context_, files, request_.records, use, request_.on_wait, first)
-            .side());
+  for (std::size_t first = 0; first < files_.size(); first += each)
+    inputs_.emplace_back(context_, std::span(files_).subspan(first, each), request_.records, use,
+                         request_.on_wait, first);
+  std::vector<Side> sides = bind_inputs(request_.records, inputs_);
+  for (auto side = sides.rbegin(); request_.on_note && side != sides.rend(); ++side) {
+    for (const std::string& note : describe(*side)) request_.on_note(note);
   }
   return sides;
 }
@@ -104,8 +100,7 @@ std::vector<Side> FileSort::open_sides() {
 bool FileSort::sorts_again() const {
   const MergeRules& rules = pipeline_.rules();
   const ResultOptions& result = request_.records.result;
-  const bool hides_size =
-      rules.combiner != nullptr || rules.group_limit.is_set() || request_.merges();
+  const bool hides_size = rules.combiner != nullptr || request_.merges();
   return pipeline_.second_key() || (request_.sharding.count && hides_size) ||
          (result.join && request_.sharding.is_set());
 }
@@ -127,7 +122,7 @@ void FileSort::take_input(bool overwrites_input) {
     if (files_.size() > settings.merge_factor.value_or(SIZE_MAX))
       create_temp_file(settings.temp_directories[0]);
     add_sorted(files_);
-    if (overwrites_input || inputs_[0].lacks_paths()) engine_.read_inputs_first();
+    if (overwrites_input || lacks_paths(pipeline_.keying(0))) engine_.read_inputs_first();
   } else {
     if (journal_ != nullptr) restore();
     if (start_.file == 0 && start_.offset == 0) warn_of_full_disk(known_bytes(files_));
@@ -135,7 +130,10 @@ void FileSort::take_input(bool overwrites_input) {
   }
   if (sorts_again()) engine_.set_merge_budget(SecondSort::first_merge_bytes(context_.plan));
   engine_.finish(sorts_again() ? printer_bytes() : consumer_bytes());
-  for (const InputSet& inputs : inputs_) inputs.refuse_absent_paths();
+  for (std::size_t side = 0; side < sides_.size(); ++side) {
+    if (lacks_paths(pipeline_.keying(side)))
+      pipeline_.keying(side).path_check->refuse_absent(inputs_[side].size());
+  }
   if (sorts_again()) sort_again();
 }
 
@@ -145,8 +143,10 @@ void FileSort::sort_again() {
   context_.run_log = nullptr;
   const RecordOptions& records = request_.records;
   const bool has_limit = first_limit(records) == UINT64_MAX && !records.limits_groups();
-  second_.emplace(context_, engine_, has_limit ? records.result.limit : UINT64_MAX);
-  second_->take_from(engine_, pipeline_.printers(), pipeline_.second_key());
+  accounts_.second_limit = has_limit ? records.result.limit : UINT64_MAX;
+  accounts_.resorted =
+      second_.emplace(context_, engine_, pipeline_.printers(), accounts_.second_limit)
+          .take_all(pipeline_.second_key());
   second_->engine().finish(consumer_bytes());
 }
 
@@ -157,21 +157,20 @@ MergePlan FileSort::plan_passes() {
 }
 
 OutputFormat FileSort::output_format() {
-  const InputSet& shown = inputs_.back();
-  const RecordFraming& framing = shown.format().framing;
-  const std::optional<std::string>& header = pipeline_.header();
+  const RecordFraming& framing = sides_.back().format.framing;
   OutputFormat format{
-      .header = [&]() -> std::string_view { return header ? *header : shown.header(); },
-      .footer = [&] { return shown.footer(); },
+      .header = [this]() -> std::string_view {
+        std::call_once(has_header_, [&] { header_ = pipeline_.header(); });
+        return header_;
+      },
+      .footer = [this]() -> std::string_view { return footer_ = pipeline_.footer(); },
       .make_printer = second_ ? SecondSort::printers() : pipeline_.printers(),
       .printer_bytes = printer_bytes(),
       .codec = request_.output_codec};
   if (request_.underline_keys) {
-    format.make_printer = printers_of([underliner = KeyUnderliner(request_.records.ordering)](
-                                          std::string_view record, std::string& text) {
-      underliner.annotate(record, text);
-      return std::string_view(text);
-    });
+    format.make_printer = text_printers(
+        [underliner = KeyUnderliner(request_.records.ordering)](
+            std::string_view record, std::string& text) { underliner.annotate(record, text); });
   } else if (framing.record_bytes == 0) {
     format.terminator = framing.terminator;
   }
@@ -182,13 +181,30 @@ template <typename Commit>
 Stats FileSort::finish(Commit commit) {
   // With no other thread left, no signal can be taken in the middle of the commit.
   context_.team.stop();
+  const std::uint64_t limited_records = check_rows();
   if (journal_ != nullptr) journal_->begin_commit();
   context_.meter.begin_phase("commit", 0);
   commit();
   context_.meter.end_phase();
   Stats stats = engine_.stats();
   if (second_) second_->add_to(stats);
+  stats.counters.insert({{"SKIPPED_RECORDS", context_.meter.skipped_records},
+                         {"RESUMED_RECORDS", accounts_.resumed},
+                         {"LIMITED_RECORDS", limited_records}});
+  for (const InputSet& inputs : inputs_) {
+    stats.counters["HEADER_LINES"] += inputs.header().header_lines;
+    stats.counters["FOOTER_LINES"] += inputs.header().footer_lines;
+  }
   return stats;
+}
+
+std::uint64_t FileSort::check_rows() {
+  const MergeRules& rules = pipeline_.rules();
+  accounts_.sorted = engine_.given();
+  accounts_.limit = rules.limit;
+  accounts_.is_combined = rules.combiner != nullptr;
+  accounts_.prints_each_once = !request_.records.result.join;
+  return accounts_.check(context_.meter);
 }
 
 Stats FileSort::write(OutputFile& output) {
@@ -203,8 +219,11 @@ Stats FileSort::write(ShardFiles& shards) {
   return finish([&] { shards.commit(); });
 }
 
-void FileSort::print(const Emit::Take& consume) {
-  last_engine().print(output_format().make_printer, Emit(consume), [](std::string_view) {});
+void FileSort::print(const std::function<void(std::string_view)>& consume) {
+  const PrinterFactory make_printer = output_format().make_printer;
+  context_.meter.output_records +=
+      PrintedSlices(context_, last_engine(), make_printer).read({[](std::string_view) {}, consume});
+  std::ignore = check_rows();
 }
 
 void FileSort::restore() {
@@ -213,10 +232,27 @@ void FileSort::restore() {
   if (restored.damage && request_.hooks.warn) {
     request_.hooks.warn(*restored.damage + "; that part of the input is sorted again");
   }
-  for (std::vector<Segment>& run : restored.runs) engine_.add_run(std::move(run));
+  for (std::vector<Segment>& run : restored.runs) {
+    for (const Segment& segment : run) accounts_.resumed += segment.extent.records;
+    engine_.add_run(std::move(run));
+  }
   start_ = restored.end;
   if (restored.runs.empty()) return;
-  for (InputSet& inputs : inputs_) inputs.look_for_paths();
+  for (std::size_t side = 0; side < sides_.size(); ++side) look_for_paths(side);
+}
+
+// A sort that skips some records has to know that each path into JSON is in one of them.
+void FileSort::look_for_paths(std::size_t side) {
+  const Keying& keying = pipeline_.keying(side);
+  if (!lacks_paths(keying)) return;
+  const std::unique_ptr<RecordMapper> mapper = row_mappers(keying, RowTrailer::none, 0)();
+  RecordList unused;
+  inputs_[side].read_again([&](const Chunk& chunk) {
+    for (std::size_t offset = 0; offset < chunk.records.size() && lacks_paths(keying);
+         unused.clear())
+      offset += mapper->map(chunk, offset, SIZE_MAX, unused).input.bytes;
+    return lacks_paths(keying);
+  });
 }
 
 void FileSort::add_sorted(const std::vector<InputFile>& files) {
@@ -254,6 +290,8 @@ void FileSort::collect(std::uint64_t input_bytes) {
     readers[0]->skip_to(start_);
     engine_.read(readers, input_bytes, pipeline_.mappers(side));
   }
+  engine_.collector().stop_counting_input();
+  context_.meter.combiner_output_records += pipeline_.flush(engine_.adder());
 }
 
 void FileSort::warn_of_full_disk(std::uint64_t input_bytes) const {
@@ -264,14 +302,15 @@ void FileSort::warn_of_full_disk(std::uint64_t input_bytes) const {
   const std::vector<std::string>& directories = plan.settings.temp_directories;
   const std::optional<std::uint64_t> free = free_space_bytes(directories);
   if (!free || *free >= needed) return;
-  request_.hooks.warn(
+  request_.hooks.warn(name_settings(
       "this sort may need " + in_mebibytes(needed) + " of temporary space, but " +
-      (directories.size() == 1 ? in_quotes(directories[0]) + " has" : "its directories have") +
-      " only " + in_mebibytes(*free) + " free; " +
-      (plan.store.strong_codec_id != 0
-           ? "it compresses its spills, and if that is not enough, name a larger directory with "
-             "Settings::temp_directories"
-           : "name a larger directory with Settings::temp_directories, or try --spill-codec zstd"));
+          (directories.size() == 1 ? in_quotes(directories[0]) + " has" : "its directories have") +
+          " only " + in_mebibytes(*free) + " free; " +
+          (plan.store.strong_codec_id != 0 ? "it compresses its spills, and if that is not enough, "
+                                           : "") +
+          "name a larger directory with " + kDirectoriesSetting +
+          (plan.store.strong_codec_id != 0 ? "" : ", or try --spill-codec zstd"),
+      request_.setting_names));
 }
 
 }  // namespace spillway

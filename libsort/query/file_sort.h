@@ -1,12 +1,15 @@
 // The engine, set up for a request to sort files.
 #pragma once
 
+#include "libsort/query/row_accounts.h"
 #include "libsort/query/sinks/second_sort.h"
 #include "libsort/query/sort_request.h"
 
 #include <deque>
 
 namespace spillway {
+
+class Journal;
 
 // 0 unless the size of every input is known.
 std::uint64_t plain_bytes(const std::vector<InputFile>& files);
@@ -28,7 +31,7 @@ class FileSort {
   // One of these, after take_input(). The first two commit the output.
   Stats write(OutputFile& output);
   Stats write(ShardFiles& shards);
-  void print(const Emit::Take& consume);
+  void print(const std::function<void(std::string_view)>& consume);
 
   Context& context() { return context_; }
   Engine& engine() { return engine_; }
@@ -36,7 +39,9 @@ class FileSort {
   MergePlan plan_passes();
 
  private:
-  [[nodiscard]] std::vector<Side> open_sides();
+  [[nodiscard]] std::vector<Side> bind_sides();
+  void look_for_paths(std::size_t side);
+  [[nodiscard]] std::uint64_t check_rows();
   void restore();
   void sort_again();
   void add_sorted(const std::vector<InputFile>& files);
@@ -54,10 +59,15 @@ class FileSort {
   Journal* const journal_;
   Context context_;
   std::deque<InputSet> inputs_;  // One for each side.
+  const std::vector<Side> sides_;
   Pipeline pipeline_;
   Engine engine_;
   std::optional<SecondSort> second_;
   InputPosition start_;
+  RowAccounts accounts_;
+  std::once_flag has_header_;
+  std::string header_;
+  std::string footer_;
 };
 
 }  // namespace spillway

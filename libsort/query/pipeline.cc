@@ -1,11 +1,51 @@
 #include "libsort/query/pipeline.h"
 
 #include "libsort/base/byte_order_mark.h"
+#include "libsort/base/errors.h"
+#include "libsort/formats/genomic/genomic_header.h"
+#include "libsort/formats/genomic/genomics.h"
+#include "libsort/query/binder.h"
+#include "libsort/query/operators/combiners.h"
 #include "libsort/query/operators/counted_records.h"
 #include "libsort/query/operators/merge_join.h"
+#include "libsort/query/operators/row_mapper.h"
 #include "libsort/query/operators/row_spool.h"
 
 namespace spillway {
+namespace {
+
+// Of records that have no stored key.
+Order plain_order(const RecordOptions& options) {
+  if (options.record_bytes != 0) {
+    Tail tail{.descending = options.ordering.global_letters.has('r')};
+    if (options.key_bytes != 0 && options.key_bytes < options.record_bytes) {
+      tail.extent = Tail::Extent::prefix;
+      tail.prefix_bytes = options.key_bytes;
+    }
+    return {{}, tail};
+  }
+  // Where whole lines only have to meet their equals, bytes are fastest. They also tell apart the
+  // lines that a locale finds equal.
+  const ResultOrder result = options.result.order;
+  const bool needs_no_order = result == ResultOrder::input || result == ResultOrder::random;
+  if (needs_no_order && options.ordering.effective_keys().empty()) return {};
+  return compile(options.ordering);
+}
+
+// Letters without a key apply to each of the first cells, and then to the rest of the row.
+std::vector<KeySpec> keys_in_table(LineOrdering ordering, const Table& table) {
+  constexpr std::size_t kMostCellKeys = 16;
+  if (ordering.keys.empty() && !ordering.effective_keys().empty()) {
+    const std::size_t cells =
+        std::min(kMostCellKeys, std::max(table.most_cells, table.names.size()));
+    for (std::size_t field = 0; field < cells; ++field)
+      ordering.keys.push_back({.start = {.field = field}, .end = {.field = field}});
+    ordering.keys.push_back({.start = {.field = cells}});
+  }
+  return ordering.effective_keys();
+}
+
+}  // namespace
 
 bool sorts_twice(const RecordOptions& options) {
   return options.result.order != ResultOrder::keys && !options.shuffles_at_once();
@@ -19,7 +59,7 @@ bool can_merge(const RecordOptions& options) {
 }
 
 bool maps_records(const RecordOptions& options) {
-  return options.stores_keys() || options.preset || options.result.join ||
+  return options.stores_keys() || options.counts_records() || options.result.join ||
          options.shuffles_at_once() || options.result.order == ResultOrder::input;
 }
 
@@ -29,17 +69,33 @@ std::uint64_t first_limit(const RecordOptions& options) {
              : options.result.limit;
 }
 
-Pipeline::Pipeline(const RecordOptions& options, std::span<const Side> sides, bool merges,
-                   const std::string& temp_directory)
-    : options_(options), shown_(sides.back()), order_(std::move(sides[0].layout.order)) {
+void add_demands(const RecordOptions& options, Demands& demands) {
+  demands.limit = first_limit(options);
+  // A count compares only within a chunk, and so has no use for much.
+  demands.cache_share = options.summarises()   ? 0.46
+                        : options.unique       ? 1.0 / 6
+                        : options.result.count ? 1.0 / 32
+                                               : 0;
+  // A key that is all of its row is built beside that, and then copied with it.
+  const bool is_all_key = options.stores_keys() &&
+                          (options.counts_records() || (options.csv && !options.has_columns()));
+  demands.mapped_copies = !maps_records(options) ? 0 : is_all_key ? 3 : 1;
+  demands.drops_records =
+      options.unique || options.result.count || options.summarises() || options.limits_groups();
+  demands.has_idle_reader = options.result.join.has_value();
+}
+
+Pipeline::Pipeline(const RecordOptions& options, std::span<const Side> sides, const Header& header,
+                   const Setting& setting)
+    : options_(options), sides_(sides), header_(header), order_(plain_order(options)) {
   if (options.preset) {
-    use_preset(sides[0]);
+    use_preset();
   } else if (options.result.join) {
-    use_join(sides[0], sides[1], temp_directory);
+    use_join(setting.temp_directory);
   } else if (options.summarises()) {
-    use_summary(sides[0]);
+    use_summary(setting.cache);
   } else {
-    use_records(sides[0], merges);
+    use_records(setting);
   }
   rules_.combiner = combiner_.get();
   rules_.limit = first_limit(options);
@@ -47,94 +103,155 @@ Pipeline::Pipeline(const RecordOptions& options, std::span<const Side> sides, bo
   if (sorts_twice(options)) add_second_sort();
 }
 
-void Pipeline::use_preset(const Side& side) {
-  const std::string_view comments = side.header.comments();
-  const char terminator = side.format.framing.terminator;
-  order_ = {{}, {Tail::Extent::counted}};
-  mappers_[0] = genomic_mappers(*options_.preset, comments, terminator);
-  printers_ =
-      printers_of([](std::string_view record, std::string&) { return genomic_line(record); });
-  header_ = sorted_header(*options_.preset, comments, terminator);
+// Sets the side's reader too.
+std::vector<CellOrder> Pipeline::add_column_keys(std::size_t number) {
+  const Side& side = sides_[number];
+  Keying& keying = keyings_[number];
+  keying.make_reader = cell_readers(options_, side);
+  std::vector<CellOrder> orders;
+  currencies_.resize(std::max(currencies_.size(), side.keys.size()));
+  for (const BoundColumn& key : side.keys) {
+    const std::size_t column = orders.size();
+    // Amounts in two currencies may be ordered by their numbers, but are never equal.
+    const bool is_matched =
+        options_.unique || options_.result.join || column < options_.table.group_columns;
+    if (is_matched && !currencies_[column])
+      currencies_[column] = std::make_shared<std::atomic<Currency>>();
+    const CellRules rules{options_.ordering.locale, key.place.label,
+                          !side.table || !side.table->is_padded, currencies_[column]};
+    add_cell_parts(orders.emplace_back(key.spec, key.spelling, rules), column, !side.table,
+                   keying.parts);
+    if (column < options_.table.group_columns || options_.table.group_columns == 0)
+      keying.group_parts = keying.parts.size();
+  }
+  if (!side.first_row.empty()) {
+    keying.odd_row = side.first_row;
+    keying.odd_row_remedy = "; if the row belongs to the header, add --header=" +
+                            std::to_string(side.format.header_records + 1);
+  }
+  if (options_.json != nullptr) {
+    std::vector<std::string> paths;
+    for (const auto* const columns : {&side.keys, &side.sums}) {
+      for (const BoundColumn& column : *columns) paths.push_back(column.place.name);
+    }
+    keying.path_check =
+        std::make_shared<PathCheck>(std::move(paths), side.name, side.first_names, side.seen_paths);
+  }
+  return orders;
 }
 
-void Pipeline::use_join(const Side& right, const Side& left, const std::string& temp_directory) {
-  const auto keying_of = [&](const Side& side, char flags) {
-    return Keying{.make_reader = side.layout.make_reader,
-                  .keys = side.layout.keys,
-                  .trailer = Keying::Trailer::flags,
-                  .flags = flags,
-                  .needs_all_keys = options_.has_columns()};
+// The keys besides those of columns. Returns how rows are ordered whose keys are equal, or null.
+const LineOrdering* Pipeline::add_row_keys() {
+  const Side& side = sides_[0];
+  Keying& keying = keyings_[0];
+  const LineOrdering& ordering = options_.ordering;
+  const bool has_columns = !keying.parts.empty();
+  if (options_.shuffles_at_once()) {
+    add_random_part(RandomKeys(options_.result.seed), keying.parts);
+  } else if (const auto keys = side.table && !has_columns ? keys_in_table(ordering, *side.table)
+                                                          : std::vector<KeySpec>();
+             !keys.empty()) {
+    keying.make_reader = cell_readers(options_, side, keys);
+    for (const KeySpec& key : keys) add_gnu_part(key, ordering, keying.parts.size(), keying.parts);
+    return ordering.last_resort || options_.counts_records() ? &ordering : nullptr;
+  } else if (side.table && side.table->dialect.quoted &&
+             (!has_columns || options_.counts_records())) {
+    add_row_parts(*side.table, ordering.locale, ordering.global_letters.has('r'), keying.parts);
+  } else if (has_columns && options_.counts_records()) {
+    add_record_part(keying.parts);
+  }
+  return nullptr;
+}
+
+void Pipeline::use_preset() {
+  order_ = {{}, {Tail::Extent::counted}};
+  mappers_[0] =
+      genomic_mappers(*options_.preset, header_.comments(), sides_[0].format.framing.terminator);
+  printers_ = part_printers([](std::string_view record) { return kGenomicLayout.payload(record); });
+}
+
+void Pipeline::use_join(const std::string& temp_directory) {
+  const Join join{sides_[1], sides_[0], options_};
+  const auto has_name_of = [](const BoundColumn& a, const BoundColumn& b) {
+    return equal_ignoring_case(a.place.name, b.place.name);
   };
-  const std::array keyings = {keying_of(right, kIsRight), keying_of(left, 0)};
-  const auto has_name_of = [](const TableColumn& a, const TableColumn& b) {
-    return equal_ignoring_case(a.name, b.name);
-  };
-  if (left.layout.table && right.layout.table && !options_.has_columns() &&
-      !std::ranges::equal(left.layout.columns, right.layout.columns, has_name_of)) {
+  if (join.left.table && join.right.table && !options_.has_columns() &&
+      !std::ranges::equal(join.left.keys, join.right.keys, has_name_of)) {
     throw Error(
         ErrorCode::invalid_argument,
         "whole rows cannot match, as the tables have different columns; name the key with --on");
   }
+  for (const std::size_t side : {0, 1}) {
+    std::vector<CellOrder> orders = add_column_keys(side);
+    if (!options_.has_columns()) orders.clear();
+    mappers_[side] = join_mappers(join, keyings_[side], std::move(orders), side == 0);
+  }
   // An empty input has no keys.
-  const Keying& keying = keyings[keyings[1].keys.empty() ? 0 : 1];
-  if (!keying.keys.empty()) order_ = keying.order(false);
-  schema_.trailer_bytes = keying.trailer_bytes();
+  const Keying& keying = keyings_[keyings_[1].parts.empty() ? 0 : 1];
+  if (!keying.parts.empty()) order_ = keying.order();
+  schema_.trailer_bytes = kJoinTrailerBytes;
   rules_.keeps_keys_whole = true;
-  mappers_ = {keyings[0].mappers(), keyings[1].mappers()};
-  printers_ = join_printers(left.layout, right.layout, options_, keying, temp_directory);
-  printer_bytes_ = RowSpool::kMemoryBytes;
-  record_copies_ = left.layout.table ? 3 : 1;  // A table's joined row is put together whole.
   rules_.is_one_slice = options_.result.limit != UINT64_MAX;  // One printer counts the rows.
-  names_ = join_header(left.layout, right.layout, options_);
+  printers_ = join_printers(join, keying.layout(), temp_directory);
+  printer_bytes_ = RowSpool::kMemoryBytes;
+  record_copies_ = 1;
+  names_ = join_header(join);
 }
 
-void Pipeline::use_summary(const Side& side) {
-  if (!side.layout.make_reader) return;  // There are no records.
-  const Summary& summary = summary_.emplace(side.layout, options_);
-  order_ = summary.order();
-  schema_.trailer_bytes = summary.trailer_bytes();
+void Pipeline::use_summary(const Summary::Memory& memory) {
+  if (!sides_[0].has_records) return;
+  add_column_keys(0);
+  // Without keys, the whole input is one group.
+  order_ = keyings_[0].parts.empty() ? Order({}, {Tail::Extent::prefix, 0}) : keyings_[0].order();
+  Summary& summary = summary_.emplace(sides_[0], keyings_[0], options_.result.count, memory);
   combiner_ = summary.combiner();
   mappers_[0] = summary.mappers();
   printers_ = summary.printers();
   names_ = summary.header().value_or("");
 }
 
-void Pipeline::use_records(const Side& side, bool merges) {
+void Pipeline::use_records(const Setting& setting) {
   const ResultOptions& result = options_.result;
-  const bool counts = result.count && !options_.unique;
-  Keying keying{side.layout.make_reader, side.layout.keys};
-  if (options_.shuffles_at_once()) keying.random.emplace(result.seed);
-  if (counts) keying.trailer = Keying::Trailer::count;
-  if (result.order == ResultOrder::input) keying.trailer = Keying::Trailer::position;
-  schema_.trailer_bytes = keying.trailer_bytes();
-  if (maps_records(options_)) mappers_[0] = keying.mappers();
-  if (!keying.keys.empty() || keying.random) order_ = keying.order(counts);
+  Keying& keying = keyings_[0];
+  add_column_keys(0);
+  keying.keeps_groups_together = options_.limits_groups() && !keying.parts.empty();
+  const LineOrdering* const last_resort = add_row_keys();
+  if (!keying.parts.empty()) order_ = keying.order(last_resort);
 
-  const std::size_t groups = options_.table.group_columns;
-  if (!keying.keys.empty()) order_.set_key_columns(groups != 0 ? groups : keying.keys.size());
-  if (options_.limits_groups() && (side.layout.table || !keying.keys.empty())) {
-    order_.mark_groups();
-    rules_.group_limit = {result.limit, !options_.unique};
-  }
+  const RowTrailer trailer = options_.counts_records()            ? RowTrailer::count
+                             : result.order == ResultOrder::input ? RowTrailer::position
+                                                                  : RowTrailer::none;
+  const std::size_t trailer_bytes = schema_.trailer_bytes = trailer_bytes_of(trailer);
+  const LineOrdering& ordering = options_.ordering;
+  const bool copies_are_neighbours =
+      !keying.parts.empty() || ordering.last_resort || ordering.effective_keys().empty();
+  if (maps_records(options_))
+    mappers_[0] =
+        row_mappers(keying, trailer, copies_are_neighbours ? setting.cache.thread_bytes : 0);
 
-  if (options_.unique) {
-    combiner_ = merges ? make_checking_unique_combiner(order_) : make_unique_combiner();
-  } else if (counts) {
-    combiner_ = options_.csv ? make_key_counting_combiner() : make_counting_combiner();
+  const KeyedLayout layout = keying.layout();
+  if (keying.keeps_groups_together) {
+    combiner_ = make_group_limit_combiner({layout, trailer_bytes, result.limit, options_.unique});
+  } else if (options_.unique) {
+    combiner_ = setting.merges ? make_checking_unique_combiner(order_) : make_unique_combiner();
+  } else if (result.count) {
+    combiner_ = make_counting_combiner(!options_.csv);
   }
   if (result.count) {
-    printers_ = counting_printers(side.layout, options_, keying);
-    names_ = counting_header(side.layout, options_);
-  } else if (keying.adds_bytes()) {
-    printers_ = printers_of([unwrap = Keying::Unwrap(keying)](
-                                std::string_view record, std::string&) { return unwrap(record); });
+    printers_ = counting_printers(sides_[0], options_, layout, trailer_bytes);
+    names_ = counting_header(sides_[0], options_);
+  } else if (layout.overhead_bytes() + trailer_bytes > 0) {
+    printers_ = part_printers([layout, trailer_bytes](std::string_view record) {
+      return layout.payload({record.data(), record.size() - trailer_bytes});
+    });
   }
 }
 
-// A position or a count is at the front of the trailer.
 void Pipeline::add_second_sort() {
-  const auto number = [bytes = schema_.trailer_bytes](std::string_view record) {
-    return bytes == 0 ? 1 : load<std::uint64_t>(record.end() - bytes);
+  const auto number = [this, bytes = schema_.trailer_bytes](std::string_view record) {
+    return summary_     ? summary_->count_in(record)
+           : bytes == 0 ? 1
+                        : load<std::uint64_t>(record.end() - bytes);
   };
   if (options_.result.order == ResultOrder::input) {
     second_key_ = number;
@@ -146,14 +263,20 @@ void Pipeline::add_second_sort() {
   }
 }
 
-// Later inputs may still add comments, so this is put together last.
-const std::optional<std::string>& Pipeline::header() {
-  if (!names_) return header_;
-  header_ = shown_.header.comments();
-  if (names_->empty()) return header_;
-  if (shown_.header.rows().starts_with(kByteOrderMark)) header_->append(kByteOrderMark);
-  header_->append(*names_) += shown_.format.framing.terminator;
-  return header_;
+std::string Pipeline::header() const {
+  const char terminator = sides_.back().format.framing.terminator;
+  if (options_.preset)
+    return sorted_header(*options_.preset, header_.comments(), terminator) + header_.rows();
+  if (!names_) return header_.comments() + header_.rows();
+  if (names_->empty()) return header_.comments();
+  const std::string_view mark = header_.rows().starts_with(kByteOrderMark) ? kByteOrderMark : "";
+  return std::string(header_.comments()).append(mark).append(*names_) + terminator;
+}
+
+// A footer speaks of the input's rows, and so stays only where those do.
+std::string Pipeline::footer() const {
+  const bool keeps_rows = !options_.result.count && !options_.summarises() && !options_.result.join;
+  return (keeps_rows ? header_.footers() : "").append(header_.has_end_mark ? 1 : 0, kEndOfFileMark);
 }
 
 }  // namespace spillway

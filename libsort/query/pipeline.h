@@ -7,41 +7,50 @@
 #pragma once
 
 #include "libsort/engine/merge/sliced_merge.h"
-#include "libsort/query/operators/keying.h"
+#include "libsort/engine/plan.h"
 #include "libsort/query/operators/summary.h"
+#include "libsort/query/record_options.h"
 
 namespace spillway {
 
-// Inputs that share a layout and a header. A join has two sides, the right one first.
-struct Side {
-  InputLayout& layout;
-  const InputFormat& format;
-  const Header& header;
-};
-
 // Whether the options can make use of inputs that are sorted already. Otherwise they are sorted.
 bool can_merge(const RecordOptions& options);
+
 // Whether the records pass through a mapper.
 bool maps_records(const RecordOptions& options);
+
 // Whether the printed records are sorted once more.
 bool sorts_twice(const RecordOptions& options);
+
 // The limit of the engine that reads the input.
 std::uint64_t first_limit(const RecordOptions& options);
+
+// Fills in what the operators demand of a plan.
+void add_demands(const RecordOptions& options, Demands& demands);
 
 class Pipeline {
  public:
   // The key of a merge's record in the second sort. They come in order.
   using SecondKey = std::function<std::uint64_t(std::string_view record)>;
 
-  // Borrows the options and what the sides refer to, and takes the first one's order.
-  Pipeline(const RecordOptions& options, std::span<const Side> sides, bool merges,
-           const std::string& temp_directory);
+  struct Setting {
+    bool merges = false;
+    Summary::Memory cache;  // Its bytes are 0 where records must pass one by one.
+    std::string temp_directory;
+  };
+
+  // Borrows all but the setting. `header` is that of the last side, which is the one that is kept.
+  Pipeline(const RecordOptions& options, std::span<const Side> sides, const Header& header,
+           const Setting& setting);
   Pipeline(const Pipeline&) = delete;
   Pipeline& operator=(const Pipeline&) = delete;
 
   // They have the options' limit, unless that is for groups or for the second sort.
   [[nodiscard]] const MergeRules& rules() const { return rules_; }
+  [[nodiscard]] const Keying& keying(std::size_t side) const { return keyings_[side]; }
   [[nodiscard]] const MapperFactory& mappers(std::size_t side) const { return mappers_[side]; }
+  // After the last record: adds what the mappers have left, and returns how many records that is.
+  std::uint64_t flush(Adder& adder) { return summary_ ? summary_->flush(adder) : 0; }
   [[nodiscard]] const PrinterFactory& printers() const { return printers_; }
   // The memory of one thread's printer and combiner, with their copies of the longest record.
   [[nodiscard]] std::size_t printer_bytes(std::size_t longest_record_bytes) const {
@@ -49,18 +58,25 @@ class Pipeline {
   }
   // Empty if the result is in the order of the rules.
   [[nodiscard]] const SecondKey& second_key() const { return second_key_; }
-  // All that goes on top of the result, unless that is the last side's header as it is.
-  [[nodiscard]] const std::optional<std::string>& header();
+
+  // All that goes above the result, and below it. Later inputs may still add to them.
+  [[nodiscard]] std::string header() const;
+  [[nodiscard]] std::string footer() const;
 
  private:
-  void use_preset(const Side& side);
-  void use_join(const Side& right, const Side& left, const std::string& temp_directory);
-  void use_summary(const Side& side);
-  void use_records(const Side& side, bool merges);
+  std::vector<CellOrder> add_column_keys(std::size_t side);
+  const LineOrdering* add_row_keys();
+  void use_preset();
+  void use_join(const std::string& temp_directory);
+  void use_summary(const Summary::Memory& memory);
+  void use_records(const Setting& setting);
   void add_second_sort();
 
   const RecordOptions& options_;
-  const Side shown_;  // The side whose header is kept.
+  const std::span<const Side> sides_;
+  const Header& header_;
+  std::vector<SharedCurrency> currencies_;  // By key.
+  std::array<Keying, 2> keyings_;
   Order order_;
   Schema schema_{order_};
   std::optional<Summary> summary_;
@@ -72,7 +88,6 @@ class Pipeline {
   std::size_t record_copies_ = 0;
   SecondKey second_key_;
   std::optional<std::string> names_;  // Stand in for the header's rows.
-  std::optional<std::string> header_;
 };
 
 }  // namespace spillway

@@ -3,10 +3,10 @@
 
 #include <spillway/codec.h>
 
-#include "libsort/formats/genomic/genomics.h"
+#include "libsort/formats/genomic/preset.h"
+#include "libsort/formats/parsers.h"
 #include "libsort/keys/line_order.h"
-#include "libsort/keys/table_cells.h"
-#include "libsort/records/parsers.h"
+#include "libsort/keys/spelling.h"
 
 namespace spillway {
 
@@ -16,6 +16,18 @@ enum class JoinType { inner, left, full, semi, anti };
 
 constexpr std::array<std::string_view, 5> kJoinTypeNames = {"inner", "left", "full", "semi",
                                                             "anti"};
+
+constexpr bool only_filters(JoinType type) {
+  return type == JoinType::semi || type == JoinType::anti;
+}
+
+// What the user has said of a table's columns, or of the paths in JSON.
+struct TableOrdering {
+  std::vector<ColumnSpec> columns;
+  std::size_t group_columns = 0;  // So many of the first are from --per.
+  Spelling spelling;
+  bool is_ragged = false;  // A row may have any number of cells.
+};
 
 struct ResultOptions {
   bool count = false;  // Like uniq -c, or for each group.
@@ -34,9 +46,10 @@ struct RecordOptions {
   JsonReaderFactory json = nullptr;  // Set for JSON Lines.
   std::optional<Preset> preset;
   std::shared_ptr<const LineMatcher> record_start;
-  std::string record_start_pattern;
+
   std::vector<std::string> comment_prefixes;
   std::optional<std::size_t> header_records;
+  std::optional<std::size_t> footer_lines;
   LineOrdering ordering;
   TableOrdering table;  // If it has columns, they stand in for the keys of `ordering`.
   bool unique = false;
@@ -66,11 +79,10 @@ struct RecordOptions {
   [[nodiscard]] bool shuffles_at_once() const {
     return result.order == ResultOrder::random && !unique && !result.count && !summarises();
   }
-  // The cells of a record are read once, and their keys are stored with it.
-  [[nodiscard]] bool stores_keys() const {
-    return json != nullptr || (is_table() && (summarises() || result.join)) ||
-           (shuffles_at_once() && table.group_columns > 0);
-  }
+  // Whether a row's keys are built as it is read, and travel with it.
+  [[nodiscard]] bool stores_keys() const { return is_table() || json != nullptr || preset; }
+  // Rows that share a key are told apart, so that equal ones can be counted.
+  [[nodiscard]] bool counts_records() const { return result.count && !unique && !summarises(); }
   // Only with GNU sort's own options is a merge content with inputs that are out of order.
   [[nodiscard]] bool checks_merged_order() const {
     return needs_preview() || result.count || result.limit != UINT64_MAX || is_sharded;
@@ -78,7 +90,8 @@ struct RecordOptions {
   // Its first rows have to be seen before an input can be read.
   [[nodiscard]] bool needs_preview() const {
     return is_table() || json != nullptr || preset || record_start || result.join ||
-           !comment_prefixes.empty() || header_records.value_or(0) > 0;
+           !comment_prefixes.empty() || header_records.value_or(0) > 0 ||
+           footer_lines.value_or(0) > 0;
   }
 };
 

@@ -106,10 +106,9 @@ Stats sort_request(const SortRequest& request) {
   } catch (const Error& error) {
     if (error.code() == ErrorCode::bad_input) journal.give_up_runs();  // It has to change.
     if (!journal.has_runs()) throw;
-    throw error.with_message(error.what() +
-                             ("; the runs in " + in_quotes(*request.resume_directory)) +
-                             " are kept: while the inputs stay as they are, the same command "
-                             "goes on from them, and writes the output from its start");
+    throw error.with_suffix(("; the runs in " + in_quotes(*request.resume_directory)) +
+                            " are kept: while the inputs stay as they are, the same command "
+                            "goes on from them, and writes the output from its start");
   }
 }
 

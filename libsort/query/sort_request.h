@@ -1,9 +1,11 @@
 // Sorts files into a file, once the options have been checked and compiled.
 #pragma once
 
+#include "libsort/engine/spill/manifest.h"
 #include "libsort/io/codec_files.h"
 #include "libsort/io/output_file.h"
 #include "libsort/query/inputs/input_files.h"
+#include "libsort/query/pipeline.h"
 #include "libsort/query/sinks/shard_files.h"
 
 namespace spillway {
@@ -23,11 +25,14 @@ struct SortRequest {
   Sharding sharding;  // If it is set, the output's path is their pattern.
   OutputCodec output_codec;
 
+  std::vector<Fact> facts;  // Of the options in the table that change the result.
   Settings settings;
   std::size_t reserved_bytes = 0;  // Of the memory budget, for the rest of the process.
   std::optional<std::uint64_t> cache_room_bytes;  // Unset: what the system says is free.
   Hooks hooks;
-  WaitObserver on_wait;  // For an input that is a pipe or a device.
+  SettingNames setting_names;                       // For warnings.
+  std::function<void(const std::string&)> on_note;  // Is told what the binder has bound.
+  WaitObserver on_wait;                             // For an input that is a pipe or a device.
 
   [[nodiscard]] bool merges() const { return merge_only && can_merge(records); }
 };

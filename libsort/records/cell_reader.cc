@@ -1,55 +1,45 @@
 #include "libsort/records/cell_reader.h"
 
+#include <array>
+
 namespace spillway {
 namespace {
 
-class TableCellReader final : public CellReader {
+class PlainReader final : public CellReader {
  public:
-  TableCellReader(Fields fields, bool is_padded, const std::vector<FieldRange>& columns,
-                  RowCheck check)
-      : fields_(std::move(fields)),
-        is_padded_(is_padded),
-        columns_(columns),
-        check_(std::move(check)),
-        scratches_(columns.size()),
-        cells_(columns.size()) {
-    for (const FieldRange column : columns)
-      written_.resize(std::max(written_.size(), column.first + 1));
-  }
+  explicit PlainReader(const RecordFraming& framing) : CellReader(0), framing_(framing) {}
 
-  std::span<const Cell> read(std::string_view record) override {
-    check_(record);
-    const bool is_split = fields_.split(record, written_) > 1;
-    for (std::size_t i = 0; i < columns_.size(); ++i) {
-      const FieldRange column = columns_[i];
-      cells_[i].text = is_split && column.first == column.last
-                           ? fields_.value_of(written_[column.first], scratches_[i])
-                           : fields_.cell(record, column, scratches_[i]);
-    }
-    return cells_;
-  }
-
-  [[nodiscard]] bool is_blank(std::string_view record) const override {
-    return is_padded_ ? fields_.is_empty(record) : fields_.has_only_empty_cells(record);
+  Extent read(std::string_view records, std::size_t most) override {
+    return find_rows(records, most, framing_);
   }
 
  private:
-  const Fields fields_;
-  const bool is_padded_;
-  const std::vector<FieldRange> columns_;
-  const RowCheck check_;
-  std::vector<std::string_view> written_;
-  std::vector<Scratch> scratches_;
-  std::vector<Cell> cells_;
+  const RecordFraming framing_;
 };
 
 }  // namespace
 
-CellReaderFactory table_cell_readers(const Fields& fields, bool is_padded,
-                                     std::vector<FieldRange> columns, RowCheck check) {
-  return [fields, is_padded, columns = std::move(columns), check = std::move(check)] {
-    return std::make_unique<TableCellReader>(fields, is_padded, columns, check);
-  };
+Extent CellReader::find_rows(std::string_view records, std::size_t most,
+                             const RecordFraming& framing) {
+  std::array<std::uint32_t, kBatchRows + kScanMargin> ends;
+  const std::span room = std::span(ends).first(std::min(most, kBatchRows) + kScanMargin - 1);
+  // A group of lines would be taken to end where a shorter text does.
+  const std::string_view start =
+      records.substr(0, framing.record_start != nullptr ? SIZE_MAX : kBatchBytes);
+  RecordScanner scanner(framing);
+  std::size_t count = scanner.next_ends(start, room);
+  if (count == 0)
+    count = std::min<std::size_t>(scanner.next_ends(records, room.first(kScanMargin)), 1);
+  rows_.resize(std::min(count, most));
+  const std::size_t terminator_bytes = framing.terminator_bytes();
+  std::size_t begin = 0;
+  for (std::size_t row = 0; row < rows_.size(); begin = ends[row++])
+    rows_[row] = {records.data() + begin, ends[row] - begin - terminator_bytes};
+  return {rows_.size(), begin};
+}
+
+CellReaderFactory plain_readers(const RecordFraming& framing) {
+  return [framing] { return std::make_unique<PlainReader>(framing); };
 }
 
 }  // namespace spillway

@@ -1,54 +1,62 @@
-// Finds the cells that a sort needs in a row of a table, or in a line of JSON.
+// What every format of text gives: a batch of rows, and of each the cells that a sort needs.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <span>
+#include <vector>
 
-#include "libsort/base/text.h"
-#include "libsort/keys/cell_order.h"
-#include "libsort/keys/row_check.h"
+#include "libsort/keys/cell.h"
+#include "libsort/records/record_scanner.h"
+#include "libsort/records/schema.h"
 
 namespace spillway {
 
-// Each thread has its own. What it gives is valid until its next call, and while the record is.
+// A batch stays in the cache while it is read, a column at a time.
+constexpr std::size_t kBatchRows = 512;
+constexpr std::size_t kBatchBytes = 32 * kKiB;
+
+// Each thread has its own. What it gives is valid until it reads again, and while the records are.
 class CellReader {
  public:
   virtual ~CellReader() = default;
 
-  // One cell for each of its columns. Slack follows `record`. Throws Error (bad_input) for a record
-  // that is malformed.
-  virtual std::span<const Cell> read(std::string_view record) = 0;
-  // Whether the record holds nothing at all, as an empty line does.
-  [[nodiscard]] virtual bool is_blank(std::string_view record) const = 0;
+  // Reads the first of the whole `records`: at least one, and at most `most`. Returns their extent,
+  // with the terminators. Throws Error (bad_input) if one of them is malformed.
+  virtual Extent read(std::string_view records, std::size_t most) = 0;
+
+  // Without their terminators. Slack follows each.
+  [[nodiscard]] std::span<const std::string_view> rows() const { return rows_; }
+  [[nodiscard]] std::span<const Cell> column(std::size_t number) const {
+    return std::span(columns_[number]).first(rows_.size());
+  }
+  // Whether the row holds nothing at all, as an empty line does.
+  [[nodiscard]] virtual bool is_blank(std::size_t /*row*/) { return false; }
+
+  // For a table: a row's fields as they are written. The list is valid until the next call.
+  [[nodiscard]] virtual std::size_t field_count(std::size_t /*row*/) const { return 0; }
+  virtual std::span<const std::string_view> fields(std::size_t /*row*/) { return {}; }
+
+ protected:
+  explicit CellReader(std::size_t columns) : columns_(columns) {}
+
+  // Sets rows_, and returns what read() does.
+  Extent find_rows(std::string_view records, std::size_t most, const RecordFraming& framing);
+  // For as many rows as there are.
+  std::span<Cell> cells_of(std::size_t column) {
+    if (columns_[column].size() < rows_.size()) columns_[column].resize(rows_.size());
+    return std::span(columns_[column]).first(rows_.size());
+  }
+
+  std::vector<std::string_view> rows_;
+
+ private:
+  std::vector<std::vector<Cell>> columns_;
 };
 
 using CellReaderFactory = std::function<std::unique_ptr<CellReader>()>;
 
-CellReaderFactory table_cell_readers(const Fields& fields, bool is_padded,
-                                     std::vector<FieldRange> columns, RowCheck check);
-
-// Its columns are paths, such as meta.ts and tags[0].
-class JsonReader : public CellReader {
- public:
-  static constexpr std::size_t kMostPaths = 64;
-  static constexpr std::size_t kMostDepth = 1000;
-
-  struct Member {
-    std::string_view name;          // Without quotes and escapes.
-    std::string_view written_name;  // Without its quotes.
-    std::string_view value;         // As it is written.
-  };
-
-  // Without the dot that jq starts it with, or JSONPath's $.
-  static std::string_view bare_path(std::string_view path) {
-    if (!consume(path, "$.")) consume(path, ".");
-    return path;
-  }
-
-  // Those of the object that a reader without paths was last given. Throws Error (bad_input) if it
-  // was none.
-  [[nodiscard]] virtual std::span<const Member> members() const = 0;
-};
+// For records that have no cells.
+CellReaderFactory plain_readers(const RecordFraming& framing);
 
 }  // namespace spillway

@@ -17,47 +17,48 @@ std::string without_marks(std::string_view header) {
 
 }  // namespace
 
-void Header::add_comments(std::string comments, char terminator, LaterComments later,
+void add_new_comments(Comments& comments, std::string_view later) {
+  if (comments.lines.empty()) {
+    if (without_marks(later) == without_marks(comments.text)) return;
+    for (const std::string_view line : split(comments.text, comments.terminator))
+      comments.lines.insert(without_marks(line));
+  }
+  for (std::string_view line : split(later, comments.terminator)) {
+    consume(line, kByteOrderMark);
+    if (comments.lines.insert(without_marks(line)).second)
+      comments.text.append(line) += comments.terminator;
+  }
+}
+
+void Header::add_comments(std::string comments, char terminator, const CommentMerger& merge,
                           const std::string& input_name) {
   if (!comment_origin_) {
     comment_origin_ = input_name;
-    comment_bytes_ = comments.size();
-    text_ = std::move(comments) + text_;
+    comments_ = {std::move(comments), terminator};
     return;
   }
-  if (later == LaterComments::append) return add_comment_lines(comments);
-  if (without_marks(comments) == without_marks(this->comments())) return;
-  if (later == LaterComments::match) {
-    throw Error(ErrorCode::bad_input, "the header of " + input_name + " differs from that of " +
-                                          *comment_origin_ +
-                                          "; give the files one header, or sort them apart");
+  try {
+    merge(comments_, comments);
+  } catch (const Error& error) {
+    throw error.with_prefix("the header of " + input_name + " differs from that of " +
+                            *comment_origin_ + " ");
   }
-  if (comment_lines_.empty()) {
-    for (const std::string_view line : split(this->comments(), terminator)) {
-      comment_lines_.insert(without_marks(line));
-    }
-  }
-  std::string added;
-  for (std::string_view line : split(comments, terminator)) {
-    consume(line, kByteOrderMark);
-    if (comment_lines_.insert(without_marks(line)).second) added.append(line) += terminator;
-  }
-  add_comment_lines(added);
 }
 
-void Header::add_comment_lines(std::string_view lines) {
-  text_.insert(comment_bytes_, lines);
-  comment_bytes_ += lines.size();
+std::string Header::footers() const {
+  std::string text;
+  for (const auto& [file, lines] : footers_) text += lines;
+  return text;
 }
 
 void Header::add_rows(const std::string& rows, const std::string& input_name) {
   if (!origin_) {
-    text_ += rows;
+    rows_ = rows;
     origin_ = input_name;
-  } else if (without_marks(rows) != without_marks(this->rows())) {
+  } else if (without_marks(rows) != without_marks(rows_)) {
     throw Error(ErrorCode::bad_input,
                 "the header of " + input_name + ", " + in_quotes(trim(rows)) +
-                    ", differs from that of " + *origin_ + ", " + in_quotes(trim(this->rows())) +
+                    ", differs from that of " + *origin_ + ", " + in_quotes(trim(rows_)) +
                     "; give the files the same header and titles, or sort them apart");
   }
 }

@@ -1,48 +1,57 @@
-// What stays on top of a sort's inputs: their leading comments, and then a table's header.
+// What stays around the records of a sort's inputs: their leading comments, a table's header, and
+// their footers.
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_set>
 
 namespace spillway {
 
-// What becomes of the comments of a later input.
-enum class LaterComments {
-  merge,   // The lines that no earlier input had are added.
-  append,  // All are.
-  match,   // They must be those of the first.
+// The lines that are on top of the inputs so far.
+struct Comments {
+  std::string text;
+  char terminator = '\n';
+  std::unordered_set<std::string> lines;  // The same, for add_new_comments().
 };
+
+// Takes in the comments of a later input. It may throw Error (bad_input), saying what differs.
+using CommentMerger = std::function<void(Comments& comments, std::string_view later)>;
+// These add the lines that no earlier input had, and all lines.
+void add_new_comments(Comments& comments, std::string_view later);
+inline void add_all_comments(Comments& comments, std::string_view later) { comments.text += later; }
 
 // All inputs share one.
 class Header {
  public:
-  // Throws Error (bad_input) if they must match, and do not.
-  void add_comments(std::string comments, char terminator, LaterComments later,
+  void add_comments(std::string comments, char terminator, const CommentMerger& merge,
                     const std::string& input_name);
   // Throws Error (bad_input) unless the rows are those of the first input.
   void add_rows(const std::string& rows, const std::string& input_name);
+  void set_footer(std::size_t file, std::string_view lines) { footers_[file] = lines; }
 
-  [[nodiscard]] const std::string& text() const { return text_; }
-  [[nodiscard]] std::string_view comments() const { return {text_.data(), comment_bytes_}; }
-  [[nodiscard]] std::string_view rows() const {
-    return {text_.begin() + comment_bytes_, text_.end()};
-  }
+  [[nodiscard]] const std::string& comments() const { return comments_.text; }
+  [[nodiscard]] const std::string& rows() const { return rows_; }
+  // Those of all inputs, in their order.
+  [[nodiscard]] std::string footers() const;
   // The input that the rows are from.
   [[nodiscard]] const std::optional<std::string>& origin() const { return origin_; }
 
   std::atomic<bool> has_end_mark = false;  // A table has ended with kEndOfFileMark.
-  bool has_appendix = false;               // Of an input that has been read.
+  // Of all inputs that have been read.
+  std::atomic<std::uint64_t> header_lines = 0;
+  std::atomic<std::uint64_t> footer_lines = 0;
 
  private:
-  void add_comment_lines(std::string_view lines);
-
-  std::string text_;
-  std::size_t comment_bytes_ = 0;
+  Comments comments_;
+  std::string rows_;
+  std::map<std::size_t, std::string> footers_;
   std::optional<std::string> comment_origin_;
   std::optional<std::string> origin_;
-  std::unordered_set<std::string> comment_lines_;  // Empty until two inputs differ.
 };
 
 }  // namespace spillway

@@ -3,67 +3,124 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
-#include <string_view>
+
+#include "libsort/base/bytes.h"
+#include "libsort/records/sorted_record.h"
 
 namespace spillway {
 
-// Takes the records that a printer makes, without their terminators. They need no slack.
+// Takes the records that a printer makes, without their terminators.
 class Emit {
  public:
-  using Take = std::function<void(std::string_view)>;
+  virtual ~Emit() = default;
 
-  explicit Emit(Take record, Take part = {}) : record_(std::move(record)), part_(std::move(part)) {}
-
-  void operator()(std::string_view record) const { record_(record); }
-  // Appends `text` to the record that `start` has so far. What is long may go ahead instead, so
-  // that it is not copied: `start` then has only the rest.
-  void append(std::string_view text, std::string& start) const {
-    constexpr std::size_t kMostCopiedBytes = 256 << 10;
-    if (!part_ || start.size() + text.size() <= kMostCopiedBytes) {
-      start += text;
-      return;
+  // A record in one or more parts, which need no slack.
+  void operator()(std::span<const std::string_view> parts) {
+    std::size_t size = 0;
+    for (const std::string_view part : parts) size += part.size();
+    ++records_;
+    if (size >= static_cast<std::size_t>(limit_ - out_)) [[unlikely]] {
+      return overflow(parts, size);
     }
-    part_(start);
-    part_(text);
-    start.clear();
+    char* out = out_;
+    for (const std::string_view part : parts) out = copy_exactly(out, part);
+    *out = terminator_;
+    out_ = out + terminator_bytes_;
+  }
+  void operator()(std::string_view record) { (*this)({&record, 1}); }
+
+  // The same for whole records, each of which is what find(record) gives. Slack follows those.
+  template <typename Find>
+  void each(std::span<const SortedRecord> records, Find find) {
+    while (!records.empty()) {
+      const char terminator = terminator_;
+      const std::size_t terminator_bytes = terminator_bytes_;
+      const char* const limit = limit_;
+      char* out = out_;
+      std::size_t done = 0;
+      for (; done < records.size(); ++done) {
+        const std::string_view text = find(records[done].bytes());
+        if (text.size() >= static_cast<std::size_t>(limit - out)) break;
+        copy_with_slack(out, text.data(), text.size());
+        out[text.size()] = terminator;
+        out += text.size() + terminator_bytes;
+      }
+      out_ = out;
+      records_ += done;
+      if (done == records.size()) return;
+      (*this)(find(records[done].bytes()));
+      records = records.subspan(done + 1);
+    }
   }
 
+  [[nodiscard]] std::uint64_t records() const { return records_; }
+
+ protected:
+  // Takes a record of `size` bytes for which there is no room before limit_.
+  virtual void overflow(std::span<const std::string_view> parts, std::size_t size) = 0;
+
+  // Records go here, each with the terminator. Slack follows limit_.
+  char* out_ = nullptr;
+  char* limit_ = nullptr;
+  char terminator_ = '\0';
+  std::size_t terminator_bytes_ = 0;
+
  private:
-  Take record_;
-  Take part_;
+  std::uint64_t records_ = 0;
 };
 
 // Each thread has its own.
 class Printer {
  public:
   virtual ~Printer() = default;
-
-  virtual void print(std::string_view record, const Emit& emit) = 0;
-  // Is called after the last record of each key, if the merge keeps keys whole, and perhaps again.
-  virtual void end_key(const Emit& /*emit*/) {}
+  virtual void print(std::span<const SortedRecord> records, Emit& emit) = 0;
+  // Gives what it has held back of the last key. Is called at least at the end of each slice.
+  virtual void end_key(Emit& /*emit*/) {}
+  // About the most that the next record can make it give.
+  [[nodiscard]] virtual std::uint64_t most_bytes(std::size_t record_bytes) const {
+    return record_bytes;
+  }
 };
 
 // Empty where records are written as they are.
 using PrinterFactory = std::function<std::unique_ptr<Printer>()>;
 
-// For a function from a record and an empty buffer to the text, which may lie in either.
+// For print(records, emit), which each thread gets a copy of.
 template <typename Print>
-PrinterFactory printers_of(Print function) {
+PrinterFactory batch_printers(Print function) {
   class FunctionPrinter final : public Printer {
    public:
     explicit FunctionPrinter(Print function) : function_(std::move(function)) {}
-
-    void print(std::string_view record, const Emit& emit) override {
-      buffer_.clear();
-      emit(function_(record, buffer_));
+    void print(std::span<const SortedRecord> records, Emit& emit) override {
+      function_(records, emit);
     }
 
    private:
     Print function_;
-    std::string buffer_;
   };
   return [function = std::move(function)] { return std::make_unique<FunctionPrinter>(function); };
+}
+
+// For a function that returns a part of a record.
+template <typename Find>
+PrinterFactory part_printers(Find find) {
+  return batch_printers(
+      [find](std::span<const SortedRecord> records, Emit& emit) { emit.each(records, find); });
+}
+
+// For a function that appends the text of a record to an empty string.
+template <typename Append>
+PrinterFactory text_printers(Append append) {
+  return batch_printers([append = std::move(append), text = std::string()](
+                            std::span<const SortedRecord> records, Emit& emit) mutable {
+    for (const SortedRecord& record : records) {
+      text.clear();
+      append(record.bytes(), text);
+      emit(text);
+    }
+  });
 }
 
 }  // namespace spillway

@@ -8,15 +8,6 @@
 #include <bit>
 
 namespace spillway {
-namespace {
-
-constexpr std::size_t kMaxQuotedBytes = 128 * kMiB;
-
-std::string at_line(const std::string& name, std::uint64_t line) {
-  return name + ", line " + std::to_string(line);
-}
-
-}  // namespace
 
 std::string input_name(std::string_view path) {
   return path == "-" ? "standard input" : in_quotes(path);
@@ -27,23 +18,6 @@ Error unmatched_start_error(const std::string& name) {
                                            "; it takes the syntax of RE2, as in '^\\d{4}-'"};
 }
 
-Error Chunk::blame(const Error& error, std::size_t offset, const RecordFraming& framing) const {
-  if (error.code() != ErrorCode::bad_input) return error;
-  return {error.code(), at_line(input_name, line_at(offset, framing)) + ", " + error.what()};
-}
-
-void Chunk::load(IoQueue& queue, const RecordFraming& framing) {
-  const auto [file, offset, size] = *std::exchange(unread, std::nullopt);
-  char* const into = buffer.data() + (records.end() - buffer.data()) - size;
-  const std::size_t read_bytes = read_fully(queue, *file, {into, size}, offset);
-  if (read_bytes < size) throw shrank_error(*file, offset + read_bytes);
-  if (framing.record_bytes == 0 && records.back() != framing.terminator) {
-    throw Error(ErrorCode::io, file->name() + " changed while it was being read, at offset " +
-                                   std::to_string(offset + size) +
-                                   "; try again once it is complete");
-  }
-}
-
 RecordReader::RecordReader(std::vector<std::string_view> paths, Opener open,
                            const PieceLayout& layout, const InputFormat& format, Header& header,
                            std::size_t first_file)
@@ -52,8 +26,7 @@ RecordReader::RecordReader(std::vector<std::string_view> paths, Opener open,
       layout_(layout),
       format_(format),
       header_(header),
-      first_file_(first_file),
-      scanner_(format.framing) {}
+      first_file_(first_file) {}
 
 std::string_view RecordReader::preview(std::size_t bytes) {
   Pages buffer;
@@ -76,6 +49,10 @@ void RecordReader::read_header() {
 void RecordReader::skip_to(const InputPosition& position) {
   if (position.file < first_file_ || (position.file == first_file_ && position.offset == 0)) return;
   const std::size_t file = std::min<std::uint64_t>(position.file - first_file_, paths_.size());
+  if (format_.footer_lines > 0) {  // Only reading a file finds its footer.
+    for (Chunk chunk; opened_ - (source_ ? 1 : 0) < file && next(chunk, SIZE_MAX);) {
+    }
+  }
   if (format_.has_comments()) {
     for (Pages buffer; opened_ <= file && open_next(); take_comments(buffer)) size_ = 0;
   }
@@ -86,11 +63,12 @@ void RecordReader::skip_to(const InputPosition& position) {
   source_->skip(position.offset);
   offset_ = read_bytes_ = position.offset;
   at_comments_ = at_header_ = false;
-  is_in_appendix_.reset();
+  if (format_.make_appendix_finder) find_appendix_ = format_.make_appendix_finder(true);
   line_ = position.line;
 }
 
 bool RecordReader::next(Chunk& chunk, std::size_t wanted_bytes) {
+  await_loads();
   const bool packs = format_.packs_files();
   while (source_ || open_next()) {
     if (at_header_) take_header(chunk.buffer);
@@ -100,11 +78,11 @@ bool RecordReader::next(Chunk& chunk, std::size_t wanted_bytes) {
 
     if (size > 0) append({chunk.buffer.data() + layout_.headroom_bytes, size});
     if (ended) {
+      take_footer();
       complete_last_record();
       source_.reset();
     }
-    const bool ends_lines = ended && format_.framing.record_start != nullptr;
-    const std::size_t whole = ends_lines ? size_ : scan(pending());
+    const std::size_t whole = ended ? size_ : scan(pending());
     if (whole > 0 && (!ended || !packs || whole >= wanted_bytes / 2)) {
       chunk.buffer.swap(pending_);
       deliver(chunk, {chunk.buffer.data(), size_}, whole);
@@ -119,24 +97,99 @@ bool RecordReader::next(Chunk& chunk, std::size_t wanted_bytes) {
 
 bool RecordReader::next_unloaded(Chunk& chunk, std::size_t wanted_bytes) {
   const RecordFraming& framing = format_.framing;
-  // A table's quotes and line numbers depend on all that came before.
-  if (!source_ || at_header_ || format_.is_table || framing.csv_separator ||
-      framing.record_start != nullptr || size_ > layout_.headroom_bytes)
+  if (!source_ || at_header_ || find_appendix_ || framing.record_start != nullptr ||
+      size_ > layout_.headroom_bytes || has_long_rest_)
     return false;
   wanted_bytes = std::min(wanted_bytes, layout_.piece_bytes);
-  chunk.unread = source_->hand_over(wanted_bytes, [&](std::string_view last) {
-    const std::size_t excess = framing.record_bytes != 0
-                                   ? (size_ + wanted_bytes) % framing.record_bytes
-                                   : last.size() - (last.rfind(framing.terminator) + 1);
-    return excess < last.size() ? std::optional(excess) : std::nullopt;
-  });
-  if (!chunk.unread) return false;
-  read_bytes_ += chunk.unread->size;
+  std::optional<FileStretch> stretch =
+      source_->hand_over(wanted_bytes, kMaxFooterBytes, [&](std::string_view last) {
+        const std::size_t excess = framing.record_bytes != 0
+                                       ? (size_ + wanted_bytes) % framing.record_bytes
+                                       : guess_partial_bytes(last, framing);
+        return excess < last.size() ? std::optional(excess) : std::nullopt;
+      });
+  if (!stretch) return false;
+  read_bytes_ += stretch->size;
   chunk.buffer.resize(layout_.buffer_bytes());
   char* const begin = chunk.buffer.data() + layout_.headroom_bytes - size_;
-  const std::string_view bytes(begin, pending().copy(begin, size_) + chunk.unread->size);
-  deliver(chunk, bytes, bytes.size());
+  const std::string_view records(begin, pending().copy(begin, size_) + stretch->size);
+  size_ = 0;
+  describe(chunk, records);
+
+  Chunk::Unread& unread = chunk.unread.emplace(Chunk::Unread{*this, std::move(*stretch)});
+  if (!format_.counts_lines()) return true;
+  if (!seam_.valid()) {
+    std::promise<Seam> first;
+    first.set_value({.line = line_, .last_row = last_row_});
+    seam_ = first.get_future();
+  }
+  unread.before = std::exchange(seam_, unread.after.get_future());
   return true;
+}
+
+void RecordReader::load(Chunk& chunk, IoQueue& queue) const {
+  Chunk::Unread unread = std::move(*chunk.unread);
+  chunk.unread.reset();
+  try {
+    const auto& [file, offset, size] = unread.stretch;
+    char* const into = chunk.buffer.data() + layout_.headroom_bytes;
+    const std::size_t read_bytes = read_fully(queue, *file, {into, size}, offset);
+    if (read_bytes < size) throw shrank_error(*file, offset + read_bytes);
+    if (framing().record_bytes == 0 && chunk.records.back() != framing().terminator) {
+      throw Error(ErrorCode::io, file->name() + " changed while it was being read, at offset " +
+                                     std::to_string(offset + size) +
+                                     "; try again once it is complete");
+    }
+  } catch (...) {
+    unread.after.set_exception(std::current_exception());
+    throw;
+  }
+  if (unread.before.valid()) join_seam(chunk, unread);
+}
+
+void RecordReader::join_seam(Chunk& chunk, Chunk::Unread& unread) const {
+  ChunkScanner scanner(format_);
+  std::string_view bytes = chunk.records;
+  chunk.records = bytes.substr(0, scanner.whole_records(bytes));
+  std::uint64_t lines = count_byte(chunk.records, chunk.terminator);
+  Seam before;
+  try {
+    before = unread.before.get();
+    if (const std::size_t size = before.rest.size(); size > 0) {
+      // The chunk before was loaded too, so this one starts right after the headroom.
+      const std::size_t headroom = layout_.headroom_bytes;
+      const std::size_t start = std::max(size, headroom);
+      chunk.buffer.grow_to(start + bytes.size());
+      char* const data = chunk.buffer.data();
+      if (start > headroom) std::memmove(data + start, data + headroom, bytes.size());
+      bytes = {data + start - size, before.rest.copy(data + start - size, size) + bytes.size()};
+      scanner = ChunkScanner(format_);
+      chunk.records = bytes.substr(0, scanner.whole_records(bytes));
+      lines = count_byte(chunk.records, chunk.terminator);
+      chunk.position -= size;
+    }
+    scanner.refuse_unclosed_quote(bytes, false, chunk.input_name, before.line);
+    const std::string_view rest = bytes.substr(chunk.records.size());
+    if (rest.size() > layout_.headroom_bytes) has_long_rest_ = true;
+    chunk.first_line = before.line;
+    chunk.end = {chunk.end.file, chunk.end.offset - rest.size(), before.line + lines};
+    unread.after.set_value(
+        {std::string(rest), chunk.end.line, scanner.last_row(chunk.records, before.last_row)});
+  } catch (...) {
+    unread.after.set_exception(std::current_exception());
+    throw;
+  }
+  scanner.refuse_torn_row(chunk.records, before.last_row, chunk.input_name, before.line);
+}
+
+void RecordReader::await_loads() {
+  if (!seam_.valid()) return;
+  const Seam seam = seam_.get();
+  has_long_rest_ = false;
+  line_ = seam.line;
+  last_row_ = seam.last_row;
+  offset_ -= seam.rest.size();
+  append(seam.rest);
 }
 
 bool RecordReader::join_in_place(Chunk& chunk, std::size_t piece_bytes) {
@@ -150,47 +203,31 @@ bool RecordReader::join_in_place(Chunk& chunk, std::size_t piece_bytes) {
 }
 
 void RecordReader::deliver(Chunk& chunk, std::string_view bytes, std::size_t whole) {
-  chunk.records = bytes.substr(0, whole);
-  if (format_.framing.csv_separator) refuse_torn_row(chunk.records);
-  if (format_.is_table || format_.checks_order) {
-    chunk.input_name = name_;
-    chunk.first_line = line_;
-    line_ += count_byte(chunk.records, format_.framing.terminator);
-  }
+  const std::string_view records = bytes.substr(0, whole);
+  scanner_.refuse_torn_row(records, last_row_, name_, line_);
+  last_row_ = scanner_.last_row(records, last_row_);
+  chunk.first_line = line_;
+  if (format_.counts_lines()) line_ += count_byte(records, format_.framing.terminator);
   size_ = 0;
   append(bytes.substr(whole));
+  describe(chunk, records);
+  if (find_appendix_) find_appendix_(chunk);
+}
+
+// What is pending follows the records.
+void RecordReader::describe(Chunk& chunk, std::string_view records) {
+  chunk.records = records;
+  chunk.terminator = format_.framing.terminator;
+  if (format_.counts_lines()) chunk.input_name = name_;
   chunk.position =
       std::rotr(std::uint64_t{opened_ - 1}, static_cast<int>(std::bit_width(paths_.size()))) |
       offset_;
-  if (!format_.appendix_mark.empty()) find_appendix(chunk);
-  offset_ += whole;
+  offset_ += records.size();
   const std::size_t next_file = first_file_ + opened_;
   chunk.end =
       source_ ? InputPosition{next_file - 1, read_bytes_ - size_, line_} : InputPosition{next_file};
-  scanner_ = RecordScanner(format_.framing);
-}
-
-// The appendices of several files become one, so all marks but the first are blanked.
-void RecordReader::find_appendix(Chunk& chunk) {
-  const std::string_view records = chunk.records;
-  const std::string& mark = format_.appendix_mark;
-  const char terminator = format_.framing.terminator;
-  if (!is_in_appendix_) {  // Only records have tabs.
-    const std::string_view line = trim(records.substr(0, records.find(terminator)));
-    is_in_appendix_ = !line.empty() && !line.starts_with('#') && line.find('\t') == line.npos;
-    header_.has_appendix |= *is_in_appendix_;
-  }
-  chunk.appendix_offset = *is_in_appendix_ ? 0 : SIZE_MAX;
-  for (std::size_t at = 0; !*is_in_appendix_ && (at = records.find(mark, at)) != records.npos;
-       ++at) {
-    if (at > 0 && records[at - 1] != terminator) continue;
-    is_in_appendix_ = true;
-    chunk.appendix_offset = at;
-    if (!std::exchange(header_.has_appendix, true)) return;
-    std::fill_n(chunk.buffer.data() + (records.data() - chunk.buffer.data()) + at, mark.size(),
-                ' ');
-    ++chunk.appendix_offset;
-  }
+  has_delivered_ = true;
+  scanner_ = ChunkScanner(format_);
 }
 
 bool RecordReader::open_next() {
@@ -198,10 +235,11 @@ bool RecordReader::open_next() {
   name_ = spillway::input_name(paths_[opened_]);
   source_ = open_(opened_++);
   offset_ = read_bytes_ = 0;
-  is_in_appendix_ = false;
+  has_delivered_ = false;
+  if (format_.make_appendix_finder) find_appendix_ = format_.make_appendix_finder(false);
   at_comments_ = format_.has_comments();
   at_header_ = true;
-  torn_rows_.reset();
+  last_row_ = {};
   line_ = 1;
   return true;
 }
@@ -227,21 +265,15 @@ void RecordReader::append(std::string_view bytes) {
 }
 
 void RecordReader::drop_front(std::size_t size) {
-  line_ += count_byte(pending().substr(0, size), format_.framing.terminator);
+  const std::size_t lines = count_byte(pending().substr(0, size), format_.framing.terminator);
+  line_ += lines;
+  header_.header_lines += lines;
   offset_ += size;
   size_ -= size;
   std::memmove(pending_.data(), pending_.data() + size, size_);
 }
 
-bool RecordReader::is_comment(std::string_view line) const {
-  consume(line, kByteOrderMark);
-  if (!format_.appendix_mark.empty() && trim(line) == format_.appendix_mark) return false;
-  return std::ranges::any_of(format_.comment_prefixes,
-                             [&](const std::string& prefix) { return line.starts_with(prefix); });
-}
-
 bool RecordReader::starts_record(std::string_view line) const {
-  consume(line, kByteOrderMark);
   return format_.framing.record_start->matches(line.substr(0, line.find('\r')));
 }
 
@@ -269,9 +301,10 @@ void RecordReader::take_comments(Pages& buffer) {
       has_more = pull(buffer);
       continue;
     }
-    const std::string_view line = pending().substr(next, end - next);
+    std::string_view line = pending().substr(next, end - next);
     next = std::min(next + line.size() + 1, size_);
-    if (is_comment(line)) {
+    consume(line, kByteOrderMark);
+    if (format_.is_comment && format_.is_comment(line)) {
       found_bytes = next;
     } else if (format_.keeps_stray_lines && !starts_record(line)) {
       found_bytes = next;
@@ -285,7 +318,7 @@ void RecordReader::take_comments(Pages& buffer) {
   if (stray_bytes > (size_ == 0 ? 0 : kPreviewBytes)) throw unmatched_start_error(name_);
   if (comments.empty() && size_ == 0) return;
   if (!comments.empty() && !comments.ends_with(terminator)) comments += terminator;
-  header_.add_comments(std::move(comments), terminator, format_.later_comments, name_);
+  header_.add_comments(std::move(comments), terminator, format_.merge_comments, name_);
 }
 
 void RecordReader::take_header(Pages& buffer) {
@@ -321,13 +354,13 @@ void RecordReader::take_header(Pages& buffer) {
                                         "; check --header, and look for an unclosed quote");
     } else if (!pull(buffer)) {
       ended = true;
-      scanner_ = RecordScanner(format_.framing);
+      take_end_mark();
       complete_last_record();
     }
   }
   text += pending().substr(0, size);
   drop_front(size);
-  scanner_ = RecordScanner(format_.framing);
+  scanner_ = ChunkScanner(format_);
   header_.add_rows(text, name_);
 }
 
@@ -343,56 +376,84 @@ void RecordReader::check_form() const {
                                         *header_.origin() + "; save both in the same way");
 }
 
+// The lines that may yet prove to be the last of the input are not scanned.
 std::size_t RecordReader::scan(std::string_view bytes) {
-  const std::size_t whole = scanner_.whole_records(bytes);
-  if (const auto quote = scanner_.runaway_quote()) throw unclosed_quote(bytes, *quote);
-  if (const auto quote = scanner_.open_quote(); quote && bytes.size() - *quote > kMaxQuotedBytes) {
-    throw unclosed_quote(bytes, *quote);
+  std::size_t lines = std::max<std::size_t>(format_.footer_lines, format_.check_last_line ? 1 : 0);
+  if (lines > 0) {
+    const std::size_t tail = minus(bytes.size(), kMaxFooterBytes);
+    const std::size_t ended = bytes.substr(tail).rfind(format_.framing.terminator) + 1;
+    bytes = bytes.substr(0, tail + start_of_last_lines(bytes.substr(tail, ended), lines));
   }
+  const std::size_t whole = scanner_.whole_records(bytes);
+  scanner_.refuse_unclosed_quote(bytes, false, name_, line_);
   return whole;
 }
 
-void RecordReader::refuse_torn_row(std::string_view records) {
-  if (!torn_rows_) torn_rows_.emplace(format_.framing, format_.row_cells);
-  const std::optional<std::size_t> offset = torn_rows_->find(records, scanner_);
-  if (!offset) return;
-  const char terminator = format_.framing.terminator;
-  const std::string_view rest = records.substr(*offset);
-  throw Error(ErrorCode::bad_input,
-              at_line(name_, line_ + count_byte(records.substr(0, *offset), terminator)) + ": " +
-                  in_quotes(trim(rest.substr(0, rest.find(terminator)))) +
-                  " seems to end a quoted cell of an earlier line; double each quote within that "
-                  "cell, or leave out --csv if quotes mean nothing in this file");
+// Goes back over as many lines that are not empty, and leaves in `lines` how many are lacking.
+std::size_t RecordReader::start_of_last_lines(std::string_view bytes, std::size_t& lines) const {
+  while (lines > 0 && !bytes.empty()) {
+    const std::size_t start =
+        bytes.substr(0, bytes.size() - 1).rfind(format_.framing.terminator) + 1;
+    const std::string_view line = trim(bytes.substr(start));
+    lines -= line.empty() || line == std::string_view(&format_.framing.terminator, 1) ? 0 : 1;
+    bytes = bytes.substr(0, start);
+  }
+  return bytes.size();
 }
 
+void RecordReader::take_end_mark() {
+  if (!format_.is_table || !pending().ends_with(kEndOfFileMark)) return;
+  --size_;
+  header_.has_end_mark = true;
+}
+
+void RecordReader::take_footer() {
+  const char terminator = format_.framing.terminator;
+  take_end_mark();
+  if (format_.footer_lines > 0) {
+    std::size_t lines = format_.footer_lines;
+    std::string footer(pending().substr(start_of_last_lines(pending(), lines)));
+    if (footer.size() > kMaxFooterBytes || (lines > 0 && has_delivered_)) {
+      throw Error(ErrorCode::limit, "the footer of " + name_ + " is longer than the limit of " +
+                                        format_bytes(kMaxFooterBytes) + "; check --footer");
+    }
+    size_ -= footer.size();
+    if (!footer.empty() && !footer.ends_with(terminator)) {
+      if (format_.ends_in_crlf && !footer.ends_with('\r')) footer += '\r';
+      footer += terminator;
+    }
+    header_.footer_lines += std::ranges::count(footer, terminator);
+    header_.set_footer(first_file_ + opened_ - 1, footer);
+  }
+  if (!format_.check_last_line) return;
+  std::size_t lines = 1;
+  const std::size_t start = start_of_last_lines(pending(), lines);
+  const std::string_view last = pending().substr(start);
+  try {
+    format_.check_last_line(last.substr(0, last.find(terminator)));
+  } catch (const Error& error) {
+    const std::uint64_t line = line_ + count_byte(pending().substr(0, start), terminator);
+    throw error.with_prefix(name_ + ", line " + std::to_string(line) + ": ");
+  }
+}
+
+// Leaves only whole records pending, and the scanner at their end.
 void RecordReader::complete_last_record() {
-  if (format_.is_table && pending().ends_with(kEndOfFileMark)) {
-    --size_;
-    header_.has_end_mark = true;
-    scanner_ = RecordScanner(format_.framing);
+  const RecordFraming& framing = format_.framing;
+  if (framing.record_bytes != 0 && size_ % framing.record_bytes != 0) {
+    throw Error(ErrorCode::bad_input,
+                name_ + " ends with " + std::to_string(size_ % framing.record_bytes) +
+                    " bytes of a record of " + std::to_string(framing.record_bytes) +
+                    "; check --record-size, and that the file is complete");
   }
-  const std::size_t partial = size_ - scan(pending());
-  if (partial == 0) return;
-  if (format_.framing.record_start != nullptr && pending().ends_with(format_.framing.terminator))
-    return;
-  if (const auto quote = scanner_.open_quote()) throw unclosed_quote(pending(), *quote);
-  if (format_.framing.record_bytes != 0) {
-    throw Error(ErrorCode::bad_input, name_ + " ends with " + std::to_string(partial) +
-                                          " bytes of a record of " +
-                                          std::to_string(format_.framing.record_bytes) +
-                                          "; check --record-size, and that the file is complete");
+  if (framing.record_bytes == 0 && size_ > 0 && !pending().ends_with(framing.terminator)) {
+    if (format_.ends_in_crlf && !pending().ends_with('\r')) append("\r");
+    append({&framing.terminator, 1});
   }
-  if (format_.ends_in_crlf && !pending().ends_with('\r')) append("\r");
-  append({&format_.framing.terminator, 1});
-}
-
-Error RecordReader::unclosed_quote(std::string_view bytes, std::size_t at) const {
-  const char terminator = format_.framing.terminator;
-  const std::string_view rest = bytes.substr(at, 40);
-  return {ErrorCode::bad_input,
-          at_line(name_, line_ + count_byte(bytes.substr(0, at), terminator)) + ": the quote at " +
-              in_quotes(trim(rest.substr(0, rest.find(terminator)))) +
-              " is not closed; close it, or leave out --csv if quotes mean nothing in this file"};
+  if (!framing.csv_separator) return;
+  scanner_ = ChunkScanner(format_);
+  scanner_.whole_records(pending());
+  scanner_.refuse_unclosed_quote(pending(), true, name_, line_);
 }
 
 }  // namespace spillway

@@ -3,8 +3,9 @@
 // This is the only serial step of collection, so it touches as few bytes as it can: a piece is read
 // straight into the chunk's buffer, and only the record that straddles two pieces is copied, into
 // the headroom before the second. Long records, small files and headers take a slower way, through
-// a buffer that grows. Where a file is in the page cache, it only finds the cuts, and the threads
-// that take the chunks copy them side by side.
+// a buffer that grows. Where a file is in the page cache, it only guesses the cuts, and the threads
+// that take the chunks copy and scan them side by side. Each then learns from the one before it on
+// which line it starts, and whether that cut fell within quotes. Only then does it scan again.
 #pragma once
 
 #include <atomic>
@@ -15,68 +16,10 @@
 
 #include <spillway/error.h>
 
-#include "libsort/io/piece_source.h"
-#include "libsort/records/header.h"
-#include "libsort/records/input_position.h"
-#include "libsort/records/record_mapper.h"
-#include "libsort/records/record_scanner.h"
+#include "libsort/records/chunk_scanner.h"
 #include "libsort/records/text_form.h"
-#include "libsort/records/torn_rows.h"
 
 namespace spillway {
-
-constexpr std::size_t kPreviewBytes = 256 * kKiB;
-constexpr std::size_t kMaxHeaderBytes = 16 * kMiB;
-constexpr std::size_t kMaxCommentBytes = 1 * kGiB;
-
-struct InputFormat {
-  RecordFraming framing;
-  std::size_t header_records = 0;  // At the start of every file.
-  // Cells can be wrong, so lines are counted; and a byte order mark belongs to the header.
-  bool is_table = false;
-  bool ends_in_crlf = false;  // Then so does a last record that lacks its terminator.
-  std::size_t row_cells = 0;  // In most of the first rows.
-  // The leading lines of a file that start with one of these precede even its header.
-  std::vector<std::string> comment_prefixes;
-  bool keeps_stray_lines = false;  // So do those before the first start of a record.
-  LaterComments later_comments = LaterComments::merge;
-  std::string appendix_mark;  // If set, a line that starts the part of a file that has no records.
-  bool tells_positions = false;  // Chunk::position is needed.
-  bool checks_order = false;     // A merge stops at a record that is out of order.
-
-  [[nodiscard]] bool has_comments() const { return !comment_prefixes.empty() || keeps_stray_lines; }
-  // Small files share a chunk, unless each one's lines or header must be told apart.
-  [[nodiscard]] bool packs_files() const {
-    return !is_table && header_records == 0 && !has_comments() && !tells_positions &&
-           framing.record_start == nullptr;
-  }
-};
-
-struct Chunk {
-  Pages buffer;
-  std::string_view records;  // Each with its terminator. Slack follows.
-  InputPosition end;
-  std::uint64_t position = 0;  // Of its first byte: the file's number, above the offset in it.
-  std::size_t appendix_offset = SIZE_MAX;
-  std::optional<FileStretch> unread;  // The last bytes of `records`, until load().
-
-  // For tables, and where the order is checked:
-  std::string input_name;
-  std::uint64_t first_line = 0;
-
-  void load(IoQueue& queue, const RecordFraming& framing);
-
-  [[nodiscard]] std::uint64_t position_at(std::size_t offset) const {
-    return offset < appendix_offset ? position + offset : kInAppendix;
-  }
-  // The line on which the record at `offset` starts.
-  [[nodiscard]] std::uint64_t line_at(std::size_t offset, const RecordFraming& framing) const {
-    return first_line + count_byte(records.substr(0, offset), framing.terminator);
-  }
-  // `error` with the file and the line of the record at `offset`, if it is about a cell.
-  [[nodiscard]] Error blame(const Error& error, std::size_t offset,
-                            const RecordFraming& framing) const;
-};
 
 // Use it from one thread at a time.
 class RecordReader {
@@ -102,6 +45,8 @@ class RecordReader {
   // Like next(), but the chunk has yet to be loaded. Returns false, having taken nothing, where
   // only next() can go on.
   bool next_unloaded(Chunk& chunk, std::size_t wanted_bytes);
+  // Any thread may call this, and must do so before it waits for anything else.
+  void load(Chunk& chunk, IoQueue& queue) const;
   // True if it is already known that next() would return false.
   [[nodiscard]] bool at_end() const { return !source_ && opened_ == paths_.size() && size_ == 0; }
 
@@ -122,17 +67,20 @@ class RecordReader {
   void append(std::string_view bytes);
   void drop_front(std::size_t size);
   void take_header(Pages& buffer);
-  void find_appendix(Chunk& chunk);
+  void take_end_mark();
+  void take_footer();
+  [[nodiscard]] std::size_t start_of_last_lines(std::string_view bytes, std::size_t& lines) const;
   void check_form() const;
   void take_comments(Pages& buffer);
-  [[nodiscard]] bool is_comment(std::string_view line) const;
+
   [[nodiscard]] bool starts_record(std::string_view line) const;
   std::size_t scan(std::string_view bytes);
-  void refuse_torn_row(std::string_view records);
+  void await_loads();
+  void join_seam(Chunk& chunk, Chunk::Unread& unread) const;
   void complete_last_record();
   bool join_in_place(Chunk& chunk, std::size_t piece_bytes);
   void deliver(Chunk& chunk, std::string_view bytes, std::size_t whole);
-  [[nodiscard]] Error unclosed_quote(std::string_view bytes, std::size_t at) const;
+  void describe(Chunk& chunk, std::string_view records);
 
   const std::vector<std::string_view> paths_;
   const Opener open_;
@@ -145,8 +93,9 @@ class RecordReader {
   std::size_t opened_ = 0;
   std::unique_ptr<PieceSource> source_;
   std::string name_;
-  std::uint64_t read_bytes_ = 0;        // From that source.
-  std::optional<bool> is_in_appendix_;  // Unknown after a skip.
+  std::uint64_t read_bytes_ = 0;  // From that source.
+  AppendixFinder find_appendix_;
+  bool has_delivered_ = false;
   bool at_comments_ = false;
   bool at_header_ = false;
   // Of the first pending byte:
@@ -155,8 +104,12 @@ class RecordReader {
 
   Pages pending_;  // What has been read and not delivered. It begins with a record.
   std::size_t size_ = 0;
-  RecordScanner scanner_;
-  std::optional<TornRowFinder> torn_rows_;
+  ChunkScanner scanner_{format_};
+  RowShape last_row_;
+
+  // Set while chunks are being loaded. It stands in for line_, last_row_ and what is pending.
+  std::future<Seam> seam_;
+  mutable std::atomic<bool> has_long_rest_ = false;  // A seam has more than the headroom.
 };
 
 std::string input_name(std::string_view path);

@@ -6,14 +6,23 @@
 #include "libsort/records/schema.h"
 
 namespace spillway {
-namespace {
 
-bool is_escaped(std::string_view bytes, std::size_t at) {
-  const std::size_t backslashes = at - (bytes.substr(0, at).find_last_not_of('\\') + 1);
-  return backslashes % 2 != 0;
+// Those outside quotes.
+std::size_t RecordScanner::find_terminators(std::string_view bytes, std::span<std::uint32_t> ends) {
+  return run_scan([&]<typename Vectors>(Vectors) {
+    const char terminator = framing_.terminator;
+    const bool has_quotes = framing_.csv_separator.has_value();
+    std::size_t count = 0;
+    std::size_t at = position_;
+    for (; at < bytes.size() && count + kScanMargin <= ends.size(); at += kScanBytes) {
+      std::uint64_t bits = ScanBlock<Vectors>(bytes, at).match(terminator);
+      if (has_quotes) bits &= ~quotes_.scan<Vectors>(bytes, at);
+      count += list_bits<4>(bits, at, &ends[count]);
+    }
+    position_ = std::min(at, bytes.size());
+    return count;
+  });
 }
-
-}  // namespace
 
 std::size_t RecordScanner::next_ends(std::string_view bytes, std::span<std::uint32_t> ends) {
   std::size_t count = 0;
@@ -24,20 +33,12 @@ std::size_t RecordScanner::next_ends(std::string_view bytes, std::span<std::uint
   } else if (framing_.record_start != nullptr) {
     while (position_ < bytes.size() && count + kScanMargin <= ends.size()) {
       const std::span rest = ends.subspan(count);
-      const char terminator = framing_.terminator;
-      for (const std::uint32_t end :
-           rest.first(find_bytes(bytes, position_, terminator, terminator, rest))) {
+      for (const std::uint32_t end : rest.first(find_terminators(bytes, rest))) {
         if (end == bytes.size() || starts_record(bytes, end)) ends[count++] = end;
       }
     }
-  } else if (!framing_.csv_separator) {
-    count = find_bytes(bytes, position_, framing_.terminator, framing_.terminator, ends);
   } else {
-    while (position_ < bytes.size() && count + kScanMargin <= ends.size()) {
-      const std::span rest = ends.subspan(count);
-      count += keep_unquoted(
-          bytes, rest.first(find_bytes(bytes, position_, framing_.terminator, '"', rest)));
-    }
+    count = find_terminators(bytes, ends);
   }
   if (count > 0) {
     last_start_ = count > 1 ? ends[count - 2] : whole_;
@@ -81,46 +82,6 @@ void RecordScanner::find_last_start(std::string_view bytes) {
     whole_ = end + 1;
     return;
   }
-}
-
-// A doubled quote closes the field and opens it again. A quote in the middle of a field that has
-// none at its start, as in 5" disk, is plain data.
-std::size_t RecordScanner::keep_unquoted(std::string_view bytes, std::span<std::uint32_t> matches) {
-  std::size_t count = 0;
-  for (const std::uint32_t end : matches) {
-    const std::size_t at = end - 1;
-    if (bytes[at] != '"') {
-      broke_line_ = quoted_;
-      if (!quoted_) matches[count++] = end;
-    } else if (quoted_) {
-      if (framing_.backslashes && is_escaped(bytes, at)) continue;
-      quoted_ = false;
-      closed_before_ = end;
-      if (broke_line_ && end < bytes.size() && !may_follow_quote(bytes[end]) && !runaway_quote_) {
-        runaway_quote_ = opened_at_;
-      }
-    } else if (at == closed_before_) {
-      quoted_ = true;
-    } else if (starts_field(bytes, at)) {
-      quoted_ = true;
-      broke_line_ = false;
-      opened_at_ = at;
-    } else {
-      ++loose_quotes_;
-    }
-  }
-  return count;
-}
-
-bool RecordScanner::starts_field(std::string_view bytes, std::size_t at) const {
-  const char separator = *framing_.csv_separator;
-  while (at > 0 && bytes[at - 1] == ' ' && separator != ' ') --at;
-  return at == 0 || bytes[at - 1] == separator || bytes[at - 1] == framing_.terminator;
-}
-
-bool RecordScanner::may_follow_quote(char byte) const {
-  return byte == framing_.csv_separator || byte == framing_.terminator || byte == '"' ||
-         byte == '\r' || byte == ' ';
 }
 
 Error long_record_error(const std::string& name) {

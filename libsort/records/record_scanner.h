@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "libsort/base/errors.h"
-#include "libsort/records/scan.h"
+#include "libsort/records/quote_scanner.h"
 
 namespace spillway {
 
@@ -26,13 +26,17 @@ struct RecordFraming {
   // Borrowed. If set, a record runs from a line that matches up to the next such line.
   const LineMatcher* record_start = nullptr;
 
+  [[nodiscard]] Dialect dialect() const {
+    return {terminator, csv_separator, csv_separator.has_value(), backslashes};
+  }
   [[nodiscard]] std::size_t terminator_bytes() const { return record_bytes == 0 ? 1 : 0; }
 };
 
 // Walks once over bytes that begin with a record. They may move and grow between calls.
 class RecordScanner {
  public:
-  explicit RecordScanner(const RecordFraming& framing) : framing_(framing) {}
+  explicit RecordScanner(const RecordFraming& framing)
+      : framing_(framing), quotes_(framing.dialect()) {}
 
   // Writes the offsets at which the next records end, terminators included, and returns their
   // number: 0 when the bytes are used up. `ends` has more than kScanMargin places. A group of
@@ -42,16 +46,7 @@ class RecordScanner {
   // Skips to the end of the bytes, and returns the size of the whole records among them.
   std::size_t whole_records(std::string_view bytes);
 
-  // The offset of the quote that is open at the end of the bytes.
-  [[nodiscard]] std::optional<std::size_t> open_quote() const {
-    return quoted_ ? std::optional(opened_at_) : std::nullopt;
-  }
-  // That of a quote that swallowed line breaks and was then closed in the middle of a field. It was
-  // never meant to be closed there: the quote that did so opens another field.
-  [[nodiscard]] std::optional<std::size_t> runaway_quote() const { return runaway_quote_; }
-
-  // How many quotes were data, in a field that no quote had opened.
-  [[nodiscard]] std::size_t loose_quotes() const { return loose_quotes_; }
+  [[nodiscard]] const QuoteScanner& quotes() const { return quotes_; }
   // Of the last whole CSV record.
   [[nodiscard]] std::size_t last_record_start() const { return last_start_; }
 
@@ -71,21 +66,14 @@ class RecordScanner {
  private:
   [[nodiscard]] bool starts_record(std::string_view bytes, std::size_t at) const;
   void find_last_start(std::string_view bytes);
-  std::size_t keep_unquoted(std::string_view bytes, std::span<std::uint32_t> matches);
-  [[nodiscard]] bool starts_field(std::string_view bytes, std::size_t at) const;
-  [[nodiscard]] bool may_follow_quote(char byte) const;
+  std::size_t find_terminators(std::string_view bytes, std::span<std::uint32_t> ends);
 
   RecordFraming framing_;
   std::size_t position_ = 0;
   std::size_t whole_ = 0;
   std::size_t last_start_ = 0;
 
-  bool quoted_ = false;
-  bool broke_line_ = false;
-  std::size_t opened_at_ = 0;
-  std::size_t closed_before_ = SIZE_MAX;
-  std::optional<std::size_t> runaway_quote_;
-  std::size_t loose_quotes_ = 0;
+  QuoteScanner quotes_;
 };
 
 // For a record of `name` that has passed kMaxRecordBytes.

@@ -8,6 +8,9 @@ namespace spillway {
 // Says of a key only that it may differ from the one before it anywhere.
 constexpr Code kUnknownCode = make_code(0, 0);
 
+// A merge hands on up to this many at a time.
+constexpr std::size_t kRecordsPerBatch = 128;
+
 // A view, with slack after it.
 struct SortedRecord {
   const char* data;

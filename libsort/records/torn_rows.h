@@ -9,35 +9,34 @@
 
 #include <optional>
 
-#include "libsort/keys/fields.h"
 #include "libsort/records/record_scanner.h"
+#include "libsort/records/row_index.h"
 
 namespace spillway {
 
-// Use one for each input, and give it all records in turn.
+struct RowShape {
+  bool is_short = false;
+  bool ends_in_doubt = false;  // Its last cell is quoted, and perhaps not closed.
+  bool closes_cell = false;    // An unquoted cell ends with a quote,
+  bool has_unpaired = false;   // which has no partner in that cell.
+};
+
 class TornRowFinder {
  public:
   // A complete row has `row_cells`.
-  TornRowFinder(const RecordFraming& framing, std::size_t row_cells);
+  TornRowFinder(const RecordFraming& framing, std::size_t row_cells)
+      : framing_(framing), index_(framing.dialect()), row_cells_(row_cells) {}
 
-  // The offset of the first record that is the end of a torn one. `scanner` has been over all of
-  // `records`, and spares the search if it met no loose quote.
-  std::optional<std::size_t> find(std::string_view records, const RecordScanner& scanner);
+  RowShape shape_of(std::string_view record);
+
+  // The offset of the first record that is the end of a torn one. Only records with a loose quote
+  // need this search. `previous` is of the row before them.
+  std::optional<std::size_t> find(std::string_view records, RowShape previous);
 
  private:
-  struct Shape {
-    bool is_short = false;
-    bool ends_in_doubt = false;  // Its last cell is quoted, and perhaps not closed.
-    bool closes_cell = false;    // An unquoted cell ends with a quote,
-    bool has_unpaired = false;   // which has no partner in that cell.
-  };
-
-  [[nodiscard]] Shape shape_of(std::string_view record) const;
-
   RecordFraming framing_;
-  Fields fields_;
+  RowIndex index_;
   std::size_t row_cells_;
-  Shape previous_;
 };
 
 }  // namespace spillway

@@ -77,7 +77,7 @@ void measure_ring(Context& context, Engine& engine, double scale, Profile& profi
   profile.words = ratio(usage.words, usage.records);
   profile.columns = rules.schema.order.max_encoded_words() / kMaxColumnWords;
   profile.is_total = rules.schema.order.is_total();
-  profile.combines_in_merges = rules.combiner != nullptr || rules.group_limit.is_set();
+  profile.combines_in_merges = rules.combiner != nullptr;
 
   const bool combines = profile.combines_in_merges || rules.rewriter != nullptr;
   for (const std::size_t parts : {64, 16, 4, 2, 1}) {
@@ -104,8 +104,8 @@ double records_past_cache(const Plan& plan, std::span<const Batch> batches, doub
   const double power = std::clamp(
       std::log(kept / records_in(batches.first(half))) / std::log(ratio(batches.size(), half)),
       0.01, 1.0);
-  const auto capacity = static_cast<double>(
-      RepeatCache::most_records(plan.threads * plan.collector.stage.seen_bytes));
+  const auto capacity =
+      static_cast<double>(RepeatCache::most_records(plan.threads * plan.collector.cache_bytes));
   const double samples_to_fill = std::pow(std::max(capacity / kept, 1.0), 1 / power);
   const double samples = std::min(scale, samples_to_fill);
   return scale * kept * std::pow(samples, power - 1);

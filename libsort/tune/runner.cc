@@ -18,7 +18,7 @@
 #include "libsort/mapreduce/job/input_files.h"
 #include "libsort/mapreduce/task/conf/parameters.h"
 #include "libsort/mapreduce/task/user_code.h"
-#include "libsort/query/check_files.h"
+#include "libsort/query/checks/check_files.h"
 #include "libsort/tune/run_record.h"
 
 namespace spillway::tune {
@@ -28,7 +28,7 @@ using std::chrono::milliseconds;
 
 File create(const std::string& path) {
   const int fd = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-  if (fd < 0) throw path_failure("cannot write", path, errno);
+  if (fd < 0) throw write_failure(path, errno);
   return copied_aside(File(fd, path));
 }
 

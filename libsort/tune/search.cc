@@ -73,7 +73,7 @@ std::string reason_to_skip(const Workload& workload, const Profile& profile, con
                : "";
   } catch (const Error& error) {
     return choice.first == "io.sort.mb" ? "it does not fit in the memory"
-                                        : rename_settings(error.what(), "-S", "-T");
+                                        : error.message(kOptionNames);
   }
 }
 

@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 
 version: str
+list_options: list[str]
 
 class Settings:
     memory_bytes: int | None

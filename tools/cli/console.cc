@@ -17,10 +17,6 @@ void write_all(int descriptor, std::string_view name, std::string_view bytes) {
 
 void print(std::string_view text) { write_all(STDOUT_FILENO, "standard output", text); }
 
-std::string with_option_names(std::string message) {
-  return rename_settings(std::move(message), "-S", "-T");
-}
-
 void report(std::string_view program, std::string_view message) noexcept {
   std::fprintf(stderr, "%.*s: %.*s\n", static_cast<int>(program.size()), program.data(),
                static_cast<int>(message.size()), message.data());

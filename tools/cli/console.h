@@ -12,9 +12,6 @@ void write_all(int descriptor, std::string_view name, std::string_view bytes);
 // To standard output. Throws an Error if the write fails.
 void print(std::string_view text);
 
-// A message of the library's, with the options that stand for its settings.
-std::string with_option_names(std::string message);
-
 // Writes "PROGRAM: message" to standard error. Allocates nothing, so it can report bad_alloc.
 void report(std::string_view program, std::string_view message) noexcept;
 

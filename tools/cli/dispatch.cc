@@ -74,8 +74,10 @@ int dispatch(std::span<const CommandEntry> entries, std::span<char* const> argv,
     std::fprintf(stderr, "Try '%s --help' for more information.\n", invocation.program.c_str());
   } catch (const std::bad_alloc&) {
     report(invocation.program, "memory exhausted");
+  } catch (const Error& error) {
+    report(invocation.program, error.message(kOptionNames));
   } catch (const std::exception& error) {
-    report(invocation.program, with_option_names(error.what()));
+    report(invocation.program, error.what());
   }
   return kExitError;
 }

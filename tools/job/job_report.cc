@@ -63,7 +63,7 @@ void JobReport::finish(const mapreduce::JobResult& result, double seconds) {
     report(program_, result.id + " ran for " + time.data() + " s" + counter_lines(result.counters));
   }
   if (result.outcome == mapreduce::Outcome::failed)
-    return report(program_, "the job failed: " + with_option_names(result.failure));
+    return report(program_, "the job failed: " + result.failure);
   if (result.abandoned_tasks.empty()) return;
   std::string text =
       "WARNING: THE OUTPUT IS INCOMPLETE. It lacks the records of these tasks, whose failure was "

@@ -22,35 +22,12 @@ constexpr Option kModes[] = {
      .value_is_optional = true,
      .abbreviates = true},
     {.letter = 'C', .help = "Like -c, but only the exit status tells; also --check=quiet."},
-    gnu_option('m', "merge", "", "Merge files that are sorted already."),
-    gnu_option(0, "debug", "", "Underline the keys in each line, and warn of doubtful options."),
     {.letter = 'y', .value = "N", .declines_non_digits = true},
 };
 
 constexpr Option kFiles[] = {
-    gnu_option('o', "output", "FILE",
-               "Replace FILE with the result, atomically. It may be an input."),
     gnu_option(0, "files0-from", "FILE",
                "Read the names of the inputs from FILE, each ending in NUL."),
-    {.name = "output-codec",
-     .value = "CODEC",
-     .help = "Compress the result with CODEC[:LEVEL][:hadoop|:native], whatever the output's name.",
-     .choices = kCodecChoices},
-    {.name = "shards",
-     .value = "N",
-     .help =
-         "Deal the result in order into N files of about one size, each with the header, and with "
-         "no key in two. -o names them, as in part-%03d.csv.zst."},
-    {.name = "shard-size",
-     .value = "SIZE",
-     .help = "The same, into files of at most SIZE before compression, unless one key needs more."},
-    {.name = "overwrite",
-     .help = "Remove the shards of an earlier set that have higher numbers than the new ones."},
-    {.name = "fsync", .help = "Do not finish before the result is safe on disk."},
-    {.name = "resume",
-     .value = "DIR",
-     .help = "Keep the runs in DIR, so that the same command goes on from them after a kill, a "
-             "crash or a full disk. Implies --fsync."},
 };
 
 constexpr Option kResources[] = {
@@ -65,9 +42,6 @@ constexpr Option kResources[] = {
      .value = "CODEC",
      .help = "Compress spills with CODEC[:LEVEL].",
      .choices = kCodecChoices},
-    gnu_option(
-        0, "compress-program", "PROGRAM",
-        "Compress spills with PROGRAM, and expand them with PROGRAM -d. --spill-codec is faster."),
     {.name = "io",
      .value = "BACKEND",
      .help = "uring, or sync for pread and pwrite. sync is also taken where io_uring is forbidden.",
@@ -125,26 +99,8 @@ class Parser {
         throw GnuMistake("options -c and -C are incompatible", "options '-cC' are incompatible");
       }
       result_.check = quiet ? 'C' : 'c';
-    } else if (argument.is('m')) {
-      options_.merge = true;
-    } else if (argument.is("shards")) {
-      options_.shards = parse_count("--shards", *argument.value);
-    } else if (argument.is("shard-size")) {
-      options_.shard_size = parse_size("--shard-size", *argument.value);
-    } else if (argument.is("overwrite")) {
-      options_.overwrite = true;
-    } else if (argument.is("debug")) {
-      options_.debug = true;
-    } else if (argument.is('o')) {
-      set_once(options_.output, argument, "output files");
     } else if (argument.is("files0-from")) {
       file_list_ = argument.value;
-    } else if (argument.is("output-codec")) {
-      options_.output_codec = argument.value;
-    } else if (argument.is("fsync")) {
-      options_.fsync = true;
-    } else if (argument.is("resume")) {
-      set_once(options_.resume, argument, "--resume directories");
     } else {
       return argument.is('y');
     }
@@ -168,8 +124,6 @@ class Parser {
       settings.compress_spills = settings.may_compress_spills = chosen.compresses();
       settings.spill_codec = chosen.codec->name;
       if (chosen.options.level) settings.spill_codec_level = chosen.options.level;
-    } else if (argument.is("compress-program")) {
-      set_once(options_.compress_program, argument, "compress programs");
     } else if (argument.is("io")) {
       settings.set("spillway.io", *argument.value);
     } else if (argument.is('D')) {
@@ -245,8 +199,24 @@ class Parser {
 }  // namespace
 
 std::vector<OptionGroup> sort_option_groups() {
-  std::vector<OptionGroup> groups = record_option_groups();
-  groups.insert(groups.end(), {{"Modes", kModes}, {"Files", kFiles}, {"Resources", kResources}});
+  const OptionGroup own[] = {{"Ordering", sort_word_option()},
+                             {"Modes", kModes},
+                             {"Files", kFiles},
+                             {"Resources", kResources}};
+  return file_option_groups([](const FileOption& row) { return row.group != "Join"; }, own);
+}
+
+// --on stands in for --by, and a join is always stable.
+std::vector<OptionGroup> join_option_groups() {
+  const OptionGroup own[] = {{"Resources", kResources}};
+  std::vector<OptionGroup> groups = file_option_groups(
+      [](const FileOption& row) {
+        return row.has(FileOption::kJoins) && row.option.name != "by" &&
+               row.option.name != "stable";
+      },
+      own);
+  std::ranges::stable_partition(groups,
+                                [](const OptionGroup& group) { return group.title == "Join"; });
   return groups;
 }
 

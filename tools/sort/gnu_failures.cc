@@ -43,20 +43,21 @@ std::optional<std::string> in_gnu_words(const Error& error, const SortArguments&
   const int number = error.error_number();
   if (number == 0) return std::nullopt;
   const std::string cause = ": " + std::generic_category().message(number);
-  const auto says = [&](std::string_view start) {
-    return std::string_view(error.what()).starts_with(start);
-  };
-
-  if (says("cannot create a temporary file")) {
-    return "cannot create temporary file in " + gnu_quote_file(error.path()) + cause;
+  switch (error.access()) {
+    case FileAccess::other:
+      return std::nullopt;
+    case FileAccess::create_temporary:
+      return "cannot create temporary file in " + gnu_quote_file(error.path()) + cause;
+    case FileAccess::write_temporary:
+      return "write failed: " + gnu_file(error.path()) + cause;
+    case FileAccess::read: {
+      const bool is_standard_input =
+          error.path().empty() && std::ranges::count(arguments.options.inputs, "") == 0;
+      return failed_to_read(is_standard_input ? "-" : error.path(), number, arguments) + cause;
+    }
+    case FileAccess::write:
+      break;
   }
-  if (says("cannot read standard input") || says("cannot use standard input")) {
-    return failed_to_read("-", number, arguments) + cause;
-  }
-  if (says("cannot read")) return failed_to_read(error.path(), number, arguments) + cause;
-  if (says("cannot write a temporary file"))
-    return "write failed: " + gnu_file(error.path()) + cause;
-  if (!says("cannot write") && !says("cannot use standard output")) return std::nullopt;
   const std::string output = gnu_file(arguments.options.output.value_or("standard output"));
   if (arises_on_opening(number)) return "open failed: " + output + cause;
   return concat({fits_in_one_buffer(arguments.options.inputs) ? "fflush" : "write",

@@ -51,7 +51,7 @@ StatsFile::StatsFile(std::string_view option, const std::string& path, const IsT
   if (stream_ < 0) {
     file_.emplace(plain_queue(), path).reserve(kUsualBytes);
   } else if (::write(stream_, "", 0) < 0) {
-    throw path_failure("cannot write", path, errno);
+    throw write_failure(path, errno);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "libsort/api/parts/first_failure.h"
 #include "libsort/engine/pair_rules.h"
+#include "libsort/formats/hadoop/key_columns.h"
 
 namespace spillway::parts {
 namespace {

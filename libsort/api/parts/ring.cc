@@ -2,6 +2,7 @@
 
 #include "libsort/engine/pair_rules.h"
 #include "libsort/engine/plan.h"
+#include "libsort/formats/hadoop/key_columns.h"
 
 namespace spillway::parts {
 namespace {

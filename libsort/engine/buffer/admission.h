@@ -48,6 +48,7 @@ struct CollectorOptions {
   unsigned record_copies = 1;
   unsigned members = 1;                // Of the team, and the adders outside it.
   bool spills_between_chunks = false;  // Where it can, so that spills have an end in the input.
+  std::size_t cache_bytes = 0;         // For each thread, to reduce records before they are sorted.
   StageOptions stage;
 };
 

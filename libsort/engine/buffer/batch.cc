@@ -57,9 +57,9 @@ void BatchBuffer::encode(const Schema& schema) {
   std::size_t used = 0;
   const StageTime timed(SortStage::keys);
   GroupEncoder encoder(schema.order);
-  for (encoded_ = 0; encoded_ < batch.size;) {
-    Entry* const entries = entries_.data() + 1 + encoded_;
-    const std::size_t count = encoder.encode(batch.size - encoded_, [&](std::size_t i) {
+  for (std::size_t encoded = 0; encoded < batch.size;) {
+    Entry* const entries = entries_.data() + 1 + encoded;
+    const std::size_t count = encoder.encode(batch.size - encoded, [&](std::size_t i) {
       return schema.without_trailer(batch.record(entries + i));
     });
     for (std::size_t i = 0; i < count; ++i) {
@@ -67,7 +67,7 @@ void BatchBuffer::encode(const Schema& schema) {
       used = encoder.put(i, words_.data() + used) - words_.data();
       entries[i].words_end = static_cast<std::uint32_t>(used);
     }
-    encoded_ += count;
+    encoded += count;
   }
 }
 

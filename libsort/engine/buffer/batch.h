@@ -77,9 +77,6 @@ class BatchBuffer {
   // The first such record that the last seal() met.
   [[nodiscard]] std::optional<std::size_t> first_disorder() const { return first_disorder_; }
 
-  // After seal() has thrown: the record whose key could not be read.
-  [[nodiscard]] std::size_t failed_at() const { return encoded_; }
-
  private:
   void grow(std::size_t size);
   void encode(const Schema& schema);
@@ -93,7 +90,7 @@ class BatchBuffer {
   std::size_t capacity_ = 0;
   std::vector<Entry> entries_{1};  // Until they are sealed, their codes hold the shared bytes.
   std::vector<Word> words_;
-  std::size_t encoded_ = 0;
+
   std::optional<std::size_t> first_disorder_;
 };
 

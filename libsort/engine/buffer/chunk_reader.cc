@@ -1,5 +1,6 @@
 #include "libsort/engine/buffer/chunk_reader.h"
 
+#include "libsort/base/at_exit.h"
 #include "libsort/base/stage_time.h"
 
 namespace spillway {
@@ -43,10 +44,10 @@ void ChunkReader::read_all() {
 bool ChunkReader::collect_one(unsigned member) {
   const ChainMeter::Task task(meter_.chain);
   Producer& producer = sorter_.producer(member);
+  // The next chunk may be waiting for this one to be loaded.
+  const AtExit abandon([&] { producer.chunk.unread.reset(); });
   if (!take_chunk(producer)) return false;
-  const RecordFraming& framing = sources_.readers[0]->framing();
-  if (producer.chunk.unread) producer.chunk.load(sources_.queue_of(member), framing);
-  sort_chunk(producer, framing);
+  sort_chunk(producer);
   return true;
 }
 
@@ -89,24 +90,24 @@ bool ChunkReader::take_chunk(Producer& producer) {
   return true;
 }
 
-void ChunkReader::sort_chunk(Producer& producer, const RecordFraming& framing) {
-  const StageTime timed(SortStage::sorting);
-  const std::size_t bytes = producer.chunk.records.size();
-  producer.keeps_turn = bytes > 2 * options_.chunk_bytes;
+void ChunkReader::sort_chunk(Producer& producer) {
+  Chunk& chunk = producer.chunk;
   std::optional<ChunkMapper>& mapper = mappers_[producer.member];
-  if (sources_.make_mapper && !mapper) mapper.emplace(sources_.make_mapper(), sorter_, options_);
+  if (sources_.make_mapper && !mapper)
+    mapper.emplace(sources_.make_mapper(), sorter_, options_, meter_);
   try {
-    mapper ? mapper->sort(producer, framing) : sort_as_it_is(producer, framing);
+    if (chunk.unread) chunk.unread->reader.load(chunk, sources_.queue_of(producer.member));
+    const StageTime timed(SortStage::sorting);
+    producer.keeps_turn = chunk.records.size() > 2 * options_.chunk_bytes;
+    mapper ? mapper->sort(producer) : sort_as_it_is(producer, sources_.readers[0]->framing());
   } catch (const Error& error) {
     if (error.code() != ErrorCode::bad_input) throw;
-    // Waiting for the chunks before it makes this the first bad cell of the input.
+    // Waiting for the chunks before it makes this the first bad record of the input.
     Team::Lock lock = team_.lock();
     admission_.await_turn(lock, producer.member, producer.ticket);
-    const Stage& stage = producer.stage;
-    throw producer.chunk.blame(
-        error, mapper ? mapper->failed_offset(producer) : stage.bounds()[stage.failed_at()],
-        framing);
+    throw;
   }
+  const std::size_t bytes = chunk.records.size();
   if (producer.keeps_turn) {  // Both have grown for a long record.
     producer.chunk.buffer = {};
     mapper.reset();

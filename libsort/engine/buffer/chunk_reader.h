@@ -37,7 +37,7 @@ class ChunkReader {
 
   bool collect_one(unsigned member);
   bool take_chunk(Producer& producer);
-  void sort_chunk(Producer& producer, const RecordFraming& framing);
+  void sort_chunk(Producer& producer);
   void sort_as_it_is(Producer& producer, const RecordFraming& framing);
   void await_long_reader(Team::Lock& lock, unsigned member);
   void make_room_for(std::size_t record_bytes, unsigned member);

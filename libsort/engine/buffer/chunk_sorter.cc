@@ -14,10 +14,10 @@ ChunkSorter::ChunkSorter(const Schema& schema, const CollectorOptions& options, 
       allocator_(allocator),
       producers_(options.members),
       fitting_bytes_(options.chunk_bytes / 4) {
-  if (options.stage.repeats == Repeats::drop && options.stage.seen_bytes > 0) {
+  const Combiner* const combiner = options.stage.combiner;
+  if (combiner != nullptr && combiner->drops_copies() && options.cache_bytes > 0) {
     // The last member only spills.
-    seen_ =
-        std::make_unique<SeenRecords>((options.members - 1) * options.stage.seen_bytes, allocator);
+    seen_ = std::make_unique<SeenRecords>((options.members - 1) * options.cache_bytes, allocator);
   }
 }
 
@@ -30,7 +30,10 @@ ChunkSorter::Producer& ChunkSorter::producer(unsigned member) {
 
 void ChunkSorter::sort(Producer& producer, const Load& load) {
   Stage& stage = producer.stage;
-  meter_.input_records += load.input ? load.input->records : load.records;
+  const Extent input =
+      load.input.value_or(Extent{load.records, stage.bounds()[load.records] - stage.bounds()[0]});
+  meter_.input_records += input.records;
+  meter_.input_bytes += input.bytes;
   stage.find_repeats(producer.ticket, load.bytes, load.terminator_bytes, load.records);
   std::size_t next = 0;
   do {  // Even a load without records has to pass the turn on.
@@ -38,12 +41,12 @@ void ChunkSorter::sort(Producer& producer, const Load& load) {
     const std::shared_ptr<const Cutoff> cutoff = spiller_.cutoff();
     next = stage.sort(load.bytes, load.terminator_bytes, first, load.records,
                       cutoff ? &cutoff->keyed : nullptr);
-    if (options_.stage.repeats != Repeats::keep) {
+    if (options_.stage.combiner != nullptr) {
       meter_.combiner_input_records += next - first;
       meter_.combiner_output_records += stage.left().records;
     }
     Team::Lock lock = team_.lock();
-    if (next > first) fitting_bytes_ = bytes_to_fill(stage, load, first, next);
+    if (next > first && input.bytes > 0) fitting_bytes_ = bytes_to_fill(stage, load, first, next);
     admission_.await_turn(lock, producer.member, producer.ticket);
     admission_.store(lock, stage,
                      {producer.member, load.ends_chunk && next == load.records, producer.chunk.end,
@@ -67,7 +70,6 @@ std::size_t ChunkSorter::bytes_to_fill(const Stage& stage, const Load& load, std
 }
 
 void ChunkSorter::end(const Team::Lock& lock, const Producer& producer) {
-  meter_.input_bytes += producer.chunk.records.size();
   --chunks_in_hand_;
   if (producer.keeps_turn) admission_.pass_turn(lock);
 }

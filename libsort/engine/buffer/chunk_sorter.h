@@ -27,7 +27,7 @@ class ChunkSorter {
     std::size_t terminator_bytes = 0;
     std::size_t records = 0;
     bool ends_chunk = true;
-    // If they are not the chunk's own: what they were made from, and the room that there was.
+    // If they are not the input's own: what they were made from, and the room that there was.
     std::optional<Extent> input;
     std::size_t most_bytes = SIZE_MAX;
   };

@@ -69,7 +69,9 @@ void Collector::sort_oldest(Team::Lock& lock, unsigned member) {
   self.chunk.records = {chunk->bytes.data(), bounds[chunk->records]};
   self.ticket = chunk->ticket;
   self.keeps_turn = is_long(*chunk);
-  sorter_.sort(self, {.bytes = self.chunk.records.data(), .records = chunk->records});
+  sorter_.sort(self, {.bytes = self.chunk.records.data(),
+                      .records = chunk->records,
+                      .input = counts_input_ ? std::nullopt : std::optional(Extent())});
   meter_.advance(self.chunk.records.size());
   if (self.keeps_turn) chunk->bytes.reset();
 

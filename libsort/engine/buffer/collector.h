@@ -55,6 +55,9 @@ class Collector {
   [[nodiscard]] bool is_long(const AddedChunk& chunk) const {
     return chunk.bytes.size() > options_.chunk_bytes;
   }
+  // What adders submit from now on was made by the sort itself, and so does not count as input.
+  void stop_counting_input() { counts_input_ = false; }
+
   // Spills all that has been submitted and frees the ring's memory. Returns how much that was.
   std::size_t spill_now(unsigned member);
 
@@ -87,6 +90,7 @@ class Collector {
   std::deque<std::unique_ptr<AddedChunk>> queued_;  // In the order of their tickets.
   std::vector<std::unique_ptr<AddedChunk>> spare_;
   std::size_t posted_tasks_ = 0;
+  std::atomic<bool> counts_input_ = true;
 };
 
 }  // namespace spillway

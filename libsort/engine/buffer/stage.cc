@@ -12,9 +12,7 @@ Stage::Stage(const Schema& schema, const StageOptions& options, Allocator* alloc
     : schema_(schema),
       options_(options),
       sorter_(schema.order, options.max_records),
-      memory_(memory_bytes(options) - options.seen_bytes +
-                  schema.order.max_encoded_words() * sizeof(Word),
-              allocator),
+      memory_(memory_bytes(options) + schema.order.max_encoded_words() * sizeof(Word), allocator),
       items_(memory_.as<SortItem>()),
       scratch_(items_ + options.max_records),
       codes_(scratch_ + options.max_records),
@@ -22,23 +20,15 @@ Stage::Stage(const Schema& schema, const StageOptions& options, Allocator* alloc
       bounds_(reinterpret_cast<std::uint32_t*>(words_ + options.max_words +
                                                schema.order.max_encoded_words())),
       word_bounds_(bounds_ + options.max_records + 1),
-      counts_(word_bounds_ + options.max_records + 1),
-      fresh_(counts_ + options.max_records + 1),
+      fresh_(word_bounds_ + options.max_records + 1),
       seen_(seen) {
   assert(options.max_records <= kNumberMask);
-  // Counts belong to neighbours, and identical records are only sure to be that in a total order.
-  const bool counts_early = options.repeats == Repeats::count_keys ||
-                            (options.repeats == Repeats::count && schema.order.is_total());
-  if (counts_early && options.seen_bytes > 0) {
-    counted_.emplace(options.seen_bytes, allocator);
-  }
 }
 
 std::size_t Stage::memory_bytes(const StageOptions& options) {
   constexpr std::size_t kPerRecord =
-      3 * sizeof(SortItem) + 4 * sizeof(std::uint32_t) + BatchSorter::kBytesPerRecord;
-  return (options.max_records + 1) * kPerRecord + options.max_words * sizeof(Word) +
-         options.seen_bytes;
+      3 * sizeof(SortItem) + 3 * sizeof(std::uint32_t) + BatchSorter::kBytesPerRecord;
+  return (options.max_records + 1) * kPerRecord + options.max_words * sizeof(Word);
 }
 
 Usage Stage::usage_of(std::size_t number) const {
@@ -56,25 +46,22 @@ std::size_t Stage::sort(const char* bytes, std::size_t terminator_bytes, std::si
     unsorted_fresh_ ? index<true>(order, last, cutoff) : index<false>(order, last, cutoff);
   });
   sorter_.sort(arrivals_, {items_, left_.records}, scratch_, codes_);
-  if (options_.repeats != Repeats::keep || left_.records > options_.limit ||
-      options_.group_limit.is_set()) {
-    reduce();
-  }
+  if (options_.combiner != nullptr) combine();
+  while (left_.records > options_.limit)
+    left_ = left_ - usage_of(item_number(items_[left_.records - 1]));
   return next_;
 }
 
 void Stage::find_repeats(std::uint64_t ticket, const char* bytes, std::size_t terminator_bytes,
                          std::size_t records) {
-  if (is_counting(options_.repeats)) std::fill_n(counts_, records, 1);
   unsorted_fresh_.reset();
-  if (seen_ == nullptr && !counted_) return;
+  if (seen_ == nullptr) return;
   if (rounds_unchecked_ > 0) {
     --rounds_unchecked_;
     return;
   }
   const Arrivals arrivals{bytes, bounds_, terminator_bytes};
-  unsorted_fresh_ = {fresh_, counted_ ? count_repeats(*counted_, arrivals, records, fresh_, counts_)
-                                      : seen_->drop_repeats(ticket, arrivals, records, fresh_)};
+  unsorted_fresh_ = {fresh_, seen_->drop_repeats(ticket, arrivals, records, fresh_)};
   if (unsorted_fresh_->size() > records - records / 16) rounds_unchecked_ = 15;
 }
 
@@ -102,7 +89,6 @@ void Stage::index(Keys order, std::size_t last, const Keyed* cutoff) {
     std::uint32_t* const word_bounds = word_bounds_;
     const std::size_t max_words = options_.max_words;
     for (GroupEncoder encoder(order); done < size && kept.words <= max_words;) {
-      next_ = number_at(done);
       const std::size_t count = encoder.encode(
           size - done, [&](std::size_t i) { return arrivals.record(number_at(done + i)); });
       for (std::size_t i = 0; i < count && kept.words <= max_words; ++i, ++done) {
@@ -124,26 +110,26 @@ void Stage::index(Keys order, std::size_t last, const Keyed* cutoff) {
   left_ = kept;
 }
 
-// Removing a repeat leaves the next record's code as it was.
-void Stage::reduce() {
+void Stage::combine() {
+  const std::unique_ptr<Combiner::Pass> pass = options_.combiner->begin();
   const std::size_t size = left_.records;
+  std::array<SortedRecord, kRecordsPerBatch> batch;
   std::size_t kept = 0;
-  GroupQuota quota(options_.group_limit);
-  for (std::size_t place = 0; place < size; ++place) {
-    const std::size_t number = item_number(items_[place]);
-    bool absorbed = codes_[place] == kSameKey && options_.repeats != Repeats::keep;
-    if (absorbed && is_counting(options_.repeats)) {
-      const std::size_t earlier = item_number(items_[kept - 1]);
-      absorbed = kept < options_.limit && (options_.repeats == Repeats::count_keys ||
-                                           arrivals_.record(earlier) == arrivals_.record(number));
-      if (absorbed) counts_[earlier] += counts_[number];
+  for (std::size_t first = 0; first < size; first += batch.size()) {
+    const std::size_t count = std::min(batch.size(), size - first);
+    for (std::size_t i = 0; i < count; ++i) {
+      const std::string_view record = arrivals_.record(item_number(items_[first + i]));
+      batch[i] = {record.data(), record.size() + schema_.trailer_bytes, codes_[first + i]};
     }
-    if (!absorbed && options_.group_limit.is_set()) {
-      absorbed = !quota.admits(codes_[place], arrivals_.keyed(number).words);
-    }
-    if (absorbed || kept == options_.limit) {
-      left_ = left_ - usage_of(number);
-    } else {
+    std::span<SortedRecord> records(batch.data(), count);
+    std::span<const SortedRecord> survivors = pass->combine(records);
+    for (std::size_t place = first; place < first + count; ++place) {
+      const std::size_t number = item_number(items_[place]);
+      if (survivors.empty() || survivors.front().data != arrivals_.record(number).data()) {
+        left_ = left_ - usage_of(number);
+        continue;
+      }
+      survivors = survivors.subspan(1);
       items_[kept] = items_[place];
       codes_[kept++] = codes_[place];
     }
@@ -207,8 +193,7 @@ void Stage::gather(const Part& part, Reservation reservation) const {
   const SortItem* const items = items_ + part.begin;
   const Code* const codes = codes_ + part.begin;
   const std::size_t size = part.usage.records;
-  const bool counts = is_counting(options_.repeats);
-  const std::size_t brought_bytes = counts ? 0 : schema_.trailer_bytes;
+  const std::size_t trailer_bytes = schema_.trailer_bytes;
   char* record_end = reservation.records;
   Word* words_end = reservation.words;
   for (std::size_t i = 0; i < size; ++i) {
@@ -229,12 +214,8 @@ void Stage::gather(const Part& part, Reservation reservation) const {
 
     const std::size_t number = item_number(items[i]);
     const Keyed keyed = kHasColumns ? arrivals.keyed(number) : Keyed{arrivals.record(number)};
-    copy_with_slack(record_end, keyed.record.data(), keyed.record.size() + brought_bytes);
-    record_end += keyed.record.size() + brought_bytes;
-    if (counts) {
-      store<std::uint64_t>(record_end, counts_[number]);
-      record_end += sizeof(std::uint64_t);
-    }
+    copy_with_slack(record_end, keyed.record.data(), keyed.record.size() + trailer_bytes);
+    record_end += keyed.record.size() + trailer_bytes;
     if (kHasColumns) {
       // Like the record, in whole steps, except where that would reach the first records.
       const std::string_view words(reinterpret_cast<const char*>(keyed.words.data()),
@@ -253,13 +234,10 @@ void Stage::gather(const Part& part, Reservation reservation) const {
   }
 }
 
-std::pair<std::string_view, std::string> Stage::only_record(const Part& part) const {
+std::pair<std::string_view, std::string_view> Stage::only_record(const Part& part) const {
   const std::size_t number = item_number(items_[part.begin]);
   const std::string_view record = arrivals_.record(number);
-  if (!is_counting(options_.repeats)) return {record, {record.end(), schema_.trailer_bytes}};
-  std::string trailer(schema_.trailer_bytes, '\0');
-  store<std::uint64_t>(trailer.data(), counts_[number]);
-  return {record, trailer};
+  return {record, {record.end(), schema_.trailer_bytes}};
 }
 
 }  // namespace spillway

@@ -9,31 +9,17 @@
 #include <optional>
 
 #include "libsort/engine/buffer/batch_sorter.h"
+#include "libsort/engine/buffer/combiner.h"
 #include "libsort/engine/buffer/ring.h"
 #include "libsort/engine/buffer/seen_records.h"
-#include "libsort/keys/group_quota.h"
 
 namespace spillway {
-
-// What a combiner would do with equal keys, where that is simple enough to do here as well.
-enum class Repeats {
-  keep,
-  drop,        // Only the first is kept.
-  count,       // Identical neighbours become one record, with their number as its trailer.
-  count_keys,  // So do all that have one key.
-};
-
-constexpr bool is_counting(Repeats repeats) {
-  return repeats == Repeats::count || repeats == Repeats::count_keys;
-}
 
 struct StageOptions {
   std::size_t max_records = 0;
   std::size_t max_words = 0;
-  Repeats repeats = Repeats::keep;
-  std::size_t seen_bytes = 0;        // One thread's share of caches of repeats, or 0 to do without.
-  std::uint64_t limit = UINT64_MAX;  // No more than this many of a batch can be wanted.
-  GroupLimit group_limit;
+  const Combiner* combiner = nullptr;  // Borrowed. It only drops records.
+  std::uint64_t limit = UINT64_MAX;    // No more than this many of a batch can be wanted.
 };
 
 class Stage {
@@ -59,7 +45,7 @@ class Stage {
   void find_repeats(std::uint64_t ticket, const char* bytes, std::size_t terminator_bytes,
                     std::size_t records);
 
-  // Unless it counts, records of a schema with a trailer bring that in place of a terminator.
+  // Records of a schema with a trailer bring that in place of a terminator.
   //
   // Sorts records from number `first` on, as many as there is room for the words of, but not
   // `last`. Leaves out those after `cutoff`. Returns the number of the first that it did not take,
@@ -67,8 +53,6 @@ class Stage {
   std::size_t sort(const char* bytes, std::size_t terminator_bytes, std::size_t first,
                    std::size_t last, const Keyed* cutoff);
 
-  // After sort() has thrown: the record whose key could not be read.
-  [[nodiscard]] std::size_t failed_at() const { return next_; }
   [[nodiscard]] std::size_t words_used() const { return words_used_; }
 
   // What has been sorted and not taken yet.
@@ -83,7 +67,7 @@ class Stage {
   void write(const Part& part, const Reservation& reservation) const;
 
   // The only record of `part`, and its trailer.
-  [[nodiscard]] std::pair<std::string_view, std::string> only_record(const Part& part) const;
+  [[nodiscard]] std::pair<std::string_view, std::string_view> only_record(const Part& part) const;
 
  private:
   [[nodiscard]] Usage usage_of(std::size_t number) const;
@@ -91,7 +75,7 @@ class Stage {
   void index(Keys order, std::size_t last, const Keyed* cutoff);
   template <bool kHasColumns>
   void gather(const Part& part, Reservation reservation) const;
-  void reduce();
+  void combine();
   void recode(std::size_t begin, std::size_t end);
 
   const Schema& schema_;
@@ -105,7 +89,7 @@ class Stage {
   Word* words_;
   std::uint32_t* bounds_;
   std::uint32_t* word_bounds_;
-  std::uint32_t* counts_;
+
   std::uint32_t* fresh_;
 
   Arrivals arrivals_;
@@ -117,7 +101,7 @@ class Stage {
   Usage left_;
 
   SeenRecords* const seen_;
-  std::optional<RepeatCache> counted_;
+
   // Set if these records were checked for repeats.
   std::optional<std::span<const std::uint32_t>> unsorted_fresh_;
   unsigned rounds_unchecked_ = 0;

@@ -8,7 +8,6 @@
 
 namespace spillway {
 
-// Without a mapper, each record of a schema with a trailer gets a count of 1.
 class FileSource : public Source {
  public:
   Batch next() final;
@@ -18,7 +17,7 @@ class FileSource : public Source {
              std::unique_ptr<RecordMapper> mapper = nullptr)
       : schema_(schema),
         framing_(format.framing),
-        checks_order_(format.checks_order),
+        disorder_remedy_(format.disorder_remedy),
         mapper_(std::move(mapper)),
         scanner_(framing_),
         window_(schema, window_bytes) {}
@@ -32,23 +31,20 @@ class FileSource : public Source {
 
  private:
   bool find_records();
+  bool next_chunk();
   [[nodiscard]] std::string_view record_at(std::size_t number) const;
-  void append_mapped(std::string_view record, BatchBuffer& buffer);
-  [[nodiscard]] Error blame(const Error& error, std::size_t number) const {
-    return chunk_.blame(error, bounds_[number], framing_);
-  }
+  [[nodiscard]] Error disorder_at(std::size_t number) const;
 
   const Schema& schema_;
   const RecordFraming framing_;
-  const bool checks_order_;
+  const char* const disorder_remedy_;
   const std::unique_ptr<RecordMapper> mapper_;
-  RecordList mapped_;
+  RecordList mapped_{RecordList::Origins::kept};
+  std::size_t mapped_bytes_ = 0;  // Of the chunk.
   Meter* meter_ = nullptr;
   Chunk chunk_;
   RecordScanner scanner_;
   std::array<std::uint32_t, 1024> bounds_{};  // Of records found in the chunk.
-  // Among those, of each record in the window.
-  std::array<std::uint16_t, Window::kMostRecords> numbers_{};
   std::size_t count_ = 0;
   std::size_t next_ = 0;
   Window window_;

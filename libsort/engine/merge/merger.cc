@@ -149,7 +149,6 @@ void Merger::open(std::span<const std::unique_ptr<Source>> sources, std::size_t 
   winner_ = play_first_match(1, play_subtree(2, left_leaves, 0, middle),
                              play_subtree(3, right_leaves, middle, count));
   is_winner_used_up_ = false;
-  quota_ = GroupQuota(group_limit_);
 }
 
 // The cursors from `first` to `last` fill its leaves from the left. First records are all coded
@@ -186,15 +185,8 @@ Merger::Player Merger::play_first_match(std::size_t at, Player a, Player b) {
   return true;
 }
 
+// Stops at the end of any batch.
 std::span<SortedRecord> Merger::take(std::uint64_t most) {
-  for (;;) {
-    const std::span<SortedRecord> records = take_from_batches(most);
-    if (!records.empty() || !is_winner_used_up_) return records;
-  }
-}
-
-// Stops at the end of any batch. The quota may have refused all records up to there.
-std::span<SortedRecord> Merger::take_from_batches(std::uint64_t most) {
   SortedRecord* const limit = taken_.data() + std::min<std::uint64_t>(most, taken_.size());
   SortedRecord* const end = schema_.order.specialize([&]<typename Keys>(Keys order) {
     constexpr unsigned kWinsForStretch = 3;
@@ -207,12 +199,10 @@ std::span<SortedRecord> Merger::take_from_batches(std::uint64_t most) {
       if (winner.code != kSameKey) tree.replay(winner);
     }
     SortedRecord* out = taken_.data();
-    const bool has_quota = Keys::kMayHaveColumns && group_limit_.is_set();
+
     Code bound = kSameKey + 1;  // The winner's successor wins at once with a code below this.
     for (unsigned wins = 0; out != limit && winner.code < kCodeLimit;) {
-      SortedRecord& record = *out;
-      out += !has_quota || quota_.admits(winner.code, tree.head(winner.cursor).words) ? 1 : 0;
-      if (!tree.pop(winner, record)) {
+      if (!tree.pop(winner, *out++)) {
         is_winner_used_up_ = true;
         break;
       }

@@ -17,15 +17,13 @@
 #include <vector>
 
 #include "libsort/engine/merge/sorted_input.h"
-#include "libsort/keys/group_quota.h"
 #include "libsort/records/sorted_record.h"
 
 namespace spillway {
 
 class Merger {
  public:
-  explicit Merger(const Schema& schema, const GroupLimit& group_limit = {})
-      : schema_(schema), group_limit_(group_limit), quota_(group_limit) {}
+  explicit Merger(const Schema& schema) : schema_(schema) {}
 
   // Borrows the sources, in input order. The first `long_sources` get half of the tree to
   // themselves, so that the records of a few runs do not climb past hundreds of batches.
@@ -33,7 +31,7 @@ class Merger {
 
   // Lets a source that has no other left to compete with spare itself the work on keys. Its records
   // may then have kUnknownCode.
-  void allow_unknown_codes() { needs_codes_ = group_limit_.is_set(); }
+  void allow_unknown_codes() { needs_codes_ = false; }
 
   // The next records, at most `most` and at least one, or none at the end. They are valid until the
   // next call, and the caller may change the list.
@@ -56,14 +54,12 @@ class Merger {
   template <typename Keys>
   class Tree;
 
-  std::span<SortedRecord> take_from_batches(std::uint64_t most);
   static bool refill(Cursor& cursor, bool needs_keys);
   Player play_subtree(std::size_t at, std::size_t leaves, std::size_t first, std::size_t last);
   Player play_first_match(std::size_t at, Player a, Player b);
 
   const Schema& schema_;
-  const GroupLimit group_limit_;
-  GroupQuota quota_;
+
   std::vector<Cursor> cursors_;
   // The tree is a heap from index 1. All paths in each half are as long, so that their ends can be
   // foreseen. It is two arrays because compilers move a pair through a vector register, which is
@@ -73,7 +69,7 @@ class Merger {
   bool needs_codes_ = true;
   Player winner_;
   bool is_winner_used_up_ = false;  // Its batch has been taken, and it has not been replayed.
-  std::array<SortedRecord, 128> taken_;
+  std::array<SortedRecord, kRecordsPerBatch> taken_;
 };
 
 }  // namespace spillway

@@ -31,10 +31,7 @@ void SlicedMerge::start_at(const KeyPrefix& key, Workspace& workspace) {
 }
 
 MergeCursor::MergeCursor(SlicedMerge& merge, Workspace& workspace, Meter& meter)
-    : merge_(merge),
-      workspace_(workspace),
-      meter_(meter),
-      merger_(merge.rules_.schema, merge.rules_.group_limit) {}
+    : merge_(merge), workspace_(workspace), meter_(meter), merger_(merge.rules_.schema) {}
 
 // The sources go first: one may still be reading a block that the end of the slice would free.
 MergeCursor::~MergeCursor() {
@@ -64,8 +61,9 @@ void MergeCursor::open_slice() {
         merge_.inputs_[number]->open(workspace_, {number, merge_.sizing_.window_bytes}));
   }
   limit_ = merge_.rules_.limit;
-  given_ = absorbed_ = 0;
-  unread_ = unfolded_ = {};
+  given_ = combined_ = 0;
+  unread_ = uncombined_ = {};
+  if (merge_.rules_.combiner != nullptr) combiner_ = merge_.rules_.combiner->begin();
   seek_sources();
   if (merge_.rules_.may_be_disordered && merge_.schedule_) confirm_slice();
   const auto first_batch = std::ranges::find(merge_.inputs_, nullptr, &SortedInput::as_run);
@@ -85,64 +83,31 @@ void MergeCursor::confirm_slice() {
 }
 
 std::span<const SortedRecord> MergeCursor::take() {
-  const Combiner* const combiner = merge_.rules_.combiner;
   std::span<const SortedRecord> records;
-  if (given_ < limit_) {
-    records = combiner == nullptr                     ? merger_.take(limit_ - given_)
-              : combiner->shortcut() == Repeats::drop ? take_without_repeats()
-                                                      : take_folded();
-  }
+  if (given_ < limit_) records = combiner_ ? take_combined() : merger_.take(limit_ - given_);
   given_ += records.size();
   if (records.empty()) end_slice();
   return records;
 }
 
-// Removing a repeat leaves the next record's code as it was.
-std::span<const SortedRecord> MergeCursor::take_without_repeats() {
-  for (;;) {
-    const std::span<SortedRecord> records = merger_.take(limit_ - given_);
-    std::size_t kept = 0;
-    for (const SortedRecord record : records) {
-      records[kept] = record;
-      kept += record.repeats() ? 0 : 1;
-    }
-    absorbed_ += records.size() - kept;
-    if (kept > 0 || records.empty()) return records.first(kept);
+std::span<const SortedRecord> MergeCursor::take_combined() {
+  std::span<const SortedRecord> records;
+  while (records.empty()) {
+    if (uncombined_.empty() && (uncombined_ = merger_.take(limit_ - given_)).empty())
+      return combiner_->finish();
+    combined_ += uncombined_.size();
+    records = combiner_->combine(uncombined_);
+    combined_ -= uncombined_.size();
   }
-}
-
-// Records that no repeat follows pass as they are. Only the others are copied.
-std::span<const SortedRecord> MergeCursor::take_folded() {
-  const auto has_more = [&] {
-    return !unfolded_.empty() || !(unfolded_ = merger_.take(UINT64_MAX)).empty();
-  };
-  if (!has_more()) return {};
-  const std::size_t most = std::min<std::uint64_t>(unfolded_.size() - 1, limit_ - given_);
-  std::size_t alone = 0;
-  while (alone < most && !unfolded_[alone + 1].repeats()) ++alone;
-  if (alone > 0) return std::exchange(unfolded_, unfolded_.subspan(alone)).first(alone);
-
-  kept_.clear();
-  kept_.reserve(unfolded_.front().size + kSlackBytes);
-  kept_ = unfolded_.front().bytes();
-  folded_.code = unfolded_.front().code;
-  for (;; ++absorbed_) {
-    unfolded_ = unfolded_.subspan(1);
-    if (kept_.capacity() < kept_.size() + kSlackBytes) kept_.reserve(kept_.size() + kSlackBytes);
-    if (!has_more() || !unfolded_.front().repeats() ||
-        !merge_.rules_.combiner->fold(kept_, unfolded_.front().bytes())) {
-      break;
-    }
-  }
-  folded_.data = kept_.data();
-  folded_.size = kept_.size();
-  return {&folded_, 1};
+  return records.first(std::min<std::uint64_t>(records.size(), limit_ - given_));
 }
 
 void MergeCursor::end_slice() {
   limit_ = given_;
-  if (slice_ != nullptr && merge_.rules_.combiner) {
-    meter_.combiner_input_records += given_ + absorbed_;
+  if (slice_ == nullptr) return;
+  merge_.given_ += given_;
+  if (combiner_) {
+    meter_.combiner_input_records += combined_;
     meter_.combiner_output_records += given_;
   }
   give_back_slice();

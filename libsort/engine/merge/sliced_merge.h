@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libsort/base/meter.h"
-#include "libsort/engine/merge/combiner.h"
+#include "libsort/engine/buffer/combiner.h"
 #include "libsort/engine/merge/merger.h"
 #include "libsort/engine/merge/slice_schedule.h"
 
@@ -30,7 +30,6 @@ struct MergeRules {
   bool keeps_keys_whole = false;     // For a reader of MergeCursor::repeats().
   bool may_be_disordered = false;    // The inputs are users' files, or were merged from them.
   bool is_one_slice = false;         // Its reader has to see all of it.
-  GroupLimit group_limit;
 };
 
 class SlicedMerge {
@@ -46,6 +45,8 @@ class SlicedMerge {
   [[nodiscard]] const MergeRules& rules() const { return rules_; }
   [[nodiscard]] const std::vector<const SortedInput*>& inputs() const { return inputs_; }
   [[nodiscard]] const Extent& extent() const { return extent_; }
+  // How many records the slices that have ended have given.
+  [[nodiscard]] std::uint64_t given() const { return given_; }
 
  private:
   friend class MergeCursor;
@@ -57,6 +58,7 @@ class SlicedMerge {
   std::optional<SliceSchedule> schedule_;
   Slice whole_{.is_oldest = true};
   std::atomic<bool> is_whole_claimed_ = false;
+  std::atomic<std::uint64_t> given_ = 0;
 };
 
 // One thread's share of a merge.
@@ -104,8 +106,7 @@ class MergeCursor {
  private:
   void seek_sources();
   void confirm_slice();
-  std::span<const SortedRecord> take_without_repeats();
-  std::span<const SortedRecord> take_folded();
+  std::span<const SortedRecord> take_combined();
   void end_slice();
   void give_back_slice() noexcept;
 
@@ -118,13 +119,12 @@ class MergeCursor {
   Extent before_;
   std::uint64_t limit_ = 0;
   std::uint64_t given_ = 0;
-  std::uint64_t absorbed_ = 0;
+  std::uint64_t combined_ = 0;  // How many records the combiner has taken.
   std::span<const SortedRecord> unread_;
   bool repeats_ = false;
 
-  std::span<const SortedRecord> unfolded_;
-  std::string kept_;
-  SortedRecord folded_{};  // A view of kept_.
+  std::unique_ptr<Combiner::Pass> combiner_;
+  std::span<SortedRecord> uncombined_;
 };
 
 }  // namespace spillway

@@ -36,7 +36,7 @@ std::uint64_t frame_checksum(const FrameHeader& header, std::uint64_t offset,
 Error damaged_run(const File& file, std::uint64_t offset, const std::string& cause) {
   return {ErrorCode::corrupt,
           file.name() + " is damaged at offset " + std::to_string(offset) + ": " + cause +
-              "; check the device, or name another in Settings::temp_directories",
+              "; check the device, or name another in " + std::string(1, kDirectoriesSetting),
           0, file.path()};
 }
 

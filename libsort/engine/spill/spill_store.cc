@@ -62,7 +62,9 @@ SpillFile& SpillStore::reopen_next() {
 
 std::string SpillStore::full_disk_remedy() const {
   return "the temporary files take " + format_bytes(meter_.temp_bytes()) + "; free some space" +
-         (open_kept_ ? "" : ", or give Settings::temp_directories a directory with more room");
+         (open_kept_
+              ? ""
+              : ", or give " + std::string(1, kDirectoriesSetting) + " a directory with more room");
 }
 
 std::uint64_t SpillStore::bytes_beside(const File& other) {
@@ -92,14 +94,15 @@ SpillFile::Lease SpillStore::lease(std::uint64_t size) {
 
 Error SpillStore::out_of_memory(const SpillFile& file) const {
   const std::string& directory = options_.directories[file.directory_];
-  return {ErrorCode::no_space,
-          "cannot spill to " + in_quotes(directory) +
-              ": its files are kept in memory, of which too little is left; the temporary files "
-              "take " +
-              format_bytes(meter_.temp_bytes()) +
-              (open_kept_ ? "; keep the runs on a disk"
-                          : "; give Settings::temp_directories a directory on a disk"),
-          ENOSPC, directory};
+  return {
+      ErrorCode::no_space,
+      "cannot spill to " + in_quotes(directory) +
+          ": its files are kept in memory, of which too little is left; the temporary files "
+          "take " +
+          format_bytes(meter_.temp_bytes()) +
+          (open_kept_ ? "; keep the runs on a disk"
+                      : "; give " + std::string(1, kDirectoriesSetting) + " a directory on a disk"),
+      ENOSPC, directory};
 }
 
 // A faster device is rid of its writes sooner, and so gets more. Ties go round.

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "libsort/base/text.h"
-#include "libsort/formats/csv/units.h"
 #include "libsort/keys/cell_types.h"
 
 namespace spillway {
@@ -11,16 +10,12 @@ namespace {
 
 constexpr std::size_t kMostTitleRows = 30;
 
-// How much a word above a column of numbers speaks for a row of units. Two points settle it, since
-// a single letter, or any word in brackets, may also stand in for a number.
-int unit_points(std::string_view cell) {
-  const bool is_bracketed = (cell.starts_with('[') && cell.ends_with(']')) ||
-                            (cell.starts_with('(') && cell.ends_with(')'));
-  if (is_bracketed) cell = trim(cell.substr(1, cell.size() - 2));
-  if (cell.empty()) return 0;
-  const bool is_letter = cell.size() == 1 && is_ascii_letter(cell[0]);
-  return (is_bracketed ? 1 : 0) + (!is_unit(cell) ? 0 : is_letter ? 1 : 2);
-}
+// What a row has above the columns of numbers and dates, and in the others.
+enum class Words {
+  none,
+  like_data,   // Words, as in bob,DNF or in station,m.
+  like_units,  // Words that no row of data would have: it has no name, or brackets, or several.
+};
 
 class HeaderFinder {
  public:
@@ -50,6 +45,7 @@ class HeaderFinder {
     while (last + 1 < rows_.size() && is_annotation(last + 1)) {
       if (may_be_data(++last) && !header.doubtful) header.doubtful = last;
     }
+    header.doubtful_lacks_name = header.doubtful && has_units(*header.doubtful);
     header.records = rows_[last].number;
     header.has_names_asked_for = holds_names(names);
     return header;
@@ -136,7 +132,7 @@ class HeaderFinder {
   // A title may hold the separator, but as prose does, or in a comment.
   [[nodiscard]] bool is_wide_title(std::size_t row) const {
     if (row + 1 == rows_.size() || !is_full(row + 1) || has_units(row + 1)) return false;
-    const std::string spaced = {sample_.fields().syntax().separator.value_or('\n'), ' '};
+    const std::string spaced = {sample_.dialect().separator.value_or('\n'), ' '};
     const auto is_prose = [&](std::string_view text) {
       return text.starts_with('#') || text.find(spaced) != std::string_view::npos;
     };
@@ -168,7 +164,7 @@ class HeaderFinder {
            (text.find("---") != text.npos || text.find("===") != text.npos);
   }
   [[nodiscard]] bool is_annotation(std::size_t row) const {
-    return is_rule(row) || is_remark(row) || has_units(row);
+    return is_rule(row) || is_remark(row) || words_in(row) != Words::none;
   }
   [[nodiscard]] bool may_be_data(std::size_t row) const {
     const SampleRow& it = rows_[row];
@@ -179,27 +175,26 @@ class HeaderFinder {
     return !it.is_comment || it.cells >= sample_.width();
   }
 
-  // Words among numbers may be data, as DNF is. They are units if they are known as such, or if
-  // the row has nothing that a row of data would have in its other cells.
-  [[nodiscard]] bool has_units(std::size_t row) const {
-    if (sample_.kind(row) != RowKind::labels) return false;
+  [[nodiscard]] Words words_in(std::size_t row) const {
+    if (sample_.kind(row) != RowKind::labels) return Words::none;
     const std::vector<bool> has_values = sample_.value_columns(row);
     const std::vector<std::string> cells = sample_.cells(row);
     std::set<std::string_view> words;
     bool has_text = false;
-    bool lacks_text = false;
+    bool is_marked = false;
     for (std::size_t column = 0; column < std::min(cells.size(), has_values.size()); ++column) {
       const std::string_view cell = trim(cells[column]);
-      if (!has_values[column]) (is_missing(cell) ? lacks_text : has_text) = true;
+      if (!has_values[column]) (is_missing(cell) ? is_marked : has_text) = true;
       if (!has_values[column] || is_missing(cell)) continue;
-      if (std::count_if(cell.begin(), cell.end(), is_digit) > 1 || is_infinity(cell)) return false;
+      if (std::ranges::count_if(cell, is_digit) > 1 || is_infinity(cell)) return Words::none;
+      is_marked |= cell.starts_with('[') || cell.starts_with('(');
       words.insert(cell);
     }
-    if (words.empty() || cells == sample_.cells(row - 1)) return false;
-    int points = has_text ? 0 : lacks_text || words.size() > 1 ? 2 : 1;
-    for (const std::string_view word : words) points += unit_points(word);
-    return points >= 2;
+    if (words.empty() || cells == sample_.cells(row - 1)) return Words::none;
+    return !has_text && (is_marked || words.size() > 1) ? Words::like_units : Words::like_data;
   }
+
+  [[nodiscard]] bool has_units(std::size_t row) const { return words_in(row) == Words::like_units; }
 
   [[nodiscard]] bool is_like_data(std::size_t row) const {
     return rows_[row].extent == sample_.width() && sample_.kind(row) != RowKind::labels;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "libsort/formats/csv/table_sample.h"
-#include "libsort/keys/table_columns.h"
+#include "libsort/keys/column_spec.h"
 
 namespace spillway {
 
@@ -28,6 +28,7 @@ struct TableHeader {
   std::optional<std::size_t> rival;
   // The first of its rows that may as well be data: a comment or units, as wide as the table.
   std::optional<std::size_t> doubtful;
+  bool doubtful_lacks_name = false;  // It has only words above numbers, as no row of data would.
 };
 
 TableHeader find_header(const TableSample& sample, const HeaderHints& hints);

@@ -6,7 +6,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 #include "libsort/formats/csv/table_header.h"
-#include "libsort/keys/row_check.h"
+#include "libsort/formats/csv/table_reader.h"
 
 namespace spillway {
 namespace {
@@ -19,8 +19,9 @@ constexpr std::size_t kAmplePreviewBytes = 2 * kMiB;
 struct Candidate {
   TableSample sample;
   TableHeader header;
+  bool is_list_of_words = false;
 
-  [[nodiscard]] const FieldSyntax& syntax() const { return sample.fields().syntax(); }
+  [[nodiscard]] const Dialect& dialect() const { return sample.dialect(); }
   [[nodiscard]] std::vector<SampleRow> body() const {
     std::vector<SampleRow> rows = sample.rows();
     std::erase_if(
@@ -36,6 +37,8 @@ struct Candidate {
     });
     return first == rows.end() ? nullptr : &*first;
   }
+  [[nodiscard]] std::size_t top_cells() const { return top() != nullptr ? top()->cells : 0; }
+
   [[nodiscard]] std::size_t most_cells() const {
     std::size_t most = 0;
     for (const SampleRow& row : sample.rows()) most = std::max(most, row.cells);
@@ -43,39 +46,48 @@ struct Candidate {
   }
 };
 
-// Whether each comma in the first rows may be the decimal mark of a row's only cell.
-bool has_only_decimal_commas(const Candidate& candidate) {
-  const std::vector<SampleRow>& rows = candidate.sample.rows();
-  return std::all_of(rows.begin(), rows.end(), [](const SampleRow& row) {
-    const std::size_t at = row.text.find(',');
-    return at == std::string_view::npos ||
-           (at > 0 && at + 1 < row.text.size() && at == row.text.rfind(',') &&
-            is_digit(row.text[at - 1]) && is_digit(row.text[at + 1]));
-  });
+// Whether each comma in the first rows may be the decimal mark of a cell of `other`.
+bool has_only_decimal_commas(const Candidate& other) {
+  for (std::size_t row = 0; row < other.sample.rows().size(); ++row) {
+    for (const std::string& cell : other.sample.cells(row)) {
+      const std::size_t at = cell.find(',');
+      if (at != cell.npos &&
+          (at == 0 || at != cell.rfind(',') || !is_digit(cell[at - 1]) || !is_digit(cell[at + 1])))
+        return false;
+    }
+  }
+  return true;
 }
 
-// The right separator shows the columns that are asked for, splits the top row, and gives the other
-// rows as many cells. If several do, the commas are likely to be within cells, as decimal marks
-// are.
-auto plausibility(const Candidate& candidate, const TableHints& hints) {
-  const std::optional<char> separator = candidate.syntax().separator;
-  const bool is_ruled_out =
-      hints.decimal_comma && separator == ',' && has_only_decimal_commas(candidate);
-  const bool has_columns =
-      (candidate.header.has_names_asked_for || candidate.header.rival) &&
-      std::all_of(hints.columns.begin(), hints.columns.end(), [&](const ColumnSpec& spec) {
-        return spec.numbers().second <= candidate.most_cells();
-      });
-  const std::size_t cells = candidate.top() != nullptr ? candidate.top()->cells : 0;
-  const std::vector<SampleRow> body = candidate.body();
-  const auto alike = std::count_if(body.begin(), body.end(),
-                                   [&](const SampleRow& row) { return row.cells == cells; });
-  const auto unlike = std::ssize(body) - alike;
+// Of the candidates for CSV, those stay that meet each demand in turn, unless none does.
+void narrow_down(std::vector<Candidate>& candidates, const TableHints& hints) {
+  const auto demand = [&](auto test) {
+    if (std::ranges::any_of(candidates, test)) std::erase_if(candidates, std::not_fn(test));
+  };
+  const auto lacks_comma = [](const Candidate& it) { return it.dialect().separator != ','; };
+  const auto rows_unlike_top = [](const Candidate& it) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        it.body(), [&](const SampleRow& row) { return row.cells != it.top_cells(); }));
+  };
+  if (hints.decimal_comma && has_only_decimal_commas(candidates[0])) demand(lacks_comma);
+  demand([&](const Candidate& it) {
+    return (it.header.has_names_asked_for || it.header.rival) &&
+           std::ranges::all_of(hints.columns, [&](const ColumnSpec& spec) {
+             return spec.numbers().second <= it.most_cells();
+           });
+  });
   // A header of one name stands over one column, whatever its cells hold.
-  const bool splits = cells > 1 && (!candidate.header.rival || unlike == 0);
-  const bool is_rare_in_cells = separator && (*separator == '\t' || *separator == ';');
-  return std::tuple(!is_ruled_out, has_columns, splits, -unlike,
-                    is_rare_in_cells ? SIZE_MAX : cells);
+  demand([&](const Candidate& it) {
+    return it.top_cells() > 1 && (!it.header.rival || rows_unlike_top(it) == 0);
+  });
+  demand([&](const Candidate& it) { return 2 * rows_unlike_top(it) <= it.body().size(); });
+  demand([&](const Candidate& it) { return rows_unlike_top(it) == 0; });
+  demand([&](const Candidate& it) { return lacks_comma(it) && has_only_decimal_commas(it); });
+}
+
+std::string separator_word(const Candidate& candidate) {
+  const char separator = candidate.dialect().separator.value_or(' ');
+  return separator == '\t' ? "tab" : in_quotes({&separator, 1});
 }
 
 // A column may be called 18-24.
@@ -92,8 +104,8 @@ bool is_name_of_range(const ColumnSpec& spec, std::string_view first_line) {
 
 class LayoutFinder {
  public:
-  LayoutFinder(Preview preview, const TableHints& hints, const LocalePointer& locale)
-      : preview_(preview), hints_(hints), locale_(locale), terminator_(hints.terminator) {
+  LayoutFinder(Preview preview, const TableHints& hints)
+      : preview_(preview), hints_(hints), terminator_(hints.terminator) {
     const std::string_view text = preview.text;
     if (terminator_ == '\n' && find_line_end(text) == '\r') terminator_ = '\r';
     const bool has_names = std::ranges::any_of(hints.columns, [&](const ColumnSpec& spec) {
@@ -106,8 +118,6 @@ class LayoutFinder {
       // As R writes a table by default.
       if (text.substr(0, text.find(terminator_)).find("\" \"") != text.npos)
         separators_.emplace_back(' ');
-    } else {
-      separators_ = {text.find('\t') == text.npos ? std::nullopt : std::optional('\t')};
     }
     // Excel reads, and some programs write, a first line that names the separator.
     if (hints.csv && text.size() > 5 && equal_ignoring_case(text.substr(0, 4), "sep=") &&
@@ -120,21 +130,38 @@ class LayoutFinder {
     if (hints.separator) separators_ = {hints.separator};
   }
 
-  [[nodiscard]] Candidate best() const {
-    Candidate best = candidate(separators_[0]);
-    for (const std::optional<char> separator : std::span(separators_).subspan(1)) {
-      Candidate next = candidate(separator);
-      if (plausibility(best, hints_) < plausibility(next, hints_)) best = std::move(next);
-    }
-    return best;
+  // Several only if the user has to choose.
+  [[nodiscard]] std::vector<Candidate> fitting() const {
+    if (separators_.empty()) return {tabs_or_blanks()};
+    std::vector<Candidate> candidates;
+    candidates.reserve(separators_.size());
+    for (const std::optional<char> separator : separators_)
+      candidates.push_back(candidate(separator));
+    narrow_down(candidates, hints_);
+    if (candidates[0].top_cells() <= 1) candidates.erase(candidates.begin() + 1, candidates.end());
+    return candidates;
   }
 
  private:
+  // A tab in a few rows is part of a cell, as in the message of a log.
+  [[nodiscard]] Candidate tabs_or_blanks() const {
+    Candidate tabs = candidate('\t');
+    if (tabs.sample.width() > 1 || (tabs.header.names && tabs.top_cells() > 1)) return tabs;
+    Candidate blanks = candidate(std::nullopt);
+    const auto is_first = [](const ColumnSpec& spec) { return !spec.is_numbered(); };
+    if (!blanks.header.names || blanks.top_cells() > 1 ||
+        !std::ranges::all_of(hints_.columns, is_first))
+      return blanks;
+    // A header of one name stands over one column, whose cells may have spaces.
+    tabs.is_list_of_words = blanks.most_cells() == 1;
+    return tabs;
+  }
+
   // Backslashes are escapes only if that accounts for quotes that RFC 4180 does not.
   [[nodiscard]] Candidate candidate(std::optional<char> separator) const {
     const auto cut = [&](bool backslashes) {
-      return TableSample(preview_, terminator_, {separator, hints_.csv, backslashes},
-                         header_hints_.records.value_or(0), locale_);
+      return TableSample(preview_, {terminator_, separator, hints_.csv, backslashes},
+                         header_hints_.records.value_or(0));
     };
     TableSample sample = cut(false);
     if (hints_.csv && preview_.text.find("\\\"") != std::string_view::npos) {
@@ -147,7 +174,7 @@ class LayoutFinder {
 
   Preview preview_;
   const TableHints& hints_;
-  const LocalePointer& locale_;
+
   char terminator_;
   HeaderHints header_hints_;
   std::vector<std::optional<char>> separators_;
@@ -170,8 +197,7 @@ std::string_view keep_first_lines(std::string_view text, const TableHints& hints
   return {kept.data(), hints.record_start->matches(last) ? copy_exactly(out, last) : out};
 }
 
-Candidate preview_rows(RecordReader& reader, const TableHints& hints, const LocalePointer& locale,
-                       Pages& first_lines) {
+Candidate preview_rows(RecordReader& reader, const TableHints& hints, Pages& first_lines) {
   for (std::size_t bytes = kPreviewBytes;; bytes *= 2) {
     // The cut makes the layout the same however the input arrives.
     const std::string_view start = reader.preview(bytes + 1);
@@ -181,11 +207,17 @@ Candidate preview_rows(RecordReader& reader, const TableHints& hints, const Loca
     if (preview.is_whole && preview.text.ends_with(kEndOfFileMark)) preview.text.remove_suffix(1);
     if (hints.record_start != nullptr)
       preview.text = keep_first_lines(preview.text, hints, first_lines);
-    Candidate best = LayoutFinder(preview, hints, locale).best();
+    std::vector<Candidate> fitting = LayoutFinder(preview, hints).fitting();
+    Candidate& best = fitting[0];
     const bool has_enough =
         best.body().size() >= kRowsWanted ||
         (bytes >= kAmplePreviewBytes && best.top() != nullptr && best.header.has_names_asked_for);
-    if (has_enough || preview.is_whole || bytes >= kMaxHeaderBytes) return best;
+    if (!has_enough && !preview.is_whole && bytes < kMaxHeaderBytes) continue;
+    if (fitting.size() == 1) return std::move(best);
+    throw Error(ErrorCode::bad_input, "the first rows of " + reader.input_name() +
+                                          " fit more than one separator; add -t " +
+                                          separator_word(best) + " or -t " +
+                                          separator_word(fitting[1]));
   }
 }
 
@@ -208,9 +240,9 @@ void refuse_mixed_line_ends(const Candidate& best, const std::string& name) {
   for (const SampleRow& row : best.sample.rows()) {
     if (row.number > best.header.records && row.extent <= best.sample.width()) continue;
     try {
-      refuse_inner_return(best.sample.fields(), row.text);
+      refuse_inner_return(best.dialect(), row.text);
     } catch (const Error& error) {
-      throw error.with_message(name + ", line " + std::to_string(row.number) + ": " + error.what());
+      throw error.with_prefix(name + ", line " + std::to_string(row.number) + ": ");
     }
   }
 }
@@ -227,27 +259,40 @@ void refuse_absent_column(const Candidate& best, const std::string& name, const 
   }
 }
 
-bool has_space_after_each_separator(const Fields& fields, std::string_view record) {
-  Fields::Cursor cursor(fields, record);
-  std::size_t padded = 0;
-  for (cursor.next(); const auto field = cursor.next(); ++padded) {
-    if (!field->empty() && !field->starts_with(' ')) return false;
-  }
-  return padded > 0 && fields.syntax().separator && record.find(' ') != std::string_view::npos;
+// The names in a row of CSV, which is one cell without --csv.
+void refuse_unsplit_names(const Candidate& best, const std::string& name, const TableHints& hints) {
+  if (hints.csv || best.header.has_names_asked_for) return;
+  const TableHints as_csv{.csv = true,
+                          .terminator = hints.terminator,
+                          .header_records = hints.header_records,
+                          .columns = hints.columns};
+  const Candidate other = LayoutFinder(best.sample.preview(), as_csv).fitting()[0];
+  if (!other.header.has_names_asked_for) return;
+  throw Error(ErrorCode::invalid_argument, "the columns of " + name + " seem to be separated by " +
+                                               separator_word(other) +
+                                               "; add --csv, or name the separator with -t");
+}
+
+bool has_space_after_each_separator(const Dialect& dialect, std::string_view record) {
+  const std::vector<std::string_view> fields = dialect.fields(record);
+  return fields.size() > 1 && dialect.separator && record.find(' ') != record.npos &&
+         std::all_of(fields.begin() + 1, fields.end(), [](std::string_view field) {
+           return field.empty() || field.starts_with(' ');
+         });
 }
 
 Table describe(const Candidate& best, const TableHints& hints) {
-  Table table{.syntax = best.syntax(),
+  const Dialect& dialect = best.dialect();
+  Table table{.dialect = dialect,
               .separator_is_stated = hints.separator.has_value(),
+              .has_several_columns = best.most_cells() > 1,
+              .is_list_of_words = best.is_list_of_words,
               .header_records = best.header.records,
               .header_is_stated = hints.header_records.has_value()};
-  table.syntax.has_more_lines = hints.record_start != nullptr;
-  table.syntax.has_several_columns = best.most_cells() > 1;
   table.ends_in_crlf = best.top() != nullptr && best.top()->text.ends_with('\r');
-  table.has_no_other_rows = best.sample.list_body(best.header.records, table.rows);
-  const Fields& fields = best.sample.fields();
+
   table.is_padded =
-      best.top() != nullptr && has_space_after_each_separator(fields, best.top()->text);
+      best.top() != nullptr && has_space_after_each_separator(dialect, best.top()->text);
   std::map<std::size_t, std::size_t> rows_by_cells;
   for (const SampleRow& row : best.body()) {
     if (++rows_by_cells[row.cells] > rows_by_cells[table.usual_cells])
@@ -256,14 +301,15 @@ Table describe(const Candidate& best, const TableHints& hints) {
         table.most_cells == 0 ? row.extent : std::min(table.least_cells, row.extent);
     table.most_cells = std::max(table.most_cells, row.extent);
     table.is_padded =
-        table.is_padded && (row.cells == 1 || has_space_after_each_separator(fields, row.text));
+        table.is_padded && (row.cells == 1 || has_space_after_each_separator(dialect, row.text));
   }
+  table.is_padded |= best.is_list_of_words;
   if (!best.header.names) return table;
   table.names = best.sample.cells(*best.header.names);
   table.names_row = best.sample.rows()[*best.header.names].text;
   table.names_row.append(kSlackBytes, '\0');
   // Where blanks separate, the # of a header in a comment is no name.
-  if (!table.syntax.separator && table.names[0] == "#" && table.names.size() > table.most_cells) {
+  if (!dialect.separator && table.names[0] == "#" && table.names.size() > table.most_cells) {
     table.names.erase(table.names.begin());
   }
   return table;
@@ -271,12 +317,12 @@ Table describe(const Candidate& best, const TableHints& hints) {
 
 }  // namespace
 
-TableLayout detect_table(RecordReader& reader, const TableHints& hints, const LocalePointer& locale,
-                         InputFormat& format) {
+TableLayout detect_table(RecordReader& reader, const TableHints& hints, InputFormat& format) {
   Pages first_lines;
-  const Candidate best = preview_rows(reader, hints, locale, first_lines);
+  const Candidate best = preview_rows(reader, hints, first_lines);
   const std::string& name = reader.input_name();
   refuse_mixed_line_ends(best, name);
+  refuse_unsplit_names(best, name, hints);
   refuse_rival_header(best, name, hints);
   if (!best.header.names) refuse_absent_column(best, name, hints);
   format.framing = best.sample.framing();
@@ -286,8 +332,15 @@ TableLayout detect_table(RecordReader& reader, const TableHints& hints, const Lo
   Table table = describe(best, hints);
   format.ends_in_crlf = table.ends_in_crlf;
   format.row_cells = best.sample.width();
-  TableLayout layout{std::move(table), std::move(first_lines)};
-  if (best.header.doubtful) layout.doubtful_row = best.sample.rows()[*best.header.doubtful];
+  TableLayout layout{std::move(table), best.sample.body(best.header.records),
+                     std::move(first_lines)};
+  if (const std::optional<std::size_t> row = best.header.doubtful) {
+    const SampleRow& doubtful = best.sample.rows()[*row];
+    layout.doubt = {doubtful.number, std::string(trim(doubtful.text)), best.sample.cells(*row),
+                    doubtful.is_comment || doubtful.text.starts_with('#') ||
+                        best.sample.kind(*row) != RowKind::labels,
+                    best.header.doubtful_lacks_name};
+  }
   return layout;
 }
 

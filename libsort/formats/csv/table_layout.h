@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "libsort/formats/csv/table.h"
 #include "libsort/formats/csv/table_sample.h"
-#include "libsort/keys/table.h"
-#include "libsort/keys/table_columns.h"
+#include "libsort/keys/column_spec.h"
 #include "libsort/records/record_reader.h"
 
 namespace spillway {
@@ -23,15 +23,25 @@ struct TableHints {
 };
 
 struct TableLayout {
-  Table table;                            // Its rows are valid until the reader goes on.
-  Pages first_lines;                      // Holds them, if records have more lines.
-  std::optional<SampleRow> doubtful_row;  // It was taken for part of the header, and may be data.
+  Table table;
+  std::vector<std::string_view>
+      rows;           // The first under the header. Valid until the reader goes on.
+  Pages first_lines;  // Holds them, if records have more lines.
+
+  // A row that was taken for part of the header, and may be data.
+  struct Doubt {
+    std::size_t line = 0;
+    std::string text;
+    std::vector<std::string> cells;
+    bool is_comment = false;  // Or a rule. Otherwise it may be units,
+    bool lacks_name = false;  // and this says that it is like no row of data.
+  };
+  std::optional<Doubt> doubt;
 };
 
 // Previews the input of `reader`, which is not empty, and completes its `format`. Throws Error
-// (bad_input) where going on might misread it: UTF-16, mixed line ends, or two rows of which either
-// may be the header.
-TableLayout detect_table(RecordReader& reader, const TableHints& hints, const LocalePointer& locale,
-                         InputFormat& format);
+// (bad_input) where going on might misread it: UTF-16, mixed line ends, two separators that fit, or
+// two rows of which either may be the header.
+TableLayout detect_table(RecordReader& reader, const TableHints& hints, InputFormat& format);
 
 }  // namespace spillway

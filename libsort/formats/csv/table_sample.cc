@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t kRowsMeasured = 200;
 constexpr std::size_t kCommentsKept = 8;
-constexpr std::size_t kRowsListed = 50'000;
+constexpr std::size_t kRowsListed = 2000;
 constexpr std::size_t kRowsCompared = 20;
 constexpr std::size_t kColumnsCompared = 64;
 
@@ -47,19 +47,20 @@ void TableSample::for_each_record(Visit visit) const {
     rest = {record.end() + 1, rest.end()};
     return goes_on = visit(record);
   });
-  if (goes_on && !rest.empty() && preview_.is_whole && !scanner.open_quote()) visit(rest);
+  if (goes_on && !rest.empty() && preview_.is_whole && !scanner.quotes().open_quote()) visit(rest);
 }
 
-TableSample::TableSample(const Preview& preview, char terminator, const FieldSyntax& syntax,
-                         std::size_t stated_header_records, const LocalePointer& locale)
+TableSample::TableSample(const Preview& preview, const Dialect& dialect,
+                         std::size_t stated_header_records)
     : preview_(preview),
-      framing_{terminator, 0, syntax.quoted ? syntax.separator : std::nullopt, syntax.backslashes},
-      fields_(syntax, locale) {
+      framing_{dialect.terminator, 0, dialect.quoted ? dialect.separator : std::nullopt,
+               dialect.backslashes},
+      dialect_(dialect) {
   std::size_t measured = 0;
   std::size_t comments = 0;
   for_each_record([&](std::string_view record) {
     ++records_;
-    if (fields_.is_empty(record)) return true;
+    if (dialect_.is_empty(record)) return true;
     rows_.push_back(measure(record));
     // Of a long stated header, too, only the end matters.
     const bool is_above =
@@ -88,10 +89,10 @@ SampleRow TableSample::measure(std::string_view record) const {
       .text = record,
       .number = records_,
       .is_comment = is_comment_line(record) || (records_ == 1 && names_separator(record))};
-  Scratch scratch;
-  for (Fields::Cursor cursor(fields_, record); const auto field = cursor.next();) {
+  Arena arena;
+  for (const std::string_view field : dialect_.fields(record)) {
     ++row.cells;
-    if (trim(fields_.value_of(*field, scratch)).empty()) continue;
+    if (trim(dialect_.value_of(field, arena)).empty()) continue;
     ++row.filled;
     row.extent = row.cells;
     row.starts_filled |= row.cells == 1;
@@ -101,9 +102,9 @@ SampleRow TableSample::measure(std::string_view record) const {
 
 std::vector<std::string> TableSample::first_cells(std::size_t row) const {
   std::vector<std::string> cells;
-  Scratch scratch;
-  for (Fields::Cursor cursor(fields_, rows_[row].text); const auto field = cursor.next();) {
-    cells.emplace_back(trim(fields_.value_of(*field, scratch)));
+  Arena arena;
+  for (const std::string_view field : dialect_.fields(rows_[row].text)) {
+    cells.emplace_back(trim(dialect_.value_of(field, arena)));
     if (cells.size() == kColumnsCompared) break;
   }
   return cells;
@@ -148,18 +149,18 @@ RowKind TableSample::kind(std::size_t row) const {
 std::size_t TableSample::stray_quotes() const {
   RecordScanner scanner(framing_);
   scanner.whole_records(preview_.text);
-  return scanner.loose_quotes() + (scanner.runaway_quote() ? 1 : 0) +
-         (preview_.is_whole && scanner.open_quote() ? 1 : 0);
+  return scanner.quotes().loose_quotes() + (scanner.quotes().runaway_quote() ? 1 : 0) +
+         (preview_.is_whole && scanner.quotes().open_quote() ? 1 : 0);
 }
 
-bool TableSample::list_body(std::size_t header_records, std::vector<std::string_view>& rows) const {
-  rows.clear();
+std::vector<std::string_view> TableSample::body(std::size_t header_records) const {
+  std::vector<std::string_view> rows;
   std::size_t number = 0;
   for_each_record([&](std::string_view record) {
-    if (++number > header_records && !fields_.is_empty(record)) rows.push_back(record);
+    if (++number > header_records && !dialect_.is_empty(record)) rows.push_back(record);
     return rows.size() < kRowsListed;
   });
-  return preview_.is_whole && rows.size() < kRowsListed;
+  return rows;
 }
 
 }  // namespace spillway

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "libsort/keys/fields.h"
 #include "libsort/records/record_scanner.h"
 
 namespace spillway {
@@ -34,16 +33,16 @@ enum class RowKind {
 
 class TableSample {
  public:
-  TableSample(const Preview& preview, char terminator, const FieldSyntax& syntax,
-              std::size_t stated_header_records, const LocalePointer& locale);
+  TableSample(const Preview& preview, const Dialect& dialect, std::size_t stated_header_records);
 
-  [[nodiscard]] const Fields& fields() const { return fields_; }
+  [[nodiscard]] const Dialect& dialect() const { return dialect_; }
+  [[nodiscard]] const Preview& preview() const { return preview_; }
   [[nodiscard]] RecordFraming framing() const { return framing_; }
 
   // Without empty rows, and with only the last few of a block of comments.
   [[nodiscard]] const std::vector<SampleRow>& rows() const { return rows_; }
   [[nodiscard]] std::vector<std::string> cells(std::size_t row) const {
-    return fields_.cells(rows_[row].text);
+    return dialect_.cells(rows_[row].text);
   }
   // The most common extent.
   [[nodiscard]] std::size_t width() const { return width_; }
@@ -56,8 +55,8 @@ class TableSample {
 
   // The quotes in all of the preview that neither open nor close a cell.
   [[nodiscard]] std::size_t stray_quotes() const;
-  // Replaces `rows` with those under the header that are not empty. False if it left some out.
-  bool list_body(std::size_t header_records, std::vector<std::string_view>& rows) const;
+  // The rows under the header that are not empty.
+  [[nodiscard]] std::vector<std::string_view> body(std::size_t header_records) const;
 
  private:
   template <typename Visit>
@@ -67,7 +66,7 @@ class TableSample {
 
   Preview preview_;
   RecordFraming framing_;
-  Fields fields_;
+  Dialect dialect_;
   std::vector<SampleRow> rows_;
   std::size_t records_ = 0;
   std::size_t width_ = 0;

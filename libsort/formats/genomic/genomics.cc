@@ -1,10 +1,14 @@
 #include "libsort/formats/genomic/genomics.h"
 
-#include <unordered_map>
+#include <algorithm>
+#include <atomic>
+#include <charconv>
 
-#include "libsort/base/byte_order_mark.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
+#include "libsort/formats/genomic/genomic_header.h"
+#include "libsort/keys/numbers.h"
+#include "libsort/records/row_index.h"
 
 namespace spillway {
 namespace {
@@ -12,73 +16,75 @@ namespace {
 // The first byte of a key.
 enum class Section : char { comment, listed_contig, other_contig, unplaced, appendix };
 
-std::vector<std::string_view> header_lines(std::string_view header, char terminator) {
-  consume(header, kByteOrderMark);
-  std::vector<std::string_view> lines = split(header, terminator);
-  if (lines.size() > 1 && lines.back().empty()) lines.pop_back();
-  for (std::string_view& line : lines) line = line.substr(0, line.find_last_not_of('\r') + 1);
-  return lines;
-}
+constexpr std::string_view kSequencesMark = "##FASTA";
 
-// The value of the one of `parts` that starts with `tag`.
-std::optional<std::string_view> tagged(std::string_view parts, char separator,
-                                       std::string_view tag) {
-  for (std::string_view part : split(parts, separator)) {
-    if (consume(part, tag)) return part;
+// The sequences of several files become one appendix, so all marks but the first are blanked.
+class SequenceFinder {
+ public:
+  SequenceFinder(std::shared_ptr<std::atomic<bool>> has_mark, bool has_skipped)
+      : has_mark_(std::move(has_mark)) {
+    if (!has_skipped) is_in_sequences_ = false;
   }
-  return std::nullopt;
-}
 
-// What a header says of its records.
-struct GenomicHeader {
-  GenomicHeader(Preset preset, std::string_view header, char terminator) {
-    for (std::string_view line : header_lines(header, terminator)) {
-      if (preset == Preset::vcf && consume(line, "##contig=<")) {
-        add_contig(tagged(line.substr(0, line.rfind('>')), ',', "ID="));
-      } else if (preset == Preset::sam && consume(line, "@SQ\t")) {
-        add_contig(tagged(line, '\t', "SN:"));
-      } else if (preset == Preset::pairs && consume(line, "#columns:")) {
-        const std::vector<std::string_view> names = split(trim(line), ' ');
-        const auto type = std::ranges::find(names, "pair_type");
-        pair_type_field = type == names.end() ? std::nullopt : std::optional(type - names.begin());
-      }
+  void operator()(Chunk& chunk) {
+    const std::string_view records = chunk.records;
+    if (!is_in_sequences_) {  // Only features have tabs.
+      const std::string_view line = trim(records.substr(0, records.find(chunk.terminator)));
+      is_in_sequences_ = !line.empty() && !line.starts_with('#') && line.find('\t') == line.npos;
+      if (*is_in_sequences_) *has_mark_ = true;
+    }
+    chunk.appendix_offset = *is_in_sequences_ ? 0 : SIZE_MAX;
+    for (std::size_t at = 0;
+         !*is_in_sequences_ && (at = records.find(kSequencesMark, at)) != records.npos; ++at) {
+      if (at > 0 && records[at - 1] != chunk.terminator) continue;
+      is_in_sequences_ = true;
+      chunk.appendix_offset = at;
+      if (!has_mark_->exchange(true)) return;
+      std::fill_n(chunk.buffer.data() + (records.data() - chunk.buffer.data()) + at,
+                  kSequencesMark.size(), ' ');
+      ++chunk.appendix_offset;
     }
   }
 
-  void add_contig(std::optional<std::string_view> name) {
-    if (name) ranks.emplace(*name, static_cast<std::uint32_t>(ranks.size()));
-  }
-
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;
-  };
-  std::unordered_map<std::string, std::uint32_t, Hash, std::equal_to<>> ranks;
-  std::optional<std::size_t> pair_type_field = 7;
+ private:
+  std::shared_ptr<std::atomic<bool>> has_mark_;
+  std::optional<bool> is_in_sequences_;
 };
 
 class GenomicMapper final : public RecordMapper {
  public:
-  GenomicMapper(Preset preset, std::shared_ptr<const GenomicHeader> header)
-      : preset_(preset), header_(std::move(header)), prefixes_(header_prefixes(preset)) {}
-
-  void map(std::string_view record, std::uint64_t position, RecordList& out) override {
-    line_ = record.substr(0, record.find_last_not_of("\r ") + 1);
-    const bool is_dropped = trim(line_).empty() || (preset_ == Preset::gff && line_ == "###");
-    if (is_dropped && position != kInAppendix) return;
-    constexpr std::size_t kMostKeyOverhead = 32;
-    char* const begin = out_ = out.reserve(2 * record.size() + kMostKeyOverhead);
-    position == kInAppendix ? put(Section::appendix) : put_key();
-    char* const end = copy_exactly(out_, record);
-    store(end, static_cast<std::uint32_t>(out_ - begin));
-    out.commit(end + sizeof(std::uint32_t));
-  }
+  GenomicMapper(Preset preset, std::shared_ptr<const GenomicHeader> header, char terminator)
+      : preset_(preset),
+        header_(std::move(header)),
+        by_tabs_({terminator, '\t'}),
+        by_blanks_({terminator}) {}
 
  private:
-  void put_key() {
-    if (std::ranges::any_of(prefixes_,
-                            [&](const auto& prefix) { return line_.starts_with(prefix); })) {
-      return put_comment();
+  Mapped map_batch(const Chunk& chunk, std::size_t offset, std::size_t most,
+                   RecordList& out) override {
+    Mapped mapped;
+    for (const std::size_t rows = by_tabs_.index(chunk.records.substr(offset), most);
+         mapped.input.records < rows;) {
+      const std::string_view record = by_tabs_.row(row_ = mapped.input.records);
+      const bool is_in_appendix = offset + mapped.input.bytes >= chunk.appendix_offset;
+      mapped.input += {1, record.size() + 1};
+      line_ = record.substr(0, record.find_last_not_of("\r ") + 1);
+      if (!is_in_appendix && (trim(line_).empty() || (preset_ == Preset::gff && line_ == "###"))) {
+        ++mapped.skipped;
+        continue;
+      }
+      constexpr std::size_t kMostKeyOverhead = 48;
+      char* const begin = out_ = out.reserve(2 * record.size() + kMostKeyOverhead);
+      is_in_appendix ? put_sequence() : put_key();
+      char* const end = copy_exactly(out_, record);
+      store(end, static_cast<std::uint32_t>(out_ - begin));
+      out.commit(end + sizeof(std::uint32_t), record);
     }
+    return mapped;
+  }
+
+  void put_key() {
+    if (is_header_line(preset_, line_)) return put_comment();
     switch (preset_) {
       case Preset::vcf:
         return put_variant();
@@ -94,10 +100,23 @@ class GenomicMapper final : public RecordMapper {
   }
 
   void put_comment() {
-    if (!needs_one_header(preset_)) return put(Section::comment);
+    if (is_track_line(line_)) {
+      throw Error(
+          ErrorCode::bad_input,
+          in_quotes(line_) +
+              " starts another track; sort each track apart, or remove the line to make them one");
+    }
+    if (has_tracks(preset_)) return put(Section::comment);
     throw Error(ErrorCode::bad_input, in_quotes(line_) +
                                           " is a header line among the records; name "
                                           "the files in place of joining them");
+  }
+
+  void put_sequence() {
+    if (line_.starts_with('>') || line_.find('\t') == line_.npos) return put(Section::appendix);
+    throw Error(
+        ErrorCode::bad_input,
+        in_quotes(line_) + " is a feature after ##FASTA; name the files in place of joining them");
   }
 
   // Ties go by the alleles in turn, in any case.
@@ -145,25 +164,21 @@ class GenomicMapper final : public RecordMapper {
     *out_++ = '\0';
   }
 
-  // Its size, and then its bytes from the highest.
-  void put_number(std::uint64_t number) {
-    const unsigned size = static_cast<unsigned>(std::bit_width(number) + 7) / 8;
-    *out_ = static_cast<char>(size);
-    store_big_endian(out_ + 1, number << (64 - 8 * size) % 64);
-    out_ += 1 + size;
-  }
+  void put_number(std::uint64_t number) { out_ = spell_integer(number, out_); }
 
   // BED may have spaces in place of tabs.
   void split_fields(std::size_t least) {
-    const std::size_t wanted = preset_ == Preset::pairs ? fields_.size() : least;
-    const bool has_spaces = preset_ == Preset::bed && line_.find('\t') == line_.npos;
-    field_count_ = 0;
-    for (const char* at = line_.begin(); at <= line_.end() && field_count_ < wanted;) {
-      const char* const end = find_byte(at, line_.end(), has_spaces ? ' ' : '\t');
-      if (!has_spaces || end != at) fields_[field_count_++] = {at, end};
-      at = end + 1;
-    }
+    const bool has_spaces = preset_ == Preset::bed && by_tabs_.field_count(row_) == 1;
+    if (has_spaces) by_blanks_.index(line_, 1);
+    const RowIndex& index = has_spaces ? by_blanks_ : by_tabs_;
+    const std::size_t row = has_spaces ? 0 : row_;
+    field_count_ =
+        std::min(index.field_count(row), preset_ == Preset::pairs ? fields_.size() : least);
     if (field_count_ < least) fail("it lacks fields, or they are not separated by tabs");
+    for (std::size_t i = 0; i < field_count_; ++i) {
+      const std::string_view field = index.field(row, i);
+      fields_[i] = has_spaces || field.end() > line_.end() ? trim(field) : field;
+    }
   }
 
   [[nodiscard]] std::uint64_t number_in(std::size_t field) const {
@@ -178,75 +193,41 @@ class GenomicMapper final : public RecordMapper {
     throw Error(ErrorCode::bad_input, in_quotes(line_) + " does not fit --preset " +
                                           std::string(kPresetNames[static_cast<int>(preset_)]) +
                                           ": " + cause + "; correct the line, or start it with " +
-                                          prefixes_[0] + " if it belongs to the header");
+                                          (preset_ == Preset::sam ? "@" : "#") +
+                                          " if it belongs to the header");
   }
 
   const Preset preset_;
   const std::shared_ptr<const GenomicHeader> header_;
-  const std::vector<std::string> prefixes_;
+  RowIndex by_tabs_;
+  RowIndex by_blanks_;
+  std::size_t row_ = 0;
   std::string_view line_;
   std::array<std::string_view, 12> fields_;
   std::size_t field_count_ = 0;
   char* out_ = nullptr;
 };
 
-// Other tags that speak of the order no longer hold.
-std::string sorted_sam_line(std::string_view line) {
-  std::string sorted = "@HD";
-  bool has_order = false;
-  for (const std::string_view tag :
-       split(line.substr(std::min<std::size_t>(4, line.size())), '\t')) {
-    if (tag.empty() || tag.starts_with("GO:") || tag.starts_with("SS:")) continue;
-    has_order |= tag.starts_with("SO:");
-    sorted.append("\t") += tag.starts_with("SO:") ? "SO:coordinate" : tag;
-  }
-  return has_order ? sorted : sorted + "\tSO:coordinate";
-}
-
-std::string sorted_chromosome_list(std::string_view names) {
-  std::vector<std::string_view> parts = split(trim(names), ' ');
-  std::ranges::sort(parts);
-  std::string line = "#chromosomes:";
-  for (const std::string_view name : parts) line.append(" ") += name;
-  return line;
-}
-
 }  // namespace
 
-std::vector<std::string> header_prefixes(Preset preset) {
-  if (preset == Preset::bed) return {"#", "track ", "track\t", "browser ", "browser\t"};
-  return {preset == Preset::sam ? "@" : "#"};
-}
-
-bool needs_one_header(Preset preset) { return preset != Preset::bed && preset != Preset::gff; }
-
-std::optional<std::string> sorted_header(Preset preset, std::string_view header, char terminator) {
-  if ((preset != Preset::sam && preset != Preset::pairs) || header.empty()) return std::nullopt;
-  const std::string line_end = header.ends_with("\r\n") ? "\r\n" : std::string(1, terminator);
-  const std::vector<std::string_view> lines = header_lines(header, terminator);
-  // The field goes into the first line of SAM, and after the first of pairs.
-  const bool has_first = lines[0].starts_with(preset == Preset::sam ? "@HD" : "##");
-  std::string sorted = preset == Preset::sam ? sorted_sam_line(has_first ? lines[0] : "@HD\tVN:1.6")
-                                             : (has_first ? std::string(lines[0]) + line_end : "") +
-                                                   "#sorted: chr1-chr2-pos1-pos2";
-  sorted += line_end;
-  for (std::string_view line : std::span(lines).subspan(has_first ? 1 : 0)) {
-    if (line.starts_with("#sorted:")) continue;
-    sorted.append(consume(line, "#chromosomes:") ? sorted_chromosome_list(line)
-                                                 : std::string(line)) += line_end;
-  }
-  return sorted;
-}
-
-MapperFactory genomic_mappers(Preset preset, std::string_view header, char terminator) {
-  return [preset, parsed = std::make_shared<const GenomicHeader>(preset, header, terminator)] {
-    return std::make_unique<GenomicMapper>(preset, parsed);
+void describe_preset(Preset preset, InputFormat& format) {
+  format.is_comment = [preset, is_given = std::move(format.is_comment)](std::string_view line) {
+    if (preset == Preset::gff && trim(line) == kSequencesMark) return false;
+    return is_header_line(preset, line) || (is_given && is_given(line));
+  };
+  format.merge_comments = std::bind_front(merge_genomic_headers, preset);
+  if (preset != Preset::gff) return;
+  format.make_appendix_finder = [has_mark =
+                                     std::make_shared<std::atomic<bool>>()](bool has_skipped) {
+    return SequenceFinder(has_mark, has_skipped);
   };
 }
 
-std::string_view genomic_line(std::string_view mapped) {
-  const char* const end = mapped.end() - sizeof(std::uint32_t);
-  return {mapped.data() + load<std::uint32_t>(end), end};
+MapperFactory genomic_mappers(Preset preset, std::string_view header, char terminator) {
+  return [preset, terminator,
+          parsed = std::make_shared<const GenomicHeader>(preset, header, terminator)] {
+    return std::make_unique<GenomicMapper>(preset, parsed, terminator);
+  };
 }
 
 }  // namespace spillway

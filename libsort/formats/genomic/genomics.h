@@ -1,28 +1,18 @@
-// The text formats of genomics, ordered as their own tools order them.
+// Orders the text formats of genomics as their own tools order them.
 #pragma once
 
-#include <optional>
-#include <string>
-
+#include "libsort/formats/genomic/preset.h"
+#include "libsort/records/input_format.h"
+#include "libsort/records/keyed_layout.h"
 #include "libsort/records/record_mapper.h"
 
 namespace spillway {
 
-enum class Preset { vcf, sam, bed, gff, pairs };
+// Sets what the format's header is, and what follows its records.
+void describe_preset(Preset preset, InputFormat& format);
 
-constexpr std::array<std::string_view, 5> kPresetNames = {"vcf", "sam", "bed", "gff", "pairs"};
-
-// What the lines of its header start with.
-std::vector<std::string> header_prefixes(Preset preset);
-// Whether the header gives the records their meaning, so that all inputs need the same.
-bool needs_one_header(Preset preset);
-
-// The header, with its own field saying that the file is sorted. Nothing if it has no such field.
-std::optional<std::string> sorted_header(Preset preset, std::string_view header, char terminator);
-
-// A record is mapped to its key, the line, and the size of the key in four bytes, for an order by a
-// counted tail. Empty lines and GFF3's ### are dropped.
+// A record is mapped to this, with the line as its payload. Empty lines and GFF3's ### are dropped.
+constexpr KeyedLayout kGenomicLayout{KeyedLayout::Form::key_first};
 MapperFactory genomic_mappers(Preset preset, std::string_view header, char terminator);
-std::string_view genomic_line(std::string_view mapped);
 
 }  // namespace spillway

@@ -12,19 +12,4 @@ namespace spillway {
 Columns columns_of_type(const DataType& type, bool descending = false);
 Columns columns_of_comparator(RawComparator comparator, KeyPrefixFunction prefix = {});
 
-// Room for the words of one key at a time.
-class KeyEncoder {
- public:
-  explicit KeyEncoder(const Order& order) : order_(order), words_(order.max_encoded_words()) {}
-
-  // The result lasts until the next call.
-  Keyed operator()(std::string_view key) {
-    return {key, {words_.data(), order_.encode(key, words_.data())}};
-  }
-
- private:
-  const Order& order_;
-  std::vector<Word> words_;
-};
-
 }  // namespace spillway

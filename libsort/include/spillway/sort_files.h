@@ -42,11 +42,13 @@ struct FileSortOptions {
   std::optional<std::string> preset;
   std::vector<std::string> comments;
   std::optional<std::size_t> header;
+  std::optional<std::size_t> footer;
   bool ragged = false;
   std::vector<std::string> by;  // For a join, the columns of --on.
   std::vector<std::string> per;
   std::optional<char> decimal_mark;  // ',' or '.'.
   std::optional<std::string> date_format;
+  std::optional<std::size_t> first_month;
 
   std::optional<std::uint64_t> limit;
   bool count = false;
@@ -73,10 +75,12 @@ struct FileSortOptions {
   std::optional<std::string> compress_program;
   Host host;
   const Parsers* parsers = nullptr;
+  SettingNames setting_names;  // As warnings call them.
 
   // These may run on any thread. An exception from the third ends the sort, which cancels it.
   std::function<void(const std::string&)> on_warning;
-  std::function<void(const std::string&)> on_note;   // What `debug` says of the options.
+  std::function<void(const std::string&)>
+      on_note;  // What `debug` says of the options and the inputs.
   std::function<void(const Progress&)> on_progress;  // Often, and on one thread at a time.
   std::function<void(bool is_waiting)> on_wait;      // For a pipe or a device to give more.
 };

@@ -1,4 +1,5 @@
 #include "libsort/mapreduce/job/wire.h"
+#include "libsort/base/errors.h"
 
 namespace spillway::mapreduce {
 namespace {
@@ -52,7 +53,7 @@ constexpr bool kIsField = std::is_scalar_v<Type> || std::is_same_v<Type, std::st
 Failure Failure::from(const std::exception& error) {
   const auto* const ours = dynamic_cast<const Error*>(&error);
   if (ours == nullptr) return {error.what()};
-  return {.reason = error.what(),
+  return {.reason = ours->message(kOptionNames),
           .is_misconfigured = ours->code() == ErrorCode::invalid_argument,
           .is_out_of_space = ours->code() == ErrorCode::no_space};
 }

@@ -32,7 +32,7 @@ void add_options(std::string_view options, LineOrdering& ordering) {
 }  // namespace
 
 LineOrdering parse_key_fields(const JobConf& conf, std::string_view key) {
-  LineOrdering ordering{.syntax = {get_byte(conf, "mapreduce.map.output.key.field.separator")},
+  LineOrdering ordering{.separator = get_byte(conf, "mapreduce.map.output.key.field.separator"),
                         .last_resort = false,
                         .locale = std::make_shared<Locale>("C")};
   std::string options = conf.get(key).value_or("");

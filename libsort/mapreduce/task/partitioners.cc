@@ -28,7 +28,9 @@ class HashPartitioner final : public Partitioner {
 class KeyFieldPartitioner final : public Partitioner {
  public:
   KeyFieldPartitioner(DataType type, const LineOrdering& ordering)
-      : type_(std::move(type)), specs_(ordering.keys), fields_(ordering.syntax, ordering.locale) {}
+      : type_(std::move(type)),
+        specs_(ordering.keys),
+        fields_(ordering.separator, ordering.locale) {}
 
   std::uint32_t partition(std::string_view key, std::string_view /*value*/,
                           std::uint32_t partitions) override {
@@ -38,7 +40,7 @@ class KeyFieldPartitioner final : public Partitioner {
     Scratch scratch;
     std::uint32_t hash = 0;
     for (const KeySpec& spec : specs_) {
-      hash = hash_java_bytes(hash, fields_.key(mended, spec, scratch));
+      hash = hash_java_bytes(hash, fields_.key(mended, spec));
     }
     return hash_partition(static_cast<std::int32_t>(hash), partitions);
   }

@@ -40,7 +40,7 @@ bool PipedCommand::Lines::read(const LineHandler& on_line) {
   buffer.grow_to(held_bytes + kReadBytes);
   const ssize_t count = ::read(pipe.fd(), buffer.data() + held_bytes, kReadBytes);
   if (count < 0 && (errno == EAGAIN || errno == EINTR)) return false;
-  if (count < 0) throw pipe.failure("cannot read " + pipe.name(), errno);
+  if (count < 0) throw pipe.read_failure(errno);
 
   const char* begin = buffer.data();
   const char* const end = begin + held_bytes + count;

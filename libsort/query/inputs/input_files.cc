@@ -60,24 +60,53 @@ InputSet::InputSet(Context& context, std::span<const InputFile> files, const Rec
     late_decoder_bytes_ = context.plan.budget_bytes / late_decoder_share_;
   }
   queues_.push_back(context.io().open_queue());
-  format_ = initial_format(options);
-  format_.checks_order = use == Use::one_each && options.checks_merged_order();
-  if (options.needs_preview()) open_first();
-  input_layout_ = settle_layout(options, previewed_.get(), files.size(), format_);
-  if (previewed_) previewed_->read_header();
 }
 
-// Opens the reader that starts with the first file that is not empty.
-void InputSet::open_first() {
+void InputSet::set_format(const InputFormat& format) {
+  format_ = format;
+  if (use_ == Use::one_each && options_.checks_merged_order())
+    format_.disorder_remedy = "leave out -m, which needs sorted inputs";
+}
+
+RecordReader& InputSet::first() {
   if (use_ == Use::sort) {
-    previewed_ = make_reader(all_files(), *queues_[0], context_.plan.decoding_bytes);
-    return;
+    previewed_ = make_reader(all_files(), *queues_[0], context_.plan.decoding_bytes, header_);
+    return *previewed_;
   }
   for (std::size_t file = 0; file < files_.size(); ++file) {
     previewed_ = open(file);
     previewed_file_ = file;
-    if (!previewed_->preview().empty()) return;
+    if (!previewed_->preview().empty()) break;
   }
+  return *previewed_;
+}
+
+// How much it shows depends only on the files, so that a sort is bound alike in any memory.
+bool InputSet::for_each_start(const std::function<bool(std::string_view records)>& visit) {
+  constexpr std::size_t kMostBytesOfAll = 16 * kMiB;
+  bool is_whole = true;
+  bool goes_on = true;
+  const auto show = [&](RecordReader& reader, std::size_t bytes) {
+    const std::string_view start = reader.preview(bytes + 1);
+    std::string records(start.substr(0, bytes));
+    is_whole &= start.size() <= bytes;
+    if (records.ends_with(kEndOfFileMark)) records.pop_back();
+    if (start.size() <= bytes) records += format_.framing.terminator;
+    records.reserve(records.size() + kSlackBytes);
+    goes_on = visit(records);
+  };
+  show(*previewed_, kPreviewBytes);
+  for (std::size_t file = 1; file < files_.size() && goes_on; ++file) {
+    if (!files_[file].size_bytes || files_[file].path == "-") {
+      is_whole = false;
+      continue;
+    }
+    Header header;
+    const std::shared_ptr<RecordReader> reader = make_reader({file}, *queues_[0], 0, header);
+    reader->read_header();
+    show(*reader, std::clamp(kMostBytesOfAll / files_.size(), 4 * kKiB, kPreviewBytes));
+  }
+  return is_whole && goes_on;
 }
 
 std::vector<std::size_t> InputSet::all_files() const {
@@ -87,7 +116,8 @@ std::vector<std::size_t> InputSet::all_files() const {
 }
 
 std::shared_ptr<RecordReader> InputSet::make_reader(std::vector<std::size_t> files, IoQueue& queue,
-                                                    std::size_t decoding_bytes) {
+                                                    std::size_t decoding_bytes, Header& header) {
+  const std::size_t first_file = first_file_ + (files.empty() ? 0 : files[0]);
   std::vector<std::string_view> paths;
   paths.reserve(files.size());
   for (const std::size_t file : files) paths.push_back(files_[file].path);
@@ -96,7 +126,7 @@ std::shared_ptr<RecordReader> InputSet::make_reader(std::vector<std::size_t> fil
     return file.size_bytes ? open_regular(file, queue, decoding_bytes) : open_stream(file);
   };
   return std::make_shared<RecordReader>(std::move(paths), std::move(open_file), layout_, format_,
-                                        header_, first_file_);
+                                        header, first_file);
 }
 
 std::unique_ptr<PieceSource> InputSet::open_regular(const InputFile& file, IoQueue& queue,
@@ -122,8 +152,7 @@ std::unique_ptr<PieceSource> InputSet::open_regular(const InputFile& file, IoQue
 // With the widest window that late_decoder_bytes_ can hold.
 std::unique_ptr<Decoder> InputSet::make_late_decoder(const Codec& codec,
                                                      const PeekedSource& stored) const {
-  const std::string remedy =
-      "decompress it before the pipe, or raise the memory budget (Settings::memory_bytes)";
+  const std::string remedy = "decompress it before the pipe, or raise the " + memory_budget();
   for (std::size_t window = std::bit_floor(late_decoder_bytes_); window > 0; window /= 2) {
     std::unique_ptr<Decoder> decoder = make_decoder(codec, {window, remedy});
     if (decoder->memory_bytes() <= late_decoder_bytes_) return decoder;
@@ -174,19 +203,10 @@ std::unique_ptr<PieceSource> InputSet::pieces_of(std::shared_ptr<ByteSource> dec
   return std::make_unique<DecodedPieces>(std::move(decoded), layout_);
 }
 
-void InputSet::look_for_paths() {
-  if (!lacks_paths()) return;
-  const std::shared_ptr<RecordReader> reader = make_reader(all_files(), *queues_[0], 0);
-  const std::unique_ptr<CellReader> cells = input_layout_.make_reader();
-  for (Chunk chunk; lacks_paths() && reader->next(chunk, SIZE_MAX);) {
-    RecordScanner(format_.framing).for_each(chunk.records, [&](std::string_view record) {
-      try {
-        cells->read(record);
-      } catch (const Error& error) {
-        throw chunk.blame(error, record.data() - chunk.records.data(), format_.framing);
-      }
-      return lacks_paths();
-    });
+void InputSet::read_again(const std::function<bool(const Chunk&)>& visit) {
+  Header header;
+  const std::shared_ptr<RecordReader> reader = make_reader(all_files(), *queues_[0], 0, header);
+  for (Chunk chunk; reader->next(chunk, SIZE_MAX) && visit(chunk);) {
   }
 }
 
@@ -216,14 +236,14 @@ std::vector<std::shared_ptr<RecordReader>> InputSet::open_all(const Order& order
   std::vector<std::shared_ptr<RecordReader>> readers;
   for (std::size_t reader = 0; reader < count; ++reader) {
     readers.push_back(make_reader(std::move(files_by_reader[reader]), *queues_[reader],
-                                  plan.decoding_bytes / count));
+                                  plan.decoding_bytes / count, header_));
   }
   return readers;
 }
 
 std::shared_ptr<RecordReader> InputSet::open(std::size_t file) {
   if (previewed_ && file == previewed_file_) return std::move(previewed_);
-  return make_reader({file}, *queues_[0], 0);
+  return make_reader({file}, *queues_[0], 0, header_);
 }
 
 bool InputSet::is_seekable(std::size_t file) const {

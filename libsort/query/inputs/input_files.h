@@ -3,15 +3,14 @@
 
 #include "libsort/engine/context.h"
 #include "libsort/query/inputs/input_survey.h"
-#include "libsort/query/pipeline.h"
+#include "libsort/records/record_reader.h"
 
 namespace spillway {
 
 // Fills in what `files` demand of a plan.
 void add_demands(const std::vector<InputFile>& files, Demands& demands);
 
-// Opens readers that share one format, one header and one layout. Those depend on what a table
-// looks like, so the constructor reads the start of the first file that is not empty.
+// Opens readers that share one format and one header.
 class InputSet {
  public:
   enum class Use {
@@ -23,24 +22,20 @@ class InputSet {
   InputSet(Context& context, std::span<const InputFile> files, const RecordOptions& options,
            Use use, const WaitObserver& on_wait, std::size_t first_file = 0);
 
-  [[nodiscard]] Side side() { return {input_layout_, format_, header_}; }
+  [[nodiscard]] std::size_t size() const { return files_.size(); }
   [[nodiscard]] const InputFormat& format() const { return format_; }
-  [[nodiscard]] const std::string& header() const { return header_.text(); }
-  // What follows the last record. It is known once that has been read.
-  [[nodiscard]] std::string_view footer() const {
-    return {&kEndOfFileMark, header_.has_end_mark ? 1U : 0U};
-  }
+  [[nodiscard]] const Header& header() const { return header_; }
 
-  // Whether a path into JSON has yet to be found in a record.
-  [[nodiscard]] bool lacks_paths() const {
-    return input_layout_.path_check && !input_layout_.path_check->has_found_all();
-  }
-  // Reads the files until all are found, for a sort that is going to skip some of their records.
-  void look_for_paths();
-  // Once all records have been read. Throws Error (bad_input).
-  void refuse_absent_paths() const {
-    if (lacks_paths()) input_layout_.path_check->refuse_absent();
-  }
+  // These are for the binder. The format may change until a record has been read.
+  void set_format(const InputFormat& format);
+  // The reader that starts with the first file that is not empty.
+  RecordReader& first();
+  // Once that has read its header: shows `visit` the first records of each file that can be read
+  // twice, until it returns false. Returns whether it has seen all the records that there are.
+  bool for_each_start(const std::function<bool(std::string_view records)>& visit);
+
+  // One more reader of all files, which leaves the header as it is.
+  void read_again(const std::function<bool(const Chunk&)>& visit);
 
   // For Use::sort: readers that cover all files between them. There are several only if that lets
   // compressed files be decoded side by side, and `order` does not show how ties arrived.
@@ -54,7 +49,7 @@ class InputSet {
 
  private:
   std::shared_ptr<RecordReader> make_reader(std::vector<std::size_t> files, IoQueue& queue,
-                                            std::size_t decoding_bytes);
+                                            std::size_t decoding_bytes, Header& header);
   std::unique_ptr<PieceSource> open_regular(const InputFile& file, IoQueue& queue,
                                             std::size_t decoding_bytes);
   [[nodiscard]] std::unique_ptr<Decoder> make_late_decoder(const Codec& codec,
@@ -64,7 +59,6 @@ class InputSet {
                                                        const Codec& codec,
                                                        std::size_t budget_share) const;
   [[nodiscard]] std::vector<std::size_t> all_files() const;
-  void open_first();
 
   Context& context_;
   const std::span<const InputFile> files_;
@@ -78,7 +72,7 @@ class InputSet {
       kLongRecordShare;  // That is at least the budget divided by this.
   InputFormat format_;
   Header header_;
-  InputLayout input_layout_;
+
   std::vector<std::unique_ptr<IoQueue>> queues_;
   std::size_t previewed_file_ = 0;
   std::shared_ptr<RecordReader> previewed_;

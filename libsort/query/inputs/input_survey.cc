@@ -6,6 +6,7 @@
 #include <cerrno>
 
 #include "libsort/base/errors.h"
+#include "libsort/io/codec_traits.h"
 #include "libsort/io/commit_log.h"
 #include "libsort/io/signatures.h"
 #include "libsort/query/inputs/input_windows.h"
@@ -45,7 +46,7 @@ InputFile survey_one(const std::string& path, const RecordOptions& options) {
     error_number = EISDIR;
   }
   if (error_number != 0)
-    throw system_failure("cannot read " + input_name(path), error_number, path);
+    throw system_failure("cannot read " + input_name(path), error_number, path, FileAccess::read);
 
   InputFile file{.path = path,
                  .device = status.st_dev,

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "libsort/base/errors.h"
+#include "libsort/io/codec_traits.h"
 #include "libsort/records/record_reader.h"
 
 namespace spillway {
@@ -38,7 +39,7 @@ class AdvisingSource final : public ByteSource {
     } catch (const WindowError& error) {
       const std::size_t bytes =
           memory_for_window(plan_, codec_, error.window_bytes(), budget_share_);
-      throw error.with_message(error.what() + (" to " + in_mebibytes(bytes)));
+      throw error.with_suffix((" to " + in_mebibytes(bytes)));
     }
   }
 
@@ -50,10 +51,6 @@ class AdvisingSource final : public ByteSource {
 };
 
 }  // namespace
-
-bool may_have_long_window(const Codec* codec) {
-  return codec != nullptr && (codec->name == "zstd" || codec->name == "xz");
-}
 
 WindowDemand find_largest_window(std::span<const InputFile> files) {
   WindowDemand largest;

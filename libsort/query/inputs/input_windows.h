@@ -7,9 +7,6 @@
 
 namespace spillway {
 
-// Whether a window of this codec's can be more than any plan provides for unasked.
-bool may_have_long_window(const Codec* codec);
-
 // The largest window that the first frames of the files, and of a peeked pipe, ask for.
 WindowDemand find_largest_window(std::span<const InputFile> files);
 

@@ -2,6 +2,7 @@
 
 #include "libsort/base/text.h"
 #include "libsort/query/operators/row_writer.h"
+#include "libsort/records/row_index.h"
 
 namespace spillway {
 namespace {
@@ -48,51 +49,49 @@ class JsonCounter {
 // A short row is filled up first, and empty cells past the last column are left out.
 class RowCounter {
  public:
-  RowCounter(const Table& table, const LocalePointer& locale)
-      : fields_(table.syntax, locale),
-        output_(table.output_syntax(), locale),
-        width_(table.width()),
-        ends_in_crlf_(table.ends_in_crlf) {}
+  explicit RowCounter(const Table& table)
+      : table_(table), output_(table.output_dialect()), index_(table.dialect) {}
 
-  void operator()(std::string_view row, std::string_view count, std::string& out) const {
-    fields_.append_in_width(row, width_, output_, out);
-    out.append(1, *output_.syntax().separator).append(count).append(ends_in_crlf_ ? "\r" : "");
+  void operator()(std::string_view row, std::string_view count, std::string& out) {
+    append_in_width(index_.split(row), table_, output_, out);
+    out.append(1, output_.separator.value_or(','))
+        .append(count)
+        .append(table_.ends_in_crlf ? "\r" : "");
   }
 
  private:
-  Fields fields_;
-  Fields output_;
-  std::size_t width_;
-  bool ends_in_crlf_;
+  const Table& table_;
+  Dialect output_;
+  RowIndex index_;
 };
 
 template <typename Count>
-PrinterFactory printers_with(const Keying& keying, Count count) {
-  return printers_of([unwrap = Keying::Unwrap(keying), has_count = keying.trailer_bytes() > 0,
-                      count = std::move(count)](std::string_view record, std::string& out) mutable {
-    const auto number = has_count ? load<std::uint64_t>(record.end() - sizeof(std::uint64_t)) : 1;
+PrinterFactory printers_with(const KeyedLayout& layout, std::size_t trailer_bytes, Count count) {
+  return text_printers([layout, trailer_bytes, count = std::move(count)](std::string_view record,
+                                                                         std::string& out) mutable {
+    record.remove_suffix(trailer_bytes);
+    const auto number = trailer_bytes > 0 ? load<std::uint64_t>(record.end()) : 1;
     std::array<char, 20> digits;
-    count(unwrap(record), {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr},
-          out);
-    return std::string_view(out);
+    count(layout.payload(record),
+          {digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr}, out);
   });
 }
 
 }  // namespace
 
-PrinterFactory counting_printers(const InputLayout& layout, const RecordOptions& options,
-                                 const Keying& keying) {
-  if (options.json != nullptr) return printers_with(keying, JsonCounter(options.json));
-  if (!options.csv || !layout.table) return printers_with(keying, count_line);
-  return printers_with(keying, RowCounter(*layout.table, options.ordering.locale));
+PrinterFactory counting_printers(const Side& side, const RecordOptions& options,
+                                 const KeyedLayout& layout, std::size_t trailer_bytes) {
+  if (options.json != nullptr)
+    return printers_with(layout, trailer_bytes, JsonCounter(options.json));
+  if (!options.csv || !side.table) return printers_with(layout, trailer_bytes, count_line);
+  return printers_with(layout, trailer_bytes, RowCounter(*side.table));
 }
 
-std::optional<std::string> counting_header(const InputLayout& layout,
-                                           const RecordOptions& options) {
-  if (!options.csv || !layout.table || layout.table->names.empty()) return std::nullopt;
+std::optional<std::string> counting_header(const Side& side, const RecordOptions& options) {
+  if (!options.csv || !side.table || side.table->names.empty()) return std::nullopt;
   std::string header;
-  RowCounter(*layout.table, options.ordering.locale)(
-      layout.table->names_text(), unused_name("count", layout.table->names), header);
+  RowCounter (*side.table)(side.table->names_text(), unused_name("count", side.table->names),
+                           header);
   return header;
 }
 

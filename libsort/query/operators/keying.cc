@@ -1,81 +1,143 @@
 #include "libsort/query/operators/keying.h"
 
+#include "libsort/base/errors.h"
+#include "libsort/keys/locale.h"
+
+#include <numeric>
+
 namespace spillway {
 namespace {
 
-// A bijection in which each bit of the result depends on every bit of `value`. The constants are
-// those of SplitMix64.
-std::uint64_t scramble(std::uint64_t value) {
-  value = (value ^ value >> 30) * 0xbf58'476d'1ce4'e5b9;
-  value = (value ^ value >> 27) * 0x94d0'49bb'1331'11eb;
-  return value ^ value >> 31;
-}
-
-class KeyingMapper final : public RecordMapper {
+class BytesColumn final : public Column {
  public:
-  explicit KeyingMapper(const Keying& keying)
-      : keying_(keying), reader_(keying.make_reader ? keying.make_reader() : nullptr) {}
+  Word* encode(std::string_view bytes, Word* out) const override { return put_words(bytes, out); }
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    return compare_bytes(a, b);
+  }
+};
 
-  void map(std::string_view record, std::uint64_t position, RecordList& out) override {
-    const std::vector<CellOrder>& keys = keying_.keys;
-    std::span<const Cell> cells;
-    if (reader_) {
-      if (keying_.trailer == Keying::Trailer::flags && reader_->is_blank(record)) return;
-      cells = reader_->read(record);
-    }
-    std::size_t most_bytes = record.size() + stored_key_bytes(0);
-    for (const Cell& cell : cells) most_bytes += stored_key_bytes(cell.text.size());
-    char* at = out.reserve(most_bytes);
-    char flags = keying_.flags;
-    if (keying_.trailer == Keying::Trailer::flags && keys.empty() && record.ends_with('\r')) {
-      record.remove_suffix(1);
-      flags |= kHadReturn;
-    }
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-      at = store_key(keys[i], cells[i], at);
-      if (keying_.needs_all_keys && keys[i].lacks_value(cells[i])) flags |= kMatchesNothing;
-    }
-    if (keying_.random && !keys.empty()) {
-      at = store_number_key((*keying_.random)(position), at);
-    } else if (keying_.random) {
-      store(at, (*keying_.random)(position));
-      at += sizeof position;
-    }
-    copy_with_slack(at, record.data(), record.size());
-    at += record.size();
-    store<std::uint64_t>(at, keying_.trailer == Keying::Trailer::position ? position
-                             : keying_.trailer == Keying::Trailer::flags  ? flags
-                                                                          : 1);
-    out.commit(at + keying_.trailer_bytes());
+// Shows a column only one part of the key, or else the payload.
+class StoredColumn final : public Column {
+ public:
+  StoredColumn(const KeyedLayout& layout, std::optional<std::size_t> part,
+               std::unique_ptr<Column> column)
+      : layout_(layout),
+        part_(part),
+        column_(column ? std::move(column) : std::make_unique<BytesColumn>()) {}
+
+  Word* encode(std::string_view record, Word* out) const override {
+    return column_->encode(find(record), out);
+  }
+  [[nodiscard]] int compare(std::string_view a, std::string_view b) const override {
+    return column_->compare(find(a), find(b));
   }
 
  private:
-  const Keying keying_;
-  const std::unique_ptr<CellReader> reader_;
+  [[nodiscard]] std::string_view find(std::string_view record) const {
+    if (!part_) return layout_.payload(record);
+    std::string_view parts = layout_.key(record);
+    for (std::size_t skipped = 0; skipped < *part_; ++skipped) take_sized(parts);
+    return take_sized(parts);
+  }
+
+  const KeyedLayout layout_;
+  const std::optional<std::size_t> part_;
+  const std::unique_ptr<Column> column_;
 };
 
 }  // namespace
 
-RandomKeys::RandomKeys(std::uint64_t seed)
-    : first_(scramble(~seed)), second_(scramble(first_ + 1)) {}
-
-std::uint64_t RandomKeys::operator()(std::uint64_t position) const {
-  return scramble(scramble(position ^ first_) + second_);
+KeyedLayout Keying::layout() const {
+  if (parts.empty()) return {};
+  const bool is_bytes = std::ranges::none_of(parts, &KeyPart::has_column);
+  return {is_bytes ? KeyedLayout::Form::key_first : KeyedLayout::Form::payload_first,
+          group_parts != 0 && group_parts < parts.size()};
 }
 
-Order Keying::order(bool tells_records_apart) const {
-  if (keys.empty()) return {{}, {Tail::Extent::prefix, sizeof(std::uint64_t)}};
-  return {stored_columns(keys, random.has_value()),
-          {tells_records_apart ? Tail::Extent::record : Tail::Extent::none}};
+Order Keying::order(const LineOrdering* last_resort) const {
+  const KeyedLayout its_layout = layout();
+  Columns columns;
+  Tail tail{Tail::Extent::counted};
+  if (its_layout.form == KeyedLayout::Form::payload_first) {
+    for (const auto& part : parts)
+      columns.push_back(
+          std::make_unique<StoredColumn>(its_layout, columns.size(), part->make_column()));
+    if (last_resort == nullptr) {
+      tail = {Tail::Extent::none};
+    } else if (!last_resort->locale->has_collation_rules()) {
+      tail.descending = last_resort->global_letters.has('r');
+    } else {
+      LineOrdering whole_rows = *last_resort;
+      whole_rows.keys = {{}};
+      whole_rows.global_letters = {};
+      if (last_resort->global_letters.has('r')) whole_rows.global_letters.add('r');
+      columns.push_back(std::make_unique<StoredColumn>(its_layout, std::nullopt,
+                                                       std::move(compile_keys(whole_rows)[0])));
+      tail = {Tail::Extent::none};
+    }
+  }
+  Order order(std::move(columns), tail);
+  if (order.has_columns()) {
+    order.set_key_columns(group_parts != 0 ? group_parts : parts.size());
+  } else {
+    order.set_key_bytes([its_layout](std::string_view record) { return its_layout.group(record); });
+  }
+  if (keeps_groups_together) order.keep_keys_together();
+  return order;
 }
 
-MapperFactory Keying::mappers() const {
-  return [keying = *this] { return std::make_unique<KeyingMapper>(keying); };
+Extent KeyedRows::read(const Chunk& chunk, std::size_t offset, std::size_t most) {
+  position_ = chunk.position + offset;
+  const Extent extent = reader_->read(chunk.records.substr(offset), most);
+  if (keying_.path_check) keying_.path_check->note(*reader_);
+  if (keying_.parts.empty()) return extent;
+  make_room();
+  try {
+    build_keys();
+  } catch (const Error& error) {
+    if (keying_.odd_row.empty() || reader_->rows()[0] != keying_.odd_row) throw;
+    throw error.with_suffix(keying_.odd_row_remedy);
+  }
+  return extent;
 }
 
-Keying::Unwrap::Unwrap(const Keying& keying)
-    : stored_keys_(keying.keys.empty() ? 0 : keying.keys.size() + (keying.random ? 1 : 0)),
-      prefix_bytes_(keying.random ? sizeof(std::uint64_t) : 0),
-      trailer_bytes_(keying.trailer_bytes()) {}
+void KeyedRows::make_room() {
+  const std::size_t rows = reader_->rows().size();
+  // A part may write into its slack, and may get a size or padding.
+  sizes_.assign(rows, keying_.parts.size() * sizeof(std::uint32_t) + kWordBytes + sizeof(Vector));
+  for (const auto& part : keying_.parts) part->measure(*reader_, sizes_);
+  keys_.grow_to(std::reduce(sizes_.begin(), sizes_.end()));
+  begins_.resize(rows);
+  char* at = keys_.data();
+  for (std::size_t row = 0; row < rows; at += sizes_[row++]) begins_[row] = at;
+  ends_ = begins_;
+}
+
+void KeyedRows::build_keys() {
+  const bool has_sizes = layout_.form == KeyedLayout::Form::payload_first;
+  for (std::size_t part = 0; part < keying_.parts.size(); ++part) {
+    if (has_sizes) {
+      for (char*& end : ends_) end += sizeof(std::uint32_t);
+      part_begins_ = ends_;
+    }
+    keying_.parts[part]->put(*reader_, position_, ends_);
+    for (std::size_t row = 0; has_sizes && row < ends_.size(); ++row)
+      store(part_begins_[row] - sizeof(std::uint32_t),
+            static_cast<std::uint32_t>(ends_[row] - part_begins_[row]));
+    if (part + 1 == keying_.group_parts) end_groups();
+  }
+}
+
+// A merge is cut between words, so a group that has to stay together is padded to whole ones.
+void KeyedRows::end_groups() {
+  const bool pads = keying_.keeps_groups_together && layout_.form == KeyedLayout::Form::key_first;
+  group_bytes_.resize(ends_.size());
+  for (std::size_t row = 0; row < ends_.size(); ++row) {
+    store<std::uint64_t>(ends_[row], 0);
+    const std::size_t size = ends_[row] - begins_[row];
+    group_bytes_[row] = pads ? round_up(size, kWordBytes) : size;
+    ends_[row] = begins_[row] + group_bytes_[row];
+  }
+}
 
 }  // namespace spillway

@@ -1,73 +1,73 @@
-// Maps each record to itself, with keys before it and a trailer after it.
-//
-//   stored keys | random key | record | trailer
-//
-// A random key that stands alone is eight plain bytes, so that a shuffle is a sort in byte order.
+// Builds the key of each row once, as the row is read. The key then travels with the row through
+// every run, in a KeyedLayout.
 #pragma once
 
-#include "libsort/keys/stored_keys.h"
-#include "libsort/records/cell_reader.h"
+#include "libsort/formats/jsonl/path_check.h"
+#include "libsort/query/operators/key_parts.h"
+#include "libsort/records/keyed_layout.h"
 #include "libsort/records/record_mapper.h"
 
 namespace spillway {
 
-// A different number for each position, as if drawn at random.
-class RandomKeys {
- public:
-  explicit RandomKeys(std::uint64_t seed);
-  std::uint64_t operator()(std::uint64_t position) const;
+struct Keying {
+  CellReaderFactory make_reader;
+  KeyParts parts;
+  // So many of the first are what rows share that belong together, as in one shard. 0 for all.
+  std::size_t group_parts = 0;
+  bool keeps_groups_together = false;  // In the slices of a merge.
+  std::shared_ptr<PathCheck> path_check;
+  // What to add to the error, if this very row cannot be read.
+  std::string odd_row;
+  std::string odd_row_remedy;
 
- private:
-  std::uint64_t first_;
-  std::uint64_t second_;
+  [[nodiscard]] KeyedLayout layout() const;
+  // If rows with equal keys are ordered too, `last_resort` has how. It needs parts with columns.
+  [[nodiscard]] Order order(const LineOrdering* last_resort = nullptr) const;
 };
 
-// The flags in the trailer of a join's record.
-constexpr char kIsRight = 1;
-constexpr char kMatchesNothing = 2;
-constexpr char kHadReturn = 4;  // The CR of a CRLF is no part of a line that is all key.
+// One thread's batch of rows with their keys.
+class KeyedRows {
+ public:
+  // Borrows `keying`.
+  explicit KeyedRows(const Keying& keying)
+      : keying_(keying), layout_(keying.layout()), reader_(keying.make_reader()) {}
 
-struct Keying {
-  enum class Trailer {
-    none,
-    count,     // 1, in eight bytes.
-    position,  // In eight bytes.
-    flags,     // One byte. Blank records are dropped.
-  };
+  // As a CellReader's, from `offset` of the chunk on.
+  Extent read(const Chunk& chunk, std::size_t offset, std::size_t most);
 
-  CellReaderFactory make_reader;  // May be empty if there are no keys.
-  std::vector<CellOrder> keys;
-  std::optional<RandomKeys> random;
-  Trailer trailer = Trailer::none;
-  char flags = 0;
-  bool needs_all_keys = false;  // A record that lacks one gets kMatchesNothing.
-
-  [[nodiscard]] std::size_t trailer_bytes() const {
-    return trailer == Trailer::none ? 0 : trailer == Trailer::flags ? 1 : sizeof(std::uint64_t);
+  [[nodiscard]] CellReader& reader() const { return *reader_; }
+  [[nodiscard]] std::string_view key(std::size_t row) const { return {begins_[row], ends_[row]}; }
+  [[nodiscard]] std::uint64_t position(std::size_t row) const {
+    return position_ + (reader_->rows()[row].data() - reader_->rows()[0].data());
   }
-  // Whether a mapped record is longer than the original.
-  [[nodiscard]] bool adds_bytes() const {
-    return !keys.empty() || random || trailer != Trailer::none;
+
+  // Adds a record with that row's key. Slack follows `payload`.
+  void append(std::size_t row, std::string_view payload, RecordList& out, std::uint64_t trailer = 0,
+              std::size_t trailer_bytes = 0) const {
+    const std::string_view its_key = keying_.parts.empty() ? std::string_view() : key(row);
+    char* const end = layout_.write(
+        out.reserve(its_key.size() + payload.size() + layout_.overhead_bytes() + trailer_bytes),
+        its_key, layout_.has_group ? group_bytes_[row] : 0, payload);
+    store(end, trailer);
+    out.commit(end + trailer_bytes, reader_->rows()[row]);
   }
-  // Of mapped records, if there are keys of either kind.
-  [[nodiscard]] Order order(bool tells_records_apart) const;
-  [[nodiscard]] MapperFactory mappers() const;
 
-  // Finds the original in a mapped record.
-  class Unwrap {
-   public:
-    explicit Unwrap(const Keying& keying);
-    std::string_view operator()(std::string_view mapped) const {
-      mapped.remove_suffix(trailer_bytes_);
-      return stored_keys_ == 0 ? mapped.substr(prefix_bytes_)
-                               : after_stored_keys(mapped, stored_keys_);
-    }
+ private:
+  void make_room();
+  void build_keys();
+  void end_groups();
 
-   private:
-    std::size_t stored_keys_;
-    std::size_t prefix_bytes_;
-    std::size_t trailer_bytes_;
-  };
+  const Keying& keying_;
+  const KeyedLayout layout_;
+  const std::unique_ptr<CellReader> reader_;
+  std::uint64_t position_ = 0;
+  // Each row has a stretch of its own here, since no key's size is known beforehand.
+  Pages keys_;
+  std::vector<std::size_t> sizes_;
+  std::vector<char*> begins_;
+  std::vector<char*> ends_;
+  std::vector<char*> part_begins_;
+  std::vector<std::size_t> group_bytes_;
 };
 
 }  // namespace spillway

@@ -26,12 +26,28 @@ std::string unused_name(std::string name, std::span<const std::string> taken) {
   return name;
 }
 
-RowWriter::RowWriter(const InputLayout& layout, const LocalePointer& locale,
-                     std::vector<std::string> names)
+void append_in_width(std::span<const std::string_view> fields, const Table& table,
+                     const Dialect& output, std::string& row) {
+  const std::size_t width = table.width();
+  while (fields.size() > std::max<std::size_t>(width, 1) && table.dialect.is_empty(fields.back()))
+    fields = fields.first(fields.size() - 1);
+  if (output.separator == table.dialect.separator) {
+    row.append(fields.front().begin(), fields.back().end());
+  } else {
+    Arena arena;
+    for (const std::string_view& field : fields) {
+      if (&field != fields.data()) row += output.separator.value_or(' ');
+      output.append_field(table.dialect.value_of(field, arena), row);
+    }
+  }
+  if (output.separator) row.append(minus(width, fields.size()), *output.separator);
+}
+
+RowWriter::RowWriter(const std::optional<Table>& table, std::vector<std::string> names)
     : names_(std::move(names)) {
-  if (const std::optional<Table>& table = layout.table) {
-    fields_.emplace(table->output_syntax(), locale);
-    prefixes_.assign(names_.size(), {fields_->syntax().separator.value_or(' ')});
+  if (table) {
+    dialect_ = table->output_dialect();
+    prefixes_.assign(names_.size(), {dialect_->separator.value_or(' ')});
     prefixes_[0].clear();
     has_header_ = !table->names.empty();
     trims_ = table->is_padded;
@@ -48,8 +64,8 @@ RowWriter::RowWriter(const InputLayout& layout, const LocalePointer& locale,
 
 void RowWriter::append(std::size_t column, const Cell& cell, std::string& row) const {
   row += prefixes_[column];
-  if (fields_) {
-    fields_->append_field(trims_ ? trim(cell.text) : cell.text, row);
+  if (dialect_) {
+    dialect_->append_field(trims_ ? trim(cell.text) : cell.text, row);
   } else {
     row += cell.json;
   }

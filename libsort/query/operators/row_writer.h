@@ -1,18 +1,26 @@
 // Puts new rows together in the manner of an input: as rows of its table, or as JSON objects.
 #pragma once
 
-#include "libsort/query/operators/input_layout.h"
+#include "libsort/formats/csv/table.h"
+#include "libsort/keys/cell.h"
+
+#include <span>
 
 namespace spillway {
 
 // `name`, with _2 after it as often as it takes.
 std::string unused_name(std::string name, std::span<const std::string> taken);
 
+// Appends a row of `table` without its CR, in the dialect `output`, and with empty fields added or
+// dropped to make it as wide as the table.
+void append_in_width(std::span<const std::string_view> fields, const Table& table,
+                     const Dialect& output, std::string& row);
+
 // Thread-safe.
 class RowWriter {
  public:
   // The rows have a cell for each of `names`.
-  RowWriter(const InputLayout& layout, const LocalePointer& locale, std::vector<std::string> names);
+  RowWriter(const std::optional<Table>& table, std::vector<std::string> names);
 
   // Cells are appended in turn.
   void append(std::size_t column, const Cell& cell, std::string& row) const;
@@ -24,7 +32,7 @@ class RowWriter {
   [[nodiscard]] std::optional<std::string> header() const;
 
  private:
-  std::optional<Fields> fields_;  // Nothing for JSON.
+  std::optional<Dialect> dialect_;  // Nothing for JSON.
   std::vector<std::string> names_;
   std::vector<std::string> prefixes_;  // What precedes each cell.
   bool has_header_ = false;

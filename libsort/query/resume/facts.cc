@@ -49,21 +49,13 @@ std::string spell_ordering(const RecordOptions& records) {
 // none: their order is GNU sort's.
 std::string rules_version(const RecordOptions& records) {
   const LineOrdering& ordering = records.ordering;
-  const bool has_rules =
-      records.is_table() || (ordering.tells_texts_apart && ordering.locale->has_collation_rules());
-  return has_rules ? "3" : "";
+  if (records.stores_keys() || records.result.join || records.shuffles_at_once()) return "4";
+  return ordering.tells_texts_apart && ordering.locale->has_collation_rules() ? "3" : "";
 }
 
 // Each is a fact only where it is used, so that other sorts have the facts that they always had.
 void add_optional_facts(const RecordOptions& records, std::vector<Fact>& facts) {
   const ResultOptions& result = records.result;
-  if (records.json != nullptr) facts.push_back({"--jsonl", "on"});
-  if (records.preset)
-    facts.push_back({"--preset", std::string(kPresetNames[static_cast<int>(*records.preset)])});
-  if (records.record_start)
-    facts.push_back({"--record-start", shell_word(records.record_start_pattern)});
-  for (const std::string& prefix : records.comment_prefixes)
-    facts.push_back({"--comment", shell_word(prefix)});
   for (const ColumnSpec& sum : result.sums) facts.push_back({"--sum", sum.spelling()});
   if (result.order == ResultOrder::input) facts.push_back({"--keep-order", "on"});
   if (result.order == ResultOrder::count) facts.push_back({"--by-count", "on"});
@@ -140,8 +132,8 @@ Facts facts_of(const SortRequest& request, const std::vector<InputFile>& files) 
   for (const InputFile& file : files) refuse_stream(file);
   const RecordOptions& records = request.records;
   const LineOrdering& ordering = records.ordering;
-  const std::optional<char> separator = ordering.syntax.separator;
-  const std::optional<DecimalMark> mark = records.table.decimal_mark;
+  const std::optional<char> separator = ordering.separator;
+  const std::optional<DecimalMark> mark = records.table.spelling.numbers.mark;
   const Settings& settings = request.settings;
   std::vector<Fact> facts = {
       {kOrderFact, spell_ordering(records)},
@@ -157,12 +149,13 @@ Facts facts_of(const SortRequest& request, const std::vector<InputFile>& files) 
       {"the decimal mark", !mark                         ? "not set"
                            : *mark == DecimalMark::comma ? "','"
                                                          : "'.'"},
-      {"--date-format", shell_word(records.table.date_format)},
+      {"--date-format", shell_word(records.table.spelling.dates.format)},
       {"--count", on_or_off(records.result.count)},
       {"--limit", number_or_unset(records.result.limit, UINT64_MAX)},
       {"--spill-codec",
        std::string(find_codec(settings.compress_spills ? settings.spill_codec : "none").name)},
       {"--compress-program", shell_word(request.hooks.compress_program.value_or(""))}};
+  facts.insert(facts.end(), request.facts.begin(), request.facts.end());
   add_optional_facts(records, facts);
   if (std::string version = rules_version(records); !version.empty())
     facts.insert(facts.begin(), {kRulesFact, std::move(version)});

@@ -72,7 +72,7 @@ Journal::Journal(std::string directory, Facts facts)
   } catch (const Error& error) {
     if (directory_.was_made()) directory_.remove(true);
     if (error.code() != ErrorCode::corrupt) throw;
-    throw error.with_message(error.what() + std::string("; remove it to start over"));
+    throw error.with_suffix(std::string("; remove it to start over"));
   } catch (...) {
     if (directory_.was_made()) directory_.remove(true);
     throw;

@@ -9,48 +9,44 @@ constexpr std::size_t kSecondKeyBytes = sizeof(std::uint64_t);
 
 }  // namespace
 
-SecondSort::SecondSort(Context& context, Engine& first, std::uint64_t limit)
+SecondSort::SecondSort(Context& context, Engine& first, const PrinterFactory& make_printer,
+                       std::uint64_t limit)
     : context_(context),
+      first_(first),
+      printed_(context, first, make_printer),
       order_({}, {Tail::Extent::prefix, kSecondKeyBytes}),
       engine_(context, {.schema = schema_, .limit = limit},
-              plan_second_ring(context.plan, first.begin_reading(), limit)) {}
+              plan_second_ring(context.plan, first.memory_bytes(), limit)) {
+  engine_.collector().stop_counting_input();
+}
 
-void SecondSort::take_from(Engine& first, const PrinterFactory& make_printer,
-                           Pipeline::SecondKey key) {
-  Meter& meter = context_.meter;
-  const std::uint64_t input_records = meter.input_records;
-  const std::uint64_t input_bytes = meter.input_bytes;
-  meter.begin_phase("reorder", 2 * first.extent().weight());
-
+std::uint64_t SecondSort::take_all(Pipeline::SecondKey key) {
+  context_.meter.begin_phase("reorder", 2 * first_.extent().weight());
   Adder& adder = engine_.adder();
   std::uint64_t number = 0;
-  const Emit emit([&](std::string_view text) {
-    char* const out = adder.add(kSecondKeyBytes + text.size());
-    store_big_endian(out, number);
-    copy_exactly(out + kSecondKeyBytes, text);
-    adder.flush_if_long();
-  });
-  LastKey last_key(first.rules().schema);
-  first.print(make_printer, emit, [&](std::string_view record) {
+  LastKey last_key(first_.rules().schema);
+  const auto on_record = [&](std::string_view record) {
     if (key) {
       number = key(record);
     } else if (!last_key.is_shared_by(record)) {
       last_key.set(record);
       ++number;
     }
-  });
+  };
+  const auto on_text = [&](std::string_view text) {
+    char* const out = adder.add(kSecondKeyBytes + text.size());
+    store_big_endian(out, number);
+    copy_exactly(out + kSecondKeyBytes, text);
+    adder.flush_if_long();
+  };
+  const std::uint64_t count = printed_.read({on_record, on_text});
   adder.flush();
   engine_.collector().finish();
-
-  // What went from one engine to the other is neither input nor output.
-  meter.input_records = input_records;
-  meter.input_bytes = input_bytes;
-  meter.output_records = 0;
+  return count;
 }
 
 PrinterFactory SecondSort::printers() {
-  return printers_of(
-      [](std::string_view record, std::string&) { return record.substr(kSecondKeyBytes); });
+  return part_printers([](std::string_view record) { return record.substr(kSecondKeyBytes); });
 }
 
 // Spills are numbered first, and then the results of merges.

@@ -5,20 +5,22 @@
 #pragma once
 
 #include "libsort/engine/engine.h"
+#include "libsort/engine/printed_slices.h"
 #include "libsort/query/pipeline.h"
 
 namespace spillway {
 
 class SecondSort {
  public:
-  // Borrows the context. `first` has been finished within first_merge_bytes().
-  SecondSort(Context& context, Engine& first, std::uint64_t limit);
+  // Borrows the context and `first`, which has been finished within first_merge_bytes().
+  SecondSort(Context& context, Engine& first, const PrinterFactory& make_printer,
+             std::uint64_t limit);
 
   static std::size_t first_merge_bytes(const Plan& plan) { return plan.budget_bytes / 3; }
 
-  // Reads `first` to its end. Without a `key`, the order stays, and only records that had one key
-  // have one now.
-  void take_from(Engine& first, const PrinterFactory& make_printer, Pipeline::SecondKey key);
+  // Reads `first` to its end, and returns how many records it has printed. Without a `key`, the
+  // order stays, and only records that had one key have one now.
+  std::uint64_t take_all(Pipeline::SecondKey key);
 
   Engine& engine() { return engine_; }
   [[nodiscard]] static PrinterFactory printers();
@@ -27,6 +29,8 @@ class SecondSort {
 
  private:
   Context& context_;
+  Engine& first_;
+  PrintedSlices printed_;
   const Order order_;
   const Schema schema_{order_};
   Engine engine_;

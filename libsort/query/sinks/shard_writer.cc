@@ -1,8 +1,10 @@
 #include "libsort/query/sinks/shard_writer.h"
 
+#include "libsort/engine/printed_slices.h"
 #include "libsort/io/buffered_sink.h"
 #include "libsort/io/parallel_encoder.h"
 #include "libsort/query/sinks/last_key.h"
+#include "libsort/records/text_form.h"
 
 namespace spillway {
 namespace {
@@ -106,8 +108,11 @@ class ShardWriter {
         room_(files.sharding(), engine, format.header().size()),
         last_key_(engine.rules().schema) {}
 
-  // `text` is what the merge's `record` is printed as.
-  void write(std::string_view record, std::string_view text) {
+  // The merge's record is valid until its one text has been written.
+  void begin(std::string_view record) { record_ = record; }
+
+  void write(std::string_view text) {
+    const std::string_view record = record_;
     const std::uint64_t weight = room_.weight(record, text.size() + terminator_.size());
     const bool is_near_end = room_.room() < weight + kMostHeldBytes / 2;
     if ((is_holding_ || is_near_end) && !(keeps_keys_whole_ && last_key_.is_shared_by(record))) {
@@ -127,6 +132,8 @@ class ShardWriter {
 
   void finish() {
     release();
+    const std::string_view footer = format_.footer();
+    if (!footer.empty() && footer != std::string_view(&kEndOfFileMark, 1)) put(footer, 0);
     if (shard_) end_shard();
     while (files_.ended() < files_.sharding().count.value_or(1)) {
       put("", 0);
@@ -165,6 +172,7 @@ class ShardWriter {
   const std::string terminator_;
   ShardRoom room_;
   LastKey last_key_;
+  std::string_view record_;
   std::optional<Shard> shard_;
   bool is_holding_ = false;
   std::string held_;  // All records so far of the last key.
@@ -181,10 +189,9 @@ std::size_t shard_writer_bytes(const Plan& plan, const OutputCodec& codec) {
 void write_shards(Context& context, Engine& engine, const OutputFormat& format,
                   bool keeps_keys_whole, ShardFiles& files) {
   ShardWriter writer(context, engine, format, keeps_keys_whole, files);
-  std::string_view record;
-  engine.print(format.make_printer,
-               Emit([&](std::string_view text) { writer.write(record, text); }),
-               [&](std::string_view next) { record = next; });
+  context.meter.output_records += PrintedSlices(context, engine, format.make_printer)
+                                      .read({[&](std::string_view record) { writer.begin(record); },
+                                             [&](std::string_view text) { writer.write(text); }});
   writer.finish();
 }
 

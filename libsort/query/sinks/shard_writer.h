@@ -1,4 +1,5 @@
-// Writes the last merge into shards, in order. Other members merge and compress beside the caller.
+// Writes the last merge into shards, in order. Other members merge, print and compress beside the
+// caller.
 #pragma once
 
 #include "libsort/engine/engine.h"

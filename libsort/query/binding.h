@@ -1,0 +1,37 @@
+// What the options mean for the inputs at hand. It is plain data, and nothing after the binder
+// guesses.
+#pragma once
+
+#include "libsort/formats/csv/table_columns.h"
+#include "libsort/formats/csv/table_reader.h"
+#include "libsort/keys/spelling.h"
+#include "libsort/records/input_format.h"
+
+namespace spillway {
+
+struct BoundColumn {
+  ColumnSpec spec;
+  TableColumn place;  // For JSON, its name is its path.
+  Spelling spelling;
+};
+
+// Inputs that share a layout and a header. A join has two sides, the right one first.
+struct Side {
+  std::string name;  // Of its first input.
+  InputFormat format;
+  bool has_records = false;
+  std::vector<BoundColumn> keys;
+  std::vector<BoundColumn> sums;
+
+  std::optional<Table> table;
+  RowRules row_rules;
+  std::string first_row;  // If it has only words where its keys should have numbers or dates.
+
+  std::uint64_t seen_paths = 0;          // A bit for each column of JSON that the first lines have.
+  std::vector<std::string> first_names;  // Of the members of the first line of JSON.
+};
+
+// As --debug says it, a sentence at a time.
+std::vector<std::string> describe(const Side& side);
+
+}  // namespace spillway
