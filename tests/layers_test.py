@@ -1,4 +1,4 @@
-"""Includes point only down the table of layers."""
+"""Includes point only down the table of layers, and the engine names no format or feature."""
 
 import re
 import tempfile
@@ -16,6 +16,18 @@ LAYERS = [
     "libsort/tune/", "tools/", "python/",
 ]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+
+
+# Formats, codecs, operators and options. --compress-program is a codec that the engine runs itself.
+FOREIGN_WORD = re.compile(
+    r"(?<![a-z])(csv|tsv|json|jsonl|gff|vcf|fasta|genomic|parquet|arrow|gzip|bzip2|zstd|lz4|xz"
+    r"|snappy|quota|summary|shard|shuffle|uniq|cell)s?(?![a-z])|(?<=[ \"])--(?!compress-program)"
+    r"[a-z][a-z-]+(?=[ ,\"]|\.\s)(?! [<>=!])", re.IGNORECASE)
+
+
+def format_of(path: Path) -> str | None:
+    is_in_one = path.is_relative_to("libsort/formats") and len(path.parts) > 3
+    return path.parts[2] if is_in_one else None
 
 
 def layer_of(path: Path) -> int | None:
@@ -40,9 +52,15 @@ def violations(root: Path) -> list[str]:
         if rank is None:
             found.append(f"{name} is in no layer")
             continue
-        for included in INCLUDE.findall(source.read_text(encoding="utf-8")):
+        text = source.read_text(encoding="utf-8")
+        if name.is_relative_to("libsort/engine"):
+            found += [f"{name} says {word[0]}" for word in FOREIGN_WORD.finditer(text)]
+        for included in INCLUDE.findall(text):
             target = resolve(root, source, included)
-            if target is not None and layer_of(target) not in range(rank + 1):
+            if target is None:
+                continue
+            is_sideways = len({format_of(name), format_of(target)} - {None}) > 1
+            if is_sideways or layer_of(target) not in range(rank + 1):
                 found.append(f"{name} includes {target}")
     return found
 
@@ -50,7 +68,8 @@ def violations(root: Path) -> list[str]:
 def violations_with(source: str, include: str) -> list[str]:
     """Plants one #include in a small tree."""
     headers = ["codecs/include/spillway/error.h", "libsort/include/spillway/sorter.h",
-               "libsort/base/budget.h", "libsort/engine/merge/plan.h", "tests/support/shell.h"]
+               "libsort/base/budget.h", "libsort/engine/merge/plan.h", "tests/support/shell.h",
+               "libsort/formats/csv/table.h"]
     with tempfile.TemporaryDirectory() as directory:
         root = Path(directory).resolve()
         for name in [*headers, source]:
@@ -76,6 +95,9 @@ class Layers(unittest.TestCase):
             ("codecs/a.cc", "<spillway/sorter.h>"),
             ("tools/a.cc", '"tests/support/shell.h"'),
             ("libsort/misc/a.cc", "<vector>"),
+            ("libsort/formats/jsonl/a.cc", '"libsort/formats/csv/table.h"'),
+            ("libsort/engine/a.cc", '<vector>\nbool is_gzip;'),
+            ("libsort/engine/a.cc", '<vector>\n// Under --count, it adds.'),
         ]:
             with self.subTest(source=source, include=include):
                 self.assertEqual(len(violations_with(source, include)), 1)

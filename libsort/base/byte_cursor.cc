@@ -36,7 +36,7 @@ std::size_t ByteCursor::read(std::span<char> room) {
 }
 
 std::size_t ByteCursor::checked_length(std::int64_t length) const {
-  if (static_cast<std::uint64_t>(length) <= kMaxJavaLength) return length;
+  if (static_cast<std::uint64_t>(length) <= INT32_MAX) return length;
   throw damaged_data(name(), offset(), "a length of " + std::to_string(length) + " is impossible");
 }
 

@@ -6,8 +6,8 @@
 
 #include <spillway/codec_stream.h>
 
+#include "libsort/base/bytes.h"
 #include "libsort/base/pages.h"
-#include "libsort/formats/hadoop/java_bytes.h"
 
 namespace spillway {
 
@@ -39,10 +39,6 @@ class ByteCursor final : public ByteSource {
     }
     skip(count);
     return bytes.substr(0, count);
-  }
-  std::int32_t take_int() { return static_cast<std::int32_t>(from_big_endian(take(4))); }
-  std::int64_t take_vlong() {
-    return decode_vlong(take(at_end() ? 1 : vlong_bytes(buffer_.data()[next_])));
   }
   // Returns a length that was just taken. Throws if Hadoop could not have written it.
   [[nodiscard]] std::size_t checked_length(std::int64_t length) const;

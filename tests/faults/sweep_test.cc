@@ -3,6 +3,7 @@
 #include <spillway/job.h>
 #include <spillway/task.h>
 
+#include <spillway/sort_files.h>
 #include <atomic>
 
 #include "libsort/io/commit_log.h"
@@ -33,6 +34,7 @@ class Sweep : public testing::TestWithParam<Call> {
     std::function<void()> act;
     // After a failure. May change `found` into what it stands for.
     std::function<void(Tree& found, std::string_view message)> excuse = [](Tree&, auto) {};
+    std::int64_t allocation_step = 1;  // Where binding a table makes thousands that are all alike.
   };
 
   // Returns what a healthy run leaves. Any other leaves the same, or fails and changes nothing.
@@ -44,7 +46,7 @@ class Sweep : public testing::TestWithParam<Call> {
     EXPECT_NE(before, after);
 
     for (const bool lasts : {false, true}) {
-      for (std::int64_t nth = 0; !HasFailure(); nth += stride()) {
+      for (std::int64_t nth = 0; !HasFailure(); nth += stride(subject)) {
         SCOPED_TRACE(testing::Message() << "failing " << GetParam() << " number " << nth
                                         << (lasts ? " and all after it" : ""));
         start_afresh(subject);
@@ -86,11 +88,13 @@ class Sweep : public testing::TestWithParam<Call> {
 
  private:
   // Allocations are many, and the release build fails every one.
-  static std::int64_t stride() {
+  static std::int64_t stride(const Subject& subject) {
+    if (GetParam() != Call::allocation) return 1;
 #ifdef SPILLWAY_SANITIZED
-    if (GetParam() == Call::allocation) return 5;
+    return 5 * subject.allocation_step;
+#else
+    return subject.allocation_step;
 #endif
-    return 1;
   }
 
   static std::vector<std::string> names_in(const Tree& tree) {
@@ -163,6 +167,47 @@ TEST_P(Sweep, ASortThatIsThenResumed) {
   EXPECT_EQ(sweep({[&] { write_old_output(); }, [&] { sort_request(request); }, resume}),
             (Tree{{"out", small.sorted()}}));
   EXPECT_GT(sort_request(request).merges.size(), 1U);
+}
+
+TEST_P(Sweep, ASummaryOfCsvAndAJoinIntoShards) {
+  constexpr int kIds = 150;
+  std::string sales = "id,note,amount\n";
+  std::string names = "id,name\n";
+  std::string summary = "id,sum_amount\n";
+  std::string joined;
+  for (int id = 1; id <= kIds; ++id) {
+    const std::string row = std::to_string(id) + ",\"a,\nb\",1.5";
+    sales.insert(sales.find('\n') + 1, row + "\n" + row + "\n");
+    names += std::to_string(id) + ",n\n";
+    summary += std::to_string(id) + ",3.0\n";
+    joined += row + ",n\n" + row + ",n\n";
+  }
+  FileSortOptions options{.inputs = {scratch.write("sales", sales)},
+                          .output = work + "/out",
+                          .csv = true,
+                          .settings = sample.request(work, 1).settings};
+  FileSortOptions adding = options;
+  adding.per = {"id:number"};
+  adding.sums = {"amount"};
+  EXPECT_EQ(
+      sweep({[&] { write_old_output(); }, [&] { sort_files(adding); }, [](Tree&, auto) {}, 7}),
+      (Tree{{"out", summary}}));
+
+  options.inputs.push_back(scratch.write("names", names));
+  options.by = {"id:number"};
+  options.join = "inner";
+  options.output = work + "/part%d";
+  options.shards = 2;
+  // A commit that is cut short is finished by the next command.
+  const auto recover = [&](Tree& found, std::string_view /*message*/) {
+    recover_commit(work + "/part0");
+    recover_commit(work + "/part1");
+    found = read_tree(work);
+  };
+  const Tree shards = sweep({[] {}, [&] { sort_files(options); }, recover, 7});
+  const std::size_t header_bytes = std::string_view("id,note,amount,name\n").size();
+  EXPECT_EQ(shards.at("part0").substr(header_bytes) + shards.at("part1").substr(header_bytes),
+            joined);
 }
 
 TEST_P(Sweep, ACommitOverAHardLink) {

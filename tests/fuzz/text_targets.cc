@@ -1,6 +1,9 @@
 // What people type or save: tables, keys and configuration. The first line of an input is options.
 #include <spillway/job_conf.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "libsort/base/text.h"
 #include "libsort/keys/locale.h"
@@ -26,6 +29,28 @@ SortRequest request_for(std::string_view input) {
   return request;
 }
 
+// The lines of a text, in any order, without those that are blank.
+std::multiset<std::string> lines_of(std::string_view text) {
+  std::multiset<std::string> lines;
+
+  for (const std::string_view line : split(text, '\n')) {
+    if (!trim(line).empty()) lines.emplace(trim(line));
+  }
+  return lines;
+}
+
+// Sorts into a file in memory, and returns what that holds.
+std::string output_of(SortRequest request) {
+  static const File output(memfd_create("output", MFD_CLOEXEC), "the output");
+  request.output.path = "/proc/self/fd/" + std::to_string(output.fd());
+  check(ftruncate(output.fd(), 0) == 0 && lseek(output.fd(), 0, SEEK_SET) == 0,
+        "the output cannot be emptied");
+  sort_request(request);
+  std::string bytes(output.status().st_size, '\0');
+  read_fully(plain_queue(), output, bytes, 0);
+  return bytes;
+}
+
 const Target csv("csv", [](std::string_view input) {
   const std::vector<std::string_view> columns = take_words(input);
   SortRequest request = request_for(input);
@@ -33,9 +58,17 @@ const Target csv("csv", [](std::string_view input) {
   for (const std::string_view column : columns) {
     if (!column.empty()) request.records.table.columns.push_back(parse_column(column));
   }
-  std::size_t bytes = 0;
-  sort_request(request, [&](std::string_view record) { bytes += record.size(); });
-  check(bytes <= input.size() + 1, "records came from nothing");
+  // Whatever a row is, only its place may change, and a line end may be added.
+  const auto census = [](std::string_view text) {
+    std::array<std::size_t, 256> counts{};
+    for (const char byte : text)
+      counts[static_cast<unsigned char>(byte)] += byte == '\r' || byte == '\n' ? 0 : 1;
+    return counts;
+  };
+  const std::string output = output_of(request);
+  check(census(output) == census(input), "bytes are lost or added");
+  const bool has_plain_lines = input.find_first_of("\r\x1a\xef") == input.npos;
+  check(!has_plain_lines || lines_of(output) == lines_of(input), "a line is lost or changed");
 });
 
 const Target keys("keys", [](std::string_view input) {
@@ -44,7 +77,7 @@ const Target keys("keys", [](std::string_view input) {
   LineOrdering& ordering = request.records.ordering;
   for (std::string_view word : words) {
     if (consume(word, "-t")) {
-      ordering.syntax.separator = take_byte(word);
+      ordering.separator = take_byte(word);
     } else if (word.starts_with('+')) {
       if (const auto key = parse_obsolete_key(word, words.back())) ordering.keys.push_back(*key);
     } else if (!word.starts_with('-')) {
@@ -58,7 +91,7 @@ const Target keys("keys", [](std::string_view input) {
 
 // nlohmann-json stops at a NUL, and passes over a byte order mark.
 const Target json("json", [](std::string_view input) {
-  static const std::unique_ptr<JsonReader> reader = make_json_reader({"a.b[2]", "c"});
+  static const std::unique_ptr<JsonReader> reader = make_json_reader({{"a.b[2]"}, {"c", true}});
   std::string with_slack(input.substr(0, JsonReader::kMostDepth));
   with_slack.append(kSlackBytes, '}');
   const std::string_view line(with_slack.data(), with_slack.size() - kSlackBytes);
@@ -72,9 +105,15 @@ const Target presets("presets", [](std::string_view input) {
       static_cast<Preset>(static_cast<unsigned char>(take_byte(input)) % kPresetNames.size());
   SortRequest request = request_for(input);
   request.records.preset = preset;
-  std::size_t bytes = 0;
-  sort_request(request, [&](std::string_view record) { bytes += record.size(); });
-  check(bytes <= input.size() + 1, "records came from nothing");
+  // Lines of the header may change, and ### is dropped.
+  const auto records_of = [](std::string_view text) {
+    std::multiset<std::string> lines = lines_of(text);
+    std::erase_if(lines, [](const std::string& line) { return line[0] == '#' || line[0] == '@'; });
+    return lines;
+  };
+  const std::string output = output_of(request);
+  const bool has_plain_lines = input.find_first_of("\r\x1a\xef") == input.npos;
+  check(!has_plain_lines || records_of(output) == records_of(input), "a record is lost or changed");
 });
 
 const Target configuration("configuration", [](std::string_view input) {

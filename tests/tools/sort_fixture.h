@@ -15,13 +15,22 @@ using testing::HasSubstr;
 
 class SortCommand : public testing::Test {
  protected:
-  // `big` spills under $spill, and `sorted` is its result. LeakSanitizer cannot run under strace.
-  void SetUp() override {
-    ok("spillway gen --kind random --records 30000 -o big; sort big >sorted; printf 'b\\na\\n' "
-       ">small");
+  void SetUp() override { scratch_.write("small", "b\na\n"); }
+
+  // `big` spills under $spill, and `sorted` is its result. They are made when a script first names
+  // one.
+  void provide_for(const std::string& script) const {
+    const bool names_one =
+        script.find("big") != script.npos || script.find("sorted") != script.npos;
+    if (!names_one || std::exchange(has_big_, true)) return;
+    EXPECT_EQ(
+        scratch_.run("spillway gen --kind random --records 30000 -o big; sort big >sorted").status,
+        0);
   }
 
+  // LeakSanitizer cannot run under strace.
   Outcome run(const std::string& script) const {
+    provide_for(script);
     return scratch_.run(R"(spill='-D io.sort.mb=1 -T .'
       traced() { ASAN_OPTIONS=detect_leaks=0 strace -f -qq -o ../trace "$@"; }
       )" + script);
@@ -36,6 +45,7 @@ class SortCommand : public testing::Test {
   // It must fail, and leave `small` and the directory as they were.
   void expect_harmless_failure(const std::string& script, int status,
                                const testing::Matcher<std::string>& message) const {
+    provide_for(script);
     const std::vector<std::string> before = scratch_.list();
     const Outcome outcome = run(script);
     EXPECT_EQ(outcome.status, status) << script;
@@ -49,6 +59,7 @@ class SortCommand : public testing::Test {
   }
 
   Scratch scratch_;
+  mutable bool has_big_ = false;
 };
 
 }  // namespace spillway::test

@@ -1,6 +1,6 @@
 #include "libsort/formats/hadoop/codec_probe.h"
 
-#include "libsort/base/byte_cursor.h"
+#include "libsort/formats/hadoop/java_bytes.h"
 #include "libsort/io/byte_sources.h"
 
 namespace spillway {

@@ -57,8 +57,8 @@ void IFileReader::open(ByteSource& stored, const std::optional<IFileSegment>& ex
 bool IFileReader::next(Pair& pair) {
   if (ended_) return false;
   record_offset_ = plain_.offset();
-  const std::int64_t key_length = plain_.take_vlong();
-  const std::int64_t value_length = plain_.take_vlong();
+  const std::int64_t key_length = take_vlong(plain_);
+  const std::int64_t value_length = take_vlong(plain_);
   if (key_length == kEndLength && value_length == kEndLength) {
     check_end();
     ended_ = true;

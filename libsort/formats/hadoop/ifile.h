@@ -5,9 +5,9 @@
 // The CRC-32 covers the stored bytes. Nothing in the file names the codec or the types.
 #pragma once
 
-#include "libsort/base/byte_cursor.h"
 #include "libsort/formats/hadoop/data_type.h"
 #include "libsort/formats/hadoop/ifile_index.h"
+#include "libsort/formats/hadoop/java_bytes.h"
 #include "libsort/formats/hadoop/pairs.h"
 #include "libsort/io/buffered_sink.h"
 #include "libsort/io/byte_sources.h"

@@ -2,7 +2,7 @@
 
 #include <libdeflate.h>
 
-#include "libsort/base/byte_cursor.h"
+#include "libsort/formats/hadoop/java_bytes.h"
 #include "libsort/io/byte_sources.h"
 
 namespace spillway {

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "libsort/base/byte_cursor.h"
 #include "libsort/base/bytes.h"
 
 namespace spillway {
@@ -103,6 +104,14 @@ inline std::uint32_t hash_java_bytes(std::uint32_t hash, std::string_view bytes)
   }
   for (const char byte : bytes) hash = 31 * hash + static_cast<signed char>(byte);
   return hash;
+}
+
+inline std::int32_t take_int(ByteCursor& input) {
+  return static_cast<std::int32_t>(from_big_endian(input.take(4)));
+}
+
+inline std::int64_t take_vlong(ByteCursor& input) {
+  return decode_vlong(input.take(input.at_end() ? 1 : vlong_bytes(input.peek(1)[0])));
 }
 
 }  // namespace spillway

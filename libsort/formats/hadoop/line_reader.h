@@ -1,7 +1,7 @@
 // Lines as Hadoop reads them: each ends at LF, CRLF or a lone CR, and the last needs no end.
 #pragma once
 
-#include "libsort/base/byte_cursor.h"
+#include "libsort/formats/hadoop/java_bytes.h"
 
 namespace spillway {
 

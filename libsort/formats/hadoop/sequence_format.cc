@@ -9,7 +9,7 @@ constexpr std::string_view kMagic = "SEQ";
 constexpr char kVersion = 6;
 
 std::string take_text(ByteCursor& input) {
-  const std::size_t size = input.checked_length(input.take_vlong());
+  const std::size_t size = input.checked_length(take_vlong(input));
   if (input.offset() + size > SequenceHeader::kMaxBytes) {
     throw damaged_data(input.name(), input.offset(),
                        "the header is longer than " + in_mebibytes(SequenceHeader::kMaxBytes));
@@ -72,7 +72,7 @@ SequenceHeader SequenceHeader::read(ByteCursor& input) {
   header.compression = take_compression(input);
   if (header.compression != SequenceCompression::none) header.codec = &take_codec(input);
   // An entry takes far more memory than its two bytes at least in the file, so they have a limit.
-  const std::size_t entries = input.checked_length(input.take_int());
+  const std::size_t entries = input.checked_length(take_int(input));
   if (entries > kMaxBytes / sizeof(SequenceMetadata::value_type)) {
     throw damaged_data(input.name(), input.offset(), "the header has too much metadata");
   }

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "libsort/base/byte_cursor.h"
+#include "libsort/formats/hadoop/java_bytes.h"
 
 namespace spillway {
 

@@ -61,8 +61,8 @@ bool SequenceReader::next(Pair& pair) {
 }
 
 Pair SequenceReader::read_record() {
-  const std::size_t size = input_.checked_length(input_.take_int());
-  const std::size_t key_bytes = input_.checked_length(input_.take_int());
+  const std::size_t size = input_.checked_length(take_int(input_));
+  const std::size_t key_bytes = input_.checked_length(take_int(input_));
   if (key_bytes > size) throw damaged("a key is longer than its record");
   const std::string_view record = input_.take(size);
   const std::string_view value = record.substr(key_bytes);
@@ -70,9 +70,9 @@ Pair SequenceReader::read_record() {
 }
 
 void SequenceReader::read_block() {
-  const std::size_t records = input_.checked_length(input_.take_vlong());
+  const std::size_t records = input_.checked_length(take_vlong(input_));
   for (std::size_t part = 0; part < plain_.parts().size(); ++part) {
-    const std::string_view stored = input_.take(input_.checked_length(input_.take_vlong()));
+    const std::string_view stored = input_.take(input_.checked_length(take_vlong(input_)));
     *unread_.parts()[part] = decompress(stored, *plain_.parts()[part]);
   }
   unread_records_ = records;

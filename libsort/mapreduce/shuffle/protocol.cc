@@ -84,14 +84,14 @@ std::string ShuffleHeader::encode() const {
 
 ShuffleHeader ShuffleHeader::read(ByteCursor& input) {
   const auto take_size = [&](std::uint64_t most) {
-    const auto size = static_cast<std::uint64_t>(input.take_vlong());
+    const auto size = static_cast<std::uint64_t>(take_vlong(input));
     if (size > most) throw damaged_data(input.name(), input.offset(), "that is no shuffle header");
     return size;
   };
   ShuffleHeader header{std::string(input.take(take_size(kMostNameBytes)))};
   header.segment.stored_bytes = take_size(INT64_MAX);
   header.segment.plain_bytes = take_size(INT64_MAX);
-  header.reduce = input.take_vlong();
+  header.reduce = take_vlong(input);
   return header;
 }
 

@@ -5,8 +5,8 @@
 //   for each map: Text id, vlong stored bytes, vlong plain bytes, vint reduce, the segment
 #pragma once
 
-#include "libsort/base/byte_cursor.h"
 #include "libsort/formats/hadoop/ifile_index.h"
+#include "libsort/formats/hadoop/java_bytes.h"
 
 namespace spillway::mapreduce {
 

@@ -5,8 +5,18 @@
 #include <vector>
 
 #include "libsort/keys/key_type.h"
+#include "libsort/keys/locale.h"
+#include "tests/libsort/records.h"
 
 namespace spillway::test {
+
+inline LocalePointer c_locale() { return std::make_shared<Locale>("C"); }
+
+inline std::string random_digits(Random& random, std::size_t most) {
+  std::string digits(between(random, 1, most), '0');
+  for (char& digit : digits) digit = one_of(random, {'0', '0', '9', "12345678"[random() % 8]});
+  return digits;
+}
 
 inline std::string with_slack(const std::string& text) {
   return text + std::string(kSlackBytes, '7');

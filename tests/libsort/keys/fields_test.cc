@@ -18,7 +18,7 @@ TEST(Fields, AGroupHasTheKeysOfItsRecords) {
   Random random(1);
   const LocalePointer locale = std::make_shared<Locale>("C");
   for (int round = 0; round < 50'000; ++round) {
-    const Fields fields({one_of<std::optional<char>>(random, {std::nullopt, ',', ' '})}, locale);
+    const Fields fields(one_of<std::optional<char>>(random, {std::nullopt, ',', ' '}), locale);
     KeySpec spec{.start = {.field = between(random, 0, one_of<std::size_t>(random, {2, 20}))}};
     if (random() % 4 != 0) spec.end.field = minus(spec.start.field + between(random, 0, 3), 1);
     const std::size_t size = between(random, 0, 70);
@@ -28,28 +28,7 @@ TEST(Fields, AGroupHasTheKeysOfItsRecords) {
     const std::string_view record(text.data(), size);
     std::string_view found;
     fields.find_keys({&record, 1}, spec, &found);
-    spillway::Scratch scratch;
-    ASSERT_EQ(found, fields.key(record, spec, scratch)) << "round " << round << ": " << record;
-  }
-}
-
-TEST(Fields, ACellIsWhatAWalkOverTheFieldsFinds) {
-  Random random(3);
-  const Fields fields({.separator = ',', .quoted = true}, std::make_shared<Locale>("C"));
-  for (int round = 0; round < 20'000; ++round) {
-    std::string text;
-    for (auto count = between(random, 0, 40); count > 0; --count) {
-      text += round % 2 == 0 ? one_of(random, {",", "abc,", "\"a,b\",", "\"\"\",\"\"\",", "\"\","})
-                             : one_of(random, {",", ",", "\"", " ", "abcdefg"});
-    }
-    const std::size_t size = text.size();
-    text.append(kSlackBytes, one_of(random, {',', '"'}));
-    const std::string_view record(text.data(), size);
-    const std::vector<std::string> cells = fields.cells(record);
-    const std::size_t field = between(random, 0, cells.size() + 1);
-    spillway::Scratch scratch;
-    ASSERT_EQ(fields.cell(record, field, scratch), field < cells.size() ? cells[field] : "")
-        << field << " of " << record;
+    ASSERT_EQ(found, fields.key(record, spec)) << "round " << round << ": " << record;
   }
 }
 
@@ -57,17 +36,16 @@ TEST(Fields, SkippingManyFieldsAtOnceIsSkippingThemOneByOne) {
   Random random(2);
   const LocalePointer locale = std::make_shared<Locale>("C");
   for (int round = 0; round < 20'000; ++round) {
-    const Fields fields({one_of<std::optional<char>>(random, {std::nullopt, ',', ' '})}, locale);
+    const Fields fields(one_of<std::optional<char>>(random, {std::nullopt, ',', ' '}), locale);
     const std::size_t size = between(random, 0, 200);
     const std::size_t letters = between(random, 3, 20);
     std::string text(size + kSlackBytes, 'a');
     for (char& byte : text) byte = " \t,abcdefghijklmnopq"[random() % letters];
     const std::string_view record(text.data(), size);
     const std::size_t count = between(random, 1, 60);
-    spillway::Scratch scratch;
     std::string_view rest = record;
-    for (std::size_t i = 0; i < count; ++i) rest = fields.key(rest, {{.field = 1}}, scratch);
-    ASSERT_EQ(fields.key(record, {{.field = count}}, scratch), rest) << "round " << round;
+    for (std::size_t i = 0; i < count; ++i) rest = fields.key(rest, {{.field = 1}});
+    ASSERT_EQ(fields.key(record, {{.field = count}}), rest) << "round " << round;
   }
 }
 

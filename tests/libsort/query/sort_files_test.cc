@@ -111,7 +111,7 @@ TEST_F(SortFiles, EveryModeIsRightWhateverOrderTransfersCompleteIn) {
     request.settings.merge_factor = one_of<std::size_t>(random, {2, 4, 1000});
     if (random() % 2 == 0) {
       request.records.ordering.keys = {parse_key("1,1")};
-      request.records.ordering.syntax.separator = '\t';
+      request.records.ordering.separator = '\t';
       request.records.ordering.last_resort = false;
     }
     request.records.unique = random() % 4 == 0;
@@ -145,7 +145,7 @@ TEST_F(SortFiles, NearlySortedInputIsRightInEveryMode) {
     request.settings.merge_factor = one_of<std::size_t>(random, {3, 1000});
     if (seed % 2 == 0) {
       request.records.ordering.keys = {parse_key("1,1")};
-      request.records.ordering.syntax.separator = '\t';
+      request.records.ordering.separator = '\t';
       request.records.ordering.last_resort = false;
     }
     request.records.unique = seed % 5 == 0;
@@ -243,7 +243,7 @@ TEST_F(SortFiles, SplittableInputDecodedByManyThreadsKeepsItsOrderAndItsErrors) 
   for (const auto& [name, stored] : files) {
     SortRequest request = request_for({scratch_.write(name, stored)}, 4 * kMiB);
     request.records.ordering.keys = {parse_key("1,1")};
-    request.records.ordering.syntax.separator = '\t';
+    request.records.ordering.separator = '\t';
     request.records.ordering.last_resort = false;
     sort_request(request);
     EXPECT_TRUE(scratch_.read("out") == expected_output(lines, request)) << name;

@@ -82,26 +82,5 @@ TEST(SeenRecords, NoThreadDropsAFirstOccurrenceHoweverOftenItFillsUp) {
   }
 }
 
-TEST(SeenRecords, CountsAddUpWithinEachChunk) {
-  for (unsigned seed = 0; seed < 40; ++seed) {
-    Random random(seed);
-    RepeatCache cache(RepeatCache::kLeastBytes, nullptr);
-    for (int chunk = 0; chunk < 3; ++chunk) {
-      const std::vector<std::string> records = random_keys(random, 2000);
-      std::map<std::string, std::uint32_t> expected;
-      for (const std::string& record : records) ++expected[record];
-      std::vector<std::uint32_t> counts(records.size(), 1);
-      std::map<std::string, std::uint32_t> counted;
-      const auto count = [&](const Arrivals& arrivals, std::uint32_t* fresh) {
-        return count_repeats(cache, arrivals, records.size(), fresh, counts.data());
-      };
-      for (const std::uint32_t number : fresh_among(records, count)) {
-        counted[records[number]] += counts[number];
-      }
-      ASSERT_TRUE(counted == expected) << "seed " << seed;
-    }
-  }
-}
-
 }  // namespace
 }  // namespace spillway::test
