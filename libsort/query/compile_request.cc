@@ -95,21 +95,21 @@ SortRequest compile_request(const FileSortOptions& options) {
     throw UsageError("there is no input; name a file, or - for the standard input");
   check_shards(options);
   check_resume(options, records);
-  SortRequest request{
-      .inputs = options.inputs,
-      .merge_only = options.merge,
-      .underline_keys = underlines_keys(options, records),
-      .resume_directory = options.resume,
-      .output = {.path = options.output, .sync = options.fsync},
-      .sharding = {options.shards, options.shard_size, options.overwrite},
-      .output_codec = choose_output_codec(options, records),
-      .facts = facts_in(options),
-      .settings = options.settings,
-      .reserved_bytes = options.limits_process ? process_bytes(records) : 0,
-      .hooks = {options.host, options.compress_program, options.on_warning, options.on_progress},
-      .setting_names = options.setting_names,
-      
-      .on_wait = options.on_wait};
+  SortRequest request;
+  request.inputs = options.inputs;
+  request.merge_only = options.merge;
+  request.underline_keys = underlines_keys(options, records);
+  request.resume_directory = options.resume;
+  request.output.path = options.output;
+  request.output.sync = options.fsync;
+  request.sharding = {options.shards, options.shard_size, options.overwrite};
+  request.output_codec = choose_output_codec(options, records);
+  request.facts = facts_in(options);
+  request.settings = options.settings;
+  request.reserved_bytes = options.limits_process ? process_bytes(records) : 0;
+  request.hooks = {options.host, options.compress_program, options.on_warning, options.on_progress};
+  request.setting_names = options.setting_names;
+  request.on_wait = options.on_wait;
   request.records = std::move(records);
   if (options.debug) request.on_note = options.on_note;
   return request;

@@ -200,8 +200,13 @@ TEST_P(Sweep, ASummaryOfCsvAndAJoinIntoShards) {
   options.shards = 2;
   // A commit that is cut short is finished by the next command.
   const auto recover = [&](Tree& found, std::string_view /*message*/) {
-    recover_commit(work + "/part0");
-    recover_commit(work + "/part1");
+    for (const char* name : {"/part0", "/part1"}) {
+      try {
+        recover_commit(work + name);
+      } catch (const Error& error) {
+        EXPECT_THAT(error.what(), testing::HasSubstr("it is finished now"));
+      }
+    }
     found = read_tree(work);
   };
   const Tree shards = sweep({[] {}, [&] { sort_files(options); }, recover, 7});

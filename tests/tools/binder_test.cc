@@ -146,7 +146,7 @@ TEST_F(Binder, DebugSaysWhatWasBound) {
 }
 
 TEST_F(Binder, StatsAccountForEveryLine) {
-  output_of("sort --csv --per g --count --limit 1 --footer --stats stats a",
+  output_of("sort --csv --by g -u --limit 1 --footer --stats stats a",
             "Title\ng,v\nb,1\n,\na,2\na,3\nend\n");
   const nlohmann::json counters = stats()["counters"];
   const std::map<std::string, int> expected = {

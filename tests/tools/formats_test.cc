@@ -54,7 +54,7 @@ TEST_F(Formats, AMalformedLineOfJsonStopsTheSortWithItsNumber) {
                                  R"({"a":01})",
                                  R"({"a":1.})",
                                  R"({"a":tru})",
-                                 R"({"a":NaN})",
+                                 R"({"a":Nan})",
                                  R"({"a":"\x"})",
                                  R"({"a":"b":1})",
                                  R"({"a":[1,]})",
@@ -110,7 +110,7 @@ TEST_F(Formats, TheStampsOfLogsNeedNoFormat) {
   expect_sorted("-t '|' --by 1:date",
                 {"Tue, 1 Jul 2003 10:52:37 +0200 (CEST)", "1 Jul 2003 09:00 GMT",
                  "Tue, 01 Jul 2003 05:10:00 EDT", "Tue Jul 1 02:20:00 2003 -0700"});
-  expect_sorted("--by 1-3:date",
+  expect_sorted("--by 1-3:date --first-month=1",
                 {"Jan  2 10:00:00", "Feb 29 09:00:00", "Jul  4 00:00:00", "Dec 31 00:00:00"});
   expect_sorted("--by 1-3:date", {"Dec 31 23:59:59", "Jan  1 00:00:00"});
   expect_sorted("--csv --header=0 --by '1:date=%d/%m/%Y' --by '2:date=%m/%d/%Y %H:%M:desc'",

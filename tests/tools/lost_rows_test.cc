@@ -93,7 +93,7 @@ TEST_F(LostRows, ARowThatMayBeUnitsOrACommentIsNotDroppedOrRepeatedByAGuess) {
   const std::string sizes = "size\nL\n38\n38\n";
   EXPECT_EQ(result("sort --csv --count --header=1", sizes), "size,count\n38,2\nL,1\n");
   EXPECT_EQ(result("sort --csv --count --header=2", sizes), "size,count\n38,2\n");
-  EXPECT_EQ(result("sort --csv --by size:number -u", sizes), "size\nL\n38\n");
+  EXPECT_EQ(result("sort --csv --by size:number -u --header=2", sizes), "size\nL\n38\n");
   scratch_.write("counted", "size,count\n38,2\n");
   refusal("validate --csv --count counted --against", sizes);
 

@@ -44,10 +44,10 @@ TEST_F(Results, SumsAreExactAndKeepTheirDecimals) {
 {"v":null}
 {"v":"2","a":{"k":"\u0078"}})"),
             "{\"a.k\":\"x\",\"sum_v\":2.10}\n{\"a.k\":null,\"sum_v\":null}\n");
-  scratch_.write("in", "k,v\na,1\nb,1e40\n");
+  scratch_.write("in", "k,v\na,1\nb,1e400\n");
   expect_harmless_failure(
       "spillway sort --csv --per k --sum v in -o small", 2,
-      HasSubstr("'in', line 3, column 2 ('v'): '1e40' cannot be added exactly"));
+      HasSubstr("'in', line 3, column 2 ('v'): '1e400' cannot be added exactly"));
   scratch_.write("in", "k;v\na;1.500\n");
   expect_harmless_failure("spillway sort --csv --sum v in", 2, HasSubstr("is ambiguous"));
 }

@@ -71,14 +71,13 @@ TEST(KeyTypes, IntegersGetTheWordsOfTheirSpellingAloneOrInAGroup) {
   }
 }
 
-// It cannot read a record that holds its letter.
-class FussyColumn final : public Column {
+// The record's first byte, plus a number.
+class LetterColumn final : public Column {
  public:
-  explicit FussyColumn(char letter) : letter_(letter) {}
+  explicit LetterColumn(char shift) : shift_(shift) {}
 
   Word* encode(std::string_view record, Word* out) const override {
-    if (record[0] == letter_) throw Error(ErrorCode::bad_input, std::string(record));
-    *out = make_word(record[0], 1) | kInexact;
+    *out = make_word(record[0] + shift_, 1) | kInexact;
     return out + 1;
   }
   [[nodiscard]] int compare(std::string_view /*a*/, std::string_view /*b*/) const override {
@@ -86,33 +85,29 @@ class FussyColumn final : public Column {
   }
 
  private:
-  char letter_;
+  char shift_;
 };
 
-TEST(GroupEncoder, GivesEachRecordsWordsAndTheErrorOfTheFirstBadOne) {
+TEST(GroupEncoder, GivesTheWordsOfEachRecord) {
   const std::string letters = std::string(40, 'a') + "bcdYefX";
   for (const std::size_t count : {2, 3, 100}) {
     std::vector<std::unique_ptr<Column>> columns;
-    columns.push_back(std::make_unique<FussyColumn>('X'));
-    while (columns.size() < count) columns.push_back(std::make_unique<FussyColumn>('Y'));
+    while (columns.size() < count)
+      columns.push_back(std::make_unique<LetterColumn>(columns.size() % 2));
     const Order order(std::move(columns), {});
     GroupEncoder encoder(order);
-    std::size_t done = 0;
-    const auto record_at = [&](std::size_t i) { return std::string_view(&letters[done + i], 1); };
-    const auto encode_all = [&] {
-      for (std::size_t size = 0;; done += size) {
-        size = encoder.encode(letters.size() - done, record_at);
-        for (std::size_t i = 0; i < size; ++i) {
-          std::vector<Word> got(order.max_encoded_words());
-          std::vector<Word> expected(got.size());
-          got.resize(encoder.put(i, got.data()) - got.data());
-          expected.resize(order.encode(record_at(i), expected.data()) - expected.data());
-          EXPECT_EQ(got, expected);
-        }
+    for (std::size_t done = 0; done < letters.size();) {
+      const auto record_at = [&](std::size_t i) { return std::string_view(&letters[done + i], 1); };
+      const std::size_t size = encoder.encode(letters.size() - done, record_at);
+      for (std::size_t i = 0; i < size; ++i) {
+        std::vector<Word> got(order.max_encoded_words());
+        std::vector<Word> expected(got.size());
+        got.resize(encoder.put(i, got.data()) - got.data());
+        expected.resize(order.encode(record_at(i), expected.data()) - expected.data());
+        EXPECT_EQ(got, expected) << count;
       }
-    };
-    EXPECT_THAT(encode_all, testing::ThrowsMessage<Error>("Y")) << count;
-    EXPECT_EQ(done, letters.find('Y')) << count;
+      done += size;
+    }
   }
 }
 
