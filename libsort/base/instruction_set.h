@@ -7,7 +7,7 @@ namespace spillway {
 bool may_use_avx2();
 
 #ifdef __x86_64__
-#define SPILLWAY_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt"), flatten))
+#define SPILLWAY_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,pclmul,popcnt"), flatten))
 
 template <typename Loop>
 SPILLWAY_AVX2 auto run_with_avx2(Loop& loop) {

@@ -105,9 +105,11 @@ class DateType final : public CellType {
   DateType(std::vector<DateOrder> orders, const Locale& locale)
       : orders_(std::move(orders)), parser_(locale) {}
 
-  char* put_plain(std::string_view text, char* out) const override {
-    const std::optional<std::int64_t> seconds = read_plain_stamp(text);
-    return seconds ? put_instant({*seconds}, out) : nullptr;
+  std::size_t put_plain(std::span<const Cell> cells, std::span<char*> ends, bool descending) const override {
+    return put_each(cells, ends, descending, [](const Cell& cell, char* out) {
+      const std::optional<std::int64_t> seconds = read_plain_stamp(cell.text);
+      return seconds ? put_instant({*seconds}, out) : nullptr;
+    });
   }
 
   char* put(std::string_view text, char* out) const override {

@@ -43,26 +43,53 @@ auto read_cell(std::string_view text, const char* misfit, const NumberSpelling& 
   throw Error(ErrorCode::bad_input, in_quotes(text) + problem);
 }
 
-// A number such as -12.50, with up to 16 digits on each side of its mark.
+// A number of JSON has a decimal point, whatever the strings of its column have.
+const NumberSpelling& spelling_of(const Cell& cell, const NumberSpelling& usual) {
+  static constexpr NumberSpelling kJson{DecimalMark::point};
+  return cell.kind == Cell::Kind::number ? kJson : usual;
+}
+
+// How the plain numbers of a column are written.
+struct PlainSpelling {
+  explicit PlainSpelling(const NumberSpelling& spelling)
+      : mark(spelling.mark == DecimalMark::comma ? ',' : '.'),
+        doubtful_places(spelling.mark ? 0 : spelling.sole_mark != 0 ? UINT32_MAX : 1U << 3) {}
+
+  char mark;
+  std::uint32_t doubtful_places;  // A bit for each number of them that has two meanings.
+};
+
+// A number such as -12.50, of fewer than 32 bytes.
 struct PlainNumber {
   // It reads into the slack, and has no branch for each digit.
-  PlainNumber(std::string_view text, const NumberSpelling& spelling)
-      : negative(text.starts_with('-')),
-        start(text.data() + (negative ? 1 : 0)),
-        whole(count_digits<kDigitsInVector>(start, text.end())),
-        marks(start + whole < text.end() ? 1 : 0),
-        places(count_digits<kDigitsInVector>(start + whole + marks, text.end())) {
-    const char mark = spelling.mark == DecimalMark::comma ? ',' : '.';
-    const bool has_one_meaning = spelling.mark || (places != 3 && spelling.sole_mark == 0);
-    is_valid = whole > 0 && start + whole + marks + places == text.end() &&
-               (marks == 0 || start[whole] == mark) && has_one_meaning;
+  PlainNumber(const Cell& cell, PlainSpelling spelling)
+      : negative(*cell.text.data() == '-'), start(cell.text.data() + (negative ? 1 : 0)) {
+    const std::size_t size = cell.text.end() - start;
+    if (size >= 2 * kDigitsInVector) return;
+    if (cell.kind == Cell::Kind::number) spelling = PlainSpelling(spelling_of(cell, {}));
+    const std::uint64_t end = std::uint64_t{1} << size;
+    const std::uint64_t others = ~flag_bits<2 * kDigitsInVector>(start, [](Vector bytes) {
+      return (bytes >= '0') & (bytes <= '9');
+    }) & (end - 1);
+    whole = std::countr_zero(others | end);
+    places = minus(size, whole + 1);
+    is_valid = whole > 0 && (others & (others - 1)) == 0 &&
+               std::min<std::uint64_t>(others, start[whole] != spelling.mark ? 1 : 0) == 0 &&
+               (spelling.doubtful_places >> places & 1) == 0;
+  }
+
+  [[nodiscard]] std::size_t digits() const { return whole + places; }
+  // Without the mark, and with zeros after the last. They fit in a vector.
+  [[nodiscard]] Vector digits_from(std::size_t first) const {
+    const Vector before_mark = digit_mask(minus(whole, first));
+    return (load<Vector>(start + first) & before_mark) |
+           (load<Vector>(start + first + 1) & ~before_mark & digit_mask(digits() - first));
   }
 
   bool negative;
   const char* start;
-  std::size_t whole;
-  std::size_t marks;
-  std::size_t places;
+  std::size_t whole = 0;
+  std::size_t places = 0;
   bool is_valid = false;
 };
 
@@ -71,35 +98,33 @@ struct PlainNumber {
 constexpr int kExponentBias = 0xc0;
 constexpr char kZeroKey = '\x80';
 
-class NumberType final : public CellType {
- public:
-  NumberType(const NumberSpelling& spelling, SharedCurrency currency)
-      : spelling_(spelling), currency_(std::move(currency)) {}
-
-  char* put_plain(std::string_view text, char* out) const override {
-    const PlainNumber number(text, spelling_);
-    const std::size_t count = number.whole + number.places;
-    if (!number.is_valid || count > kDigitsInVector) return nullptr;
-    // Without the mark, and with zeros after the last.
-    const auto digits_from = [&](std::size_t first) {
-      const Vector before_mark = digit_mask(minus(number.whole, first));
-      return (load<Vector>(number.start + first) & before_mark) |
-             (load<Vector>(number.start + first + 1) & ~before_mark & digit_mask(count - first));
-    };
-    const std::uint64_t not_zero = flag_bits(digits_from(0) != 0);
+char* put_key(const PlainNumber& number, char* out) {
+    const std::uint64_t not_zero = flag_bits(number.digits_from(0) != 0);
     *out = kZeroKey;
     if (not_zero == 0) return out + 1;
     const std::size_t zeros = std::countr_zero(not_zero);
     const std::size_t bytes = (std::bit_width(not_zero) - zeros + 1) / 2;
     using Halves = std::uint16_t __attribute__((vector_size(16)));
     using Pairs = std::uint8_t __attribute__((vector_size(8)));
-    const Halves sums = Halves(digits_from(zeros)) * (10 << 8 | 1) >> 8;
+    const Halves sums = Halves(number.digits_from(zeros)) * (10 << 8 | 1) >> 8;
     const auto pairs = std::bit_cast<std::uint64_t>(__builtin_convertvector(sums, Pairs));
     const std::uint64_t go_on = 0x0001'0101'0101'0101 >> 8 * (8 - bytes);
     const std::uint64_t flip = number.negative ? UINT64_MAX : 0;
     *out = static_cast<char>((kExponentBias + number.whole - zeros) ^ flip);
     store(out + 1, (2 * pairs + go_on) ^ flip);
     return out + 1 + bytes;
+  }
+
+class NumberType final : public CellType {
+ public:
+  NumberType(const NumberSpelling& spelling, SharedCurrency currency)
+      : spelling_(spelling), currency_(std::move(currency)) {}
+
+  std::size_t put_plain(std::span<const Cell> cells, std::span<char*> ends, bool descending) const override {
+    return put_each(cells, ends, descending, [spelling = PlainSpelling(spelling_)](const Cell& cell, char* out) {
+      const PlainNumber number(cell, spelling);
+      return number.is_valid && number.digits() <= kDigitsInVector ? put_key(number, out) : nullptr;
+    });
   }
 
   char* put(std::string_view text, char* out) const override {
@@ -164,27 +189,30 @@ class SizeType final : public CellType {
   NumberSpelling spelling_;
 };
 
-// A number of JSON has a decimal point, whatever the strings of its column have.
-const NumberSpelling& spelling_of(const Cell& cell, const NumberSpelling& usual) {
-  static constexpr NumberSpelling kJson{DecimalMark::point};
-  return cell.kind == Cell::Kind::number ? kJson : usual;
-}
-
 }  // namespace
 
 void AmountType::read(std::span<const Cell> cells, std::span<Amount> amounts) const {
-  for (std::size_t row = 0; row < cells.size(); ++row) {
-    const PlainNumber number(cells[row].text, spelling_of(cells[row], spelling_));
-    if (!number.is_valid) [[unlikely]] {
-      amounts[row] = read_sum(cells[row]).amount();
-      continue;
+  run_hot_loop([=, this, spelling = PlainSpelling(spelling_)] {
+    for (std::size_t row = 0; row < cells.size(); ++row) {
+      const PlainNumber number(cells[row], spelling);
+      if (!number.is_valid || std::max(number.whole, number.places) > kDigitsInVector) [[unlikely]] {
+        amounts[row] = read_amount(cells[row]);
+        continue;
+      }
+      const std::int8_t sign = number.negative ? -1 : 1;
+      const auto places = static_cast<std::int8_t>(number.places);
+      if (number.digits() <= kDigitsInVector) [[likely]] {
+        const auto units = static_cast<std::int64_t>(value_of_padded(number.digits_from(0), number.digits()));
+        amounts[row] = {Int128{sign * units}, places};
+        continue;
+      }
+      const Int128 whole = value_of_digits(number.start, number.whole);
+      amounts[row] = {sign * (whole * kPowersOfTen[places] + value_of_digits(number.start + number.whole + 1, places)), places};
     }
-    const Int128 units =
-        Int128{value_of_digits(number.start, number.whole)} * kPowersOfTen[number.places] +
-        value_of_digits(number.start + number.whole + number.marks, number.places);
-    amounts[row] = {number.negative ? -units : units, static_cast<std::int8_t>(number.places)};
-  }
+  });
 }
+
+Amount AmountType::read_amount(const Cell& cell) const { return read_sum(cell).amount(); }
 
 Sum AmountType::read_sum(const Cell& cell) const try {
   const std::string_view text = trim(cell.text);

@@ -79,19 +79,19 @@ std::string_view CellOrder::value(const Cell& cell) const {
 
 void CellOrder::put_keys(std::span<const Cell> cells, std::span<char*> ends) const try {
   for (std::size_t row = 0; row < cells.size(); ++row) {
+    if (!is_text_ || (rules_.keeps_spaces && !is_json_text(cells[row])))
+      row += type_->put_plain(cells.subspan(row), ends.subspan(row), descending_);
+    if (row == cells.size()) break;
     const Cell& cell = cells[row];
-    char* const out = ends[row];
-    const CellType& type =
-        cell.kind == Cell::Kind::number && json_numbers_ ? *json_numbers_ : *type_;
-    char* end = is_text_ ? nullptr : type.put_plain(cell.text, out);
-    if (end == nullptr && lacks_value(cell)) {
+    if (lacks_value(cell)) {
       *ends[row]++ = kMissing;
       continue;
     }
-    if (end == nullptr)
-      end = is_json_text(cell) ? put_value(cell, out) : type.put(value(cell), out);
-    if (descending_) complement(out, end);
-    ends[row] = end;
+    const CellType& type =
+        cell.kind == Cell::Kind::number && json_numbers_ ? *json_numbers_ : *type_;
+    char* const out = ends[row];
+    ends[row] = is_json_text(cell) ? put_value(cell, out) : type.put(value(cell), out);
+    if (descending_) complement(out, ends[row]);
   }
 } catch (const Error& error) {
   throw error.with_prefix(rules_.label + ": ");
@@ -104,8 +104,7 @@ char* CellOrder::put_value(const Cell& cell, char* out) const {
   if (cell.text.empty() || is_for_collation(cell)) return out;
   if (kind == Cell::Kind::string) return type_->put(cell.text, out);
   if (kind != Cell::Kind::number) return put_escaped(cell.text, out);
-  char* const end = json_numbers_->put_plain(cell.text, out);
-  return end != nullptr ? end : json_numbers_->put(cell.text, out);
+  return json_numbers_->put_plain({&cell, 1}, {&out, 1}, false) == 1 ? out : json_numbers_->put(cell.text, out);
 }
 
 void CellOrder::put_texts(std::span<const Cell> cells, std::span<char*> ends) const try {

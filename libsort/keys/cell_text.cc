@@ -86,6 +86,16 @@ class CellTextType final : public CellType {
     return is_collated_ ? end : end + 1;
   }
 
+  std::size_t put_plain(std::span<const Cell> cells, std::span<char*> ends, bool descending) const override {
+    if (folds_case_ || is_collated_) return 0;
+    return put_each(cells, ends, descending, [](const Cell& cell, char* out) -> char* {
+      if (cell.kind != Cell::Kind::text || cell.text.empty()) return nullptr;
+      char* end = copy_plain_ascii(cell.text, out);
+      if (end != nullptr) *end++ = '\0';
+      return end;
+    });
+  }
+
  private:
   [[gnu::noinline]] char* put_any(std::string_view text, char* out) const {
     if (is_utf8_) require_utf8(text);

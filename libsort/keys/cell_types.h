@@ -8,10 +8,15 @@
 #include "libsort/keys/amount.h"
 #include "libsort/keys/cell.h"
 #include "libsort/keys/spelling.h"
+#include "libsort/base/instruction_set.h"
 
 namespace spillway {
 
 constexpr std::string_view kNoBreakSpace = "\u00a0";
+
+inline void complement(char* begin, const char* end) {
+  for (; begin != end; ++begin) *begin = static_cast<char>(~*begin);
+}
 
 // Writes values as keys whose bytes are their order. No key starts another, and none starts with
 // 0x00 or 0xff, so keys can follow one another and can be complemented. Thread-safe.
@@ -23,12 +28,33 @@ class CellType {
   explicit CellType(std::size_t growth = 1) : growth_(growth) {}
   virtual ~CellType() = default;
 
-  // Both read and write into the slack, and return the end. The first takes a value, and the second
-  // any text. That returns null, unless the text has the type's commonest form.
+  // Both read and write into the slack. The first takes a value, and returns the end.
   virtual char* put(std::string_view text, char* out) const = 0;
-  virtual char* put_plain(std::string_view /*text*/, char* /*out*/) const { return nullptr; }
+  // Takes any cells for as long as they have the type's commonest form, and returns how many. It
+  // writes for cells[i] at ends[i], and moves that on.
+  virtual std::size_t put_plain(std::span<const Cell> /*cells*/, std::span<char*> /*ends*/,
+                                bool /*descending*/) const {
+    return 0;
+  }
 
   [[nodiscard]] std::size_t growth() const { return growth_; }
+
+ protected:
+  // put_one(cell, out) returns the end, or null for a cell of another form.
+  template <typename PutOne>
+  static std::size_t put_each(std::span<const Cell> cells, std::span<char*> ends, bool descending,
+                              PutOne put_one) {
+    return run_hot_loop([=] {
+      std::size_t row = 0;
+      for (; row < cells.size(); ++row) {
+        char* const end = put_one(cells[row], ends[row]);
+        if (end == nullptr) break;
+        if (descending) complement(ends[row], end);
+        ends[row] = end;
+      }
+      return row;
+    });
+  }
 
  private:
   std::size_t growth_;
@@ -36,10 +62,6 @@ class CellType {
 
 // Writes any bytes as such a key, in up to twice their size and one more. An empty one is 0x00.
 char* put_escaped(std::string_view bytes, char* out);
-
-inline void complement(char* begin, const char* end) {
-  for (; begin != end; ++begin) *begin = static_cast<char>(~*begin);
-}
 
 // Whether a trimmed cell of a typed column has no value: it is empty, NA, NULL, #DIV/0! or the
 // like.
@@ -72,6 +94,8 @@ class AmountType {
   [[nodiscard]] Sum read_sum(const Cell& cell) const;
 
  private:
+  [[nodiscard, gnu::noinline]] Amount read_amount(const Cell& cell) const;
+
   NumberSpelling spelling_;
   std::string label_;
 };

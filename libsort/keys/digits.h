@@ -56,7 +56,7 @@ inline std::uint64_t value_of_sixteen(Vector digits) {
 
 // Fewer than sixteen are padded with zeros, which are then divided out. That division is exact, so
 // it is a shift for the twos and a multiplication by the inverse of the fives.
-inline std::uint64_t value_of_digits(const char* at, std::size_t count) {
+inline std::uint64_t value_of_padded(Vector digits, std::size_t count) {
   static constexpr auto kInversesOfFives = [] {
     std::array<std::uint64_t, kDigitsInVector + 1> powers{1};
     for (std::size_t i = 1; i < powers.size(); ++i)
@@ -64,8 +64,11 @@ inline std::uint64_t value_of_digits(const char* at, std::size_t count) {
     return powers;
   }();
   const std::size_t zeros = kDigitsInVector - count;
-  const std::uint64_t padded = value_of_sixteen(load<Vector>(at) & digit_mask(count));
-  return (padded >> zeros) * kInversesOfFives[zeros];
+  return (value_of_sixteen(digits) >> zeros) * kInversesOfFives[zeros];
+}
+
+inline std::uint64_t value_of_digits(const char* at, std::size_t count) {
+  return value_of_padded(load<Vector>(at) & digit_mask(count), count);
 }
 
 // Adds the digits at `at` to those in `value`, which may wrap, and returns their end.

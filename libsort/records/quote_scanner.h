@@ -1,4 +1,4 @@
-// Finds which bytes of CSV lie within quotes, a block at a time.
+// Finds the separators and terminators of CSV that lie outside quotes, a block at a time.
 //
 // Where each quote opens a field or closes one, the bytes within are those after an odd number of
 // quotes, which takes no branch to find. A block with anything else is walked a quote at a time.
@@ -11,6 +11,13 @@
 
 namespace spillway {
 
+// One bit for each byte of a block.
+struct BlockMarks {
+  std::uint64_t terminators;  // Outside quotes.
+  std::uint64_t delimiters;   // Those, and the separators outside quotes.
+  std::uint64_t openings;     // The quotes that open a field.
+};
+
 // It starts where a record does. The bytes may move and grow between blocks.
 class QuoteScanner {
  public:
@@ -19,31 +26,9 @@ class QuoteScanner {
         terminator_(dialect.terminator),
         backslashes_(dialect.backslashes) {}
 
-  // One bit for each byte within quotes, of the block at `at`, which follows the last one.
-  template <typename Vectors>
-  std::uint64_t scan(std::string_view bytes, std::size_t at) {
-    const ScanBlock<Vectors> block(bytes, at);
-    const std::uint64_t quotes = block.match('"');
-    const std::uint64_t terminators = block.match(terminator_);
-    std::uint64_t inside = quotes;
-    for (unsigned shift = 1; shift < kScanBytes; shift *= 2) inside ^= inside << shift;
-    inside ^= is_open_ ? ~std::uint64_t{0} : 0;
-
-    // A doubled quote closes the field and opens it again.
-    const std::uint64_t opening =
-        quotes & inside & ~(quotes << 1 | std::uint64_t{closed_before_ == at});
-    const std::uint64_t field_starts =
-        (block.match(separator_) | terminators) << 1 | std::uint64_t{follows_delimiter(bytes, at)};
-    if (((opening & ~field_starts) | (terminators & inside)) != 0 || broke_line_ || backslashes_)
-        [[unlikely]] {
-      return walk(bytes, at, quotes | terminators);
-    }
-    const std::uint64_t closing = quotes & ~inside;
-    opened_at_ = opening != 0 ? at + std::bit_width(opening) - 1 : opened_at_;
-    closed_before_ = closing != 0 ? at + std::bit_width(closing) : closed_before_;
-    is_open_ = inside >> (kScanBytes - 1) != 0;
-    return inside;
-  }
+  // Marks the blocks from `at` on, which follows the last one. Returns those of `room` that the
+  // bytes have filled.
+  std::span<const BlockMarks> mark(std::string_view bytes, std::size_t at, std::span<BlockMarks> room);
 
   // The offset of the quote that is open at the end of the bytes.
   [[nodiscard]] std::optional<std::size_t> open_quote() const {
@@ -57,10 +42,10 @@ class QuoteScanner {
 
  private:
   [[nodiscard]] bool follows_delimiter(std::string_view bytes, std::size_t at) const {
-    const char before = at == 0 ? terminator_ : bytes[at - 1];
-    return static_cast<int>(before == separator_) + static_cast<int>(before == terminator_) != 0;
+    return at == 0 || bytes[at - 1] == separator_ || bytes[at - 1] == terminator_;
   }
-  [[gnu::noinline]] std::uint64_t walk(std::string_view bytes, std::size_t at, std::uint64_t marks);
+  std::size_t mark_plain(std::string_view bytes, std::size_t at, std::span<BlockMarks> marks);
+  BlockMarks walk(std::string_view bytes, std::size_t at);
   void take_quote(std::string_view bytes, std::size_t at);
 
   char separator_;

@@ -7,21 +7,46 @@
 
 namespace spillway {
 
+constexpr std::size_t kMarkedBlocks = 128;
+
 // Those outside quotes.
 std::size_t RecordScanner::find_terminators(std::string_view bytes, std::span<std::uint32_t> ends) {
   return run_scan([&]<typename Vectors>(Vectors) {
     const char terminator = framing_.terminator;
     const bool has_quotes = framing_.csv_separator.has_value();
+    std::array<BlockMarks, kMarkedBlocks> room;
+    std::span<const BlockMarks> marks;
     std::size_t count = 0;
     std::size_t at = position_;
     for (; at < bytes.size() && count + kScanMargin <= ends.size(); at += kScanBytes) {
-      std::uint64_t bits = ScanBlock<Vectors>(bytes, at).match(terminator);
-      if (has_quotes) bits &= ~quotes_.scan<Vectors>(bytes, at);
-      count += list_bits<4>(bits, at, &ends[count]);
+      if (!has_quotes) {
+        count += list_bits<4>(ScanBlock<Vectors>(bytes, at).match(terminator), at, &ends[count]);
+        continue;
+      }
+      // No more than are sure to fit, since the scanner cannot go back.
+      const std::size_t blocks = (ends.size() - count - kScanMargin) / kScanBytes + 1;
+      if (marks.empty()) marks = quotes_.mark(bytes, at, std::span(room).first(std::min(blocks, room.size())));
+      count += list_bits<4>(marks[0].terminators, at, &ends[count]);
+      marks = marks.subspan(1);
     }
     position_ = std::min(at, bytes.size());
     return count;
   });
+}
+
+// Only the last two records matter, so the others are not listed.
+void RecordScanner::find_last_rows(std::string_view bytes) {
+  std::array<BlockMarks, kMarkedBlocks> room;
+  while (position_ < bytes.size()) {
+    const std::span<const BlockMarks> marks = quotes_.mark(bytes, position_, room);
+    std::size_t number = marks.size();
+    for (int found = 0; number > 0 && found < 2;) found += marks[--number].terminators != 0 ? 1 : 0;
+    for (; number < marks.size(); ++number) {
+      for (std::uint64_t bits = marks[number].terminators; bits != 0; bits &= bits - 1)
+        last_start_ = std::exchange(whole_, position_ + number * kScanBytes + std::countr_zero(bits) + 1);
+    }
+    position_ = std::min(position_ + marks.size() * kScanBytes, bytes.size());
+  }
 }
 
 std::size_t RecordScanner::next_ends(std::string_view bytes, std::span<std::uint32_t> ends) {
@@ -50,9 +75,7 @@ std::size_t RecordScanner::next_ends(std::string_view bytes, std::span<std::uint
 std::size_t RecordScanner::whole_records(std::string_view bytes) {
   if (framing_.record_bytes != 0) return bytes.size() - bytes.size() % framing_.record_bytes;
   if (framing_.csv_separator) {
-    std::array<std::uint32_t, 1024> ends;
-    while (next_ends(bytes, ends) > 0) {
-    }
+    find_last_rows(bytes);
   } else if (framing_.record_start != nullptr) {
     find_last_start(bytes);
   } else if (position_ < bytes.size()) {

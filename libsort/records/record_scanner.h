@@ -65,6 +65,7 @@ class RecordScanner {
 
  private:
   [[nodiscard]] bool starts_record(std::string_view bytes, std::size_t at) const;
+  void find_last_rows(std::string_view bytes);
   void find_last_start(std::string_view bytes);
   std::size_t find_terminators(std::string_view bytes, std::span<std::uint32_t> ends);
 

@@ -24,6 +24,7 @@ class RowIndex {
   [[nodiscard]] std::string_view row(std::size_t row) const {
     return {text_ + starts_[firsts_[row]], text_ + starts_[firsts_[row + 1]] - 1};
   }
+  void list_rows(std::span<std::string_view> rows) const;
   [[nodiscard]] std::size_t field_count(std::size_t row) const {
     return firsts_[row + 1] - firsts_[row];
   }
@@ -36,6 +37,18 @@ class RowIndex {
         without_return({text_ + starts_[end - 1], text_ + starts_[end] - 1});
     return at < end ? last : last.substr(last.size());
   }
+  // Calls visit(row, field) for the first `rows`.
+  template <typename Visit>
+  void for_each_field(std::size_t number, std::size_t rows, Visit visit) const {
+    const char* const text = text_;
+    const std::uint32_t* const starts = starts_.data();
+    const std::uint32_t* const firsts = firsts_.data();
+    for (std::size_t row = 0; row < rows; ++row) {
+      const std::size_t at = firsts[row] + number;
+      visit(row, at + 1 < firsts[row + 1] ? std::string_view(text + starts[at], text + starts[at + 1] - 1)
+                                      : field(row, number));
+    }
+  }
   // All of them. The list is valid until the next call.
   std::span<const std::string_view> fields(std::size_t row);
   // The same for a text that is one record.
@@ -45,6 +58,7 @@ class RowIndex {
   }
 
  private:
+  
   Dialect dialect_;
   const char* text_ = nullptr;
   std::vector<std::uint32_t> starts_;

@@ -18,10 +18,15 @@ namespace spillway {
 
 constexpr std::size_t kScanBytes = 64;
 
-// match() gives one bit for each of kScanBytes that equals `byte`.
+// match() gives one bit for each of kScanBytes that equals `byte`. prefix_xor() sets each bit that
+// has an odd number of `bits` at or below it.
 struct BaselineVectors {
   static std::uint64_t match(const char* block, char byte) {
     return flag_bits<kScanBytes>(block, [=](Vector bytes) { return bytes == byte; });
+  }
+  static std::uint64_t prefix_xor(std::uint64_t bits) {
+    for (unsigned shift = 1; shift < kScanBytes; shift *= 2) bits ^= bits << shift;
+    return bits;
   }
 };
 
@@ -35,6 +40,10 @@ struct Avx2Vectors {
     const std::uint32_t high =
         _mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_loadu_si256(halves + 1), wanted));
     return std::uint64_t{high} << 32 | low;
+  }
+  SPILLWAY_AVX2 static std::uint64_t prefix_xor(std::uint64_t bits) {
+    return _mm_cvtsi128_si64(_mm_clmulepi64_si128(
+        _mm_cvtsi64_si128(static_cast<std::int64_t>(bits)), _mm_set1_epi8(-1), 0));
   }
 };
 #endif
@@ -72,8 +81,10 @@ template <int kStep>
 std::size_t list_bits(std::uint64_t bits, std::size_t at, std::uint32_t* out) {
   const std::size_t count = std::popcount(bits);
   do {
-    for (int i = 0; i < kStep; ++i, bits &= bits - 1)
+    for (int i = 0; i < kStep; ++i, bits &= bits - 1) {
       *out++ = static_cast<std::uint32_t>(at + 1 + std::countr_zero(bits));
+      asm("" : "+r"(bits));  // Or GCC tests it for zero before each step.
+    }
   } while (bits != 0);
   return count;
 }

@@ -31,12 +31,7 @@ class TableReader final : public CellReader {
     const Extent extent = index_rows(records, most);
     check_rows();
     std::size_t column = 0;
-    for (const FieldRange range : reading_->wanted.ranges) {
-      const std::span<Cell> cells = cells_of(column++);
-      for (std::size_t row = 0; row < cells.size(); ++row)
-        cells[row].text =
-            range.first == range.last ? cell(row, range.first) : joined_cells(row, range);
-    }
+    for (const FieldRange range : reading_->wanted.ranges) read_cells(range, cells_of(column++));
     for (const KeySpec& key : reading_->wanted.keys) read_keys(key, cells_of(column++));
     return extent;
   }
@@ -59,7 +54,7 @@ class TableReader final : public CellReader {
   Extent index_rows(std::string_view records, std::size_t most) {
     if (reading_->framing.record_start == nullptr) {
       rows_.resize(index_.index(records, most));
-      for (std::size_t row = 0; row < rows_.size(); ++row) rows_[row] = index_.row(row);
+      index_.list_rows(rows_);
     } else {
       find_rows(records, most, reading_->framing);
       first_lines_.clear();
@@ -69,6 +64,20 @@ class TableReader final : public CellReader {
       rows_.resize(index_.index(first_lines_, rows_.size()));
     }
     return {rows_.size(), static_cast<std::size_t>(rows_.back().end() + 1 - records.data())};
+  }
+
+  void read_cells(FieldRange range, std::span<Cell> cells) {
+    if (range.first != range.last) {
+      for (std::size_t row = 0; row < cells.size(); ++row)
+        cells[row].text = joined_cells(row, range);
+      return;
+    }
+    const bool has_separator = dialect_.separator.has_value();
+    index_.for_each_field(range.first, cells.size(), [&](std::size_t row, std::string_view field) {
+      // Slack follows an empty one.
+      const bool is_bare = has_separator && *field.data() != '"' && *field.data() != ' ';
+      cells[row].text = is_bare ? field : cell(row, range.first);
+    });
   }
 
   std::string_view cell(std::size_t row, std::size_t field) {
@@ -119,8 +128,11 @@ class TableReader final : public CellReader {
                            reading_->framing.record_start == nullptr;
     const std::size_t most_cells = has_width ? reading_->rules.most_cells : SIZE_MAX;
     const bool may_be_torn = dialect_.separator && !dialect_.quoted && !table_.separator_is_stated;
+    const char first_byte = first_name.empty() ? dialect_.separator.value_or(' ') : first_name[0];
     for (std::size_t row = 0; row < rows_.size(); ++row) {
-      if (has_header && starts_like(rows_[row], first_name)) refuse_header(row);
+      const char first = *rows_[row].data();
+      const bool may_be_header = first == first_byte || static_cast<signed char>(first) <= '"';
+      if (has_header && may_be_header && starts_like(rows_[row], first_name)) refuse_header(row);
       const std::size_t count = index_.field_count(row);
       if (count > most_cells) refuse_wide_row(row);
       if (may_be_torn && index_.field(row, count - 1).starts_with('"'))

@@ -10,6 +10,7 @@
 #include "libsort/base/bytes.h"
 #include "libsort/base/instruction_set.h"
 #include "libsort/records/cell_reader.h"
+#include "libsort/keys/digits.h"
 
 namespace spillway {
 namespace {
@@ -31,7 +32,12 @@ constexpr std::size_t kLeastSlots = 1024;
 EntryHead& head_of(char* entry) { return *reinterpret_cast<EntryHead*>(entry); }
 Amount* sums_of(char* entry) { return reinterpret_cast<Amount*>(entry + sizeof(EntryHead)); }
 
-std::uint64_t hash_of(std::string_view key) { return XXH3_64bits(key.data(), key.size()); }
+// Slack follows the key. Most keys are short, and those take no branch on their size.
+std::uint64_t hash_of(std::string_view key) {
+  if (key.size() > sizeof(Vector)) return XXH3_64bits(key.data(), key.size());
+  const Vector bytes = load<Vector>(key.data()) & (digit_mask(key.size()) != 0);
+  return XXH3_64bits(&bytes, sizeof bytes);
+}
 
 // The low bits of a hash choose the slot, and the high ones are kept in it.
 std::uint32_t& free_slot(const Pages& slots, std::size_t mask, std::uint32_t hash) {
@@ -77,11 +83,13 @@ void GroupTable::add(Batch& batch) {
   std::array<std::uint8_t, kBatchRows> numbers;
   std::array<std::uint16_t, kMostPartitions + 1> starts;
   std::fill_n(starts.begin(), count + 1, 0);
-  for (std::size_t i = 0; i < batch.rows.size(); ++i) {
-    const std::uint64_t hash = hash_of(batch.rows[i].key);
-    batch.rows[i].hash = static_cast<std::uint32_t>(hash);
-    ++starts[numbers[i] = static_cast<std::uint8_t>(hash >> 32 & (count - 1))];
-  }
+  run_hot_loop([&, rows = std::span(batch.rows), count] {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      const std::uint64_t hash = hash_of(rows[i].key);
+      rows[i].hash = static_cast<std::uint32_t>(hash);
+      ++starts[numbers[i] = static_cast<std::uint8_t>(hash >> 32 & (count - 1))];
+    }
+  });
   std::partial_sum(starts.begin(), starts.begin() + count + 1, starts.begin());
   batch.by_partition.resize(batch.rows.size());
   for (std::size_t i = batch.rows.size(); i-- > 0;)

@@ -17,8 +17,9 @@ std::string key_of(const CellType& type, std::string text) {
   const std::size_t most_bytes = type.growth() * text.size() + CellType::kMostExtraBytes;
   std::string key(most_bytes + kSlackBytes, '\0');
   text.reserve(text.size() + kSlackBytes);
-  char* end = type.put_plain(text, key.data());
-  if (end == nullptr) end = type.put(text, key.data());
+  const Cell cell{text};
+  char* end = key.data();
+  if (type.put_plain({&cell, 1}, {&end, 1}, false) == 0) end = type.put(text, end);
   key.resize(end - key.data());
   EXPECT_LE(key.size(), most_bytes);
   EXPECT_THAT(key[0], testing::Not(testing::AnyOf('\0', '\xff'))) << text;
