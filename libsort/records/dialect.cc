@@ -47,8 +47,8 @@ std::string_view Dialect::unwrap(std::string_view field, Arena& arena) const {
 }
 
 void Dialect::append_field(std::string_view cell, std::string& row) const {
-  const auto needs_quotes = [&](char byte) {
-    return byte == separator || byte == '"' || byte == '\r' || byte == '\n';
+  const auto needs_quotes = [mark = separator.value_or('"')](char byte) {
+    return byte == mark || (byte <= '"' && (byte == '"' || byte == '\r' || byte == '\n'));
   };
   if (!quoted || std::ranges::none_of(cell, needs_quotes)) {
     row += cell;

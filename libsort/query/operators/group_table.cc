@@ -126,8 +126,9 @@ void GroupTable::add_to(Partition& partition, std::span<const Batch::Row> rows, 
   for (const Batch::Row& row : rows) {
     const std::size_t offset = offset_in(slot_at(likely_slot(row, row.hash)));
     prefetch(partition.groups.entries_.data(), offset);
+    // Keys are compared a vector at a time.
     prefetch(partition.groups.entries_.data(),
-             offset + sizeof(EntryHead) + sums_ * sizeof(Amount) + row.key.size());
+             offset + sizeof(EntryHead) + sums_ * sizeof(Amount) + (row.key.size() | (sizeof(Vector) - 1)));
   }
   for (const Batch::Row& row : rows) {
     char* entry = nullptr;
