@@ -12,6 +12,7 @@ option(SPILLWAY_BENCHMARKS "Build the micro-benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SPILLWAY_INSTALL "Define what to install, and the packages" ${PROJECT_IS_TOP_LEVEL})
 option(SPILLWAY_UNITY "Compile each folder as one file, which is three times as fast" ON)
 option(SPILLWAY_WERROR "Treat compiler warnings as errors" OFF)
+option(SPILLWAY_TRACE_COMPARISONS "Let the fuzzer see what the code compares" OFF)
 set(SPILLWAY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

@@ -25,29 +25,29 @@ class Bug:
 
 BUGS = {
     "ring-wraps-late": Bug(
-        "buffer/ring.cc", "capacity_ - used_bytes(), capacity_ - written_ % capacity_)",
+        "engine/buffer/ring.cc", "capacity_ - used_bytes(), capacity_ - written_ % capacity_)",
         "capacity_ - used_bytes(), capacity_ - written_ % capacity_ + sizeof(Entry))",
         "parts_test"),
     "spill-freed-early": Bug(
-        "buffer/ring.cc", "  sealed_ = written_;", "  released_ = sealed_ = written_;",
+        "engine/buffer/ring.cc", "  sealed_ = written_;", "  released_ = sealed_ = written_;",
         "engine_test"),
     "last-record-dropped": Bug(
-        "records/record_reader.cc", "  append({&format_.framing.terminator, 1});",
-        "  size_ -= partial;", "sort_test", "SortCommand.*"),
+        "records/record_reader.cc", "    append({&framing.terminator, 1});",
+        "    size_ = pending().rfind(framing.terminator) + 1;", "sort_test", "SortCommand.*"),
     "unstable-merge": Bug(
-        "merge/merger.cc", "std::min(rising, losers_[at])", "std::max(rising, losers_[at])",
+        "engine/merge/merger.cc", "std::min(rising, losers_[at])", "std::max(rising, losers_[at])",
         "engine_test"),
     "hash-trusted": Bug(
-        "buffer/repeat_cache.cc", "== tag_of(hash) && is_copy_of(copy, record))",
+        "engine/buffer/repeat_cache.cc", "== tag_of(hash) && is_copy_of(copy, record))",
         "== tag_of(hash))", "engine_test", "SeenRecords.*"),
     "later-repeat-kept": Bug(
-        "buffer/seen_records.cc", "> kMostNote / 2", "> kMostNote", "engine_test",
+        "engine/buffer/seen_records.cc", "> kMostNote / 2", "> kMostNote", "engine_test",
         "SeenRecords.*"),
     "run-checksum-skipped": Bug(
-        "spill/run_format.cc", "if (header.checksum != frame_checksum(",
+        "engine/spill/run_format.cc", "if (header.checksum != frame_checksum(",
         "if (header.checksum == 0 && 0 != frame_checksum(", "faults_test", "Simulation.*"),
     "ifile-checksum-skipped": Bug(
-        "hadoop/ifile.cc", " || from_big_endian(bytes) != crc_", "", "hadoop_test"),
+        "formats/hadoop/ifile.cc", " || from_big_endian(bytes) != crc_", "", "hadoop_test"),
     "short-transfer-accepted": Bug(
         "io/io.cc", "return rest_.size > 0 &&", "return false &&", "faults_test",
         "Simulation.*"),
@@ -59,13 +59,26 @@ BUGS = {
         "  if (options_.sync) file_.sync();\n  if (method_ == Method::straight)",
         "  if (method_ == Method::straight)", "faults_test", "Simulation.*"),
     "run-listed-before-synced": Bug(
-        "sort/resume/journal.cc", "file->file().sync();", "std::ignore = file;", "faults_test",
+        "query/resume/journal.cc", "file->file().sync();", "std::ignore = file;", "faults_test",
         "Simulation.*"),
     "changed-input-resumed": Bug(
-        "sort/resume/journal.cc", "was.value != is.value", "false", "sort_test", "Resume.*"),
+        "query/resume/journal.cc", "was.value != is.value", "false", "sort_test", "Resume.*"),
     "space-not-reserved": Bug(
         "io/output_file.cc", "reserve_space(target, size);", "reserve_space(target, 0);",
         "sort_test", "Harsh.Space*"),
+    "negative-key-not-flipped": Bug(
+        "keys/cell_numbers.cc", "(2 * pairs + go_on) ^ flip", "2 * pairs + go_on", "parts_test"),
+    "quote-forgotten-between-blocks": Bug(
+        "records/quote_scanner.cc", "open = 0 - (inside >> kLast);", "open = 0;", "parts_test"),
+    "evicted-groups-lost": Bug(
+        "query/operators/group_table.cc", "batch.evicted.push_back(take_groups(partition));",
+        "take_groups(partition);", "sort_test", "Results.*:Binder.*"),
+    "folded-count-lost": Bug(
+        "query/operators/summary.cc", "heads[0][1] + heads[1][1]", "heads[0][1]", "sort_test",
+        "Results.*:Binder.*"),
+    "null-offset-ignored": Bug(
+        "formats/arrow/row_format.cc", "is_null(array.offset + first + i)", "is_null(first + i)",
+        "api_test", "*Arrow*"),
 }
 
 

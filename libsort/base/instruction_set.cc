@@ -10,7 +10,8 @@ bool has_avx2() {
 #ifdef __x86_64__
   __builtin_cpu_init();  // A host may sort before its static constructors have all run.
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("pclmul");  // LZCNT came with BMI.
+         __builtin_cpu_supports("bmi2") &&
+         __builtin_cpu_supports("pclmul");  // LZCNT came with BMI.
 #else
   return false;
 #endif

@@ -105,7 +105,8 @@ class DateType final : public CellType {
   DateType(std::vector<DateOrder> orders, const Locale& locale)
       : orders_(std::move(orders)), parser_(locale) {}
 
-  std::size_t put_plain(std::span<const Cell> cells, std::span<char*> ends, bool descending) const override {
+  std::size_t put_plain(std::span<const Cell> cells, std::span<char*> ends,
+                        bool descending) const override {
     return put_each(cells, ends, descending, [](const Cell& cell, char* out) {
       const std::optional<std::int64_t> seconds = read_plain_stamp(cell.text);
       return seconds ? put_instant({*seconds}, out) : nullptr;

@@ -53,7 +53,9 @@ const NumberSpelling& spelling_of(const Cell& cell, const NumberSpelling& usual)
 struct PlainSpelling {
   explicit PlainSpelling(const NumberSpelling& spelling)
       : mark(spelling.mark == DecimalMark::comma ? ',' : '.'),
-        doubtful_places(spelling.mark ? 0 : spelling.sole_mark != 0 ? UINT32_MAX : 1U << 3) {}
+        doubtful_places(spelling.mark             ? 0
+                        : spelling.sole_mark != 0 ? UINT32_MAX
+                                                  : 1U << 3) {}
 
   char mark;
   std::uint32_t doubtful_places;  // A bit for each number of them that has two meanings.
@@ -99,32 +101,36 @@ constexpr int kExponentBias = 0xc0;
 constexpr char kZeroKey = '\x80';
 
 char* put_key(const PlainNumber& number, char* out) {
-    const std::uint64_t not_zero = flag_bits(number.digits_from(0) != 0);
-    *out = kZeroKey;
-    if (not_zero == 0) return out + 1;
-    const std::size_t zeros = std::countr_zero(not_zero);
-    const std::size_t bytes = (std::bit_width(not_zero) - zeros + 1) / 2;
-    using Halves = std::uint16_t __attribute__((vector_size(16)));
-    using Pairs = std::uint8_t __attribute__((vector_size(8)));
-    const Halves sums = Halves(number.digits_from(zeros)) * (10 << 8 | 1) >> 8;
-    const auto pairs = std::bit_cast<std::uint64_t>(__builtin_convertvector(sums, Pairs));
-    const std::uint64_t go_on = 0x0001'0101'0101'0101 >> 8 * (8 - bytes);
-    const std::uint64_t flip = number.negative ? UINT64_MAX : 0;
-    *out = static_cast<char>((kExponentBias + number.whole - zeros) ^ flip);
-    store(out + 1, (2 * pairs + go_on) ^ flip);
-    return out + 1 + bytes;
-  }
+  const std::uint64_t not_zero = flag_bits(number.digits_from(0) != 0);
+  *out = kZeroKey;
+  if (not_zero == 0) return out + 1;
+  const std::size_t zeros = std::countr_zero(not_zero);
+  const std::size_t bytes = (std::bit_width(not_zero) - zeros + 1) / 2;
+  using Halves = std::uint16_t __attribute__((vector_size(16)));
+  using Pairs = std::uint8_t __attribute__((vector_size(8)));
+  const Halves sums = Halves(number.digits_from(zeros)) * (10 << 8 | 1) >> 8;
+  const auto pairs = std::bit_cast<std::uint64_t>(__builtin_convertvector(sums, Pairs));
+  const std::uint64_t go_on = 0x0001'0101'0101'0101 >> 8 * (8 - bytes);
+  const std::uint64_t flip = number.negative ? UINT64_MAX : 0;
+  *out = static_cast<char>((kExponentBias + number.whole - zeros) ^ flip);
+  store(out + 1, (2 * pairs + go_on) ^ flip);
+  return out + 1 + bytes;
+}
 
 class NumberType final : public CellType {
  public:
   NumberType(const NumberSpelling& spelling, SharedCurrency currency)
       : spelling_(spelling), currency_(std::move(currency)) {}
 
-  std::size_t put_plain(std::span<const Cell> cells, std::span<char*> ends, bool descending) const override {
-    return put_each(cells, ends, descending, [spelling = PlainSpelling(spelling_)](const Cell& cell, char* out) {
-      const PlainNumber number(cell, spelling);
-      return number.is_valid && number.digits() <= kDigitsInVector ? put_key(number, out) : nullptr;
-    });
+  std::size_t put_plain(std::span<const Cell> cells, std::span<char*> ends,
+                        bool descending) const override {
+    return put_each(cells, ends, descending,
+                    [spelling = PlainSpelling(spelling_)](const Cell& cell, char* out) {
+                      const PlainNumber number(cell, spelling);
+                      return number.is_valid && number.digits() <= kDigitsInVector
+                                 ? put_key(number, out)
+                                 : nullptr;
+                    });
   }
 
   char* put(std::string_view text, char* out) const override {
@@ -195,19 +201,23 @@ void AmountType::read(std::span<const Cell> cells, std::span<Amount> amounts) co
   run_hot_loop([=, this, spelling = PlainSpelling(spelling_)] {
     for (std::size_t row = 0; row < cells.size(); ++row) {
       const PlainNumber number(cells[row], spelling);
-      if (!number.is_valid || std::max(number.whole, number.places) > kDigitsInVector) [[unlikely]] {
+      if (!number.is_valid || std::max(number.whole, number.places) > kDigitsInVector)
+          [[unlikely]] {
         amounts[row] = read_amount(cells[row]);
         continue;
       }
       const std::int8_t sign = number.negative ? -1 : 1;
       const auto places = static_cast<std::int8_t>(number.places);
       if (number.digits() <= kDigitsInVector) [[likely]] {
-        const auto units = static_cast<std::int64_t>(value_of_padded(number.digits_from(0), number.digits()));
+        const auto units =
+            static_cast<std::int64_t>(value_of_padded(number.digits_from(0), number.digits()));
         amounts[row] = {Int128{sign * units}, places};
         continue;
       }
       const Int128 whole = value_of_digits(number.start, number.whole);
-      amounts[row] = {sign * (whole * kPowersOfTen[places] + value_of_digits(number.start + number.whole + 1, places)), places};
+      amounts[row] = {sign * (whole * kPowersOfTen[places] +
+                              value_of_digits(number.start + number.whole + 1, places)),
+                      places};
     }
   });
 }

@@ -104,7 +104,9 @@ char* CellOrder::put_value(const Cell& cell, char* out) const {
   if (cell.text.empty() || is_for_collation(cell)) return out;
   if (kind == Cell::Kind::string) return type_->put(cell.text, out);
   if (kind != Cell::Kind::number) return put_escaped(cell.text, out);
-  return json_numbers_->put_plain({&cell, 1}, {&out, 1}, false) == 1 ? out : json_numbers_->put(cell.text, out);
+  return json_numbers_->put_plain({&cell, 1}, {&out, 1}, false) == 1
+             ? out
+             : json_numbers_->put(cell.text, out);
 }
 
 void CellOrder::put_texts(std::span<const Cell> cells, std::span<char*> ends) const try {

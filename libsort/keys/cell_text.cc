@@ -86,7 +86,8 @@ class CellTextType final : public CellType {
     return is_collated_ ? end : end + 1;
   }
 
-  std::size_t put_plain(std::span<const Cell> cells, std::span<char*> ends, bool descending) const override {
+  std::size_t put_plain(std::span<const Cell> cells, std::span<char*> ends,
+                        bool descending) const override {
     if (folds_case_ || is_collated_) return 0;
     return put_each(cells, ends, descending, [](const Cell& cell, char* out) -> char* {
       if (cell.kind != Cell::Kind::text || cell.text.empty()) return nullptr;

@@ -5,10 +5,10 @@
 #include <atomic>
 #include <memory>
 
+#include "libsort/base/instruction_set.h"
 #include "libsort/keys/amount.h"
 #include "libsort/keys/cell.h"
 #include "libsort/keys/spelling.h"
-#include "libsort/base/instruction_set.h"
 
 namespace spillway {
 

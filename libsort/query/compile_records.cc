@@ -257,18 +257,19 @@ std::string_view result_option(const FileSortOptions& options) {
 
 RecordOptions compile_records(const FileSortOptions& options) {
   check_join(options);
-  RecordOptions records{.terminator = options.zero_terminated ? '\0' : '\n',
-                        .record_bytes = options.record_size,
-                        .key_bytes = options.key_size,
-                        .csv = options.csv,
-                        .comment_prefixes = options.comments,
-                        .header_records = options.header,
-                        .footer_lines = options.footer,
-                        .unique = options.unique,
-                        .result = compile_result(options),
-                        .is_sharded = options.shards || options.shard_size,
-                        .codec = options.input_codec ? &find_codec(*options.input_codec) : nullptr,
-                        .codec_by_extension = options.detects_formats};
+  RecordOptions records;
+  records.terminator = options.zero_terminated ? '\0' : '\n';
+  records.record_bytes = options.record_size;
+  records.key_bytes = options.key_size;
+  records.csv = options.csv;
+  records.comment_prefixes = options.comments;
+  records.header_records = options.header;
+  records.footer_lines = options.footer;
+  records.unique = options.unique;
+  records.result = compile_result(options);
+  records.is_sharded = options.shards || options.shard_size;
+  if (options.input_codec) records.codec = &find_codec(*options.input_codec);
+  records.codec_by_extension = options.detects_formats;
   take_ordering(options, records);
   take_format(options, records);
   take_columns(options, records.table);

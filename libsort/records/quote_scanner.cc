@@ -17,31 +17,33 @@ std::span<const BlockMarks> QuoteScanner::mark(std::string_view bytes, std::size
 std::size_t QuoteScanner::mark_plain(std::string_view bytes, std::size_t at,
                                      std::span<BlockMarks> marks) {
   std::uint64_t was_open = is_open_ ? ~std::uint64_t{0} : 0;
-  const std::size_t count = run_scan([&was_open, marks, rest = bytes.substr(at), separator = separator_,
-                                      terminator = terminator_, starts_field = follows_delimiter(bytes, at),
-                                      follows_closing = closed_before_ == at]<typename Vectors>(Vectors) {
-    constexpr int kLast = kScanBytes - 1;
-    std::uint64_t open = was_open;
-    std::uint64_t after_delimiter = starts_field;
-    std::uint64_t after_quote = follows_closing;
-    std::size_t number = 0;
-    for (; number < marks.size(); ++number) {
-      const ScanBlock<Vectors> block(rest, number * kScanBytes);
-      const std::uint64_t quotes = block.match('"');
-      const std::uint64_t terminators = block.match(terminator);
-      const std::uint64_t delimiters = terminators | block.match(separator);
-      const std::uint64_t inside = Vectors::prefix_xor(quotes) ^ open;
-      // A doubled quote closes the field and opens it again.
-      const std::uint64_t openings = quotes & inside & ~(quotes << 1 | after_quote);
-      if (((openings & ~(delimiters << 1 | after_delimiter)) | (terminators & inside)) != 0) break;
-      marks[number] = {terminators, delimiters & ~inside, openings};
-      open = 0 - (inside >> kLast);
-      after_delimiter = delimiters >> kLast;
-      after_quote = quotes >> kLast;
-    }
-    was_open = open;
-    return number;
-  });
+  const std::size_t count =
+      run_scan([&was_open, marks, rest = bytes.substr(at), separator = separator_,
+                terminator = terminator_, starts_field = follows_delimiter(bytes, at),
+                follows_closing = closed_before_ == at]<typename Vectors>(Vectors) {
+        constexpr int kLast = kScanBytes - 1;
+        std::uint64_t open = was_open;
+        std::uint64_t after_delimiter = starts_field;
+        std::uint64_t after_quote = follows_closing;
+        std::size_t number = 0;
+        for (; number < marks.size(); ++number) {
+          const ScanBlock<Vectors> block(rest, number * kScanBytes);
+          const std::uint64_t quotes = block.match('"');
+          const std::uint64_t terminators = block.match(terminator);
+          const std::uint64_t delimiters = terminators | block.match(separator);
+          const std::uint64_t inside = Vectors::prefix_xor(quotes) ^ open;
+          // A doubled quote closes the field and opens it again.
+          const std::uint64_t openings = quotes & inside & ~(quotes << 1 | after_quote);
+          if (((openings & ~(delimiters << 1 | after_delimiter)) | (terminators & inside)) != 0)
+            break;
+          marks[number] = {terminators, delimiters & ~inside, openings};
+          open = 0 - (inside >> kLast);
+          after_delimiter = delimiters >> kLast;
+          after_quote = quotes >> kLast;
+        }
+        was_open = open;
+        return number;
+      });
   if (count == 0) return 0;
 
   is_open_ = was_open != 0;

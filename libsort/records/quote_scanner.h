@@ -28,7 +28,8 @@ class QuoteScanner {
 
   // Marks the blocks from `at` on, which follows the last one. Returns those of `room` that the
   // bytes have filled.
-  std::span<const BlockMarks> mark(std::string_view bytes, std::size_t at, std::span<BlockMarks> room);
+  std::span<const BlockMarks> mark(std::string_view bytes, std::size_t at,
+                                   std::span<BlockMarks> room);
 
   // The offset of the quote that is open at the end of the bytes.
   [[nodiscard]] std::optional<std::size_t> open_quote() const {

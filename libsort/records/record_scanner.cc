@@ -25,7 +25,8 @@ std::size_t RecordScanner::find_terminators(std::string_view bytes, std::span<st
       }
       // No more than are sure to fit, since the scanner cannot go back.
       const std::size_t blocks = (ends.size() - count - kScanMargin) / kScanBytes + 1;
-      if (marks.empty()) marks = quotes_.mark(bytes, at, std::span(room).first(std::min(blocks, room.size())));
+      if (marks.empty())
+        marks = quotes_.mark(bytes, at, std::span(room).first(std::min(blocks, room.size())));
       count += list_bits<4>(marks[0].terminators, at, &ends[count]);
       marks = marks.subspan(1);
     }
@@ -43,7 +44,8 @@ void RecordScanner::find_last_rows(std::string_view bytes) {
     for (int found = 0; number > 0 && found < 2;) found += marks[--number].terminators != 0 ? 1 : 0;
     for (; number < marks.size(); ++number) {
       for (std::uint64_t bits = marks[number].terminators; bits != 0; bits &= bits - 1)
-        last_start_ = std::exchange(whole_, position_ + number * kScanBytes + std::countr_zero(bits) + 1);
+        last_start_ =
+            std::exchange(whole_, position_ + number * kScanBytes + std::countr_zero(bits) + 1);
     }
     position_ = std::min(position_ + marks.size() * kScanBytes, bytes.size());
   }

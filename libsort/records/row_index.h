@@ -45,8 +45,9 @@ class RowIndex {
     const std::uint32_t* const firsts = firsts_.data();
     for (std::size_t row = 0; row < rows; ++row) {
       const std::size_t at = firsts[row] + number;
-      visit(row, at + 1 < firsts[row + 1] ? std::string_view(text + starts[at], text + starts[at + 1] - 1)
-                                      : field(row, number));
+      visit(row, at + 1 < firsts[row + 1]
+                     ? std::string_view(text + starts[at], text + starts[at + 1] - 1)
+                     : field(row, number));
     }
   }
   // All of them. The list is valid until the next call.
@@ -58,7 +59,6 @@ class RowIndex {
   }
 
  private:
-  
   Dialect dialect_;
   const char* text_ = nullptr;
   std::vector<std::uint32_t> starts_;

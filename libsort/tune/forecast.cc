@@ -115,8 +115,8 @@ Forecast forecast_job(const JobConf& conf, const Profile& profile) {
       with_stated_memory(conf, {machine.cores(), machine.total_memory_bytes()});
   const std::vector<double> shares =
       split_shares(conf, profile, slots_of_node(conf, TaskKind::map, node.cores));
-  Forecast result{.maps = shares.size(),
-                  .reduces = static_cast<std::size_t>(conf.get_int("mapreduce.job.reduces"))};
+  const auto reduces = static_cast<std::size_t>(conf.get_int("mapreduce.job.reduces"));
+  Forecast result{.maps = shares.size(), .reduces = reduces};
   const auto conf_of = [&](TaskKind kind, std::size_t tasks) {
     JobConf task = conf;
     for (const auto& [key, value] : share_of_node(conf, kind, node, tasks))

@@ -22,8 +22,9 @@ std::vector<Timeline::Span> parse_spans(const Json& spans) {
 }
 
 Stats parse_stats(const Json& json) {
-  Stats stats{.blocked_seconds = json.at("blocked_seconds"),
-              .peak_temp_bytes = json.at("peak_temp_bytes")};
+  Stats stats;
+  stats.blocked_seconds = json.at("blocked_seconds");
+  stats.peak_temp_bytes = json.at("peak_temp_bytes");
   for (const auto& [name, value] : json.at("counters").items()) stats.counters[name] = value;
   for (const auto& [name, phase] : json.at("phases").items()) {
     stats.phases.push_back(

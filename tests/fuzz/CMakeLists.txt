@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-# Every build compiles the targets, so that they cannot rot. Only the fuzz preset links them.
+# Every build compiles the targets, so that they cannot rot. Only the asan preset links them.
 add_library(fuzz_targets OBJECT codec_targets.cc format_targets.cc target.cc text_targets.cc)
 target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(fuzz_targets PUBLIC spillway::mapreduce spillway_parsers nlohmann_json::nlohmann_json)

@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 GOLDEN = ROOT / "tests/libsort/golden"
-BUILD = ROOT / "build-fuzz"
+BUILD = ROOT / "build-asan"
 FUZZER = BUILD / "bin/fuzz"
 SPILLWAY = ROOT / "build/bin/spillway"
 CODECS = ("none", "deflate", "gzip", "bzip2", "snappy", "lz4", "zstd", "lzo", "lzop", "bgzf",

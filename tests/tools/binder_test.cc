@@ -146,16 +146,19 @@ TEST_F(Binder, DebugSaysWhatWasBound) {
 }
 
 TEST_F(Binder, StatsAccountForEveryLine) {
-  output_of("sort --csv --by g -u --limit 1 --footer --stats stats a",
+  output_of("sort --csv --per g --count --footer --stats stats a",
             "Title\ng,v\nb,1\n,\na,2\na,3\nend\n");
   const nlohmann::json counters = stats()["counters"];
   const std::map<std::string, int> expected = {
       {"HEADER_LINES", 2},    {"FOOTER_LINES", 1},    {"MAP_INPUT_RECORDS", 4},
-      {"SKIPPED_RECORDS", 1}, {"LIMITED_RECORDS", 1}, {"REDUCE_OUTPUT_RECORDS", 1}};
+      {"SKIPPED_RECORDS", 1}, {"LIMITED_RECORDS", 0}, {"REDUCE_OUTPUT_RECORDS", 2}};
   for (const auto& [name, count] : expected) EXPECT_EQ(counters[name], count) << name;
   EXPECT_EQ(
       counters["COMBINE_INPUT_RECORDS"].get<int>() - counters["COMBINE_OUTPUT_RECORDS"].get<int>(),
       1);
+  EXPECT_EQ(ok("spillway sort --csv --by g --limit 1 --footer --stats stats a"),
+            "Title\ng,v\na,2\nend\n");
+  EXPECT_EQ(stats()["counters"]["LIMITED_RECORDS"], 3);
 }
 
 TEST_F(Binder, UsersTextInAMessageIsNotReworded) {

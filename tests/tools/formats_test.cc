@@ -66,7 +66,7 @@ TEST_F(Formats, AMalformedLineOfJsonStopsTheSortWithItsNumber) {
                                  "\"a",
                                  "[[1]"}) {
     for (const std::string mode : {"--by k", "--by k -m", "-c"}) {
-      EXPECT_THAT(error("--jsonl " + mode, "\n{\"k\":1}\n" + line + "\n"),
+      EXPECT_THAT(error("--jsonl " + mode, "\n\n" + line + "\n"),
                   AllOf(HasSubstr("'in', line 3"), HasSubstr("not valid JSON")));
     }
   }

@@ -105,6 +105,16 @@ TEST_F(Resume, GoesOnFromADirectoryOfVersion1) {
   EXPECT_EQ(resumed_runs(), saved);
 }
 
+TEST_F(Resume, GoesOnFromRunsThatHoldTheKeysOfRules4) {
+  ok(R"sh(echo d,n,t,pad >lines
+    seq 3000 | rev | sed -E "s/(.*)(.)/2024-01-1\2,-\10.5,t\2,$(printf %01000d 0)/" >>lines)sh");
+  const std::size_t saved =
+      resume_released("resume-v1-rules-4", "--csv --by t --by d:date --by n:number:desc");
+  ok("(head -n 1 lines; tail -n +2 lines | sort -s -t, -k3,3 -k1,1 -k2,2nr) | cmp - out");
+  EXPECT_GT(saved, 2U);
+  EXPECT_EQ(resumed_runs(), saved);
+}
+
 // Version 0.2.0 took the cell of a space for an empty one, and so its runs lack that row.
 TEST_F(Resume, StartsOverWhereAnEarlierReleaseHadOtherRules) {
   ok(R"sh(printf 'k,v\n,1\n ,1\n' >lines; seq -f "%g,$(printf %01000d 0)" 1000 2999 >>lines)sh");

@@ -31,8 +31,8 @@ std::optional<ShuffleStep> ShufflePlan::next_step(std::span<const HeldLoad> held
 
 ShufflePlan plan_shuffle(const JobConf& conf) {
   constexpr std::size_t kBesideBytes = kTaskProcessBytes + kLeastWorkingBytes;
-  ShufflePlan plan{.task_bytes =
-                       task_memory_bytes(conf, TaskKind::reduce).value_or(kUsualTaskBytes)};
+  ShufflePlan plan;
+  plan.task_bytes = task_memory_bytes(conf, TaskKind::reduce).value_or(kUsualTaskBytes);
   plan.limit_bytes = share(plan.task_bytes, conf, "mapreduce.reduce.shuffle.input.buffer.percent");
   // A smaller task cannot keep within its memory anyway, and keeps its shares as they were set.
   if (plan.task_bytes > kBesideBytes + kLeastWorkingBytes) {

@@ -9,8 +9,8 @@
 
 #include "libsort/base/bytes.h"
 #include "libsort/base/instruction_set.h"
-#include "libsort/records/cell_reader.h"
 #include "libsort/keys/digits.h"
+#include "libsort/records/cell_reader.h"
 
 namespace spillway {
 namespace {
@@ -127,8 +127,8 @@ void GroupTable::add_to(Partition& partition, std::span<const Batch::Row> rows, 
     const std::size_t offset = offset_in(slot_at(likely_slot(row, row.hash)));
     prefetch(partition.groups.entries_.data(), offset);
     // Keys are compared a vector at a time.
-    prefetch(partition.groups.entries_.data(),
-             offset + sizeof(EntryHead) + sums_ * sizeof(Amount) + (row.key.size() | (sizeof(Vector) - 1)));
+    prefetch(partition.groups.entries_.data(), offset + sizeof(EntryHead) + sums_ * sizeof(Amount) +
+                                                   (row.key.size() | (sizeof(Vector) - 1)));
   }
   for (const Batch::Row& row : rows) {
     char* entry = nullptr;

@@ -124,7 +124,8 @@ void KeyedRows::build_keys() {
     for (std::size_t row = 0; has_sizes && row < ends_.size(); ++row)
       store(part_begins_[row] - sizeof(std::uint32_t),
             static_cast<std::uint32_t>(ends_[row] - part_begins_[row]));
-    if (part + 1 == keying_.group_parts && (layout_.has_group || keying_.keeps_groups_together)) end_groups();
+    if (part + 1 == keying_.group_parts && (layout_.has_group || keying_.keeps_groups_together))
+      end_groups();
   }
 }
 
