@@ -62,7 +62,7 @@ void define_files(nb::module_& module) {
       .def_rw("settings", &Options::settings);
   nb::list lists;
   for (const FileOption& row : file_options()) {
-    if (row.has(FileOption::kIsAlias)) continue;
+    if (row.has(FileOption::is_alias)) continue;
     const std::string name = row.name_of_member();
     std::visit([&](auto member) { options.def_rw(name.c_str(), member); }, row.member);
     if (std::holds_alternative<FileOption::Of<std::vector<std::string>>>(row.member))

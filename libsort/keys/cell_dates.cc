@@ -67,7 +67,7 @@ class YearlessDateType final : public CellType {
  public:
   YearlessDateType(const DateSpelling& spelling, const Locale& locale)
       : first_month_(spelling.first_month),
-        is_from_rows_(spelling.is_month_from_rows),
+        placed_months_(spelling.placed_months),
         parser_(locale) {}
 
   char* put(std::string_view text, char* out) const override {
@@ -84,7 +84,7 @@ class YearlessDateType final : public CellType {
                       " is not a stamp without a year, such as 'Mar 5 14:02:59', as "
                       "the first rows have; correct the cell, or sort the two kinds apart");
     }
-    if (is_from_rows_ && date->named_month == first_month_) {
+    if ((placed_months_ >> (date->named_month - 1) & 1) == 0) {
       throw Error(ErrorCode::bad_input,
                   in_quotes(text) +
                       " has no year, and may be before or after the first rows; add --first-month "
@@ -95,7 +95,7 @@ class YearlessDateType final : public CellType {
 
  private:
   int first_month_;
-  bool is_from_rows_;
+  unsigned placed_months_;
   DateParser parser_;
 };
 
@@ -132,14 +132,21 @@ class DateType final : public CellType {
     }
     std::optional<Instant> instant;
     bool is_in_either_century = false;
+    const unsigned open = open_orders_;
+    unsigned fitting = 0;
     for (const DateOrder order : orders_) {
-      const std::optional<Instant> reading = date->read(order);
+      const std::optional<Instant> reading =
+          (open & bit_of(order)) != 0 ? date->read(order) : std::nullopt;
       if (!reading) continue;
+      fitting |= bit_of(order);
       if (instant && reading != instant) throw ambiguous(text, *date);
       instant = reading;
       is_in_either_century = date->is_in_either_century(order);
     }
     if (!instant) throw no_such_day(text, *date);
+    unsigned expected = open;
+    if (fitting != open && !open_orders_.compare_exchange_strong(expected, fitting))
+      return read_written(text);
     if (is_in_either_century) {
       throw Error(ErrorCode::bad_input,
                   in_quotes(text) +
@@ -148,6 +155,8 @@ class DateType final : public CellType {
     }
     return *instant;
   }
+
+  static unsigned bit_of(DateOrder order) { return 1U << static_cast<unsigned>(order); }
 
   static Error unknown_form(std::string_view text) {
     const bool is_count = text.find_first_not_of("0123456789.") == std::string_view::npos;
@@ -178,13 +187,17 @@ class DateType final : public CellType {
     std::string problem = " is not a day of the calendar; correct the cell";
     if (std::ranges::any_of(DateSpelling().orders,
                             [&](DateOrder order) { return date.read(order).has_value(); })) {
-      problem = " is not a date with the " + first_part(orders_[0]) +
-                " first, as in the first rows; correct the cell, or give a --date-format";
+      problem =
+          " is not a date with the " +
+          first_part(*std::ranges::find_if(
+              orders_, [&](DateOrder order) { return (open_orders_ & bit_of(order)) != 0; })) +
+          " first, as in the first rows; correct the cell, or give a --date-format";
     }
     return {ErrorCode::bad_input, in_quotes(text) + problem};
   }
 
   std::vector<DateOrder> orders_;
+  mutable std::atomic<unsigned> open_orders_ = ~0U;  // A bit for each that no cell has ruled out.
   DateParser parser_;
 };
 

@@ -17,18 +17,24 @@ namespace {
 template <typename Read>
 auto read_cell(std::string_view text, const char* misfit, const NumberSpelling& spelling,
                Scratch& scratch, Read read) {
-  const bool decimal_comma = spelling.mark == DecimalMark::comma;
+  const std::optional<DecimalMark> mark = spelling.known_mark();
+  const bool decimal_comma = mark == DecimalMark::comma;
   const auto value = read(text, decimal_comma, scratch);
-  if (value && spelling.mark) return *value;
+  if (value && mark) return *value;
   Scratch other_scratch;
   const auto other = read(text, !decimal_comma, value ? other_scratch : scratch);
+  if (!mark && spelling.later_mark && value.has_value() != other.has_value()) {
+    char none = '\0';
+    spelling.later_mark->compare_exchange_strong(none, value ? '.' : ',');
+    return read_cell(text, misfit, spelling, scratch, read);
+  }
   const bool is_harmless =
       spelling.sole_mark != 0 ? text.find(spelling.sole_mark) != text.npos : other == value;
   if (value && (!other || is_harmless)) return *value;
-  if (!value && other && !spelling.mark && spelling.sole_mark == 0) return *other;
+  if (!value && other && !mark && spelling.sole_mark == 0) return *other;
 
   std::string problem = misfit;
-  if (other && !spelling.mark) {
+  if (other && !mark) {
     problem = spelling.sole_mark != 0 ? " leaves the first rows ambiguous" : " is ambiguous";
     problem +=
         "; add --decimal-comma if the comma is the decimal mark and points mark "
@@ -45,20 +51,23 @@ auto read_cell(std::string_view text, const char* misfit, const NumberSpelling& 
 
 // A number of JSON has a decimal point, whatever the strings of its column have.
 const NumberSpelling& spelling_of(const Cell& cell, const NumberSpelling& usual) {
-  static constexpr NumberSpelling kJson{DecimalMark::point};
+  static const NumberSpelling kJson{DecimalMark::point};
   return cell.kind == Cell::Kind::number ? kJson : usual;
 }
 
 // How the plain numbers of a column are written.
 struct PlainSpelling {
-  explicit PlainSpelling(const NumberSpelling& spelling)
-      : mark(spelling.mark == DecimalMark::comma ? ',' : '.'),
-        doubtful_places(spelling.mark             ? 0
-                        : spelling.sole_mark != 0 ? UINT32_MAX
-                                                  : 1U << 3) {}
+  PlainSpelling() = default;  // As in JSON.
+  explicit PlainSpelling(const NumberSpelling& spelling) {
+    if (const std::optional<DecimalMark> known = spelling.known_mark()) {
+      mark = static_cast<char>(*known);
+    } else {
+      doubtful_places = spelling.sole_mark != 0 ? UINT32_MAX : UINT32_MAX - 1;
+    }
+  }
 
-  char mark;
-  std::uint32_t doubtful_places;  // A bit for each number of them that has two meanings.
+  char mark = '.';
+  std::uint32_t doubtful_places = 0;  // A bit for each number of them that needs a closer look.
 };
 
 // A number such as -12.50, of fewer than 32 bytes.
@@ -68,7 +77,7 @@ struct PlainNumber {
       : negative(*cell.text.data() == '-'), start(cell.text.data() + (negative ? 1 : 0)) {
     const std::size_t size = cell.text.end() - start;
     if (size >= 2 * kDigitsInVector) return;
-    if (cell.kind == Cell::Kind::number) spelling = PlainSpelling(spelling_of(cell, {}));
+    if (cell.kind == Cell::Kind::number) spelling = PlainSpelling();
     const std::uint64_t end = std::uint64_t{1} << size;
     const std::uint64_t others = ~flag_bits<2 * kDigitsInVector>(start, [](Vector bytes) {
       return (bytes >= '0') & (bytes <= '9');

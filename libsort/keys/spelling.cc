@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kMostKeptCells = 50'000;
 constexpr int kMonths = 12;
+constexpr int kLeastGap = 3;
 
 // A cell that fits no remaining reading is left for the sort to report, with its line.
 template <typename Reading, typename Fits>
@@ -24,7 +25,6 @@ void keep_fitting(std::vector<Reading>& readings, Fits fits) {
 // Stamps start after a gap of three months or more. The month in its middle is returned, since the
 // rows that were not seen may go on into the gap from either side.
 int middle_of_gap(unsigned months) {
-  constexpr int kLeastGap = 3;
   std::vector<int> middles;
   for (int last = 0; last < kMonths; ++last) {
     if ((months >> last & 1) == 0) continue;
@@ -36,6 +36,18 @@ int middle_of_gap(unsigned months) {
       ErrorCode::bad_input,
       "its stamps have no year, and may start in more than one month; add --first-month=1 "
       "if they lie in one year of the calendar, or the number of the month that they start with");
+}
+
+// Those that the rows which were not seen can have without opening a second gap or closing the
+// first.
+unsigned months_near(unsigned months, int middle) {
+  const auto moved = [](unsigned bits, int by) {
+    return (bits | bits << kMonths) >> (kMonths - by) % kMonths;
+  };
+  unsigned near = 0;
+  for (int by = -kLeastGap; by <= kLeastGap; ++by) near |= moved(months, by);
+  for (const int by : {-1, 0, 1}) near &= ~moved(1U << (middle - 1), by);
+  return near | months;
 }
 
 }  // namespace
@@ -84,7 +96,7 @@ Spelling SpellingFinder::settle(Use use, bool is_whole,
       dates.first_month = 0;
     } else if (dates.first_month == 0) {
       dates.first_month = middle_of_gap(months_);
-      dates.is_month_from_rows = true;
+      dates.placed_months = months_near(months_, dates.first_month);
     }
     const auto by = [](DateOrder order) { return Spelling{.dates = {.orders = {order}}}; };
     const auto is_alike = [&](DateOrder order) { return orders_alike(by(orders_[0]), by(order)); };
@@ -98,8 +110,10 @@ Spelling SpellingFinder::settle(Use use, bool is_whole,
       spelling.numbers = {marks_.size() == 1 ? marks_[0] : usual_mark, true};
     } else if (may_compare && orders_alike(point, {{DecimalMark::comma}})) {
       spelling = point;
-    } else if (use == Use::ordered) {
-      spelling.numbers.sole_mark = sole_mark_.value_or('\0');
+    } else if (use == Use::ordered && sole_mark_.value_or('\0') != '\0') {
+      spelling.numbers.sole_mark = *sole_mark_;
+    } else {
+      spelling.numbers.later_mark = std::make_shared<std::atomic<char>>();
     }
   }
   return spelling;

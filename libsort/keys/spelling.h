@@ -5,6 +5,8 @@
 // with the option that decides.
 #pragma once
 
+#include <atomic>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,13 +17,20 @@
 
 namespace spillway {
 
-enum class DecimalMark { point, comma };
+enum class DecimalMark : char { point = '.', comma = ',' };
 
 struct NumberSpelling {
   std::optional<DecimalMark> mark;  // Without one, a cell must have only one meaning.
   bool is_from_rows = false;
   // If set, all cells are like 12.500, with this mark. Either reading orders those alike.
   char sole_mark = 0;
+  // If the first cells had no mark: that of the first later one that fits only one.
+  std::shared_ptr<std::atomic<char>> later_mark;
+
+  [[nodiscard]] std::optional<DecimalMark> known_mark() const {
+    const char later = later_mark ? later_mark->load() : '\0';
+    return later != '\0' ? static_cast<DecimalMark>(later) : mark;
+  }
 };
 
 struct DateSpelling {
@@ -30,7 +39,8 @@ struct DateSpelling {
                                    DateOrder::year_first};
   // For stamps without a year: the month that they start with, from 1. Otherwise 0.
   int first_month = 0;
-  bool is_month_from_rows = false;  // Then a stamp in that month may as well be the last.
+  // A bit for each month whose stamps are known to be before or after the others.
+  unsigned placed_months = ~0U;
 };
 
 struct Spelling {

@@ -67,7 +67,7 @@ ArrowKey find_named_key(const ArrowKey& key, const arrow::Schema& schema) {
 }  // namespace
 
 void check_options(const FileSortOptions& options) {
-  if (const FileOption* const row = first_option_without(FileOption::kParquet, options)) {
+  if (const FileOption* const row = first_option_without(FileOption::for_parquet, options)) {
     throw UsageError((options.join ? "a join" : row->spelling()) +
                      " does not apply to Parquet, which takes --by, -r, -u and --limit");
   }

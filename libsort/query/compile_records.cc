@@ -160,7 +160,7 @@ void check_result(const RecordOptions& options) {
 
 void check_join(const FileSortOptions& given) {
   if (!given.join) return;
-  if (const FileOption* const row = first_option_without(FileOption::kJoins, given)) {
+  if (const FileOption* const row = first_option_without(FileOption::for_joins, given)) {
     throw UsageError(row->spelling() +
                      " does not apply to a join, which takes lines, tables or JSON Lines, and of "
                      "the options for order and results only its columns and a limit");

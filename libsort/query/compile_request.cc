@@ -54,7 +54,7 @@ void check_debug(const FileSortOptions& options, const RecordOptions& records) {
 std::vector<Fact> facts_in(const FileSortOptions& options) {
   std::vector<Fact> facts;
   for (const FileOption& row : file_options()) {
-    if (!options.resume || !row.has(FileOption::kIsFact)) continue;
+    if (!options.resume || !row.has(FileOption::is_fact)) continue;
     for (const std::string& value : row.values_in(options))
       facts.push_back({row.spelling(), shell_word(value)});
   }

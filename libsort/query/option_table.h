@@ -17,10 +17,10 @@ struct FileOption {
                               Of<std::vector<std::string>>, Of<std::optional<char>>,
                               Of<std::size_t>, Of<std::optional<std::uint64_t>>>;
   enum Trait : unsigned {
-    kJoins = 1,    // A join takes it.
-    kParquet = 2,  // So does a sort of Parquet files.
-    kIsFact = 4,   // --resume saves it as it is written, since it changes the result.
-    kIsAlias = 8,  // Another row has its member.
+    for_joins = 1,    // A join takes it.
+    for_parquet = 2,  // So does a sort of Parquet files.
+    is_fact = 4,      // --resume saves it as it is written, since it changes the result.
+    is_alias = 8,     // Another row has its member.
   };
 
   std::string_view group;  // Of the help.

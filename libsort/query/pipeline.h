@@ -64,7 +64,7 @@ class Pipeline {
   [[nodiscard]] std::string footer() const;
 
  private:
-  std::vector<CellOrder> add_column_keys(std::size_t side);
+  std::vector<CellOrder> add_column_keys(std::size_t number);
   const LineOrdering* add_row_keys();
   void use_preset();
   void use_join(const std::string& temp_directory);

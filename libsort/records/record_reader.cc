@@ -389,6 +389,11 @@ std::size_t RecordReader::scan(std::string_view bytes) {
   return whole;
 }
 
+std::string_view RecordReader::without_footer(std::string_view input) const {
+  std::size_t lines = format_.footer_lines;
+  return input.substr(0, start_of_last_lines(input, lines));
+}
+
 // Goes back over as many lines that are not empty, and leaves in `lines` how many are lacking.
 std::size_t RecordReader::start_of_last_lines(std::string_view bytes, std::size_t& lines) const {
   while (lines > 0 && !bytes.empty()) {

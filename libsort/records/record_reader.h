@@ -34,6 +34,8 @@ class RecordReader {
   // The start of the first input that is not empty, which next() will still deliver: at least
   // `bytes`, or all of it.
   std::string_view preview(std::size_t bytes = kPreviewBytes);
+  // For a preview that reaches the end of its input.
+  [[nodiscard]] std::string_view without_footer(std::string_view input) const;
   // Reads as far as the header of that input.
   void read_header();
 

@@ -43,7 +43,7 @@ def sort_file(inputs: Paths, output: Path, *, by: str | Sequence[Key] = (),
     paths = encoded(inputs)
     is_text = given.get("input_codec") is not None or given.get("record_size")
     is_parquet = paths and not is_text and _native.is_parquet(paths[0])
-    keys = [by] if isinstance(by, str) else list(by)
+    keys: Sequence[Key] = [by] if isinstance(by, str) else by
     parquet_keys = [parse_key(key, "last") for key in keys] if is_parquet else []
     checked_limit(limit)
     given.update(by=[] if is_parquet else [column_text(key) for key in keys], limit=limit,

@@ -177,10 +177,12 @@ TEST_P(Sweep, ASummaryOfCsvAndAJoinIntoShards) {
   std::string joined;
   for (int id = 1; id <= kIds; ++id) {
     const std::string row = std::to_string(id) + ",\"a,\nb\",1.5";
-    sales.insert(sales.find('\n') + 1, row + "\n" + row + "\n");
+    for (int copy = 0; copy < 2; ++copy) {
+      sales.insert(sales.find('\n') + 1, row + "\n");
+      joined.append(row) += ",n\n";
+    }
     names += std::to_string(id) + ",n\n";
     summary += std::to_string(id) + ",3.0\n";
-    joined += row + ",n\n" + row + ",n\n";
   }
   FileSortOptions options{.inputs = {scratch.write("sales", sales)},
                           .output = work + "/out",

@@ -136,6 +136,36 @@ TEST_F(Binder, GenomicHeadersMayDifferInWhatGivesNoRecordItsMeaning) {
               "c\ts\tg\t3\t9\n##FASTA\n>c\nAC\nd\ts\tg\t1\t9\n");
 }
 
+TEST_F(Binder, RowsAfterTheFirstOnesAreHeldToTheSameRule) {
+  const auto after_many = [](const std::string& row, const std::string& last) {
+    std::string rows = "v\n";
+    while (rows.size() < 300'000) rows += row;
+    return rows + last;
+  };
+  const std::string numbers = "sort --csv -t';' --parallel=1 --sum v a";
+  EXPECT_EQ(output_of(numbers, after_many("0\n", "1,5\n12,125\n")), "sum_v\n13,625\n");
+  expect_stop(numbers, "'1.5' is not a number with a decimal comma",
+              after_many("0\n", "1,5\n1.5\n"));
+  const std::string dates = "sort --csv --parallel=1 --by v:date -u a";
+  EXPECT_EQ(output_of(dates, after_many("2024-01-01\n", "13/01/2024\n02/01/2024\n")),
+            "v\n2024-01-01\n02/01/2024\n13/01/2024\n");
+  expect_stop(dates, "with the day first", after_many("2024-01-01\n", "13/01/2024\n01/14/2024\n"));
+  const std::string january = "Jan  5 10:00:00\n";
+  EXPECT_EQ(output_of(dates, after_many(january, "Apr  1 10:00:00\nOct  1 10:00:00\n")),
+            "v\nOct  1 10:00:00\n" + january + "Apr  1 10:00:00\n");
+  for (const std::string month : {"May", "Jul", "Aug", "Sep"})
+    expect_stop(dates, "--first-month", after_many(january, month + "  1 10:00:00\n"));
+}
+
+TEST_F(Binder, AFooterSaysNothingOfTheRowsAndItsLabelMayStandAnywhere) {
+  expect_stop("sort --csv --by d:date --footer a", "is ambiguous",
+              "n,d\nb,01/02/2024\na,02/01/2024\nPrinted,12/31/2024\n");
+  expect_stop("sort --csv --sum v --footer a", "is ambiguous",
+              "n,v\nb,1.500\na,2.250\nTotal,3.75\n");
+  expect_stop("sort --sum 1 a", "--footer", "  2 a\n  3 b\n  5 total\n");
+  EXPECT_EQ(output_of("sort --csv --by v:number a", "g,v\na,CHF 8\nb,7\n"), "g,v\nb,7\na,CHF 8\n");
+}
+
 TEST_F(Binder, DebugSaysWhatWasBound) {
   scratch_.write("a", "Report\nday;sum\n13.01.2024;1,5\n");
   EXPECT_THAT(

@@ -47,14 +47,14 @@ TEST_F(Tables, OnlyTheUserKnowsUnitsFromDataWhoseKeyCanBeRead) {
 
 TEST_F(Tables, RowsOfDataAreNotTakenForTheHeader) {
   expect_sorted("--csv --by 1", "colour,n\n", {"#00f,1", "#f00,2"});
-  expect_sorted("--csv --by chr", "chr,start\n", {"1,4", "2,5", "X,NA"});
+  expect_sorted("--csv --by chr", "chr,start\n", {"1,4", "2,5", "X,7"});
   expect_sorted("--csv --by d:date", "d,e\n",
                 {"1/1/2024,1/1/2024", "1/1/2025,1/1/2025", "Mar 3 2026,Apr 4 2026"});
   expect_sorted("--by 1", "", {"#a", "#b"});
   expect_sorted("--csv --by 1", "k,n,,\n", {"a,1,x,y", "b,2,x,y"});
   expect_sorted("--csv --by 1", "name\n", {"Doe, J", "Poe, E", "Roe"});
   expect_sorted("--csv --header=0 --by 1", "", {"!,1", "# b,c"});
-  EXPECT_THAT(error("--csv --by n:number", "k,n\nc,unknown\nd,1\n"), HasSubstr("add --header=2"));
+  EXPECT_THAT(error("--csv --by n:number", "k,n\nc,unknown\nd,1\n"), HasSubstr("or --header=2"));
   EXPECT_THAT(error("--csv --by Oslo", "id,city\n1,Oslo\n2,Rome\n"), HasSubstr("--header=2"));
 }
 

@@ -211,12 +211,12 @@ std::vector<OptionGroup> join_option_groups() {
   const OptionGroup own[] = {{"Resources", kResources}};
   std::vector<OptionGroup> groups = file_option_groups(
       [](const FileOption& row) {
-        return row.has(FileOption::kJoins) && row.option.name != "by" &&
+        return row.has(FileOption::for_joins) && row.option.name != "by" &&
                row.option.name != "stable";
       },
       own);
-  std::ranges::stable_partition(groups,
-                                [](const OptionGroup& group) { return group.title == "Join"; });
+  std::stable_partition(groups.begin(), groups.end(),
+                        [](const OptionGroup& group) { return group.title == "Join"; });
   return groups;
 }
 

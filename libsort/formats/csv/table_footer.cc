@@ -13,14 +13,16 @@ bool counts_rows(std::string_view line) {
   return consume(line, "(") && take_count(line) && line.starts_with(" row") && line.ends_with(')');
 }
 
-// As spreadsheets and reports label one, in the commonest languages.
-bool is_total_label(std::string_view cell) {
+// As spreadsheets and reports label one, in the commonest languages. More words may follow a label
+// that starts its row.
+bool is_total_label(std::string_view cell, bool starts_row) {
   static constexpr std::string_view kLabels[] = {
-      "total", "totals", "totale", "totaal", "grand total", "subtotal",      "sum",
-      "summe", "summa",  "suma",   "somme",  "gesamt",      "gesamtergebnis"};
+      "total", "totals", "totale", "totaal", "grand total", "subtotal", "average",
+      "sum",   "summe",  "summa",  "suma",   "somme",       "gesamt",   "gesamtergebnis"};
   return std::ranges::any_of(kLabels, [&](std::string_view label) {
-    return equal_ignoring_case(cell.substr(0, label.size()), label) &&
-           (cell.size() == label.size() || cell[label.size()] == ' ' || cell[label.size()] == ':');
+    if (!equal_ignoring_case(cell.substr(0, label.size()), label)) return false;
+    const std::string_view rest = cell.substr(label.size());
+    return rest.empty() || rest[0] == ':' || (starts_row && rest[0] == ' ');
   });
 }
 
@@ -29,8 +31,13 @@ bool is_total_label(std::string_view cell) {
 void refuse_footer(const Dialect& dialect, std::string_view line, bool would_count) {
   std::vector<std::string> cells = dialect.cells(line);
   std::erase_if(cells, [](const std::string& cell) { return trim(cell).empty(); });
-  const bool is_totals = would_count && cells.size() > 1 && is_total_label(trim(cells[0])) &&
-                         std::ranges::any_of(cells, is_like_value);
+  const bool is_totals =
+      would_count && cells.size() > 1 &&
+      std::ranges::any_of(cells,
+                          [&](const std::string& cell) {
+                            return is_total_label(trim(cell), &cell == cells.data());
+                          }) &&
+      std::ranges::any_of(cells, is_like_value);
   if (!is_totals && !counts_rows(trim(line))) return;
   throw Error(ErrorCode::bad_input,
               in_quotes(trim(line)) + " may be data, or " +

@@ -186,7 +186,9 @@ class HeaderFinder {
       const std::string_view cell = trim(cells[column]);
       if (!has_values[column]) (is_missing(cell) ? is_marked : has_text) = true;
       if (!has_values[column] || is_missing(cell)) continue;
-      if (std::ranges::count_if(cell, is_digit) > 1 || is_infinity(cell)) return Words::none;
+      if (std::ranges::count_if(cell, is_digit) > 1 || is_infinity(cell) ||
+          fits_mark(cell, ColumnSpec::Type::number, DecimalMark::point))
+        return Words::none;
       is_marked |= cell.starts_with('[') || cell.starts_with('(');
       words.insert(cell);
     }

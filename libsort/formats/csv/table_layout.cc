@@ -205,6 +205,9 @@ Candidate preview_rows(RecordReader& reader, const TableHints& hints, Pages& fir
     refuse_wide_text(preview.text, reader.input_name(), hints.terminator != '\0');
     consume(preview.text, kByteOrderMark);
     if (preview.is_whole && preview.text.ends_with(kEndOfFileMark)) preview.text.remove_suffix(1);
+    if (const std::string_view rows = reader.without_footer(preview.text);
+        preview.is_whole && !rows.empty())
+      preview.text = rows;
     if (hints.record_start != nullptr)
       preview.text = keep_first_lines(preview.text, hints, first_lines);
     std::vector<Candidate> fitting = LayoutFinder(preview, hints).fitting();

@@ -91,7 +91,10 @@ bool InputSet::for_each_start(const std::function<bool(std::string_view records)
     std::string records(start.substr(0, bytes));
     is_whole &= start.size() <= bytes;
     if (records.ends_with(kEndOfFileMark)) records.pop_back();
-    if (start.size() <= bytes) records += format_.framing.terminator;
+    if (start.size() <= bytes) {
+      records.resize(reader.without_footer(records).size());
+      records += format_.framing.terminator;
+    }
     records.reserve(records.size() + kSlackBytes);
     goes_on = visit(records);
   };

@@ -30,7 +30,7 @@ class Journal final : public RunLog {
   // Throws Error, and changes nothing, if the directory holds a sort with other facts.
   Journal(std::string directory, Facts facts);
   // Leaves nothing behind if there is nothing to go on from.
-  ~Journal();
+  ~Journal() override;
 
   // That of the runs that are there already.
   [[nodiscard]] std::optional<std::size_t> block_bytes() const;

@@ -142,9 +142,17 @@ TEST(CellTypes, DatesCompareAsInstants) {
   }
 }
 
+// Reads each date as if it were alone in its column.
+class LoneDates final : public CellType {
+ public:
+  char* put(std::string_view text, char* out) const override {
+    return make_date_type({}, c_locale())->put(text, out);
+  }
+};
+
 TEST(CellTypes, DatesThatHaveOneMeaningNeedNoFormat) {
   expect_order(
-      *make_date_type({}, c_locale()),
+      LoneDates(),
       {{"-infinity"},
        {"15-Mar-99", "15/03/99"},
        {"Mar 2024", "03/2024", "1st of March 2024"},
@@ -154,7 +162,7 @@ TEST(CellTypes, DatesThatHaveOneMeaningNeedNoFormat) {
         "Fri Mar 15 13:05:00 2024", "Mar 15, 2024 at 1:05 p.m."},
        {"15.03.2024 13:05:00,25", "3/15/2024 1:05:00.250 PM"},
        {"infinity"}});
-  const auto date = make_date_type({}, c_locale());
+  const auto date = std::make_unique<LoneDates>();
   expect_refused(*date, "01/02/2024",
                  "--date-format '%d/%m/%Y' if the day comes first, or '%m/%d/%Y'");
   expect_refused(*date, "1.2.24 1:00 PM", "'%d.%m.%y %I:%M %p'");
@@ -266,9 +274,8 @@ TEST(Spelling, StampsWithoutAYearStartAfterTheirOnlyGap) {
     return cells;
   };
   const auto autumn = dates_like(stamps({"Oct"}));
-  expect_order(
-      *autumn,
-      {{"May 31 00:00:00"}, {"Dec 31 23:59:59"}, {"Jan  1 00:00:00"}, {"Feb 29 00:00:00"}});
+  expect_order(*autumn, {{"Jul 31 00:00:00"}, {"Dec 31 23:59:59"}, {"Jan  1 00:00:00"}});
+  expect_order(*dates_like(stamps({"Dec"})), {{"Dec 31 23:59:59"}, {"Feb 29 00:00:00"}});
   expect_refused(*autumn, "Apr  1 00:00:00", "--first-month");
   expect_order(*dates_like(stamps({"Jan", "Nov"})), {{"Nov  1 00:00:00"}, {"Jan  1 00:00:00"}});
   EXPECT_THAT(

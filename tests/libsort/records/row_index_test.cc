@@ -20,7 +20,8 @@ Rows walk(std::string_view text, const Dialect& dialect) {
     const bool ends_field =
         dialect.separator ? byte == dialect.separator : is_blank && state == State::bare;
     if (state != State::quoted && (byte == '\n' || ends_field)) {
-      byte == '\n' ? rows.push_back(std::exchange(row, {""})) : row.push_back("");
+      if (byte == '\n') rows.push_back(std::exchange(row, {}));
+      row.emplace_back();
       state = State::at_start;
       continue;
     }
