@@ -72,7 +72,7 @@ BUGS = {
         "records/quote_scanner.cc", "open = 0 - (inside >> kLast);", "open = 0;", "parts_test"),
     "evicted-groups-lost": Bug(
         "query/operators/group_table.cc", "batch.evicted.push_back(take_groups(partition));",
-        "take_groups(partition);", "sort_test", "Results.*:Binder.*"),
+        "take_groups(partition);", "engine_test", "ThreadedTables.*"),
     "folded-count-lost": Bug(
         "query/operators/summary.cc", "heads[0][1] + heads[1][1]", "heads[0][1]", "sort_test",
         "Results.*:Binder.*"),

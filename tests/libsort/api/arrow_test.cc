@@ -127,6 +127,27 @@ TEST(Arrow, SortsStablyInAnyBudgetAndGivesTheRowsAgain) {
   }
 }
 
+TEST(Arrow, TheNullsOfASlicedColumnStayWithTheirRows) {
+  TextSchema schema;
+  schema.fields[1].flags = ARROW_FLAG_NULLABLE;
+  TextBatch input(TextRows{{"c", 1}, {"a", 2}, {"b", 3}});
+  // The column is sliced in place of the batch, and only the row of "c" is null.
+  const std::uint8_t validity = 0b1101;
+  input.buffers[3] = &validity;
+  input.columns[1].null_count = 1;
+  input.root.offset = 0;
+  for (ArrowArray& column : input.columns) column.length -= column.offset = 1;
+  ArrowSorter sorter(schema.root, {.keys = {{"text"}}});
+  sorter.add(input.root);
+  sorter.finish();
+  ArrowArray batch;
+  ASSERT_TRUE(sorter.next(&batch));
+  const ArrowArray& numbers = *batch.children[1];
+  ASSERT_EQ(numbers.null_count, 1);
+  EXPECT_EQ(*static_cast<const std::uint8_t*>(numbers.buffers[0]) & 0b111, 0b011);
+  batch.release(&batch);
+}
+
 TEST(Arrow, TheCFunctionTakesAStreamAndItsBatchesOutliveIt) {
   TextStream input;
   input.batches.emplace_back(TextRows{{"b", -1}, {"a", 300}});
