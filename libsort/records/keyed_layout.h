@@ -1,8 +1,7 @@
 // How a record carries a key that would cost more to build again than to read.
 //
-//   key_first      key | payload | [group bytes] | key bytes          The key's bytes are the
-//   order. payload_first  payload | key | [group bytes] | payload bytes      Its parts need
-//   comparators.
+//   key_first      key | payload | [group bytes] | key bytes       Its bytes are its order.
+//   payload_first  payload | key | [group bytes] | payload bytes   Its parts need comparators.
 //
 // The sizes take four bytes each. A group is the start of the key, where that is not all of it.
 #pragma once

@@ -24,8 +24,8 @@ struct TableHints {
 
 struct TableLayout {
   Table table;
-  std::vector<std::string_view>
-      rows;           // The first under the header. Valid until the reader goes on.
+  // The first under the header. Valid until the reader goes on.
+  std::vector<std::string_view> rows;
   Pages first_lines;  // Holds them, if records have more lines.
 
   // A row that was taken for part of the header, and may be data.

@@ -79,8 +79,7 @@ struct FileSortOptions {
 
   // These may run on any thread. An exception from the third ends the sort, which cancels it.
   std::function<void(const std::string&)> on_warning;
-  std::function<void(const std::string&)>
-      on_note;  // What `debug` says of the options and the inputs.
+  std::function<void(const std::string&)> on_note;   // What `debug` says.
   std::function<void(const Progress&)> on_progress;  // Often, and on one thread at a time.
   std::function<void(bool is_waiting)> on_wait;      // For a pipe or a device to give more.
 };

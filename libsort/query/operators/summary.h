@@ -1,7 +1,6 @@
 // One row for each group, with its count and its sums. The payload of a record is:
 //
-//   position of its first row | count | a Sum for each column | the group's cells, as they are
-//   written
+//   position of its first row | count | a Sum for each column | the group's cells as written
 //
 // The mappers add up rows in a GroupTable, so groups that fit in memory are sorted only once. The
 // combiner adds up the rest.
