@@ -4,6 +4,7 @@
 
 #include "libsort/formats/csv/table_columns.h"
 #include "libsort/formats/csv/table_reader.h"
+#include "libsort/keys/cell_order.h"
 #include "libsort/keys/spelling.h"
 #include "libsort/records/input_format.h"
 
@@ -29,6 +30,11 @@ struct Side {
 
   std::uint64_t seen_paths = 0;          // A bit for each column of JSON that the first lines have.
   std::vector<std::string> first_names;  // Of the members of the first line of JSON.
+
+  [[nodiscard]] CellRules cell_rules(const BoundColumn& key, const LocalePointer& locale,
+                                     const SharedCurrency& currency = {}) const {
+    return {locale, key.place.label, !table || !table->is_padded, currency};
+  }
 };
 
 // As --debug says it, a sentence at a time.

@@ -117,8 +117,7 @@ std::vector<CellOrder> Pipeline::add_column_keys(std::size_t number) {
         options_.unique || options_.result.join || column < options_.table.group_columns;
     if (is_matched && !currencies_[column])
       currencies_[column] = std::make_shared<std::atomic<Currency>>();
-    const CellRules rules{options_.ordering.locale, key.place.label,
-                          !side.table || !side.table->is_padded, currencies_[column]};
+    const CellRules rules = side.cell_rules(key, options_.ordering.locale, currencies_[column]);
     add_cell_parts(orders.emplace_back(key.spec, key.spelling, rules), column, !side.table,
                    keying.parts);
     if (column < options_.table.group_columns || options_.table.group_columns == 0)

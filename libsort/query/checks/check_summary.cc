@@ -39,9 +39,10 @@ std::vector<std::uint64_t> totals_of(BoundFiles& files, const Side& side,
   std::vector<CellOrder> keys;
   keys.reserve(side.keys.size());
   for (const BoundColumn& key : side.keys)
-    keys.emplace_back(
-        key.spec, key.spelling,
-        CellRules{options.ordering.locale, key.place.label, !side.table || !side.table->is_padded});
+    keys.emplace_back(key.spec, key.spelling, side.cell_rules(key, options.ordering.locale));
+  std::vector<AmountType> sums;
+  sums.reserve(side.sums.size());
+  for (const BoundColumn& sum : side.sums) sums.emplace_back(sum.spelling.numbers, sum.place.label);
   std::vector<std::uint64_t> totals(side.sums.size() + (counts ? 1 : 0));
   const std::unique_ptr<CellReader> reader = cell_readers(options, side)();
   std::string number;
@@ -57,10 +58,8 @@ std::vector<std::uint64_t> totals_of(BoundFiles& files, const Side& side,
       ++total;
     };
     if (counts) add("1");
-    for (std::size_t sum = 0; sum < side.sums.size(); ++sum, number.clear()) {
-      const BoundColumn& column = side.sums[sum];
-      const Sum term = AmountType(column.spelling.numbers, column.place.label)
-                           .read_sum(reader->column(keys.size() + sum)[row]);
+    for (std::size_t sum = 0; sum < sums.size(); ++sum, number.clear()) {
+      const Sum term = sums[sum].read_sum(reader->column(keys.size() + sum)[row]);
       if (term.has_value()) term.print('.', number);
       add(number);
     }
