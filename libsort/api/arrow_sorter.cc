@@ -83,7 +83,7 @@ class ArrowSorter::State {
   std::optional<columnar::IndexColumn> index;
   columnar::RowFormat format;
   const Order order;
-  const Schema record_schema{order};
+  const Schema record_schema{order, 0, format.packing()};
   const std::unique_ptr<Combiner> combiner;
   detail::SorterCore core;
 

@@ -9,6 +9,7 @@ struct FixedSorter::State {
       : record_bytes(shape.record_bytes),
         order({}, {shape.key_bytes < record_bytes ? Tail::Extent::prefix : Tail::Extent::record,
                    shape.key_bytes}),
+        packing(Packing::verbatim(record_bytes, shape.key_bytes)),
         core({.schema = schema, .limit = options.limit.value_or(UINT64_MAX)},
              {.settings = options.settings, .budget = options.budget, .host = options.host}) {}
   State(const State&) = delete;
@@ -17,7 +18,8 @@ struct FixedSorter::State {
 
   const std::size_t record_bytes;
   const Order order;
-  const Schema schema{order};
+  const std::optional<Packing> packing;
+  const Schema schema{order, 0, packing ? &*packing : nullptr};
   detail::SorterCore core;
 };
 

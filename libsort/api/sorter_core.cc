@@ -18,7 +18,8 @@ Demands demands_of(const MergeRules& rules, const SorterOptions& options, double
   return {.limit = rules.limit,
           .adders = 1 + options.producers,
           .readers = 1 + options.readers,
-          .aside_share = aside_share};
+          .aside_share = aside_share,
+          .packs = rules.schema.packing != nullptr};
 }
 
 }  // namespace

@@ -12,6 +12,8 @@ CollectorOptions collector_options(const RingPlan& plan, const TopRecords& top) 
   CollectorOptions options = plan.collector;
   if (combiner != nullptr && combiner->only_drops()) options.stage.combiner = combiner;
   options.stage.limit = top.stage_limit();
+  // Under a limit most records are dropped by their keys, before there is anything to pack.
+  options.packs &= top.early_rules().limit == UINT64_MAX;
   return options;
 }
 
@@ -36,6 +38,11 @@ void Engine::read(std::span<RecordReader* const> readers, std::uint64_t expected
     };
   }
   collector_.read(sources);
+}
+
+void Engine::add_run(std::vector<Segment> segments) {
+  if (!segments.empty() && !segments.front().is_packed) collector_.note_unpacked();
+  spiller_.adopt(std::move(segments), SpillTrigger::resumed);
 }
 
 // What no merge can use.
@@ -71,12 +78,13 @@ MergePlan Engine::ask_policy() {
   for (const auto& input : inputs_) loads.push_back(input->load());
   std::vector<HeldLoad> held;
   for (const Batch& batch : held_batches()) {
-    held.push_back({load_of_batch(batch.extent()), batch.extent().weight()});
+    const BatchInput input(rules_.schema, batch);
+    held.push_back({input.load(), input.extent().weight()});
   }
 
   // Where files may be out of order, even identical records can be told apart by what follows them.
-  PassRules passes = plan.pass_rules(merges_files_ || context_.run_log != nullptr ||
-                                     !rules_.schema.order.is_total());
+  PassRules passes =
+      plan.pass_rules(merges_files_ || context_.run_log != nullptr || !rules_.schema.is_total());
   if (merges_files_) passes.most_inputs = std::min(passes.most_inputs, plan.spare_descriptors);
   // Each spill is rewritten by itself, so the last must be written too, unless it is the only one.
   const bool rewrites = rules_.rewriter != nullptr && !inputs_.empty();

@@ -29,9 +29,7 @@ class Engine {
   Adder& adder() { return adder_; }
   // For further adders, and for those who spill or measure the buffer themselves.
   Collector& collector() { return collector_; }
-  void add_run(std::vector<Segment> segments) {
-    spiller_.adopt(std::move(segments), SpillTrigger::resumed);
-  }
+  void add_run(std::vector<Segment> segments);
   void add_sorted(std::unique_ptr<SortedInput> input) { inputs_.push_back(std::move(input)); }
 
   // Has finish() read those to their end, so that the output may overwrite one.

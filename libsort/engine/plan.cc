@@ -210,10 +210,13 @@ std::size_t beside_ring_bytes(const Plan& plan) {
   const bool adds = plan.adders > 0;
   const std::size_t chunk_bytes =
       collector.chunk_bytes + (adds ? collector.stage.max_records * sizeof(std::uint32_t) : 0);
-  const std::size_t per_thread = Stage::memory_bytes(collector.stage) + collector.cache_bytes +
-                                 2 * chunk_bytes + plan.writer_bytes() + plan.codec_bytes +
-                                 kThreadBytes +
-                                 (plan.maps_records ? ChunkMapper::memory_bytes(collector) : 0);
+  const std::size_t per_thread =
+      Stage::memory_bytes(collector.stage) + collector.cache_bytes + 2 * chunk_bytes +
+      plan.writer_bytes() + plan.codec_bytes + kThreadBytes +
+      (plan.maps_records ? ChunkMapper::memory_bytes(collector) : 0) +
+      (collector.packs ? PackedSorter::own_bytes(collector.stage.max_records) +
+                             PackedMerger::memory_bytes(plan.round_records)
+                       : 0);
   const std::size_t idle_bytes =
       plan.has_idle_reader ? plan.reader_bytes(plan.pieces) + plan.decoding_bytes : 0;
   return collecting_threads(plan) * per_thread + (adds ? 0 : plan.reader_bytes(plan.pieces)) +
@@ -274,6 +277,11 @@ std::size_t make_room_for_ring(Plan& plan) {
 
 void plan_ring(Plan& plan, const Demands& demands) {
   Settings& settings = plan.settings;
+  // A record percent asks for Hadoop's accounts, in which every record has metadata.
+  plan.collector.packs = demands.packs && !settings.record_percent;
+  if (demands.packs)
+    plan.round_records =
+        std::min(plan.budget_bytes / plan.threads / kKiB, PackedMerger::kMostRoundRecords);
   if (demands.cache_share > 0) {
     const auto share = static_cast<std::size_t>(
         demands.cache_share * static_cast<double>(minus(plan.budget_bytes, plan.decoding_bytes)));
@@ -313,7 +321,8 @@ std::size_t Plan::standing_bytes() const {
 
 // Two blocks of each of two runs, its windows, and the records that it has passed on.
 std::size_t Plan::least_reader_bytes() const {
-  return 4 * BlockPool::stride(store.block_bytes) + codec_bytes + 192 * kKiB;
+  return 4 * BlockPool::stride(store.block_bytes) + codec_bytes +
+         PackedMerger::memory_bytes(round_records) + 192 * kKiB;
 }
 
 Plan make_plan(const Settings& settings, const Demands& demands) {
@@ -368,7 +377,7 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
 RingPlan plan_second_ring(const Plan& plan, std::size_t held_bytes, std::uint64_t limit) {
   Plan second = plan;
   second.adders = 1;
-  second.maps_records = second.has_idle_reader = false;
+  second.maps_records = second.has_idle_reader = second.collector.packs = false;
   second.decoding_bytes = second.collector.cache_bytes = second.direct_read_depth = 0;
   const std::size_t room = std::max(
       minus(plan.budget_bytes, held_bytes + beside_ring_bytes(second)), plan.budget_bytes / 8);

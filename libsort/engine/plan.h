@@ -11,6 +11,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/engine/buffer/collector.h"
 #include "libsort/engine/merge/merge_policy.h"
+#include "libsort/engine/merge/packed_merger.h"
 #include "libsort/engine/spill/spill_store.h"
 #include "libsort/io/piece_source.h"
 
@@ -43,6 +44,7 @@ struct Demands {
   bool runs_program = false;  // To compress its spills.
   bool is_resumable = false;
   unsigned mapped_copies = 0;    // How often a mapper holds the bytes of a record. 0 without one.
+  bool packs = false;            // The schema has a packing.
   bool drops_records = false;    // In some other way than by `limit`.
   bool has_idle_reader = false;  // It has begun on an input, and waits for another to end.
   std::optional<std::uint64_t> cache_room_bytes;  // Unset: what the system says is free.
@@ -73,6 +75,7 @@ struct Plan {
   std::size_t codec_bytes = 0;     // For one thread's spill codecs.
   std::size_t top_bytes = 0;       // For the best records so far, under a limit.
   std::size_t output_step_bytes = 0;
+  std::size_t round_records = 0;      // For a merge of packed records. 0 if there will be none.
   std::size_t spare_descriptors = 0;  // For inputs.
 
   [[nodiscard]] DecoderOptions decoder_options(const Codec& codec) const {
@@ -93,7 +96,12 @@ struct Plan {
   }
   [[nodiscard]] MergeLimits merge_limits(std::size_t memory_bytes,
                                          std::size_t consumer_bytes) const {
-    return {memory_bytes, threads, store.block_bytes, consumer_bytes};
+    return {memory_bytes,
+            threads,
+            store.block_bytes,
+            consumer_bytes + PackedMerger::memory_bytes(round_records),
+            0,
+            round_records};
   }
   [[nodiscard]] PassRules pass_rules(bool is_stable) const {
     return {.most_inputs = settings.merge_factor.value_or(SIZE_MAX),

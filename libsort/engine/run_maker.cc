@@ -56,9 +56,12 @@ void RunMaker::write_slices(Workspace& workspace, bool reports_progress) {
 
 void RunMaker::copy_slice(MergeCursor& cursor, RunWriter& writer, bool reports_progress) {
   const MergeRules& rules = merge_.rules();
+  const bool is_packed = cursor.keep_packed();
   Extent unreported;
   for (std::span<const SortedRecord> records; !(records = cursor.take()).empty();) {
-    if (rules.may_be_disordered) {
+    if (is_packed) {
+      writer.append_packed(records);
+    } else if (rules.may_be_disordered) {
       for (const SortedRecord& record : records) writer.append(record.bytes());
     } else {
       writer.append(records);

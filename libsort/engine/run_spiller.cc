@@ -11,6 +11,7 @@ struct RunSpiller::Spill {
   SpillTrigger trigger{};
   std::optional<InputPosition> end;
   std::function<void()> done;
+  std::shared_ptr<Spill> next;  // It starts when this one ends.
   Stopwatch watch;
   std::optional<RunMaker> maker;
 };
@@ -23,11 +24,25 @@ std::shared_ptr<RunSpiller::Spill> RunSpiller::prepare(std::vector<Batch> batche
   return spill;
 }
 
+// Each layout gets a run of its own, so that a few records which do not pack cost the others
+// nothing.
 void RunSpiller::start(const Team::Lock& lock, std::vector<Batch> batches, SpillTrigger trigger,
                        const std::optional<InputPosition>& end, std::function<void()> done) {
-  const std::shared_ptr<Spill> spill = prepare(std::move(batches), trigger);
+  const auto is_packed = [](const Batch& batch) { return batch.packing != nullptr; };
+  const auto plain = std::stable_partition(batches.begin(), batches.end(), is_packed);
+  const bool is_mixed = plain != batches.begin() && plain != batches.end();
+  const auto cut = is_mixed ? plain : batches.begin();
+  std::shared_ptr<Spill> spill = prepare({cut, batches.end()}, trigger);
   spill->end = end;
   spill->done = std::move(done);
+  if (is_mixed) {
+    std::shared_ptr<Spill> last = std::exchange(spill, prepare({batches.begin(), cut}, trigger));
+    spill->next = std::move(last);
+  }
+  post(lock, spill);
+}
+
+void RunSpiller::post(const Team::Lock& lock, const std::shared_ptr<Spill>& spill) {
   context_.team.post(lock, [this, spill](unsigned member) { begin(spill, member); });
 }
 
@@ -58,6 +73,7 @@ void RunSpiller::work(Spill& spill, unsigned member) {
   const Team::Lock lock = context_.team.lock();
   record(lock, std::move(run),
          {maker.extent().records, maker.extent().bytes, 0, spill.trigger, spill.watch.seconds()});
+  if (spill.next) post(lock, spill.next);
   if (spill.done) spill.done();
 }
 
@@ -68,17 +84,17 @@ void RunSpiller::write_top_records(unsigned member) {
   work(*spill, member);
 }
 
-void RunSpiller::write_alone(std::string_view keyed_part, std::string_view trailer,
-                             const std::optional<InputPosition>& end, unsigned member) {
+void RunSpiller::write_alone(std::string_view alone, const std::optional<InputPosition>& end,
+                             unsigned member) {
   write_top_records(member);
   const Stopwatch watch;
   RunWriter writer(schema(), context_.store, context_.workspace(member));
-  writer.append_alone(keyed_part, trailer);
+  writer.append_alone(alone);
   auto run = std::make_unique<Run>(schema(), context_.store, writer.finish());
   if (context_.run_log != nullptr) context_.run_log->add(run->segments(), end, {});
   ++context_.meter.spilled_records;
   record(context_.team.lock(), std::move(run),
-         {1, keyed_part.size() + trailer.size(), 0, SpillTrigger::oversize, watch.seconds()});
+         {1, alone.size(), 0, SpillTrigger::oversize, watch.seconds()});
 }
 
 void RunSpiller::adopt(std::vector<Segment> segments, SpillTrigger trigger) {

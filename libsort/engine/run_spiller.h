@@ -13,8 +13,8 @@ class RunSpiller final : public Spiller {
 
   void start(const Team::Lock& lock, std::vector<Batch> batches, SpillTrigger trigger,
              const std::optional<InputPosition>& end, std::function<void()> done) override;
-  void write_alone(std::string_view keyed_part, std::string_view trailer,
-                   const std::optional<InputPosition>& end, unsigned member) override;
+  void write_alone(std::string_view alone, const std::optional<InputPosition>& end,
+                   unsigned member) override;
   [[nodiscard]] std::shared_ptr<const Cutoff> cutoff() const override { return top_.cutoff(); }
 
   // While no spill is under way: takes a run that was made elsewhere.
@@ -35,6 +35,7 @@ class RunSpiller final : public Spiller {
   [[nodiscard]] const Schema& schema() const { return top_.early_rules().schema; }
   [[nodiscard]] std::shared_ptr<Spill> prepare(std::vector<Batch> batches,
                                                SpillTrigger trigger) const;
+  void post(const Team::Lock& lock, const std::shared_ptr<Spill>& spill);
   void begin(const std::shared_ptr<Spill>& spill, unsigned member);
   void work(Spill& spill, unsigned member);
   void record(const Team::Lock& lock, std::unique_ptr<Run> run, SpillStats stats);

@@ -3,6 +3,7 @@
 #include <cctype>
 
 #include <spillway/error.h>
+#include <limits>
 
 #include "libsort/keys/key_prefix.h"
 #include "libsort/keys/locale.h"
@@ -186,6 +187,19 @@ std::vector<KeySpec> LineOrdering::effective_keys() const {
     check_letters(key.letters);
   }
   return effective;
+}
+
+// The first key must be all of such a line. -g reads it exactly only into a long double of 64 bits.
+std::optional<bool> LineOrdering::integer_direction() const {
+  const std::vector<KeySpec> effective = effective_keys();
+  if (effective.empty() || (separator && (is_digit(*separator) || separator == '-')))
+    return std::nullopt;
+  const KeySpec& key = effective.front();
+  const bool is_numeric =
+      key.letters.has_any(std::numeric_limits<long double>::digits >= 64 ? "ghn" : "hn");
+  if (!is_numeric || key.start.field != 0 || key.start.offset != 0 || key.end.offset != 0)
+    return std::nullopt;
+  return key.letters.has('r');
 }
 
 std::vector<std::unique_ptr<Column>> compile_keys(const LineOrdering& ordering) {

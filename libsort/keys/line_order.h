@@ -22,6 +22,8 @@ struct LineOrdering {
   // The keys after inheriting the global letters, which alone make a key of the whole line.
   // Throws Error (invalid_argument) if a key has letters that conflict.
   [[nodiscard]] std::vector<KeySpec> effective_keys() const;
+  // If lines that are plain integers come in the order of their values: whether that is descending.
+  [[nodiscard]] std::optional<bool> integer_direction() const;
   [[nodiscard]] bool is_random() const {
     return std::ranges::any_of(effective_keys(),
                                [](const KeySpec& key) { return key.letters.has('R'); });

@@ -32,6 +32,12 @@ Order plain_order(const RecordOptions& options) {
   return compile(options.ordering);
 }
 
+RowTrailer trailer_of(const RecordOptions& options) {
+  return options.counts_records()                     ? RowTrailer::count
+         : options.result.order == ResultOrder::input ? RowTrailer::position
+                                                      : RowTrailer::none;
+}
+
 // Letters without a key apply to each of the first cells, and then to the rest of the row.
 std::vector<KeySpec> keys_in_table(LineOrdering ordering, const Table& table) {
   constexpr std::size_t kMostCellKeys = 16;
@@ -69,7 +75,22 @@ std::uint64_t first_limit(const RecordOptions& options) {
              : options.result.limit;
 }
 
+// It follows plain_order().
+std::optional<Packing> packing_of(const RecordOptions& options) {
+  if (options.stores_keys() || options.shuffles_at_once() || options.result.join)
+    return std::nullopt;
+  const std::size_t trailer_bytes = trailer_bytes_of(trailer_of(options));
+  if (const std::size_t bytes = options.record_bytes; bytes != 0) {
+    return Packing::verbatim(bytes + trailer_bytes,
+                             options.key_bytes != 0 ? std::min(options.key_bytes, bytes) : bytes,
+                             options.ordering.global_letters.has('r'));
+  }
+  const std::optional<bool> descending = options.ordering.integer_direction();
+  return descending ? std::optional(Packing::integers(trailer_bytes, *descending)) : std::nullopt;
+}
+
 void add_demands(const RecordOptions& options, Demands& demands) {
+  demands.packs = packing_of(options).has_value();
   demands.limit = first_limit(options);
   // A count compares only within a chunk, and so has no use for much.
   demands.cache_share = options.summarises()   ? 0.46
@@ -217,10 +238,9 @@ void Pipeline::use_records(const Setting& setting) {
   const LineOrdering* const last_resort = add_row_keys();
   if (!keying.parts.empty()) order_ = keying.order(last_resort);
 
-  const RowTrailer trailer = options_.counts_records()            ? RowTrailer::count
-                             : result.order == ResultOrder::input ? RowTrailer::position
-                                                                  : RowTrailer::none;
+  const RowTrailer trailer = trailer_of(options_);
   const std::size_t trailer_bytes = schema_.trailer_bytes = trailer_bytes_of(trailer);
+  if (packing_) schema_.packing = &*packing_;
   const LineOrdering& ordering = options_.ordering;
   const bool copies_are_neighbours =
       !keying.parts.empty() || ordering.last_resort || ordering.effective_keys().empty();

@@ -25,6 +25,9 @@ bool sorts_twice(const RecordOptions& options);
 // The limit of the engine that reads the input.
 std::uint64_t first_limit(const RecordOptions& options);
 
+// Nothing unless some records may be packed.
+std::optional<Packing> packing_of(const RecordOptions& options);
+
 // Fills in what the operators demand of a plan.
 void add_demands(const RecordOptions& options, Demands& demands);
 
@@ -78,6 +81,7 @@ class Pipeline {
   std::vector<SharedCurrency> currencies_;  // By key.
   std::array<Keying, 2> keyings_;
   Order order_;
+  const std::optional<Packing> packing_ = packing_of(options_);
   Schema schema_{order_};
   std::optional<Summary> summary_;
   std::unique_ptr<Combiner> combiner_;

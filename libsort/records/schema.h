@@ -6,6 +6,7 @@
 
 #include "libsort/base/bytes.h"
 #include "libsort/keys/order.h"
+#include "libsort/records/packing.h"
 
 namespace spillway {
 
@@ -16,6 +17,11 @@ constexpr std::size_t kMaxRecordBytes = 2 * kGiB;
 struct Schema {
   const Order& order;
   std::size_t trailer_bytes = 0;  // At the end of every record, and no part of its key.
+  // Borrowed. If there is one, any combiner must treat packed records as it does the plain ones.
+  const Packing* packing = nullptr;
+
+  // True if only identical records tie, so that stability cannot be seen.
+  [[nodiscard]] bool is_total() const { return order.is_total() && trailer_bytes == 0; }
 
   [[nodiscard]] std::string_view without_trailer(std::string_view record) const {
     return {record.data(), record.size() - trailer_bytes};

@@ -175,8 +175,10 @@ void inspect_run(StoredFile& file, Report& report) {
   FrameReader frames(file.stream());
   std::uint64_t segments = 0;
   std::uint64_t records = 0;
+  std::uint8_t version = 1;
   while (frames.next_frame()) {
     const FrameHeader& header = frames.header();
+    version = std::max(version, header.version);
     segments += header.kind == FrameKind::index ? 1 : 0;
     if (!frames.holds_records()) continue;
     // Another program's blocks cannot be opened here, but their checksums have been tested.
@@ -188,7 +190,7 @@ void inspect_run(StoredFile& file, Report& report) {
                 sizes(header.stored_bytes, header.plain_bytes) + ", " + to_string(header.items) +
                     " records, codec " + std::string(codec ? codec->name : "external"));
   }
-  report.add("version", kRunVersion);
+  report.add("version", version);
   report.add("blocks", report.items());
   report.add("segments", segments);
   report.add("records", records);

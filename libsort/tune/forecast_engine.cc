@@ -95,13 +95,19 @@ class Rehearsal {
     const auto times = [&](double each) {
       return static_cast<std::uint64_t>(std::ceil(static_cast<double>(records) * each));
     };
-    return {records, times(profile_.record_bytes), times(profile_.words)};
+    const auto packed =
+        static_cast<std::uint64_t>(static_cast<double>(records) * profile_.packed_share);
+    return {records, times(profile_.held_bytes), times(profile_.words), packed};
+  }
+
+  [[nodiscard]] Extent extent_of(std::uint64_t records) const {
+    return {records, static_cast<std::uint64_t>(
+                         std::ceil(static_cast<double>(records) * profile_.record_bytes))};
   }
 
   [[nodiscard]] std::uint64_t fitting(const Room& room) const {
     std::uint64_t count = 0;
-    for (std::uint64_t step = std::bit_floor(plan_.collector.ring_bytes / sizeof(Entry)); step > 0;
-         step /= 2) {
+    for (std::uint64_t step = std::bit_floor(plan_.collector.ring_bytes); step > 0; step /= 2) {
       if (room.holds(usage(count + step))) count += step;
     }
     return count;
@@ -111,8 +117,8 @@ class Rehearsal {
     const Usage kept = ring_.filling_usage();
     std::vector<HeldLoad> held;
     if (kept.records > 0) {
-      const Extent extent{kept.records, kept.record_bytes};
-      held.push_back({load_of_batch(extent), extent.weight()});
+      const Extent extent = extent_of(kept.records);
+      held.push_back({load_of_batch(extent, profile_.is_packed()), extent.weight()});
     }
     PassRules rules = plan_.pass_rules(!profile_.is_total);
     const bool rewrites = !profile_.yields.empty() && !profile_.combines_in_merges;
@@ -134,7 +140,7 @@ class Rehearsal {
     const auto ring_records = static_cast<double>(records);
     const std::uint64_t stored =
         write_run(std::min(profile_.yield(ring_records), limit_), {ring_records});
-    result_.stats.spills.push_back({records, usage(records).record_bytes, stored, trigger});
+    result_.stats.spills.push_back({records, extent_of(records).bytes, stored, trigger});
   }
 
   // Threads write a run in slices, which shrink as SliceCutter's do. Each is a padded segment.
@@ -187,7 +193,7 @@ class Rehearsal {
         write_run(std::min({records, distinct, limit_}), origin);
       } else if (kept.records > 0) {
         ++merged.inputs;
-        merged.bytes += kept.record_bytes;
+        merged.bytes += extent_of(kept.records).bytes;
       }
     }
     stats.counters["FILE_BYTES_READ"] = stats.counters["FILE_BYTES_WRITTEN"];
@@ -213,7 +219,8 @@ MergeLoad forecast_run_load(const Plan& plan, const Profile& profile, double rec
   return load_of_run({.extent = {whole(records), whole(profile.plain_bytes(records))},
                       .blocks = whole(filling_bytes) / block_bytes + 1,
                       .longest_record_bytes = whole(profile.spilled_bytes),
-                      .largest_index_bytes = kDirectAlignment},
+                      .largest_index_bytes = kDirectAlignment,
+                      .is_packed = profile.is_packed()},
                      order_with(profile.columns), block_bytes);
 }
 

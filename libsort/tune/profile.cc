@@ -69,14 +69,20 @@ void measure_ring(Context& context, Engine& engine, double scale, Profile& profi
   const MergeRules& rules = engine.rules();
   const std::vector<Batch>& batches = engine.collector().batches();
   Usage usage;
+  Extent extent;
   for (const Batch& batch : batches) {
-    usage = usage + Usage{batch.size, batch.extent().bytes, batch.end()[-1].words_end};
+    extent += batch.extent();
+    usage = usage + (batch.packing != nullptr
+                         ? Usage{batch.size, batch.size * batch.packing->width(), 0, batch.size}
+                         : Usage{batch.size, batch.extent().bytes, batch.end()[-1].words_end});
   }
   profile.ring_records = scale * static_cast<double>(usage.records);
-  profile.record_bytes = ratio(usage.record_bytes, usage.records);
+  profile.record_bytes = ratio(extent.bytes, extent.records);
+  profile.held_bytes = ratio(usage.record_bytes, usage.records);
+  profile.packed_share = ratio(usage.packed_records, usage.records);
   profile.words = ratio(usage.words, usage.records);
   profile.columns = rules.schema.order.max_encoded_words() / kMaxColumnWords;
-  profile.is_total = rules.schema.order.is_total();
+  profile.is_total = rules.schema.is_total();
   profile.combines_in_merges = rules.combiner != nullptr;
 
   const bool combines = profile.combines_in_merges || rules.rewriter != nullptr;
@@ -86,7 +92,7 @@ void measure_ring(Context& context, Engine& engine, double scale, Profile& profi
     const double records = ratio(spills.extent.records, spills.count);
     if (combines) profile.yields.push_back({ratio(spills.ring_records, spills.count), records});
     profile.spilled_bytes = ratio(spills.extent.bytes, spills.extent.records);
-    profile.packings.push_back(
+    profile.densities.push_back(
         {records, profile.spilled_bytes, ratio(spills.stored_bytes, spills.extent.records)});
   }
 }
@@ -130,7 +136,7 @@ Profile measure_sort(SortRequest request, std::optional<std::uint64_t> input_byt
                   scale * static_cast<double>(sort.context().meter.input_records)};
   measure_ring(sort.context(), sort.engine(), scale, profile);
   const std::vector<Batch>& batches = sort.engine().collector().batches();
-  if (request.records.unique && batches.size() > 1) {
+  if (request.records.unique && batches.size() > 1 && profile.packed_share == 0) {
     profile.ring_records =
         std::min(records_past_cache(plan, batches, scale), profile.input_records);
   }
@@ -212,12 +218,12 @@ Profile measure_map(JobConf conf, std::optional<std::uint64_t> input_bytes) {
   return profile;
 }
 
-double interpolate(const std::vector<Profile::Packing>& packings, double Profile::Packing::*field,
+double interpolate(const std::vector<Profile::Density>& densities, double Profile::Density::*field,
                    double records) {
-  if (packings.empty()) return 0;
-  const auto above = std::find_if(packings.begin(), packings.end() - 1,
+  if (densities.empty()) return 0;
+  const auto above = std::find_if(densities.begin(), densities.end() - 1,
                                   [&](const auto& it) { return it.records >= records; });
-  if (above == packings.begin() || records >= above->records || above[-1].records == 0)
+  if (above == densities.begin() || records >= above->records || above[-1].records == 0)
     return (*above).*field;
   const double way =
       std::log(records / above[-1].records) / std::log(above->records / above[-1].records);
@@ -241,11 +247,11 @@ double Profile::yield(double records) const {
 }
 
 double Profile::plain_bytes(double records) const {
-  return records * interpolate(packings, &Packing::plain_bytes, records);
+  return records * interpolate(densities, &Density::plain_bytes, records);
 }
 
 double Profile::stored_bytes(double records) const {
-  return records * interpolate(packings, &Packing::stored_bytes, records);
+  return records * interpolate(densities, &Density::stored_bytes, records);
 }
 
 Profile measure_profile(const Workload& workload, std::optional<std::uint64_t> input_bytes) {
@@ -275,8 +281,16 @@ Profile assume_profile(const Workload& workload, std::uint64_t records, std::uin
     profile.is_total = false;
   }
   profile.words = kWordsOfAColumn * static_cast<double>(profile.columns);
-  profile.spilled_bytes = profile.record_bytes;
-  profile.packings = {{count, profile.record_bytes, profile.record_bytes + kRunOverheadBytes}};
+  profile.held_bytes = profile.spilled_bytes = profile.record_bytes;
+  profile.densities = {{count, profile.record_bytes, profile.record_bytes + kRunOverheadBytes}};
+  // Whether lines are plain integers cannot be told without reading them.
+  const std::optional<Packing> packing =
+      workload.kind == Kind::sort ? packing_of(options) : std::nullopt;
+  if (packing && packing->form() == Packing::Form::verbatim &&
+      !workload.sort.settings.record_percent) {
+    profile.packed_share = 1;
+    profile.densities[0].stored_bytes = profile.record_bytes;
+  }
   return profile;
 }
 

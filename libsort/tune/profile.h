@@ -17,7 +17,7 @@ struct Profile {
   };
   // Larger runs store less of each record, because neighbours share more. Once combined they also
   // hold rarer keys, which may be of another length.
-  struct Packing {
+  struct Density {
     double records = 0;
     double plain_bytes = 0;  // Of each, as is the next.
     double stored_bytes = 0;
@@ -32,17 +32,20 @@ struct Profile {
   double ring_records = 0;
   double record_bytes = 0;
   double words = 0;
+  double held_bytes = 0;  // Fewer than its own if it is packed.
+  double packed_share = 0;
 
   // For each record that comes out of a spill.
   double spilled_bytes = 0;
-  std::vector<Packing> packings;  // Ascending.
-  std::vector<Yield> yields;      // Ascending. Empty if nothing is combined.
+  std::vector<Density> densities;  // Ascending.
+  std::vector<Yield> yields;       // Ascending. Empty if nothing is combined.
 
   std::size_t columns = 0;
   bool is_total = true;
   bool combines_in_merges = false;  // A task's combiner leaves merge passes alone.
   double layout_bytes = 0;          // Of a task's record: its partition and the size of its key.
 
+  [[nodiscard]] bool is_packed() const { return packed_share > 0.5; }
   // Between the measured sizes and beyond them, distinct keys grow by a power law (Heaps').
   [[nodiscard]] double yield(double records) const;
   // Of a run of so many records, without its padding.

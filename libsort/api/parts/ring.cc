@@ -84,9 +84,9 @@ class detail::RingState final : Spiller {
                 done();
               });
   }
-  void write_alone(std::string_view keyed_part, std::string_view /*trailer*/,
-                   const std::optional<InputPosition>& /*end*/, unsigned /*member*/) override {
-    LoneRecord record(rules.read(keyed_part));
+  void write_alone(std::string_view stored, const std::optional<InputPosition>& /*end*/,
+                   unsigned /*member*/) override {
+    LoneRecord record(rules.read(stored));
     spill_(record, SpillTrigger::oversize);
   }
 

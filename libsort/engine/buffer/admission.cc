@@ -18,7 +18,7 @@ void Admission::await_turn(Team::Lock& lock, unsigned member, std::uint64_t tick
 
 // Moves the stage's records into the ring, in several parts if a threshold or the end of the ring
 // comes between them. The turn passes on as soon as the last part has its place.
-void Admission::store(Team::Lock& lock, Stage& stage, const Delivery& delivery) {
+void Admission::store(Team::Lock& lock, Staged& stage, const Delivery& delivery) {
   const auto pass_turn_if_done = [&] {
     if (!delivery.ends_chunk || stage.left().records > 0) return;
     stored_to_ = delivery.chunk_end;
@@ -39,10 +39,9 @@ void Admission::store(Team::Lock& lock, Stage& stage, const Delivery& delivery) 
       drain(lock, delivery.member);
       stored_to_.reset();
       lock.unlock();
-      const auto [record, trailer] = stage.only_record(stage.take({.records = 1}, 0));
+      const std::string_view record = stage.take_alone();
       const bool is_last = delivery.ends_chunk && stage.left().records == 0;
-      spiller_.write_alone(record, trailer,
-                           is_last ? std::optional(delivery.chunk_end) : std::nullopt,
+      spiller_.write_alone(record, is_last ? std::optional(delivery.chunk_end) : std::nullopt,
                            delivery.member);
       lock.lock();
       pass_turn_if_done();
@@ -50,8 +49,8 @@ void Admission::store(Team::Lock& lock, Stage& stage, const Delivery& delivery) 
     }
 
     const Room room = fits ? Room() : await_room(lock, next, delivery.member);
-    const Stage::Part part = stage.take(room, longest_bytes);
-    const Reservation reservation = ring_.reserve(part.usage);
+    const Staged::Part part = stage.take(room, longest_bytes);
+    const Reservation reservation = ring_.reserve(part.usage, stage.packing());
     stored_to_.reset();
     note_fill();
     ++writers_;

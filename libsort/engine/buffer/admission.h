@@ -29,8 +29,8 @@ class Spiller {
   // Starts the spill in the background. `done` is called under the team's lock.
   virtual void start(const Team::Lock& lock, std::vector<Batch> batches, SpillTrigger trigger,
                      const std::optional<InputPosition>& end, std::function<void()> done) = 0;
-  virtual void write_alone(std::string_view keyed_part, std::string_view trailer,
-                           const std::optional<InputPosition>& end, unsigned member) = 0;
+  virtual void write_alone(std::string_view record, const std::optional<InputPosition>& end,
+                           unsigned member) = 0;
   // Records after this one cannot be wanted. Null while any may be. Thread-safe.
   [[nodiscard]] virtual std::shared_ptr<const Cutoff> cutoff() const { return nullptr; }
 };
@@ -49,6 +49,7 @@ struct CollectorOptions {
   unsigned members = 1;                // Of the team, and the adders outside it.
   bool spills_between_chunks = false;  // Where it can, so that spills have an end in the input.
   std::size_t cache_bytes = 0;         // For each thread, to reduce records before they are sorted.
+  bool packs = false;                  // The records that allow it, if the schema has a packing.
   StageOptions stage;
 };
 
@@ -72,7 +73,7 @@ class Admission {
   void pass_turn(const Team::Lock& /*lock*/) { ++turn_; }
 
   // These are for whoever has the turn, or knows that no chunk is on its way.
-  void store(Team::Lock& lock, Stage& stage, const Delivery& delivery);
+  void store(Team::Lock& lock, Staged& stage, const Delivery& delivery);
   // Spills everything. The wait counts as blocked unless no record is waiting for room.
   void drain(Team::Lock& lock, unsigned member, bool is_blocked = true);
   // Gives up as much of the ring's memory as a record of that size needs beside it.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "libsort/base/pages.h"
+#include "libsort/keys/key_type.h"
 #include "libsort/records/schema.h"
 
 namespace spillway {
@@ -19,12 +20,18 @@ struct Entry {
 };
 static_assert(sizeof(Entry) == 16);
 
-// A view. entries[-1] exists, and says where the first record begins.
+// A view, in one of two layouts. Packed records lie back to back, and have no entries or words.
+// Otherwise entries[-1] exists, and says where the first record begins.
 struct Batch {
   const Entry* entries = nullptr;
   std::size_t size = 0;
   const char* records = nullptr;
   const Word* words = nullptr;
+  const Packing* packing = nullptr;  // Null unless they are packed.
+
+  [[nodiscard]] const char* packed(std::size_t index) const {
+    return records + index * packing->width();
+  }
 
   [[nodiscard]] std::string_view record(const Entry* entry) const {
     return {records + entry[-1].record_end, records + entry->record_end};
@@ -34,10 +41,28 @@ struct Batch {
             {words + entry[-1].words_end, words + entry->words_end}};
   }
   [[nodiscard]] const Entry* end() const { return entries + size; }
+
+  // The rest is for both layouts.
+
+  // Returns use(key), for the key of that record.
+  template <typename Use>
+  auto with_key(std::size_t index, const Schema& schema, Use use) const {
+    if (packing == nullptr) return use(keyed(entries + index, schema));
+    Packing::Room room;
+    Scratch scratch;
+    const std::string_view key = schema.without_trailer(packing->unpack(packed(index), room));
+    auto* const first =
+        reinterpret_cast<Word*>(scratch.reserve(schema.order.max_encoded_words() * sizeof(Word)));
+    return use(Keyed{key, {first, schema.order.encode(key, first)}});
+  }
   [[nodiscard]] Batch slice(std::size_t begin, std::size_t end) const {
+    if (packing != nullptr)
+      return {.size = end - begin, .records = packed(begin), .packing = packing};
     return {entries + begin, end - begin, records, words};
   }
+  // Of the records as they were before any packing.
   [[nodiscard]] Extent extent() const {
+    if (packing != nullptr) return {size, packing->plain_bytes(records, size)};
     return {size, size == 0 ? 0 : end()[-1].record_end - entries[-1].record_end};
   }
 };

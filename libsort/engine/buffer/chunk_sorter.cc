@@ -12,6 +12,7 @@ ChunkSorter::ChunkSorter(const Schema& schema, const CollectorOptions& options, 
       spiller_(spiller),
       meter_(meter),
       allocator_(allocator),
+      packs_(options.packs && schema.packing != nullptr),
       producers_(options.members),
       fitting_bytes_(options.chunk_bytes / 4) {
   const Combiner* const combiner = options.stage.combiner;
@@ -34,7 +35,39 @@ void ChunkSorter::sort(Producer& producer, const Load& load) {
       load.input.value_or(Extent{load.records, stage.bounds()[load.records] - stage.bounds()[0]});
   meter_.input_records += input.records;
   meter_.input_bytes += input.bytes;
-  stage.find_repeats(producer.ticket, load.bytes, load.terminator_bytes, load.records);
+  const std::optional<std::size_t> misfits = sort_packed(producer, load);
+  if (misfits == 0U) return;
+  if (!misfits)
+    stage.find_repeats(producer.ticket, load.bytes, load.terminator_bytes, load.records);
+  sort_unpacked(producer, load);
+}
+
+// Returns how many records it has left to the stage, or nothing if that is all of them. A few that
+// do not pack make a batch of their own, unless their place among the others could be seen.
+std::optional<std::size_t> ChunkSorter::sort_packed(Producer& producer, const Load& load) {
+  if (!packs_ || !producer.packed) return std::nullopt;
+  PackedStage& packed = *producer.packed;
+  const bool combines = options_.stage.combiner != nullptr;
+  const std::optional<std::size_t> misfits = packed.sort(
+      {load.bytes, producer.stage.bounds().first(load.records + 1), load.terminator_bytes},
+      schema_.is_total() && !combines ? load.records / 8 : 0);
+  if (!misfits) return std::nullopt;
+  Team::Lock lock = team_.lock();
+  admission_.await_turn(lock, producer.member, producer.ticket);
+  if (!packs_) return std::nullopt;
+  if (combines) {
+    meter_.combiner_input_records += load.records;
+    meter_.combiner_output_records += packed.left().records;
+  }
+  note_fill(producer.stage, load, 0, load.records, 0);
+  admission_.store(
+      lock, packed,
+      {producer.member, load.ends_chunk && misfits == 0U, producer.chunk.end, producer.keeps_turn});
+  return misfits;
+}
+
+void ChunkSorter::sort_unpacked(Producer& producer, const Load& load) {
+  Stage& stage = producer.stage;
   std::size_t next = 0;
   do {  // Even a load without records has to pass the turn on.
     const std::size_t first = next;
@@ -46,8 +79,9 @@ void ChunkSorter::sort(Producer& producer, const Load& load) {
       meter_.combiner_output_records += stage.left().records;
     }
     Team::Lock lock = team_.lock();
-    if (next > first && input.bytes > 0) fitting_bytes_ = bytes_to_fill(stage, load, first, next);
+    note_fill(stage, load, first, next, stage.words_used());
     admission_.await_turn(lock, producer.member, producer.ticket);
+    if (next > first) note_unpacked();
     admission_.store(lock, stage,
                      {producer.member, load.ends_chunk && next == load.records, producer.chunk.end,
                       producer.keeps_turn});
@@ -55,18 +89,20 @@ void ChunkSorter::sort(Producer& producer, const Load& load) {
 }
 
 // A chunk that needs two batches holds up the others, so this aims a little short of a full stage.
-std::size_t ChunkSorter::bytes_to_fill(const Stage& stage, const Load& load, std::size_t first,
-                                       std::size_t next) const {
+void ChunkSorter::note_fill(const Stage& stage, const Load& load, std::size_t first,
+                            std::size_t next, std::size_t words) {
   const auto share = [](std::size_t part, std::size_t whole) {
     return static_cast<double>(part) / static_cast<double>(whole);
   };
   const std::size_t bytes = stage.bounds()[next] - stage.bounds()[first];
-  const double fill = std::max({share(next - first, options_.stage.max_records),
-                                share(stage.words_used(), options_.stage.max_words),
-                                share(bytes, load.most_bytes)});
+  if (next == first || (load.input ? load.input->bytes : bytes) == 0) return;
+  const double fill =
+      std::max({share(next - first, options_.stage.max_records),
+                share(words, options_.stage.max_words), share(bytes, load.most_bytes)});
   const double input_bytes = load.input ? share(load.input->bytes * (next - first), load.records)
                                         : static_cast<double>(bytes);
-  return std::max(static_cast<std::size_t>(0.9 * input_bytes / fill), options_.chunk_bytes / 64);
+  fitting_bytes_ =
+      std::max(static_cast<std::size_t>(0.9 * input_bytes / fill), options_.chunk_bytes / 64);
 }
 
 void ChunkSorter::end(const Team::Lock& lock, const Producer& producer) {

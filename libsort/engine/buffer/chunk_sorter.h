@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libsort/engine/buffer/admission.h"
+#include "libsort/engine/buffer/packed_stage.h"
 #include "libsort/records/record_reader.h"
 
 namespace spillway {
@@ -12,9 +13,12 @@ class ChunkSorter {
   struct Producer {
     Producer(const Schema& schema, const StageOptions& options, unsigned its_member,
              Allocator* allocator, SeenRecords* seen)
-        : member(its_member), stage(schema, options, allocator, seen) {}
+        : member(its_member), stage(schema, options, allocator, seen) {
+      if (schema.packing != nullptr) packed.emplace(*schema.packing, options.combiner, stage);
+    }
     unsigned member;
     Stage stage;
+    std::optional<PackedStage> packed;
     Chunk chunk;
     std::uint64_t ticket = 0;
     // A long record's buffer is borrowed from the ring, so nobody may fill that until it is freed.
@@ -44,6 +48,12 @@ class ChunkSorter {
     seen_.reset();
   }
 
+  // Records that are not packed have gone before all that will come. Where it can be seen, ties go
+  // to packed records, so from then on there must be none.
+  void note_unpacked() {
+    if (!schema_.is_total()) packs_ = false;
+  }
+
   void begin(const Team::Lock& /*lock*/) { ++chunks_in_hand_; }
   void sort(Producer& producer, const Load& load);
   void end(const Team::Lock& lock, const Producer& producer);
@@ -54,8 +64,10 @@ class ChunkSorter {
   [[nodiscard]] std::size_t fitting_bytes() const { return fitting_bytes_; }
 
  private:
-  [[nodiscard]] std::size_t bytes_to_fill(const Stage& stage, const Load& load, std::size_t first,
-                                          std::size_t next) const;
+  std::optional<std::size_t> sort_packed(Producer& producer, const Load& load);
+  void sort_unpacked(Producer& producer, const Load& load);
+  void note_fill(const Stage& stage, const Load& load, std::size_t first, std::size_t next,
+                 std::size_t words);
 
   const Schema& schema_;
   const CollectorOptions& options_;
@@ -64,6 +76,7 @@ class ChunkSorter {
   const Spiller& spiller_;
   Meter& meter_;
   Allocator* const allocator_;
+  std::atomic<bool> packs_;
   std::unique_ptr<SeenRecords> seen_;
   std::vector<std::unique_ptr<Producer>> producers_;
 

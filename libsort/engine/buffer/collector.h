@@ -58,6 +58,9 @@ class Collector {
   // What adders submit from now on was made by the sort itself, and so does not count as input.
   void stop_counting_input() { counts_input_ = false; }
 
+  // Says that a run of records that are not packed precedes all that will be added.
+  void note_unpacked() { sorter_.note_unpacked(); }
+
   // Spills all that has been submitted and frees the ring's memory. Returns how much that was.
   std::size_t spill_now(unsigned member);
 

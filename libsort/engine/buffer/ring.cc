@@ -84,13 +84,17 @@ void Ring::account(const Usage& usage) {
   filling_ = filling_ + usage;
 }
 
-Reservation Ring::reserve(const Usage& usage) {
+Reservation Ring::reserve(const Usage& usage, const Packing* packing) {
   if (bytes_.data() == nullptr) {
     bytes_.resize(capacity_);
     bytes_.prefer_huge_pages();
   }
   char* const begin = bytes_.data() + written_ % capacity_;
   account(usage);
+  if (packing != nullptr) {
+    batches_.push_back({.size = usage.records, .records = begin, .packing = packing});
+    return {.records = begin};
+  }
 
   auto* const before_first = new (begin) Entry;
   Reservation reservation{.entries = before_first + 1};

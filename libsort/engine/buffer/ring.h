@@ -12,6 +12,8 @@
 // two share the space, unless a record percent gives each an allowance. The spill percent is a
 // trigger, not a size: while one spill runs the next may grow past it, and is then sealed whole.
 //
+// A packed record costs only its width.
+//
 // This class only keeps the accounts. It has no lock and never waits; Collector does both.
 #pragma once
 
@@ -28,15 +30,20 @@ struct Usage {
   std::uint64_t records = 0;
   std::uint64_t record_bytes = 0;
   std::uint64_t words = 0;
+  std::uint64_t packed_records = 0;  // Of those records.
 
   [[nodiscard]] std::uint64_t data_bytes() const { return record_bytes + words * sizeof(Word); }
-  [[nodiscard]] std::uint64_t total_bytes() const { return data_bytes() + records * sizeof(Entry); }
+  [[nodiscard]] std::uint64_t total_bytes() const {
+    return data_bytes() + (records - packed_records) * sizeof(Entry);
+  }
 
   friend Usage operator+(const Usage& a, const Usage& b) {
-    return {a.records + b.records, a.record_bytes + b.record_bytes, a.words + b.words};
+    return {a.records + b.records, a.record_bytes + b.record_bytes, a.words + b.words,
+            a.packed_records + b.packed_records};
   }
   friend Usage operator-(const Usage& a, const Usage& b) {
-    return {a.records - b.records, a.record_bytes - b.record_bytes, a.words - b.words};
+    return {a.records - b.records, a.record_bytes - b.record_bytes, a.words - b.words,
+            a.packed_records - b.packed_records};
   }
 };
 
@@ -78,7 +85,7 @@ class Ring {
 
   // `usage` must fit in room(). The first only keeps the accounts, as a forecast does.
   void account(const Usage& usage);
-  Reservation reserve(const Usage& usage);
+  Reservation reserve(const Usage& usage, const Packing* packing = nullptr);
 
   // Turns what is filling into what is spilling, and returns it, oldest first.
   std::vector<Batch> seal();

@@ -6,6 +6,14 @@
 #include "libsort/keys/group_encoder.h"
 
 namespace spillway {
+namespace {
+
+// After three arrays with a word for each record, these make up the spare memory.
+std::size_t words_of(const StageOptions& options) {
+  return std::max(options.max_words, 2 * options.max_records + kSlackBytes / sizeof(Word));
+}
+
+}  // namespace
 
 Stage::Stage(const Schema& schema, const StageOptions& options, Allocator* allocator,
              SeenRecords* seen)
@@ -17,10 +25,10 @@ Stage::Stage(const Schema& schema, const StageOptions& options, Allocator* alloc
       scratch_(items_ + options.max_records),
       codes_(scratch_ + options.max_records),
       words_(codes_ + options.max_records),
-      bounds_(reinterpret_cast<std::uint32_t*>(words_ + options.max_words +
+      bounds_(reinterpret_cast<std::uint32_t*>(words_ + words_of(options) +
                                                schema.order.max_encoded_words())),
       word_bounds_(bounds_ + options.max_records + 1),
-      fresh_(word_bounds_ + options.max_records + 1),
+      chosen_(word_bounds_ + options.max_records + 1),
       seen_(seen) {
   assert(options.max_records <= kNumberMask);
 }
@@ -28,7 +36,7 @@ Stage::Stage(const Schema& schema, const StageOptions& options, Allocator* alloc
 std::size_t Stage::memory_bytes(const StageOptions& options) {
   constexpr std::size_t kPerRecord =
       3 * sizeof(SortItem) + 3 * sizeof(std::uint32_t) + BatchSorter::kBytesPerRecord;
-  return (options.max_records + 1) * kPerRecord + options.max_words * sizeof(Word);
+  return (options.max_records + 1) * kPerRecord + words_of(options) * sizeof(Word);
 }
 
 Usage Stage::usage_of(std::size_t number) const {
@@ -43,7 +51,7 @@ std::size_t Stage::sort(const char* bytes, std::size_t terminator_bytes, std::si
   first_ = next_ = first;
   taken_ = 0;
   schema_.order.specialize([&](auto order) {
-    unsorted_fresh_ ? index<true>(order, last, cutoff) : index<false>(order, last, cutoff);
+    unsorted_chosen_ ? index<true>(order, last, cutoff) : index<false>(order, last, cutoff);
   });
   sorter_.sort(arrivals_, {items_, left_.records}, scratch_, codes_);
   if (options_.combiner != nullptr) combine();
@@ -54,25 +62,25 @@ std::size_t Stage::sort(const char* bytes, std::size_t terminator_bytes, std::si
 
 void Stage::find_repeats(std::uint64_t ticket, const char* bytes, std::size_t terminator_bytes,
                          std::size_t records) {
-  unsorted_fresh_.reset();
+  unsorted_chosen_.reset();
   if (seen_ == nullptr) return;
   if (rounds_unchecked_ > 0) {
     --rounds_unchecked_;
     return;
   }
   const Arrivals arrivals{bytes, bounds_, terminator_bytes};
-  unsorted_fresh_ = {fresh_, seen_->drop_repeats(ticket, arrivals, records, fresh_)};
-  if (unsorted_fresh_->size() > records - records / 16) rounds_unchecked_ = 15;
+  unsorted_chosen_ = {chosen_, seen_->drop_repeats(ticket, arrivals, records, chosen_)};
+  if (unsorted_chosen_->size() > records - records / 16) rounds_unchecked_ = 15;
 }
 
-template <bool kSkipsRepeats, typename Keys>
+template <bool kIsChosen, typename Keys>
 void Stage::index(Keys order, std::size_t last, const Keyed* cutoff) {
   const Arrivals arrivals = arrivals_;
   SortItem* const items = items_;
   const std::size_t first = first_;
-  const std::size_t size = kSkipsRepeats ? unsorted_fresh_->size() : last - first;
+  const std::size_t size = kIsChosen ? unsorted_chosen_->size() : last - first;
   const auto number_at = [&](std::size_t i) {
-    return kSkipsRepeats ? (*unsorted_fresh_)[i] : first + i;
+    return kIsChosen ? (*unsorted_chosen_)[i] : first + i;
   };
   Usage kept;
   std::size_t longest = 0;
@@ -103,7 +111,7 @@ void Stage::index(Keys order, std::size_t last, const Keyed* cutoff) {
     for (; done < size; ++done) keep({arrivals.record(number_at(done))}, number_at(done));
   }
   next_ = done < size ? number_at(done) : last;
-  if (kSkipsRepeats) unsorted_fresh_ = unsorted_fresh_->subspan(done);
+  if (kIsChosen) unsorted_chosen_ = unsorted_chosen_->subspan(done);
   words_used_ = kept.words;
   longest_ = longest + schema_.trailer_bytes;
   kept.record_bytes += kept.records * schema_.trailer_bytes;
@@ -234,10 +242,10 @@ void Stage::gather(const Part& part, Reservation reservation) const {
   }
 }
 
-std::pair<std::string_view, std::string_view> Stage::only_record(const Part& part) const {
-  const std::size_t number = item_number(items_[part.begin]);
-  const std::string_view record = arrivals_.record(number);
-  return {record, {record.end(), schema_.trailer_bytes}};
+std::string_view Stage::take_alone() {
+  const std::string_view record =
+      arrivals_.record(item_number(items_[take({.records = 1}, 0).begin]));
+  return {record.data(), record.size() + schema_.trailer_bytes};
 }
 
 }  // namespace spillway

@@ -10,8 +10,8 @@
 
 #include "libsort/engine/buffer/batch_sorter.h"
 #include "libsort/engine/buffer/combiner.h"
-#include "libsort/engine/buffer/ring.h"
 #include "libsort/engine/buffer/seen_records.h"
+#include "libsort/engine/buffer/staged.h"
 
 namespace spillway {
 
@@ -22,14 +22,8 @@ struct StageOptions {
   std::uint64_t limit = UINT64_MAX;    // No more than this many of a batch can be wanted.
 };
 
-class Stage {
+class Stage final : public Staged {
  public:
-  // Records that are next in the order of arrival, sorted among themselves.
-  struct Part {
-    std::size_t begin = 0;
-    Usage usage;
-  };
-
   // Borrows all. It drops the repeats of what is in `seen`, unless that is null.
   Stage(const Schema& schema, const StageOptions& options, Allocator* allocator = nullptr,
         SeenRecords* seen = nullptr);
@@ -41,7 +35,16 @@ class Stage {
     return {bounds_, options_.max_records + 1};
   }
 
-  // Finds the repeats among the first `records` of new bounds, so that sort() passes over them.
+  // While it holds no records, it lends this: kSpareBytesPerRecord for each, and slack.
+  static constexpr std::size_t kSpareBytesPerRecord = 5 * sizeof(Word);
+  [[nodiscard]] char* spare_memory() const { return memory_.data(); }
+
+  // To be filled with ascending numbers. choose() then makes sort() pass over all other records.
+  [[nodiscard]] std::uint32_t* chosen() const { return chosen_; }
+  void choose(std::size_t count) { unsorted_chosen_ = {chosen_, count}; }
+
+  // In place of that: finds the repeats among the first `records` of new bounds, so that sort()
+  // passes over them.
   void find_repeats(std::uint64_t ticket, const char* bytes, std::size_t terminator_bytes,
                     std::size_t records);
 
@@ -55,23 +58,18 @@ class Stage {
 
   [[nodiscard]] std::size_t words_used() const { return words_used_; }
 
-  // What has been sorted and not taken yet.
-  [[nodiscard]] const Usage& left() const { return left_; }
-  [[nodiscard]] std::size_t longest_record_bytes() const { return longest_; }
-  // The one of them that arrived first.
-  [[nodiscard]] Usage earliest() const;
-
-  // Takes the earliest records, as many as fit in `room` and are at most `longest_bytes` each, but
-  // at least one.
-  Part take(const Room& room, std::size_t longest_bytes);
-  void write(const Part& part, const Reservation& reservation) const;
-
-  // The only record of `part`, and its trailer.
-  [[nodiscard]] std::pair<std::string_view, std::string_view> only_record(const Part& part) const;
+  [[nodiscard]] Usage left() const override { return left_; }
+  [[nodiscard]] std::size_t longest_record_bytes() const override { return longest_; }
+  // Records are taken in the order of their arrival, so that a spill starts exactly at its
+  // threshold.
+  [[nodiscard]] Usage earliest() const override;
+  Part take(const Room& room, std::size_t longest_bytes) override;
+  void write(const Part& part, const Reservation& reservation) const override;
+  std::string_view take_alone() override;
 
  private:
   [[nodiscard]] Usage usage_of(std::size_t number) const;
-  template <bool kSkipsRepeats, typename Keys>
+  template <bool kIsChosen, typename Keys>
   void index(Keys order, std::size_t last, const Keyed* cutoff);
   template <bool kHasColumns>
   void gather(const Part& part, Reservation reservation) const;
@@ -90,7 +88,7 @@ class Stage {
   std::uint32_t* bounds_;
   std::uint32_t* word_bounds_;
 
-  std::uint32_t* fresh_;
+  std::uint32_t* chosen_;
 
   Arrivals arrivals_;
   std::size_t first_ = 0;
@@ -102,8 +100,8 @@ class Stage {
 
   SeenRecords* const seen_;
 
-  // Set if these records were checked for repeats.
-  std::optional<std::span<const std::uint32_t>> unsorted_fresh_;
+  // Set if only some of these records are to be sorted.
+  std::optional<std::span<const std::uint32_t>> unsorted_chosen_;
   unsigned rounds_unchecked_ = 0;
 };
 

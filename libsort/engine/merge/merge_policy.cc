@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "libsort/engine/buffer/batch.h"
+#include "libsort/engine/merge/packed_merger.h"
 #include "libsort/io/block_pool.h"
 
 namespace spillway {
@@ -84,6 +85,12 @@ std::optional<MergeSizing> fit(const MergeLoad& load, const MergeLimits& limits,
   sizing.pool_blocks = 2 * load.runs + more_blocks;
   sizing.memory_bytes += load.runs > 0 ? more_blocks * stride : 0;
   return sizing;
+}
+
+// What a packed input adds to the rounds of a merge that has very many.
+std::size_t bytes_in_round(const Extent& extent) {
+  return PackedMerger::memory_bytes(
+      2 * std::min<std::uint64_t>(extent.records, PackedMerger::kLeastStride));
 }
 
 MergeLoad sum_of(std::span<const MergeLoad> loads) {
@@ -174,8 +181,10 @@ MergeLoad& MergeLoad::operator+=(const MergeLoad& other) {
   return *this;
 }
 
-MergeLoad load_of_batch(const Extent& extent) {
-  return {.weight = extent.weight(), .thread_bytes = 256, .seek_bytes = kKiB};
+MergeLoad load_of_batch(const Extent& extent, bool is_packed) {
+  return {.weight = extent.weight(),
+          .thread_bytes = 256 + (is_packed ? bytes_in_round(extent) : 0),
+          .seek_bytes = kKiB};
 }
 
 // One block is being merged and one is on its way, and likewise with the indexes.
@@ -185,8 +194,9 @@ MergeLoad load_of_run(const RunShape& run, const Order& order, std::size_t block
   const std::size_t long_bytes = std::min(run.longest_record_bytes, (run.extent.bytes + 1) / 2);
   return {.weight = run.extent.weight(),
           .shared_bytes = 2 * (BlockPool::stride(block_bytes) + run.largest_index_bytes),
-          .thread_bytes = kReaderBytes + Window::fixed_bytes(order, long_bytes),
-          .window_units = Window::units(order),
+          .thread_bytes = kReaderBytes + (run.is_packed ? bytes_in_round(run.extent)
+                                                        : Window::fixed_bytes(order, long_bytes)),
+          .window_units = run.is_packed ? 0 : Window::units(order),
           .longest_record_bytes = run.longest_record_bytes,
           .seek_bytes = 2 * kKiB + std::min(long_bytes, block_bytes),
           .runs = 1,

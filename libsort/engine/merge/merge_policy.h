@@ -38,9 +38,10 @@ struct RunShape {
   std::uint64_t blocks = 0;
   std::size_t longest_record_bytes = 0;
   std::size_t largest_index_bytes = 0;
+  bool is_packed = false;
 };
 
-MergeLoad load_of_batch(const Extent& extent);
+MergeLoad load_of_batch(const Extent& extent, bool is_packed = false);
 MergeLoad load_of_run(const RunShape& run, const Order& order, std::size_t block_bytes);
 
 struct MergeLimits {
@@ -50,6 +51,7 @@ struct MergeLimits {
   std::size_t consumer_bytes = 0;  // What each thread needs for what it does with the records.
   // If slices wait in memory for their turn: the bytes that a unit of weight takes there.
   double waiting_bytes_per_weight = 0;
+  std::size_t round_records = 0;  // For packed inputs. The consumer's bytes include their memory.
 };
 
 // How one merge is cut into slices. On one thread it is a single slice.

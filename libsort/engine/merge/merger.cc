@@ -132,11 +132,11 @@ class Merger::Tree {
   Code* const codes_;
 };
 
-void Merger::open(std::span<const std::unique_ptr<Source>> sources, std::size_t long_sources) {
+void Merger::open(std::span<Source* const> sources, std::size_t long_sources) {
   cursors_.clear();
   std::size_t middle = 0;
   for (std::size_t number = 0; number < sources.size(); ++number) {
-    Cursor cursor{.source = sources[number].get()};
+    Cursor cursor{.source = sources[number]};
     if (refill(cursor, true)) cursors_.push_back(cursor);
     if (number < long_sources) middle = cursors_.size();
   }

@@ -27,7 +27,7 @@ class Merger {
 
   // Borrows the sources, in input order. The first `long_sources` get half of the tree to
   // themselves, so that the records of a few runs do not climb past hundreds of batches.
-  void open(std::span<const std::unique_ptr<Source>> sources, std::size_t long_sources = 0);
+  void open(std::span<Source* const> sources, std::size_t long_sources = 0);
 
   // Lets a source that has no other left to compete with spare itself the work on keys. Its records
   // may then have kUnknownCode.

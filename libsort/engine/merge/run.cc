@@ -1,5 +1,6 @@
 #include "libsort/engine/merge/run.h"
 
+#include "libsort/engine/merge/packed_run_reader.h"
 #include "libsort/engine/merge/run_reader.h"
 
 namespace spillway {
@@ -9,6 +10,9 @@ Run::Run(const Schema& schema, SpillStore& store, std::vector<Segment> segments)
   for (const Segment& segment : segments_) {
     shape_.extent += segment.extent;
     shape_.blocks += segment.blocks;
+    shape_.is_packed = segment.is_packed;
+    if (segment.is_packed && schema.packing == nullptr)
+      throw damaged_run(segment.file->file(), segment.offset, "the run is not one of this sort's");
     shape_.longest_record_bytes =
         std::max<std::size_t>(shape_.longest_record_bytes, segment.longest_record_bytes);
     shape_.largest_index_bytes = std::max(shape_.largest_index_bytes, segment.index_bytes());
@@ -67,6 +71,7 @@ void Run::release() {
 }
 
 std::unique_ptr<Source> Run::open(Workspace& workspace, const SourceOptions& options) const {
+  if (is_packed()) return std::make_unique<PackedRunReader>(*this, workspace, options);
   return std::make_unique<RunReader>(*this, workspace, options);
 }
 

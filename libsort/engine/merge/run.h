@@ -37,6 +37,7 @@ class Run final : public SortedInput {
   [[nodiscard]] MergeLoad load() const override {
     return load_of_run(shape_, schema_.order, store_.block_bytes());
   }
+  [[nodiscard]] bool is_packed() const override { return shape_.is_packed; }
   [[nodiscard]] const Run* as_run() const override { return this; }
   std::unique_ptr<Source> open(Workspace& workspace, const SourceOptions& options) const override;
 

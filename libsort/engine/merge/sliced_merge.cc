@@ -16,8 +16,8 @@ const MergeSizing& SlicedMerge::split(MergeLimits limits, ChainMeter& meter) {
   // The index of a run that is out of order cannot cut it, and a file does not tell its records.
   if (rules_.may_be_disordered && (load.runs > 0 || rules_.limit != UINT64_MAX)) limits.threads = 1;
   sizing_ = size_merge(load, limits);
-  const bool divides_keys =
-      !rules_.combiner && !rules_.rewriter && !rules_.keeps_keys_whole && !rules_.may_be_disordered;
+  round_records_ = limits.round_records;
+  const bool divides_keys = !rules_.looks_at_repeats() && !rules_.may_be_disordered;
   if (sizing_.threads > 1) schedule_.emplace(inputs_, sizing_, divides_keys, meter);
   return sizing_;
 }
@@ -31,7 +31,11 @@ void SlicedMerge::start_at(const KeyPrefix& key, Workspace& workspace) {
 }
 
 MergeCursor::MergeCursor(SlicedMerge& merge, Workspace& workspace, Meter& meter)
-    : merge_(merge), workspace_(workspace), meter_(meter), merger_(merge.rules_.schema) {}
+    : merge_(merge),
+      workspace_(workspace),
+      meter_(meter),
+      merger_(merge.rules_.schema, merge.inputs_,
+              {merge.round_records_, merge.rules_.looks_at_repeats(), workspace.allocator}) {}
 
 // The sources go first: one may still be reading a block that the end of the slice would free.
 MergeCursor::~MergeCursor() {
@@ -66,8 +70,7 @@ void MergeCursor::open_slice() {
   if (merge_.rules_.combiner != nullptr) combiner_ = merge_.rules_.combiner->begin();
   seek_sources();
   if (merge_.rules_.may_be_disordered && merge_.schedule_) confirm_slice();
-  const auto first_batch = std::ranges::find(merge_.inputs_, nullptr, &SortedInput::as_run);
-  merger_.open(sources_, first_batch - merge_.inputs_.begin());
+  merger_.open(sources_);
 }
 
 void MergeCursor::seek_sources() {

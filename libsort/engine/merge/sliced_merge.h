@@ -3,7 +3,7 @@
 
 #include "libsort/base/meter.h"
 #include "libsort/engine/buffer/combiner.h"
-#include "libsort/engine/merge/merger.h"
+#include "libsort/engine/merge/mixed_merger.h"
 #include "libsort/engine/merge/slice_schedule.h"
 
 namespace spillway {
@@ -30,6 +30,10 @@ struct MergeRules {
   bool keeps_keys_whole = false;     // For a reader of MergeCursor::repeats().
   bool may_be_disordered = false;    // The inputs are users' files, or were merged from them.
   bool is_one_slice = false;         // Its reader has to see all of it.
+
+  [[nodiscard]] bool looks_at_repeats() const {
+    return combiner != nullptr || rewriter != nullptr || keeps_keys_whole;
+  }
 };
 
 class SlicedMerge {
@@ -55,6 +59,7 @@ class SlicedMerge {
   const std::vector<const SortedInput*> inputs_;
   Extent extent_;
   MergeSizing sizing_{.window_bytes = Window::kMostBytes};
+  std::size_t round_records_ = PackedMerger::kMostRoundRecords;
   std::optional<SliceSchedule> schedule_;
   Slice whole_{.is_oldest = true};
   std::atomic<bool> is_whole_claimed_ = false;
@@ -89,6 +94,9 @@ class MergeCursor {
     if (merge_.rules_.combiner == nullptr) merger_.allow_unknown_codes();
   }
 
+  // Has take() leave the records packed, if all inputs are. Returns whether that is so.
+  bool keep_packed() { return merger_.keep_packed(); }
+
   // As take(), a record at a time. Use only one of the two.
   bool next(std::string_view& record) {
     if (unread_.empty() && (unread_ = take()).empty()) return false;
@@ -115,7 +123,7 @@ class MergeCursor {
   Meter& meter_;
   Slice* slice_ = nullptr;
   std::vector<std::unique_ptr<Source>> sources_;
-  Merger merger_;
+  MixedMerger merger_;
   Extent before_;
   std::uint64_t limit_ = 0;
   std::uint64_t given_ = 0;

@@ -11,13 +11,15 @@ class BatchSource final : public Source {
       : schema_(schema), batch_(batch), number_(number) {}
 
   Extent seek(const Slice& slice) override {
-    const std::size_t begin = slice.lower ? find(*slice.lower, 0, batch_.size) : 0;
+    const std::size_t passed = before_.records;
+    const std::size_t begin = slice.lower ? find(*slice.lower, passed, batch_.size) : passed;
     // A slice takes a small part of each batch, so its end is near.
     unread_ = batch_.slice(begin, slice.upper ? find(*slice.upper, begin, 64) : batch_.size);
-    return batch_.slice(0, begin).extent();
+    return before_ += batch_.slice(passed, begin).extent();
   }
 
   Batch next() override { return std::exchange(unread_, {}); }
+  [[nodiscard]] bool may_have_more() const override { return unread_.size > 0; }
 
  private:
   // Searches from record `from` on, in stretches that grow from `step` records.
@@ -35,28 +37,33 @@ class BatchSource final : public Source {
   const Schema& schema_;
   Batch batch_;
   std::size_t number_;
+  Extent before_;
   Batch unread_;
 };
 
 class BatchMarks final : public Marks {
  public:
   BatchMarks(const Schema& schema, const Batch& batch, std::uint64_t first, std::uint64_t stride)
-      : schema_(schema), batch_(batch), next_weight_(first), stride_(stride) {}
+      : schema_(schema),
+        batch_(batch),
+        weight_(batch.extent().weight()),
+        next_weight_(first),
+        stride_(stride) {}
 
   // A cut needs a record of its own, so a stride is at least one.
   std::optional<Mark> next(Workspace& /*workspace*/) override {
-    const std::uint64_t weight = batch_.extent().weight();
-    if (next_weight_ >= weight) return std::nullopt;
-    const std::size_t index = next_weight_ * batch_.size / weight;
-    const std::uint64_t step = std::max(stride_, weight / batch_.size + 1);
+    if (next_weight_ >= weight_) return std::nullopt;
+    const std::size_t index = next_weight_ * batch_.size / weight_;
+    const std::uint64_t step = std::max(stride_, weight_ / batch_.size + 1);
     next_weight_ += step;
-    key_.assign(schema_.order, batch_.keyed(batch_.entries + index, schema_));
+    batch_.with_key(index, schema_, [&](const Keyed& keyed) { key_.assign(schema_.order, keyed); });
     return Mark{&key_, index, step};
   }
 
  private:
   const Schema& schema_;
   const Batch batch_;
+  const std::uint64_t weight_;
   std::uint64_t next_weight_;
   const std::uint64_t stride_;
   KeyPrefix key_;

@@ -26,6 +26,9 @@ class Source {
   // may all that follow in this slice.
   virtual Batch next_without_keys() { return next(); }
 
+  // False if it knows that next() would give nothing.
+  [[nodiscard]] virtual bool may_have_more() const { return true; }
+
   // After seek(): whether all that it would give precedes the slice's upper cut. Only a file that
   // is out of order fails this.
   virtual bool lies_before(const Cut& /*upper*/) { return true; }
@@ -55,6 +58,8 @@ class SortedInput {
 
   [[nodiscard]] virtual Extent extent() const = 0;
   [[nodiscard]] virtual MergeLoad load() const = 0;
+  // Then so is every batch that its sources give.
+  [[nodiscard]] virtual bool is_packed() const { return false; }
 
   // Unless its load counts it as a stream, an input has one of these. A run's marks are its blocks.
   [[nodiscard]] virtual const Run* as_run() const { return nullptr; }
@@ -75,10 +80,12 @@ class SortedInput {
 
 class BatchInput final : public SortedInput {
  public:
-  BatchInput(const Schema& schema, const Batch& batch) : schema_(schema), batch_(batch) {}
+  BatchInput(const Schema& schema, const Batch& batch)
+      : schema_(schema), batch_(batch), extent_(batch.extent()) {}
 
-  [[nodiscard]] Extent extent() const override { return batch_.extent(); }
-  [[nodiscard]] MergeLoad load() const override { return load_of_batch(batch_.extent()); }
+  [[nodiscard]] Extent extent() const override { return extent_; }
+  [[nodiscard]] MergeLoad load() const override { return load_of_batch(extent_, is_packed()); }
+  [[nodiscard]] bool is_packed() const override { return batch_.packing != nullptr; }
   [[nodiscard]] std::unique_ptr<Marks> marks(std::uint64_t first,
                                              std::uint64_t stride) const override;
   std::unique_ptr<Source> open(Workspace& workspace, const SourceOptions& options) const override;
@@ -86,6 +93,7 @@ class BatchInput final : public SortedInput {
  private:
   const Schema& schema_;
   Batch batch_;
+  Extent extent_;
 };
 
 // Batches as the inputs of one merge.
@@ -102,16 +110,26 @@ class BatchInputs {
   std::vector<BatchInput> inputs_;
 };
 
+// As std::partition_point(), over the indexes below `size`.
+template <typename Holds>
+std::size_t count_while(std::size_t size, Holds holds) {
+  if (size == 0) return 0;
+  std::size_t first = 0;
+  for (; size > 1; size -= size / 2) first += holds(first + size / 2 - 1) ? size / 2 : 0;
+  return first + (holds(first) ? 1 : 0);
+}
+
 // How many records of `batch` lie before `cut`. position(i) gives that of record i.
 template <typename Position>
 std::size_t count_before(const Cut& cut, const Batch& batch, const Schema& schema,
                          std::size_t input, Position position) {
-  const auto precedes = [&](const Entry& entry) {
-    return cut.follows(cut.key.compare(schema.order, batch.keyed(&entry, schema)), input,
-                       position(&entry - batch.entries));
+  const auto precedes = [&](std::size_t index) {
+    const int sign = batch.with_key(
+        index, schema, [&](const Keyed& keyed) { return cut.key.compare(schema.order, keyed); });
+    return cut.follows(sign, input, position(index));
   };
-  if (batch.size == 0 || precedes(batch.end()[-1])) return batch.size;
-  return std::partition_point(batch.entries, batch.end(), precedes) - batch.entries;
+  if (batch.size == 0 || precedes(batch.size - 1)) return batch.size;
+  return count_while(batch.size - 1, precedes);
 }
 
 }  // namespace spillway

@@ -20,9 +20,9 @@ std::vector<FrameReader::Place> FrameReader::list_frames(IoQueue& queue, const F
   for (Place place; read_fully(queue, run_file, bytes, place.offset) == bytes.size();) {
     const auto header = load<FrameHeader>(bytes.data());
     if (!has_magic({bytes.data(), bytes.size()}) || header.stored_bytes > header.plain_bytes) break;
-    const bool holds_records = header.kind < FrameKind::index;
-    if (holds_records) places.push_back(place);
-    place = {place.offset + header.frame_bytes(), holds_records ? place.unindexed_frames + 1 : 0};
+    const bool is_listed = spillway::holds_records(header.kind);
+    if (is_listed) places.push_back(place);
+    place = {place.offset + header.frame_bytes(), is_listed ? place.unindexed_frames + 1 : 0};
   }
   return places;
 }
@@ -52,14 +52,17 @@ bool FrameReader::next_frame() {
   stored_ = frame.substr(sizeof header_, header_.stored_bytes);
   check_place();
   unread_.reset();
-  unread_records_ = header_.kind == FrameKind::records ? header_.items : holds_records() ? 1 : 0;
+  unread_records_ = header_.kind == FrameKind::long_record ? 1
+                    : holds_records()                      ? header_.items
+                                                           : 0;
   record_.clear();
   return true;
 }
 
 void FrameReader::check_place() {
   const FrameKind kind = header_.kind;
-  if (header_.zero != 0 || kind < FrameKind::records || kind > FrameKind::last) {
+  if (header_.zero != 0 || kind < FrameKind::records || kind > FrameKind::integers ||
+      header_.version != version_of(kind)) {
     throw damaged("the kind of frame is unknown");
   }
   if (kind == FrameKind::first && offset_ != 0) throw damaged("a first frame lies within it");
@@ -75,19 +78,33 @@ bool FrameReader::next_record(std::string_view& record) {
   if (unread_records_ == 0) return false;
   --unread_records_;
   record = stored_;
-  if (header_.kind == FrameKind::records) {
+  if (header_.kind != FrameKind::long_record) {
     if (!unread_) unread_ = header_.codec_id == 0 ? stored_ : decompress();
-    const char* in = unread_->begin();
-    CodedRecord coded;
-    if (!coded.decode(in, unread_->end(), record_.size())) throw damaged("a record is malformed");
-    unread_ = {in, unread_->end()};
+    record = is_packed(header_.kind) ? take_packed() : take_coded();
     if (unread_records_ == 0 && !unread_->empty())
       throw damaged("a block holds more than its records");
-    record_.resize(coded.shared_bytes);
-    record = record_ += coded.rest;
   }
   if (is_run_file_ && !run_file_layout().is_sound(record)) throw damaged("a pair is malformed");
   return true;
+}
+
+std::string_view FrameReader::take_coded() {
+  const char* in = unread_->begin();
+  CodedRecord coded;
+  if (!coded.decode(in, unread_->end(), record_.size())) throw damaged("a record is malformed");
+  unread_ = {in, unread_->end()};
+  record_.resize(coded.shared_bytes);
+  return record_ += coded.rest;
+}
+
+std::string_view FrameReader::take_packed() {
+  const std::size_t width = unread_->size() / (std::size_t{unread_records_} + 1);
+  const std::string_view packed = std::exchange(*unread_, unread_->substr(width)).substr(0, width);
+  const bool is_integer = header_.kind == FrameKind::integers;
+  if (width == 0 || (is_integer && width - kPackedIntegerBytes > Packing::kMostTrailerBytes))
+    throw damaged("a record is malformed");
+  return is_integer ? Packing::integers(width - kPackedIntegerBytes).unpack(packed.data(), room_)
+                    : packed;
 }
 
 std::string_view FrameReader::decompress() {

@@ -36,12 +36,14 @@ class FrameReader {
   [[nodiscard]] bool is_run_file() const { return is_run_file_; }
   static PairLayout run_file_layout() { return PairLayout(UINT32_MAX); }
 
-  [[nodiscard]] bool holds_records() const { return header_.kind < FrameKind::index; }
+  [[nodiscard]] bool holds_records() const { return spillway::holds_records(header_.kind); }
   // This frame's next record, with its trailer. It is valid until the next call.
   bool next_record(std::string_view& record);
 
  private:
   void check_place();
+  std::string_view take_coded();
+  std::string_view take_packed();
   std::string_view decompress();
   [[nodiscard]] Error damaged(const std::string& cause) const;
 
@@ -58,6 +60,7 @@ class FrameReader {
   std::unique_ptr<BlockCodec> codec_;
   Pages plain_;
   std::string record_;
+  Packing::Room room_{};
 };
 
 }  // namespace spillway

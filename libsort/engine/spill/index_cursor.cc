@@ -53,7 +53,7 @@ bool IndexCursor::next(Workspace& workspace) {
   return true;
 }
 
-void verify_segment(SpillStore& store, const Segment& segment, Workspace& workspace) {
+void verify_segment(SpillStore& store, Segment& segment, Workspace& workspace) {
   const File& file = segment.file->file();
   const auto file_bytes = static_cast<std::uint64_t>(file.status().st_size);
   if (segment.end_offset > file_bytes) throw damaged_run(file, file_bytes, "it ends early");
@@ -61,7 +61,9 @@ void verify_segment(SpillStore& store, const Segment& segment, Workspace& worksp
   const auto checksum_at = [&](std::uint64_t offset, std::size_t size) {
     buffer.grow_to(size);
     FrameRead read(store, *segment.file, offset, size);
-    return read.finish(buffer.data(), workspace).header.checksum;
+    const FrameHeader header = read.finish(buffer.data(), workspace).header;
+    segment.is_packed |= is_packed(header.kind);
+    return header.checksum;
   };
   std::uint64_t digest = checksum_at(segment.index_offset, segment.index_bytes());
   IndexCursor cursor(store, {&segment, 1});

@@ -50,7 +50,8 @@ class IndexCursor {
   std::unique_ptr<FrameRead> read_;  // Declared last, so it ends before the buffer is freed.
 };
 
-// Reads all of `segment`. Throws Error (corrupt) unless it is just as it was written.
-void verify_segment(SpillStore& store, const Segment& segment, Workspace& workspace);
+// Reads all of `segment`. Throws Error (corrupt) unless it is just as it was written. Sets
+// is_packed, which a manifest does not list.
+void verify_segment(SpillStore& store, Segment& segment, Workspace& workspace);
 
 }  // namespace spillway

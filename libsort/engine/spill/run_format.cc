@@ -23,14 +23,9 @@ std::uint64_t xxh3(std::string_view bytes, std::uint64_t seed) {
 }  // namespace
 
 std::uint64_t frame_checksum(const FrameHeader& header, std::uint64_t offset,
-                             std::string_view stored, std::string_view stored_rest) {
+                             std::string_view stored) {
   const std::uint64_t seed = XXH3_64bits_withSeed(&header, offsetof(FrameHeader, checksum), offset);
-  if (stored_rest.empty()) return xxh3(stored, seed);
-  XXH3_state_t state{};
-  XXH3_64bits_reset_withSeed(&state, seed);
-  XXH3_64bits_update(&state, stored.data(), stored.size());
-  XXH3_64bits_update(&state, stored_rest.data(), stored_rest.size());
-  return XXH3_64bits_digest(&state);
+  return xxh3(stored, seed);
 }
 
 Error damaged_run(const File& file, std::uint64_t offset, const std::string& cause) {
@@ -44,7 +39,7 @@ FrameHeader verify_frame(std::string_view frame, const File& file, std::uint64_t
   if (frame.size() < sizeof(FrameHeader)) throw damaged_run(file, offset, "it ends early");
   const auto header = load<FrameHeader>(frame.data());
   if (header.magic != FrameHeader().magic) throw damaged_run(file, offset, "no block starts there");
-  if (header.version != kRunVersion) {
+  if (header.version == 0 || header.version > kRunVersion) {
     throw damaged_run(file, offset, "unknown version " + std::to_string(header.version));
   }
   frame.remove_prefix(sizeof header);

@@ -5,7 +5,8 @@
 //
 //   | records | records | long record | records | index |    each a multiple of 4096 bytes
 //
-// Keys are not stored: rebuilding them costs less than writing and reading them would.
+// Keys are not stored: rebuilding them costs less than writing and reading them would. The records
+// of a run are either all packed, or none of them.
 #pragma once
 
 #include <cstdint>
@@ -20,7 +21,7 @@
 
 namespace spillway {
 
-constexpr std::uint8_t kRunVersion = 1;
+constexpr std::uint8_t kRunVersion = 2;
 constexpr std::uint8_t kProgramCodecId = 255;  // The user's --compress-program.
 
 enum class FrameKind : std::uint8_t {
@@ -28,12 +29,23 @@ enum class FrameKind : std::uint8_t {
   long_record = 2,
   index = 3,
   first = 4,
-  last = 5
+  last = 5,
+  fixed_records = 6,
+  integers = 7
 };
+
+// A frame has the first version that knew its kind, so older programs read all that they can.
+constexpr std::uint8_t version_of(FrameKind kind) { return kind <= FrameKind::last ? 1 : 2; }
+constexpr bool is_packed(FrameKind kind) { return kind >= FrameKind::fixed_records; }
+constexpr bool holds_records(FrameKind kind) { return kind < FrameKind::index || is_packed(kind); }
+
+inline FrameKind frame_kind_of(const Packing& packing) {
+  return packing.form() == Packing::Form::verbatim ? FrameKind::fixed_records : FrameKind::integers;
+}
 
 struct FrameHeader {
   std::array<char, 4> magic = {'S', 'P', 'W', 'R'};
-  std::uint8_t version = kRunVersion;
+  std::uint8_t version = 1;
   FrameKind kind = FrameKind::records;
   std::uint8_t codec_id = 0;
   std::uint8_t zero = 0;
@@ -48,10 +60,9 @@ struct FrameHeader {
 };
 static_assert(sizeof(FrameHeader) == 32);
 
-// Covers the frame's offset too, so that a block in the wrong place does not pass. The payload is
-// `stored` and then `stored_rest`.
+// Covers the frame's offset too, so that a block in the wrong place does not pass.
 std::uint64_t frame_checksum(const FrameHeader& header, std::uint64_t offset,
-                             std::string_view stored, std::string_view stored_rest = {});
+                             std::string_view stored);
 
 // Checks the frame that was read from `offset` of `file`. Throws Error (corrupt).
 FrameHeader verify_frame(std::string_view frame, const File& file, std::uint64_t offset);
@@ -135,6 +146,7 @@ struct Segment {
   std::uint32_t longest_record_bytes = 0;
   Extent extent;
   std::uint64_t digest = 0;  // The sum of the checksums of its frames.
+  bool is_packed = false;
 
   [[nodiscard]] std::size_t index_bytes() const { return end_offset - index_offset; }
 };

@@ -32,6 +32,24 @@ void RunWriter::append(std::span<const SortedRecord> records) {
   }
 }
 
+void RunWriter::append_packed(std::span<const SortedRecord> records) {
+  const Packing& packing = *schema_.packing;
+  const std::size_t width = packing.width();
+  is_packed_ = true;
+  while (!records.empty()) {
+    if (static_cast<std::size_t>(limit_ - out_) < width) {
+      Packing::Room room;
+      open_block(schema_.without_trailer(packing.unpack(records.front().data, room)), width);
+      longest_ = packing.most_plain_bytes();
+    }
+    const std::size_t count = std::min<std::size_t>(records.size(), (limit_ - out_) / width);
+    gather_packed(records.first(count), width, std::mem_fn(&SortedRecord::data), out_);
+    out_ += count * width;
+    info_.extent.records += count;
+    records = records.subspan(count);
+  }
+}
+
 // Returns how many of the records the open block had room for.
 std::size_t RunWriter::fill_block(std::span<const SortedRecord> records) {
   // In byte order, a record's code tells within a word how much it shares with the one before.
@@ -76,43 +94,52 @@ std::size_t RunWriter::fill_block(std::span<const SortedRecord> records) {
 bool RunWriter::begin_block(std::string_view record) {
   const std::size_t capacity = store_.block_bytes() - sizeof(FrameHeader);
   const std::size_t needed = record.size() + kMaxRecordOverheadBytes;
-  const std::string_view keyed_part = schema_.without_trailer(record);
+
   if (needed > capacity) {
-    append_alone(keyed_part, record.substr(keyed_part.size()));
+    append_alone(record);
     return false;
   }
-  end_block();
-  find_room(store_.block_bytes());
-  note_first_key(keyed_part);
-  out_ = payload();
-  limit_ = out_ + std::max(capacity - std::exchange(shortening_bytes_, 0), needed);
+  open_block(schema_.without_trailer(record), needed);
   previous_size_ = 0;
   until_restart_ = kRestartInterval;
   return true;
+}
+
+void RunWriter::open_block(std::string_view first_key, std::size_t least_bytes) {
+  const std::size_t capacity = store_.block_bytes() - sizeof(FrameHeader);
+  end_block();
+  find_room(store_.block_bytes());
+  note_first_key(first_key);
+  out_ = payload();
+  limit_ = out_ + std::max(capacity - std::exchange(shortening_bytes_, 0), least_bytes);
 }
 
 void RunWriter::end_block() {
   if (out_ == nullptr) return;
   const std::size_t plain_bytes = std::exchange(out_, nullptr) - payload();
   limit_ = nullptr;
+  if (is_packed_)
+    info_.extent.bytes = schema_.packing->plain_bytes(payload(), info_.extent.records);
   const auto [codec_id, stored_bytes] = store_.compress(payload(), plain_bytes, workspace_);
-  index_block(write_frame({.codec_id = codec_id,
-                           .items = static_cast<std::uint32_t>(info_.extent.records),
-                           .plain_bytes = static_cast<std::uint32_t>(plain_bytes),
-                           .stored_bytes = stored_bytes}));
+  index_block(
+      write_frame({.kind = is_packed_ ? frame_kind_of(*schema_.packing) : FrameKind::records,
+                   .codec_id = codec_id,
+                   .items = static_cast<std::uint32_t>(info_.extent.records),
+                   .plain_bytes = static_cast<std::uint32_t>(plain_bytes),
+                   .stored_bytes = stored_bytes}));
 }
 
-void RunWriter::append_alone(std::string_view keyed_part, std::string_view trailer) {
+void RunWriter::append_alone(std::string_view record) {
   end_block();
-  const std::size_t size = keyed_part.size() + trailer.size();
+  const std::size_t size = record.size();
   FrameHeader header{.kind = FrameKind::long_record,
                      .items = 1,
                      .plain_bytes = static_cast<std::uint32_t>(size),
                      .stored_bytes = size};
   find_room(header.frame_bytes());
-  note_first_key(keyed_part);
+  note_first_key(schema_.without_trailer(record));
   std::uint64_t offset = file_->extend(header.frame_bytes());
-  header.checksum = frame_checksum(header, offset, keyed_part, trailer);
+  header.checksum = frame_checksum(header, offset, record);
   segment_.digest += header.checksum;
 
   std::size_t used = 0;
@@ -124,7 +151,7 @@ void RunWriter::append_alone(std::string_view keyed_part, std::string_view trail
     used = 0;
   };
   const std::string_view header_bytes(reinterpret_cast<const char*>(&header), sizeof header);
-  for (std::string_view part : {header_bytes, keyed_part, trailer}) {
+  for (std::string_view part : {header_bytes, record}) {
     while (!part.empty()) {
       if (used == store_.block_bytes()) flush();
       if (!block_) block_ = store_.pool().take();
@@ -164,6 +191,7 @@ void RunWriter::note_first_key(std::string_view keyed_part) {
 
 std::uint64_t RunWriter::write_frame(FrameHeader header) {
   char* const stored = payload();
+  header.version = version_of(header.kind);
   const std::uint64_t offset = file_->extend(header.frame_bytes());
   header.checksum = frame_checksum(header, offset, {stored, header.stored_bytes});
   segment_.digest += header.checksum;
@@ -190,6 +218,7 @@ void RunWriter::index_block(std::uint64_t frame_bytes) {
 void RunWriter::end_segment() {
   if (segment_.blocks == 0) return;
   segment_.file = file_.get();
+  segment_.is_packed = is_packed_;
   segment_.index_offset = file_->size();
   segment_.longest_record_bytes = static_cast<std::uint32_t>(std::exchange(longest_, 0));
   index_.copy(payload(), index_.size());

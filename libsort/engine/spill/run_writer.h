@@ -32,8 +32,11 @@ class RunWriter {
     append({&one, 1});
   }
 
+  // For a run that has no others: records in the schema's packing.
+  void append_packed(std::span<const SortedRecord> records);
+
   // Writes a record as a frame of its own, never compressed, with no copy of it in memory.
-  void append_alone(std::string_view keyed_part, std::string_view trailer);
+  void append_alone(std::string_view record);
 
   // Writes the empty frame with which a run file starts or ends. Returns where it ends.
   std::uint64_t append_mark(FrameKind kind);
@@ -49,6 +52,7 @@ class RunWriter {
 
   std::size_t fill_block(std::span<const SortedRecord> records);
   bool begin_block(std::string_view record);
+  void open_block(std::string_view first_key, std::size_t least_bytes);
   void end_block();
   void find_room(std::uint64_t frame_bytes);
   void note_first_key(std::string_view keyed_part);
@@ -65,6 +69,7 @@ class RunWriter {
 
   char* out_ = nullptr;  // Null unless a block is open.
   char* limit_ = nullptr;
+  bool is_packed_ = false;
   std::array<char, kMaxSharedBytes + kSlackBytes> previous_{};
   std::size_t previous_size_ = 0;
   std::ptrdiff_t until_restart_ = 0;

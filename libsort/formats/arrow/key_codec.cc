@@ -116,6 +116,52 @@ class IntegerKey final : public ReversibleKeyCodec {
   const Direction direction_;
 };
 
+// An integer with all of its bytes, which is faster to write and to read. A null has zeros for
+// them.
+template <typename Integer>
+class PaddedIntegerKey final : public ReversibleKeyCodec {
+ public:
+  explicit PaddedIntegerKey(ColumnOrder order)
+      : null_tag_(Direction(order).null_tag), flip_(Direction(order).flip ^ kSignBit) {}
+
+  void measure(const KeyValues& /*values*/, std::span<std::uint64_t> sizes) const override {
+    for (std::uint64_t& size : sizes) size += 1 + sizeof(Integer);
+  }
+  void write(const KeyValues& values, std::span<char*> outs) const override {
+    const char* const numbers = buffer_of(values.array, 1);
+    const std::uint64_t flip = flip_;
+    const char null_tag = null_tag_;
+    const std::int64_t* position = values.positions.data();
+    for (char*& next : outs) {
+      char* const out = std::exchange(next, next + 1 + sizeof(Integer));
+      const std::int64_t at = *position++;
+      *out = at == KeyValues::kNull ? null_tag : static_cast<char>(kValueTag);
+      if (at != KeyValues::kNull)
+        put_big_endian(static_cast<std::uint64_t>(value_at<Integer>(numbers, at)) ^ flip,
+                       sizeof(Integer), out + 1);
+    }
+  }
+  void read(std::span<const char*> ins, ArrayBuilder& builder) const override {
+    const std::uint64_t flip = flip_;
+    char* const numbers = builder.values.extend(ins.size() * sizeof(Integer));
+    for (std::size_t i = 0; i < ins.size(); ++i) {
+      const char* const in = std::exchange(ins[i], ins[i] + 1 + sizeof(Integer));
+      const bool is_null = *in != static_cast<char>(kValueTag);
+      if (is_null) builder.set_null(i);
+      const std::uint64_t bits = load_big_endian(in + 1) >> (64 - 8 * sizeof(Integer));
+      store(numbers + i * sizeof(Integer), static_cast<Integer>(is_null ? 0 : bits ^ flip));
+    }
+    builder.length += std::ssize(ins);
+  }
+
+ private:
+  static constexpr std::uint64_t kSignBit = std::uint64_t{std::is_signed_v<Integer>}
+                                            << (8 * sizeof(Integer) - 1);
+
+  const char null_tag_;
+  const std::uint64_t flip_;
+};
+
 // The entries of an ordered dictionary, by their ranks.
 class RankKey final : public KeyCodec {
  public:
@@ -341,22 +387,23 @@ class TextKey final : public ReversibleKeyCodec {
   const Direction direction_;
 };
 
-template <typename Signed>
+template <template <typename> class Key, typename Signed>
 std::unique_ptr<KeyCodec> make_integer_key(Kind kind, ColumnOrder order) {
-  if (kind == Kind::signed_integer) return std::make_unique<IntegerKey<Signed>>(order);
-  return std::make_unique<IntegerKey<std::make_unsigned_t<Signed>>>(order);
+  if (kind == Kind::signed_integer) return std::make_unique<Key<Signed>>(order);
+  return std::make_unique<Key<std::make_unsigned_t<Signed>>>(order);
 }
 
+template <template <typename> class Key>
 std::unique_ptr<KeyCodec> make_number_key(const Field& field, ColumnOrder order) {
   if (field.kind == Kind::floating) {
     if (field.width == 2) return std::make_unique<FloatKey<std::uint16_t, 0x7c00>>(order);
     if (field.width == 4) return std::make_unique<FloatKey<std::uint32_t, 0x7f80'0000>>(order);
     return std::make_unique<FloatKey<std::uint64_t, 0x7ff0'0000'0000'0000>>(order);
   }
-  if (field.width == 1) return make_integer_key<std::int8_t>(field.kind, order);
-  if (field.width == 2) return make_integer_key<std::int16_t>(field.kind, order);
-  if (field.width == 4) return make_integer_key<std::int32_t>(field.kind, order);
-  if (field.width == 8) return make_integer_key<std::int64_t>(field.kind, order);
+  if (field.width == 1) return make_integer_key<Key, std::int8_t>(field.kind, order);
+  if (field.width == 2) return make_integer_key<Key, std::int16_t>(field.kind, order);
+  if (field.width == 4) return make_integer_key<Key, std::int32_t>(field.kind, order);
+  if (field.width == 8) return make_integer_key<Key, std::int64_t>(field.kind, order);
   return std::make_unique<WideIntegerKey>(field.width, order);
 }
 
@@ -401,7 +448,7 @@ std::unique_ptr<KeyCodec> KeyCodec::make(const std::vector<std::int64_t>& ranks,
   return std::make_unique<RankKey>(ranks, order);
 }
 
-std::unique_ptr<KeyCodec> KeyCodec::make(const Field& field, ColumnOrder order) {
+std::unique_ptr<KeyCodec> KeyCodec::make(const Field& field, ColumnOrder order, bool is_padded) {
   const Field* values = &field;
   while (is_encoded(*values)) values = &values->children.back();
   // Such as DuckDB's HUGEINT, whose bytes are little-endian.
@@ -416,7 +463,10 @@ std::unique_ptr<KeyCodec> KeyCodec::make(const Field& field, ColumnOrder order) 
     return make_for_texts<KeyCodec, TextKey>(*values, order);
   if (values->layout == Layout::null || values->kind == Kind::bytes)
     return std::make_unique<BytesKey>(values->width, order);
-  if (values->kind != Kind::unordered) return make_number_key(*values, order);
+  if (values->kind != Kind::unordered) {
+    return is_padded ? make_number_key<PaddedIntegerKey>(*values, order)
+                     : make_number_key<IntegerKey>(*values, order);
+  }
   throw Error(
       ErrorCode::invalid_argument,
       "column " + in_quotes(field.name) + " cannot be a key: its type, " + field.type_name() +

@@ -24,8 +24,13 @@ KeyValues locate_values(const Field& field, const ArrowArray& array, std::int64_
 // As ValueCodec's calls for columns. Thread-safe.
 class KeyCodec {
  public:
-  // Throws Error (invalid_argument) for a type that has no order.
-  static std::unique_ptr<KeyCodec> make(const Field& field, ColumnOrder order);
+  // Throws Error (invalid_argument) for a type that has no order. `is_padded` says that
+  // the bytes start as zeros, and that short keys save nothing.
+  static std::unique_ptr<KeyCodec> make(const Field& field, ColumnOrder order, bool is_padded);
+  // The most that a key takes, for a field with a fixed width.
+  static std::size_t most_bytes(const Field& field) {
+    return 1 + (field.layout == Layout::boolean ? 0 : field.width);
+  }
   // For values with a declared order. Borrows what ValueCodec::ranks() gives.
   static std::unique_ptr<KeyCodec> make(const std::vector<std::int64_t>& ranks, ColumnOrder order);
   virtual ~KeyCodec() = default;

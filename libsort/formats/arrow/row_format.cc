@@ -2,10 +2,16 @@
 
 #include "libsort/base/errors.h"
 
+#include <algorithm>
+
 namespace spillway::columnar {
 namespace {
 
 using KeySize = std::uint32_t;
+
+bool has_fixed_width(const Field& field) {
+  return field.layout == Layout::fixed || field.layout == Layout::boolean;
+}
 
 }  // namespace
 
@@ -15,6 +21,16 @@ RowFormat::RowFormat(Field root, std::span<const ArrowKey> keys)
   require(!columns_.empty(), "there is no column to sort");
   for (const Field& column : columns_)
     codecs_.push_back(ValueCodec::make(column, dictionary_bytes_));
+  if (std::ranges::all_of(columns_, has_fixed_width)) {
+    choose_keys(keys, true);
+    packing_ = find_packing();
+  }
+  if (!packing_) choose_keys(keys, false);
+}
+
+void RowFormat::choose_keys(std::span<const ArrowKey> keys, bool is_padded) {
+  keys_.clear();
+  others_.clear();
   std::vector<bool> is_key(columns_.size());
   std::vector<bool> is_read_back(columns_.size());
   for (std::size_t i = 0; i < (keys.empty() ? columns_.size() : keys.size()); ++i) {
@@ -27,13 +43,22 @@ RowFormat::RowFormat(Field root, std::span<const ArrowKey> keys)
     const std::vector<std::int64_t>* const ranks = codecs_[column]->ranks();
     Key& added = keys_.emplace_back(Key{column});
     added.codec = ranks != nullptr ? KeyCodec::make(*ranks, key.order)
-                                   : KeyCodec::make(columns_[column], key.order);
+                                   : KeyCodec::make(columns_[column], key.order, is_padded);
     if (may_read) added.reader = dynamic_cast<const ReversibleKeyCodec*>(added.codec.get());
     is_read_back[column] = added.reader != nullptr;
   }
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     if (!is_read_back[column]) others_.push_back(column);
   }
+}
+
+std::optional<Packing> RowFormat::find_packing() const {
+  std::size_t key_bytes = 0;
+  for (const Key& key : keys_) key_bytes += KeyCodec::most_bytes(columns_[key.column]);
+  std::size_t width = key_bytes + null_bytes();
+  for (const std::size_t column : others_)
+    width += columns_[column].layout == Layout::boolean ? 1 : columns_[column].width;
+  return Packing::verbatim(width, key_bytes);
 }
 
 std::size_t RowFormat::find_column(const ArrowKey& key) const {
@@ -92,6 +117,7 @@ void RowFormat::begin_batch(const ArrowArray& batch) {
 
 void RowFormat::measure(const ArrowArray& batch, std::int64_t first,
                         std::span<std::uint64_t> sizes) const {
+  if (packing_) return std::fill(sizes.begin(), sizes.end(), packing_->width());
   if (is_table()) first += batch.offset;
   std::ranges::fill(sizes, others_.empty() ? 0 : null_bytes() + sizeof(KeySize));
   std::array<std::int64_t, kGroupRows> positions;
@@ -121,6 +147,7 @@ void RowFormat::write_group(const ArrowArray& batch, std::int64_t first, char* b
   std::array<std::int64_t, kGroupRows> positions;
   const std::span<char*> outs(pointers.data(), bounds.size() - 1);
   for (std::size_t i = 0; i < outs.size(); ++i) outs[i] = bytes + bounds[i];
+  if (packing_) std::fill(bytes + bounds.front(), bytes + bounds.back(), 0);
   for (const Key& key : keys_) {
     key.codec->write(locate_values(columns_[key.column], array_of(batch, key.column), first,
                                    {positions.data(), outs.size()}),
@@ -128,8 +155,12 @@ void RowFormat::write_group(const ArrowArray& batch, std::int64_t first, char* b
   }
   if (others_.empty()) return;
   for (std::size_t i = 0; i < outs.size(); ++i) {
-    store(bytes + bounds[i + 1] - sizeof(KeySize),
-          static_cast<KeySize>(outs[i] - (bytes + bounds[i])));
+    if (packing_) {
+      outs[i] = bytes + bounds[i] + packing_->key_bytes();
+    } else {
+      store(bytes + bounds[i + 1] - sizeof(KeySize),
+            static_cast<KeySize>(outs[i] - (bytes + bounds[i])));
+    }
   }
   write_nulls(batch, first, outs);
   for (const std::size_t column : others_)
@@ -173,8 +204,8 @@ void RowFormat::read(std::span<const SortedRecord> records, ArrayBuilder& batch)
     if (key.reader != nullptr) key.reader->read(ins, builder_of(batch, key.column));
   }
   if (keys_.back().reader == nullptr) {
-    for (std::size_t i = 0; i < ins.size(); ++i)
-      ins[i] = records[i].data + load<KeySize>(records[i].bytes().end() - sizeof(KeySize));
+    const ByteOrder order(tail());
+    for (std::size_t i = 0; i < ins.size(); ++i) ins[i] = order.key(records[i].bytes()).end();
   }
   read_nulls(ins, batch);
   for (const std::size_t column : others_)

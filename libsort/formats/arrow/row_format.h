@@ -4,12 +4,16 @@
 //
 // The first keys are read back from their own bytes, as far as that can be done. If that leaves no
 // other column, a record is only its keys.
+//
+// If all columns have fixed widths, zeros pad the keys to their greatest size, which then need not
+// be stored. No key is the start of another, so the order stays, and the engine can pack the
+// records.
 #pragma once
 
 #include "libsort/formats/arrow/key_codec.h"
 #include "libsort/formats/arrow/value_codec.h"
 #include "libsort/keys/byte_order.h"
-#include "libsort/records/sorted_record.h"
+#include "libsort/records/packing.h"
 
 namespace spillway::columnar {
 
@@ -26,8 +30,12 @@ class RowFormat {
 
   [[nodiscard]] const Field& root() const { return root_; }
   [[nodiscard]] Tail tail() const {
-    return {others_.empty() ? Tail::Extent::record : Tail::Extent::counted};
+    if (others_.empty()) return {Tail::Extent::record};
+    return packing_ ? Tail{Tail::Extent::prefix, packing_->key_bytes()}
+                    : Tail{Tail::Extent::counted};
   }
+  // Null unless all records have one width.
+  [[nodiscard]] const Packing* packing() const { return packing_ ? &*packing_ : nullptr; }
   // About how much more a row takes in a batch than as a record.
   [[nodiscard]] std::size_t overhead_bytes() const;
   void set_dictionary_bytes(std::size_t bytes) { dictionary_bytes_ = bytes; }
@@ -62,6 +70,8 @@ class RowFormat {
     return is_table() ? batch.children[column] : batch;
   }
   [[nodiscard]] std::size_t null_bytes() const { return (others_.size() + 7) / 8; }
+  void choose_keys(std::span<const ArrowKey> keys, bool is_padded);
+  [[nodiscard]] std::optional<Packing> find_packing() const;
   void write_group(const ArrowArray& batch, std::int64_t first, char* bytes,
                    std::span<const std::uint32_t> bounds) const;
   void write_nulls(const ArrowArray& batch, std::int64_t first, std::span<char*> outs) const;
@@ -73,6 +83,7 @@ class RowFormat {
   std::vector<std::unique_ptr<ValueCodec>> codecs_;  // By column.
   std::vector<Key> keys_;
   std::vector<std::size_t> others_;  // The columns that follow the keys.
+  std::optional<Packing> packing_;
 };
 
 }  // namespace spillway::columnar

@@ -24,8 +24,7 @@ std::optional<std::string> drop_damaged(std::vector<SavedRun>& runs, SpillStore&
                                         Workspace& workspace) {
   for (auto run = runs.begin(); run != runs.end(); ++run) {
     try {
-      for (const SavedSegment& saved : run->segments)
-        verify_segment(store, saved.segment, workspace);
+      for (SavedSegment& saved : run->segments) verify_segment(store, saved.segment, workspace);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::corrupt) throw;
       runs.erase(run, runs.end());
