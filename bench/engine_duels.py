@@ -53,7 +53,8 @@ def batches(arena: Arena, table: str, in_memory: bool) -> Duel:
 
     return Duel(f"Arrow {'in memory' if in_memory else 'stream'}, {table}", rival,
                 lambda: float(run("spillway")), lambda: float(run(rival)),
-                lambda: run("spillway", CHECK="1") == run(rival, CHECK="1"), 3 if in_memory else 2)
+                lambda: run("spillway", CHECK="1") == run(rival, CHECK="1"),
+                3 if in_memory else 5 if table == "integers" else 2)
 
 
 def parquet(arena: Arena, rival: str, table: str = "lineitem") -> Duel:

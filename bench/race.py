@@ -25,7 +25,7 @@ from control_group import memory_limit
 from inputs import Inputs
 from measure import RaceError, Run, evict, fingerprint, measure, warm
 from report import Result, headline, markdown, to_json
-from workloads import GROUPS, REAL_FILE, WORKLOADS, Query, Task, Workload
+from workloads import GROUPS, MEMORY_MIB, REAL_FILE, WORKLOADS, Query, Task, Workload
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 DUELS = {**hadoop_duels.DUELS, **task_duels.DUELS, **sorter_duels.DUELS, **engine_duels.DUELS,
@@ -52,6 +52,8 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
     add("--chart", type=Path, metavar="FILE", help="draw the seven as SVG")
     add("--spillway", default=str(BUILD / "bin/spillway"), metavar="PATH")
     add("--file", type=Path, metavar="PATH", help="race on this file; sort's options follow --")
+    add("--memory", type=int, default=MEMORY_MIB, metavar="MIB",
+        help="everyone's budget for --file (default %(default)s)")
     add("--locale", default="C", help="LC_ALL for --file (default C)")
 
     end = words.index("--") if "--" in words else len(words)
@@ -132,7 +134,7 @@ def select_workloads(arguments: argparse.Namespace) -> list[Workload]:
         is_plain = not arguments.sort_options and arguments.locale == "C"
         return [Workload(arguments.file.name, "", 0, arguments.sort_options,
                          targets=REAL_FILE if is_plain else {}, locale=arguments.locale,
-                         query=Query() if is_plain else None)]
+                         memory_mib=arguments.memory, query=Query() if is_plain else None)]
     return [load for name, group in GROUPS.items() for load in group
             if not arguments.names or name in arguments.names or load.name in arguments.names]
 

@@ -29,7 +29,7 @@ def sorter_duel(arena: Arena, record_bytes: int) -> Duel:
 
     return Duel(f"StructSorter, {record_bytes}-byte records", "STXXL", lambda: run("sorter_duel"),
                 lambda: run("stxxl_duel"), lambda: digests["sorter_duel"] == digests["stxxl_duel"],
-                target=2.5)
+                target=4 if record_bytes == 16 else 2.5)
 
 
 DUELS: dict[str, Callable[[Arena], Duel]] = {

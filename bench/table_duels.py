@@ -12,7 +12,8 @@ from engine_duels import SIDE, words_from
 from table_side import GROUPS
 
 TABLE_SIDE = [SIDE[0], str(Path(__file__).with_name("table_side.py"))]
-ROWS = {"sales.csv": 3_450_000, "sales.jsonl": 1_400_000}  # 200 MB and 160 MB.
+ROWS = {"sales.csv": 3_450_000, "sales.jsonl": 1_400_000,  # 200 MB and 160 MB.
+        "sales.parquet": 5_400_000, "integers.txt": 10_000_000}  # 190 MB and 134 MB.
 ENGINES = ["duckdb", "polars", *(["clickhouse"] if "SPILLWAY_CHDB" in os.environ else [])]
 
 
@@ -22,6 +23,8 @@ class Work:
     command: str
     tables: list[str]
     target: float
+    memory_mib: int = 64
+    limits_duckdb: bool = False  # Then it is the only rival, and has that memory too.
 
 
 WORKS = {
@@ -34,6 +37,10 @@ WORKS = {
     "join": Work("Its join", "join --csv --on id:number", ["sales.csv", "customers.csv"], 4),
     "json": Work("JSON Lines by a date and a number",
                  "sort --jsonl --by day:date --by amount:number", ["sales.jsonl"], 2.5),
+    "parquet": Work("Parquet by a date and a number", "sort --by day --by amount",
+                    ["sales.parquet"], 1.5, 160),
+    "integers": Work("Integers", "sort -n", ["integers.txt"], 2.5),
+    "integers-limited": Work("Integers", "sort -n", ["integers.txt"], 4, limits_duckdb=True),
 }
 
 
@@ -44,20 +51,23 @@ def table_file(arena: Arena, table: str) -> str:
 
 def tables(name: str, arena: Arena) -> Duel:
     work = WORKS[name]
+    name = name.removesuffix("-limited")
+    engines = ["duckdb"] if work.limits_duckdb else ENGINES
+    limit = {"MEMORY_MIB": str(work.memory_mib)} if work.limits_duckdb else {}
     inputs = [table_file(arena, table) for table in work.tables]
     outputs = {side: arena.scratch / f"{side}{Path(inputs[0]).suffix}"
-               for side in ("ours", *ENGINES)}
+               for side in ("ours", *engines)}
 
     def ours() -> float:
         outputs["ours"].unlink(missing_ok=True)
-        return timed(["env", "LC_ALL=C", arena.spillway, *work.command.split(), "-S64M",
-                      f"--parallel={arena.threads}", "-T", str(arena.scratch), *inputs,
-                      "-o", str(outputs["ours"])])
+        return timed(["env", "LC_ALL=C", arena.spillway, *work.command.split(),
+                      f"-S{work.memory_mib}M", f"--parallel={arena.threads}",
+                      "-T", str(arena.scratch), *inputs, "-o", str(outputs["ours"])])
 
     def run(engine: str) -> float:
         outputs[engine].unlink(missing_ok=True)
         seconds = float(words_from(arena, [*TABLE_SIDE, engine, name, str(arena.threads),
-                                           str(outputs[engine]), *inputs])[0])
+                                           str(outputs[engine]), *inputs], **limit)[0])
         print(f"{work.title}: {engine} {seconds:.3f} s", file=sys.stderr)
         return seconds
 
@@ -66,8 +76,8 @@ def tables(name: str, arena: Arena) -> Duel:
                    for output in outputs.values()}
         return len(digests) == 1
 
-    return Duel(work.title, f"The fastest of {len(ENGINES)}", ours,
-                lambda: min(map(run, ENGINES)), agree, work.target)
+    rival = f"DuckDB in {work.memory_mib} MiB" if limit else f"The fastest of {len(engines)}"
+    return Duel(work.title, rival, ours, lambda: min(map(run, engines)), agree, work.target)
 
 
 DUELS: dict[str, Callable[[Arena], Duel]] = {

@@ -52,7 +52,7 @@ class Workload:
 HEADLINE = {"gnu": 6, "duckdb": 4, "one-thread": 1.8}
 NEAR_THE_COPY = 1 / 1.2  # One of the seven that is this fast has met its target against GNU sort.
 REAL_FILE = {"gnu": 6}  # In byte order.
-HEADLINE_MEAN = 12  # The geometric mean of the ratios to GNU sort.
+HEADLINE_MEAN = 13  # The geometric mean of the ratios to GNU sort.
 BED = Query("chromosome, start, concat_ws(chr(9), chromosome, start, stop, name, score, strand)",
             "chromosome: 'VARCHAR', start: 'BIGINT', stop: 'BIGINT', name: 'VARCHAR', "
             "score: 'INTEGER', strand: 'VARCHAR'", delimiter=r"\t")
@@ -79,7 +79,7 @@ OTHERS = [
     Workload("count", "words", 200 * MB, task=Task.COUNT, targets={"gnu": 5}),
     Workload("merge", "urls", 300 * MB, ("-m",), Task.MERGE, {"gnu": 4}, states_memory=False),
     Workload("check", "urls", 300 * MB, ("-c",), Task.CHECK, {"gnu": 1}),
-    Workload("startup", "random", 1000, task=Task.STARTUP, targets={"gnu": 1 / 1.2},
+    Workload("startup", "random", 1000, task=Task.STARTUP, targets={"gnu": 0.8},
              states_memory=False),
     Workload("csv", "csv", 300 * MB, task=Task.CSV, targets={"duckdb": 4}),
     Workload("gzip", "urls", 300 * MB, task=Task.GZIP, targets={"gnu": 2.5}),

@@ -3,6 +3,40 @@
 #include <cassert>
 
 namespace spillway {
+namespace {
+
+// For a text that has too little before it.
+[[gnu::noinline]] bool pack_first_integer(std::string_view text, char* out) {
+  std::array<char, 2 * kIntegerLookBackBytes + 1> copy{};
+  char* const start = &copy[kIntegerLookBackBytes];
+  return pack_integer({start, text.copy(start, kIntegerLookBackBytes)}, out);
+}
+
+// Returns the number of misfits, and stops once there are too many.
+template <bool kHasTrailer>
+std::size_t pack_integers(const Unpacked& records, std::size_t width, char* room,
+                          std::uint32_t* misfits, std::size_t most_misfits) {
+  return run_hot_loop([&] {
+    const auto [bytes, bounds, suffix_bytes] = records;
+    const std::size_t step = kHasTrailer ? width : kPackedIntegerBytes;
+    std::size_t count = 0;
+    char* out = room;
+    for (std::size_t number = 0; number + 1 < bounds.size(); ++number) {
+      const std::size_t end = bounds[number + 1] - suffix_bytes;
+      const std::string_view text(bytes + bounds[number], bytes + end);
+      if (end < kIntegerLookBackBytes ? pack_first_integer(text, out) : pack_integer(text, out)) [[likely]] {
+        if (kHasTrailer) std::memcpy(out + kPackedIntegerBytes, text.end(), Packing::kMostTrailerBytes);
+        out += step;
+      } else {
+        misfits[count++] = static_cast<std::uint32_t>(number);
+        if (count > most_misfits) break;
+      }
+    }
+    return count;
+  });
+}
+
+}  // namespace
 
 std::optional<Packing> Packing::verbatim(std::size_t record_bytes, std::size_t key_bytes,
                                          bool descending) {
@@ -24,27 +58,16 @@ std::optional<Packing::Packed> Packing::pack(const Unpacked& records, char* room
     if (bounds.back() - bounds.front() != (bounds.size() - 1) * width_) return std::nullopt;
     return Packed{records.bytes + bounds.front()};
   }
-  const std::size_t found = run_hot_loop([=, width = width_] {
-    std::size_t count = 0;
-    char* out = room;
-    for (std::uint32_t number = 0; number + 1 < bounds.size() && count <= most_misfits; ++number) {
-      const std::string_view text(records.bytes + bounds[number],
-                                  bounds[number + 1] - bounds[number] - records.suffix_bytes);
-      if (!pack_integer(text, out)) [[unlikely]] {
-        misfits[count++] = number;
-        continue;
-      }
-      std::memcpy(out + kPackedIntegerBytes, text.end(), kMostTrailerBytes);
-      out += width;
-    }
-    return count;
-  });
+  const std::size_t found = width_ == kPackedIntegerBytes
+                                ? pack_integers<false>(records, width_, room, misfits, most_misfits)
+                                : pack_integers<true>(records, width_, room, misfits, most_misfits);
   return found > most_misfits ? std::nullopt : std::optional(Packed{room, found});
 }
 
 void Packing::unpack(std::span<SortedRecord> records, char* room) const {
   if (form_ == Form::verbatim) return;
-  run_hot_loop([records, room, packing = *this] {
+  run_hot_loop([&] {
+ const Packing packing = *this;
     char* out = room;
     for (SortedRecord& record : records) {
       const std::string_view text =
@@ -58,10 +81,10 @@ void Packing::unpack(std::span<SortedRecord> records, char* room) const {
 // Between two integers of one sign and one length, all have that length.
 std::uint64_t Packing::plain_bytes(const char* packed, std::size_t count) const {
   if (form_ == Form::verbatim || count == 0) return count * width_;
-  Room room;
-  const char* const last = packed + (count - 1) * width_;
-  const std::size_t size = unpack(packed, room).size();
-  if (unpack(last, room).size() == size && (*packed ^ *last) >= 0) return count * size;
+  const PlainInteger first(packed);
+  const PlainInteger last(packed + (count - 1) * width_);
+  if (first.has_minus == last.has_minus && first.digits() == last.digits())
+    return count * (first.size() + width_ - kPackedIntegerBytes);
   return plain_bytes(packed, count / 2) +
          plain_bytes(packed + count / 2 * width_, count - count / 2);
 }

@@ -101,7 +101,7 @@ class Packing {
   std::string_view print(const char* packed, char* room) const {
     char* const trailer = room + kIntegerRoomBytes;
     std::memcpy(trailer, packed + kPackedIntegerBytes, kMostTrailerBytes);
-    return {unpack_integer(packed, trailer), trailer + (width_ - kPackedIntegerBytes)};
+    return {PlainInteger(packed).print(trailer), trailer + (width_ - kPackedIntegerBytes)};
   }
 
   Form form_;

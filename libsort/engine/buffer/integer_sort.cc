@@ -11,7 +11,8 @@
 namespace spillway {
 namespace {
 
-constexpr unsigned kMostBucketBits = 15;
+constexpr std::size_t kMostBuckets = 32768;
+constexpr std::size_t kPartBuckets = 512;
 constexpr std::size_t kHeldItems = 3;  // A bucket with more than one item beyond these is crowded.
 constexpr std::size_t kNetworkItems = 8;
 
@@ -58,14 +59,21 @@ void sort_by_network(std::uint64_t* items, std::size_t size) {
 
 // Copies the items, and holds back the greatest few so far.
 void settle(const std::uint64_t* from, std::uint64_t* to, std::size_t size) {
-  std::array<std::uint64_t, kHeldItems> held{};
+  static_assert(kHeldItems == 3);
+  std::uint64_t low = 0;
+  std::uint64_t middle = 0;
+  std::uint64_t high = 0;
   const auto exchange = [&](std::uint64_t item) {
-    for (std::size_t i = held.size(); i-- > 0;) order_pair(item, held[i]);
+    order_pair(item, high);
+    order_pair(item, middle);
+    order_pair(item, low);
     return item;
   };
-  for (std::size_t i = 0; i < held.size(); ++i) exchange(from[i]);
-  for (std::size_t i = held.size(); i < size; ++i) *to++ = exchange(from[i]);
-  for (const std::uint64_t item : held) *to++ = item;
+  for (std::size_t i = 0; i < kHeldItems; ++i) exchange(from[i]);
+  for (std::size_t i = kHeldItems; i < size; ++i) *to++ = exchange(from[i]);
+  to[0] = low;
+  to[1] = middle;
+  to[2] = high;
 }
 
 // The median of a sample, if half of that lies in a small part of the range.
@@ -95,7 +103,7 @@ auto buckets_around(std::uint64_t centre, unsigned bits) {
 }  // namespace
 
 std::size_t IntegerSort::memory_bytes(std::size_t most_items) {
-  return std::min<std::size_t>(2 * most_items, 1U << kMostBucketBits) * sizeof(std::uint32_t) +
+  return std::min<std::size_t>(2 * most_items, kMostBuckets) * sizeof(std::uint32_t) +
          most_items / (kHeldItems + 2) * sizeof(Stretch);
 }
 
@@ -127,13 +135,19 @@ void IntegerSort::split(std::uint64_t* items, std::uint64_t* scratch, Stretch st
   const auto [least, greatest] = extremes({items, size});
   const std::uint64_t range = greatest - least;
   // Too many for one pass are first dealt into parts that stay in the cache.
-  const auto size_bits = static_cast<unsigned>(std::bit_width(size));
-  const unsigned bits = size_bits <= kMostBucketBits + 1 ? std::min(size_bits, kMostBucketBits) : 9;
-  if (const std::optional<std::uint64_t> centre = find_cluster({items, size}, range))
+  const std::size_t buckets = size <= 2 * kMostBuckets ? std::min(size, kMostBuckets) : kPartBuckets;
+  if (const std::optional<std::uint64_t> centre = find_cluster({items, size}, range)) {
+    const auto bits = static_cast<unsigned>(std::bit_width(buckets - 1));
     return deal(items, scratch, stretch, std::size_t{1} << bits, buckets_around(*centre, bits));
-  const unsigned shift = std::max(static_cast<unsigned>(std::bit_width(range)), bits) - bits;
-  deal(items, scratch, stretch, (range >> shift) + 1,
-       [shift, base = least](std::uint64_t item) { return (item - base) >> shift; });
+  }
+  __extension__ using Wide = unsigned __int128;
+  const std::uint64_t base = least;
+  if (range < buckets)
+    return deal(items, scratch, stretch, range + 1, [=](std::uint64_t item) { return item - base; });
+  const std::uint64_t scale = UINT64_MAX / (range / buckets + 1);
+  deal(items, scratch, stretch, buckets, [=](std::uint64_t item) {
+    return static_cast<std::size_t>(Wide{item - base} * scale >> 64);
+  });
 }
 
 [[gnu::noinline]] void IntegerSort::sort(std::span<std::uint64_t> items, std::uint64_t* scratch) {

@@ -3,7 +3,7 @@
 // It deals them into about as many buckets as there are integers, by their places between the least
 // and the greatest. That leaves nearly all within three places of their own, and one pass without a
 // branch puts those right. The few fuller buckets are dealt again, each over its own range. Every
-// level takes at least four bits off that range, so the time is linear whatever the keys are.
+// level takes at least three bits off that range, so the time is linear whatever the keys are.
 #pragma once
 
 #include <algorithm>

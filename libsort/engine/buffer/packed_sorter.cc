@@ -3,7 +3,6 @@
 #include "libsort/base/instruction_set.h"
 
 #include <numeric>
-#include <tuple>
 
 namespace spillway {
 
@@ -15,22 +14,34 @@ void PackedSorter::begin(char* memory, std::size_t most_records) {
 }
 
 void PackedSorter::add(const char* records, std::size_t count) {
-  const std::size_t width = packing_.width();
-  const char** const places = places_ + std::exchange(size_, size_ + count);
-  for (std::size_t i = 0; i < count; ++i) places[i] = records + i * width;
+  const std::size_t first = std::exchange(size_, size_ + count);
+  run_hot_loop([&] {
+    const Packing::Digit digit(packing_, 0);
+    const std::size_t width = packing_.width();
+    const char** const places = places_ + first;
+    Item* const digits = (is_bare_ ? items_ : scratch_) + first;
+    const char* const start = records;
+    const std::size_t size = count;
+    if (!is_bare_) {
+      for (std::size_t i = 0; i < size; ++i) places[i] = start + i * width;
+    }
+    for (std::size_t i = 0; i < size; ++i) digits[i] = digit(start + i * width);
+  });
 }
 
 std::span<const char*> PackedSorter::sort(bool is_in_order) {
-  if (!is_in_order && size_ > 1) run_hot_loop([&] { is_bare_ ? sort_bare() : sort_numbered(); });
+  run_hot_loop([&] {
+    if (is_bare_) return sort_bare(is_in_order);
+    if (!is_in_order && size_ > 1) sort_numbered();
+  });
   return {places_, size_};
 }
 
-void PackedSorter::sort_bare() {
+void PackedSorter::sort_bare(bool is_in_order) {
   const Packing::Digit digit(packing_, 0);
   const std::span<Item> items(items_, size_);
   const char** const places = places_;
-  for (std::size_t i = 0; i < items.size(); ++i) items[i] = digit(places[i]);
-  integers_.sort(items, scratch_);
+  if (!is_in_order) integers_.sort(items, scratch_);
   for (std::size_t i = 0; i < items.size(); ++i) {
     char* const record = reinterpret_cast<char*>(&items[i]);
     digit.put(items[i], record);
@@ -42,10 +53,11 @@ void PackedSorter::sort_numbered() {
   const std::span<Item> items(items_, size_);
   number_bits_ = static_cast<unsigned>(std::bit_width(size_ - 1));
   std::iota(items.begin(), items.end(), 0);
-  groups_.assign(1, {0, static_cast<std::uint32_t>(size_), 0});
+  sort_group({0, static_cast<std::uint32_t>(size_), 0});
   while (!groups_.empty()) {
     const Group group = groups_.back();
     groups_.pop_back();
+    load_digits(group);
     sort_group(group);
   }
   const Item number_mask = (Item{1} << number_bits_) - 1;
@@ -55,24 +67,29 @@ void PackedSorter::sort_numbered() {
   for (std::size_t i = 0; i < items.size(); ++i) sorted[i] = places[items[i] & number_mask];
 }
 
+void PackedSorter::load_digits(Group group) {
+  const Packing::Digit digit(packing_, group.offset);
+  const Item number_mask = (Item{1} << number_bits_) - 1;
+  const char* const* const places = places_;
+  Item* out = scratch_;
+  for (const Item item : std::span(items_ + group.begin, group.size)) *out++ = digit(places[item & number_mask]);
+}
+
+// The scratch holds the group's digits.
 void PackedSorter::sort_group(Group group) {
   const std::span<Item> items(items_ + group.begin, group.size);
-  const std::span<Item> digits(scratch_, group.size);
-  const char* const* const places = places_;
+  const std::span<const Item> digits(scratch_, group.size);
   const unsigned number_bits = number_bits_;
   const Item number_mask = (Item{1} << number_bits) - 1;
   const std::size_t key_bytes = packing_.key_bytes();
+  const auto [least, greatest] = extremes(digits);
 
-  // Bytes that all keys share make way for later ones.
-  Item least = 0;
-  Item greatest = 0;
-  for (std::uint32_t shared_bytes = 1; shared_bytes > 0; group.offset += shared_bytes) {
-    const Packing::Digit digit(packing_, group.offset);
-    for (std::size_t i = 0; i < items.size(); ++i)
-      digits[i] = digit(places[items[i] & number_mask]);
-    std::tie(least, greatest) = extremes(digits);
-    shared_bytes = static_cast<std::uint32_t>(std::min<std::size_t>(
-        std::countl_zero(least ^ greatest) / 8, minus(key_bytes, group.offset + sizeof(Item))));
+  // Bytes that all keys share make way for later ones, unless the rest tell most of them apart.
+  const std::size_t later_bytes = minus(key_bytes, group.offset + sizeof(Item));
+  if (later_bytes > 0 && (greatest - least) / 64 < group.size) {
+    const std::size_t shared_bytes = std::countl_zero(least ^ greatest) / 8;
+    group.offset += static_cast<std::uint32_t>(std::min(shared_bytes, later_bytes));
+    if (shared_bytes > 0) return groups_.push_back(group);
   }
   if (least == greatest) return;
 

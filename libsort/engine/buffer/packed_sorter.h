@@ -38,8 +38,9 @@ class PackedSorter {
     std::uint32_t offset;
   };
 
-  void sort_bare();
+  void sort_bare(bool is_in_order);
   void sort_numbered();
+  void load_digits(Group group);
   void sort_group(Group group);
   void list_ties(Group group);
 

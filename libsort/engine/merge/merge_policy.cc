@@ -184,7 +184,7 @@ MergeLoad& MergeLoad::operator+=(const MergeLoad& other) {
 MergeLoad load_of_batch(const Extent& extent, bool is_packed) {
   return {.weight = extent.weight(),
           .thread_bytes = 256 + (is_packed ? bytes_in_round(extent) : 0),
-          .seek_bytes = kKiB};
+          .seek_bytes = is_packed ? 6 * kKiB : kKiB};
 }
 
 // One block is being merged and one is on its way, and likewise with the indexes.

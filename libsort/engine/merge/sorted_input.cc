@@ -43,10 +43,10 @@ class BatchSource final : public Source {
 
 class BatchMarks final : public Marks {
  public:
-  BatchMarks(const Schema& schema, const Batch& batch, std::uint64_t first, std::uint64_t stride)
+  BatchMarks(const Schema& schema, const Batch& batch, std::uint64_t weight, std::uint64_t first, std::uint64_t stride)
       : schema_(schema),
         batch_(batch),
-        weight_(batch.extent().weight()),
+        weight_(weight),
         next_weight_(first),
         stride_(stride) {}
 
@@ -72,7 +72,7 @@ class BatchMarks final : public Marks {
 }  // namespace
 
 std::unique_ptr<Marks> BatchInput::marks(std::uint64_t first, std::uint64_t stride) const {
-  return std::make_unique<BatchMarks>(schema_, batch_, first, stride);
+  return std::make_unique<BatchMarks>(schema_, batch_, extent_.weight(), first, stride);
 }
 
 std::unique_ptr<Source> BatchInput::open(Workspace& /*workspace*/,
