@@ -31,7 +31,7 @@ if(SPILLWAY_PARQUET)
   endif()
   target_include_directories(spillway_parquet PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(spillway_parquet
-    PUBLIC spillway::sort PRIVATE spillway_deps::arrow nlohmann_json::nlohmann_json)
+    PUBLIC spillway::sort PRIVATE spillway_deps::arrow spillway_deps::xxhash nlohmann_json::nlohmann_json)
 endif()
 
 if(NOT SPILLWAY_MAPREDUCE)

@@ -17,6 +17,16 @@ std::int64_t entries_per_step(const parquet::ColumnChunkMetaData& chunk, std::si
   return std::clamp<std::int64_t>(static_cast<std::int64_t>(array_bytes / 64), kLeast, 1024);
 }
 
+std::shared_ptr<arrow::Buffer> hand_over(columnar::Buffer& buffer) {
+  struct Owner final : arrow::Buffer {
+    explicit Owner(columnar::Buffer its_bytes)
+        : arrow::Buffer(std::string_view(its_bytes.data(), its_bytes.size())),
+          bytes(std::move(its_bytes)) {}
+    columnar::Buffer bytes;
+  };
+  return std::make_shared<Owner>(buffer.take());
+}
+
 template <typename Physical>
 class TypedCellReader final : public CellReader {
  public:
@@ -50,9 +60,8 @@ class TypedCellReader final : public CellReader {
   }
 
   std::shared_ptr<arrow::Array> read(std::int64_t most_rows) override {
-    if (data_.size() > 2 * array_bytes_) data_ = {};  // A long cell does not keep its memory.
-    for (columnar::Buffer* buffer : {&validity_, &offsets_, &data_}) buffer->clear();
-    offsets_.push(std::int32_t{0});
+    validity_.clear();
+    if (is_binary_) offsets_.push(std::int32_t{0});
     rows_ = nulls_ = 0;
     while (rows_ < most_rows && data_.size() + offsets_.size() <= array_bytes_) {
       if (!has_entry()) fail("has fewer rows than its row group");
@@ -62,18 +71,14 @@ class TypedCellReader final : public CellReader {
       if (has_entry()) fail("has more rows than its row group");
       column_.reset();
     }
-    arrow::BufferVector buffers = {nulls_ > 0 ? borrow(validity_) : nullptr, borrow(data_)};
-    if (type_->id() == arrow::Type::BINARY) buffers.insert(buffers.begin() + 1, borrow(offsets_));
+    arrow::BufferVector buffers = {nulls_ > 0 ? hand_over(validity_) : nullptr, hand_over(data_)};
+    if (is_binary_) buffers.insert(buffers.begin() + 1, hand_over(offsets_));
     return arrow::MakeArray(arrow::ArrayData::Make(type_, rows_, std::move(buffers), nulls_));
   }
 
  private:
   using Value = typename Physical::c_type;
   using Bytes = ValueBytes<Value>;
-
-  static std::shared_ptr<arrow::Buffer> borrow(const columnar::Buffer& buffer) {
-    return std::make_shared<arrow::Buffer>(std::string_view(buffer.data(), buffer.size()));
-  }
 
   [[noreturn]] void fail(const std::string& problem) const {
     throw parquet::ParquetException("column '" + leaf_.path()->ToDotString() + "' " + problem);
@@ -87,6 +92,7 @@ class TypedCellReader final : public CellReader {
         column_->ReadBatch(step_, definitions_.data(), repetitions_.data(), values_.get(), &values);
     if (std::count(definitions_.begin(), definitions_.begin() + entries_, defined_) != values)
       fail("has a page that lacks values");
+    has_only_values_ = values == entries_;
     if constexpr (Bytes::kIsVariable) {
       if (large_pages_ != nullptr) large_pages_->resolve({values_.get(), values_.get() + values});
     }
@@ -104,6 +110,8 @@ class TypedCellReader final : public CellReader {
     const std::int64_t end = std::min(entries_, entry_ + most_rows - rows_);
     const std::size_t marks = (rows_ + end - entry_ + 7) / 8 - validity_.size();
     std::fill_n(validity_.extend(marks), marks, '\xff');
+    if (has_only_values_)
+      return add_values({&values_[value_], static_cast<std::size_t>(end - entry_)});
     for (; entry_ < end && data_.size() <= array_bytes_; ++entry_, ++rows_) {
       if (definitions_[entry_] != defined_) {
         validity_.data()[rows_ / 8] ^= static_cast<char>(1 << rows_ % 8);
@@ -116,6 +124,33 @@ class TypedCellReader final : public CellReader {
       }
       if (Bytes::kIsVariable) end_binary_cell();
     }
+  }
+
+  // The same where there is no null.
+  void add_values(std::span<const Value> values) {
+    std::size_t count = 0;
+    if constexpr (Bytes::kIsPointer) {
+      std::size_t size = 0;
+      for (const std::size_t room = array_bytes_ - data_.size();
+           count < values.size() && size <= room;)
+        size += bytes_.bytes_of(values[count++]).size();
+      char* out = data_.extend(size);
+      if (data_.size() > INT32_MAX) fail("has a row of more than 2 GiB");
+      const char* const start = data_.data();
+      char* const offsets =
+          Bytes::kIsVariable ? offsets_.extend(count * sizeof(std::int32_t)) : nullptr;
+      const Bytes bytes = bytes_;
+      for (std::size_t i = 0; i < count; ++i) {
+        out = copy_exactly(out, bytes.bytes_of(values[i]));
+        if (Bytes::kIsVariable)
+          store(offsets + i * sizeof(std::int32_t), static_cast<std::int32_t>(out - start));
+      }
+    } else {
+      count = values.size();
+      std::memcpy(data_.extend(values.size_bytes()), values.data(), values.size_bytes());
+    }
+    for (std::int64_t* const counter : {&entry_, &value_, &rows_})
+      *counter += static_cast<std::int64_t>(count);
   }
 
   void add_nested_cell() {
@@ -134,6 +169,7 @@ class TypedCellReader final : public CellReader {
 
   const parquet::ColumnDescriptor& leaf_;
   const std::shared_ptr<arrow::DataType> type_;
+  const bool is_binary_ = type_->id() == arrow::Type::BINARY;
   const Bytes bytes_{leaf_.type_length()};
   const std::int16_t defined_ = leaf_.max_definition_level();
   const std::size_t array_bytes_;
@@ -149,6 +185,7 @@ class TypedCellReader final : public CellReader {
   std::int64_t entries_ = 0;
   std::int64_t entry_ = 0;
   std::int64_t value_ = 0;
+  bool has_only_values_ = false;
 
   // The array.
   columnar::Buffer validity_;

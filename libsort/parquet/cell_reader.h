@@ -14,8 +14,7 @@ class CellReader {
                                           int leaf, std::size_t array_bytes);
   virtual ~CellReader() = default;
 
-  // From 1 to `most_rows` cells, which the row group must still have. They are valid until the next
-  // call.
+  // From 1 to `most_rows` cells, which the row group must still have.
   virtual std::shared_ptr<arrow::Array> read(std::int64_t most_rows) = 0;
   // Instead of reading the cells, this gives about the size of the longest. It copies none.
   virtual std::size_t measure_longest() = 0;

@@ -2,11 +2,14 @@
 #pragma once
 
 #include <arrow/array/data.h>
+#include <parquet/bloom_filter.h>
 #include <parquet/column_writer.h>
 
 namespace spillway::parquet_files {
 
-void write_cells(const arrow::ArrayDataVector& arrays, parquet::ColumnWriter& column);
+// Adds the values to the filter too, unless that is null.
+void write_cells(const arrow::ArrayDataVector& arrays, parquet::ColumnWriter& column,
+                 parquet::BloomFilter* filter);
 
 // Call it first. The chunk's dictionary then starts with these binaries, used or not.
 void write_dictionary(const std::shared_ptr<arrow::Array>& values, parquet::ColumnWriter& column);

@@ -18,9 +18,9 @@ std::shared_ptr<parquet::FileMetaData> decode_footer(const thrift::Struct& foote
 }
 
 // All leaves read up to the same row. One whose cells turn out long gets there in several arrays,
-// and a batch ends wherever an array does.
+// and a batch ends wherever an array does. The batch before it is passed on meanwhile.
 void read_batches(const Input& input, parquet::RowGroupReader& group, Workers& workers,
-                  const std::function<void(arrow::ArrayVector)>& take) {
+                  arrow::ArrayVector& batch, const std::function<void()>& pass_on) {
   constexpr std::int64_t kMostRows = 65536;
   const int leaves = group.metadata()->num_columns();
   const std::size_t array_bytes = std::max<std::size_t>(Input::kBatchBytes / leaves, kKiB);
@@ -31,19 +31,20 @@ void read_batches(const Input& input, parquet::RowGroupReader& group, Workers& w
     const std::int64_t end = std::min(row + step, rows);
     std::int64_t longest = 0;
     for (std::int64_t count = 0; row < end; row += count) {
-      workers.for_each(leaves, [&](std::size_t leaf) {
-        if (!readers[leaf])
-          readers[leaf] = CellReader::make(input, group, static_cast<int>(leaf), array_bytes);
-        if (!unsent[leaf]) unsent[leaf] = readers[leaf]->read(end - row);
-      });
+      workers.for_each(
+          leaves,
+          [&](std::size_t leaf) {
+            if (!readers[leaf])
+              readers[leaf] = CellReader::make(input, group, static_cast<int>(leaf), array_bytes);
+            if (!unsent[leaf]) unsent[leaf] = readers[leaf]->read(end - row);
+          },
+          pass_on);
       count = std::ranges::min(unsent, {}, &arrow::Array::length)->length();
       longest = std::max(longest, count);
-      arrow::ArrayVector batch;
       for (auto& array : unsent) {
         batch.push_back(array->Slice(0, count));
         array = array->length() > count ? array->Slice(count) : nullptr;
       }
-      take(std::move(batch));
     }
     step = std::min(longest == step ? step + step / 8 + 1 : longest - longest / 4, kMostRows);
   }
@@ -145,8 +146,13 @@ void Input::for_each_row_group(const std::function<void(parquet::RowGroupReader&
 }
 
 void Input::read(Workers& workers, const std::function<void(arrow::ArrayVector)>& take) const {
+  arrow::ArrayVector batch;
+  const auto pass_on = [&] {
+    if (!batch.empty()) take(std::exchange(batch, {}));
+  };
   for_each_row_group(
-      [&](parquet::RowGroupReader& group) { read_batches(*this, group, workers, take); });
+      [&](parquet::RowGroupReader& group) { read_batches(*this, group, workers, batch, pass_on); });
+  reading(pass_on);
 }
 
 }  // namespace spillway::parquet_files

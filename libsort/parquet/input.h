@@ -37,7 +37,7 @@ class Input {
 
   // Leaves out those without rows.
   void for_each_row_group(const std::function<void(parquet::RowGroupReader&)>& visit) const;
-  // Gives the cells of all leaves, for some rows at a time. They are valid during the call.
+  // Gives the cells of all leaves, for some rows at a time, on the calling thread.
   void read(Workers& workers, const std::function<void(arrow::ArrayVector)>& take) const;
 
  private:

@@ -28,11 +28,11 @@ MemoryShares divide_memory(const FileSortOptions& options, const Table& table,
       leaves * kLeafBytes +
       (options.limits_process ? resident_bytes() + kLaterBytes + threads * kMiB : 0);
   const std::size_t reading_bytes =
-      reading.page_bytes + 2 * (Input::kBatchBytes + reading.row_bytes);
+      reading.page_bytes + 5 * (Input::kBatchBytes + reading.row_bytes) / 2;
   const auto shares_of = [&](std::size_t total_bytes) {
     const std::size_t free_bytes = minus(total_bytes, fixed_bytes);
     const std::size_t row_group_bytes = std::max(
-        std::clamp(free_bytes / 4, kLeastRowGroupBytes, kMostRowGroupBytes), leaves * kLeafBytes);
+        std::clamp(free_bytes / 5, kLeastRowGroupBytes, kMostRowGroupBytes), leaves * kLeafBytes);
     const std::size_t writing_bytes =
         Output::memory_bytes(table, row_group_bytes, reading.row_bytes, threads);
     return MemoryShares{minus(free_bytes, std::max(reading_bytes, writing_bytes)), row_group_bytes};

@@ -50,9 +50,10 @@ Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys)
                    .temp_directory = layout.temp_directory});
   const std::size_t budget_bytes =
       options.settings.memory_bytes.value_or(Machine().free_memory_bytes() / 4);
-  Workers workers(static_cast<unsigned>(
-      std::clamp<std::size_t>(options.settings.threads.value_or(Machine().cores()), 1,
-                              std::max<std::size_t>(budget_bytes / kBudgetPerThread, 2))));
+  Workers workers(static_cast<unsigned>(std::clamp<std::size_t>(
+                      options.settings.threads.value_or(Machine().cores()), 1,
+                      std::max<std::size_t>(budget_bytes / kBudgetPerThread, 2))),
+                  options.host.pool);
 
   ReadingNeeds needs;
   Table table(options, layout.temp_directory,
@@ -70,6 +71,7 @@ Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys)
                            .host = options.host};
   sorting.settings.memory_bytes = shares.sorter_bytes;
   sorting.settings.threads = workers.count();
+  sorting.host.pool = &workers;
   columnar::Owned<ArrowSchema> schema;
   check(arrow::ExportSchema(*keys.schema(), &schema));
   ArrowSorter sorter(schema, sorting);
@@ -87,9 +89,13 @@ Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys)
   sorter.finish();
   layout.sorting_columns = keys.sorting_columns();
   layout.row_group_bytes = shares.row_group_bytes;
-  Output output(file, table, std::move(layout), workers);
-  for (ArrowArray rows; sorter.next(&rows); show_progress())
-    output.write(*checked(arrow::ImportRecordBatch(&rows, keys.schema())));
+  Output output(file, table, layout);
+  const auto next_batch = [&]() -> std::shared_ptr<arrow::RecordBatch> {
+    ArrowArray rows;
+    return sorter.next(&rows) ? checked(arrow::ImportRecordBatch(&rows, keys.schema())) : nullptr;
+  };
+  output.write(next_batch, workers, show_progress);
+  workers.team().join();  // With no other thread left, no signal can be taken within the commit.
   const std::uint64_t written_bytes = output.commit();
   Stats stats = sorter.stats();
   stats.counters["BYTES_READ"] = table.stored_bytes();

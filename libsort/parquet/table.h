@@ -21,6 +21,8 @@ struct LeafStyle {
   bool has_page_index = false;
   std::shared_ptr<const arrow::KeyValueMetadata> key_values;  // If all chunks have the same.
   std::unique_ptr<Categories> categories;
+
+  [[nodiscard]] bool has_categories() const { return categories && categories->size_bytes() > 0; }
 };
 
 // It opens the inputs one at a time, as there may be thousands. Inputs that do not fit together are
@@ -35,7 +37,7 @@ class Table {
   // This reads pages, so call it once it is known that they fit in memory.
   void read_categories();
   void for_each_row_group(const Visit& visit) const;
-  // Gives the cells of all leaves, for some rows at a time. They are valid during the call.
+  // Gives the cells of all leaves, for some rows at a time, on the calling thread.
   void read(Workers& workers, const std::function<void(arrow::ArrayVector)>& take) const;
 
   [[nodiscard]] const std::string& first_name() const { return first_name_; }

@@ -1,4 +1,4 @@
-// The threads that decode and encode columns.
+// The threads that decode, sort and encode.
 #pragma once
 
 // Arrow only declares its ThreadPool elsewhere, which clang-tidy takes for a slip for ours.
@@ -10,23 +10,32 @@
 
 namespace spillway::parquet_files {
 
-class Workers {
+// The sorter takes them as its pool, so that a sort has no more threads than it was given.
+class Workers final : public ThreadPool {
  public:
-  // The calling thread is one of them.
-  explicit Workers(unsigned count) : team_(count) {}
+  // The calling thread is one of them. Borrows the pool, which may be null.
+  Workers(unsigned count, ThreadPool* pool) : team_(count, pool) {}
 
   [[nodiscard]] unsigned count() const { return team_.size(); }
+  [[nodiscard]] Team& team() { return team_; }
 
-  // Calls work(0) to work(tasks - 1). It throws a failure of one once all threads have stopped.
-  void for_each(std::size_t tasks, const std::function<void(std::size_t)>& work) {
+  void submit(std::function<void()> task) override {
+    team_.post(team_.lock(), [task = std::move(task)](unsigned /*member*/) { task(); });
+  }
+
+  // Calls work(0) to work(tasks - 1), while the calling thread begins with first(). It throws a
+  // failure of one once all threads have stopped.
+  void for_each(std::size_t tasks, const std::function<void(std::size_t)>& work,
+                const std::function<void()>& first) {
     std::atomic<std::size_t> next = 0;
-    const auto width = static_cast<unsigned>(std::clamp<std::size_t>(tasks, 1, count()));
-    team_.run(width, [&](unsigned /*member*/) {
-      for (std::size_t task = next++; task < tasks; task = next++) {
-        team_.throw_if_failed();
-        work(task);
-      }
-    });
+    team_.run(static_cast<unsigned>(std::min<std::size_t>(tasks + 1, count())),
+              [&](unsigned member) {
+                if (member == 0) first();
+                for (std::size_t task = next++; task < tasks; task = next++) {
+                  team_.throw_if_failed();
+                  work(task);
+                }
+              });
   }
 
  private:
