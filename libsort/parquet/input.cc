@@ -3,6 +3,7 @@
 #include <arrow/io/file.h>
 #include <arrow/util/key_value_metadata.h>
 #include <fcntl.h>
+#include <numeric>
 
 #include "libsort/base/bytes.h"
 #include "libsort/parquet/arrow_calls.h"
@@ -17,13 +18,35 @@ std::shared_ptr<parquet::FileMetaData> decode_footer(const thrift::Struct& foote
   return parquet::FileMetaData::Make(bytes.data(), &size);
 }
 
+struct LeafShare {
+  int leaf = 0;
+  std::size_t array_bytes = 0;
+};
+
+// The largest come first, as they take longest. Stored sizes do not tell what a dictionary's values
+// will take, so a third of a batch is shared equally.
+std::vector<LeafShare> share_batch(const parquet::RowGroupMetaData& group) {
+  std::vector<double> sizes(group.num_columns());
+  for (int leaf = 0; leaf < group.num_columns(); ++leaf)
+    sizes[leaf] =
+        std::max(static_cast<double>(group.ColumnChunk(leaf)->total_uncompressed_size()), 1.0);
+  const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
+  std::vector<LeafShare> shares;
+  for (int leaf = 0; leaf < group.num_columns(); ++leaf) {
+    const double share = (1.0 / group.num_columns() + 2 * sizes[leaf] / total) / 3;
+    shares.push_back({leaf, std::max(static_cast<std::size_t>(share * Input::kBatchBytes), kKiB)});
+  }
+  std::ranges::stable_sort(shares, std::greater<>(), &LeafShare::array_bytes);
+  return shares;
+}
+
 // All leaves read up to the same row. One whose cells turn out long gets there in several arrays,
 // and a batch ends wherever an array does. The batch before it is passed on meanwhile.
 void read_batches(const Input& input, parquet::RowGroupReader& group, Workers& workers,
                   arrow::ArrayVector& batch, const std::function<void()>& pass_on) {
   constexpr std::int64_t kMostRows = 65536;
   const int leaves = group.metadata()->num_columns();
-  const std::size_t array_bytes = std::max<std::size_t>(Input::kBatchBytes / leaves, kKiB);
+  const std::vector<LeafShare> shares = share_batch(*group.metadata());
   std::vector<std::unique_ptr<CellReader>> readers(leaves);
   arrow::ArrayVector unsent(leaves);
   const std::int64_t rows = group.metadata()->num_rows();
@@ -33,9 +56,9 @@ void read_batches(const Input& input, parquet::RowGroupReader& group, Workers& w
     for (std::int64_t count = 0; row < end; row += count) {
       workers.for_each(
           leaves,
-          [&](std::size_t leaf) {
-            if (!readers[leaf])
-              readers[leaf] = CellReader::make(input, group, static_cast<int>(leaf), array_bytes);
+          [&](std::size_t task) {
+            const auto [leaf, array_bytes] = shares[task];
+            if (!readers[leaf]) readers[leaf] = CellReader::make(input, group, leaf, array_bytes);
             if (!unsent[leaf]) unsent[leaf] = readers[leaf]->read(end - row);
           },
           pass_on);
@@ -61,8 +84,8 @@ void Input::reading(Action action) const {
   });
 }
 
-Input::Input(const std::string& path, std::string temp_directory)
-    : temp_directory_(std::move(temp_directory)), file_(File::open_input(path)) {
+Input::Input(const std::string& path, std::string temp_directory, arrow::MemoryPool& pool)
+    : temp_directory_(std::move(temp_directory)), pool_(pool), file_(File::open_input(path)) {
   if (!S_ISREG(file_.status().st_mode)) {
     throw Error(ErrorCode::bad_input,
                 name() + " is not a regular file, which Parquet needs; save it first", 0,
@@ -71,7 +94,7 @@ Input::Input(const std::string& path, std::string temp_directory)
   const int twin = fcntl(file_.fd(), F_DUPFD_CLOEXEC, 0);
   if (twin < 0) throw file_.read_failure(errno);
   reading([&] {
-    source_ = checked(arrow::io::ReadableFile::Open(twin, arrow::system_memory_pool()));
+    source_ = checked(arrow::io::ReadableFile::Open(twin, &pool_));
     read_footer();
     metadata_ = decode_footer(footer_);
     footer_.erase(thrift::kFileKeyValues);
@@ -124,7 +147,7 @@ std::string Input::key_value(std::string_view key) const {
 }
 
 void Input::for_each_row_group(const std::function<void(parquet::RowGroupReader&)>& visit) const {
-  parquet::ReaderProperties properties(arrow::system_memory_pool());
+  parquet::ReaderProperties properties(&pool_);
   properties.enable_buffered_stream();
   properties.set_buffer_size(kKiB);  // It grows to what a page needs.
   properties.set_page_checksum_verification(true);

@@ -17,7 +17,8 @@ class Input {
   // About the size of the cells that are read at once.
   static constexpr std::size_t kBatchBytes = 4 << 20;
 
-  Input(const std::string& path, std::string temp_directory);
+  // Borrows the pool.
+  Input(const std::string& path, std::string temp_directory, arrow::MemoryPool& pool);
 
   [[nodiscard]] const std::string& name() const { return file_.name(); }
   // For pages that are too large for memory.
@@ -47,6 +48,7 @@ class Input {
   [[nodiscard]] std::int64_t count_rows() const;
 
   const std::string temp_directory_;
+  arrow::MemoryPool& pool_;
   const File file_;
   const ChangeCheck change_check_{file_};
   std::shared_ptr<arrow::io::RandomAccessFile> source_;

@@ -20,7 +20,7 @@ std::size_t most_category_bytes(const Table& table) {
 std::shared_ptr<parquet::WriterProperties> make_properties(const Table& table,
                                                            const OutputLayout& layout) {
   parquet::WriterProperties::Builder properties;
-  properties.memory_pool(arrow::system_memory_pool())
+  properties.memory_pool(&table.pool())
       ->set_sorting_columns(layout.sorting_columns)
       ->data_pagesize(kPageBytes)
       ->dictionary_pagesize_limit(

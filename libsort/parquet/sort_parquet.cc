@@ -13,6 +13,7 @@
 #include "libsort/parquet/memory_shares.h"
 #include "libsort/parquet/options.h"
 #include "libsort/parquet/output.h"
+#include "libsort/parquet/page_pool.h"
 
 namespace spillway {
 namespace parquet_files {
@@ -22,8 +23,8 @@ constexpr std::size_t kBudgetPerThread = 48 * kMiB;
 
 // The headers of the pages tell whether those fit at all. Only then are some pages read, for the
 // categories and for the longest row.
-MemoryShares survey_pages(const FileSortOptions& options, Table& table, ReadingNeeds needs,
-                          std::size_t budget_bytes, unsigned threads) {
+MemoryShares survey_pages(const FileSortOptions& options, Table& table, PagePool& pool,
+                          ReadingNeeds needs, std::size_t budget_bytes, unsigned threads) {
   const std::size_t suspect_page_bytes =
       divide_memory(options, table, needs, budget_bytes, threads).sorter_bytes / 6;
   table.read_categories();
@@ -32,6 +33,7 @@ MemoryShares survey_pages(const FileSortOptions& options, Table& table, ReadingN
       needs.cover(input, group, suspect_page_bytes);
     });
   }
+  pool.trim();
   return divide_memory(options, table, needs, budget_bytes, threads);
 }
 
@@ -56,14 +58,16 @@ Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys)
                   options.host.pool);
 
   ReadingNeeds needs;
-  Table table(options, layout.temp_directory,
+  PagePool pool;
+  Table table(options, layout.temp_directory, pool,
               [&](const Input& input, parquet::RowGroupReader& group) {
                 needs.cover(input, group);
                 if (options.on_progress)
                   options.on_progress({});  // The caller may cancel from there.
               });
   const Keys keys(table, find_keys(options, named_keys, table));
-  const MemoryShares shares = survey_pages(options, table, needs, budget_bytes, workers.count());
+  const MemoryShares shares =
+      survey_pages(options, table, pool, needs, budget_bytes, workers.count());
   ArrowSortOptions sorting{.keys = keys.sorter_keys(),
                            .distinct = options.unique,
                            .settings = options.settings,
@@ -85,6 +89,7 @@ Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys)
     sorter.add(rows);
     show_progress();
   });
+  pool.trim();
   malloc_trim(0);
   sorter.finish();
   layout.sorting_columns = keys.sorting_columns();

@@ -110,12 +110,15 @@ std::shared_ptr<arrow::Field> with_room_for(const Categories& categories,
 
 }  // namespace
 
-Table::Table(const FileSortOptions& options, const std::string& temp_directory, const Visit& visit)
-    : Table(options, visit, Input(options.inputs[0], temp_directory)) {}
+Table::Table(const FileSortOptions& options, const std::string& temp_directory,
+             arrow::MemoryPool& pool, const Visit& visit)
+    : Table(options, pool, visit, Input(options.inputs[0], temp_directory, pool)) {}
 
-Table::Table(const FileSortOptions& options, const Visit& visit, const Input& first)
+Table::Table(const FileSortOptions& options, arrow::MemoryPool& pool, const Visit& visit,
+             const Input& first)
     : options_(options),
       temp_directory_(first.temp_directory()),
+      pool_(pool),
       first_name_(first.name()),
       stored_schema_(first.stored_schema()),
       key_values_(first),
@@ -126,7 +129,7 @@ Table::Table(const FileSortOptions& options, const Visit& visit, const Input& fi
   bool has_one_description = true;
   std::int64_t rows = 0;
   for (const std::string& path : options.inputs) {
-    const Input input(path, temp_directory_);
+    const Input input(path, temp_directory_, pool_);
     check_same_columns(input, first);
     key_values_.merge(input);
     const std::optional<RangeIndex> own_index = index_of(input);
@@ -230,7 +233,7 @@ void Table::read_categories() {
 
 void Table::for_each_row_group(const Visit& visit) const {
   for (const std::string& path : options_.inputs) {
-    const Input input(path, temp_directory_);
+    const Input input(path, temp_directory_, pool_);
     input.for_each_row_group([&](parquet::RowGroupReader& group) { visit(input, group); });
   }
 }
@@ -238,7 +241,7 @@ void Table::for_each_row_group(const Visit& visit) const {
 void Table::read(Workers& workers, const std::function<void(arrow::ArrayVector)>& take) const {
   std::int64_t row = 0;
   for (std::size_t number = 0; number < options_.inputs.size(); ++number) {
-    const Input input(options_.inputs[number], temp_directory_);
+    const Input input(options_.inputs[number], temp_directory_, pool_);
     const parquet::SchemaDescriptor& leaves = *input.metadata().schema();
     bool is_same =
         leaves.num_columns() + partitions_.size() + (has_labels_ ? 1 : 0) == styles_.size();

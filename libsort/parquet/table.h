@@ -31,8 +31,9 @@ class Table {
  public:
   using Visit = std::function<void(const Input&, parquet::RowGroupReader&)>;
 
-  // Reads the footers, and shows each row group to `visit`. Borrows the options.
-  Table(const FileSortOptions& options, const std::string& temp_directory, const Visit& visit);
+  // Reads the footers, and shows each row group to `visit`. Borrows the options and the pool.
+  Table(const FileSortOptions& options, const std::string& temp_directory, arrow::MemoryPool& pool,
+        const Visit& visit);
 
   // This reads pages, so call it once it is known that they fit in memory.
   void read_categories();
@@ -40,6 +41,7 @@ class Table {
   // Gives the cells of all leaves, for some rows at a time, on the calling thread.
   void read(Workers& workers, const std::function<void(arrow::ArrayVector)>& take) const;
 
+  [[nodiscard]] arrow::MemoryPool& pool() const { return pool_; }
   [[nodiscard]] const std::string& first_name() const { return first_name_; }
   [[nodiscard]] std::uint64_t stored_bytes() const { return stored_bytes_; }
   [[nodiscard]] const parquet::SchemaDescriptor& schema() const { return schema_; }
@@ -54,13 +56,15 @@ class Table {
   [[nodiscard]] std::shared_ptr<const arrow::KeyValueMetadata> key_values() const;
 
  private:
-  Table(const FileSortOptions& options, const Visit& visit, const Input& first);
+  Table(const FileSortOptions& options, arrow::MemoryPool& pool, const Visit& visit,
+        const Input& first);
 
   void note_styles(const parquet::RowGroupMetaData& group);
   void add_column(const std::shared_ptr<arrow::Field>& field, parquet::schema::NodeVector& nodes);
 
   const FileSortOptions& options_;
   const std::string temp_directory_;
+  arrow::MemoryPool& pool_;
   const std::string first_name_;
   const thrift::Value stored_schema_;
   KeyValues key_values_;
