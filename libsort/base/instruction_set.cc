@@ -3,11 +3,21 @@
 #include <cstdlib>
 #include <string_view>
 
+// glibc has asked the processor already. Asking again takes a tenth of a millisecond in a virtual
+// machine. Its header is C, and older releases lack it.
+#if defined(__x86_64__) && __has_include(<sys/platform/x86.h>)
+#define _Bool bool
+#include <sys/platform/x86.h>
+#endif
+
 namespace spillway {
 namespace {
 
 bool has_avx2() {
-#ifdef __x86_64__
+#ifdef CPU_FEATURE_ACTIVE
+  return CPU_FEATURE_ACTIVE(AVX2) && CPU_FEATURE_ACTIVE(BMI1) && CPU_FEATURE_ACTIVE(BMI2) &&
+         CPU_FEATURE_ACTIVE(LZCNT) && CPU_FEATURE_ACTIVE(PCLMULQDQ);
+#elif defined(__x86_64__)
   __builtin_cpu_init();  // A host may sort before its static constructors have all run.
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
          __builtin_cpu_supports("bmi2") &&

@@ -6,11 +6,13 @@
 namespace spillway {
 namespace {
 
+// Asking the system about it takes longer than writing so small a file.
+constexpr std::uint64_t kSmallBytes = 16 * kMiB;
+
 bool should_bypass_cache(const StoreOptions& options, const OutputFile& output,
                          std::uint64_t bytes) {
   if (!options.may_bypass_cache || !output.is_draft()) return false;
-  // Asking the system takes longer than writing a small file.
-  if (!options.free_memory_bytes && bytes <= 16 * kMiB) return false;
+  if (!options.free_memory_bytes && bytes <= kSmallBytes) return false;
   return overflows_cache(bytes, options.free_memory_bytes ? *options.free_memory_bytes
                                                           : Machine().free_memory_bytes()) &&
          !output.file().is_in_memory();
@@ -19,7 +21,8 @@ bool should_bypass_cache(const StoreOptions& options, const OutputFile& output,
 }  // namespace
 
 // Without a queue nothing would be written behind, and the kernel does that better.
-OutputSink::OutputSink(Context& context, const OutputFile& output, std::uint64_t expected_bytes)
+OutputSink::OutputSink(Context& context, const OutputFile& output, std::uint64_t expected_bytes,
+                       std::uint64_t least_bytes)
     : context_(context), output_(output) {
   SpillStore& store = context.store;
   if (is_stream() && expected_bytes > context.plan.output_step_bytes) output.file().widen_pipe();
@@ -27,6 +30,10 @@ OutputSink::OutputSink(Context& context, const OutputFile& output, std::uint64_t
       should_bypass_cache(store.options(), output, expected_bytes) ? store.direct_queue() : nullptr;
   if (queue != nullptr && try_direct_writes(output.file(), 0)) {
     direct_.emplace(output.file(), store.pool(), *queue, store.options().write_behind_blocks);
+  } else if (const auto start = output.start();
+             start && expected_bytes > kSmallBytes && output.file().gains_by_preallocating()) {
+    // After a failure, the user's own file would keep space that was allocated ahead.
+    space_.emplace(output.file(), *start, output.is_draft() ? least_bytes : 0);
   }
 }
 
@@ -56,8 +63,10 @@ void OutputSink::write(std::uint64_t position, std::string_view bytes, Workspace
     }
     // The kernel lets one thread at a time write to a file through the cache, or to a pipe.
     const ChainMeter::Exclusive writing(&context_.meter.chain, ChainMeter::Section::output);
-    write_fully(workspace.blocking_queue(), output_.file(), bytes,
-                is_stream() ? kStreamOffset : output_.start().value_or(0) + position);
+    const std::uint64_t offset =
+        is_stream() ? kStreamOffset : output_.start().value_or(0) + position;
+    if (space_) space_->reach(offset + bytes.size());
+    write_fully(workspace.blocking_queue(), output_.file(), bytes, offset);
   });
 }
 

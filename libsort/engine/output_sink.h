@@ -9,10 +9,17 @@ namespace spillway {
 
 class OutputSink {
  public:
-  // Borrows both. `expected_bytes` is a guess.
-  OutputSink(Context& context, const OutputFile& output, std::uint64_t expected_bytes);
+  static constexpr std::size_t kAlignmentBytes = 64 * kKiB;
+  // Borrows both. `expected_bytes` is a guess, and there are sure to be `least_bytes`.
+  OutputSink(Context& context, const OutputFile& output, std::uint64_t expected_bytes,
+             std::uint64_t least_bytes);
 
   [[nodiscard]] bool is_stream() const { return !output_.start(); }
+  // How much of a write that would end at `end` should wait for the next. The page cache keeps
+  // aligned stretches in large pieces, which cost it less.
+  [[nodiscard]] std::size_t unaligned_bytes(std::uint64_t end) const {
+    return is_stream() || direct_ ? 0 : (output_.start().value_or(0) + end) % kAlignmentBytes;
+  }
   // What it takes for each thread that writes.
   [[nodiscard]] std::size_t thread_bytes() const;
 
@@ -29,6 +36,7 @@ class OutputSink {
   Context& context_;
   const OutputFile& output_;
   std::optional<DirectOutput> direct_;
+  std::optional<Preallocator> space_;
 };
 
 }  // namespace spillway

@@ -64,16 +64,19 @@ class OutputBuffer {
  private:
   void flush(bool ends_slice) {
     to_.context.team.throw_if_failed();
-    const std::size_t size = std::exchange(used_, 0);
+    await_turn();
+    if (to_.in_turn) position_ = to_.size;
+    const std::size_t rest = ends_slice ? 0 : to_.sink.unaligned_bytes(position_ + used_);
+    const std::size_t size = 2 * rest < used_ ? used_ - rest : used_;
     if (to_.in_turn) {
-      await_turn();
-      position_ = std::exchange(to_.size, to_.size + size);
+      to_.size += size;
       to_.pieces.append(std::exchange(pieces_, {}));
     }
     // In a file the place is enough. In a stream the bytes must be out before the next slice's.
     if (ends_slice && !to_.sink.is_stream()) pass_turn();
     to_.sink.write(position_, {buffer_.data(), size}, workspace_);
     if (ends_slice && to_.sink.is_stream()) pass_turn();
+    std::memcpy(buffer_.data(), buffer_.data() + size, used_ -= size);
     position_ += size;
     to_.context.meter.output_bytes += size;
   }
@@ -208,9 +211,10 @@ void write_slices(Destination& to, SlicedMerge& merge, unsigned member) {
   }
 }
 
-// The smallest buffer that takes a step's worth of bytes and then one more piece.
+// The smallest buffer that takes a step's worth of bytes and then one more piece, after what the
+// last write has left.
 std::size_t least_buffer_bytes(const Plan& plan, const PieceEncoder* encoder) {
-  return plan.output_step_bytes +
+  return plan.output_step_bytes + OutputSink::kAlignmentBytes +
          (encoder ? encoder->max_stored_bytes(encoder->preferred_piece_bytes()) : 0);
 }
 
@@ -230,8 +234,9 @@ Written write_output(Context& context, SlicedMerge& merge, std::size_t memory_by
   const Extent& extent = merge.extent();
   // A limit leaves little, and so may a codec.
   const bool is_limited = merge.rules().limit < extent.records;
-  OutputSink sink(context, output, is_limited ? 0 : extent.weight() / (encoder ? 4 : 1));
   const bool changes_size = merge.rules().combiner || format.make_printer || encoder;
+  OutputSink sink(context, output, is_limited ? 0 : extent.weight() / (encoder ? 4 : 1),
+                  changes_size || merge.rules().may_be_disordered ? 0 : extent.bytes);
   Destination to{context, format, sink, sink.is_stream() || changes_size};
   if (encoder) to.content_checksum = encoder->start_content_checksum();
 

@@ -17,6 +17,12 @@ constexpr std::size_t kLeastBudgetBytes = 4 * kMiB;
 constexpr std::size_t kLeastRingBytes = 1 * kKiB;
 constexpr std::size_t kLeastChunkBytes = 32 * kKiB;
 
+// Such an input fills no budget and starts no thread. Asking about the machine, or mapping large
+// buffers, would take longer than sorting it.
+bool is_tiny(const Demands& demands) {
+  return demands.input_is_at_rest && demands.input_bytes > 0 && demands.input_bytes <= 16 * kKiB;
+}
+
 std::size_t choose_memory(const Settings& settings, std::size_t reserved_bytes,
                           const Machine& machine) {
   std::uint64_t bytes = settings.memory_bytes.value_or(0);
@@ -239,7 +245,7 @@ bool give_up_a_store_choice(Plan& plan) {
 
 // Gives up large chunks, then threads, and last the store's choices, until the ring has what it was
 // promised.
-std::size_t make_room_for_ring(Plan& plan) {
+std::size_t make_room_for_ring(Plan& plan, const Demands& demands) {
   const std::optional<std::size_t> asked = plan.settings.buffer_bytes;
   const std::size_t budget = plan.budget_bytes;
   const std::size_t least_chunk = std::min(kLeastChunkBytes, asked.value_or(SIZE_MAX) / 32);
@@ -251,7 +257,7 @@ std::size_t make_room_for_ring(Plan& plan) {
       std::clamp(budget / kMostBatches, thread_share / 64, thread_share / 18);
   std::size_t chunk_bytes = std::clamp(
       std::min({affordable, std::max(budget / kMostBatches, kMiB), asked.value_or(SIZE_MAX) / 32}),
-      least_chunk, 8 * kMiB);
+      least_chunk, is_tiny(demands) ? kLeastChunkBytes : 8 * kMiB);
   for (;;) {
     set_chunk_size(plan, chunk_bytes);
     const std::size_t left = budget - std::min(budget, beside_ring_bytes(plan));
@@ -290,8 +296,8 @@ void plan_ring(Plan& plan, const Demands& demands) {
     plan.collector.cache_bytes = std::clamp(std::min(share, most) / plan.threads,
                                             RepeatCache::kLeastBytes, RepeatCache::kMostBytes);
   }
-  const auto [ring_bytes, top_bytes] =
-      TopRecords::divide_memory(demands.limit, make_room_for_ring(plan), settings.buffer_bytes);
+  const auto [ring_bytes, top_bytes] = TopRecords::divide_memory(
+      demands.limit, make_room_for_ring(plan, demands), settings.buffer_bytes);
   plan.top_bytes = top_bytes;
   if (top_bytes > 0 && !settings.buffer_bytes) {
     set_chunk_size(plan, std::min(plan.collector.chunk_bytes, ring_bytes / 16));
@@ -327,10 +333,7 @@ std::size_t Plan::least_reader_bytes() const {
 
 Plan make_plan(const Settings& settings, const Demands& demands) {
   validate(settings);
-  // Such an input fills no budget and starts no thread. Asking would take longer than sorting it.
-  const bool is_tiny =
-      demands.input_is_at_rest && demands.input_bytes > 0 && demands.input_bytes <= 16 * kKiB;
-  const Machine machine = is_tiny ? Machine::at_a_glance() : Machine();
+  const Machine machine = is_tiny(demands) ? Machine::at_a_glance() : Machine();
   Plan plan{.settings = settings,
             .adders = demands.adders,
             .maps_records = demands.mapped_copies > 0,

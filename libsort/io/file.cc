@@ -87,6 +87,11 @@ bool File::is_in_memory() const {
          (system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC);
 }
 
+bool File::gains_by_preallocating() const {
+  struct statfs system {};
+  return fstatfs(fd_, &system) == 0 && system.f_type == EXT4_SUPER_MAGIC;
+}
+
 void File::widen_pipe() const {
   constexpr int kMostForUnprivileged = 1 << 20;
   hint(fcntl(fd_, F_SETPIPE_SZ, kMostForUnprivileged));

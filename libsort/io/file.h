@@ -55,6 +55,9 @@ class File {
   [[nodiscard]] bool set_direct(bool direct) const;
   // Whether its bytes live in the page cache alone, as on tmpfs.
   [[nodiscard]] bool is_in_memory() const;
+  // Whether writes through the page cache are faster into space that has been allocated. On ext4
+  // they take a third less. Elsewhere it gains nothing or, as on Btrfs, turns compression off.
+  [[nodiscard]] bool gains_by_preallocating() const;
 
   // Statistics count the time spent on temporary files apart from that on inputs and outputs.
   void mark_temporary() { is_temporary_ = true; }

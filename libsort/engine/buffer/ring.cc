@@ -118,9 +118,10 @@ void Ring::release() {
 }
 
 void Ring::discard_free_pages() {
+  const std::size_t touched_bytes = resident_bytes_;
   if (used_bytes() == 0) bytes_.reset();
   if (used_bytes() == 0 || bytes_.can_discard()) resident_bytes_ = used_bytes();
-  if (resident_bytes_ == 0) return;
+  if (resident_bytes_ == 0 || touched_bytes <= std::min(used_bytes(), kMiB)) return;
   const std::size_t begin = written_ % capacity_;
   const std::size_t end = begin + capacity_ - used_bytes();
   bytes_.discard(begin, std::min(end, capacity_));

@@ -67,7 +67,9 @@ std::optional<MergeSizing> fit(const MergeLoad& load, const MergeLimits& limits,
                               : load.runs + load.files > 0
                                   ? std::max({kAmpleSeeks * seek_bytes, 8 * block_weight, 4 * kMiB})
                                   : load.weight;
-  const std::uint64_t least = std::max(kLastSeeks * seek_bytes, load.weight / (32 * threads));
+  const std::uint64_t least =
+      std::max({kLastSeeks * seek_bytes, load.weight / (32 * threads),
+                std::min(2 * kGoodSeeks * seek_bytes, load.weight / (8 * threads))});
   const std::uint64_t fair = std::max(least, load.weight / (3 * threads));
   sizing.most_weight = std::max<std::uint64_t>(
       static_cast<std::uint64_t>(std::min(affordable, as_real(std::min(ample, fair)))), 1);

@@ -60,6 +60,7 @@ class SpillFile {
   std::size_t directory_ = 0;
   bool is_kept_ = false;
   bool is_in_memory_ = false;
+  bool gains_by_preallocating_ = false;
   std::atomic<bool> is_leased_ = false;
   std::atomic<bool> is_direct_ = false;
 

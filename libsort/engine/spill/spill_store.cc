@@ -51,6 +51,7 @@ SpillFile& SpillStore::add_file(std::size_t directory) {
   file.is_kept_ = static_cast<bool>(open_kept_);
   if (options_.directories[directory].empty()) return file;
   file.is_in_memory_ = file.file_.is_in_memory();
+  file.gains_by_preallocating_ = !file.is_kept_ && file.file_.gains_by_preallocating();
   file.file_.on_full_disk([this] { return full_disk_remedy(); });
   return file;
 }
@@ -184,7 +185,12 @@ bool SpillStore::make_room(SpillFile& file, std::uint64_t size) {
         {minus(room, size) / 16, file.size() / 8, 4 * kMiB, most_ahead_bytes_});
     return !file.lacks_memory_ && file.preallocate(size, ahead_bytes);
   }
-  if (options_.directories.size() == 1 && !file.is_direct()) return true;
+  if (options_.directories.size() == 1 && !file.is_direct()) {
+    // Only for speed, so it is for the write to say whether there is room.
+    if (file.gains_by_preallocating_)
+      file.preallocate(size, std::min<std::uint64_t>({file.size(), 4 * kMiB, most_ahead_bytes_}));
+    return true;
+  }
   const std::uint64_t ahead_bytes = std::max({3 * size, file.size(), 4 * kMiB});
   return file.preallocate(size, std::min<std::uint64_t>(ahead_bytes, most_ahead_bytes_));
 }
