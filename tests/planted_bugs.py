@@ -37,6 +37,15 @@ BUGS = {
     "unstable-merge": Bug(
         "engine/merge/merger.cc", "std::min(rising, losers_[at])", "std::max(rising, losers_[at])",
         "engine_test"),
+    "unstable-round": Bug(
+        "engine/merge/packed_merger.cc", "a.input < b.input", "a.input > b.input", "sort_test",
+        "Packed.*"),
+    "packed-after-plain": Bug(
+        "engine/buffer/chunk_sorter.h", "if (!schema_.is_total()) packs_ = false;", "",
+        "sort_test", "Packed.*"),
+    "leading-zero-packed": Bug(
+        "keys/plain_integers.h", "[has_minus] != '0'", "[has_minus] != 'x'", "parts_test",
+        "Packing.*"),
     "hash-trusted": Bug(
         "engine/buffer/repeat_cache.cc", "== tag_of(hash) && is_copy_of(copy, record))",
         "== tag_of(hash))", "engine_test", "SeenRecords.*"),

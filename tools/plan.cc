@@ -104,8 +104,8 @@ std::string describe(const tune::Profile& profile, const tune::Forecast& forecas
   if (forecast.files == 0) {
     line("Buffer", {format_bytes(settings.buffer_bytes.value_or(0)), ", which spills at ",
                     tune::percent(settings.spill_percent.value_or(1)), "; a record takes ",
-                    tune::fixed(profile.record_bytes + profile.words * sizeof(Word), 1),
-                    " bytes and 16 of metadata"});
+                    tune::fixed(profile.held_bytes + profile.words * sizeof(Word), 1),
+                    profile.is_packed() ? " bytes, packed" : " bytes and 16 of metadata"});
     line("Spills", {describe_spills(first)});
   }
   line("Merges", {first.merges.empty() ? "none"

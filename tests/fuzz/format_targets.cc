@@ -47,7 +47,8 @@ void read_as_a_merge_does(std::string_view frames, Segment segment) {
   store.keep_files([&](std::size_t /*number*/) { return File::open_input(as_file(frames)); });
   segment.file = &store.reopen_next();
   const Order order;
-  const Schema schema{order};
+  const Packing packing = Packing::integers(0);
+  const Schema schema{order, 0, &packing};
   Workspace workspace;
   succeeds([&] { verify_segment(store, segment, workspace); });
   const Run run(schema, store, {segment});

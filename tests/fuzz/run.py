@@ -60,7 +60,7 @@ def seeds() -> Iterator[tuple[str, bytes]]:
                                                       f"--to-type={kind}")
     yield "inflate", convert("--to-codec=deflate")[2:-4]
     yield "bzip2", convert("--to-codec=bzip2")
-    for name in ("run-v1.bin", "run-file-v1.bin"):
+    for name in ("run-v1.bin", "run-v2.bin", "run-file-v1.bin"):
         yield "runs", without_padding((GOLDEN / name).read_bytes())
     yield "manifest", (GOLDEN / "manifest-v1.bin").read_bytes()
     yield "ifile-index", b"\x10" + struct.pack(">6q", 0, 2, 6, 6, 6, 10)

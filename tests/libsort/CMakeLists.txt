@@ -1,5 +1,6 @@
 spillway_test(parts_test PORTABLE
   SOURCES base/base_test.cc engine/buffer/batch_sorter_test.cc engine/buffer/item_sort_test.cc
+          engine/buffer/packed_sorter_test.cc records/packing_test.cc
           engine/buffer/ring_test.cc keys/cell_types_test.cc keys/collation_test.cc
           keys/fields_test.cc keys/keys_test.cc records/row_index_test.cc
           engine/merge/merge_policy_test.cc engine/spill/manifest_test.cc engine/spill/run_test.cc
@@ -11,7 +12,7 @@ spillway_test(engine_test THREADED PORTABLE
   LIBRARIES spillway::sort)
 # The hot loops are compiled twice. This runs the copies that a processor without AVX2 would.
 add_test(NAME Baseline.Parts
-  COMMAND parts_test --gtest_filter=RadixSort.*:BatchSorter.*:Fields.*:KeyTypes.*:RowIndex.*)
+  COMMAND parts_test --gtest_filter=RadixSort.*:IntegerSort.*:Pack*:BatchSorter.*:Fields.*:KeyTypes.*:RowIndex.*)
 add_test(NAME Baseline.Engine COMMAND engine_test --gtest_filter=SortFiles.NearlySorted*)
 set_tests_properties(Baseline.Parts Baseline.Engine PROPERTIES
   ENVIRONMENT SPILLWAY_INSTRUCTIONS=baseline FAIL_REGULAR_EXPRESSION " 0 tests")

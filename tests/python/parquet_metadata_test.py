@@ -160,6 +160,18 @@ class Metadata(ParquetCase):
             self.assertEqual([*firsts, len(table)], [0, *itertools.accumulate(counts)])
             self.assertEqual(list(leasts), [2 * first for first in firsts])
 
+    def test_bloom_filters_of_every_type_hold_every_value(self):
+        numbers = [n * 7919 % 40 for n in range(2000)] + [None]
+        kinds = (pa.int32(), pa.int64(), pa.float32(), pa.float64(), pa.string())
+        table = pa.table({f"c{n}": pa.array(numbers).cast(kind) for n, kind in enumerate(kinds)})
+        pq.write_table(table, "in", bloom_filter_options=dict.fromkeys(table.column_names, True))
+        self.sort("--by c0 in -o out")
+        for name in table.column_names:
+            excluded = [query(f"SELECT bloom_filter_excludes FROM parquet_bloom_probe("
+                              f"'out', '{name}', '{value}')")[0][0] for value in range(50)]
+            self.assertFalse(any(excluded[:40]), name)
+            self.assertTrue(any(excluded[40:]), name)
+
 
 class Categories(ParquetCase):
     def test_ordered_ones_sort_in_their_declared_order_and_keep_it(self):

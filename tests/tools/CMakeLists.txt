@@ -9,8 +9,9 @@ add_dependencies(files_test programs)
 
 spillway_test(sort_test
   SOURCES binder_test.cc compression_test.cc formats_test.cc gnu_test.cc harsh_test.cc
-          in_place_test.cc input_test.cc lost_rows_test.cc output_test.cc results_test.cc
-          resume_test.cc shard_test.cc sort_test.cc table_header_test.cc table_test.cc
+          in_place_test.cc input_test.cc lost_rows_test.cc output_test.cc packed_test.cc
+          results_test.cc resume_test.cc shard_test.cc sort_test.cc table_header_test.cc
+          table_test.cc
   LIBRARIES spillway::sort nlohmann_json::nlohmann_json)
 spillway_enable_lzo(sort_test)
 add_dependencies(sort_test programs)

@@ -190,5 +190,14 @@ TEST_F(Results, OptionsThatMeanNothingTogetherAreRefusedWithTheReason) {
   }
 }
 
+// Each pass must join neighbouring runs, or a later copy could be taken for the first.
+TEST_F(Results, KeepOrderKeepsTheFirstCopyThroughMergePasses) {
+  ok(R"sh(seq 150000 | awk '{ print ($1 * $1 * 31 + $1) % 60013 * ($1 % 20000 < 9000 ? 1000003 : 1) }' >lines
+    for factor in 2 3; do
+      spillway sort -u --keep-order -S 32M -D io.sort.mb=1 -D io.sort.spill.percent=0.2 --batch-size=$factor lines |
+        cmp - <(awk '!seen[$0]++' lines)
+    done)sh");
+}
+
 }  // namespace
 }  // namespace spillway::test

@@ -115,6 +115,29 @@ TEST_F(Resume, GoesOnFromRunsThatHoldTheKeysOfRules4) {
   EXPECT_EQ(resumed_runs(), saved);
 }
 
+TEST_F(Resume, GoesOnFromPackedRunsOfVersion2) {
+  ok("seq 300000 | awk '{ print $1 * 7919 % 13 * 1001 - 5000 }' | sed 100000s/.*/007/ >lines");
+  const std::size_t saved = resume_released("resume-v2-integers", "-n");
+  ok("sort -n lines | cmp - out");
+  EXPECT_GT(saved, 2U);
+  EXPECT_EQ(resumed_runs(), saved);
+}
+
+// A record percent keeps records from being packed, as in 0.2.0.
+TEST_F(Resume, RunsOfEitherLayoutComeBeforeTheRestAmongEqualKeys) {
+  const std::string plain = " -D io.sort.record.percent=0.5";
+  ok("seq 300000 | awk '{ printf \"%s%d\\n\", ($1 > 200000 ? \"0\" : \"\"), $1 * 7919 % 1000 }' "
+     ">lines");
+  for (const std::string words : {"-ns lines", "--record-size 100 --key-size 1 big"}) {
+    for (const bool packs_first : {false, true}) {
+      ok(with_resume("cut_short 500 " + words + (packs_first ? "" : plain) + "; resume " + words +
+                     (packs_first ? plain : "") + "; spillway sort --limit 300000 " + words +
+                     " | cmp - out"));
+      EXPECT_GT(resumed_runs(), 0U);
+    }
+  }
+}
+
 // Version 0.2.0 took the cell of a space for an empty one, and so its runs lack that row.
 TEST_F(Resume, StartsOverWhereAnEarlierReleaseHadOtherRules) {
   ok(R"sh(printf 'k,v\n,1\n ,1\n' >lines; seq -f "%g,$(printf %01000d 0)" 1000 2999 >>lines)sh");

@@ -6,7 +6,9 @@
 #include <deque>
 
 #include "libsort/engine/merge/sliced_merge.h"
+#include "libsort/engine/spill/frame_reader.h"
 #include "libsort/engine/spill/run_writer.h"
+#include "libsort/io/byte_sources.h"
 #include "tests/libsort/records.h"
 #include "tests/support/shell.h"
 
@@ -67,6 +69,28 @@ TEST_F(RunTest, Version1IsWrittenAndReadAsTheGoldenFileHasIt) {
   EXPECT_TRUE(contents(segments.at(0)) == golden);
   write_fully(plain_queue(), segments[0].file->file(), golden, 0);
   EXPECT_EQ(read(segments), golden_records());
+}
+
+TEST_F(RunTest, Version2IsWrittenAndReadAsTheGoldenFileHasIt) {
+  const std::string bytes = std::string("\x7f\xff\xff\xff\xff\xff\xff\xf9\x80\0\0\0\0\0\1\0", 16)
+                                .append(kSlackBytes, ' ');
+  const std::array<SortedRecord, 2> packed = {{{bytes.data(), 8}, {&bytes[8], 8}}};
+  std::vector<Segment> segments;
+  for (const Packing& packing : {Packing::verbatim(8, 8).value(), Packing::integers(0)}) {
+    const Schema schema{schema_.order, 0, &packing};
+    RunWriter writer(schema, store_, workspace_);
+    writer.append_packed(packed);
+    segments = writer.finish();
+  }
+  const std::string golden = read_file(source_path("tests/libsort/golden/run-v2.bin"));
+  EXPECT_TRUE(contents(segments.at(0)) == golden);
+
+  ViewSource source(golden, "golden");
+  Records records;
+  for (FrameReader reader(source); reader.next_frame();) {
+    for (std::string_view record; reader.next_record(record);) records.emplace_back(record);
+  }
+  EXPECT_THAT(records, testing::ElementsAre(bytes.substr(0, 8), bytes.substr(8, 8), "-7", "256"));
 }
 
 TEST_F(RunTest, DamageToAnyByteInUseIsReportedWithItsBlock) {
