@@ -220,8 +220,7 @@ std::size_t beside_ring_bytes(const Plan& plan) {
       Stage::memory_bytes(collector.stage) + collector.cache_bytes + 2 * chunk_bytes +
       plan.writer_bytes() + plan.codec_bytes + kThreadBytes +
       (plan.maps_records ? ChunkMapper::memory_bytes(collector) : 0) +
-      (collector.packs ? PackedSorter::own_bytes(collector.stage.max_records) +
-                             PackedMerger::memory_bytes(plan.round_records)
+      (collector.packs ? PackedSorter::own_bytes(collector.stage.max_records) + plan.round_bytes()
                        : 0);
   const std::size_t idle_bytes =
       plan.has_idle_reader ? plan.reader_bytes(plan.pieces) + plan.decoding_bytes : 0;
@@ -327,8 +326,7 @@ std::size_t Plan::standing_bytes() const {
 
 // Two blocks of each of two runs, its windows, and the records that it has passed on.
 std::size_t Plan::least_reader_bytes() const {
-  return 4 * BlockPool::stride(store.block_bytes) + codec_bytes +
-         PackedMerger::memory_bytes(round_records) + 192 * kKiB;
+  return 4 * BlockPool::stride(store.block_bytes) + codec_bytes + round_bytes() + 192 * kKiB;
 }
 
 Plan make_plan(const Settings& settings, const Demands& demands) {

@@ -88,6 +88,12 @@ struct Plan {
   [[nodiscard]] std::size_t writer_bytes() const;  // For one thread that writes a run.
   // The least for one thread that reads runs.
   [[nodiscard]] std::size_t least_reader_bytes() const;
+  // What one thread needs to merge packed records: its rounds, and a block to decode from.
+  [[nodiscard]] std::size_t round_bytes() const {
+    return round_records == 0 ? 0
+                              : PackedMerger::memory_bytes(round_records) +
+                                    (codec_bytes > 0 ? 0 : store.block_bytes);
+  }
   // What is in memory in every phase, whatever the threads do.
   [[nodiscard]] std::size_t standing_bytes() const;
   // What no merge can use, besides the ring.
@@ -96,11 +102,7 @@ struct Plan {
   }
   [[nodiscard]] MergeLimits merge_limits(std::size_t memory_bytes,
                                          std::size_t consumer_bytes) const {
-    return {memory_bytes,
-            threads,
-            store.block_bytes,
-            consumer_bytes + PackedMerger::memory_bytes(round_records),
-            0,
+    return {memory_bytes, threads, store.block_bytes, consumer_bytes + round_bytes(), 0,
             round_records};
   }
   [[nodiscard]] PassRules pass_rules(bool is_stable) const {

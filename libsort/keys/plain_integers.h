@@ -15,8 +15,9 @@ constexpr std::uint64_t kIntegerBias = std::uint64_t{1} << 63;
 // pack_integer() reads this much before the end of a text, however short that is.
 constexpr std::size_t kIntegerLookBackBytes = 2 * sizeof(Vector);
 
-// Writes eight bytes, which mean nothing if it returns false. Lengths and signs are unpredictable, so
-// nothing here branches. Counted from the end, every digit has its place before the sign is known.
+// Writes eight bytes, which mean nothing if it returns false. Lengths and signs are unpredictable,
+// so nothing here branches. Counted from the end, every digit has its place before the sign is
+// known.
 inline bool pack_integer(std::string_view text, char* out) {
   static constexpr auto kMasks = [] {
     std::array<char, 2 * kIntegerLookBackBytes> masks{};
@@ -42,13 +43,15 @@ inline bool pack_integer(std::string_view text, char* out) {
   return (static_cast<unsigned>(others == has_minus << (kIntegerLookBackBytes - size)) &
           static_cast<unsigned>(size - has_minus - 1 < kDigitsInWord) &
           static_cast<unsigned>(magnitude < kIntegerBias) &
-          (static_cast<unsigned>(text.data()[has_minus] != '0') | static_cast<unsigned>(size == 1))) != 0;
+          (static_cast<unsigned>(text.data()[has_minus] != '0') |
+           static_cast<unsigned>(size == 1))) != 0;
 }
 
 struct PlainInteger {
   explicit PlainInteger(const char* packed)
       : has_minus(*packed >= 0),
-        magnitude(has_minus ? kIntegerBias - load_big_endian(packed) : load_big_endian(packed) - kIntegerBias) {}
+        magnitude(has_minus ? kIntegerBias - load_big_endian(packed)
+                            : load_big_endian(packed) - kIntegerBias) {}
 
   [[nodiscard]] std::size_t digits() const {
     static constexpr auto kLeast = [] {

@@ -15,7 +15,7 @@ namespace spillway::parquet_files {
 class Input {
  public:
   // About the size of the cells that are read at once.
-  static constexpr std::size_t kBatchBytes = 4 << 20;
+  static constexpr std::size_t kBatchBytes = 3 << 20;
 
   // Borrows the pool.
   Input(const std::string& path, std::string temp_directory, arrow::MemoryPool& pool);

@@ -24,8 +24,10 @@ std::size_t pack_integers(const Unpacked& records, std::size_t width, char* room
     for (std::size_t number = 0; number + 1 < bounds.size(); ++number) {
       const std::size_t end = bounds[number + 1] - suffix_bytes;
       const std::string_view text(bytes + bounds[number], bytes + end);
-      if (end < kIntegerLookBackBytes ? pack_first_integer(text, out) : pack_integer(text, out)) [[likely]] {
-        if (kHasTrailer) std::memcpy(out + kPackedIntegerBytes, text.end(), Packing::kMostTrailerBytes);
+      if (end < kIntegerLookBackBytes ? pack_first_integer(text, out) : pack_integer(text, out))
+          [[likely]] {
+        if (kHasTrailer)
+          std::memcpy(out + kPackedIntegerBytes, text.end(), Packing::kMostTrailerBytes);
         out += step;
       } else {
         misfits[count++] = static_cast<std::uint32_t>(number);
@@ -67,7 +69,7 @@ std::optional<Packing::Packed> Packing::pack(const Unpacked& records, char* room
 void Packing::unpack(std::span<SortedRecord> records, char* room) const {
   if (form_ == Form::verbatim) return;
   run_hot_loop([&] {
- const Packing packing = *this;
+    const Packing packing = *this;
     char* out = room;
     for (SortedRecord& record : records) {
       const std::string_view text =

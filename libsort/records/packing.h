@@ -70,7 +70,10 @@ class Packing {
 
   // Of two packed records: -1, 0 or 1.
   [[nodiscard]] int compare(const char* a, const char* b) const {
-    const std::size_t at = mismatch(a, b, 0, key_bytes_ - 1);
+    return compare_at(a, b, mismatch(a, b, 0, key_bytes_ - 1));
+  }
+  // The same by one byte.
+  [[nodiscard]] int compare_at(const char* a, const char* b, std::size_t at) const {
     const int sign = three_way<unsigned char>(a[at], b[at]);
     return descending_ ? -sign : sign;
   }

@@ -214,8 +214,9 @@ class Rehearsal {
 MergeLoad forecast_run_load(const Plan& plan, const Profile& profile, double records) {
   const std::size_t block_bytes = plan.store.block_bytes;
   // A block is full when its records are, whatever a codec then makes of it.
-  const double filling_bytes =
-      plan.store.codec_id != 0 ? profile.plain_bytes(records) : profile.stored_bytes(records);
+  const double filling_bytes = profile.is_packed()        ? records * profile.held_bytes
+                               : plan.store.codec_id != 0 ? profile.plain_bytes(records)
+                                                          : profile.stored_bytes(records);
   return load_of_run({.extent = {whole(records), whole(profile.plain_bytes(records))},
                       .blocks = whole(filling_bytes) / block_bytes + 1,
                       .longest_record_bytes = whole(profile.spilled_bytes),

@@ -40,6 +40,18 @@ struct Spills {
   std::uint64_t stored_bytes = 0;
 };
 
+void add_run(Context& context, const MergeRules& rules, std::span<const Batch> batches,
+             Spills& spills) {
+  const std::unique_ptr<Run> run =
+      merge_into_run(context, rules, BatchInputs(rules.schema, batches).list(), SIZE_MAX).run;
+  spills.extent += run->extent();
+  const std::uint64_t stored_bytes = minus(run->stored_bytes(), kSegmentPaddingBytes);
+  spills.stored_bytes += stored_bytes < kSegmentPaddingBytes
+                             ? std::min(stored_bytes, run->extent().weight())
+                             : stored_bytes;
+  run->release();
+}
+
 // Makes a few runs of `size` batches each, from all over the sample.
 Spills try_spills(Context& context, const MergeRules& rules, std::span<const Batch> batches,
                   std::size_t size) {
@@ -48,16 +60,15 @@ Spills try_spills(Context& context, const MergeRules& rules, std::span<const Bat
   for (std::size_t first = 0; first + size <= batches.size();
        first += std::max(size, batches.size() / kMostSampledSpills)) {
     const std::span<const Batch> part = batches.subspan(first, size);
-    for (const Batch& batch : part) spills.ring_records += batch.size;
-    const std::unique_ptr<Run> run =
-        merge_into_run(context, rules, BatchInputs(rules.schema, part).list(), SIZE_MAX).run;
+    std::array<std::vector<Batch>, 2> layouts;  // Each gets a run of its own.
+    for (const Batch& batch : part) {
+      spills.ring_records += batch.size;
+      layouts.at(batch.packing != nullptr ? 1 : 0).push_back(batch);
+    }
     ++spills.count;
-    spills.extent += run->extent();
-    const std::uint64_t stored_bytes = minus(run->stored_bytes(), kSegmentPaddingBytes);
-    spills.stored_bytes += stored_bytes < kSegmentPaddingBytes
-                               ? std::min(stored_bytes, run->extent().weight())
-                               : stored_bytes;
-    run->release();
+    for (const std::vector<Batch>& layout : layouts) {
+      if (!layout.empty()) add_run(context, rules, layout, spills);
+    }
   }
   return spills;
 }

@@ -36,8 +36,7 @@ void read_as_inspect_does(std::string_view frames) {
   ViewSource source(frames, "input");
   FrameReader reader(source);
   for (std::string_view record; reader.next_frame();) {
-    while (reader.next_record(record)) {
-    }
+    for (std::size_t count = 0; count < kMostRecords && reader.next_record(record);) ++count;
   }
 }
 

@@ -83,6 +83,13 @@ TEST_F(Packed, RecordsOfOneSizeKeepTheirOrderAmongEqualKeys) {
   }
 }
 
+TEST_F(Packed, ShortIntegersTakeNoMoreTemporarySpaceThanTheirText) {
+  ok(R"(seq 600000 | rev | cut -c1-2 | sed 's/^0//' >lines
+    spillway sort -nr -S 64M -D io.sort.mb=2 --stats stats lines | cmp - <(sort -nr lines))");
+  EXPECT_GT(stats()["counters"]["SPILLED_RECORDS"], 400'000);
+  EXPECT_LT(stats()["peak_temp_bytes"], scratch_.read("lines").size() / 2);
+}
+
 // With their metadata and keys, 60,000 of these would take 2 MiB.
 TEST_F(Packed, AnIntegerTakesEightBytesAlsoBesideAFewOtherLines) {
   ok(R"(seq 100000 159999 | shuf --random-source big | sed '1~1000s/.*/NA/' >lines

@@ -135,7 +135,8 @@ void IntegerSort::split(std::uint64_t* items, std::uint64_t* scratch, Stretch st
   const auto [least, greatest] = extremes({items, size});
   const std::uint64_t range = greatest - least;
   // Too many for one pass are first dealt into parts that stay in the cache.
-  const std::size_t buckets = size <= 2 * kMostBuckets ? std::min(size, kMostBuckets) : kPartBuckets;
+  const std::size_t buckets =
+      size <= 2 * kMostBuckets ? std::min(size, kMostBuckets) : kPartBuckets;
   if (const std::optional<std::uint64_t> centre = find_cluster({items, size}, range)) {
     const auto bits = static_cast<unsigned>(std::bit_width(buckets - 1));
     return deal(items, scratch, stretch, std::size_t{1} << bits, buckets_around(*centre, bits));
@@ -143,7 +144,8 @@ void IntegerSort::split(std::uint64_t* items, std::uint64_t* scratch, Stretch st
   __extension__ using Wide = unsigned __int128;
   const std::uint64_t base = least;
   if (range < buckets)
-    return deal(items, scratch, stretch, range + 1, [=](std::uint64_t item) { return item - base; });
+    return deal(items, scratch, stretch, range + 1,
+                [=](std::uint64_t item) { return item - base; });
   const std::uint64_t scale = UINT64_MAX / (range / buckets + 1);
   deal(items, scratch, stretch, buckets, [=](std::uint64_t item) {
     return static_cast<std::size_t>(Wide{item - base} * scale >> 64);

@@ -57,8 +57,12 @@ void PackedSorter::sort_numbered() {
   while (!groups_.empty()) {
     const Group group = groups_.back();
     groups_.pop_back();
-    load_digits(group);
-    sort_group(group);
+    if (group.needs_pivot) {
+      split_by_pivot(group);
+    } else {
+      load_digits(group);
+      sort_group(group);
+    }
   }
   const Item number_mask = (Item{1} << number_bits_) - 1;
   const char* const* const places =
@@ -72,7 +76,8 @@ void PackedSorter::load_digits(Group group) {
   const Item number_mask = (Item{1} << number_bits_) - 1;
   const char* const* const places = places_;
   Item* out = scratch_;
-  for (const Item item : std::span(items_ + group.begin, group.size)) *out++ = digit(places[item & number_mask]);
+  for (const Item item : std::span(items_ + group.begin, group.size))
+    *out++ = digit(places[item & number_mask]);
 }
 
 // The scratch holds the group's digits.
@@ -88,7 +93,8 @@ void PackedSorter::sort_group(Group group) {
   const std::size_t later_bytes = minus(key_bytes, group.offset + sizeof(Item));
   if (later_bytes > 0 && (greatest - least) / 64 < group.size) {
     const std::size_t shared_bytes = std::countl_zero(least ^ greatest) / 8;
-    group.offset += static_cast<std::uint32_t>(std::min(shared_bytes, later_bytes));
+    group.offset += static_cast<std::uint16_t>(std::min(shared_bytes, later_bytes));
+    group.needs_pivot = shared_bytes == sizeof(Item);
     if (shared_bytes > 0) return groups_.push_back(group);
   }
   if (least == greatest) return;
@@ -100,7 +106,7 @@ void PackedSorter::sort_group(Group group) {
   for (std::size_t i = 0; i < items.size(); ++i)
     items[i] = (digits[i] - least) >> shift << number_bits | (items[i] & number_mask);
   integers_.sort(items, scratch_);
-  if (shift == spare_bits) group.offset += static_cast<std::uint32_t>(digit_bytes);
+  if (shift == spare_bits) group.offset += static_cast<std::uint16_t>(digit_bytes);
   if (group.offset < key_bytes) list_ties(group);
 }
 
@@ -110,8 +116,38 @@ void PackedSorter::list_ties(Group group) {
   for (const Item* at = items_ + group.begin; (at = std::adjacent_find(at, end, ties)) != end;) {
     const Item* const first = at;
     at = std::find_if_not(at + 2, end, [&](Item item) { return ties(*first, item); });
-    groups_.push_back({static_cast<std::uint32_t>(first - items_),
-                       static_cast<std::uint32_t>(at - first), group.offset});
+    const auto size = static_cast<std::uint32_t>(at - first);
+    groups_.push_back(
+        {static_cast<std::uint32_t>(first - items_), size, group.offset,
+         2 * size > group.size && group.offset + sizeof(Item) < packing_.key_bytes()});
+  }
+}
+
+// Orders the records by where they part from one of them, and on which side. That passes over any
+// number of shared bytes at once.
+void PackedSorter::split_by_pivot(Group group) {
+  constexpr Item kEqual = Packing::kMostBytes;
+  const std::span<Item> items(items_ + group.begin, group.size);
+  const Item number_mask = (Item{1} << number_bits_) - 1;
+  const std::size_t key_bytes = packing_.key_bytes();
+  const char* const pivot = places_[items[items.size() / 2] & number_mask];
+  for (Item& item : items) {
+    const char* const record = places_[item & number_mask];
+    const std::size_t at = mismatch(record, pivot, group.offset, key_bytes - 1);
+    const int sign = packing_.compare_at(record, pivot, at);
+    item = (sign < 0    ? at
+            : sign == 0 ? kEqual
+                        : 2 * kEqual - at)
+               << number_bits_ |
+           (item & number_mask);
+  }
+  integers_.sort(items, scratch_);
+  for (std::uint32_t begin = 0, end = 0; begin < group.size; begin = end) {
+    const Item rank = items[begin] >> number_bits_;
+    while (end < group.size && items[end] >> number_bits_ == rank) ++end;
+    if (end - begin > 1 && rank != kEqual)
+      groups_.push_back({group.begin + begin, end - begin,
+                         static_cast<std::uint16_t>(std::min(rank, 2 * kEqual - rank))});
   }
 }
 

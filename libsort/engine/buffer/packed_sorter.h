@@ -35,7 +35,8 @@ class PackedSorter {
   struct Group {
     std::uint32_t begin;
     std::uint32_t size;
-    std::uint32_t offset;
+    std::uint16_t offset;
+    bool needs_pivot = false;  // They tied, and may go on doing so for long.
   };
 
   void sort_bare(bool is_in_order);
@@ -43,6 +44,7 @@ class PackedSorter {
   void load_digits(Group group);
   void sort_group(Group group);
   void list_ties(Group group);
+  void split_by_pivot(Group group);
 
   const Packing packing_;
   const bool is_bare_;

@@ -43,12 +43,9 @@ class BatchSource final : public Source {
 
 class BatchMarks final : public Marks {
  public:
-  BatchMarks(const Schema& schema, const Batch& batch, std::uint64_t weight, std::uint64_t first, std::uint64_t stride)
-      : schema_(schema),
-        batch_(batch),
-        weight_(weight),
-        next_weight_(first),
-        stride_(stride) {}
+  BatchMarks(const Schema& schema, const Batch& batch, std::uint64_t weight, std::uint64_t first,
+             std::uint64_t stride)
+      : schema_(schema), batch_(batch), weight_(weight), next_weight_(first), stride_(stride) {}
 
   // A cut needs a record of its own, so a stride is at least one.
   std::optional<Mark> next(Workspace& /*workspace*/) override {

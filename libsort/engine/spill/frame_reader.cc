@@ -80,7 +80,9 @@ bool FrameReader::next_record(std::string_view& record) {
   record = stored_;
   if (header_.kind != FrameKind::long_record) {
     if (!unread_) unread_ = header_.codec_id == 0 ? stored_ : decompress();
-    record = is_packed(header_.kind) ? take_packed() : take_coded();
+    record = header_.kind == FrameKind::records    ? take_coded()
+             : header_.kind == FrameKind::integers ? take_integer()
+                                                   : take_fixed();
     if (unread_records_ == 0 && !unread_->empty())
       throw damaged("a block holds more than its records");
   }
@@ -97,14 +99,21 @@ std::string_view FrameReader::take_coded() {
   return record_ += coded.rest;
 }
 
-std::string_view FrameReader::take_packed() {
+std::string_view FrameReader::take_fixed() {
   const std::size_t width = unread_->size() / (std::size_t{unread_records_} + 1);
-  const std::string_view packed = std::exchange(*unread_, unread_->substr(width)).substr(0, width);
-  const bool is_integer = header_.kind == FrameKind::integers;
-  if (width == 0 || (is_integer && width - kPackedIntegerBytes > Packing::kMostTrailerBytes))
+  if (width == 0) throw damaged("a record is malformed");
+  return std::exchange(*unread_, unread_->substr(width)).substr(0, width);
+}
+
+// No block holds more than a gibibyte of records, even if their steps take no room.
+std::string_view FrameReader::take_integer() {
+  if (unread_records_ + 1 == header_.items)
+    integers_ = NarrowIntegers::open(std::exchange(*unread_, {}), header_.items);
+  if (!integers_ || header_.items > kGiB / integers_->width())
     throw damaged("a record is malformed");
-  return is_integer ? Packing::integers(width - kPackedIntegerBytes).unpack(packed.data(), room_)
-                    : packed;
+  Packing::Room packed{};
+  integers_->widen(1, packed.data());
+  return Packing::integers(integers_->trailer_bytes()).unpack(packed.data(), room_);
 }
 
 std::string_view FrameReader::decompress() {

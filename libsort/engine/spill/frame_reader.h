@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libsort/base/byte_cursor.h"
+#include "libsort/engine/spill/integer_block.h"
 #include "libsort/engine/spill/run_format.h"
 #include "libsort/io/io.h"
 #include "libsort/records/pair_layout.h"
@@ -43,7 +44,8 @@ class FrameReader {
  private:
   void check_place();
   std::string_view take_coded();
-  std::string_view take_packed();
+  std::string_view take_fixed();
+  std::string_view take_integer();
   std::string_view decompress();
   [[nodiscard]] Error damaged(const std::string& cause) const;
 
@@ -60,6 +62,7 @@ class FrameReader {
   std::unique_ptr<BlockCodec> codec_;
   Pages plain_;
   std::string record_;
+  std::optional<NarrowIntegers> integers_;
   Packing::Room room_{};
 };
 

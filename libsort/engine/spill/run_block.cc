@@ -1,6 +1,7 @@
 #include "libsort/engine/spill/run_block.h"
 
 #include "libsort/base/stage_time.h"
+#include "libsort/engine/spill/integer_block.h"
 
 namespace spillway {
 
@@ -16,6 +17,7 @@ const Frame& RunBlock::load(Workspace& workspace) {
   if (!memory_) memory_ = store_.pool().take();
   Frame frame = read_.finish(memory_.get(), workspace);
   if (frame.header.codec_id != 0) expand(frame, workspace);
+  if (frame.header.kind == FrameKind::integers) widen(frame, workspace);
   return frame_.emplace(frame);
 }
 
@@ -24,12 +26,26 @@ void RunBlock::expand(Frame& frame, Workspace& workspace) {
   if (codec == nullptr || frame.header.plain_bytes > store_.block_bytes()) {
     throw damage("the block is not one of this sort's");
   }
-  Pages& stored = workspace.scratch;
-  stored.resize(std::max(stored.size(), store_.block_bytes()));
-  const std::size_t stored_bytes = frame.stored.copy(stored.data(), stored.size());
+  const std::string_view stored = set_aside(frame, workspace);
   const StageTime timed(SortStage::spill_codec);
-  codec->decompress({stored.data(), stored_bytes}, {memory_.get(), frame.header.plain_bytes});
+  codec->decompress(stored, {memory_.get(), frame.header.plain_bytes});
   frame.stored = {memory_.get(), frame.header.plain_bytes};
+}
+
+void RunBlock::widen(Frame& frame, Workspace& workspace) {
+  const std::size_t count = frame.header.items;
+  std::optional<NarrowIntegers> integers = NarrowIntegers::open(set_aside(frame, workspace), count);
+  if (!integers || count * integers->width() > store_.block_bytes())
+    throw damage("a record is malformed");
+  integers->widen(count, memory_.get());
+  frame.stored = {memory_.get(), count * integers->width()};
+}
+
+// Copies the stored bytes out of the block's memory, so that they can be decoded into it.
+std::string_view RunBlock::set_aside(const Frame& frame, Workspace& workspace) const {
+  Pages& scratch = workspace.scratch;
+  scratch.resize(std::max(scratch.size(), store_.block_bytes()));
+  return {scratch.data(), frame.stored.copy(scratch.data(), scratch.size())};
 }
 
 // The format does not list them, and finding them costs only a look at each record's lengths.

@@ -30,7 +30,7 @@ class RunBlock {
   // Before any thread can load it. Starts the read, if the store reads this file ahead.
   void read_ahead();
 
-  // Both are thread-safe. The frame is no longer compressed, and slack follows it.
+  // Both are thread-safe. The frame is no longer compressed or narrowed, and slack follows it.
   const Frame& load(Workspace& workspace);
   std::span<const Restart> restarts();
 
@@ -43,6 +43,8 @@ class RunBlock {
 
  private:
   void expand(Frame& frame, Workspace& workspace);
+  void widen(Frame& frame, Workspace& workspace);
+  std::string_view set_aside(const Frame& frame, Workspace& workspace) const;
 
   SpillStore& store_;
   const BlockAddress address_;

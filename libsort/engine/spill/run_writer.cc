@@ -1,4 +1,5 @@
 #include "libsort/engine/spill/run_writer.h"
+#include "libsort/engine/spill/integer_block.h"
 
 #include <utility>
 
@@ -39,7 +40,9 @@ void RunWriter::append_packed(std::span<const SortedRecord> records) {
   while (!records.empty()) {
     if (static_cast<std::size_t>(limit_ - out_) < width) {
       Packing::Room room;
-      open_block(schema_.without_trailer(packing.unpack(records.front().data, room)), width);
+      open_block(schema_.without_trailer(packing.unpack(records.front().data, room)),
+                 width + kIntegerBlockTailBytes);
+      limit_ -= kIntegerBlockTailBytes;
       longest_ = packing.most_plain_bytes();
     }
     const std::size_t count = std::min<std::size_t>(records.size(), (limit_ - out_) / width);
@@ -118,17 +121,19 @@ void RunWriter::open_block(std::string_view first_key, std::size_t least_bytes) 
 
 void RunWriter::end_block() {
   if (out_ == nullptr) return;
-  const std::size_t plain_bytes = std::exchange(out_, nullptr) - payload();
+  std::size_t plain_bytes = std::exchange(out_, nullptr) - payload();
   limit_ = nullptr;
+  const FrameKind kind = is_packed_ ? frame_kind_of(*schema_.packing) : FrameKind::records;
   if (is_packed_)
     info_.extent.bytes = schema_.packing->plain_bytes(payload(), info_.extent.records);
+  if (kind == FrameKind::integers)
+    plain_bytes = narrow_integers(payload(), info_.extent.records, schema_.packing->width());
   const auto [codec_id, stored_bytes] = store_.compress(payload(), plain_bytes, workspace_);
-  index_block(
-      write_frame({.kind = is_packed_ ? frame_kind_of(*schema_.packing) : FrameKind::records,
-                   .codec_id = codec_id,
-                   .items = static_cast<std::uint32_t>(info_.extent.records),
-                   .plain_bytes = static_cast<std::uint32_t>(plain_bytes),
-                   .stored_bytes = stored_bytes}));
+  index_block(write_frame({.kind = kind,
+                           .codec_id = codec_id,
+                           .items = static_cast<std::uint32_t>(info_.extent.records),
+                           .plain_bytes = static_cast<std::uint32_t>(plain_bytes),
+                           .stored_bytes = stored_bytes}));
 }
 
 void RunWriter::append_alone(std::string_view record) {

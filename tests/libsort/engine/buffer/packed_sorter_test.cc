@@ -41,7 +41,7 @@ TEST(IntegerSort, GivesWhatStdSortGivesHoweverTheKeysAreSpread) {
 TEST(PackedSorter, GivesWhatStableSortGivesForAnyWidthAndKey) {
   for (unsigned seed = 0; seed < 200; ++seed) {
     Random random(seed);
-    const auto key_bytes = one_of<std::size_t>(random, {1, 3, 8, 8, 9, 16, 21, 60});
+    const auto key_bytes = one_of<std::size_t>(random, {1, 3, 8, 8, 9, 16, 21, 60, 226});
     const std::size_t width = key_bytes + one_of<std::size_t>(random, {0, 0, 2, 30});
     const bool descending = seed % 3 == 0;
     const std::size_t shared_bytes = random() % 2 == 0 ? 0 : random() % key_bytes;
@@ -54,6 +54,9 @@ TEST(PackedSorter, GivesWhatStableSortGivesForAnyWidthAndKey) {
         record.append(sizeof value, '\0');
         store_big_endian(&record[record.size() - sizeof value], value);
       }
+      if (seed % 5 == 0)
+        record.replace(0, key_bytes, key_bytes, 'm')[random() % key_bytes] =
+            one_of(random, {'a', 'm', 'z'});
       bytes += record.erase(width);
     }
     bytes.append(kSlackBytes, '\0');
