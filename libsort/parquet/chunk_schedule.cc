@@ -3,7 +3,9 @@
 namespace spillway::parquet_files {
 
 void ChunkSchedule::run(const std::function<void()>& between_steps) {
-  team_.run(team_.size(), [&](unsigned member) {
+  // Tiny chunks are mostly allocation, for which threads would only wait on each other.
+  const bool is_worth_sharing = row_group_bytes_ / file_.table.styles().size() >= 32 * kKiB;
+  team_.run(is_worth_sharing ? team_.size() : 1, [&](unsigned member) {
     for (;;) {
       if (member == 0) between_steps();
       Team::Lock lock = team_.lock();
