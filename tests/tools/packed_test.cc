@@ -7,6 +7,17 @@ namespace {
 
 using Packed = SortCommand;
 
+// What stands before a number and after it.
+constexpr std::array<std::pair<const char*, const char*>, 9> kSpellings = {{{"", ""},
+                                                                            {"", ""},
+                                                                            {"0", ""},
+                                                                            {"-0", ""},
+                                                                            {"+", ""},
+                                                                            {" ", ""},
+                                                                            {"", ".0"},
+                                                                            {"", ".5"},
+                                                                            {"", " a"}}};
+
 // Other spellings come never, once, now and then, or from some place on.
 std::string integer_lines(Random& random) {
   const auto count = one_of<std::size_t>(random, {20, 12'000, 40'000});
@@ -19,11 +30,12 @@ std::string integer_lines(Random& random) {
     const std::int64_t value =
         rises ? static_cast<std::int64_t>(line / 3) - 1000
               : static_cast<std::int64_t>(random()) >> (shift < 64 ? shift : random() % 64);
-    std::string text = std::to_string(value);
-    if (line >= odd_from && random() % odd_interval == 0)
-      text = one_of<std::string>(random, {"", "-0", "x", "0" + text, "+" + text, " " + text,
-                                          text + ".0", text + ".5", text + " a"});
-    lines.append(text) += '\n';
+    const bool is_odd = line >= odd_from && random() % odd_interval == 0;
+    const auto& [before, after] =
+        kSpellings.at(is_odd ? between(random, 1, kSpellings.size() - 1) : 0);
+    lines.append(before)
+        .append(is_odd && random() % 4 == 0 ? "" : std::to_string(value))
+        .append(after) += '\n';
   }
   return lines;
 }
@@ -47,8 +59,8 @@ TEST_F(Packed, IntegersAmongOtherSpellingsKeepTheirTextAndGnusOrder) {
     ok(std::string(seed % 5 == 0 ? "export LC_ALL=en_US.UTF-8; " : "") + "ours() { spillway sort " +
        some_pressure(random) + " " + keys + " \"$@\"; }; sort " + keys + " lines >gnu\n" +
        one_of<std::string>(
-           random, {"ours lines -o out; cmp out gnu", "cat lines | ours | cmp - gnu",
-                    "rm -f part-*; ours lines --shards 3 -o part-%d; cat part-* | cmp - gnu"}));
+           random, {"ours $* lines -o out; cmp out gnu", "cat lines | ours $* | cmp - gnu",
+                    "rm -f part-*; ours $* lines --shards 3 -o part-%d; cat part-* | cmp - gnu"}));
   }
 }
 
@@ -76,10 +88,10 @@ TEST_F(Packed, RecordsOfOneSizeKeepTheirOrderAmongEqualKeys) {
         records[at] = "a\xff\x01z"[random() % (at % width < key_bytes ? letters : 4)];
     }
     scratch_.write("records", records);
-    const auto options = one_of<std::string>(random, {" ", " -r", " -u"});
-    ok("spillway sort --record-size " + std::to_string(width) + " --key-size " +
-       std::to_string(key_bytes) + options + " records " + some_pressure(random) +
-       " -o out; sort -s -k1.1,1." + std::to_string(key_bytes) + options + " records | cmp - out");
+    ok("width=" + std::to_string(width) + " key=" + std::to_string(key_bytes) + " more=" +
+       one_of<std::string>(random, {"", "-r", "-u"}) + "; spillway sort " + some_pressure(random) +
+       R"( --record-size $width --key-size $key $more records -o out
+       sort -s -k1.1,1.$key $more records | cmp - out)");
   }
 }
 

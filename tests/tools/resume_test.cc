@@ -125,14 +125,14 @@ TEST_F(Resume, GoesOnFromPackedRunsOfVersion2) {
 
 // A record percent keeps records from being packed, as in 0.2.0.
 TEST_F(Resume, RunsOfEitherLayoutComeBeforeTheRestAmongEqualKeys) {
-  const std::string plain = " -D io.sort.record.percent=0.5";
   ok("seq 300000 | awk '{ printf \"%s%d\\n\", ($1 > 200000 ? \"0\" : \"\"), $1 * 7919 % 1000 }' "
      ">lines");
-  for (const std::string words : {"-ns lines", "--record-size 100 --key-size 1 big"}) {
-    for (const bool packs_first : {false, true}) {
-      ok(with_resume("cut_short 500 " + words + (packs_first ? "" : plain) + "; resume " + words +
-                     (packs_first ? plain : "") + "; spillway sort --limit 300000 " + words +
-                     " | cmp - out"));
+  for (const std::string words :
+       {"limit=100; set -- -ns lines", "limit=900; set -- --record-size 100 --key-size 1 big"}) {
+    for (const char* const plain_step : {"first", "second"}) {
+      ok(with_resume(words + "; " + plain_step + R"(='-D io.sort.record.percent=0.5'
+        cut_short "$limit" "$@" ${first-}; resume "$@" ${second-}
+        spillway sort --limit 300000 "$@" | cmp - out)"));
       EXPECT_GT(resumed_runs(), 0U);
     }
   }
