@@ -56,8 +56,8 @@ TEST_F(Packed, IntegersAmongOtherSpellingsKeepTheirTextAndGnusOrder) {
     const auto keys = one_of<std::string>(
         random, {"-n", "-n", "-nr", "-nu", "-ns", "-nru", "-g", "-h", "-r -k1,1n", "-k1nr -k2",
                  "-n -t-  -k1,1", "-k1.2n", "-k1,1.2n"});
-    ok(std::string(seed % 5 == 0 ? "export LC_ALL=en_US.UTF-8; " : "") + "ours() { spillway sort " +
-       some_pressure(random) + " " + keys + " \"$@\"; }; sort " + keys + " lines >gnu\n" +
+    ok((seed % 5 == 0 ? "export LC_ALL=en_US.UTF-8; set -- " : "set -- ") + keys +
+       "; ours() { spillway sort " + some_pressure(random) + R"( "$@"; }; sort "$@" lines >gnu;)" +
        one_of<std::string>(
            random, {"ours $* lines -o out; cmp out gnu", "cat lines | ours $* | cmp - gnu",
                     "rm -f part-*; ours $* lines --shards 3 -o part-%d; cat part-* | cmp - gnu"}));

@@ -49,7 +49,8 @@ std::optional<NarrowIntegers> NarrowIntegers::open(std::string_view stored, std:
 void NarrowIntegers::widen(std::size_t count, char* out) {
   NarrowIntegers at = *this;  // The stores cannot change a copy, which so stays in registers.
   const std::uint64_t mask = at.step_bytes_ == 0 ? 0 : UINT64_MAX >> 8 * (8 - at.step_bytes_);
-  for (; count > 0; --count, out += at.width(), at.in_ += at.step_bytes_ + at.trailer_bytes_) {
+  for (std::size_t i = 0; i < count;
+       ++i, out += at.width(), at.in_ += at.step_bytes_ + at.trailer_bytes_) {
     store_big_endian(out, at.previous_ += unfold_step(load<std::uint64_t>(at.in_) & mask));
     if (at.trailer_bytes_ > 0)
       std::memcpy(out + kPackedIntegerBytes, at.in_ + at.step_bytes_, Packing::kMostTrailerBytes);

@@ -52,7 +52,7 @@ class SpillFile {
 
   // Allocates the next `size` bytes, and `ahead_bytes` more if they are to be had. Returns false
   // if the file system is full.
-  bool preallocate(std::uint64_t size, std::uint64_t ahead_bytes);
+  bool preallocate(std::uint64_t size, std::uint64_t ahead_bytes, bool keeps_size = false);
 
   File file_;
   Meter& meter_;

@@ -188,8 +188,8 @@ bool SpillStore::make_room(SpillFile& file, std::uint64_t size) {
   if (options_.directories.size() == 1 && !file.is_direct()) {
     // Only for speed, so it is for the write to say whether there is room.
     if (file.gains_by_preallocating_)
-      file.preallocate(size,
-                       std::min<std::uint64_t>({file.size() / 16, 4 * kMiB, most_ahead_bytes_}));
+      file.preallocate(
+          size, std::min<std::uint64_t>({file.size() / 16, 4 * kMiB, most_ahead_bytes_}), true);
     return true;
   }
   const std::uint64_t ahead_bytes = std::max({3 * size, file.size(), 4 * kMiB});
