@@ -48,10 +48,12 @@ KEYS = {"order": "day, amount", "by-id": "id", "by-country": "country", "join": 
 
 def run_duckdb(work: str, threads: int, output: str, inputs: list[str]) -> float:
     import duckdb
+    # Its usual buffers for CSV would take all of a small limit.
+    buffers = ", buffer_size=2097152" if "MEMORY_MIB" in os.environ else ""
     source, form = {
         "json": (f"read_json('{inputs[0]}', columns={TYPES})", "json"),
         "parquet": (f"read_parquet('{inputs[0]}')", "parquet"),
-        "integers": (f"read_csv('{inputs[0]}', header=false, columns={{id: 'BIGINT'}})",
+        "integers": (f"read_csv('{inputs[0]}', header=false, columns={{id: 'BIGINT'}}{buffers})",
                      "csv, HEADER false"),
     }.get(work, (f"read_csv('{inputs[0]}', columns={TYPES})", "csv"))
     query = QUERIES[work].format(source, f"read_csv('{inputs[-1]}')")
