@@ -292,6 +292,9 @@ void FileSort::collect(std::uint64_t input_bytes) {
   }
   engine_.collector().stop_counting_input();
   context_.meter.combiner_output_records += pipeline_.flush(engine_.adder());
+  // The longest record is only known once other threads have stored those.
+  engine_.adder().flush();
+  engine_.collector().finish();
 }
 
 void FileSort::warn_of_full_disk(std::uint64_t input_bytes) const {
