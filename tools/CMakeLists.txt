@@ -6,8 +6,7 @@ add_library(spillway_cli STATIC
   cli/dispatch.cc
   cli/help.cc
   cli/man_page.cc
-  cli/text.cc
-  cli/values.cc)
+  cli/text.cc)
 target_include_directories(spillway_cli PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(spillway_cli PRIVATE SPILLWAY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(spillway_cli PUBLIC spillway::sort)

@@ -1,12 +1,12 @@
 // spillway gen: writes test data.
 
 #include "libsort/base/machine.h"
+#include "libsort/base/quantities.h"
 #include "libsort/io/file_sink.h"
 #include "libsort/io/output_names.h"
 #include "libsort/io/parallel_encoder.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
-#include "tools/cli/values.h"
 #include "tools/commands.h"
 #include "tools/gen/kinds.h"
 

@@ -1,10 +1,10 @@
 // spillway plan: predicts the spills and merges of a sort, a map task or a job.
+#include "libsort/base/quantities.h"
 #include "libsort/base/settings_table.h"
 #include "libsort/tune/advice.h"
 #include "libsort/tune/wording.h"
 #include "tools/cli/console.h"
 #include "tools/cli/text.h"
-#include "tools/cli/values.h"
 #include "tools/commands.h"
 #include "tools/stats/stats_json.h"
 #include "tools/tune/workload_options.h"

@@ -2,9 +2,9 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
+#include "libsort/base/quantities.h"
 #include "libsort/base/text.h"
 #include "tools/cli/text.h"
-#include "tools/cli/values.h"
 
 namespace spillway::cli {
 namespace {

@@ -1,9 +1,9 @@
 // spillway reduce: runs one reduce task.
 #include "libsort/base/errors.h"
 #include "libsort/base/meter.h"
+#include "libsort/base/quantities.h"
 #include "libsort/mapreduce/shuffle/protocol.h"
 #include "tools/cli/arguments.h"
-#include "tools/cli/values.h"
 #include "tools/commands.h"
 #include "tools/conf_options.h"
 #include "tools/stats/stats_json.h"

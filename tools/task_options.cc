@@ -6,9 +6,9 @@
 
 #include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
+#include "libsort/base/quantities.h"
 #include "libsort/mapreduce/task/conf/parameters.h"
 #include "tools/cli/text.h"
-#include "tools/cli/values.h"
 #include "tools/conf_options.h"
 
 namespace spillway::cli {
@@ -81,6 +81,7 @@ constexpr Option kResources[] = {
      .help = "Where spills go. Several are used in turn."},
     {.name = "parallel", .value = "N", .help = "Sort and merge on N threads in a task."},
     {.name = "io", .value = "BACKEND", .help = "uring or sync.", .choices = "uring sync"},
+    kEmulateDiskOption,
     kStatsOption,
     kTraceOption,
     kReportOption,
@@ -151,6 +152,7 @@ TaskArguments take_task_arguments(const std::vector<Argument>& arguments,
   taken.conf.load_site_files();
   taken.run_paths.others = files_named_by(arguments);
   std::string directories;
+  std::string disks;
   for (const Argument& argument : arguments) {
     if (taken.run_paths.take(argument)) {
       if (!argument.is("stats"))
@@ -161,6 +163,9 @@ TaskArguments take_task_arguments(const std::vector<Argument>& arguments,
       }
       mapreduce::add_path(directories, *argument.value);
       set_from_option(taken.conf, "mapreduce.cluster.local.dir", directories, *argument.option);
+    } else if (argument.is("emulate-disk")) {
+      disks.append(disks.empty() ? "" : ";").append(*argument.value);
+      set_from_option(taken.conf, "spillway.emulate.disk", disks, *argument.option);
     } else if (!take_conf_option(argument, taken.conf) && !take_shorthand(argument, taken.conf)) {
       taken.others.push_back(argument);
     }

@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/quantities.h"
 #include "libsort/base/text.h"
 #include "libsort/io/child_process.h"
 #include "libsort/io/temp_directories.h"
@@ -15,7 +16,6 @@
 #include "libsort/tune/wording.h"
 #include "tools/cli/console.h"
 #include "tools/cli/text.h"
-#include "tools/cli/values.h"
 #include "tools/commands.h"
 #include "tools/interruptions.h"
 #include "tools/stats/run_files.h"

@@ -1,16 +1,17 @@
 // Measures what limits a sort on many cores, on a machine that may have few.
 //
 // A phase is a sequence of steps, such as one spill, and a step is tasks that do not depend on each
-// other, such as its slices. However many cores there are, the phase lasts as long as its chain:
+// other, such as its slices. Even with a core for each thread, the phase lasts at least as long as
+// each of these, and its chain is the longest of them:
 //
 //   what the calling thread does outside tasks
-//   + the longest task of each step
-//   + the time in the busiest section that only one thread can be in
+//   the longest task of each step, one after another
+//   the time in any one section that admits only one thread
 //
-// All three are processor times of single threads, so sharing a core does not change them.
+// They are not added up, because they may overlap and a section may lie in a task. All are
+// processor times of single threads, so sharing a core does not change them.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <thread>
@@ -20,33 +21,44 @@ namespace spillway {
 // Thread-safe.
 class ChainMeter {
  public:
-  enum class Section { team, input, schedule, io_queue, output };
-
-  // A task that runs inside another, while that one waits, does not count towards it.
+  // Work that any thread could do. A thread may take it up in the middle of a section or of another
+  // task, while that one waits, and so it does not count towards those. The meter may be null.
   class Task {
    public:
-    explicit Task(ChainMeter& meter);
+    explicit Task(ChainMeter* meter);
     Task(const Task&) = delete;
     Task& operator=(const Task&) = delete;
     ~Task();
 
    private:
-    ChainMeter& meter_;
-    Task* const outer_;
+    ChainMeter* const meter_;
+    const std::thread::id thread_ = std::this_thread::get_id();  // It counts only if it ends there.
     const std::int64_t start_ns_;
-    std::int64_t nested_ns_ = 0;
   };
 
-  // Time in a section. The meter may be null.
+  // Something that one thread has at a time, such as a lock, a reader or a file.
+  class Section {
+   public:
+    explicit Section(ChainMeter* meter) : meter_(meter) {}
+
+   private:
+    friend class ChainMeter;
+
+    ChainMeter* const meter_;  // It may be null.
+    std::atomic<unsigned> phase_ = 0;
+    std::atomic<std::int64_t> total_ns_ = 0;  // In that phase.
+  };
+
+  // Time in a section.
   class Exclusive {
    public:
-    Exclusive(ChainMeter* meter, Section section);
+    explicit Exclusive(Section& section);
     Exclusive(const Exclusive&) = delete;
     Exclusive& operator=(const Exclusive&) = delete;
     ~Exclusive();
 
    private:
-    std::atomic<std::int64_t>* const total_ns_;
+    Section& section_;
     const std::int64_t start_ns_;
   };
 
@@ -57,13 +69,11 @@ class ChainMeter {
   double end_phase();
 
  private:
-  static constexpr std::size_t kSections = 5;
-
-  std::array<std::atomic<std::int64_t>, kSections> sections_ns_{};
+  std::atomic<unsigned> phase_ = 0;
+  std::atomic<std::int64_t> busiest_section_ns_ = 0;
   std::atomic<std::int64_t> longest_task_ns_ = 0;
   std::atomic<std::int64_t> steps_ns_ = 0;
-  std::atomic<std::thread::id> caller_;
-  std::atomic<std::int64_t> caller_tasks_ns_ = 0;
+  std::thread::id caller_;
   std::int64_t caller_start_ns_ = 0;
 };
 

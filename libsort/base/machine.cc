@@ -72,6 +72,12 @@ Machine Machine::at_a_glance() {
   return machine;
 }
 
+Machine Machine::described(unsigned cores, std::uint64_t memory_bytes) {
+  Machine machine = at_a_glance();
+  machine.described_ = {cores, memory_bytes};
+  return machine;
+}
+
 // The directories of this process's group and of its visible ancestors. A controller that has a
 // version 1 hierarchy is there, even when a version 2 line exists too.
 std::vector<std::string> Machine::group_directories(std::string_view controller) const {
@@ -124,10 +130,12 @@ const Machine::GroupMemory& Machine::group_memory() const {
 }
 
 std::uint64_t Machine::total_memory_bytes() const {
+  if (described_) return described_->second;
   return std::min(physical_memory_bytes(), group_memory().limit_bytes);
 }
 
 std::uint64_t Machine::free_memory_bytes() const {
+  if (described_) return described_->second;
   const auto kibibytes =
       number_after(root_ ? read_text(*root_ + "/proc/meminfo") : "", "MemAvailable:");
   return std::min(kibibytes ? *kibibytes * kKiB : physical_memory_bytes() / 2,
@@ -140,6 +148,7 @@ std::uint64_t Machine::free_swap_bytes() const {
 }
 
 unsigned Machine::cores() const {
+  if (described_) return described_->first;
   cpu_set_t allowed;
   std::uint64_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                             ? CPU_COUNT(&allowed)

@@ -15,6 +15,8 @@ class Machine {
   explicit Machine(std::string root = "") : root_(std::move(root)) {}
   // Reads none of those, and so knows of no control group and of no memory in use.
   static Machine at_a_glance();
+  // Another machine, with nothing else to do.
+  static Machine described(unsigned cores, std::uint64_t memory_bytes);
 
   [[nodiscard]] std::uint64_t total_memory_bytes() const;
   // What could be taken now without swapping. Cached files count as free.
@@ -33,6 +35,7 @@ class Machine {
   [[nodiscard]] std::vector<std::string> group_directories(std::string_view controller) const;
 
   std::optional<std::string> root_;
+  std::optional<std::pair<unsigned, std::uint64_t>> described_;
   mutable std::optional<GroupMemory> group_memory_;
 };
 

@@ -69,7 +69,9 @@ void Meter::report(Stats& stats) const {
                        storage.compressed_spill_bytes > 0 ? storage.compression_cause.load() : "",
                    .ring_requests = storage.ring_requests,
                    .ring_submissions = storage.ring_submissions,
-                   .registered_requests = storage.registered_requests};
+                   .registered_requests = storage.registered_requests,
+                   .read_latencies = storage.read_latencies.latencies(),
+                   .write_latencies = storage.write_latencies.latencies()};
   stats.timeline = recorder.timeline();
   if (stages) stats.stages = stages->stages();
   stats.peak_temp_bytes = peak_temp_bytes_;

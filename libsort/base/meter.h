@@ -12,6 +12,7 @@
 #include <spillway/stats.h>
 
 #include "libsort/base/chain_meter.h"
+#include "libsort/base/latency_meter.h"
 #include "libsort/base/stage_time.h"
 #include "libsort/base/timeline.h"
 
@@ -55,6 +56,7 @@ class Meter {
   TimelineRecorder recorder;
   std::optional<StageMeter> stages;
   ChainMeter chain;
+  ChainMeter::Section cutting{&chain};  // Of slices. One merge comes after another.
 
   Counter input_records = 0;
   Counter input_bytes = 0;
@@ -78,6 +80,8 @@ class Meter {
     Counter registered_requests = 0;
     std::atomic<const char*> compression_cause = "";
     std::atomic<std::uint8_t> spill_codec_id = 0;
+    LatencyMeter read_latencies;
+    LatencyMeter write_latencies;
   } storage;
 
  private:

@@ -6,7 +6,7 @@ namespace spillway {
 
 void Monitor::lock() {
   mutex_.lock();
-  held_.emplace(meter_, section_);
+  held_.emplace(section_);
 }
 
 // Waking a thread takes far longer than anything else under the lock, so it comes after.

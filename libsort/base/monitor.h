@@ -19,9 +19,8 @@ class Monitor {
  public:
   using Lock = std::unique_lock<Monitor>;
 
-  // With a meter, which is borrowed, the time for which it is held counts towards `section`.
-  explicit Monitor(ChainMeter* meter = nullptr, ChainMeter::Section section = {})
-      : meter_(meter), section_(section) {}
+  // With a meter, which is borrowed, it is a section of the chain.
+  explicit Monitor(ChainMeter* meter = nullptr) : section_(meter) {}
 
   void lock();
   void unlock();
@@ -47,8 +46,7 @@ class Monitor {
 
   void sleep(Waiter& waiter);
 
-  ChainMeter* const meter_;
-  const ChainMeter::Section section_;
+  ChainMeter::Section section_;
   std::mutex mutex_;
   std::optional<ChainMeter::Exclusive> held_;
   Waiter* oldest_ = nullptr;

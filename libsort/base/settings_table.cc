@@ -6,6 +6,7 @@
 #include <spillway/codec.h>
 
 #include "libsort/base/bytes.h"
+#include "libsort/base/disk_model.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
 
@@ -32,8 +33,8 @@ bool parse_or_auto(std::string_view text, T least, T most, std::optional<T>& val
   return true;
 }
 
-bool parse_size(std::string_view text, std::size_t unit, std::size_t least, std::size_t most,
-                std::optional<std::size_t>& bytes) {
+bool parse_units(std::string_view text, std::size_t unit, std::size_t least, std::size_t most,
+                 std::optional<std::size_t>& bytes) {
   std::optional<std::size_t> units;
   if (!parse_or_auto(text, least, most, units)) return false;
   bytes = units ? std::optional(*units * unit) : std::nullopt;
@@ -75,7 +76,7 @@ using Text = std::string_view;
 constexpr SettingInfo kTable[] = {
     {"mapreduce.task.io.sort.mb", "io.sort.mb", "1 to 16777216, or auto", "auto",
      "Size of the sort buffer in MiB. auto takes what the memory budget leaves.",
-     [](Settings& s, Text text) { return parse_size(text, kMiB, 1, 1 << 24, s.buffer_bytes); },
+     [](Settings& s, Text text) { return parse_units(text, kMiB, 1, 1 << 24, s.buffer_bytes); },
      [](const Settings& s) { return print_size(s.buffer_bytes, kMiB); }},
     {"mapreduce.map.sort.spill.percent", "io.sort.spill.percent", "0.001 to 1, or auto", "auto",
      "How full the buffer is when a background spill starts. auto is 0.80 if io.sort.mb or a "
@@ -115,7 +116,7 @@ constexpr SettingInfo kTable[] = {
      [](const Settings& s) { return print(s.spill_codec_level); }},
     {"spillway.spill.block.kb", "", "4 to 16384, or auto", "auto",
      "Size of a spill's blocks in KiB, rounded up to a multiple of 4.",
-     [](Settings& s, Text text) { return parse_size(text, kKiB, 4, 16384, s.spill_block_bytes); },
+     [](Settings& s, Text text) { return parse_units(text, kKiB, 4, 16384, s.spill_block_bytes); },
      [](const Settings& s) { return print_size(s.spill_block_bytes, kKiB); }},
     {"spillway.spill.direct", "", "true, false or auto", "auto",
      "Bypass the page cache for spills, where the file system allows it. auto does so once they "
@@ -134,10 +135,27 @@ constexpr SettingInfo kTable[] = {
      },
      [](const Settings& s) { return std::string(s.io == IoBackend::uring ? "uring" : "sync"); }},
     {"spillway.io.depth", "", "1 to 64", "2",
-     "Buffers for each stream that is read ahead or written behind. A buffer of a direct stream is "
-     "a thirty-second of the memory budget, up to 4 MiB.",
+     "The least number of buffers for each stream that is read ahead or written behind. A buffer "
+     "of "
+     "a direct stream is a thirty-second of the memory budget, up to 4 MiB.",
      [](Settings& s, Text text) { return parse_number(text, 1U, 64U, s.io_depth); },
      [](const Settings& s) { return std::to_string(s.io_depth); }},
+    {"spillway.emulate.disk", "", "models of disks between semicolons, or none", "none",
+     "Make the temporary files as slow as these disks would. --emulate-disk sets it.",
+     [](Settings& s, Text text) {
+       std::vector<std::string> disks;
+       for (const Text disk : split(text, ';')) {
+         if (equal_ignoring_case(text, "none")) break;
+         DiskModel::parse(disks.emplace_back(trim(disk)));
+       }
+       s.emulated_disks = std::move(disks);
+       return true;
+     },
+     [](const Settings& s) {
+       std::string text;
+       for (const std::string& disk : s.emulated_disks) text += ";" + disk;
+       return text.empty() ? "none" : text.substr(1);
+     }},
     {"spillway.timeline", "", "true or false", "false",
      "Add to the statistics what each thread does and how full the buffer is. --trace and --report "
      "set it.",

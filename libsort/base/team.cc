@@ -24,7 +24,8 @@ Team::Team(unsigned size, ThreadPool* pool, ChainMeter* meter)
     : size_(size),
       pool_(pool),
       pool_guard_(pool ? std::make_shared<PoolGuard>() : nullptr),
-      monitor_(meter, ChainMeter::Section::team) {
+      meter_(meter),
+      monitor_(meter) {
   for (unsigned member = size - 1; member > 0; --member) unstarted_.push_back(member);
 }
 
@@ -142,7 +143,10 @@ bool Team::run_shared_task(Lock& lock, unsigned member) {
 void Team::attempt(Lock& lock, const Task& task, unsigned member) {
   lock.unlock();
   try {
-    task(member);
+    {
+      const ChainMeter::Task timed(meter_);
+      task(member);
+    }
     lock.lock();
   } catch (...) {
     lock.lock();

@@ -124,6 +124,7 @@ class Team {
   const unsigned size_;
   ThreadPool* const pool_;
   const std::shared_ptr<PoolGuard> pool_guard_;
+  ChainMeter* const meter_;
   mutable Monitor monitor_;
   std::vector<std::thread> threads_;
   std::vector<unsigned> unstarted_;  // The numbers of members that have no thread.

@@ -90,6 +90,7 @@ MergePlan Engine::ask_policy(std::size_t consumer_bytes) {
   if (!inputs_.empty()) consumer_bytes = std::max(consumer_bytes, plan.writer_bytes());
   MergeLimits limits = plan.merge_limits(reader_memory_bytes(), consumer_bytes);
   if (readers_ > 1) limits.threads = 1;
+  limits.pace = context_.store.devices().pace();
   return plan_merge(held, loads, limits, passes);
 }
 
@@ -169,22 +170,26 @@ void Engine::plan_last_merge(std::size_t consumer_bytes) {
     plan = ask_policy(consumer_bytes);
   }
   factor_ = plan.factor;
+  if (merge_memory_bytes() <
+      context_.store.spill_behind_bytes() + 8 * factor_ * context_.store.block_bytes())
+    context_.store.end_spilling();
 
   std::vector<const SortedInput*> last = merge_down(std::move(plan.steps));
+  context_.store.end_spilling();
   const std::vector<Batch> batches = held_batches();
   last_inputs_ = last.empty() ? 0 : last.size() + (batches.empty() ? 0 : 1);
   for (const Batch& batch : batches) {
     last.push_back(inputs_.emplace_back(std::make_unique<BatchInput>(rules_.schema, batch)).get());
   }
-  context_.store.flush();
   context_.store.pool().trim();
-  last_merge_.emplace(MergeRules{.schema = rules_.schema,
-                                 .combiner = rules_.combiner,
-                                 .limit = rules_.limit,
-                                 .keeps_keys_whole = rules_.keeps_keys_whole,
-                                 .may_be_disordered = merges_files_,
-                                 .is_one_slice = rules_.is_one_slice},
-                      std::move(last));
+  last_merge_.emplace(
+      MergeRules{.schema = rules_.schema,
+                 .combiner = rules_.combiner,
+                 .limit = rules_.limit,
+                 .keeps_keys_whole = rules_.keeps_keys_whole || rules_.rewriter != nullptr,
+                 .may_be_disordered = merges_files_,
+                 .is_one_slice = rules_.is_one_slice},
+      std::move(last));
   for (const auto& input : inputs_) {
     if (input && readers_ > 0) input->keep();
   }
@@ -221,7 +226,8 @@ void Engine::merge_step(std::span<const std::size_t> step) {
   MergeRules rules = merges_files_ ? MergeRules{.schema = rules_.schema, .may_be_disordered = true}
                                    : top_.early_rules();
   rules.rewriter = nullptr;
-  MergedRun merged = merge_into_run(context_, rules, inputs, merge_memory_bytes());
+  MergedRun merged = merge_into_run(
+      context_, rules, inputs, minus(merge_memory_bytes(), context_.store.spill_behind_bytes()));
   merged.stats.runs.assign(step.begin(), step.end());
   note_merge(merged.stats, false);
   if (context_.run_log != nullptr) {
@@ -242,17 +248,6 @@ void Engine::note_last_merge(unsigned threads) {
     note_merge({last_inputs_, last_merge_->extent().bytes, threads, last_runs_}, true);
 }
 
-MergeCursor& Engine::cursor() {
-  if (!cursor_) {
-    MergeLimits limits = context_.plan.merge_limits(merge_memory_bytes(), consumer_bytes_);
-    limits.threads = 1;
-    last_merge_->split(limits, context_.meter.chain);
-    cursor_.emplace(*last_merge_, context_.workspace(0), context_.meter).next_slice();
-    note_last_merge(1);
-  }
-  return *cursor_;
-}
-
 std::size_t Engine::begin_reading() {
   ahead_.emplace(context_, *last_merge_, minus(reader_memory_bytes(), consumer_bytes_));
   note_last_merge(ahead_->slices().threads());
@@ -271,7 +266,7 @@ std::unique_ptr<SlicedMerge> Engine::open_merge() const {
   auto merge = std::make_unique<SlicedMerge>(last_merge_->rules(), last_merge_->inputs());
   MergeLimits limits = context_.plan.merge_limits(reader_memory_bytes(), consumer_bytes_);
   limits.threads = 1;
-  merge->split(limits, context_.meter.chain);
+  merge->split(limits, context_.meter);
   return merge;
 }
 
@@ -302,6 +297,7 @@ void Engine::release_inputs() {
 std::uint64_t Engine::write(const OutputFormat& format, const OutputFile& output) {
   const Written written =
       write_output(context_, *last_merge_, merge_memory_bytes(), format, output);
+  context_.store.flush();  // A write that a limit has left unread may have failed.
   note_last_merge(written.threads);
   return written.bytes;
 }

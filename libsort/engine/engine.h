@@ -3,8 +3,8 @@
 #pragma once
 
 #include "libsort/engine/buffer/adder.h"
+#include "libsort/engine/merged_records.h"
 #include "libsort/engine/output_writer.h"
-#include "libsort/engine/records_ahead.h"
 #include "libsort/engine/run_spiller.h"
 
 namespace spillway {
@@ -72,7 +72,10 @@ class Engine {
 
   // One of these four. A record from next() is valid until the next call.
   MergeAhead& slices(const SliceBuffers& buffers);
-  MergeCursor& cursor();
+  MergedRecords records() {
+    begin_reading();
+    return MergedRecords(*ahead_);
+  }
   bool next(std::string_view& record) {
     if (!ahead_) [[unlikely]] {
       begin_reading();
@@ -92,7 +95,7 @@ class Engine {
   // How many records the last merge has given, once it has ended.
   [[nodiscard]] std::uint64_t given() const { return last_merge_->given(); }
 
-  // After slices() or next(), at any point: frees all that is not kept.
+  // After slices(), records() or next(), at any point: frees all that is not kept.
   void end_reading();
 
   // After finish(): the memory that the records and their readers take.
@@ -134,7 +137,6 @@ class Engine {
   std::vector<std::size_t> last_runs_;
   std::size_t last_inputs_ = 0;  // 0 if nothing is on disk.
   std::optional<SlicedMerge> last_merge_;
-  std::optional<MergeCursor> cursor_;
   std::optional<RecordsAhead> ahead_;
   std::optional<MergeAhead> slices_;
   Extent unreported_;  // Of what next() has given.

@@ -29,13 +29,14 @@ MergeAhead::MergeAhead(Context& context, SlicedMerge& merge, std::size_t memory_
     : context_(context),
       sizing_(merge.split(
           limits_of_mergers(context.plan, merge.extent(), memory_bytes, buffers.overhead_bytes),
-          context.meter.chain)) {
+          context.meter)) {
   while (mergers_.size() < sizing_.threads) {
     free_.push_back(&mergers_.emplace_back(context, merge, sizing_.threads == 1, buffers));
   }
 }
 
 MergeAhead::SliceMerger* MergeAhead::next_slice() {
+  own_slice_.reset();
   Team& team = context_.team;
   Team::Lock lock = team.lock();
   if (is_at_end_) return nullptr;
@@ -58,11 +59,13 @@ MergeAhead::SliceMerger* MergeAhead::next_slice() {
   }
   post_fills(lock);
   lock.unlock();
+  if (sizing_.threads > 1) own_slice_.emplace(&context_.meter.chain);
   current_->cursor.open_slice();
   return current_;
 }
 
 void MergeAhead::close() {
+  own_slice_.reset();
   Team::Lock lock = context_.team.lock();
   is_at_end_ = true;
   context_.team.help_until(lock, 0, [&] {
@@ -103,11 +106,8 @@ void MergeAhead::fill_next() {
   if (merger == nullptr) return;
   ahead_.push_back(merger);
   lock.unlock();
-  {
-    const ChainMeter::Task task(context_.meter.chain);
-    merger->cursor.open_slice();
-    merger->buffer->fill(merger->cursor, std::min(sizing_.waiting_bytes, kGiB));
-  }
+  merger->cursor.open_slice();
+  merger->buffer->fill(merger->cursor, std::min(sizing_.waiting_bytes, kGiB));
   lock.lock();
   merger->is_ready = true;
 }

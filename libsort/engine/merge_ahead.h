@@ -60,6 +60,8 @@ class MergeAhead {
   const MergeSizing sizing_;
   std::deque<SliceMerger> mergers_;
   SliceMerger* current_ = nullptr;
+  // A slice that the reader merges for want of a free core is no part of its chain.
+  std::optional<ChainMeter::Task> own_slice_;
 
   // Guarded by the team's lock.
   std::vector<SliceMerger*> free_;

@@ -26,8 +26,9 @@ OutputSink::OutputSink(Context& context, const OutputFile& output, std::uint64_t
     : context_(context), output_(output) {
   SpillStore& store = context.store;
   if (is_stream() && expected_bytes > context.plan.output_step_bytes) output.file().widen_pipe();
-  SharedQueue* const queue =
-      should_bypass_cache(store.options(), output, expected_bytes) ? store.direct_queue() : nullptr;
+  SharedQueue* const queue = should_bypass_cache(store.options(), output, expected_bytes)
+                                 ? store.devices().queue_for(output.file())
+                                 : nullptr;
   if (queue != nullptr && try_direct_writes(output.file(), 0)) {
     direct_.emplace(output.file(), store.pool(), *queue, store.options().write_behind_blocks);
   } else if (const auto start = output.start();
@@ -61,8 +62,11 @@ void OutputSink::write(std::uint64_t position, std::string_view bytes, Workspace
       context_.meter.storage.direct_output_bytes += bytes.size();
       return direct_->write(position, bytes);
     }
-    // The kernel lets one thread at a time write to a file through the cache, or to a pipe.
-    const ChainMeter::Exclusive writing(&context_.meter.chain, ChainMeter::Section::output);
+    // The kernel lets one thread at a time write to a file through the cache, or to a pipe. Others
+    // spin there, which is cheaper than a sleep for one, but not for many.
+    std::unique_lock lock(mutex_, std::defer_lock);
+    if (context_.plan.threads > 2) lock.lock();
+    const ChainMeter::Exclusive writing(writing_);
     const std::uint64_t offset =
         is_stream() ? kStreamOffset : output_.start().value_or(0) + position;
     if (space_) space_->reach(offset + bytes.size());

@@ -35,6 +35,8 @@ class OutputSink {
 
   Context& context_;
   const OutputFile& output_;
+  std::mutex mutex_;
+  ChainMeter::Section writing_{&context_.meter.chain};
   std::optional<DirectOutput> direct_;
   std::optional<Preallocator> space_;
 };

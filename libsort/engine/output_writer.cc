@@ -191,9 +191,8 @@ void write_slices(Destination& to, SlicedMerge& merge, unsigned member) {
   RecordSink sink(to, buffer);
   const std::unique_ptr<Printer> printer = format.make_printer ? format.make_printer() : nullptr;
   while (const std::optional<std::size_t> slice = cursor.claim_slice(true)) {
-    const ChainMeter::Task task(meter.chain);
+    const ChainMeter::Task task(&meter.chain);
     cursor.open_slice();
-    const bool is_last = cursor.is_in_last_slice();
     const Extent& before = cursor.before();
     const std::uint64_t position =
         format.header().size() + before.bytes + (format.terminator ? before.records : 0);
@@ -205,7 +204,7 @@ void write_slices(Destination& to, SlicedMerge& merge, unsigned member) {
               : run_hot_loop([&] { sink.each(records, std::identity()); });
     }
     if (printer) printer->end_key(sink);
-    if (is_last) sink.append(format.footer());
+    if (cursor.has_ended_merge()) sink.append(format.footer());
     sink.end_slice();
     meter.output_records += sink.records() - records_before;
   }
@@ -245,7 +244,7 @@ Written write_output(Context& context, SlicedMerge& merge, std::size_t memory_by
       plan.merge_limits(memory_bytes, output_thread_bytes(plan, format.codec) +
                                           sink.thread_bytes() + format.printer_bytes);
   limits.waiting_bytes_per_weight = static_cast<double>(waiting_buffers);
-  const MergeSizing& sizing = merge.split(limits, context.meter.chain);
+  const MergeSizing& sizing = merge.split(limits, context.meter);
   const std::size_t waiting_bytes =
       sizing.waiting_bytes / std::max<std::size_t>(waiting_buffers, 1);
   to.buffer_bytes = least_buffer_bytes(plan, encoder.get()) + waiting_bytes;

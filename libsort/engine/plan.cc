@@ -70,6 +70,12 @@ std::size_t direct_buffer_bytes(const Plan& plan) {
   return std::min(plan.budget_bytes / 32, 4 * kMiB);
 }
 
+// What is left of the free memory once the sort has taken its own.
+std::uint64_t cache_room_bytes(const Plan& plan, const Demands& demands, const Machine& machine) {
+  return demands.cache_room_bytes.value_or(
+      minus(machine.free_memory_bytes(), std::min(plan.budget_bytes, 2 * demands.input_bytes)));
+}
+
 void plan_spill_codecs(Plan& plan, const Demands& demands) {
   const Settings& settings = plan.settings;
   StoreOptions& store = plan.store;
@@ -93,7 +99,9 @@ void plan_spill_codecs(Plan& plan, const Demands& demands) {
     const bool is_needed =
         demands.input_bytes > plan.budget_bytes / 4 &&
         demands.input_bytes > free_space_bytes(store.directories).value_or(UINT64_MAX) / 10 * 9;
-    const std::size_t share = is_needed ? 3 : demands.input_bytes == 0 ? 8 : 32;
+    const std::size_t share = is_needed                                         ? 3
+                              : demands.input_bytes == 0 || plan.waits_for_disk ? 8
+                                                                                : 32;
     if (plan.threads * strong_bytes <= plan.budget_bytes / share) {
       store.strong_codec_id = strong.id;
       plan.codec_bytes += strong_bytes;
@@ -104,7 +112,15 @@ void plan_spill_codecs(Plan& plan, const Demands& demands) {
   plan.codec_bytes += store.block_bytes + store.block_bytes / 8;  // What they write into.
 }
 
-void plan_store(Plan& plan, const Demands& demands) {
+// The store itself decides when the first spill comes, by the same rule.
+bool expects_direct_spills(const Plan& plan, const Demands& demands, const Machine& machine) {
+  const StoreOptions& store = plan.store;
+  if (store.is_always_direct || !store.emulated_disks.empty()) return true;
+  return store.may_bypass_cache && demands.input_bytes > plan.budget_bytes &&
+         overflows_cache(store.expected_bytes, cache_room_bytes(plan, demands, machine));
+}
+
+void plan_store(Plan& plan, const Demands& demands, const Machine& machine) {
   Settings& settings = plan.settings;
   const std::size_t block_bytes = round_up(
       settings.spill_block_bytes.value_or(choose_block_bytes(plan, demands)), kDirectAlignment);
@@ -122,6 +138,10 @@ void plan_store(Plan& plan, const Demands& demands) {
       .may_bypass_cache = settings.may_bypass_cache,
       .free_memory_bytes = demands.cache_room_bytes,
       .budget_bytes = plan.budget_bytes + demands.reserved_bytes};
+  for (const std::string& disk : settings.emulated_disks)
+    plan.store.emulated_disks.push_back(DiskModel::parse(disk));
+  plan.waits_for_disk = expects_direct_spills(plan, demands, machine);
+  plan.store.index_bytes = plan.waits_for_disk ? plan.store.slab_bytes : 0;
   plan_spill_codecs(plan, demands);
 }
 
@@ -131,21 +151,27 @@ bool reads_directly(const Plan& plan, const Demands& demands, const Machine& mac
       demands.adders > 0 || demands.files_to_merge > 0 || demands.input_bytes <= 16 * kMiB) {
     return false;
   }
-  const std::uint64_t room_bytes = demands.cache_room_bytes.value_or(
-      minus(machine.free_memory_bytes(), std::min(plan.budget_bytes, 2 * demands.input_bytes)));
-  return overflows_cache(demands.input_bytes, room_bytes) && uring_is_available();
+  return overflows_cache(demands.input_bytes, cache_room_bytes(plan, demands, machine)) &&
+         uring_is_available();
+}
+
+// Then the two devices can work at the same time.
+bool spills_to_another_device(const Plan& plan, const Demands& demands) {
+  return !plan.store.emulated_disks.empty() ||
+         (demands.input_device && !has_directory_on(*demands.input_device, plan.store.directories));
 }
 
 void plan_descriptors(Plan& plan, const Demands& demands) {
   Settings& settings = plan.settings;
   const std::size_t files = settings.temp_directories.size() + (demands.runs_program ? 2 : 0);
   const std::size_t inputs = 2 + (demands.is_resumable ? 2 : 0);  // A directory and a manifest.
-  const std::size_t spare =
-      spare_descriptors(demands.files_to_merge + inputs + (files + 4) * (plan.threads + 1));
-  // The store has a ring, and so has the reader.
-  if (spare < files + inputs + 2) settings.io = IoBackend::sync;
+  // Each device may have a ring, and so may the reader and the output.
+  const std::size_t most_rings = settings.temp_directories.size() + 2;
+  const std::size_t spare = spare_descriptors(demands.files_to_merge + inputs + most_rings +
+                                              (files + 4) * (plan.threads + 1));
+  if (spare < files + inputs + most_rings) settings.io = IoBackend::sync;
   plan.store.may_use_ring = settings.io == IoBackend::uring;
-  const std::size_t rings = plan.store.may_use_ring ? 2 : 0;
+  const std::size_t rings = plan.store.may_use_ring ? most_rings : 0;
   plan.threads = static_cast<unsigned>(
       std::clamp<std::size_t>(minus(spare, inputs + rings) / files, 1, plan.threads));
   plan.spare_descriptors = minus(spare, plan.threads * files + rings);
@@ -226,7 +252,8 @@ std::size_t beside_ring_bytes(const Plan& plan) {
       plan.has_idle_reader ? plan.reader_bytes(plan.pieces) + plan.decoding_bytes : 0;
   return collecting_threads(plan) * per_thread + (adds ? 0 : plan.reader_bytes(plan.pieces)) +
          collector.long_record_bytes + plan.decoding_bytes + plan.standing_bytes() +
-         plan.direct_read_depth * plan.pieces.buffer_bytes() + idle_bytes;
+         plan.direct_read_depth * plan.pieces.buffer_bytes() + idle_bytes +
+         plan.store.spill_behind_bytes();
 }
 
 // Frees the memory that the store holds in case it should choose to compress or to bypass the
@@ -280,6 +307,32 @@ std::size_t make_room_for_ring(Plan& plan, const Demands& demands) {
   }
 }
 
+// While the ring fills, the disk has only the write queue to work on. A fifth of the room bridges
+// that if collecting is four times as fast as the disk. It is not taken from a ring that might hold
+// all of the input, or whose size was asked for. Returns what is left.
+std::size_t make_room_to_spill_behind(Plan& plan, const Demands& demands, std::size_t room_bytes) {
+  const std::optional<std::size_t> asked = plan.settings.buffer_bytes;
+  const bool may_fit = demands.input_bytes > 0 && demands.input_bytes < asked.value_or(room_bytes);
+  if (!plan.waits_for_disk || !plan.store.may_use_ring || may_fit) return room_bytes;
+  const std::size_t bytes = asked ? std::min(room_bytes - *asked, *asked / 4) : room_bytes / 5;
+  plan.store.spill_behind_blocks = bytes / BlockPool::stride(plan.store.block_bytes);
+  return room_bytes - plan.store.spill_behind_bytes();
+}
+
+// Collecting while spilling keeps a pipe's writer going, or an input's own disk. It also makes runs
+// shorter, which must not cost a pass.
+double choose_spill_percent(const Plan& plan, const Demands& demands, std::size_t ring_bytes) {
+  const Settings& settings = plan.settings;
+  if (!demands.input_is_at_rest || settings.buffer_bytes || settings.record_percent) return 0.8;
+  const std::uint64_t short_runs = 3 * demands.input_bytes / ring_bytes;
+  const bool reads_meanwhile = plan.direct_read_depth > 0 && plan.threads > 1 &&
+                               plan.waits_for_disk &&
+                               short_runs * 16 * plan.store.block_bytes <= plan.budget_bytes &&
+                               short_runs <= settings.merge_factor.value_or(SIZE_MAX) &&
+                               spills_to_another_device(plan, demands);
+  return reads_meanwhile ? 0.5 : 1;
+}
+
 void plan_ring(Plan& plan, const Demands& demands) {
   Settings& settings = plan.settings;
   // Under a limit most records are dropped by their keys, before there is anything to pack.
@@ -298,16 +351,15 @@ void plan_ring(Plan& plan, const Demands& demands) {
                                             RepeatCache::kLeastBytes, RepeatCache::kMostBytes);
   }
   const auto [ring_bytes, top_bytes] = TopRecords::divide_memory(
-      demands.limit, make_room_for_ring(plan, demands), settings.buffer_bytes);
+      demands.limit, make_room_to_spill_behind(plan, demands, make_room_for_ring(plan, demands)),
+      settings.buffer_bytes);
   plan.top_bytes = top_bytes;
   if (top_bytes > 0 && !settings.buffer_bytes) {
     set_chunk_size(plan, std::min(plan.collector.chunk_bytes, ring_bytes / 16));
   }
 
-  // Collecting while spilling keeps a pipe's writer going. With files it only makes runs shorter.
-  const bool overlaps =
-      !demands.input_is_at_rest || settings.buffer_bytes || settings.record_percent;
-  settings.spill_percent = settings.spill_percent.value_or(overlaps ? 0.8 : 1);
+  if (!settings.spill_percent)
+    settings.spill_percent = choose_spill_percent(plan, demands, ring_bytes);
   settings.buffer_bytes = plan.collector.ring_bytes = ring_bytes;
   plan.collector.spill_percent = *settings.spill_percent;
   plan.collector.spills_between_chunks = demands.is_resumable;
@@ -321,9 +373,9 @@ std::size_t Plan::writer_bytes() const { return RunWriter::memory_bytes(store.bl
 
 // The write queue, the unused part of the pool's last slab, and the lists of runs and segments.
 std::size_t Plan::standing_bytes() const {
-  const bool may_be_direct = store.is_always_direct || store.may_bypass_cache;
+  const bool may_be_direct = waits_for_disk || store.may_bypass_cache;
   return (may_be_direct ? store.write_behind_blocks * BlockPool::stride(store.block_bytes) : 0) +
-         3 * store.slab_bytes + aside_bytes;
+         3 * store.slab_bytes + store.index_bytes + aside_bytes;
 }
 
 // Two blocks of each of two runs, its windows, and the records that it has passed on.
@@ -333,7 +385,8 @@ std::size_t Plan::least_reader_bytes() const {
 
 Plan make_plan(const Settings& settings, const Demands& demands) {
   validate(settings);
-  const Machine machine = is_tiny(demands) ? Machine::at_a_glance() : Machine();
+  const Machine machine =
+      demands.machine.value_or(is_tiny(demands) ? Machine::at_a_glance() : Machine());
   Plan plan{.settings = settings,
             .adders = demands.adders,
             .maps_records = demands.mapped_copies > 0,
@@ -350,16 +403,13 @@ Plan make_plan(const Settings& settings, const Demands& demands) {
   plan.budget_bytes = memory_bytes - demands.reserved_bytes;
   plan.aside_bytes =
       static_cast<std::size_t>(demands.aside_share * static_cast<double>(plan.budget_bytes));
-  if (settings.temp_directories.empty())
-    plan.settings.temp_directories = {default_temp_directory()};
+  pair_disks_with_directories(plan.settings,
+                              settings.temp_directories.empty() ? default_temp_directory() : "");
 
-  // A pipe or a compressed file cannot be cut into ranges, so one thread merges them.
-  const unsigned threads = demands.files_to_merge > 0 && demands.input_bytes == 0 ? 1
-                           : settings.threads ? *settings.threads
-                                              : machine.cores();
+  const unsigned threads = settings.threads ? *settings.threads : machine.cores();
   plan.threads =
       static_cast<unsigned>(std::min<std::size_t>(threads, most_threads(plan.budget_bytes)));
-  plan_store(plan, demands);
+  plan_store(plan, demands, machine);
   plan_descriptors(plan, demands);
   plan.direct_read_depth = reads_directly(plan, demands, machine) ? 1 : 0;
   plan_decoding(plan, demands);
@@ -381,6 +431,7 @@ RingPlan plan_second_ring(const Plan& plan, std::size_t held_bytes, std::uint64_
   Plan second = plan;
   second.adders = 1;
   second.maps_records = second.has_idle_reader = second.collector.packs = false;
+  second.store.spill_behind_blocks = 0;
   second.decoding_bytes = second.collector.cache_bytes = second.direct_read_depth = 0;
   const std::size_t room = std::max(
       minus(plan.budget_bytes, held_bytes + beside_ring_bytes(second)), plan.budget_bytes / 8);

@@ -9,6 +9,7 @@
 #include <spillway/settings.h>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/machine.h"
 #include "libsort/engine/buffer/collector.h"
 #include "libsort/engine/merge/merge_policy.h"
 #include "libsort/engine/merge/packed_merger.h"
@@ -52,6 +53,8 @@ struct Demands {
   std::vector<const Codec*> input_codecs;
   std::size_t compressed_inputs = 0;
   WindowDemand window;
+  std::optional<dev_t> input_device;  // Unset unless all inputs are files on one.
+  std::optional<Machine> machine;     // Unset: this one.
 };
 
 struct Plan {
@@ -62,6 +65,7 @@ struct Plan {
   std::size_t aside_bytes = 0;  // Of that.
   bool maps_records = false;
   bool has_idle_reader = false;
+  bool waits_for_disk = false;    // Its spills are expected to bypass the page cache.
   std::size_t working_bytes = 0;  // Under a shared budget: what no spill frees.
 
   CollectorOptions collector;

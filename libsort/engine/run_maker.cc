@@ -1,6 +1,7 @@
 #include "libsort/engine/run_maker.h"
 
 #include "libsort/base/stage_time.h"
+#include "libsort/engine/merged_records.h"
 
 namespace spillway {
 namespace {
@@ -18,7 +19,8 @@ RunMaker::RunMaker(Context& context, const MergeRules& rules,
     : context_(context), merge_(rules, std::move(inputs)) {
   MergeLimits limits = context.plan.merge_limits(memory_bytes, context.plan.writer_bytes());
   if (rules.rewriter != nullptr && !rules.rewriter->takes_slices()) limits.threads = 1;
-  threads_ = merge_.split(limits, context.meter.chain).threads;
+  limits.stretch_bytes = context.store.devices().pace().value_or(DevicePace()).stretch_bytes();
+  threads_ = merge_.split(limits, context.meter).threads;
 }
 
 bool RunMaker::work(unsigned member, bool reports_progress) {
@@ -39,12 +41,13 @@ void RunMaker::write_slices(Workspace& workspace, bool reports_progress) {
   if (rules.rewriter == nullptr) cursor.ignore_repeats();
   RunWriter writer(rules.schema, context_.store, workspace);
   while (const std::optional<std::size_t> slice = cursor.claim_slice(true)) {
-    const ChainMeter::Task task(context_.meter.chain);
+    const ChainMeter::Task task(&context_.meter.chain);
     context_.team.throw_if_failed();
     cursor.open_slice();
     if (context_.plan.threads > 1) writer.stagger(context_.slices_written++);
     if (rules.rewriter != nullptr) {
-      rules.rewriter->rewrite(cursor, [&](std::string_view record) { writer.append(record); });
+      MergedRecords records(cursor);
+      rules.rewriter->rewrite(records, [&](std::string_view record) { writer.append(record); });
     } else {
       copy_slice(cursor, writer, reports_progress);
     }
@@ -66,7 +69,7 @@ void RunMaker::copy_slice(MergeCursor& cursor, RunWriter& writer, bool reports_p
     } else {
       writer.append(records);
     }
-    if (cursor.given() == rules.limit) last_record_ = records.back().bytes();
+    if (cursor.has_met_limit()) last_record_ = records.back().bytes();
     unreported += {records.size(), reports_progress ? total_bytes(records) : 0};
     if (unreported.records < kRecordsPerStep) continue;
     context_.team.throw_if_failed();

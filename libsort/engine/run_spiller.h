@@ -15,6 +15,7 @@ class RunSpiller final : public Spiller {
              const std::optional<InputPosition>& end, std::function<void()> done) override;
   void write_alone(std::string_view alone, const std::optional<InputPosition>& end,
                    unsigned member) override;
+  void keep_writing() const noexcept override { context_.store.devices().poll(); }
   [[nodiscard]] std::shared_ptr<const Cutoff> cutoff() const override { return top_.cutoff(); }
 
   // While no spill is under way: takes a run that was made elsewhere.

@@ -24,6 +24,12 @@ FileSink::FileSink(IoQueue& queue, OutputFile& output)
 
 void FileSink::write(std::string_view bytes) {
   while (!bytes.empty()) {
+    if (buffered_bytes_ == 0 && bytes.size() >= kBufferBytes) {
+      const std::string_view whole = bytes.substr(0, bytes.size() / kBufferBytes * kBufferBytes);
+      write_fully(queue_, file(), whole, next_offset());
+      written_bytes_ += whole.size();
+      bytes.remove_prefix(whole.size());
+    }
     const std::size_t copied =
         bytes.copy(writes_.buffer() + buffered_bytes_, kBufferBytes - buffered_bytes_);
     bytes.remove_prefix(copied);
@@ -32,10 +38,14 @@ void FileSink::write(std::string_view bytes) {
   }
 }
 
-void FileSink::write_buffer() {
+std::uint64_t FileSink::next_offset() const {
   const std::optional<std::uint64_t> start = output_.start();
+  return start ? *start + written_bytes_ : kStreamOffset;
+}
+
+void FileSink::write_buffer() {
   const std::size_t size = std::exchange(buffered_bytes_, 0);
-  writes_.write(file(), size, start ? *start + written_bytes_ : kStreamOffset);
+  writes_.write(file(), size, next_offset());
   written_bytes_ += size;
 }
 

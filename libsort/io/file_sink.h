@@ -36,6 +36,7 @@ class FileSink final : public ByteSink {
   [[nodiscard]] const File& file() const { return output_.file(); }
 
  private:
+  [[nodiscard]] std::uint64_t next_offset() const;
   void write_buffer();
 
   IoQueue& queue_;

@@ -22,21 +22,24 @@ class ParallelEncoder final : public ByteSink {
   void write(std::string_view plain) override;
   // Completes the stream.
   void finish();
+  // After finish(): starts another stream, with the memory of the last.
+  void begin(FileSink& sink);
 
  private:
   struct Piece;
 
   void start_filled();
-  std::shared_ptr<Piece> pass_on_oldest();
+  void pass_on_oldest();
 
   Team& team_;
   const OutputCodec codec_;
-  FileSink& sink_;
+  FileSink* sink_ = nullptr;
   const std::size_t most_pieces_;
   const std::unique_ptr<PieceEncoder> framer_;  // For the header and the trailer.
-  ByteSink* const content_checksum_;
+  ByteSink* content_checksum_ = nullptr;
   std::shared_ptr<Piece> filling_;
   std::deque<std::shared_ptr<Piece>> started_;
+  std::vector<std::shared_ptr<Piece>> spare_;
   PieceSummary passed_on_;
 };
 

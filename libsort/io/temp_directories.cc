@@ -60,6 +60,13 @@ bool shares_space(const File& file, const std::vector<std::string>& directories)
          });
 }
 
+bool has_directory_on(dev_t device, const std::vector<std::string>& directories) {
+  return std::ranges::any_of(directories, [&](const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && status.st_dev == device;
+  });
+}
+
 File open_unnamed(const std::string& directory, mode_t mode) {
   File file = File::open(directory, O_TMPFILE | O_RDWR, mode);
   if (file.fd() < 0 && errno == EISDIR) errno = EOPNOTSUPP;  // From a kernel without O_TMPFILE.

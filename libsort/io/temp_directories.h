@@ -18,6 +18,8 @@ std::optional<std::uint64_t> free_space_bytes(const std::vector<std::string>& di
 // Whether `file` is a regular one, and takes its space from every one of `directories`.
 bool shares_space(const File& file, const std::vector<std::string>& directories);
 
+bool has_directory_on(dev_t device, const std::vector<std::string>& directories);
+
 // Opens a file without a name in `directory`. Fails as File::open() does.
 File open_unnamed(const std::string& directory, mode_t mode);
 

@@ -49,6 +49,13 @@ void Uring::prepare(const IoQueue::Request& request, std::optional<unsigned> buf
   io_uring_sqe_set_data(entry, request.tag);
 }
 
+void Uring::prepare(const IoQueue::Request& request, std::span<const iovec> pieces) {
+  io_uring_sqe* const entry = io_uring_get_sqe(ring_.get());
+  io_uring_prep_rw(request.writes ? IORING_OP_WRITEV : IORING_OP_READV, entry, request.fd,
+                   pieces.data(), static_cast<unsigned>(pieces.size()), request.offset);
+  io_uring_sqe_set_data(entry, request.tag);
+}
+
 // The kernel stops after a request that it rejects, so one call may not be enough.
 std::size_t Uring::submit() {
   std::size_t taken = 0;

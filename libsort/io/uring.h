@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spillway/host.h>
+#include <sys/uio.h>
 
 #include <memory>
 #include <optional>
@@ -26,6 +27,8 @@ class Uring {
 
   // `buffer` is the registered buffer that the request's bytes lie in.
   void prepare(const IoQueue::Request& request, std::optional<unsigned> buffer = std::nullopt);
+  // The same for bytes that lie in `pieces`, which stay until the request has been reaped.
+  void prepare(const IoQueue::Request& request, std::span<const iovec> pieces);
   // Starts what was prepared, and returns how many requests the kernel took, from the first on.
   // If that is not all, the ring must get no more.
   std::size_t submit();

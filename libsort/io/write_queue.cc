@@ -2,13 +2,21 @@
 
 namespace spillway {
 
+template <typename Done>
+void WriteQueue::wait(SharedQueue::Lock& lock, Done done) noexcept {
+  if (done()) return;
+  std::optional<StageTime> timed;
+  if (StageMeter::is_on()) timed.emplace(pending_.front().transfer.stage());
+  queue_.wait(lock, done);
+}
+
 double WriteQueue::write(const File& file, BlockPool::Block block, std::size_t size,
                          std::uint64_t offset, Counter* in_flight) {
   SharedQueue::Lock lock = queue_.lock();
   double waited_seconds = 0;
   if (pending_.size() >= most_blocks_) {
     const Stopwatch watch;
-    queue_.wait(lock, [&] { return pending_.size() < most_blocks_; });
+    wait(lock, [&] { return pending_.size() < most_blocks_; });
     waited_seconds = watch.seconds();
   }
   if (failed_) failed_->throw_if_failed();
@@ -21,6 +29,8 @@ double WriteQueue::write(const File& file, BlockPool::Block block, std::size_t s
   write.transfer = {file, {true, file.fd(), block.get(), size, offset}};
   write.registered_buffer = BlockPool::registered_buffer(block);
   write.block = std::move(block);
+  write.latencies = latencies_;
+  write.is_urgent = true;  // So that a merge's reads pile up into long stretches meanwhile.
   write.size = size;
   write.in_flight = in_flight;
   if (in_flight != nullptr) *in_flight += size;
@@ -38,8 +48,27 @@ void WriteQueue::Write::on_end() noexcept {
 }
 
 void WriteQueue::await_earlier(SharedQueue::Lock& lock) noexcept {
-  queue_.wait(lock,
-              [&, end = started_] { return pending_.empty() || pending_.front().number >= end; });
+  wait(lock, [&, end = started_] { return pending_.empty() || pending_.front().number >= end; });
+}
+
+void WriteQueue::set_limit(std::size_t most_blocks) {
+  const SharedQueue::Lock lock = queue_.lock();
+  most_blocks_ = most_blocks;
+}
+
+void WriteQueue::await_limit() {
+  SharedQueue::Lock lock = queue_.lock();
+  wait(lock, [&] { return pending_.size() <= most_blocks_; });
+  if (failed_) failed_->throw_if_failed();
+}
+
+void WriteQueue::await(const File& file, std::uint64_t end) {
+  const auto is_in_the_way = [&](const Write& write) {
+    return write.transfer.rest().fd == file.fd() && write.transfer.rest().offset < end;
+  };
+  SharedQueue::Lock lock = queue_.lock();
+  wait(lock, [&] { return std::ranges::none_of(pending_, is_in_the_way); });
+  if (failed_) failed_->throw_if_failed();
 }
 
 void WriteQueue::flush() {

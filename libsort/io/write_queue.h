@@ -14,9 +14,9 @@ class WriteQueue {
  public:
   using Counter = std::atomic<std::uint64_t>;
 
-  // Borrows `queue`.
-  WriteQueue(SharedQueue& queue, std::size_t most_blocks)
-      : queue_(queue), most_blocks_(most_blocks) {}
+  // Borrows `queue`, and `latencies`, which may be null.
+  WriteQueue(SharedQueue& queue, std::size_t most_blocks, LatencyMeter* latencies = nullptr)
+      : queue_(queue), latencies_(latencies), most_blocks_(most_blocks) {}
   WriteQueue(const WriteQueue&) = delete;
   WriteQueue& operator=(const WriteQueue&) = delete;
   ~WriteQueue() { settle(); }
@@ -26,6 +26,11 @@ class WriteQueue {
   double write(const File& file, BlockPool::Block block, std::size_t size, std::uint64_t offset,
                Counter* in_flight = nullptr);
 
+  void set_limit(std::size_t most_blocks);
+  // Waits until it is within a limit that has been lowered.
+  void await_limit();
+  // Waits until all of `file` before `end` has been written.
+  void await(const File& file, std::uint64_t end);
   // Waits for the writes that were started before the call.
   void flush();
   // The same, without a result.
@@ -44,12 +49,15 @@ class WriteQueue {
     Counter* in_flight = nullptr;
   };
 
+  template <typename Done>
+  void wait(SharedQueue::Lock& lock, Done done) noexcept;
   void await_earlier(SharedQueue::Lock& lock) noexcept;
 
   SharedQueue& queue_;
-  const std::size_t most_blocks_;
+  LatencyMeter* const latencies_;
 
   // Guarded by the queue's lock.
+  std::size_t most_blocks_;
   std::list<Write> pending_;  // Oldest first.
   std::list<Write> spare_;
   std::uint64_t started_ = 0;

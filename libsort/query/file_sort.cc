@@ -146,8 +146,7 @@ void FileSort::sort_again() {
   const bool has_limit = first_limit(records) == UINT64_MAX && !records.limits_groups();
   accounts_.second_limit = has_limit ? records.result.limit : UINT64_MAX;
   accounts_.resorted =
-      second_.emplace(context_, engine_, pipeline_.printers(), accounts_.second_limit)
-          .take_all(pipeline_.second_key());
+      second_.emplace(context_, engine_, pipeline_, accounts_.second_limit).take_all();
   second_->engine().finish(consumer_bytes());
 }
 
@@ -223,7 +222,9 @@ Stats FileSort::write(ShardFiles& shards) {
 void FileSort::print(const std::function<void(std::string_view)>& consume) {
   const PrinterFactory make_printer = output_format().make_printer;
   context_.meter.output_records +=
-      PrintedSlices(context_, last_engine(), make_printer).read({[](std::string_view) {}, consume});
+      PrintedSlices(context_, last_engine(), {make_printer}).read([&](const PrintedTexts& texts) {
+        for (std::size_t i = 0; i < texts.size(); ++i) consume(texts.text(i));
+      });
   std::ignore = check_rows();
 }
 

@@ -282,8 +282,8 @@ void Pipeline::add_second_sort() {
   } else if (options_.result.order == ResultOrder::count) {
     second_key_ = [number](std::string_view record) { return ~number(record); };
   } else {
-    second_key_ = [random = RandomKeys(options_.result.seed),
-                   place = std::uint64_t{0}](std::string_view) mutable { return random(place++); };
+    second_key_ = [](std::string_view /*record*/) { return 0; };
+    second_shuffle_.emplace(options_.result.seed);
   }
 }
 

@@ -33,7 +33,7 @@ void add_demands(const RecordOptions& options, Demands& demands);
 
 class Pipeline {
  public:
-  // The key of a merge's record in the second sort. They come in order.
+  // The key of a merge's record in the second sort. Thread-safe.
   using SecondKey = std::function<std::uint64_t(std::string_view record)>;
 
   struct Setting {
@@ -61,6 +61,8 @@ class Pipeline {
   }
   // Empty if the result is in the order of the rules.
   [[nodiscard]] const SecondKey& second_key() const { return second_key_; }
+  // If set, it gives the keys instead, by the places of the records in the merge.
+  [[nodiscard]] const std::optional<RandomKeys>& second_shuffle() const { return second_shuffle_; }
 
   // All that goes above the result, and below it. Later inputs may still add to them.
   [[nodiscard]] std::string header() const;
@@ -91,6 +93,7 @@ class Pipeline {
   std::size_t printer_bytes_ = 0;
   std::size_t record_copies_ = 0;
   SecondKey second_key_;
+  std::optional<RandomKeys> second_shuffle_;
   std::optional<std::string> names_;  // Stand in for the header's rows.
 };
 

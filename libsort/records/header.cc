@@ -45,7 +45,13 @@ void Header::add_comments(std::string comments, char terminator, const CommentMe
   }
 }
 
+void Header::set_footer(std::size_t file, std::string_view lines) {
+  const std::lock_guard lock(footers_mutex_);
+  footers_[file] = lines;
+}
+
 std::string Header::footers() const {
+  const std::lock_guard lock(footers_mutex_);
   std::string text;
   for (const auto& [file, lines] : footers_) text += lines;
   return text;

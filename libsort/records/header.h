@@ -5,6 +5,7 @@
 #include <atomic>
 #include <functional>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -32,7 +33,8 @@ class Header {
                     const std::string& input_name);
   // Throws Error (bad_input) unless the rows are those of the first input.
   void add_rows(const std::string& rows, const std::string& input_name);
-  void set_footer(std::size_t file, std::string_view lines) { footers_[file] = lines; }
+  // Thread-safe, as footers() is.
+  void set_footer(std::size_t file, std::string_view lines);
 
   [[nodiscard]] const std::string& comments() const { return comments_.text; }
   [[nodiscard]] const std::string& rows() const { return rows_; }
@@ -49,6 +51,7 @@ class Header {
  private:
   Comments comments_;
   std::string rows_;
+  mutable std::mutex footers_mutex_;
   std::map<std::size_t, std::string> footers_;
   std::optional<std::string> comment_origin_;
   std::optional<std::string> origin_;

@@ -204,7 +204,8 @@ Profile measure_map(JobConf conf, std::optional<std::uint64_t> input_bytes) {
   MapSample sample = sample_for_map(scope, files, opened.name);
   sample.total_bytes = input_bytes.value_or(sample.total_bytes);
 
-  Context context = make_context(for_sampling(plan_map_task(conf, sample.total_bytes)), reporter);
+  Context context =
+      make_context(for_sampling(plan_map_task(conf, sample.total_bytes)), conf, reporter);
   MapSort sort(scope, types, context, repeat_table_bytes(conf, sample.total_bytes));
   struct Feed final : Output {
     void emit(std::string_view key, std::string_view value) override {

@@ -2,10 +2,10 @@
 
 #include <cstdlib>
 
+#include "libsort/base/quantities.h"
 #include "tests/support/shell.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
-#include "tools/cli/values.h"
 
 namespace spillway::cli {
 namespace {

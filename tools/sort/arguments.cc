@@ -1,10 +1,10 @@
 #include "tools/sort/arguments.h"
 
 #include "libsort/base/machine.h"
+#include "libsort/base/quantities.h"
 #include "libsort/query/compile.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
-#include "tools/cli/values.h"
 #include "tools/conf_options.h"
 #include "tools/sort/gnu_values.h"
 #include "tools/sort/record_options.h"
@@ -46,6 +46,7 @@ constexpr Option kResources[] = {
      .value = "BACKEND",
      .help = "uring, or sync for pread and pwrite. sync is also taken where io_uring is forbidden.",
      .choices = "uring sync"},
+    kEmulateDiskOption,
     {.letter = 'D', .value = "KEY=VALUE", .help = "Set one of the settings listed below."},
     {.name = "conf",
      .value = "FILE",
@@ -126,6 +127,9 @@ class Parser {
       if (chosen.options.level) settings.spill_codec_level = chosen.options.level;
     } else if (argument.is("io")) {
       settings.set("spillway.io", *argument.value);
+    } else if (argument.is("emulate-disk")) {
+      disks_.append(disks_.empty() ? "" : ";").append(*argument.value);
+      settings.set("spillway.emulate.disk", disks_);
     } else if (argument.is('D')) {
       const auto [key, value] = parse_definition(*argument.value);
       settings.set(key, value);
@@ -193,6 +197,7 @@ class Parser {
   FileSortOptions& options_ = result_.options;
   RecordOptionParser records_;
   std::optional<std::string> file_list_;
+  std::string disks_;                         // Those of --emulate-disk.
   std::optional<std::uint64_t> asked_bytes_;  // By -S.
 };
 

@@ -9,9 +9,9 @@
 #include <cstdio>
 #include <utility>
 
+#include "libsort/base/quantities.h"
 #include "libsort/io/signals_held.h"
 #include "tools/cli/console.h"
-#include "tools/cli/values.h"
 
 namespace spillway::cli {
 namespace {

@@ -4,11 +4,11 @@
 #include <deque>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/quantities.h"
 #include "libsort/base/text.h"
 #include "libsort/query/record_options.h"
 #include "libsort/records/schema.h"
 #include "tools/cli/text.h"
-#include "tools/cli/values.h"
 #include "tools/sort/gnu_values.h"
 
 namespace spillway::cli {

@@ -19,6 +19,14 @@ constexpr Option kReportOption = {
     .value = "FILE",
     .help = "Write a page of charts to FILE, as HTML that needs nothing else."};
 
+constexpr Option kEmulateDiskOption = {
+    .name = "emulate-disk",
+    .value = "DISK",
+    .help =
+        "Make the temporary files as slow as hdd, cloud, sata or nvme, or as a disk such as "
+        "read=125M,write=125M,iops=3000,latency=1ms,seek=0. It may be given for each -T.",
+    .choices = "hdd cloud sata nvme"};
+
 struct RunPaths {
   std::optional<std::string> stats;
   std::optional<std::string> trace;

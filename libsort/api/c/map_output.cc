@@ -38,7 +38,7 @@ struct spillway_spill {
   const DataType& key_type;
   Team& team;
   Meter& meter;
-  MergeCursor& cursor;
+  MergedRecords& merged;
   CombinedRecords combined;
   std::string key;
   bool is_read = false;
@@ -62,17 +62,17 @@ struct spillway_map_output final : Rewriter {
     context.meter.begin_phase("collect", 0);
   }
 
-  void rewrite(MergeCursor& cursor, const std::function<void(std::string_view)>& write) override {
+  void rewrite(MergedRecords& merged, const std::function<void(std::string_view)>& write) override {
     spillway_spill spill{rules,        types.key,
                          context.team, context.meter,
-                         cursor,       {rules.layout(), rules.schema().order, types.key, write}};
+                         merged,       {rules.layout(), rules.schema().order, types.key, write}};
     const int status = combine(user, &spill);
     context.team.throw_if_failed();
     if (status != 0) {
       throw Error(ErrorCode::user_code, "the combiner returned " + std::to_string(status));
     }
     if (!spill.is_read) throw Error(ErrorCode::user_code, "the combiner left records unread");
-    context.meter.combiner_input_records += cursor.given();
+    context.meter.combiner_input_records += merged.given();
     context.meter.combiner_output_records += spill.combined.count();
   }
 
@@ -94,9 +94,9 @@ spillway_status spillway_spill_next(spillway_spill* spill, spillway_record* reco
     given(record) = {};
     spill->team.throw_if_failed();
     std::string_view stored;
-    spill->is_read = !spill->cursor.next(stored);
+    spill->is_read = !spill->merged.next(stored);
     if (spill->is_read) return SPILLWAY_END;
-    if (spill->cursor.given() % kRecordsPerStep == 0) spill->meter.advance(0);
+    if (spill->merged.given() % kRecordsPerStep == 0) spill->meter.advance(0);
     Record next = spill->rules.read(stored);
     DataType::PrefixBuffer buffer;
     next.key = spill->key.assign(spill->key_type.prefix(next.key, buffer)).append(next.key);

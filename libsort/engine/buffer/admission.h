@@ -31,6 +31,8 @@ class Spiller {
                      const std::optional<InputPosition>& end, std::function<void()> done) = 0;
   virtual void write_alone(std::string_view record, const std::optional<InputPosition>& end,
                            unsigned member) = 0;
+  // Is called after each chunk, without the lock, so that an earlier spill's writes go on.
+  virtual void keep_writing() const noexcept {}
   // Records after this one cannot be wanted. Null while any may be. Thread-safe.
   [[nodiscard]] virtual std::shared_ptr<const Cutoff> cutoff() const { return nullptr; }
 };

@@ -153,6 +153,7 @@ BatchBuffer& Window::begin() {
 Batch Window::seal() {
   const char* const before = greatest_ ? greatest_->record.data() : nullptr;
   const Batch batch = buffers_[next_].seal(schema_, greatest_);
+  has_met_disorder_ |= buffers_[next_].first_disorder().has_value();
   if (greatest_ && greatest_->record.data() != before) next_ ^= 1;
   return batch;
 }

@@ -132,7 +132,10 @@ class Window {
   static std::size_t units(const Order& order);
 
   // Starts a new stream.
-  void reset() { greatest_.reset(); }
+  void reset() {
+    greatest_.reset();
+    has_met_disorder_ = false;
+  }
 
   // Ends the last batch and returns the empty buffer for the next. Fill it until is_full().
   BatchBuffer& begin();
@@ -145,7 +148,8 @@ class Window {
     reset();
     return buffers_[next_].seal_without_keys();
   }
-  // Of the stream so far.
+  // Both are of the stream so far.
+  [[nodiscard]] bool has_met_disorder() const { return has_met_disorder_; }
   [[nodiscard]] const std::optional<Keyed>& greatest() const { return greatest_; }
 
  private:
@@ -155,6 +159,7 @@ class Window {
   std::array<BatchBuffer, 2> buffers_;  // The one not in use holds the greatest key.
   std::size_t next_ = 0;
   std::optional<Keyed> greatest_;
+  bool has_met_disorder_ = false;
 };
 
 }  // namespace spillway

@@ -26,6 +26,7 @@ ChunkReader::ChunkReader(const ChunkSources& sources, const CollectorOptions& op
       make_room_for(bytes, *inputs_[number].member);
     });
     inputs_.push_back({reader});
+    reading_.emplace_back(&meter.chain);
   }
 }
 
@@ -42,7 +43,7 @@ void ChunkReader::read_all() {
 }
 
 bool ChunkReader::collect_one(unsigned member) {
-  const ChainMeter::Task task(meter_.chain);
+  const ChainMeter::Task task(&meter_.chain);
   Producer& producer = sorter_.producer(member);
   // The next chunk may be waiting for this one to be loaded.
   const AtExit abandon([&] { producer.chunk.unread.reset(); });
@@ -75,7 +76,7 @@ bool ChunkReader::take_chunk(Producer& producer) {
         {options_.chunk_bytes, sorter_.fitting_bytes(), std::max(fair_bytes, kLeastChunkBytes)});
     lock.unlock();
     {
-      const ChainMeter::Exclusive reading(&meter_.chain, ChainMeter::Section::input);
+      const ChainMeter::Exclusive reading(reading_[input - inputs_.begin()]);
       RecordReader& reader = *input->reader;
       has_chunk = (sources_.queue_of && reader.next_unloaded(producer.chunk, wanted_bytes)) ||
                   reader.next(producer.chunk, wanted_bytes);

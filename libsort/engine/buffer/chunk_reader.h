@@ -49,6 +49,7 @@ class ChunkReader {
   ChunkSorter& sorter_;
   Meter& meter_;
   std::vector<std::optional<ChunkMapper>> mappers_;  // By member.
+  std::deque<ChainMeter::Section> reading_;          // By input.
 
   // Guarded by the team's lock.
   std::vector<Input> inputs_;

@@ -33,6 +33,7 @@ void ChunkSorter::sort(Producer& producer, const Load& load) {
   Stage& stage = producer.stage;
   const Extent input =
       load.input.value_or(Extent{load.records, stage.bounds()[load.records] - stage.bounds()[0]});
+  spiller_.keep_writing();
   meter_.input_records += input.records;
   meter_.input_bytes += input.bytes;
   const std::optional<std::size_t> misfits = sort_packed(producer, load);

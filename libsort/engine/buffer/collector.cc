@@ -59,7 +59,7 @@ void Collector::sort_oldest(Team::Lock& lock, unsigned member) {
   sorter_.begin(lock);
   lock.unlock();
 
-  const ChainMeter::Task task(meter_.chain);
+  const ChainMeter::Task task(&meter_.chain);
   const Activity activity(meter_.recorder, member, "sort");
   const StageTime timed(SortStage::sorting);
   if (chunk->late_write) std::exchange(chunk->late_write, nullptr)->complete();

@@ -13,6 +13,12 @@ class HeldBatch {
   // The first code of `more` must be against the last record held.
   void append(const Batch& more);
 
+  // Keeps its memory.
+  void clear() {
+    size_ = 0;
+    last_ = {};
+  }
+
   [[nodiscard]] Batch batch() const {
     if (size_ == 0) return {};
     return {entries_.as<Entry>() + 1, size_, records_.data(), words_.as<Word>()};

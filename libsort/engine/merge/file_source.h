@@ -11,6 +11,7 @@ namespace spillway {
 class FileSource : public Source {
  public:
   Batch next() final;
+  [[nodiscard]] bool has_met_disorder() const final { return window_.has_met_disorder(); }
 
  protected:
   FileSource(const Schema& schema, const InputFormat& format, std::size_t window_bytes,

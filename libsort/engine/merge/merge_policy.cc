@@ -89,6 +89,57 @@ std::optional<MergeSizing> fit(const MergeLoad& load, const MergeLimits& limits,
   return sizing;
 }
 
+// Every input has a block at the edge, the next, and one that is loaded ahead. A slice may take two
+// of each. Blocks are small, since the writer of several pipes may wait for the fullest.
+std::optional<MergeSizing> fit_streams(const MergeLoad& load, const MergeLimits& limits,
+                                       unsigned threads) {
+  constexpr std::size_t kMostStreams = 1024;  // Each block is a few mappings.
+  constexpr std::size_t kLeastBlockBytes = 32 * kKiB;
+  constexpr std::size_t kMostBlockBytes = 192 * kKiB;
+  MergeSizing sizing{.threads = threads, .window_bytes = Window::kMostBytes};
+  sizing.memory_bytes = load.shared_bytes + load.thread_bytes +
+                        load.window_units * sizing.window_bytes +
+                        load.runs * 4 * limits.block_bytes + threads * limits.consumer_bytes;
+  const std::size_t waiting =
+      threads * (static_cast<std::size_t>(limits.waiting_bytes_per_weight) + 1);
+  const std::size_t blocks = load.streams * (3 + 2 * (threads + 2) + waiting);
+  const std::size_t block_bytes =
+      std::min(minus(limits.memory_bytes, sizing.memory_bytes) / blocks / 2, kMostBlockBytes);
+  if (load.streams > kMostStreams || block_bytes < kLeastBlockBytes) return std::nullopt;
+  sizing.stream_block_bytes = block_bytes;
+  sizing.slice_blocks = load.streams;
+  sizing.waiting_bytes = static_cast<std::size_t>(as_real(load.streams * block_bytes) *
+                                                  limits.waiting_bytes_per_weight);
+  sizing.memory_bytes += 2 * blocks * block_bytes;  // One may overshoot by a window.
+  return sizing;
+}
+
+// The devices may turn out slower than they have seemed, so it takes what they could ever need.
+void add_read_ahead(const MergeLoad& load, const MergeLimits& limits, MergeSizing& sizing) {
+  if (!limits.pace) return;
+  const std::size_t stride = BlockPool::stride(limits.block_bytes);
+  const std::size_t most_bytes =
+      std::max(2 * read_ahead_bytes(*limits.pace, load.runs), (load.runs + 1) * 48 * kMiB);
+  sizing.ahead_blocks = std::min<std::size_t>(
+      std::min(minus(limits.memory_bytes, sizing.memory_bytes), most_bytes) / stride,
+      load.run_blocks);
+  sizing.memory_bytes += sizing.ahead_blocks * stride;
+}
+
+void adjust_slices(const MergeLoad& load, const MergeLimits& limits, MergeSizing& sizing) {
+  if (load.runs == 0) {  // Then a slice takes no memory.
+    const std::uint64_t share = load.weight / sizing.threads + load.weight / 64;
+    sizing.most_weight = std::max(sizing.most_weight, std::min(limits.stretch_bytes, share));
+  }
+  const auto wanted = static_cast<std::uint64_t>(as_real(load.weight) * limits.wanted_share);
+  if (wanted < load.weight) {
+    sizing.most_weight = std::min(
+        sizing.most_weight, std::max(wanted / (8 * sizing.threads), kLastSeeks * load.seek_bytes));
+  }
+  sizing.least_weight =
+      std::min(std::max(sizing.least_weight, limits.stretch_bytes), sizing.most_weight);
+}
+
 // What a packed input adds to the rounds of a merge that has very many.
 std::size_t bytes_in_round(const Extent& extent) {
   return PackedMerger::memory_bytes(
@@ -143,6 +194,29 @@ std::size_t choose_factor(std::span<const MergeLoad> runs, const MergeLimits& li
   return best_factor;
 }
 
+// The time that a disk takes to merge so many runs, as a multiple of reading them without a seek.
+// About two thirds of the memory read ahead.
+double disk_time(std::size_t runs, std::size_t factor, std::size_t memory_bytes,
+                 const MergeLimits& limits) {
+  const std::size_t seek_bytes = limits.pace ? limits.pace->seek_bytes : 0;
+  const double seeks =
+      as_real(seek_bytes * std::min(factor, runs)) / as_real(memory_bytes / 3 * 2 + 1);
+  return passes(runs, factor) * (2 + seeks) - 1;
+}
+
+// On a disk that seeks, two passes over long stretches can beat one over short ones.
+std::size_t narrow_for_seeks(std::size_t runs, std::size_t factor, std::size_t memory_bytes,
+                             const MergeLimits& limits) {
+  const auto time_at = [&](std::size_t width) {
+    return disk_time(runs, width, memory_bytes, limits);
+  };
+  std::size_t best = factor;
+  for (std::size_t width = factor * 3 / 4; width >= 2; width = width * 3 / 4) {
+    if (time_at(width) < time_at(best)) best = width;
+  }
+  return time_at(best) < 0.9 * time_at(factor) ? best : factor;
+}
+
 // The smallest go, as in Hadoop, so that the last merge has the fewest inputs.
 std::vector<std::size_t> evict_beyond(std::span<const HeldLoad> held, std::uint64_t most_bytes) {
   std::vector<std::size_t> numbers(held.size());
@@ -157,12 +231,25 @@ std::vector<std::size_t> evict_beyond(std::span<const HeldLoad> held, std::uint6
   return numbers;
 }
 
-// It must cost the last merge no pass and no thread.
+// It must cost the last merge no pass and no thread, and fewer seeks than spilling it would take.
 bool may_keep(std::span<const HeldLoad> held, std::span<const MergeLoad> runs,
               const MergeLimits& limits, const PassRules& rules) {
   if (runs.empty()) return limits.consumer_bytes <= limits.memory_bytes;
   MergeLoad all = sum_of(runs);
-  for (const HeldLoad& input : held) all += input.load;
+  std::uint64_t held_bytes = 0;
+  for (const HeldLoad& input : held) {
+    all += input.load;
+    held_bytes += input.memory_bytes;
+  }
+  const std::size_t count = runs.size() + 1;
+  const std::size_t freed_bytes = limits.memory_bytes + held_bytes;
+  const double keeping =
+      as_real(all.run_weight) * disk_time(runs.size(), count, limits.memory_bytes, limits);
+  const double spilling =
+      as_real(held_bytes) +
+      as_real(all.weight) * disk_time(count, narrow_for_seeks(count, count, freed_bytes, limits),
+                                      freed_bytes, limits);
+  if (spilling < keeping) return false;
   return runs.size() < rules.most_inputs && fit(all, limits, limits.threads, kGoodSeeks);
 }
 
@@ -183,10 +270,13 @@ MergeLoad& MergeLoad::operator+=(const MergeLoad& other) {
   return *this;
 }
 
+// A search takes about as long as merging a dozen short records.
 MergeLoad load_of_batch(const Extent& extent, bool is_packed) {
+  const std::uint64_t dozen_bytes =
+      12 * extent.weight() / std::max<std::uint64_t>(extent.records, 1);
   return {.weight = extent.weight(),
           .thread_bytes = 256 + (is_packed ? bytes_in_round(extent) : 0),
-          .seek_bytes = is_packed ? 6 * kKiB : kKiB};
+          .seek_bytes = is_packed ? 6 * kKiB : std::clamp<std::uint64_t>(dozen_bytes, 256, kKiB)};
 }
 
 // One block is being merged and one is on its way, and likewise with the indexes.
@@ -207,11 +297,18 @@ MergeLoad load_of_run(const RunShape& run, const Order& order, std::size_t block
 }
 
 MergeSizing size_merge(const MergeLoad& load, const MergeLimits& limits) {
-  const std::uint64_t worthwhile = load.weight / (kLastSeeks * load.seek_bytes + 1);
+  const std::uint64_t worthwhile =
+      load.streams > 0 ? limits.threads : load.weight / (kLastSeeks * load.seek_bytes + 1);
   for (auto threads =
            static_cast<unsigned>(std::clamp<std::uint64_t>(worthwhile, 1, limits.threads));
        threads > 0; --threads) {
-    if (const std::optional<MergeSizing> sizing = fit(load, limits, threads)) return *sizing;
+    const bool cuts_streams = load.streams > 0 && threads > 1;
+    std::optional<MergeSizing> sizing =
+        (cuts_streams ? fit_streams(load, limits, threads) : fit(load, limits, threads));
+    if (!sizing) continue;
+    adjust_slices(load, limits, *sizing);
+    add_read_ahead(load, limits, *sizing);
+    return *sizing;
   }
   // Two inputs must be merged, however long their records are.
   return {.window_bytes = Window::kLeastBytes,
@@ -232,8 +329,10 @@ MergePlan plan_merge(std::span<const HeldLoad> held, std::span<const MergeLoad> 
     }
     return plan;
   }
-  plan.factor = competes ? std::max<std::size_t>(runs.size() + 1, 2)
-                         : choose_factor(runs, limits, rules.most_inputs);
+  plan.factor = competes
+                    ? std::max<std::size_t>(runs.size() + 1, 2)
+                    : narrow_for_seeks(runs.size(), choose_factor(runs, limits, rules.most_inputs),
+                                       limits.memory_bytes, limits);
   std::vector<std::uint64_t> weights;
   weights.reserve(runs.size());
   for (const MergeLoad& run : runs) weights.push_back(run.weight);

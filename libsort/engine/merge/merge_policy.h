@@ -10,6 +10,7 @@
 #include <span>
 #include <vector>
 
+#include "libsort/io/device_gauge.h"
 #include "libsort/records/schema.h"
 
 namespace spillway {
@@ -52,6 +53,11 @@ struct MergeLimits {
   // If slices wait in memory for their turn: the bytes that a unit of weight takes there.
   double waiting_bytes_per_weight = 0;
   std::size_t round_records = 0;  // For packed inputs. The consumer's bytes include their memory.
+  // Of the runs' devices. Nothing if their blocks are not read ahead.
+  std::optional<DevicePace> pace;
+  // Slices should weigh this much, because each is written in another place on a disk that seeks.
+  std::uint64_t stretch_bytes = 0;
+  double wanted_share = 1;  // Of the records, if a limit ends the merge early.
 };
 
 // How one merge is cut into slices. On one thread it is a single slice.
@@ -64,8 +70,10 @@ struct MergeSizing {
   std::size_t slice_blocks = 0;  // The most that a slice reads into the shared pool.
   std::size_t slices_ahead = 0;  // How many may be read before a thread takes them.
   std::size_t pool_blocks = 0;
-  std::size_t waiting_bytes = 0;  // For each thread's slice to wait in.
-  std::size_t memory_bytes = 0;   // All that the merge takes.
+  std::size_t ahead_blocks = 0;  // What it may read ahead besides, if the devices call for it.
+  std::size_t stream_block_bytes = 0;  // 0 unless it is cut by a StreamCutter.
+  std::size_t waiting_bytes = 0;       // For each thread's slice to wait in.
+  std::size_t memory_bytes = 0;        // All that the merge takes.
 
   [[nodiscard]] std::uint64_t next_slice_weight(std::uint64_t weight_left) const {
     return std::clamp(weight_left / (3 * threads), least_weight, most_weight);

@@ -13,6 +13,7 @@ class RunReader final : public Source {
   Extent seek(const Slice& slice) override;
   Batch next() override { return next_batch(true); }
   Batch next_without_keys() override { return next_batch(false); }
+  [[nodiscard]] bool has_met_disorder() const override { return window_.has_met_disorder(); }
 
  private:
   Extent skip_to(const Cut& lower);

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <tuple>
 
+#include "libsort/engine/buffer/held_batch.h"
 #include "libsort/engine/spill/run_block.h"
 
 namespace spillway {
@@ -52,12 +53,23 @@ struct RunPart {
   std::uint64_t rest_blocks = 0;
 };
 
+// Records of an input that can only be read from end to end, copied into memory. They are in order.
+struct StreamBlock {
+  HeldBatch records;
+  Extent before;
+};
+
 struct Slice {
   std::size_t number = 0;
   std::optional<Cut> lower;  // Nothing where it is unbounded.
   std::optional<Cut> upper;
-  std::vector<RunPart> parts;  // By input. Empty if the slice is the whole merge.
-  std::size_t rest_depth = 2;  // How many blocks of its rest a source may hold.
+  std::vector<RunPart> parts;    // By input. Empty if the slice is the whole merge.
+  std::size_t rest_depth = 2;    // How many blocks of its rest a source may hold.
+  std::size_t ahead_blocks = 0;  // And as many more for all sources, if the devices call for it.
+  std::size_t runs = 0;
+  // By input, in place of the parts. Only the first and the last can hold records of other slices.
+  std::vector<std::vector<std::shared_ptr<const StreamBlock>>> stream_blocks;
+  std::uint64_t limit = UINT64_MAX;  // The merge ends after so many records of this slice.
   // No earlier slice is open, so its sources may free what they have passed.
   std::atomic<bool> is_oldest = false;
 };

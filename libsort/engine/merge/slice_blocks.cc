@@ -38,7 +38,11 @@ RunBlock* SliceBlocks::next() {
 
 void SliceBlocks::read_rest_ahead() {
   if (unrequested_blocks_ == 0) return;
-  while (unrequested_blocks_ > 0 && own_blocks_.size() < slice_->rest_depth) {
+  std::size_t depth = slice_->rest_depth;
+  if (slice_->ahead_blocks > 0)
+    depth +=
+        std::min(slice_->ahead_blocks, run_.store().read_ahead_blocks(slice_->runs)) / slice_->runs;
+  while (unrequested_blocks_ > 0 && own_blocks_.size() < depth) {
     own_blocks_.emplace_back(run_.store(), rest_->address()).read_ahead();
     if (--unrequested_blocks_ > 0) rest_->next(workspace_);
   }

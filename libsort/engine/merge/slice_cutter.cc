@@ -10,6 +10,7 @@ SliceCutter::SliceCutter(std::span<const SortedInput* const> inputs, const Merge
   for (std::size_t number = 0; number < inputs.size(); ++number) {
     Input& input = inputs_[number];
     weight_left_ += inputs[number]->extent().weight();
+    input.records = inputs[number]->extent().records;
     input.run = inputs[number]->as_run();
     if (input.run != nullptr) {
       input.index.emplace(input.run->store(), input.run->segments());
@@ -28,10 +29,12 @@ bool SliceCutter::comes_later(std::size_t a, std::size_t b) const {
 
 void SliceCutter::advance(std::size_t number, Workspace& workspace) {
   Input& input = inputs_[number];
+  input.mark.records_before = input.records;  // Unless there is another.
   if (input.index) {
     if (!input.index->next(workspace)) return;
     const BlockAddress& address = input.index->address();
-    input.mark = {&input.index->first_key(), address.position, address.extent.weight()};
+    input.mark = {&input.index->first_key(), address.position, address.extent.weight(),
+                  address.before.records};
   } else if (const std::optional<Marks::Mark> mark = input.marks->next(workspace)) {
     input.mark = *mark;
   } else {
@@ -68,7 +71,7 @@ void SliceCutter::add_block(Input& input, RunPart& part, bool has_room) {
 
 // Slices shrink as the merge goes on: few of them waste little on seeking, and small last ones let
 // the threads finish together.
-void SliceCutter::cut(Slice& slice, Workspace& workspace) {
+Cutter::Outcome SliceCutter::cut(Slice& slice, Workspace& workspace) {
   const std::uint64_t wanted_weight = sizing_.next_slice_weight(weight_left_);
   slice.lower = std::exchange(last_cut_, std::nullopt);
   slice.parts.resize(has_runs_ ? inputs_.size() : 0);
@@ -98,18 +101,19 @@ void SliceCutter::cut(Slice& slice, Workspace& workspace) {
     advance(number, workspace);
   }
   weight_left_ = minus(weight_left_, weight);
-  at_end_ = !slice.upper;
+  return outcome();
 }
 
-std::vector<Run::Place> SliceCutter::passed() const {
-  std::vector<Run::Place> places(has_runs_ ? inputs_.size() : 0);
-  for (std::size_t i = 0; i < places.size(); ++i) {
+Cutter::Outcome SliceCutter::outcome() const {
+  Outcome outcome{.passed = std::vector<Run::Place>(has_runs_ ? inputs_.size() : 0)};
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    outcome.most_records += inputs_[i].mark.records_before;
     if (const std::optional<BlockAddress>& last = inputs_[i].last_block) {
-      places[i] = {last->segment,
-                   last->offset + (last->extent.records > 1 ? 0 : last->frame_bytes)};
+      outcome.passed[i] = {last->segment,
+                           last->offset + (last->extent.records > 1 ? 0 : last->frame_bytes)};
     }
   }
-  return places;
+  return outcome;
 }
 
 }  // namespace spillway

@@ -11,22 +11,17 @@
 // It holds one mark and one block of each input, however long they are.
 #pragma once
 
-#include "libsort/engine/merge/run.h"
+#include "libsort/engine/merge/cutter.h"
 
 namespace spillway {
 
-// Use it from one thread at a time.
-class SliceCutter {
+class SliceCutter final : public Cutter {
  public:
   // Borrows the inputs. With `divides_keys`, a cut may fall among records with equal keys.
   SliceCutter(std::span<const SortedInput* const> inputs, const MergeSizing& sizing,
               bool divides_keys, Workspace& workspace);
 
-  [[nodiscard]] bool at_end() const { return at_end_; }
-  // Fills in the bounds and the parts of the next slice.
-  void cut(Slice& slice, Workspace& workspace);
-  // For each input: no slice after that one needs any block before this place.
-  [[nodiscard]] std::vector<Run::Place> passed() const;
+  Outcome cut(Slice& slice, Workspace& workspace) override;
 
  private:
   struct Input {
@@ -34,6 +29,7 @@ class SliceCutter {
     std::optional<IndexCursor> index;  // For a run.
     std::unique_ptr<Marks> marks;      // For any other.
     Marks::Mark mark;                  // The next.
+    std::uint64_t records = 0;
 
     std::optional<BlockAddress> last_block;  // Before that mark.
     std::shared_ptr<SharedBlock> edge;       // The same, if a slice has it in the pool.
@@ -41,6 +37,7 @@ class SliceCutter {
 
   [[nodiscard]] bool comes_later(std::size_t a, std::size_t b) const;
   void advance(std::size_t number, Workspace& workspace);
+  [[nodiscard]] Outcome outcome() const;
   static void begin_part(Input& input, RunPart& part);
   static void add_block(Input& input, RunPart& part, bool has_room);
 
@@ -52,7 +49,6 @@ class SliceCutter {
   std::uint64_t weight_left_ = 0;
   std::vector<Word> last_key_;
   std::optional<Cut> last_cut_;
-  bool at_end_ = false;
 };
 
 }  // namespace spillway

@@ -5,17 +5,19 @@
 #include "libsort/engine/buffer/combiner.h"
 #include "libsort/engine/merge/mixed_merger.h"
 #include "libsort/engine/merge/slice_schedule.h"
+#include "libsort/engine/merge/stream_buffer.h"
 
 namespace spillway {
 
 class MergeCursor;
+class MergedRecords;
 
 // Stands between a merge and the run that it writes, as a task's combiner does.
 class Rewriter {
  public:
   virtual ~Rewriter() = default;
   // Reads `records` to their end. What it writes is in order, and is followed by slack.
-  virtual void rewrite(MergeCursor& records,
+  virtual void rewrite(MergedRecords& records,
                        const std::function<void(std::string_view)>& write) = 0;
   // If so, it is given slices of whole keys, on several threads at once. Otherwise it is given all
   // of a merge, and one merge at a time.
@@ -42,7 +44,7 @@ class SlicedMerge {
   SlicedMerge(const MergeRules& rules, std::vector<const SortedInput*> inputs);
 
   // Before any cursor. Leaves one slice where more would not pay or would not fit.
-  const MergeSizing& split(MergeLimits limits, ChainMeter& meter);
+  const MergeSizing& split(MergeLimits limits, Meter& meter);
   // After a split for one thread: leaves out the records whose keys' prefixes are less than `key`.
   void start_at(const KeyPrefix& key, Workspace& workspace);
 
@@ -55,13 +57,20 @@ class SlicedMerge {
  private:
   friend class MergeCursor;
 
+  [[nodiscard]] MergeLoad load() const;
+  [[nodiscard]] bool may_pay_to_slice(const MergeLoad& load) const;
+  std::unique_ptr<Cutter> make_cutter(Workspace& workspace);
+  std::unique_ptr<Source> open(std::size_t number, Workspace& workspace);
+
   const MergeRules rules_;
   const std::vector<const SortedInput*> inputs_;
   Extent extent_;
   MergeSizing sizing_{.window_bytes = Window::kMostBytes,
                       .round_records = PackedMerger::kMostRoundRecords};
+  StreamBlockPool stream_blocks_;
+  std::deque<StreamBuffer> streams_;  // One for each input, if a StreamCutter cuts them.
   std::optional<SliceSchedule> schedule_;
-  Slice whole_{.is_oldest = true};
+  Slice whole_{.limit = rules_.limit, .is_oldest = true};
   std::atomic<bool> is_whole_claimed_ = false;
   std::atomic<std::uint64_t> given_ = 0;
 };
@@ -80,7 +89,6 @@ class MergeCursor {
   // The two halves of that. Unless it `may_wait`, it claims none while open slices hold the memory.
   std::optional<std::size_t> claim_slice(bool may_wait);
   void open_slice();
-  [[nodiscard]] bool is_in_last_slice() const { return !slice_->upper; }
   // How much of the inputs lies before that slice.
   [[nodiscard]] const Extent& before() const { return before_; }
 
@@ -108,6 +116,11 @@ class MergeCursor {
   // Whether that record's key equals the one before it. Needs rules without a combiner.
   [[nodiscard]] bool repeats() const { return repeats_; }
 
+  // Whether the last record that it has given is the last within the limit.
+  [[nodiscard]] bool has_met_limit() const { return given_ == limit_; }
+  // At the end of a slice: whether no other follows.
+  [[nodiscard]] bool has_ended_merge() const { return is_in_last_slice_ || has_met_limit(); }
+
   // How many records it has given of this slice.
   [[nodiscard]] std::uint64_t given() const { return given_ - unread_.size(); }
 
@@ -125,6 +138,7 @@ class MergeCursor {
   std::vector<std::unique_ptr<Source>> sources_;
   MixedMerger merger_;
   Extent before_;
+  bool is_in_last_slice_ = false;
   std::uint64_t limit_ = 0;
   std::uint64_t given_ = 0;
   std::uint64_t combined_ = 0;  // How many records the combiner has taken.

@@ -63,7 +63,7 @@ class BatchMarks final : public Marks {
     const std::uint64_t step = std::max(stride_, weight_ / batch_.size + 1);
     next_weight_ += step;
     batch_.with_key(index, schema_, [&](const Keyed& keyed) { key_.assign(schema_.order, keyed); });
-    return Mark{&key_, index, step};
+    return Mark{&key_, index, step, index};
   }
 
  private:

@@ -29,6 +29,9 @@ class Source {
   // False if it knows that next() would give nothing.
   [[nodiscard]] virtual bool may_have_more() const { return true; }
 
+  // Whether any record that it has given lay before an earlier one.
+  [[nodiscard]] virtual bool has_met_disorder() const { return false; }
+
   // After seek(): whether all that it would give precedes the slice's upper cut. Only a file that
   // is out of order fails this.
   virtual bool lies_before(const Cut& /*upper*/) { return true; }
@@ -40,7 +43,8 @@ class Marks {
   struct Mark {
     const KeyPrefix* key = nullptr;  // Valid until the next call.
     std::uint64_t position = 0;
-    std::uint64_t weight = 0;  // Of the records up to the next mark.
+    std::uint64_t weight = 0;          // Of the records up to the next mark.
+    std::uint64_t records_before = 0;  // A user's file does not know them.
   };
 
   virtual ~Marks() = default;

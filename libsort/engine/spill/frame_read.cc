@@ -4,7 +4,9 @@ namespace spillway {
 
 void FrameRead::start(char* into, std::optional<unsigned> buffer) {
   if (size_ == 0) return;
-  queue_ = store_.direct_queue();
+  file_.device()->writes.await(file_.file(), offset_ + size_);
+  queue_ = &file_.device()->queue;
+  latencies = &file_.read_latencies();
   transfer = {file_.file(), {false, file_.file().fd(), into, size_, offset_}};
   registered_buffer = buffer;
   SharedQueue::Lock lock = queue_->lock();
@@ -13,6 +15,8 @@ void FrameRead::start(char* into, std::optional<unsigned> buffer) {
 
 void FrameRead::settle() noexcept {
   if (queue_ == nullptr) return;
+  const StageTime timed(SortStage::temp_files);
+  store_.devices().poll();
   SharedQueue::Lock lock = queue_->lock();
   std::exchange(queue_, nullptr)->wait(lock, [&] { return !is_pending(lock); });
 }
@@ -24,7 +28,8 @@ Frame FrameRead::finish(char* into, Workspace& workspace) {
     transfer.throw_if_failed();
     size = transfer.moved_bytes();
   } else {
-    size = read_fully(workspace.blocking_queue(), file_.file(), {into, size_}, offset_);
+    if (Device* const device = file_.device()) device->writes.await(file_.file(), offset_ + size_);
+    size = file_.read(workspace.blocking_queue(), {into, size_}, offset_);
   }
   file_.count_read(size);
   const FrameHeader header = verify_frame({into, size}, file_.file(), offset_);

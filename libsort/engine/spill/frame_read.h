@@ -22,8 +22,10 @@ class FrameRead final : private SharedQueue::Operation {
   ~FrameRead() override { settle(); }
 
   // Whether start() may be called. The read is under way after the store's next submit().
-  [[nodiscard]] bool can_start() const { return file_.is_direct() && store_.reads_ahead(); }
+  [[nodiscard]] bool can_start() const { return file_.device() != nullptr; }
+  // It first waits for the frame to be written. An urgent read passes those that are waiting.
   void start(char* into, std::optional<unsigned> buffer = std::nullopt);
+  using Operation::is_urgent;
 
   // `into` is aligned, and the same as for start(). Throws Error (io or corrupt).
   Frame finish(char* into, Workspace& workspace);

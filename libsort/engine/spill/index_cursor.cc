@@ -4,7 +4,6 @@ namespace spillway {
 
 IndexCursor::IndexCursor(SpillStore& store, std::span<const Segment> segments)
     : store_(store), segments_(segments) {
-  store_.flush();
   request_segment();
 }
 
@@ -12,19 +11,24 @@ void IndexCursor::request_segment() {
   read_.reset();
   if (place_.opened_segments == segments_.size()) return;
   const Segment& segment = segments_[place_.opened_segments];
+  if (segment.index) return;
   read_ = std::make_unique<FrameRead>(store_, *segment.file, segment.index_offset,
                                       segment.index_bytes());
   if (!read_->can_start()) return buffer_.reset();
   buffer_.resize(std::max(buffer_.size(), segment.index_bytes()));
+  read_->is_urgent = true;
   read_->start(buffer_.data());
 }
 
 void IndexCursor::open_segment(Workspace& workspace) {
   if (!read_) request_segment();
   const Segment& segment = segments_[place_.opened_segments];
-  Pages& buffer = buffer_.data() != nullptr ? buffer_ : workspace.scratch;
-  buffer.resize(std::max(buffer.size(), segment.index_bytes()));
-  place_.index = std::make_shared<std::string>(read_->finish(buffer.data(), workspace).stored);
+  place_.index = segment.index;
+  if (!place_.index) {
+    Pages& buffer = buffer_.data() != nullptr ? buffer_ : workspace.scratch;
+    buffer.resize(std::max(buffer.size(), segment.index_bytes()));
+    place_.index = std::make_shared<std::string>(read_->finish(buffer.data(), workspace).stored);
+  }
   place_.unread = *place_.index;
   place_.unread_blocks = segment.blocks;
   place_.address.segment = &segment;

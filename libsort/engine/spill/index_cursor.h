@@ -16,7 +16,7 @@ struct BlockAddress {
 
 class IndexCursor {
  public:
-  // Borrows both, and stands before the first block. It waits for the run's writes.
+  // Borrows both, and stands before the first block.
   IndexCursor(SpillStore& store, std::span<const Segment> segments);
 
   // Another cursor at the same block.

@@ -146,6 +146,7 @@ struct Segment {
   Extent extent;
   std::uint64_t digest = 0;  // The sum of the checksums of its frames.
   bool is_packed = false;
+  std::shared_ptr<const std::string> index;  // Null unless the store has kept a copy.
 
   [[nodiscard]] std::size_t index_bytes() const { return end_offset - index_offset; }
 };

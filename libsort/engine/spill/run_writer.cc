@@ -233,6 +233,7 @@ void RunWriter::end_segment() {
                .items = segment_.blocks,
                .plain_bytes = static_cast<std::uint32_t>(index_.size()),
                .stored_bytes = index_.size()});
+  segment_.index = store_.keep_index(*file_, index_);
   index_.clear();
   segment_.end_offset = file_->size();
   segments_.push_back(std::exchange(segment_, {}));

@@ -4,10 +4,37 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <thread>
 
 #include "libsort/base/errors.h"
 
 namespace spillway {
+
+template <typename Move>
+void SpillFile::transfer(const IoQueue::Request& request, Move move) const {
+  const Stopwatch watch;
+  if (emulated_disk_ == nullptr) {
+    move();
+  } else {
+    const StageTime timed(SortStage::temp_files);
+    const EmulatedDisk::Clock::time_point end = emulated_disk_->book(request);
+    move();
+    std::this_thread::sleep_until(end);
+  }
+  (request.writes ? meter_.storage.write_latencies : read_latencies()).note(watch.seconds());
+}
+
+std::size_t SpillFile::read(IoQueue& queue, std::span<char> into, std::uint64_t offset) const {
+  std::size_t size = 0;
+  transfer({.fd = file_.fd(), .size = into.size(), .offset = offset},
+           [&] { size = read_fully(queue, file_, into, offset); });
+  return size;
+}
+
+void SpillFile::write(IoQueue& queue, std::string_view bytes, std::uint64_t offset) const {
+  transfer({.writes = true, .fd = file_.fd(), .size = bytes.size(), .offset = offset},
+           [&] { write_fully(queue, file_, bytes, offset); });
+}
 
 std::uint64_t SpillFile::extend(std::uint64_t size) {
   meter_.temp_grew(size);

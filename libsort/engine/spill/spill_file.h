@@ -11,9 +11,11 @@
 #include <memory>
 
 #include "libsort/base/meter.h"
-#include "libsort/io/file.h"
+#include "libsort/io/emulated_disk.h"
 
 namespace spillway {
+
+struct Device;
 
 class SpillFile {
  public:
@@ -29,6 +31,12 @@ class SpillFile {
   [[nodiscard]] std::size_t number() const { return number_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] bool is_direct() const { return is_direct_; }
+  // Null unless its transfers go through a queue.
+  [[nodiscard]] Device* device() const { return device_; }
+
+  // Transfers that the caller waits for. Thread-safe.
+  std::size_t read(IoQueue& queue, std::span<char> into, std::uint64_t offset) const;
+  void write(IoQueue& queue, std::string_view bytes, std::uint64_t offset) const;
 
   // For the lessee: returns the offset of `size` new bytes at the end.
   std::uint64_t extend(std::uint64_t size);
@@ -45,6 +53,7 @@ class SpillFile {
   // ends.
   void keep_only(const std::map<std::uint64_t, std::uint64_t>& ranges);
 
+  [[nodiscard]] LatencyMeter& read_latencies() const { return meter_.storage.read_latencies; }
   void count_read(std::uint64_t size) const { meter_.temp_bytes_read += size; }
 
  private:
@@ -53,6 +62,9 @@ class SpillFile {
   // Allocates the next `size` bytes, and `ahead_bytes` more if they are to be had. Returns false
   // if the file system is full.
   bool preallocate(std::uint64_t size, std::uint64_t ahead_bytes, bool keeps_size = false);
+
+  template <typename Move>
+  void transfer(const IoQueue::Request& request, Move move) const;
 
   File file_;
   Meter& meter_;
@@ -63,6 +75,8 @@ class SpillFile {
   bool gains_by_preallocating_ = false;
   std::atomic<bool> is_leased_ = false;
   std::atomic<bool> is_direct_ = false;
+  std::atomic<Device*> device_ = nullptr;
+  EmulatedDisk* emulated_disk_ = nullptr;
 
   // The lessee's:
   std::uint64_t size_ = 0;

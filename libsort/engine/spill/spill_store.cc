@@ -19,9 +19,10 @@ SpillStore::SpillStore(StoreOptions options, Meter& meter, const Host& host,
       host_(host),
       program_(program),
       in_flight_bytes_(options_.directories.size()),
-      is_direct_(options_.is_always_direct),
+      is_direct_(options_.is_always_direct || !options_.emulated_disks.empty()),
       codec_id_(options_.codec_id),
-      pool_(options_.block_bytes, options_.slab_bytes, host.allocator) {
+      pool_(options_.block_bytes, options_.slab_bytes, host.allocator),
+      devices_(options_, meter, host.io, pool_) {
   if (options_.codec_id != 0) meter_.storage.compression_cause = "settings";
 }
 
@@ -49,6 +50,7 @@ SpillFile& SpillStore::add_file(std::size_t directory) {
   file.number_ = number;
   file.directory_ = directory;
   file.is_kept_ = static_cast<bool>(open_kept_);
+  file.emulated_disk_ = devices_.emulated_disk(directory);
   if (options_.directories[directory].empty()) return file;
   file.is_in_memory_ = file.file_.is_in_memory();
   file.gains_by_preallocating_ = !file.is_kept_ && file.file_.gains_by_preallocating();
@@ -108,6 +110,7 @@ Error SpillStore::out_of_memory(const SpillFile& file) const {
 
 // A faster device is rid of its writes sooner, and so gets more. Ties go round.
 std::size_t SpillStore::least_busy_directory() {
+  if (options_.directories.size() > 1) submit();  // That also reaps the writes that have ended.
   const std::lock_guard lock(mutex_);
   if (!seen_) choose();
   const std::size_t count = options_.directories.size();
@@ -137,31 +140,22 @@ SpillFile::Lease SpillStore::lease_in(std::size_t directory) {
 // Frames are aligned and never written twice, so those that went through the cache share no page
 // with those that do not, and the kernel writes them back before a direct read.
 void SpillStore::make_direct(SpillFile& file) {
-  // Without a queue each write would wait for the disk, while the kernel writes behind.
-  if (!options_.is_always_direct && (file.file().is_in_memory() || direct_queue() == nullptr))
-    return;
-  if (!try_direct_writes(file.file(), file.size())) return;
-  if (SharedQueue* const queue = direct_queue()) {
-    const std::lock_guard lock(mutex_);
-    if (!write_queue_) writes_ = &write_queue_.emplace(*queue, options_.write_behind_blocks);
+  if (file.emulated_disk_ == nullptr) {
+    // Without a queue each write would wait for the disk, while the kernel writes behind.
+    const bool gains = !file.file().is_in_memory() && devices_.under(file.directory_) != nullptr;
+    if (!(gains || options_.is_always_direct) || !try_direct_writes(file.file(), file.size()))
+      return;
   }
+  file.device_ = devices_.under(file.directory_);
   file.is_direct_ = true;
-}
-
-SharedQueue* SpillStore::direct_queue() {
-  const std::lock_guard lock(mutex_);
-  if (!std::exchange(has_tried_queue_, true) && (options_.may_use_ring || host_.io != nullptr)) {
-    queue_ = SharedQueue::open(host_.io, meter_);
-    if (queue_ && queue_->ring() != nullptr) pool_.register_with(*queue_->ring());
-  }
-  return queue_.get();
 }
 
 // Several stripes fit in the write queue, so that every device has some of it. They grow with the
 // sort, as each one is a segment to keep track of.
 std::uint64_t SpillStore::stripe_bytes() const {
   constexpr std::uint64_t kMostStripes = 1 << 14;
-  const std::uint64_t queue_bytes = options_.write_behind_blocks * options_.block_bytes;
+  const std::uint64_t queue_bytes =
+      (options_.write_behind_blocks + options_.spill_behind_blocks / 2) * options_.block_bytes;
   return std::max<std::uint64_t>({queue_bytes / (2 * options_.directories.size()), 256 * kKiB,
                                   meter_.temp_bytes() / kMostStripes});
 }
@@ -221,27 +215,33 @@ std::pair<std::uint8_t, std::size_t> SpillStore::compress(char* bytes, std::size
 
 void SpillStore::write(const SpillFile& file, Block block, std::size_t size, std::uint64_t offset,
                        Workspace& workspace) {
-  if (!file.is_direct()) {
-    return write_fully(workspace.blocking_queue(), file.file(), {block.get(), size}, offset);
-  }
+  if (!file.is_direct()) return file.write(workspace.blocking_queue(), {block.get(), size}, offset);
   meter_.storage.direct_spill_bytes += size;
-  if (WriteQueue* const writes = writes_) {
-    const double waited_seconds = writes->write(file.file(), std::move(block), size, offset,
-                                                &in_flight_bytes_[file.directory_]);
+  if (Device* const device = file.device()) {
+    const double waited_seconds = device->writes.write(file.file(), std::move(block), size, offset,
+                                                       &in_flight_bytes_[file.directory_]);
+    devices_.poll();
     if (waited_seconds > 0) observe({.waited_seconds = waited_seconds});
     return;
   }
   const Stopwatch watch;
-  write_fully(workspace.blocking_queue(), file.file(), {block.get(), size}, offset);
+  file.write(workspace.blocking_queue(), {block.get(), size}, offset);
   observe({.waited_seconds = watch.seconds()});
+}
+
+std::shared_ptr<const std::string> SpillStore::keep_index(const SpillFile& file,
+                                                          const std::string& index) {
+  constexpr std::size_t kOverheadBytes = 96;
+  if (!file.is_direct() ||
+      (kept_index_bytes_ += index.size() + kOverheadBytes) > options_.index_bytes)
+    return nullptr;
+  return std::make_shared<std::string>(index);
 }
 
 void SpillStore::observe(const SpillObservation::Sample& block) {
   const std::lock_guard lock(mutex_);
   plain_bytes_ += block.plain_bytes;
-  sample_.plain_bytes += block.plain_bytes;
-  sample_.stored_bytes += block.stored_bytes;
-  sample_.waited_seconds += block.waited_seconds;
+  sample_.add(block);
   choose();
 }
 
@@ -260,10 +260,10 @@ void SpillStore::choose() {
   seen.temp_bytes = meter_.temp_bytes();
   if (options_.expected_bytes > 0)
     seen.bytes_to_come = minus(options_.expected_bytes, plain_bytes_);
-  // A sample is long beside the write queue, which hides a slow disk until it is full.
-  const std::uint64_t queue_bytes = options_.write_behind_blocks * options_.block_bytes;
-  if (sample_.plain_bytes >= std::max(8 * queue_bytes, 16 * kMiB)) {
+  if (sample_.is_complete((options_.write_behind_blocks + options_.spill_behind_blocks) *
+                          options_.block_bytes)) {
     seen.sample = std::exchange(sample_, {});
+    if (is_spilling_) devices_.deepen();
   }
   choice_ = choose_spilling(seen, choice_);
 
@@ -275,15 +275,31 @@ void SpillStore::choose() {
     meter_.storage.compression_cause = choice_.is_short_of_space ? "space" : "speed";
 }
 
+std::size_t SpillStore::read_ahead_blocks(std::size_t runs) const {
+  const std::optional<DevicePace> pace = devices_.pace();
+  return pace ? read_ahead_bytes(*pace, runs) / options_.block_bytes + 1 : 0;
+}
+
 void SpillStore::submit() {
-  if (!reads_ahead()) return;
-  SharedQueue::Lock lock = queue_->lock();
-  queue_->submit(lock);
+  devices_.for_each([](Device& device) {
+    SharedQueue::Lock lock = device.queue.lock();
+    device.queue.submit(lock);
+  });
 }
 
 void SpillStore::flush() {
-  if (WriteQueue* const writes = writes_) writes->flush();
-  // An output in the same tmpfs would miss the room that idle files have taken ahead.
+  devices_.for_each([](Device& device) { device.writes.flush(); });
+  trim_files_in_memory();
+}
+
+void SpillStore::end_spilling() {
+  is_spilling_ = false;
+  devices_.shorten();
+  trim_files_in_memory();
+}
+
+// An output in the same tmpfs would miss the room that idle files have taken ahead.
+void SpillStore::trim_files_in_memory() {
   const std::lock_guard lock(mutex_);
   for (SpillFile& file : files_) {
     if (!file.is_in_memory_ || file.is_leased_ || file.allocated_to_ <= file.size_) continue;
@@ -292,15 +308,12 @@ void SpillStore::flush() {
 }
 
 void SpillStore::settle() noexcept {
-  if (WriteQueue* const writes = writes_) writes->settle();
+  devices_.for_each([](Device& device) { device.writes.settle(); });
 }
 
 void SpillStore::close() {
+  devices_.close();
   const std::lock_guard lock(mutex_);
-  writes_ = nullptr;
-  write_queue_.reset();
-  pool_.trim();
-  queue_.reset();
   files_.clear();
 }
 

@@ -6,41 +6,20 @@
 //
 // A transfer through the cache only copies, so the thread that wants it makes the system call
 // itself, beside all others. Direct transfers wait for the device, so they go in batches through
-// one deep queue, behind the writers and ahead of the readers.
+// its queue, behind the writers and ahead of the readers.
 #pragma once
 
 #include <deque>
 #include <functional>
 
+#include "libsort/engine/spill/devices.h"
 #include "libsort/engine/spill/memory_room.h"
 #include "libsort/engine/spill/program_codec.h"
 #include "libsort/engine/spill/spill_file.h"
 #include "libsort/engine/spill/store_policy.h"
 #include "libsort/engine/spill/workspace.h"
-#include "libsort/io/write_queue.h"
 
 namespace spillway {
-
-struct StoreOptions {
-  std::vector<std::string> directories;  // An empty name stands for a file that is not temporary.
-  std::size_t block_bytes = 0;           // The most in one frame, unless it is a long record's.
-  std::size_t write_behind_blocks = 2;
-  std::size_t slab_bytes = 0;              // Of the pool.
-  std::uint64_t expected_bytes = 0;        // Of all spills; 0 if unknown.
-  std::uint64_t reserved_space_bytes = 0;  // What the output will take of the directories' space.
-
-  bool may_use_ring = true;
-  bool is_always_direct = false;
-  bool may_bypass_cache = false;
-  std::optional<std::uint64_t> free_memory_bytes;  // Unset: the system is asked.
-  std::uint64_t budget_bytes = 0;  // Of memory, which spills in a tmpfs must leave to the sort.
-
-  std::uint8_t codec_id = 0;  // For every block.
-  std::optional<int> codec_level;
-  // Otherwise, for the two degrees of compression that the policy may choose.
-  std::uint8_t fast_codec_id = 0;
-  std::uint8_t strong_codec_id = 0;
-};
 
 // Thread-safe. A directory is not looked at until a file is needed in it.
 class SpillStore {
@@ -78,17 +57,28 @@ class SpillStore {
   void write(const SpillFile& file, Block block, std::size_t size, std::uint64_t offset,
              Workspace& workspace);
 
+  // Keeps a copy of a segment's index, so that a merge need not seek to it. Null unless the file is
+  // direct and the copy is within the memory for those.
+  std::shared_ptr<const std::string> keep_index(const SpillFile& file, const std::string& index);
+
   // Submits what is waiting to make a batch.
   void submit();
   // Waits for the writes that were started before the call.
   void flush();
   // The same, without a result.
   void settle() noexcept;
+  // Gives back the memory that only spills and passes need. Their last blocks may still be on their
+  // way.
+  void end_spilling();
+  // That memory, until then.
+  [[nodiscard]] std::size_t spill_behind_bytes() const {
+    return is_spilling_ ? options_.spill_behind_bytes() : 0;
+  }
 
-  // Whether any file is read ahead, through direct_queue().
-  [[nodiscard]] bool reads_ahead() const { return writes_ != nullptr; }
-  // Null if direct transfers must be waited for one by one. The output uses it too.
-  SharedQueue* direct_queue();
+  [[nodiscard]] Devices& devices() { return devices_; }
+  // How many blocks a merge of so many runs should have read ahead, by what the devices have shown
+  // so far. 0 if no file is read ahead.
+  [[nodiscard]] std::size_t read_ahead_blocks(std::size_t runs) const;
   [[nodiscard]] const StoreOptions& options() const { return options_; }
 
   // What to do about a full disk, given how much of it these files take.
@@ -107,6 +97,7 @@ class SpillStore {
   bool make_room(SpillFile& file, std::uint64_t size);
   [[nodiscard]] Error out_of_memory(const SpillFile& file) const;
   void make_direct(SpillFile& file);
+  void trim_files_in_memory();
   void observe(const SpillObservation::Sample& block);
   void choose();
 
@@ -117,9 +108,10 @@ class SpillStore {
   std::function<File(std::size_t)> open_kept_;
   std::vector<WriteQueue::Counter> in_flight_bytes_;  // By directory.
   std::atomic<bool> is_direct_;
+  std::atomic<bool> is_spilling_ = true;
   std::atomic<std::uint8_t> codec_id_;
   std::atomic<std::uint64_t> most_ahead_bytes_ = 0;
-  std::atomic<WriteQueue*> writes_ = nullptr;
+  std::atomic<std::size_t> kept_index_bytes_ = 0;
   MemoryRoom memory_room_{options_.budget_bytes};
 
   std::mutex mutex_;  // Guards the rest.
@@ -130,9 +122,7 @@ class SpillStore {
   std::size_t turn_ = 0;
   std::deque<SpillFile> files_;
   BlockPool pool_;
-  bool has_tried_queue_ = false;
-  std::unique_ptr<SharedQueue> queue_;
-  std::optional<WriteQueue> write_queue_;  // Declared last, so that it drains first.
+  Devices devices_;  // Declared last, so that it drains first.
 };
 
 }  // namespace spillway

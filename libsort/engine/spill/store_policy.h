@@ -24,6 +24,12 @@ struct SpillObservation {
     std::uint64_t plain_bytes = 0;
     std::uint64_t stored_bytes = 0;
     double waited_seconds = 0;  // For the disk, by all writers together.
+
+    // It starts anew with its first wait, since the bytes before that only filled the write queue.
+    void add(const Sample& more);
+    // It is long beside the write queue, which hides a slow disk until it is full. But long waits
+    // leave no doubt, and every byte before the choice is dear.
+    [[nodiscard]] bool is_complete(std::uint64_t queue_bytes) const;
   } sample;
 };
 
@@ -36,7 +42,8 @@ struct SpillChoice {
   bool is_incompressible = false;
 };
 
-// No choice is taken back, except compression that saves next to nothing.
+// Compression for speed is taken back once nobody waits for the disk, or if it saves next to
+// nothing.
 SpillChoice choose_spilling(const SpillObservation& seen, SpillChoice choice);
 
 }  // namespace spillway

@@ -42,11 +42,12 @@ std::uint64_t MapOutputFile::write(Engine& engine, const Shape& shape) {
   const std::size_t spills = engine.stats().spills.size();
   Rewriter* const combiner = engine.rules().rewriter;
   if (combiner != nullptr && (spills == 0 || spills >= shape.combine_spills)) {
-    combiner->rewrite(engine.cursor(), append);
+    MergedRecords merged = engine.records();
+    combiner->rewrite(merged, append);
   } else {
     for (std::string_view record; engine.next(record);) append(record);
-    engine.end_reading();
   }
+  engine.end_reading();
   for (; partition < shape.partitions; ++partition) writer.end_partition();
   writer.finish();
 

@@ -39,7 +39,11 @@ struct Settings {
   bool may_compress_spills = true;
   bool may_bypass_cache = true;  // For the input and the output too.
 
-  // Takes the names of docs/settings.md, which cover all but the first three. Throws Error
+  // For benchmarks: models of disks, such as "hdd" or "read=125M,write=125M,iops=3000", which the
+  // temporary files then wait for. One for each temporary directory, or one that each is like.
+  std::vector<std::string> emulated_disks;
+
+  // Takes the names of docs/tuning.md, which cover all but the first three. Throws Error
   // (invalid_argument).
   void set(std::string_view name, std::string_view value);
 };

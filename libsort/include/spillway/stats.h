@@ -43,8 +43,8 @@ struct PhaseStats {
   std::string name;
   double seconds = 0;
   double cpu_seconds = 0;  // Of the whole process.
-  // Of that, the longest chain of work that depends on other work or holds a lock. No number of
-  // cores could make the phase shorter.
+  // Of that, the longest chain of work that depends on other work or holds a lock. A core for
+  // each thread could not make the phase shorter.
   double chain_seconds = 0;
 };
 
@@ -53,6 +53,16 @@ struct StageStats {
   std::string name;
   double cpu_seconds = 0;
   double wait_seconds = 0;  // For a device or another process.
+};
+
+// How long requests took, from their submission until their end was seen.
+struct Latencies {
+  // Element i counts those of up to 2^(i/4) microseconds that no earlier one does.
+  std::vector<std::uint64_t> counts;
+
+  [[nodiscard]] std::uint64_t requests() const;
+  // What that share of them took at most, rounded up by under a fifth. 0 if there were none.
+  [[nodiscard]] double percentile_seconds(double share) const;
 };
 
 // How files were read and written, which the sort chooses as it goes.
@@ -70,6 +80,10 @@ struct StorageStats {
   std::uint64_t ring_requests = 0;
   std::uint64_t ring_submissions = 0;     // The batches that they went in.
   std::uint64_t registered_requests = 0;  // Those whose memory was registered with the ring.
+
+  // Of the temporary files.
+  Latencies read_latencies;
+  Latencies write_latencies;
 };
 
 struct Progress {

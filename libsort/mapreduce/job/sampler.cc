@@ -24,7 +24,8 @@ class SampledKeys final : public Output {
  public:
   SampledKeys(TaskScope& scope, const DataTypes& types)
       : records_(scope, types, 1),
-        context_(make_context(make_plan(settings(scope.conf), {.adders = 1}), scope.reporter)),
+        context_(make_context(make_plan(settings(scope.conf), {.adders = 1}), scope.conf,
+                              scope.reporter)),
         engine_(context_, {records_.schema}) {}
 
   void emit(std::string_view key, std::string_view value) override {
@@ -42,14 +43,14 @@ class SampledKeys final : public Output {
     const DataType& type = records_.types.key;
     SequenceWriter writer(sink, {type.hadoop_class(), DataType("null").hadoop_class()});
     engine_.finish(0);
-    MergeCursor& cursor = engine_.cursor();
+    MergedRecords merged = engine_.records();
     std::string point;
     std::uint64_t begun_at = 0;
     std::uint32_t left = partitions;
-    for (std::string_view record; left > 1 && cursor.next(record);) {
-      const std::uint64_t before = cursor.given() - 1;
-      const bool starts = !cursor.repeats() && (before - begun_at) * left >= count_ - begun_at;
-      if (!starts && cursor.given() < count_) continue;
+    for (std::string_view record; left > 1 && merged.next(record);) {
+      const std::uint64_t before = merged.given() - 1;
+      const bool starts = !merged.repeats() && (before - begun_at) * left >= count_ - begun_at;
+      if (!starts && merged.given() < count_) continue;
       DataType::PrefixBuffer prefix;
       const std::string_view key = records_.layout.key(record);
       writer.append({point.assign(type.prefix(key, prefix)).append(key), ""});

@@ -42,6 +42,8 @@ void add_storage(StorageStats& sum, const StorageStats& task) {
                            &StorageStats::ring_submissions, &StorageStats::registered_requests}) {
     sum.*count += task.*count;
   }
+  add_latencies(sum.read_latencies, task.read_latencies);
+  add_latencies(sum.write_latencies, task.write_latencies);
   if (task.compressed_spill_bytes > 0 || sum.spill_codec.empty()) {
     sum.spill_codec = task.spill_codec;
     sum.compression_cause = task.compression_cause;

@@ -24,7 +24,8 @@ auto fields_of(Type& it) {
   } else if constexpr (std::is_same_v<Plain, StorageStats>) {
     return std::tie(it.direct_input_bytes, it.direct_spill_bytes, it.direct_output_bytes,
                     it.compressed_spill_bytes, it.spill_codec, it.compression_cause,
-                    it.ring_requests, it.ring_submissions, it.registered_requests);
+                    it.ring_requests, it.ring_submissions, it.registered_requests,
+                    it.read_latencies.counts, it.write_latencies.counts);
   } else if constexpr (std::is_same_v<Plain, Timeline::Span>) {
     return std::tie(it.activity, it.thread, it.start_seconds, it.end_seconds);
   } else if constexpr (std::is_same_v<Plain, Timeline::Fill>) {

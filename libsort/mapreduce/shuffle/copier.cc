@@ -106,6 +106,7 @@ void Copier::copy(std::size_t map, const std::string& location) {
   if (inbox.has_stopped()) return;
   if (!fetch) fetch = start_fetch();
 
+  shuffle_.emulated_disks.await(location, false, fetch->segment().stored_bytes);
   reader_.open(*fetch, location);
   receive(map, fetch->segment(), std::move(reservation));
   const std::uint64_t stored_bytes = fetch->segment().stored_bytes;

@@ -4,6 +4,7 @@
 #include "libsort/engine/context.h"
 #include "libsort/mapreduce/shuffle/inbox.h"
 #include "libsort/mapreduce/shuffle/segment_reader.h"
+#include "libsort/mapreduce/task/emulated_local_disks.h"
 
 namespace spillway::mapreduce {
 
@@ -19,6 +20,7 @@ struct Shuffle {
   std::uint32_t partition = 0;
   std::string_view secret;
   std::atomic<std::size_t> copied = 0;
+  EmulatedLocalDisks emulated_disks{scope.conf};
 };
 
 class Copier {

@@ -8,6 +8,7 @@
 #include "libsort/io/codec_files.h"
 #include "libsort/mapreduce/shuffle/http_server.h"
 #include "libsort/mapreduce/shuffle/protocol.h"
+#include "libsort/mapreduce/task/emulated_local_disks.h"
 
 namespace spillway::mapreduce {
 namespace {
@@ -111,6 +112,7 @@ class ShuffleServer::State {
       : options_(std::move(options)),
         most_transfers_(conf.get_int("mapreduce.shuffle.max.connections")),
         directory_(open_directory(options_.directory)),
+        emulated_disks_(conf),
         http_(options_.host, options_.port,
               std::chrono::milliseconds(conf.get_int("mapreduce.reduce.shuffle.read.timeout")),
               [this](const HttpRequest& request) { return handle(request); }) {}
@@ -168,6 +170,7 @@ class ShuffleServer::State {
       reply.streamed_bytes +=
           body->parts.emplace_back(open_part(directory_, std::string(map), *reduce)).size();
     }
+    emulated_disks_.await(options_.directory, false, reply.streamed_bytes);
     reply.headers["Content-Type"] = "application/octet-stream";
     reply.stream = std::bind_front(&Body::read, body);
   }
@@ -175,6 +178,7 @@ class ShuffleServer::State {
   const ShuffleServerOptions options_;
   const std::int64_t most_transfers_;
   const File directory_;
+  EmulatedLocalDisks emulated_disks_;
   std::atomic<std::int64_t> transfers_ = 0;
   std::mutex log_mutex_;
   HttpServer http_;  // Declared last, so its threads end first.

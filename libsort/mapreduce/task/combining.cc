@@ -36,8 +36,8 @@ Combining::Combining(TaskScope& scope, const TaskRecords& records, const Team& t
       is_built_in_(component_name(scope.conf, kCombinerKey).starts_with("builtin:")) {}
 
 // A command's output lags behind its input, so only a combiner for each partition tells them apart.
-void Combining::rewrite(MergeCursor& cursor, const std::function<void(std::string_view)>& write) {
-  Groups groups(cursor, records_.layout, nullptr, scope_.reporter);
+void Combining::rewrite(MergedRecords& merged, const std::function<void(std::string_view)>& write) {
+  Groups groups(merged, records_.layout, nullptr, scope_.reporter);
   CombinerOutput output(records_, write);
   while (!groups.at_end()) {
     const std::unique_ptr<Reducer> combiner = make_combiner(scope_, records_.types);
@@ -48,7 +48,7 @@ void Combining::rewrite(MergeCursor& cursor, const std::function<void(std::strin
     }
     combiner->finish(output);
   }
-  scope_.reporter.add(kTaskCounters, "COMBINE_INPUT_RECORDS", cursor.given());
+  scope_.reporter.add(kTaskCounters, "COMBINE_INPUT_RECORDS", merged.given());
   scope_.reporter.add(kTaskCounters, "COMBINE_OUTPUT_RECORDS", output.combined.count());
 }
 

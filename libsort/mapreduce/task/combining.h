@@ -23,7 +23,7 @@ class Combining final : public Rewriter {
   // Borrows all. It gives up when the team fails.
   Combining(TaskScope& scope, const TaskRecords& records, const Team& team);
 
-  void rewrite(MergeCursor& cursor, const std::function<void(std::string_view)>& write) override;
+  void rewrite(MergedRecords& merged, const std::function<void(std::string_view)>& write) override;
   [[nodiscard]] bool takes_slices() const override { return is_built_in_; }
 
  private:

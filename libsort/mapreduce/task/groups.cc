@@ -2,7 +2,7 @@
 
 namespace spillway::mapreduce {
 
-Groups::Groups(MergedRecords records, const PairLayout& layout, const Order* grouping,
+Groups::Groups(MergedRecords& records, const PairLayout& layout, const Order* grouping,
                Reporter& reporter)
     : records_(records), layout_(layout), grouping_(grouping), reporter_(reporter) {
   if (grouping_ != nullptr) {

@@ -1,31 +1,15 @@
 // A merge's records as the groups that a reducer is given. Only a group's first key is copied.
 #pragma once
 
-#include "libsort/engine/records_ahead.h"
+#include "libsort/engine/merged_records.h"
 #include "libsort/mapreduce/task/key_order.h"
 
 namespace spillway::mapreduce {
 
-// A combiner reads one slice, and a reducer all of them, as other threads merge ahead.
-class MergedRecords {
- public:
-  // NOLINTBEGIN(google-explicit-constructor)
-  MergedRecords(MergeCursor& slice) : slice_(&slice) {}
-  MergedRecords(RecordsAhead& all) : all_(&all) {}
-  // NOLINTEND(google-explicit-constructor)
-
-  bool next(std::string_view& record) { return all_ ? all_->next(record) : slice_->next(record); }
-  [[nodiscard]] bool repeats() const { return all_ ? all_->repeats() : slice_->repeats(); }
-
- private:
-  MergeCursor* slice_ = nullptr;
-  RecordsAhead* all_ = nullptr;
-};
-
 class Groups final : private Values {
  public:
   // Borrows all. Without `grouping`, a group is the keys that sort equal.
-  Groups(MergedRecords records, const PairLayout& layout, const Order* grouping,
+  Groups(MergedRecords& records, const PairLayout& layout, const Order* grouping,
          Reporter& reporter);
 
   [[nodiscard]] bool at_end() const { return at_end_; }
@@ -47,7 +31,7 @@ class Groups final : private Values {
 
   enum class Place { before_first_value, at_value, past_group };
 
-  MergedRecords records_;
+  MergedRecords& records_;
   const PairLayout layout_;
   const Order* const grouping_;
   Reporter& reporter_;

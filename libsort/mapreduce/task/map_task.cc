@@ -4,6 +4,7 @@
 
 #include "libsort/base/machine.h"
 #include "libsort/formats/hadoop/map_output_file.h"
+#include "libsort/mapreduce/task/emulated_local_disks.h"
 #include "libsort/mapreduce/task/input_formats.h"
 #include "libsort/mapreduce/task/input_version.h"
 #include "libsort/mapreduce/task/map_sort.h"
@@ -87,7 +88,7 @@ void map_all(TaskScope& scope, const Input& input, const InputVersion& version,
 Stats map_and_sort(TaskScope& scope, const Input& input, const InputVersion& version,
                    const DataTypes& types, const std::string& path, std::uint64_t input_bytes) {
   Reporter& reporter = scope.reporter;
-  Context context = make_context(plan_map_task(scope.conf, input_bytes), reporter);
+  Context context = make_context(plan_map_task(scope.conf, input_bytes), scope.conf, reporter);
   MapOutputFile file(context, path, path + ".index");
   MapSort sort(scope, types, context, repeat_table_bytes(scope.conf, input_bytes));
   context.meter.begin_phase("map", 0);
@@ -96,6 +97,7 @@ Stats map_and_sort(TaskScope& scope, const Input& input, const InputVersion& ver
   const std::uint64_t combine_spills = scope.conf.get_int("mapreduce.map.combine.minspills");
   reporter.add(kTaskCounters, "SPILLED_RECORDS",
                file.write(sort.engine(), {types, sort.partitions(), combine_spills}));
+  EmulatedLocalDisks(scope.conf).await(path, true, file.file_bytes());
   reporter.add(kTaskCounters, "MAP_OUTPUT_MATERIALIZED_BYTES", file.file_bytes());
   reporter.add(kFileSystemCounters, "FILE_BYTES_WRITTEN", file.file_bytes() + file.index_bytes());
   return sort.engine().stats();

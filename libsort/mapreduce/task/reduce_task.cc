@@ -34,7 +34,7 @@ class Copiers {
   void run() {
     std::exception_ptr failure;
     try {
-      const ChainMeter::Task task(shuffle_.context.meter.chain);
+      const ChainMeter::Task task(&shuffle_.context.meter.chain);
       Copier(shuffle_).run();
     } catch (...) {
       failure = std::current_exception();
@@ -102,7 +102,7 @@ TaskStats ReduceTask::run(std::uint32_t partition, MapOutputs& map_outputs,
   conf_.set_output_types(output_types.key.name(), output_types.value.name());
   const std::optional<Order> grouping = grouping_order(scope, records.types);
   const ShufflePlan plan = plan_shuffle(conf_);
-  Context context = make_context(plan.engine, *reporter_);
+  Context context = make_context(plan.engine, conf_, *reporter_);
   TaskOutput result(scope, context.workspace(0).blocking_queue(), output, output_types, "reducer");
   Combining combining(scope, records, context.team);
   ShuffleMerger merger(context, plan, records.schema,
@@ -116,7 +116,7 @@ TaskStats ReduceTask::run(std::uint32_t partition, MapOutputs& map_outputs,
     merger.merge_arrivals(inbox);
   }
   context.meter.begin_phase("merge", 0);
-  RecordsAhead& merged = merger.start_last_merge(inbox.take_rest());
+  MergedRecords merged(merger.start_last_merge(inbox.take_rest()));
 
   context.meter.begin_phase("reduce", 0);
   Groups groups(merged, records.layout, grouping ? &*grouping : nullptr, *reporter_);

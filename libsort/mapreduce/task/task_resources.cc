@@ -4,6 +4,7 @@
 #include "libsort/base/text.h"
 #include "libsort/io/directories.h"
 #include "libsort/mapreduce/task/conf/parameters.h"
+#include "libsort/mapreduce/task/emulated_local_disks.h"
 
 namespace spillway::mapreduce {
 namespace {
@@ -68,9 +69,11 @@ Settings engine_settings(const JobConf& conf) {
   return settings;
 }
 
-Context make_context(const Plan& plan, Reporter& reporter) {
+Context make_context(Plan plan, const JobConf& conf, Reporter& reporter) {
+  plan.store.shares_emulated_disks = shares_local_disks(conf);
   for (const std::string& directory : plan.settings.temp_directories) make_directories(directory);
-  return {plan, {.progress = [&reporter](const Progress& /*progress*/) { reporter.tick(); }}};
+  return {std::move(plan),
+          {.progress = [&reporter](const Progress& /*progress*/) { reporter.tick(); }}};
 }
 
 TaskStats final_stats(JobConf conf, Reporter& reporter, Stats sort, double cpu_seconds_at_start) {

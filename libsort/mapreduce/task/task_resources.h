@@ -21,7 +21,7 @@ std::optional<std::uint64_t> task_memory_bytes(const JobConf& conf, TaskKind kin
 Settings engine_settings(const JobConf& conf);
 
 // Makes the local directories, as Hadoop does, and has merges tell the reporter that they move.
-Context make_context(const Plan& plan, Reporter& reporter);
+Context make_context(Plan plan, const JobConf& conf, Reporter& reporter);
 
 // Adds the counters that both kinds of task have. `sort` may be empty.
 TaskStats final_stats(JobConf conf, Reporter& reporter, Stats sort, double cpu_seconds_at_start);

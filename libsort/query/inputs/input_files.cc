@@ -30,6 +30,11 @@ void add_demands(const std::vector<InputFile>& files, Demands& demands) {
   const std::size_t listed_bytes = demands.files_to_merge > 0 ? 320 : 160;
   demands.window = find_largest_window(files);
   demands.input_is_at_rest = true;
+  const auto is_beside_first = [&](const InputFile& file) {
+    return file.size_bytes && file.device == files[0].device;
+  };
+  if (!files.empty() && std::ranges::all_of(files, is_beside_first))
+    demands.input_device = files[0].device;
   for (const InputFile& file : files) {
     demands.input_is_at_rest &= file.size_bytes.has_value();
     demands.reserved_bytes += listed_bytes + 2 * file.path.size();
@@ -246,7 +251,10 @@ std::vector<std::shared_ptr<RecordReader>> InputSet::open_all(const Order& order
 
 std::shared_ptr<RecordReader> InputSet::open(std::size_t file) {
   if (previewed_ && file == previewed_file_) return std::move(previewed_);
-  return make_reader({file}, *queues_[0], 0, header_);
+  // Any thread may read from it, and a ring for each file would take as many descriptors again.
+  IoQueue& queue = context_.host.io == nullptr ? plain_queue()
+                                               : *queues_.emplace_back(context_.io().open_queue());
+  return make_reader({file}, queue, 0, header_);
 }
 
 bool InputSet::is_seekable(std::size_t file) const {

@@ -9,37 +9,43 @@ constexpr std::size_t kSecondKeyBytes = sizeof(std::uint64_t);
 
 }  // namespace
 
-SecondSort::SecondSort(Context& context, Engine& first, const PrinterFactory& make_printer,
+SecondSort::SecondSort(Context& context, Engine& first, const Pipeline& pipeline,
                        std::uint64_t limit)
     : context_(context),
       first_(first),
-      printed_(context, first, make_printer),
+      pipeline_(pipeline),
+      printed_(context, first,
+               {.make_printer = pipeline.printers(), .tagger = pipeline.second_key()}),
       order_({}, {Tail::Extent::prefix, kSecondKeyBytes}),
       engine_(context, {.schema = schema_, .limit = limit},
               plan_second_ring(context.plan, first.memory_bytes(), limit)) {
   engine_.collector().stop_counting_input();
 }
 
-std::uint64_t SecondSort::take_all(Pipeline::SecondKey key) {
+std::uint64_t SecondSort::take_all() {
   context_.meter.begin_phase("reorder", 2 * first_.extent().weight());
   Adder& adder = engine_.adder();
+  const std::optional<RandomKeys>& random = pipeline_.second_shuffle();
+  std::uint64_t place = 0;
   std::uint64_t number = 0;
   LastKey last_key(first_.rules().schema);
-  const auto on_record = [&](std::string_view record) {
-    if (key) {
-      number = key(record);
-    } else if (!last_key.is_shared_by(record)) {
-      last_key.set(record);
-      ++number;
+  const std::uint64_t count = printed_.read([&](const PrintedTexts& texts) {
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      if (random) {
+        number = (*random)(place++);
+      } else if (pipeline_.second_key()) {
+        number = texts.tag(i);
+      } else if (!last_key.is_shared_by(texts.record(i))) {
+        last_key.set(texts.record(i));
+        ++number;
+      }
+      const std::string_view text = texts.text(i);
+      char* const out = adder.add(kSecondKeyBytes + text.size());
+      store_big_endian(out, number);
+      copy_exactly(out + kSecondKeyBytes, text);
+      adder.flush_if_long();
     }
-  };
-  const auto on_text = [&](std::string_view text) {
-    char* const out = adder.add(kSecondKeyBytes + text.size());
-    store_big_endian(out, number);
-    copy_exactly(out + kSecondKeyBytes, text);
-    adder.flush_if_long();
-  };
-  const std::uint64_t count = printed_.read({on_record, on_text});
+  });
   adder.flush();
   engine_.collector().finish();
   return count;

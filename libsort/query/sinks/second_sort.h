@@ -12,15 +12,16 @@ namespace spillway {
 
 class SecondSort {
  public:
-  // Borrows the context and `first`, which has been finished within first_merge_bytes().
-  SecondSort(Context& context, Engine& first, const PrinterFactory& make_printer,
-             std::uint64_t limit);
+  // Borrows the first three. `first` has been finished within first_merge_bytes().
+  SecondSort(Context& context, Engine& first, const Pipeline& pipeline, std::uint64_t limit);
 
-  static std::size_t first_merge_bytes(const Plan& plan) { return plan.budget_bytes / 3; }
+  static std::size_t first_merge_bytes(const Plan& plan) {
+    return std::min(plan.budget_bytes / 3 + plan.beside_merge_bytes(), plan.budget_bytes / 2);
+  }
 
-  // Reads `first` to its end, and returns how many records it has printed. Without a `key`, the
-  // order stays, and only records that had one key have one now.
-  std::uint64_t take_all(Pipeline::SecondKey key);
+  // Reads `first` to its end, and returns how many records it has printed. Without a second key,
+  // the order stays, and only records that had one key have one now.
+  std::uint64_t take_all();
 
   Engine& engine() { return engine_; }
   [[nodiscard]] static PrinterFactory printers();
@@ -30,6 +31,7 @@ class SecondSort {
  private:
   Context& context_;
   Engine& first_;
+  const Pipeline& pipeline_;
   PrintedSlices printed_;
   const Order order_;
   const Schema schema_{order_};

@@ -18,9 +18,13 @@ std::size_t pieces_in_hand(const Plan& plan, const OutputCodec& codec) {
 // One shard's bytes on their way to its file.
 class Shard {
  public:
-  Shard(Context& context, const OutputFormat& format, OutputFile& file)
-      : sink_(context.workspace(0).blocking_queue(), file) {
-    if (format.codec.compresses()) {
+  // Borrows all. The shards take turns with `encoder`, which the first makes if they need one.
+  Shard(Context& context, const OutputFormat& format, OutputFile& file,
+        std::optional<ParallelEncoder>& encoder)
+      : sink_(context.workspace(0).blocking_queue(), file), encoder_(encoder) {
+    if (encoder_) {
+      encoder_->begin(sink_);
+    } else if (format.codec.compresses()) {
       encoder_.emplace(context.team, format.codec, sink_,
                        pieces_in_hand(context.plan, format.codec));
     }
@@ -47,7 +51,7 @@ class Shard {
   };
 
   FileSink sink_;
-  std::optional<ParallelEncoder> encoder_;
+  std::optional<ParallelEncoder>& encoder_;
   Target target_{*this};
   BufferedSink buffer_{target_};
 };
@@ -65,6 +69,12 @@ class ShardRoom {
 
   [[nodiscard]] std::uint64_t weight(std::string_view record, std::size_t written_bytes) const {
     return is_sized_ ? written_bytes : counts_records_ ? 1 : record.size() + 1;
+  }
+  [[nodiscard]] std::uint64_t weight(const PrintedTexts& texts, std::size_t begin,
+                                     std::size_t end) const {
+    return is_sized_         ? texts.bytes(begin, end).size()
+           : counts_records_ ? end - begin
+                             : texts.weight(begin, end);
   }
   [[nodiscard]] std::uint64_t room() const { return minus(share_, taken_); }
   // A share need only be approached, from either side.
@@ -108,16 +118,28 @@ class ShardWriter {
         room_(files.sharding(), engine, format.header().size()),
         last_key_(engine.rules().schema) {}
 
-  // The merge's record is valid until its one text has been written.
-  void begin(std::string_view record) { record_ = record; }
+  // Those that are far from the end of the shard go as one.
+  void write(const PrintedTexts& texts) {
+    for (std::size_t next = 0; next < texts.size(); ++next) {
+      const auto is_far = [&](std::size_t more) {
+        return room_.weight(texts, next, next + more + 1) + kMostHeldBytes <= room_.room();
+      };
+      if (!is_holding_ && next + 1 < texts.size() && is_far(0)) {
+        const std::size_t end = next + count_while(texts.size() - next - 1, is_far);
+        put(texts.bytes(next, end), room_.weight(texts, next, end));
+        last_key_.set(texts.record(end - 1));
+        next = end;
+      }
+      write(texts.record(next), texts.text(next));
+    }
+  }
 
-  void write(std::string_view text) {
-    const std::string_view record = record_;
+  void write(std::string_view record, std::string_view text) {
     const std::uint64_t weight = room_.weight(record, text.size() + terminator_.size());
-    const bool is_near_end = room_.room() < weight + kMostHeldBytes / 2;
-    if ((is_holding_ || is_near_end) && !(keeps_keys_whole_ && last_key_.is_shared_by(record))) {
+    const auto is_near_end = [&] { return room_.room() < weight + kMostHeldBytes; };
+    if ((is_holding_ || is_near_end()) && !(keeps_keys_whole_ && last_key_.is_shared_by(record))) {
       release();
-      is_holding_ = true;
+      is_holding_ = is_near_end();
     }
     last_key_.set(record);
     if (is_holding_) {
@@ -153,7 +175,7 @@ class ShardWriter {
   }
 
   void put(std::string_view bytes, std::uint64_t weight) {
-    if (!shard_) shard_.emplace(context_, format_, files_.next());
+    if (!shard_) shard_.emplace(context_, format_, files_.next(), encoder_);
     shard_->write(bytes);
     room_.take(weight);
   }
@@ -172,7 +194,7 @@ class ShardWriter {
   const std::string terminator_;
   ShardRoom room_;
   LastKey last_key_;
-  std::string_view record_;
+  std::optional<ParallelEncoder> encoder_;
   std::optional<Shard> shard_;
   bool is_holding_ = false;
   std::string held_;  // All records so far of the last key.
@@ -189,9 +211,9 @@ std::size_t shard_writer_bytes(const Plan& plan, const OutputCodec& codec) {
 void write_shards(Context& context, Engine& engine, const OutputFormat& format,
                   bool keeps_keys_whole, ShardFiles& files) {
   ShardWriter writer(context, engine, format, keeps_keys_whole, files);
-  context.meter.output_records += PrintedSlices(context, engine, format.make_printer)
-                                      .read({[&](std::string_view record) { writer.begin(record); },
-                                             [&](std::string_view text) { writer.write(text); }});
+  context.meter.output_records +=
+      PrintedSlices(context, engine, {format.make_printer, format.terminator})
+          .read([&](const PrintedTexts& texts) { writer.write(texts); });
   writer.finish();
 }
 

@@ -109,8 +109,10 @@ class Agent {
   void set_up() {
     const JobConf& conf = node_.conf;
     const LocalDisks& disks = node_.scratch.emplace(conf).disks();
+    JobConf local = conf;
+    node_.scratch->localize(local);
     for (std::size_t disk = 0; is_remote_ && disk < disks.size(); ++disk) {
-      servers_.emplace_back(conf, ShuffleServerOptions{disks.maps(disk), node_.secret, "0.0.0.0"});
+      servers_.emplace_back(local, ShuffleServerOptions{disks.maps(disk), node_.secret, "0.0.0.0"});
     }
     resources_ = find_resources(conf, is_remote_);
     node_.driver.send(make_message("ready", slots_of_node(conf, TaskKind::map, resources_.cores),

@@ -15,11 +15,14 @@ LocalDisks::Disks::~Disks() {
 }
 
 LocalDisks::LocalDisks(const JobConf& conf) {
-  std::vector<std::string> directories = engine_settings(conf).temp_directories;
-  if (directories.empty()) directories = {default_temp_directory()};
+  Settings settings = engine_settings(conf);
+  pair_disks_with_directories(settings, default_temp_directory());
+  const std::vector<std::string>& directories = settings.temp_directories;
   for (const std::string& directory : directories) {
     try {
       add(directory, conf.get(kJobIdKey).value_or(""));
+      if (!settings.emulated_disks.empty())
+        disks_.back().model = settings.emulated_disks[&directory - directories.data()];
     } catch (const Error& error) {
       const bool is_last_hope = disks_.empty() && &directory == &directories.back();
       if (error.code() != ErrorCode::no_space || is_last_hope) throw;
@@ -47,8 +50,11 @@ std::size_t LocalDisks::roomiest() const {
   if (size() == 1) return 0;
   std::vector<std::pair<bool, std::uint64_t>> ranks;
   ranks.reserve(size());
+  ++turn_;
   for (const Disk& disk : disks_) {
-    ranks.emplace_back(!disk.was_full, free_space_bytes({disk.root.string()}).value_or(0));
+    ranks.emplace_back(!disk.was_full, disk.model.empty()
+                                           ? free_space_bytes({disk.root.string()}).value_or(0)
+                                           : (turn_ + ranks.size()) % size());
   }
   return std::max_element(ranks.begin(), ranks.end()) - ranks.begin();
 }

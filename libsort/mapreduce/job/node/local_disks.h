@@ -17,11 +17,14 @@ class LocalDisks {
   [[nodiscard]] const std::filesystem::path& root(std::size_t disk) const {
     return disks_[disk].root;
   }
+  [[nodiscard]] const std::string& emulated_model(std::size_t disk) const {
+    return disks_[disk].model;
+  }
   // Where map outputs go on it.
   [[nodiscard]] std::filesystem::path maps(std::size_t disk) const { return root(disk) / "maps"; }
 
   // The one with the most free space. Those that have been found full come last, since a quota
-  // does not show in the free space.
+  // does not show in the free space. Emulated disks share theirs, and so take turns.
   [[nodiscard]] std::size_t roomiest() const;
   // Notes that there was no room for `path`. Returns true if another disk is still worth a try.
   bool note_full(const std::filesystem::path& path);
@@ -29,6 +32,7 @@ class LocalDisks {
  private:
   struct Disk {
     std::filesystem::path root;
+    std::string model;  // Empty unless it is emulated.
     bool was_full = false;
   };
   struct Disks : std::vector<Disk> {
@@ -40,6 +44,7 @@ class LocalDisks {
 
   void add(const std::string& directory, const std::string& job);
 
+  mutable std::size_t turn_ = 0;
   Disks disks_;  // Cleans up by itself, so also when the constructor throws.
 };
 

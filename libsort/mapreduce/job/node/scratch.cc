@@ -60,6 +60,8 @@ void NodeScratch::set_up_home(const JobConf& conf) {
   settings_.clear();
   for (std::size_t disk = 0; disk < disks_.size(); ++disk) {
     add_path(settings_["mapreduce.cluster.local.dir"], disks_.root(disk).string());
+    if (const std::string& model = disks_.emulated_model(disk); !model.empty())
+      settings_["spillway.emulate.disk"].append(disk > 0 ? ";" : "").append(model);
   }
   settings_["mapreduce.job.local.dir"] = shared();
   settings_[std::string(kSplitPointsKey)] = local_path(get_trimmed(conf, kSplitPointsKey));

@@ -134,7 +134,7 @@ TEST_F(RunTest, SlicesShareOutEveryRecordAndReadEachBlockOnce) {
     const bool keeps_keys_whole = seed % 2 == 1;
     SlicedMerge merge({.schema = schema_, .keeps_keys_whole = keeps_keys_whole}, inputs);
     merge.split({.memory_bytes = between(random, 1, 8) * kMiB, .threads = 4, .block_bytes = 4096},
-                meter_.chain);
+                meter_);
     const std::uint64_t read_before = meter_.temp_bytes_read;
     std::array cursors = {MergeCursor(merge, workspace_, meter_),
                           MergeCursor(merge, workspace_, meter_)};

@@ -1,26 +1,25 @@
-#include "tools/cli/values.h"
+#include "libsort/base/quantities.h"
 
 #include <algorithm>
 #include <charconv>
 #include <limits>
 #include <optional>
 
-#include "tools/cli/command.h"
-#include "tools/cli/text.h"
+#include "libsort/base/text.h"
 
-namespace spillway::cli {
+namespace spillway {
 namespace {
 
-using Wide = unsigned __int128;
-
+constexpr std::string_view kDecimalDigits = "0123456789";
 constexpr std::string_view kUnitLetters = "KMGTPE";
 
 UsageError invalid(std::string_view option, std::string_view text, std::string_view why) {
-  return UsageError(concat({"invalid ", option, " '", text, "': ", why}));
+  return UsageError("invalid " + std::string(option) + " " + in_quotes(text) + ": " +
+                    std::string(why));
 }
 
 std::string_view take_digits(std::string_view& text) {
-  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
+  const std::string_view digits = text.substr(0, text.find_first_not_of(kDecimalDigits));
   text.remove_prefix(digits.size());
   return digits;
 }
@@ -44,7 +43,7 @@ std::optional<std::uint64_t> unit_bytes(std::string_view unit) {
 }  // namespace
 
 std::uint64_t parse_count(std::string_view option, std::string_view text) {
-  if (text.empty() || !std::ranges::all_of(text, is_digit)) {
+  if (text.empty() || text.find_first_not_of(kDecimalDigits) != text.npos) {
     throw invalid(option, text, "expected a whole number, such as 1000");
   }
   std::uint64_t count = 0;
@@ -62,11 +61,12 @@ std::uint64_t parse_size(std::string_view option, std::string_view text) {
     rest.remove_prefix(1);
     fraction = take_digits(rest);
   }
-  const std::optional<std::uint64_t> unit = unit_bytes(rest);
+  const std::optional<std::uint64_t> unit = unit_bytes(trim(rest));
   if (!unit || (whole.empty() && fraction.empty())) {
     throw invalid(option, text, "expected a size, such as 4096, 512M, 1.5G, 2GB or 100MiB");
   }
 
+  using Wide = unsigned __int128;
   // Integers throughout: in floating point, 4.35MB would come out a byte short.
   Wide fraction_bytes = 0;
   for (; !fraction.empty(); fraction.remove_suffix(1)) {
@@ -82,4 +82,26 @@ std::uint64_t parse_size(std::string_view option, std::string_view text) {
   return static_cast<std::uint64_t>(whole_bytes + fraction_bytes);
 }
 
-}  // namespace spillway::cli
+double parse_rate(std::string_view option, std::string_view text) {
+  const std::uint64_t bytes =
+      parse_size(option, text.ends_with("/s") ? text.substr(0, text.size() - 2) : text);
+  if (bytes < 64 * 1024)
+    throw invalid(option, text, "expected at least 64K a second; add a unit, as in 125M");
+  return static_cast<double>(bytes);
+}
+
+double parse_duration(std::string_view option, std::string_view text) {
+  constexpr std::pair<std::string_view, double> kUnits[] = {
+      {"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"µs", 1e-6}, {"ns", 1e-9}};
+  double count = -1;
+  const std::string_view unit =
+      trim({std::from_chars(text.begin(), text.end(), count).ptr, text.end()});
+  if (count == 0 && unit.empty()) return 0;
+  for (const auto& [name, seconds] : kUnits) {
+    if (count >= 0 && count * seconds <= 10 && equal_ignoring_case(unit, name))
+      return count * seconds;
+  }
+  throw invalid(option, text, "expected a time of up to 10s with its unit, such as 8ms or 100us");
+}
+
+}  // namespace spillway

@@ -1,4 +1,4 @@
-// Counts and sizes as people write and read them.
+// Counts, sizes, rates and times as people write them.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +7,7 @@
 
 #include "libsort/base/errors.h"
 
-namespace spillway::cli {
+namespace spillway {
 
 // The parsers throw a UsageError that names `option`, such as "--records".
 
@@ -18,4 +18,10 @@ std::uint64_t parse_count(std::string_view option, std::string_view text);
 // Case is ignored, and a fraction of a byte is dropped: "512M", "1.5G", "2GB", "100MiB".
 std::uint64_t parse_size(std::string_view option, std::string_view text);
 
-}  // namespace spillway::cli
+// Bytes a second: a size, with or without "/s".
+double parse_rate(std::string_view option, std::string_view text);
+
+// Seconds, for the short times of a device: "8ms", "100us".
+double parse_duration(std::string_view option, std::string_view text);
+
+}  // namespace spillway
