@@ -13,9 +13,11 @@ import tempfile
 from pathlib import Path
 
 import chart
+import disks
 import duels
 import engine_duels
 import hadoop_duels
+import predictions
 import scaling
 import sorter_duels
 import table_duels
@@ -32,11 +34,12 @@ DUELS = {**hadoop_duels.DUELS, **task_duels.DUELS, **sorter_duels.DUELS, **engin
          **table_duels.DUELS}
 DUEL_GROUPS = {"tasks": task_duels.DUELS, "engines": engine_duels.DUELS,
                "tables": table_duels.DUELS}
+STUDIES = ("scaling", "disks", "predictions")
 STARTUP_REPEATS = 200
 
 
 def parse_arguments(words: list[str]) -> argparse.Namespace:
-    known = [*GROUPS, *(workload.name for workload in WORKLOADS), *DUEL_GROUPS, *DUELS, "scaling"]
+    known = [*GROUPS, *(workload.name for workload in WORKLOADS), *DUEL_GROUPS, *DUELS, *STUDIES]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     add = parser.add_argument
     add("names", nargs="*", metavar="NAME", help=f"workloads (default all): {', '.join(known)}")
@@ -154,6 +157,16 @@ def run_duels(arguments: argparse.Namespace, arena: duels.Arena) -> tuple[list[d
     return finished, len(finished) == len(names)
 
 
+def run_study(name: str, arena: duels.Arena, rounds: int) -> str:
+    if name == "predictions":
+        return predictions.markdown(arena, rounds)
+    if name == "disks":
+        study = disks.Disks(arena.spillway, arena.inputs, arena.threads, arena.scratch, rounds)
+        return scaling.markdown("Disks", study.figures())
+    return scaling.markdown(
+        "Scaling", scaling.Scaling(arena.spillway, arena.inputs, arena.scratch, rounds).figures())
+
+
 def main() -> int:
     arguments = parse_arguments(sys.argv[1:])
     data = arguments.data.resolve()
@@ -174,11 +187,11 @@ def main() -> int:
                     race(field, workload, files, arguments.rounds, arguments.peer_rounds))
             except (RaceError, OSError) as error:  # The other races are still worth having.
                 print(f"bench: {error}", file=sys.stderr)
-        fought, are_all_fought = run_duels(
-            arguments, duels.Arena(arguments.spillway, inputs, arguments.threads, Path(scratch)))
-        if "scaling" in arguments.names or not (arguments.names or arguments.file):
-            study = scaling.Scaling(arguments.spillway, inputs, Path(scratch), arguments.rounds)
-            print(f"{scaling.markdown(study.figures())}\n")
+        arena = duels.Arena(arguments.spillway, inputs, arguments.threads, Path(scratch))
+        fought, are_all_fought = run_duels(arguments, arena)
+        for name in STUDIES:
+            if name in arguments.names or not (arguments.names or arguments.file):
+                print(f"{run_study(name, arena, arguments.rounds)}\n", flush=True)
 
     if results:
         print(f"{markdown(results)}\n")

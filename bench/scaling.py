@@ -12,7 +12,7 @@ from typing import Any
 from inputs import Inputs
 from measure import measure, warm
 from report import table
-from workloads import MB, MEMORY_MIB, SEVEN, Workload
+from workloads import MB, MEMORY_MIB, SEVEN
 
 MANY_THREADS = 32
 
@@ -38,6 +38,7 @@ class Sort:
     memory_mib: int = MEMORY_MIB
     options: tuple[str, ...] = ()
     locale: str = "C"
+    output: str = "output"
 
 
 @dataclass(frozen=True)
@@ -56,17 +57,35 @@ class Scaling:
                    self._cost_ratio(Sort(random, MANY_THREADS), Sort(random, 2)), 1.25, True),
             Figure("Processor time per byte at ten times the size",
                    self._cost_ratio(Sort(large, 2, 64), Sort(small, 2, 64)), 1.15, True),
-            *map(self._bound, SEVEN)]
+            *(self._bound(load.name, Sort(self.inputs.files(load)[0], MANY_THREADS, load.memory_mib,
+                                          load.options, load.locale), 25) for load in SEVEN),
+            *(self._bound(name, sort, 16) for name, sort in self._other_paths().items())]
+
+    def _other_paths(self) -> dict[str, Sort]:
+        urls = self.inputs.generated("urls", 600 * MB)
+        csv = self.inputs.generated("csv", 600 * MB)
+        packed = {suffix: self.inputs.make(f"{urls.name}.{suffix}", [program, "-c", str(urls)])
+                  for suffix, program in (("gz", "pigz"), ("bgz", "bgzip"))}
+        shards = ("--shards", "8")
+        return {
+            "CSV": Sort(csv, MANY_THREADS,
+                        options=("--csv", "--by=date:date", "--by=amount:number")),
+            "gzip input": Sort(packed["gz"], MANY_THREADS),
+            "BGZF input": Sort(packed["bgz"], MANY_THREADS),
+            "-u --keep-order": Sort(urls, MANY_THREADS, options=("-u", "--keep-order")),
+            "shards": Sort(urls, MANY_THREADS, options=shards, output="output-%d"),
+            "shards in zstd": Sort(urls, MANY_THREADS, options=shards, output="output-%d.zst")}
 
     def _run(self, sort: Sort) -> tuple[float, dict[str, Any]]:
         """The processor time and the statistics."""
-        output, stats = self.scratch / "output", self.scratch / "stats.json"
+        output, stats = self.scratch / sort.output, self.scratch / "stats.json"
         warm([sort.path])
         run = measure([self.spillway, "sort", "-S", f"{sort.memory_mib}M",
                        f"--parallel={sort.threads}", "-T", str(self.scratch), *sort.options,
                        f"--stats={stats}", "-o", str(output), str(sort.path)],
                       sort.locale, output, 0)
-        output.unlink()
+        for written in self.scratch.glob("output*"):
+            written.unlink()
         return run.cpu_seconds, json.loads(stats.read_text())
 
     def _cost_ratio(self, sort: Sort, base: Sort) -> float:
@@ -82,17 +101,14 @@ class Scaling:
                        MANY_THREADS, False),
                 Figure("Merges that it takes", len(stats["merges"]), 1, True)]
 
-    def _bound(self, workload: Workload) -> Figure:
-        sort = Sort(self.inputs.files(workload)[0], MANY_THREADS, workload.memory_mib,
-                    workload.options, workload.locale)
-
+    def _bound(self, name: str, sort: Sort, target: float) -> Figure:
         def bound() -> float:
             cpu_seconds, stats = self._run(sort)
             chains = [phase["chain_seconds"] for phase in stats["phases"].values()]
             return cpu_seconds / float(sum(chains))
-        return Figure(f"Work over longest chain at {MANY_THREADS} threads: {workload.name}",
-                      statistics.median(bound() for _ in range(self.rounds)), 25, False)
+        return Figure(f"Work over longest chain at {MANY_THREADS} threads: {name}",
+                      statistics.median(bound() for _ in range(self.rounds)), target, False)
 
 
-def markdown(figures: list[Figure]) -> str:
-    return table(["Scaling", "Measured", "Target"], [figure.row() for figure in figures])
+def markdown(title: str, figures: list[Figure]) -> str:
+    return table([title, "Measured", "Target"], [figure.row() for figure in figures])

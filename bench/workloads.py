@@ -86,7 +86,7 @@ OTHERS = [
     Workload("gunzip", "urls", 300 * MB, task=Task.GUNZIP, targets={"igzip": 1, "rapidgzip": 1}),
     Workload("bzip2", "urls", 300 * MB, task=Task.BZIP2, targets={}),
     Workload("uncached", "random", 600 * MB, task=Task.UNCACHED, memory_mib=64, limit_mib=128,
-             targets={"copy": 1, "sync": 1.3}),
+             targets={"copy": 1, "sync": 1}),
     Workload("resume", "bed", 1000 * MB, ("-k1,1", "-k2,2n"), Task.RESUME, {"synced": 1 / 1.1}),
 ]
 HARD = [replace(load, shape=load.shape or load.name, targets={"ordinary": 1 / 3}) for load in (

@@ -15,6 +15,7 @@ add_library(spillway_gen STATIC
   gen/generator.cc
   gen/names.cc
   gen/numbers.cc
+  gen/repeats.cc
   gen/sort_benchmark.cc
   gen/tables.cc
   gen/text.cc
@@ -37,8 +38,8 @@ endif()
 # `spillway` sorts, and hands every other command to this program. main.cc says why.
 file(GLOB sources CONFIGURE_DEPENDS job/*.cc tune/*.cc)
 add_executable(spillway-full ${sources}
-  commands.cc conf.cc docs.cc full_main.cc job.cc map.cc interruptions.cc plan.cc reduce.cc serve.cc
-  task_options.cc tune.cc)
+  commands.cc conf.cc docs.cc full_main.cc job.cc map.cc interruptions.cc plan.cc probe.cc reduce.cc
+  serve.cc task_options.cc tune.cc)
 target_link_libraries(spillway-full PRIVATE spillway_commands spillway_tune spillway::parsers)
 spillway_is_cold(spillway_cli spillway_commands spillway-full)
 

@@ -1,6 +1,7 @@
 // The commands of the spillway program. Each is defined in the file named after it.
 #pragma once
 
+#include <spillway/error.h>
 #include <spillway/sort_files.h>
 
 #include <span>
@@ -19,6 +20,7 @@ Command job_command();
 Command join_command();
 Command map_command();
 Command plan_command();
+Command probe_command();
 Command reduce_command();
 Command serve_command();
 Command sort_command();
@@ -29,6 +31,7 @@ Command validate_command();
 int run_sort(const Command& command, const Invocation& invocation);
 using SortFunction = Stats (*)(const FileSortOptions&);
 int run_sort_with(const Command& command, const Invocation& invocation, SortFunction sort);
+Error without_parquet_part(const std::string& path);
 
 // In the order that `spillway --help` lists them.
 std::span<const CommandEntry> commands();

@@ -13,7 +13,6 @@
 #include "tools/interruptions.h"
 #include "tools/job/job_report.h"
 #include "tools/job/streaming_words.h"
-#include "tools/stats/stats_json.h"
 #include "tools/task_options.h"
 
 namespace spillway::cli {
@@ -96,26 +95,29 @@ TaskArguments parse_job_arguments(const Command& command, const Invocation& invo
 }
 
 // Listing them takes time, and only a side file needs the list.
-std::vector<std::string> files_of_job(const TaskArguments& arguments) {
+std::vector<std::string> inputs_of_job(const TaskArguments& arguments) {
   std::vector<std::string> paths;
   if (!arguments.run_paths.any()) return paths;
   for (const mapreduce::Split& file : mapreduce::list_input_files(arguments.conf).files)
     paths.push_back(file.path);
-  if (const std::optional<std::string> output = arguments.value("output")) paths.push_back(*output);
   return paths;
 }
 
 int run_job(const Command& command, const Invocation& invocation) {
   const Stopwatch watch;
   const TaskArguments arguments = parse_job_arguments(command, invocation);
-  RunFiles run_files(arguments.run_paths, invocation, files_of_job(arguments));
+  RunFiles run_files(arguments.run_paths, invocation, inputs_of_job(arguments),
+                     [&](const std::string& path) {
+                       const std::optional<std::string> output = arguments.value("output");
+                       return output && is_one_of(path, {&*output, 1});
+                     });
   JobReport report(invocation.program, arguments.value("quiet").has_value());
   const mapreduce::JobResult result = mapreduce::run_job(
       arguments.conf, {.progress = [&](const mapreduce::JobProgress& now) { report.progress(now); },
                        .warn = [&](std::string_view text) { report.warn(text); },
                        .cancel = &catch_interruptions()});
   report.finish(result, watch.seconds());
-  if (arguments.run_paths.any()) run_files.write(stats_json(result, watch.seconds()));
+  run_files.write(result, watch.seconds());
   if (result.outcome == mapreduce::Outcome::killed) pass_on_interruption();
   return result.outcome == mapreduce::Outcome::succeeded ? kExitSuccess : kExitCheckFailed;
 }

@@ -5,7 +5,6 @@
 #include "tools/commands.h"
 #include "tools/conf_options.h"
 #include "tools/read_options.h"
-#include "tools/stats/stats_json.h"
 #include "tools/task_options.h"
 
 namespace spillway::cli {
@@ -35,10 +34,10 @@ int run_map(const Command& command, const Invocation& invocation) {
   }
   const std::string output = arguments.required("output");
 
-  RunFiles run_files(arguments.run_paths, invocation, {});
+  RunFiles run_files(arguments.run_paths, invocation, {&split.path, 1});
   const mapreduce::TaskStats stats =
       mapreduce::MapTask(arguments.conf, logging_to_standard_error()).run(split, output);
-  if (arguments.run_paths.any()) run_files.write(stats_json(stats, watch.seconds()));
+  run_files.write(stats, watch.seconds());
   return kExitSuccess;
 }
 

@@ -6,7 +6,6 @@
 #include "tools/cli/arguments.h"
 #include "tools/commands.h"
 #include "tools/conf_options.h"
-#include "tools/stats/stats_json.h"
 #include "tools/task_options.h"
 
 namespace spillway::cli {
@@ -37,7 +36,7 @@ int run_reduce(const Command& command, const Invocation& invocation) {
                              logging_to_standard_error());
   const mapreduce::TaskStats stats =
       task.run(static_cast<std::uint32_t>(partition), inputs, output);
-  if (arguments.run_paths.any()) run_files.write(stats_json(stats, watch.seconds()));
+  run_files.write(stats, watch.seconds());
   return kExitSuccess;
 }
 

@@ -18,7 +18,6 @@
 #include "tools/sort/gnu_failures.h"
 #include "tools/sort/gnu_values.h"
 #include "tools/sort/progress_line.h"
-#include "tools/stats/stats_json.h"
 
 namespace spillway::cli {
 namespace {
@@ -82,11 +81,7 @@ File list_in_memory(const std::vector<std::string>& names) {
   argv.push_back(nullptr);
   const Error error = run_neighbour("spillway-parquet", argv.data());
   if (error.error_number() != ENOENT) throw Error(error);
-  throw Error(
-      ErrorCode::invalid_argument,
-      input_name(arguments.options.inputs[0]) +
-          " is a Parquet file, and this Spillway was built without its Parquet part; "
-          "run ./dev parquet in the source tree, or configure it with -DSPILLWAY_PARQUET=ON");
+  throw without_parquet_part(arguments.options.inputs[0]);
 }
 
 // Every shard stays open until the last is complete.
@@ -138,11 +133,18 @@ int sort_as_told(SortArguments& arguments, const Invocation& invocation, SortFun
            ShardNames(*options.output).covers(path);
   });
   const Stats stats = sort_with_progress(arguments, invocation.program, sort);
-  if (arguments.run_paths.any()) run_files.write(stats_json(stats, watch.seconds()));
+  run_files.write(stats, watch.seconds());
   return kExitSuccess;
 }
 
 }  // namespace
+
+Error without_parquet_part(const std::string& path) {
+  return {ErrorCode::invalid_argument,
+          input_name(path) +
+              " is a Parquet file, and this Spillway was built without its Parquet part; "
+              "run ./dev parquet in the source tree, or configure it with -DSPILLWAY_PARQUET=ON"};
+}
 
 int run_sort_with(const Command& command, const Invocation& invocation, SortFunction sort) {
   SortArguments arguments;

@@ -13,6 +13,7 @@
 #include "libsort/tune/report/sweep_page.h"
 #include "libsort/tune/report/trace.h"
 #include "libsort/tune/runner.h"
+#include "libsort/tune/sample.h"
 #include "libsort/tune/wording.h"
 #include "tools/cli/console.h"
 #include "tools/cli/text.h"
@@ -64,8 +65,10 @@ std::vector<tune::Sweep> parse_sweeps(const WorkloadArguments& arguments) {
     const std::string_view text = *argument.value;
     const std::size_t equals = std::min(text.find('='), text.size());
     tune::Sweep sweep{tune::full_name(arguments.kind, text.substr(0, equals))};
-    for (const std::string_view value :
-         split(text.substr(std::min(equals + 1, text.size())), std::string_view(","))) {
+    const std::string_view values = text.substr(std::min(equals + 1, text.size()));
+    // The figures of one disk have commas between them.
+    const bool has_figures = sweep.name == tune::kDisk && values.find_first_of("=;") != values.npos;
+    for (const std::string_view value : split(values, std::string_view(has_figures ? ";" : ","))) {
       const std::string trimmed(spillway::trim(value));
       const bool has_unit =
           sweep.name == tune::kMemory && !trimmed.empty() && !is_digit(trimmed.back());
@@ -81,10 +84,22 @@ std::vector<tune::Sweep> parse_sweeps(const WorkloadArguments& arguments) {
     }
     sweeps.push_back(std::move(sweep));
   }
-  if (!sweeps.empty() && (arguments.value("time") || arguments.value("max-memory"))) {
-    throw UsageError("--time and --max-memory bound a search, which --sweep replaces");
+  const auto is_setting = [](const tune::Sweep& sweep) { return !tune::is_condition(sweep.name); };
+  if (std::ranges::any_of(sweeps, is_setting) &&
+      (arguments.value("time") || arguments.value("max-memory"))) {
+    throw UsageError(
+        "--time and --max-memory bound a search, which a --sweep of settings replaces");
   }
   return sweeps;
+}
+
+// Moves the sweeps of the disk and the size out of `sweeps`, and returns their combinations.
+std::vector<tune::Point> take_conditions(std::vector<tune::Sweep>& sweeps) {
+  const auto conditions = std::ranges::stable_partition(
+      sweeps, [](const tune::Sweep& sweep) { return !tune::is_condition(sweep.name); });
+  std::vector<tune::Point> points = tune::combinations({conditions.begin(), conditions.end()});
+  sweeps.erase(conditions.begin(), conditions.end());
+  return points;
 }
 
 std::vector<std::string> combiners_of(const tune::Workload& workload,
@@ -99,13 +114,13 @@ std::vector<std::string> combiners_of(const tune::Workload& workload,
 }
 
 struct Destination {
-  std::function<std::string(const tune::Results&)> format;
+  std::function<std::string(const tune::Study&)> format;
   std::unique_ptr<StatsFile> file;
 };
 
 std::vector<Destination> open_destinations(const WorkloadArguments& arguments,
                                            const tune::Workload& workload,
-                                           const Invocation& invocation) {
+                                           const Invocation& invocation, std::size_t conditions) {
   std::vector<Destination> destinations;
   std::vector<std::string> taken = arguments.inputs;
   taken.insert(taken.end(), arguments.other_files.begin(), arguments.other_files.end());
@@ -119,15 +134,23 @@ std::vector<Destination> open_destinations(const WorkloadArguments& arguments,
     if (argument.is("report")) {
       to.format = std::bind_front(tune::sweep_page, command_line(invocation));
     } else if (argument.is("trace")) {
-      to.format = [](const tune::Results& results) {
-        const tune::Trial* const choice = tune::judge(results).choice;
+      to.format = [](const tune::Study& study) {
+        const tune::Trial* const choice = tune::judge(study.front()).choice;
         return tune::trace_json(choice ? choice->last : tune::RunRecord());
       };
     } else if (argument.is("save")) {
       const std::string extension = std::filesystem::path(path).extension();
       if (equal_ignoring_case(extension, ".json")) to.format = tune::results_json;
-      if (equal_ignoring_case(extension, ".csv")) to.format = tune::results_csv;
-      if (equal_ignoring_case(extension, ".xml")) to.format = tune::results_xml;
+      if (equal_ignoring_case(extension, ".csv"))
+        to.format = [](const tune::Study& study) {
+          return tune::results_csv(tune::flatten(study));
+        };
+      if (equal_ignoring_case(extension, ".xml")) {
+        if (conditions > 1)
+          throw UsageError(
+              "each disk and size has its own best settings, so save them as .json or .csv");
+        to.format = [](const tune::Study& study) { return tune::results_xml(study.front()); };
+      }
       if (!to.format) throw UsageError("--save takes a name that ends in .json, .csv or .xml");
     } else {
       continue;
@@ -143,8 +166,18 @@ std::vector<Destination> open_destinations(const WorkloadArguments& arguments,
 
 std::string describe_results(const tune::Results& results) {
   const tune::Verdict verdict = tune::judge(results);
-  std::string text = concat({format_table(tune::results_table(results)), "\n",
-                             results.was_interrupted ? "Interrupted. " : "", verdict.text, "\n"});
+  std::string text =
+      results.condition.empty() ? "" : "With " + tune::describe(results.condition) + ":\n";
+  text += format_table(tune::results_table(results)) + "\n";
+  if (const auto sizes = tune::sizing_table(results); !sizes.empty())
+    text += format_table(sizes) +
+            "* The fewest threads, and then the least memory, within a tenth of the fastest.\n\n";
+  if (verdict.choice != nullptr && !verdict.choice->last.emulated_disks.empty()) {
+    const std::vector<std::string>& disks = verdict.choice->last.emulated_disks;
+    text += concat({"The temporary files were on emulated disks: ",
+                    join(std::vector<std::string_view>(disks.begin(), disks.end()), "; "), ".\n"});
+  }
+  text += concat({results.was_interrupted ? "Interrupted. " : "", verdict.text, "\n"});
   if (verdict.choice != nullptr && !verdict.choice->point.empty()) {
     text += "Use: " + tune::as_command_line(tune::options_of(results.kind, verdict.choice->point)) +
             "\n";
@@ -160,9 +193,55 @@ std::string temp_directory_of(const tune::Workload& workload) {
                                            : settings.temp_directories[0];
 }
 
+// Makes the input of a condition, unless that is the user's own.
+class InputMaker {
+ public:
+  // Borrows all. Throws UsageError if it could not make one of those sizes.
+  InputMaker(const WorkloadArguments& arguments, const tune::Workload& workload,
+             std::span<const tune::Point> conditions)
+      : arguments_(arguments), workload_(workload) {
+    for (const tune::Point& condition : conditions) {
+      static_cast<void>(workload.at(condition));
+      const std::string size = tune::value_in(condition, tune::kSize);
+      if (size.empty()) continue;
+      if (arguments.value("bytes")) throw UsageError("give either --bytes, or a sweep of the size");
+      const std::uint64_t bytes = parse_size("size", size);
+      if (arguments.value("kind")) continue;
+      const std::vector<InputFile> files = survey(workload.inputs, {.codec_by_extension = true});
+      if (files.size() != 1 || files[0].codec != nullptr || bytes > files[0].size_bytes.value_or(0))
+        throw UsageError(
+            "a sweep of the size takes the start of one file that is not compressed, and has at "
+            "least " +
+            size + "; or give --kind");
+    }
+  }
+
+  // Returns whether it has made one, at `path`.
+  [[nodiscard]] bool make(const tune::Point& condition, const tune::RunnerOptions& options,
+                          const tune::WorkDirectory& directory, const std::string& path) const {
+    const std::string size = tune::value_in(condition, tune::kSize);
+    if (const std::optional<std::string> kind = arguments_.value("kind")) {
+      tune::run_program(
+          options, directory,
+          {"gen", "--kind", *kind, "--bytes",
+           size.empty() ? arguments_.value("bytes").value_or("200MB") : size, "-o", path});
+      return true;
+    }
+    if (size.empty()) return false;
+    tune::copy_start(survey(workload_.inputs, {})[0], workload_.sort.records,
+                     parse_size("size", size), path);
+    return true;
+  }
+
+ private:
+  const WorkloadArguments& arguments_;
+  const tune::Workload& workload_;
+};
+
 int run_tune(const Command& command, const Invocation& invocation) {
   WorkloadArguments arguments = parse_workload_arguments(command, invocation);
-  const std::vector<tune::Sweep> sweeps = parse_sweeps(arguments);
+  std::vector<tune::Sweep> sweeps = parse_sweeps(arguments);
+  const std::vector<tune::Point> conditions = take_conditions(sweeps);
   const std::uint64_t repeats = parse_count("--repeats", arguments.value("repeats").value_or("5"));
   const std::string cache = arguments.value("cache").value_or("warm");
   const std::optional<std::string> kind = arguments.value("kind");
@@ -195,48 +274,59 @@ int run_tune(const Command& command, const Invocation& invocation) {
                                     cache == "cold",
                                     arguments.value("report") || arguments.value("trace"),
                                     &catch_interruptions()};
-  tune::Results results{arguments.kind, arguments.inputs, options.is_cold};
   limits.interrupt = options.interrupt;
+  const tune::Workload given = arguments.workload(invocation);
+  const InputMaker inputs(arguments, given, conditions);
   // Work that an interruption abandons still uses these three.
-  tune::Workload workload = arguments.workload(invocation);
-  const tune::WorkDirectory directory(temp_directory_of(workload));
-  tune::Runner runner(workload, directory, options, combiners_of(workload, sweeps));
-  const std::vector<Destination> destinations = open_destinations(arguments, workload, invocation);
-  results.given_keys = workload.given_keys();
+  tune::Workload workload = given;
+  const tune::WorkDirectory directory(temp_directory_of(given));
+  std::optional<tune::Runner> runner;
+  const std::vector<Destination> destinations =
+      open_destinations(arguments, given, invocation, conditions.size());
+  const auto observe = [&](const tune::Trial& trial) {
+    if (trial.failure.empty() && isatty(STDERR_FILENO) == 0) return;
+    report(invocation.program,
+           tune::describe(trial.point) + ": " +
+               (trial.failure.empty() ? tune::format_seconds(trial.last.seconds) : trial.failure));
+  };
+  // A sweep of only disks and sizes times the settings as given, unless a search is asked for.
+  const bool searches = sweeps.empty() && (conditions[0].empty() || arguments.value("time") ||
+                                           arguments.value("max-memory"));
+  tune::Study study;
   try {
-    if (kind) {
-      const std::string path = directory / "input";
-      tune::run_program(options, directory,
-                        {"gen", "--kind", *kind, "--bytes",
-                         arguments.value("bytes").value_or("200MB"), "-o", path});
-      workload.inputs = workload.sort.inputs = {path};
-      workload.conf.add_input_path(path);
+    for (const tune::Point& condition : conditions) {
+      tune::Results& results = study.emplace_back(tune::Results{
+          arguments.kind, arguments.inputs, options.is_cold, false, condition, given.given_keys()});
+      workload = given.at(condition);
+      if (const std::string path = directory / "input";
+          inputs.make(condition, options, directory, path))
+        workload.use_only(path);
+      tune::RunnerOptions own = options;
+      for (std::string& word : tune::options_of(arguments.kind, condition))
+        own.words.push_back(std::move(word));
+      runner.emplace(workload, directory, own, combiners_of(workload, sweeps));
+      tune::Experiment experiment(
+          workload, results, static_cast<unsigned>(repeats),
+          [&](const tune::Point& point) { return tune::parse_run(runner->run(point)); }, observe);
+      searches ? experiment.search(limits) : experiment.sweep(sweeps);
     }
-    tune::Experiment experiment(
-        workload, results, static_cast<unsigned>(repeats),
-        [&](const tune::Point& point) { return tune::parse_run(runner.run(point)); },
-        [&](const tune::Trial& trial) {
-          if (trial.failure.empty() && isatty(STDERR_FILENO) == 0) return;
-          report(invocation.program,
-                 tune::describe(trial.point) + ": " +
-                     (trial.failure.empty() ? tune::format_seconds(trial.last.seconds)
-                                            : trial.failure));
-        });
-    sweeps.empty() ? experiment.search(limits) : experiment.sweep(sweeps);
   } catch (const tune::Interrupted&) {
-    results.was_interrupted = true;
+    study.back().was_interrupted = true;
     kill_listed_children();
   }
   directory.remove();
   for (const Destination& to : destinations) {
-    if (const std::string text = to.format(results); !text.empty()) to.file->write(text);
+    if (const std::string text = to.format(study); !text.empty()) to.file->write(text);
   }
-  print(arguments.value("json") ? tune::results_json(results) : describe_results(results));
+  std::string text;
+  for (const tune::Results& results : study)
+    text += (text.empty() ? "" : "\n") + describe_results(results);
+  print(arguments.value("json") ? tune::results_json(study) : text);
   pass_on_interruption();
+  const std::deque<tune::Trial> trials = tune::flatten(study).trials;
+  if (std::ranges::none_of(trials, &tune::Trial::is_measured)) return kExitError;
   const auto has_failed = [](const tune::Trial& trial) { return !trial.failure.empty(); };
-  if (tune::judge(results).choice == nullptr) return kExitError;
-  return std::any_of(results.trials.begin(), results.trials.end(), has_failed) ? kExitCheckFailed
-                                                                               : kExitSuccess;
+  return std::ranges::any_of(trials, has_failed) ? kExitCheckFailed : kExitSuccess;
 }
 
 }  // namespace
@@ -251,16 +341,22 @@ Command tune_command() {
            {"Sweep two settings, and see the result",
             "spillway tune --sweep io.sort.mb=8,32,128 --sweep io.sort.factor=4,16,64 --report "
             "tune.html big.txt"},
+           {"See how disks and sizes compare",
+            "spillway tune --kind urls -S 64M --sweep disk=hdd,cloud,cloud+cloud --sweep "
+            "size=200MB,1GB"},
            {"See what a combiner buys",
             "spillway tune --kind words --mapper builtin:words --sweep combiner=none,builtin:sum"}},
       .groups = workload_option_groups(kTuneOptions),
-      .notes = concat({"KEY is any -D key, or one without its prefix, such as mb, spill.percent, "
-                       "factor, io, depth, direct or "
-                       "parallelcopies. It may also be threads, memory (in MiB), codec "
-                       "(CODEC[:LEVEL] or none) or combiner.\n\n",
-                       kWorkloadNotes,
-                       "\n\nEvery output is checked. The exit status is 1 if a point failed, and 2 "
-                       "if all did. Ctrl-C keeps the results so far."}),
+      .notes =
+          concat({"KEY is any -D key, or one without its prefix, such as mb, spill.percent, "
+                  "factor, io, depth, direct or "
+                  "parallelcopies. It may also be threads, memory (in MiB), codec "
+                  "(CODEC[:LEVEL] or none) or combiner. Two keys change the work, and get a result "
+                  "for each value: disk, as for --emulate-disk or none, with + between several "
+                  "disks and ; between models that have figures; and size, of the input.\n\n",
+                  kWorkloadNotes,
+                  "\n\nEvery output is checked. The exit status is 1 if a point failed, and 2 "
+                  "if all did. Ctrl-C keeps the results so far."}),
       .run = run_tune,
   };
 }

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -164,6 +165,20 @@ unsigned Machine::cores() const {
     if (quota && period > 0U) cores = std::min(cores, round_up(*quota, *period) / *period);
   }
   return static_cast<unsigned>(std::max<std::uint64_t>(cores, 1));
+}
+
+std::string processor_name() {
+  const std::string text = read_text("/proc/cpuinfo");
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with("model name")) return std::string(trim(line.substr(line.find(':') + 1)));
+  }
+  return "";
+}
+
+std::string kernel_name() {
+  utsname names{};
+  if (uname(&names) != 0) return "";
+  return std::string(names.sysname) + " " + names.release + " " + names.machine;
 }
 
 std::optional<std::uint64_t> address_space_limit_bytes() {

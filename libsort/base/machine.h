@@ -39,6 +39,10 @@ class Machine {
   mutable std::optional<GroupMemory> group_memory_;
 };
 
+// As the processor calls itself, or empty. And the kernel's name and release.
+std::string processor_name();
+std::string kernel_name();
+
 // The smaller of the limits on address space and on data (ulimit -v and -d), if there is one.
 std::optional<std::uint64_t> address_space_limit_bytes();
 // The address space that a new thread takes.

@@ -83,8 +83,12 @@ std::uint64_t parse_size(std::string_view option, std::string_view text) {
 }
 
 double parse_rate(std::string_view option, std::string_view text) {
-  const std::uint64_t bytes =
-      parse_size(option, text.ends_with("/s") ? text.substr(0, text.size() - 2) : text);
+  std::string size(text.ends_with("/s") ? text.substr(0, text.size() - 2) : text);
+  const bool counts_bits = size.ends_with("bit") || size.ends_with("bps");
+  if (size.ends_with("Kb") || size.ends_with("Mb") || size.ends_with("Gb"))
+    throw invalid(option, text, "that may be bits or bytes; write it as in 10Gbit/s or 1.25GB/s");
+  if (counts_bits) size.replace(size.size() - 3, 3, "B");
+  const std::uint64_t bytes = parse_size(option, size) / (counts_bits ? 8 : 1);
   if (bytes < 64 * 1024)
     throw invalid(option, text, "expected at least 64K a second; add a unit, as in 125M");
   return static_cast<double>(bytes);

@@ -18,7 +18,7 @@ std::uint64_t parse_count(std::string_view option, std::string_view text);
 // Case is ignored, and a fraction of a byte is dropped: "512M", "1.5G", "2GB", "100MiB".
 std::uint64_t parse_size(std::string_view option, std::string_view text);
 
-// Bytes a second: a size, with or without "/s".
+// Bytes a second: a size, with or without "/s", or bits as in "10Gbit/s".
 double parse_rate(std::string_view option, std::string_view text);
 
 // Seconds, for the short times of a device: "8ms", "100us".

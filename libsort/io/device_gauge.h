@@ -6,6 +6,7 @@
 // that is never waited for gives none, and needs no more than the least depth.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 
 namespace spillway {
@@ -15,6 +16,12 @@ struct DevicePace {
   std::size_t depth_bytes = 0;    // To have in flight.
   std::size_t request_bytes = 0;  // Neighbours are joined up to this size.
   std::size_t seek_bytes = 0;     // What it could move in the time of a seek.
+
+  // Makes it the pace of two devices that work side by side.
+  void add(const DevicePace& other) {
+    *this = {depth_bytes + other.depth_bytes, std::max(request_bytes, other.request_bytes),
+             std::max(seek_bytes, other.seek_bytes)};
+  }
 
   // To read or write in one place, which leaves 4% of the time to seeks.
   [[nodiscard]] std::size_t stretch_bytes() const { return 24 * seek_bytes; }

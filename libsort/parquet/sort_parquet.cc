@@ -72,13 +72,47 @@ void write_rows(ArrowSorter& sorter, const Keys& keys, std::span<const LoneGroup
   output.write(next_batch, between_steps);
 }
 
-Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys) {
+// For `plan`: only the first rows are sorted, on one thread, in a buffer that they overflow.
+class Sampling {
+ public:
+  void shrink(ArrowSortOptions& sorting) const {
+    Settings& settings = sorting.settings;
+    settings.memory_bytes = 256 * kMiB;
+    settings.buffer_bytes = kBufferBytes;
+    settings.spill_percent = 1;
+    settings.threads = 1;
+    settings.may_compress_spills = settings.compress_spills;
+    settings.direct_spills = settings.may_bypass_cache = false;
+    settings.merge_factor.reset();
+    settings.record_percent.reset();
+    settings.temp_directories.clear();
+    settings.emulated_disks.clear();
+  }
+  static bool wants_more(const ArrowSorter& sorter) {
+    return sorter.progress().done_bytes < 6 * kBufferBytes;
+  }
+
+  // The sorter's own phases would leave out the last row group.
+  void end_phase(const char* name) {
+    const double now = process_cpu_seconds();
+    phases.push_back({.name = name, .cpu_seconds = now - std::exchange(cpu_seconds_, now)});
+  }
+
+  static constexpr std::size_t kBufferBytes = 4 * kMiB;
+  std::vector<PhaseStats> phases;
+
+ private:
+  double cpu_seconds_ = 0;
+};
+
+Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys,
+           Sampling* sampling) {
   check_options(options);
   const std::optional<FileStamp> replaced_input = stamp_if_input(options.output, options.inputs);
   if (options.output && !replaced_input) check_output_name(*options.output);
   const std::vector<std::string>& directories = options.settings.temp_directories;
-  OutputLayout layout{.temp_directory =
-                          directories.empty() ? default_temp_directory() : directories[0]};
+  OutputLayout layout{.temp_directory = directories.empty() || sampling ? default_temp_directory()
+                                                                        : directories[0]};
   if (options.output_codec)
     layout.compression = parquet_compression(OutputCodec::choose(options.output_codec, ""));
   OutputFile file({.path = options.output,
@@ -87,25 +121,26 @@ Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys)
                    .temp_directory = layout.temp_directory});
   const std::size_t budget_bytes =
       options.settings.memory_bytes.value_or(Machine().free_memory_bytes() / 4);
-  Workers workers(static_cast<unsigned>(std::clamp<std::size_t>(
-                      options.settings.threads.value_or(Machine().cores()), 1,
-                      std::max<std::size_t>(budget_bytes / kBudgetPerThread, 2))),
-                  options.host.pool);
+  const auto threads = static_cast<unsigned>(
+      std::clamp<std::size_t>(options.settings.threads.value_or(Machine().cores()), 1,
+                              std::max<std::size_t>(budget_bytes / kBudgetPerThread, 2)));
+  Workers workers(sampling ? 1 : threads, options.host.pool);
 
+  std::uint64_t all_rows = 0;
   ReadingNeeds needs;
   PagePool pool;
   Table table(options, layout.temp_directory, pool,
               [&](const Input& input, parquet::RowGroupReader& group) {
                 needs.cover(input, group);
+                all_rows += group.metadata()->num_rows();
                 if (options.on_progress)
                   options.on_progress({});  // The caller may cancel from there.
               });
   const std::vector<ArrowKey> key_columns = find_keys(options, named_keys, table);
-  const MemoryShares shares =
-      survey_pages(options, table, pool, needs, budget_bytes, workers.count());
+  const MemoryShares shares = survey_pages(options, table, pool, needs, budget_bytes, threads);
   pool.trim(shares.spare_page_bytes);
   const Keys keys(table, key_columns);
-  const std::vector<LoneGroup> copies =
+  std::vector<LoneGroup> copies =
       choose_copies(options, table, keys, workers, shares.sorter_bytes / 4);
   std::set<RowGroupPlace> copied_places;
   std::uint64_t copied_rows = 0;
@@ -121,6 +156,11 @@ Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys)
   sorting.settings.memory_bytes = shares.sorter_bytes;
   sorting.settings.threads = workers.count();
   sorting.host.pool = &workers;
+  if (sampling) {
+    sampling->shrink(sorting);
+    sampling->end_phase("start");
+    copies.clear();
+  }
   columnar::Owned<ArrowSchema> schema;
   check(arrow::ExportSchema(*keys.schema(), &schema));
   ArrowSorter sorter(schema, sorting);
@@ -133,10 +173,12 @@ Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys)
     check(arrow::ExportRecordBatch(*keys.make_batch(std::move(cells)), &rows));
     sorter.add(rows);
     show_progress();
+    return !sampling || Sampling::wants_more(sorter);
   });
   pool.trim(shares.spare_page_bytes);
   malloc_trim(0);
   sorter.finish();
+  if (sampling) sampling->end_phase("collect");
   layout.sorting_columns = keys.sorting_columns();
   layout.row_group_bytes = shares.row_group_bytes;
   Output output(file, table, workers, layout);
@@ -146,19 +188,38 @@ Stats sort(const FileSortOptions& options, std::span<const ArrowKey> named_keys)
   Stats stats = sorter.stats();
   for (const char* const name :
        {"MAP_INPUT_RECORDS", "MAP_OUTPUT_RECORDS", "REDUCE_OUTPUT_RECORDS", "COPIED_RECORDS"})
-    stats.counters[name] += copied_rows;
+    stats.counters[name] += sampling ? 0 : copied_rows;
+  if (sampling) {
+    sampling->end_phase("output");
+    stats.phases = sampling->phases;
+    stats.counters.insert({{"ALL_RECORDS", all_rows},
+                           {"UNCOPIED_RECORDS", all_rows - copied_rows},
+                           {"BUDGET_BYTES", budget_bytes},
+                           {"SORTER_BYTES", shares.sorter_bytes},
+                           {"BUFFER_BYTES", Sampling::kBufferBytes},
+                           {"THREADS", threads}});
+  }
   stats.counters["BYTES_READ"] = table.stored_bytes();
   stats.counters["BYTES_WRITTEN"] = written_bytes;
   return stats;
 }
 
-}  // namespace
-
-Stats sort_by_keys(const FileSortOptions& options, std::span<const ArrowKey> keys) {
-  return call_arrow([&] { return sort(options, keys); },
+Stats try_sort(const FileSortOptions& options, std::span<const ArrowKey> keys, Sampling* sampling) {
+  return call_arrow([&] { return sort(options, keys, sampling); },
                     [](const std::string& cause) {
                       return Error(ErrorCode::bad_input, "cannot sort as Parquet: " + cause);
                     });
+}
+
+}  // namespace
+
+Stats sort_by_keys(const FileSortOptions& options, std::span<const ArrowKey> keys) {
+  return try_sort(options, keys, nullptr);
+}
+
+Stats sort_sample(const FileSortOptions& options) {
+  Sampling sampling;
+  return try_sort(options, {}, &sampling);
 }
 
 }  // namespace parquet_files

@@ -305,11 +305,12 @@ void Table::for_each_row_group(const Visit& visit) const {
 }
 
 void Table::read(Workers& workers, const std::set<RowGroupPlace>& left_out,
-                 const std::function<void(arrow::ArrayVector)>& take) const {
+                 const std::function<bool(arrow::ArrayVector)>& take) const {
   std::vector<LeafCells> leaves(stored_leaves());
   for (int leaf = 0; leaf < stored_leaves(); ++leaf) leaves[leaf] = cells_of(leaf);
   std::int64_t row = 0;
-  for (std::size_t number = 0; number < input_count(); ++number) {
+  bool goes_on = true;
+  for (std::size_t number = 0; goes_on && number < input_count(); ++number) {
     const std::unique_ptr<Input> input = open(number);
     const std::optional<RangeIndex> index = whole_index_ ? whole_index_ : index_of(*input);
     if (!whole_index_) row = 0;
@@ -321,11 +322,10 @@ void Table::read(Workers& workers, const std::set<RowGroupPlace>& left_out,
       }
       if (has_labels_) cells.push_back(make_labels(index, row, count));
       row += count;
-      take(std::move(cells));
-      return true;
+      return goes_on = goes_on && take(std::move(cells));
     });
     input->for_each_row_group([&](std::size_t row_group, parquet::RowGroupReader& group) {
-      if (!left_out.contains({number, row_group})) reader.read(*input, group);
+      if (goes_on && !left_out.contains({number, row_group})) reader.read(*input, group);
     });
     reader.flush();
   }

@@ -45,10 +45,10 @@ class Table {
   // Throws Error (io) unless it is the file that the constructor saw.
   [[nodiscard]] std::unique_ptr<Input> open(std::size_t number) const;
   void for_each_row_group(const Visit& visit) const;
-  // Gives the cells of all leaves, for some rows at a time, on the calling thread. Only a table
-  // that has no added columns may leave out row groups.
+  // Gives the cells of all leaves, for some rows at a time, on the calling thread, until `take`
+  // returns false. Only a table that has no added columns may leave out row groups.
   void read(Workers& workers, const std::set<RowGroupPlace>& left_out,
-            const std::function<void(arrow::ArrayVector)>& take) const;
+            const std::function<bool(arrow::ArrayVector)>& take) const;
 
   [[nodiscard]] std::size_t input_count() const { return stamps_.size(); }
   [[nodiscard]] bool has_added_columns() const { return !partitions_.empty() || has_labels_; }

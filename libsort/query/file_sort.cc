@@ -36,12 +36,12 @@ Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
                const Journal* journal) {
   const RecordOptions& records = request.records;
   Demands demands{.reserved_bytes = request.reserved_bytes,
-
                   .input_bytes = plain_bytes(files),
                   .files_to_merge = request.merges() ? files.size() : 0,
                   .runs_program = request.hooks.compress_program.has_value(),
                   .is_resumable = journal != nullptr,
-                  .cache_room_bytes = request.cache_room_bytes};
+                  .cache_room_bytes = request.cache_room_bytes,
+                  .machine = request.machine};
   add_demands(records, demands);
   add_demands(files, demands);
   Settings settings = request.settings;

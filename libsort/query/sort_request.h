@@ -29,6 +29,7 @@ struct SortRequest {
   Settings settings;
   std::size_t reserved_bytes = 0;  // Of the memory budget, for the rest of the process.
   std::optional<std::uint64_t> cache_room_bytes;  // Unset: what the system says is free.
+  std::optional<Machine> machine;                 // Unset: this one.
   Hooks hooks;
   SettingNames setting_names;                       // For warnings.
   std::function<void(const std::string&)> on_note;  // Is told what the binder has bound.

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "libsort/tune/forecast.h"
+#include "libsort/tune/prediction.h"
 
 namespace spillway::tune {
 
-// Sentences about other settings that would do better than `present`. Each has been forecast too.
-std::vector<std::string> advise(const Workload& workload, const Profile& profile,
-                                const Forecast& present);
+// Sentences on the settings that would move less data, each tried by a forecast, and on what else
+// would ease the limit of the longest phase.
+std::vector<std::string> advise(const Prediction& prediction);
 
 }  // namespace spillway::tune

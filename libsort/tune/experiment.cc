@@ -7,7 +7,7 @@ constexpr std::size_t kMostPoints = 10'000;
 
 }  // namespace
 
-void Experiment::sweep(const std::vector<Sweep>& sweeps) {
+std::vector<Point> combinations(const std::vector<Sweep>& sweeps) {
   std::vector<Point> points(1);
   for (const Sweep& sweep : sweeps) {
     if (points.size() * sweep.values.size() > kMostPoints) {
@@ -19,9 +19,14 @@ void Experiment::sweep(const std::vector<Sweep>& sweeps) {
         points.emplace_back(point).emplace_back(sweep.name, value);
     }
   }
+  return points;
+}
+
+void Experiment::sweep(const std::vector<Sweep>& sweeps) {
   std::vector<Trial*> trials = {&results_.trials.emplace_back()};
-  for (Point& point : points)
-    trials.push_back(&results_.trials.emplace_back(Trial{std::move(point)}));
+  for (Point& point : combinations(sweeps)) {
+    if (!point.empty()) trials.push_back(&results_.trials.emplace_back(Trial{std::move(point)}));
+  }
   warm_up();
   for (unsigned round = 0; round < repeats_; ++round) run_round(trials);
 }

@@ -14,6 +14,9 @@ struct Sweep {
   std::vector<std::string> values;
 };
 
+// Of their values. Without a sweep there is one, which is empty.
+std::vector<Point> combinations(const std::vector<Sweep>& sweeps);
+
 struct SearchLimits {
   double seconds = 0;
   std::uint64_t memory_bytes = 0;

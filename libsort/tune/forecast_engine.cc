@@ -18,13 +18,15 @@ Order order_with(std::size_t column_count) {
 
 class Rehearsal {
  public:
-  Rehearsal(const Plan& plan, const Profile& profile, std::uint64_t limit)
+  Rehearsal(const Plan& plan, const Profile& profile, const EngineTask& task)
       : plan_(plan),
         profile_(profile),
-        limit_(static_cast<double>(limit)),
+        task_(task),
+        limit_(static_cast<double>(task.limit)),
         ring_(plan.collector.ring_bytes, plan.collector.spill_percent,
               plan.collector.record_percent) {
     result_.stats.settings = plan.settings;
+    result_.work.plan = plan;
   }
 
   // With one thread a spill runs only once the ring is full. With more it is taken to keep up.
@@ -57,13 +59,15 @@ class Rehearsal {
     if (ring_.is_spilling()) ring_.release();
   }
 
-  EngineForecast finish(std::size_t consumer_bytes) && {
-    MergePlan plan = ask_policy(consumer_bytes);
+  EngineForecast finish() && {
+    MergePlan plan = ask_policy();
     if (!plan.evicted.empty()) {
       spill(SpillTrigger::flush);
       if (ring_.is_spilling()) ring_.release();
-      plan = ask_policy(consumer_bytes);
+      plan = ask_policy();
     }
+    const auto held = static_cast<double>(ring_.filling_usage().records);
+    result_.work.last_merge = {.records = held, .held_records = held, .threads = plan_.threads};
     if (!runs_.empty()) merge(plan.steps, ring_.filling_usage());
     if (!plan_.settings.merge_factor && !runs_.empty())
       result_.stats.settings.merge_factor = plan.factor;
@@ -75,6 +79,7 @@ class Rehearsal {
       const double records = share * profile_.input_records;
       runs_.push_back({whole(records), whole(share * static_cast<double>(profile_.input_bytes))});
       origins_.push_back({records});
+      loads_.push_back({.weight = runs_.back().weight()});
     }
     merge(passes.steps, {});
     Stats& stats = result_.stats;
@@ -88,6 +93,7 @@ class Rehearsal {
   struct Origin {
     double ring_records = 0;
     std::size_t depth = 0;
+    double stored_bytes = 0;
   };
 
   // Rounded up, so that one record is never less than what many are on average.
@@ -113,20 +119,30 @@ class Rehearsal {
     return count;
   }
 
-  [[nodiscard]] MergePlan ask_policy(std::size_t consumer_bytes) const {
-    const Usage kept = ring_.filling_usage();
-    std::vector<HeldLoad> held;
-    if (kept.records > 0) {
-      const Extent extent = extent_of(kept.records);
-      held.push_back({load_of_batch(extent, profile_.is_packed()), extent.weight()});
-    }
+  [[nodiscard]] std::vector<HeldLoad> held_loads() const {
+    const Extent extent = extent_of(ring_.filling_usage().records);
+    if (extent.records == 0) return {};
+    return {{load_of_batch(extent, profile_.is_packed()), extent.weight()}};
+  }
+
+  [[nodiscard]] std::size_t held_bytes() const {
+    return ring_.used_bytes() + plan_.beside_merge_bytes();
+  }
+
+  [[nodiscard]] MergeLimits merge_limits() const {
+    MergeLimits limits = plan_.merge_limits(
+        minus(task_.merge_bytes.value_or(plan_.budget_bytes), held_bytes()),
+        std::max(task_.consumer_bytes, runs_.empty() ? 0 : plan_.writer_bytes()));
+    limits.pace = forecast_pace(plan_, task_.disks);
+    return limits;
+  }
+
+  [[nodiscard]] MergePlan ask_policy() const {
     PassRules rules = plan_.pass_rules(!profile_.is_total);
     const bool rewrites = !profile_.yields.empty() && !profile_.combines_in_merges;
-    if (rewrites && !runs_.empty()) rules.most_held_bytes = 0;
-    const std::size_t memory_bytes =
-        minus(plan_.budget_bytes, ring_.used_bytes() + plan_.beside_merge_bytes());
-    if (!runs_.empty()) consumer_bytes = std::max(consumer_bytes, plan_.writer_bytes());
-    return plan_merge(held, loads_, plan_.merge_limits(memory_bytes, consumer_bytes), rules);
+    if ((rewrites && !runs_.empty()) || held_bytes() > task_.merge_bytes.value_or(SIZE_MAX))
+      rules.most_held_bytes = 0;
+    return plan_merge(held_loads(), loads_, merge_limits(), rules);
   }
 
   void spill(SpillTrigger trigger) {
@@ -141,6 +157,10 @@ class Rehearsal {
     const std::uint64_t stored =
         write_run(std::min(profile_.yield(ring_records), limit_), {ring_records});
     result_.stats.spills.push_back({records, extent_of(records).bytes, stored, trigger});
+    EngineWork& work = result_.work;
+    ++work.spills;
+    work.spilled_records += ring_records;
+    work.spilled_bytes += static_cast<double>(stored);
   }
 
   // Threads write a run in slices, which shrink as SliceCutter's do. Each is a padded segment.
@@ -164,7 +184,9 @@ class Rehearsal {
                                        segments_of(origin.ring_records) * kSegmentPaddingBytes;
     runs_.push_back({whole(records), whole(profile_.plain_bytes(records))});
     loads_.push_back(forecast_run_load(plan_, profile_, records));
-    origins_.push_back(origin);
+    origins_.push_back({origin.ring_records, origin.depth, static_cast<double>(stored_bytes)});
+    result_.work.block_bytes =
+        static_cast<double>(stored_bytes) / static_cast<double>(loads_.back().run_blocks);
     result_.stats.counters["SPILLED_RECORDS"] += whole(records);
     result_.stats.counters["FILE_BYTES_WRITTEN"] += stored_bytes;
     return stored_bytes;
@@ -177,30 +199,45 @@ class Rehearsal {
     for (const parts::MergeStep& step : steps) {
       Extent extent;
       Origin origin;
+      MergeLoad load;
       for (const std::size_t number : step) {
         extent += runs_[number];
+        load += loads_[number];
         origin = {origin.ring_records + origins_[number].ring_records,
-                  std::max(origin.depth, origins_[number].depth + 1)};
+                  std::max(origin.depth, origins_[number].depth + 1),
+                  origin.stored_bytes + origins_[number].stored_bytes};
       }
       const auto records = static_cast<double>(extent.records);
+      const MergeSizing sizing = size_merge(load, merge_limits());
+      MergeWork work{
+          .records = records,
+          .read_bytes = origin.stored_bytes,
+          .runs = load.runs,
+          .threads = sizing.threads,
+          .blocks_in_memory = std::max(sizing.pool_blocks, 2 * load.runs) + sizing.ahead_blocks};
       MergeStats& merged =
-          stats.merges.emplace_back(MergeStats{step.size(), extent.bytes, plan_.threads, step});
+          stats.merges.emplace_back(MergeStats{step.size(), extent.bytes, sizing.threads, step});
       result_.passes = origin.depth;
       result_.output_records = records + static_cast<double>(kept.records);
       if (&step != &steps.back()) {
         const double distinct =
             profile_.combines_in_merges ? profile_.yield(origin.ring_records) : records;
-        write_run(std::min({records, distinct, limit_}), origin);
-      } else if (kept.records > 0) {
-        ++merged.inputs;
-        merged.bytes += extent_of(kept.records).bytes;
+        work.written_bytes =
+            static_cast<double>(write_run(std::min({records, distinct, limit_}), origin));
+        result_.work.passes.push_back(work);
+        continue;
       }
+      merged.inputs += kept.records > 0 ? 1 : 0;
+      merged.bytes += extent_of(kept.records).bytes;
+      work.records += work.held_records = static_cast<double>(kept.records);
+      result_.work.last_merge = work;
     }
     stats.counters["FILE_BYTES_READ"] = stats.counters["FILE_BYTES_WRITTEN"];
   }
 
   const Plan& plan_;
   const Profile& profile_;
+  const EngineTask& task_;
   const double limit_;
   Ring ring_;
   std::vector<Extent> runs_;
@@ -214,9 +251,10 @@ class Rehearsal {
 MergeLoad forecast_run_load(const Plan& plan, const Profile& profile, double records) {
   const std::size_t block_bytes = plan.store.block_bytes;
   // A block is full when its records are, whatever a codec then makes of it.
-  const double filling_bytes = profile.is_packed()        ? records * profile.held_bytes
-                               : plan.store.codec_id != 0 ? profile.plain_bytes(records)
-                                                          : profile.stored_bytes(records);
+  const double filling_bytes = profile.is_packed() ? records * profile.held_bytes
+                               : plan.store.codec_id != 0
+                                   ? profile.plain_bytes(records)
+                                   : profile.stored_bytes(records) / profile.chosen.share;
   return load_of_run({.extent = {whole(records), whole(profile.plain_bytes(records))},
                       .blocks = whole(filling_bytes) / block_bytes + 1,
                       .longest_record_bytes = whole(profile.spilled_bytes),
@@ -225,20 +263,32 @@ MergeLoad forecast_run_load(const Plan& plan, const Profile& profile, double rec
                      order_with(profile.columns), block_bytes);
 }
 
-EngineForecast forecast_merge(const Plan& plan, const Profile& profile,
-                              const std::vector<double>& shares, const MergePlan& passes) {
-  return Rehearsal(plan, profile, UINT64_MAX).merge_files(shares, passes);
+std::optional<DevicePace> forecast_pace(const Plan& plan, std::span<const DiskModel> disks) {
+  if (!plan.waits_for_disk || !plan.store.may_use_ring || disks.empty()) return std::nullopt;
+  DevicePace all;
+  for (const DiskModel& disk : disks) {
+    all.add(DevicePace::of(disk.read_bytes_per_second, disk.latency_seconds + disk.seek_seconds,
+                           disk.seek_seconds,
+                           plan.store.write_behind_blocks * plan.store.block_bytes));
+  }
+  return all;
 }
 
-EngineForecast forecast_engine(const Plan& plan, const Profile& profile, double share,
-                               std::size_t consumer_bytes, std::uint64_t limit) {
+EngineForecast forecast_merge(const Plan& plan, const Profile& profile,
+                              const std::vector<double>& shares, const MergePlan& passes,
+                              const EngineTask& task) {
+  return Rehearsal(plan, profile, task).merge_files(shares, passes);
+}
+
+EngineForecast forecast_engine(const Plan& plan, const Profile& profile, const EngineTask& task) {
+  const std::uint64_t limit = task.limit;
   const bool keeps_only_the_best =
       limit <= plan.top_bytes &&
       TopRecords::fit({limit, whole(static_cast<double>(limit) * profile.record_bytes)},
                       profile.columns, plan.top_bytes);
-  Rehearsal rehearsal(plan, profile, limit);
-  if (!keeps_only_the_best) rehearsal.collect(whole(share * profile.ring_records));
-  return std::move(rehearsal).finish(consumer_bytes);
+  Rehearsal rehearsal(plan, profile, task);
+  if (!keeps_only_the_best) rehearsal.collect(whole(task.share * profile.ring_records));
+  return std::move(rehearsal).finish();
 }
 
 }  // namespace spillway::tune

@@ -1,10 +1,11 @@
-// All of this layer's JSON is here, because its library is slow to compile.
+// The JSON that reports read and write.
 
 #include <nlohmann/json.hpp>
 
 #include "libsort/base/settings_table.h"
 #include "libsort/tune/report/trace.h"
 #include "libsort/tune/results.h"
+#include "libsort/tune/wording.h"
 
 namespace spillway::tune {
 namespace {
@@ -76,6 +77,18 @@ RunRecord parse_run(const std::string& text) {
     if (!value.is_null())
       record.settings[name] = value.is_string() ? value.get<std::string>() : value.dump();
   }
+  const Json& machine = json.at("machine");
+  record.machine = counted(machine.at("cores"), "core") + " and " +
+                   format_bytes(machine.at("memory_bytes")) + ", " +
+                   machine.at("kernel").get<std::string>();
+  record.emulated_disks = json.at("emulated_disks");
+  const Json& storage = json.at("storage");
+  record.direct_spill_bytes = storage.at("direct_spill_bytes");
+  for (const bool writes : {false, true}) {
+    const Json& latency = storage.at(writes ? "write_latency_seconds" : "read_latency_seconds");
+    if (latency.at("requests") > 0)
+      record.latencies.at(writes ? 1 : 0) = {latency.at("p50"), latency.at("p99")};
+  }
   for (const Json& attempt : json.value("attempts", Json::array())) {
     record.attempts.push_back({attempt.at("id"), attempt.at("outcome"), attempt.at("node"),
                                attempt.at("start_seconds"), attempt.at("end_seconds")});
@@ -117,8 +130,8 @@ std::string trace_json(const RunRecord& record) {
   return printed({{"displayTimeUnit", "ms"}, {"traceEvents", events}}, -1);
 }
 
-std::string results_json(const Results& results) {
-  const Verdict verdict = judge(results);
+std::string results_json(const Study& study) {
+  const Results results = flatten(study);
   Json points = Json::array();
   for (const Trial& trial : results.trials) {
     Json point = {{"settings", point_json(trial.point)}, {"seconds", trial.seconds}};
@@ -129,22 +142,34 @@ std::string results_json(const Results& results) {
                     {"spills", stats.spills.size()},
                     {"merges", stats.merges.size()},
                     {"peak_temp_bytes", stats.peak_temp_bytes},
-                    {"peak_rss_bytes", trial.last.peak_rss_bytes}});
+                    {"peak_rss_bytes", trial.last.peak_rss_bytes},
+                    {"emulated_disks", trial.last.emulated_disks}});
     }
     if (!trial.failure.empty()) point["failure"] = trial.failure;
     if (!trial.skipped.empty()) point["skipped"] = trial.skipped;
     points.push_back(point);
   }
-  return printed({{"version", 1},
-                  {"command", command_name(results.kind)},
-                  {"inputs", results.inputs},
-                  {"cache", results.is_cold ? "cold" : "warm"},
-                  {"interrupted", results.was_interrupted},
-                  {"points", points},
-                  {"winner", verdict.is_alone ? point_json(verdict.choice->point) : Json()},
-                  {"recommended", verdict.choice ? point_json(verdict.choice->point) : Json()},
-                  {"verdict", verdict.text}},
-                 2);
+  Json json = {{"version", 1},
+               {"command", command_name(results.kind)},
+               {"inputs", results.inputs},
+               {"cache", results.is_cold ? "cold" : "warm"},
+               {"interrupted", results.was_interrupted},
+               {"points", points}};
+  for (const Results& part : study) {
+    const Verdict verdict = judge(part);
+    const Trial* const cheapest = cheapest_adequate(part);
+    const Json outcome = {
+        {"winner", verdict.is_alone ? point_json(verdict.choice->point) : Json()},
+        {"recommended", verdict.choice ? point_json(verdict.choice->point) : Json()},
+        {"cheapest_adequate", cheapest ? point_json(cheapest->point) : Json()},
+        {"verdict", verdict.text}};
+    if (study.size() == 1) json.update(outcome);
+    if (part.condition.empty()) continue;
+    json["conditions"]
+        .emplace_back(Json{{"condition", point_json(part.condition)}})
+        .update(outcome);
+  }
+  return printed(json, 2);
 }
 
 }  // namespace spillway::tune

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "libsort/io/temp_directories.h"
 #include "libsort/mapreduce/job/input_files.h"
 #include "libsort/mapreduce/job/job_keys.h"
 #include "libsort/mapreduce/task/conf/parameters.h"
@@ -11,7 +12,7 @@
 #include "libsort/mapreduce/task/task_resources.h"
 #include "libsort/mapreduce/task/user_code.h"
 #include "libsort/query/file_sort.h"
-#include "libsort/tune/sample.h"
+#include "libsort/tune/sampled_work.h"
 
 namespace spillway::tune {
 namespace {
@@ -29,7 +30,11 @@ Plan for_sampling(Plan plan) {
   plan.collector.spill_percent = 1;
   plan.collector.record_percent.reset();
   plan.direct_read_depth = 0;
-  plan.store.expected_bytes = 0;
+  StoreOptions& store = plan.store;
+  store.directories = plan.settings.temp_directories = {default_temp_directory()};
+  store.emulated_disks.clear();
+  store.expected_bytes = 0;
+  store.is_always_direct = store.may_bypass_cache = false;
   return plan;
 }
 
@@ -73,6 +78,19 @@ Spills try_spills(Context& context, const MergeRules& rules, std::span<const Bat
   return spills;
 }
 
+Profile::Compression try_codec(Plan plan, std::uint8_t codec_id, const MergeRules& rules,
+                               std::span<const Batch> batches, const Spills& plain) {
+  plan.store.codec_id = codec_id;
+  Context context(std::move(plan), {});
+  const StageMeter meter;
+  const Spills spills = try_spills(context, rules, batches, batches.size());
+  double seconds = 0;
+  for (const StageStats& stage : meter.stages())
+    seconds += stage.name == "spill codec" ? stage.cpu_seconds : 0;
+  return {codec_id, ratio(spills.stored_bytes, plain.stored_bytes),
+          seconds / static_cast<double>(plain.stored_bytes + 1)};
+}
+
 // `engine` holds the sample, of which the input is `scale` times as much.
 void measure_ring(Context& context, Engine& engine, double scale, Profile& profile) {
   engine.adder().flush();
@@ -88,6 +106,7 @@ void measure_ring(Context& context, Engine& engine, double scale, Profile& profi
                          : Usage{batch.size, batch.extent().bytes, batch.end()[-1].words_end});
   }
   profile.ring_records = scale * static_cast<double>(usage.records);
+  profile.sampled_ring_records = static_cast<double>(usage.records);
   profile.record_bytes = ratio(extent.bytes, extent.records);
   profile.held_bytes = ratio(usage.record_bytes, usage.records);
   profile.packed_share = ratio(usage.packed_records, usage.records);
@@ -105,6 +124,10 @@ void measure_ring(Context& context, Engine& engine, double scale, Profile& profi
     profile.spilled_bytes = ratio(spills.extent.bytes, spills.extent.records);
     profile.densities.push_back(
         {records, profile.spilled_bytes, ratio(spills.stored_bytes, spills.extent.records)});
+    const StoreOptions& store = context.plan.store;
+    if (parts > 1 || !context.plan.waits_for_disk || store.fast_codec_id == 0) continue;
+    profile.choices = {try_codec(context.plan, store.fast_codec_id, rules, batches, spills),
+                       try_codec(context.plan, store.strong_codec_id, rules, batches, spills)};
   }
 }
 
@@ -128,22 +151,27 @@ double records_past_cache(const Plan& plan, std::span<const Batch> batches, doub
   return scale * kept * std::pow(samples, power - 1);
 }
 
-Profile measure_sort(SortRequest request, std::optional<std::uint64_t> input_bytes) {
+Profile measure_sort(const Workload& workload, std::optional<std::uint64_t> input_bytes) {
+  SortRequest request = workload.sort;
   request.merge_only = false;
-  const std::vector<InputFile> files = survey(request.inputs, request.records);
-  const Plan plan = plan_sort(request, files);
-  Sample sample = take_sample(files, request.records, plan.collector.ring_bytes);
-  sample.total_bytes = input_bytes.value_or(sample.total_bytes);
+  request.machine = workload.machine;
+  const std::vector<InputFile> files = survey(request);
+  const Plan plan =
+      plan_sort(request, input_bytes ? std::vector<InputFile>{{.size_bytes = input_bytes}} : files);
+  // A sample shows little of how keys repeat, so it is larger where that decides.
+  const bool combines =
+      request.records.unique || request.records.result.count || request.records.summarises();
+  const SampledSort sample(request, plan.collector.ring_bytes,
+                           combines ? 4 * kSampleBytes : kSampleBytes);
+  request = sample.request;
   if (!request.records.limits_groups()) request.records.result.limit = UINT64_MAX;
-  request.records.codec = nullptr;
-  const std::array sample_paths = {sample.path()};
-  const std::vector<InputFile> sampled = survey(sample_paths, request.records);
-  const Plan sampling = for_sampling(plan);
-  FileSort sort(request, sampled, sampling);
+  const std::vector<InputFile> sampled = survey(request);
+  FileSort sort(request, sampled, for_sampling(plan));
   sort.collect(plain_bytes(files));
 
-  const double scale = ratio(sample.total_bytes, sample.bytes);
-  Profile profile{sample.total_bytes, sample.bytes, input_bytes.has_value(),
+  const std::uint64_t total_bytes = input_bytes.value_or(sample.total_bytes);
+  const double scale = ratio(total_bytes, sample.bytes);
+  Profile profile{total_bytes, sample.bytes, input_bytes.has_value(),
                   scale * static_cast<double>(sort.context().meter.input_records)};
   measure_ring(sort.context(), sort.engine(), scale, profile);
   const std::vector<Batch>& batches = sort.engine().collector().batches();
@@ -154,42 +182,8 @@ Profile measure_sort(SortRequest request, std::optional<std::uint64_t> input_byt
   return profile;
 }
 
-struct MapSample {
-  std::optional<Sample> text;
-  std::vector<Split> splits;
-  std::uint64_t bytes = 0;
-  std::uint64_t total_bytes = 0;
-};
-
-// Formats that are not text can only be sampled by their own splits.
-MapSample sample_for_map(const TaskScope& scope, const std::vector<Split>& files,
-                         std::string_view format) {
-  MapSample sample;
-  if (format == "text" || format == "keyvalue" || format == "fixed") {
-    RecordOptions options{.codec_by_extension = true};
-    if (format == "fixed")
-      options.record_bytes = scope.conf.get_int("fixedlengthinputformat.record.length");
-    std::vector<std::string> paths;
-    paths.reserve(files.size());
-    for (const Split& file : files) paths.push_back(file.path);
-    const Sample& text = sample.text.emplace(take_sample(survey(paths, options), options));
-    sample.splits = {{text.path()}};
-    sample.bytes = text.bytes;
-    sample.total_bytes = text.total_bytes;
-    return sample;
-  }
-  for (const Split& file : files) {
-    sample.total_bytes += file.length;
-    if (sample.bytes >= kSampleBytes) continue;
-    const bool is_cut = splitting_of(scope, file.path) != Splitting::none;
-    sample.splits.push_back(
-        {file.path, 0, is_cut ? std::min(file.length, kSampleBytes) : file.length});
-    sample.bytes += sample.splits.back().length;
-  }
-  return sample;
-}
-
-Profile measure_map(JobConf conf, std::optional<std::uint64_t> input_bytes) {
+Profile measure_map(const Workload& workload, std::optional<std::uint64_t> input_bytes) {
+  JobConf conf = workload.conf;
   const std::vector<Split> files = list_input_files(conf).files;
   const auto first =
       std::find_if(files.begin(), files.end(), [](const Split& file) { return file.length > 0; });
@@ -204,8 +198,8 @@ Profile measure_map(JobConf conf, std::optional<std::uint64_t> input_bytes) {
   MapSample sample = sample_for_map(scope, files, opened.name);
   sample.total_bytes = input_bytes.value_or(sample.total_bytes);
 
-  Context context =
-      make_context(for_sampling(plan_map_task(conf, sample.total_bytes)), conf, reporter);
+  Context context = make_context(
+      for_sampling(plan_map_task(conf, sample.total_bytes, workload.machine)), conf, reporter);
   MapSort sort(scope, types, context, repeat_table_bytes(conf, sample.total_bytes));
   struct Feed final : Output {
     void emit(std::string_view key, std::string_view value) override {
@@ -263,12 +257,12 @@ double Profile::plain_bytes(double records) const {
 }
 
 double Profile::stored_bytes(double records) const {
-  return records * interpolate(densities, &Density::stored_bytes, records);
+  return records * chosen.share * interpolate(densities, &Density::stored_bytes, records);
 }
 
 Profile measure_profile(const Workload& workload, std::optional<std::uint64_t> input_bytes) {
-  return workload.kind == Kind::sort ? measure_sort(workload.sort, input_bytes)
-                                     : measure_map(workload.conf, input_bytes);
+  return workload.kind == Kind::sort ? measure_sort(workload, input_bytes)
+                                     : measure_map(workload, input_bytes);
 }
 
 Profile assume_profile(const Workload& workload, std::uint64_t records, std::uint64_t bytes) {

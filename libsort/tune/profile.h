@@ -23,10 +23,23 @@ struct Profile {
     double stored_bytes = 0;
   };
 
+  // What a codec would make of the spills.
+  struct Compression {
+    std::uint8_t codec_id = 0;
+    double share = 1;
+    double seconds_per_byte = 0;  // To compress them.
+  };
+  // Where a format has memory and threads of its own beside the sorter's, as Parquet has.
+  struct SorterShare {
+    double memory = 1;  // Of the budget.
+    unsigned most_threads = 1;
+  };
+
   std::uint64_t input_bytes = 0;  // Once decompressed.
   std::uint64_t sampled_bytes = 0;
   bool is_hypothetical = false;  // No file has that size.
   double input_records = 0;
+  double sampled_ring_records = 0;
 
   // For each record in the ring, on average.
   double ring_records = 0;
@@ -44,6 +57,11 @@ struct Profile {
   bool is_total = true;
   bool combines_in_merges = false;  // A task's combiner leaves merge passes alone.
   double layout_bytes = 0;          // Of a task's record: its partition and the size of its key.
+  std::optional<SorterShare> sorter_share;
+
+  // The two that the store may choose. Only measured if the spills will wait for a disk.
+  std::array<Compression, 2> choices;
+  Compression chosen;  // Of those; stored_bytes() counts it in.
 
   [[nodiscard]] bool is_packed() const { return packed_share > 0.5; }
   // Between the measured sizes and beyond them, distinct keys grow by a power law (Heaps').

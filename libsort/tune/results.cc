@@ -1,6 +1,7 @@
 #include "libsort/tune/results.h"
 
 #include <pugixml.hpp>
+#include <set>
 #include <sstream>
 
 #include "libsort/mapreduce/task/conf/parameters.h"
@@ -41,6 +42,32 @@ std::vector<std::vector<std::string>> results_table(const Results& results) {
                     : !trial.failure.empty() ? "FAILED: " + trial.failure
                     : !trial.skipped.empty() ? "skipped: " + trial.skipped
                                              : "not reached"});
+  }
+  return rows;
+}
+
+std::vector<std::vector<std::string>> sizing_table(const Results& results) {
+  const Trial* const cheapest = cheapest_adequate(results);
+  if (cheapest == nullptr) return {};
+  std::map<std::uint64_t, std::map<std::uint64_t, const Trial*>> by_memory;
+  std::set<std::uint64_t> thread_counts;
+  for (const Trial* const trial : results.ranked()) {
+    const std::string memory = value_in(trial->point, kMemory);
+    if (memory.empty()) continue;
+    const std::uint64_t threads =
+        *thread_counts.insert(std::stoull(value_in(trial->point, kThreads))).first;
+    by_memory[std::stoull(memory)].try_emplace(threads, trial);
+  }
+  std::vector<std::vector<std::string>> rows = {{"Memory"}};
+  for (const std::uint64_t threads : thread_counts) rows[0].push_back(counted(threads, "thread"));
+  for (const auto& [memory, cells] : by_memory) {
+    std::vector<std::string>& row = rows.emplace_back(1, format_bytes(memory * kMiB));
+    for (const std::uint64_t threads : thread_counts) {
+      const Trial* const trial = cells.contains(threads) ? cells.at(threads) : nullptr;
+      row.push_back(trial == nullptr
+                        ? ""
+                        : (trial == cheapest ? "* " : "") + format_seconds(trial->median()));
+    }
   }
   return rows;
 }

@@ -26,6 +26,7 @@ struct Results {
   std::vector<std::string> inputs;
   bool is_cold = false;
   bool was_interrupted = false;
+  Point condition;  // The disk and the size that all trials had, where those were swept.
   std::vector<Choice> given_keys;
   std::deque<Trial> trials;  // The first has the settings as they were given.
 
@@ -33,6 +34,11 @@ struct Results {
   // tried once and dropped, and one run cannot be ranked against a median.
   [[nodiscard]] std::vector<const Trial*> ranked() const;
 };
+
+// The results under each condition. It is never empty.
+using Study = std::deque<Results>;
+// All trials in one, each with its condition in its point.
+Results flatten(const Study& study);
 
 // The chance that times as much lower than `slower` as `faster` are would come from one
 // distribution: the exact one-sided test of Mann and Whitney.
@@ -47,10 +53,19 @@ struct Verdict {
 
 Verdict judge(const Results& results);
 
+// Where memory and threads were both swept: of the points within a tenth of the fastest, that with
+// the fewest threads, and then the least memory. Otherwise null.
+const Trial* cheapest_adequate(const Results& results);
+// Empty if the point leaves it as it was given.
+std::string value_in(const Point& point, std::string_view name);
+
+// Rows of memory and columns of threads, with a star at that point. Empty if there is none.
+std::vector<std::vector<std::string>> sizing_table(const Results& results);
+
 // A head, the ranked trials, and then the others.
 std::vector<std::vector<std::string>> results_table(const Results& results);
 
-std::string results_json(const Results& results);
+std::string results_json(const Study& study);
 std::string results_csv(const Results& results);
 // The given settings with the recommended ones, as one of Hadoop's configuration files. Empty if
 // nothing was measured.

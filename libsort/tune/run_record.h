@@ -3,6 +3,8 @@
 
 #include <spillway/stats.h>
 
+#include <array>
+
 namespace spillway::tune {
 
 struct RunRecord {
@@ -20,6 +22,12 @@ struct RunRecord {
   unsigned threads = 1;
   std::map<std::string, std::string> settings;  // Those that are set, as text.
   Stats stats;                                  // Without its settings.
+
+  std::string machine;  // In words.
+  std::vector<std::string> emulated_disks;
+  std::uint64_t direct_spill_bytes = 0;
+  // The median and the 99th percentile, of reads and then of writes of temporary files.
+  std::array<std::optional<std::array<double, 2>>, 2> latencies;
 
   // Of a job.
   std::vector<Attempt> attempts;

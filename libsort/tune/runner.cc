@@ -171,7 +171,7 @@ void Runner::prepare_cache() const {
 
 std::vector<std::string> Runner::command(const Point& point) const {
   const Kind kind = workload_.kind;
-  std::vector<std::string> words = {std::string(command_name(kind))};
+  std::vector<std::string> words = {std::string(workload_.command())};
   const auto add = [&](const std::vector<std::string>& more) {
     words.insert(words.end(), more.begin(), more.end());
   };
@@ -212,7 +212,8 @@ std::string Runner::digest_of_sort() const {
 
 void Runner::check_against_input() const {
   const SortRequest& request = workload_.sort;
-  if (!request.records.is_in_key_order() || request.underline_keys) return;
+  if (!request.records.is_in_key_order() || request.records.result.join || request.underline_keys)
+    return;
   RecordOptions written = request.records;
   written.codec = nullptr;
   const CheckResult result = check_files({output_}, written, {}, Check::everything);

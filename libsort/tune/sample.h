@@ -11,6 +11,7 @@ struct Sample {
   File file;  // In memory, and not compressed.
   std::uint64_t bytes = 0;
   std::uint64_t total_bytes = 0;  // Of the files once they are decompressed, which is an estimate.
+  double decoding_seconds = 0;    // What decompressing all of those would take.
 
   [[nodiscard]] std::string path() const { return "/proc/self/fd/" + std::to_string(file.fd()); }
 };
@@ -21,6 +22,13 @@ struct Sample {
 // Neighbouring records are more alike than distant ones, so the pieces are as long as a small
 // buffer of `buffer_bytes`.
 Sample take_sample(const std::vector<InputFile>& files, const RecordOptions& options,
-                   std::size_t buffer_bytes = 0);
+                   std::size_t buffer_bytes = 0, std::size_t most_bytes = kSampleBytes);
+
+// About `bytes` of lines that have `line_bytes` each, with the line feed.
+Sample make_random_lines(std::size_t line_bytes, std::size_t bytes);
+
+// Writes the whole records in the first `bytes` of a file that is not compressed to `path`.
+void copy_start(const InputFile& file, const RecordOptions& options, std::uint64_t bytes,
+                const std::string& path);
 
 }  // namespace spillway::tune

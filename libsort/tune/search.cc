@@ -42,6 +42,10 @@ std::vector<Choice> candidates(const Workload& workload, const Forecast& given,
     offer("io.sort.mb", {to_string(task_mib * 3 / 4), to_string(buffer_mib * 2)});
   if (buffer_mib >= 4) offer("io.sort.mb", {to_string(buffer_mib / 2), to_string(buffer_mib / 4)});
   if (!settings.compress_spills) offer(kCodec, {"lz4"});
+  if (given.work.plan.waits_for_disk) {
+    const std::size_t block_kib = given.work.plan.store.block_bytes / kKiB;
+    offer("spillway.spill.block.kb", {to_string(std::min<std::size_t>(4 * block_kib, 16384))});
+  }
   offer("io.sort.spill.percent", {settings.spill_percent < 1.0 ? "1" : "0.8", "0.5"});
   offer("spillway.spill.direct", {settings.direct_spills ? "false" : "true"});
   offer("spillway.io", {settings.io == IoBackend::uring ? "sync" : "uring"});

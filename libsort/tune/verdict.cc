@@ -57,6 +57,40 @@ std::vector<const Trial*> Results::ranked() const {
   return ranked;
 }
 
+Results flatten(const Study& study) {
+  Results all = study.front();
+  all.trials.clear();
+  for (const Results& part : study) {
+    all.was_interrupted |= part.was_interrupted;
+    for (const Trial& trial : part.trials) {
+      Point& point = all.trials.emplace_back(trial).point;
+      point.insert(point.begin(), part.condition.begin(), part.condition.end());
+    }
+  }
+  return all;
+}
+
+std::string value_in(const Point& point, std::string_view name) {
+  const auto found = std::ranges::find(point, name, &Choice::first);
+  return found != point.end() ? found->second : "";
+}
+
+const Trial* cheapest_adequate(const Results& results) {
+  constexpr double kAdequate = 1.1;
+  std::vector<const Trial*> sized = results.ranked();
+  std::erase_if(sized, [](const Trial* it) {
+    return value_in(it->point, kThreads).empty() || value_in(it->point, kMemory).empty();
+  });
+  if (sized.empty()) return nullptr;
+  std::erase_if(sized, [most = kAdequate * sized[0]->median()](const Trial* it) {
+    return it->median() > most;
+  });
+  return std::ranges::min(sized, {}, [](const Trial* it) {
+    return std::pair(std::stoull(value_in(it->point, kThreads)),
+                     std::stoull(value_in(it->point, kMemory)));
+  });
+}
+
 Verdict judge(const Results& results) {
   const std::vector<const Trial*> ranked = results.ranked();
   if (ranked.empty()) return {.text = "Nothing was measured."};

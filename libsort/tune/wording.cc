@@ -16,6 +16,27 @@ std::string format_seconds(double seconds) {
   return fixed(seconds, seconds < 10 ? 2 : seconds < 100 ? 1 : 0) + " s";
 }
 
+std::string format_rate(double bytes_per_second) {
+  return fixed(bytes_per_second / 1e6, bytes_per_second < 1e7 ? 2 : 0) + " MB/s";
+}
+
+std::string format_delay(double seconds) {
+  return seconds < 1e-3 ? fixed(seconds * 1e6, 0) + " us" : fixed(seconds * 1e3, 1) + " ms";
+}
+
+std::string describe(const DiskModel& disk) {
+  std::string text;
+  const auto add = [&](double value, const std::string& words) {
+    if (value > 0 && !std::isinf(value)) text += ", " + words;
+  };
+  add(disk.read_bytes_per_second, format_rate(disk.read_bytes_per_second) + " read");
+  add(disk.write_bytes_per_second, format_rate(disk.write_bytes_per_second) + " write");
+  add(disk.requests_per_second, fixed(disk.requests_per_second, 0) + " iops");
+  add(disk.latency_seconds, format_delay(disk.latency_seconds) + " latency");
+  add(disk.seek_seconds, format_delay(disk.seek_seconds) + " seek");
+  return text.empty() ? "no limit" : text.substr(2);
+}
+
 std::string percent(double share) { return fixed(share * 100, 0) + "%"; }
 
 std::string counted(std::uint64_t count, const std::string& noun) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "libsort/base/disk_model.h"
 #include "libsort/base/errors.h"
 
 namespace spillway::tune {
@@ -12,6 +13,11 @@ namespace spillway::tune {
 std::string fixed(double number, int decimals);
 // "1.25 s", "48 ms".
 std::string format_seconds(double seconds);
+// As a model of a disk takes them: "131 MB/s", and "8.0 ms" or "120 us".
+std::string format_rate(double bytes_per_second);
+std::string format_delay(double seconds);
+// "131 MB/s read, 131 MB/s write, 3000 iops, 1.0 ms latency".
+std::string describe(const DiskModel& disk);
 // "37%".
 std::string percent(double share);
 // "1 spill", "3 passes".

@@ -9,10 +9,12 @@ namespace spillway::tune {
 namespace {
 
 constexpr std::string_view kThreadsKey = "spillway.task.threads";
+constexpr std::string_view kEmulationKey = "spillway.emulate.disk";
 constexpr std::string_view kMapMemoryKey = "mapreduce.map.memory.mb";
 
 bool is_own_name(std::string_view name) {
-  return name == kThreads || name == kMemory || name == kCodec || name == kCombiner;
+  return name == kThreads || name == kMemory || name == kCodec || name == kCombiner ||
+         is_condition(name);
 }
 
 std::uint64_t whole_number(const Choice& choice) {
@@ -52,12 +54,14 @@ std::vector<Choice> Workload::given_keys() const {
   std::vector<Choice> keys;
   for (const SettingInfo& setting : settings_table()) {
     const std::string value = setting.print(sort.settings);
-    if (value != setting.print({})) keys.emplace_back(setting.name, value);
+    // Emulation is no setting to recommend.
+    if (value != setting.print({}) && setting.name != kEmulationKey)
+      keys.emplace_back(setting.name, value);
   }
   for (const auto& [key, property] : conf.properties()) {
     const bool is_given = property.layer == mapreduce::Layer::file ||
                           property.layer == mapreduce::Layer::command_line;
-    if (is_given && property.value) keys.emplace_back(key, *property.value);
+    if (is_given && property.value && key != kEmulationKey) keys.emplace_back(key, *property.value);
   }
   return keys;
 }
@@ -66,8 +70,20 @@ std::string_view command_name(Kind kind) {
   return kind == Kind::sort ? "sort" : kind == Kind::map ? "map" : "job";
 }
 
+void Workload::use_only(const std::string& path) {
+  inputs = sort.inputs = {path};
+  conf.set("mapreduce.input.fileinputformat.inputdir", "", mapreduce::Layer::command_line);
+  conf.add_input_path(path);
+}
+
+std::string_view Workload::command() const {
+  return sort.records.result.join ? "join" : command_name(kind);
+}
+
 std::string full_name(Kind kind, std::string_view name) {
   if (name == "level") name = "codec.level";
+  if (name == "bytes") name = kSize;
+  if (name == "emulate-disk" || name == "emulate.disk" || name == kEmulationKey) name = kDisk;
   if (name == "copies") name = "parallelcopies";
   if (name == "threshold") name = "merge.inmem.threshold";
   std::string found(is_own_name(name) ? name : "");
@@ -100,6 +116,12 @@ std::vector<Choice> keys_of(Kind kind, const Point& point) {
       keys.emplace_back("spillway.spill.codec.level", parts.size() > 1 ? parts[1] : "auto");
     } else if (name == kCombiner) {
       keys.emplace_back(mapreduce::kCombinerKey, value == "none" ? "" : value);
+    } else if (name == kDisk) {
+      std::string disks = value;
+      std::ranges::replace(disks, '+', ';');
+      keys.emplace_back(kEmulationKey, disks);
+    } else if (name == kSize) {
+      continue;
     } else if (!is_own_name(name)) {
       keys.emplace_back(name, value);
     } else if (kind != Kind::sort) {

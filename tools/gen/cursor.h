@@ -9,7 +9,8 @@
 
 namespace spillway::gen {
 
-// No record is longer, counting the padding that a ShortText writes past its end.
+// No record is longer unless its generator says so, counting the padding that a ShortText writes
+// past its end.
 constexpr std::size_t kMaxRecordBytes = 1024;
 
 // Text padded to a fixed size, so that copying it is one move and no branch.
@@ -30,7 +31,7 @@ struct ShortText {
   std::uint8_t size = 0;
 };
 
-// Checks no bounds: its owner provides kMaxRecordBytes of room before each record.
+// Checks no bounds: its owner provides room for each record.
 class Cursor {
  public:
   explicit Cursor(char* position) : position_(position) {}

@@ -8,7 +8,7 @@ void generate(Generator& generator, const Limits& limits,
               const std::function<void(std::string_view)>& consume) {
   constexpr std::size_t kBlockBytes = 256 * 1024;  // Still in cache when the kernel copies it.
   if (generator.header().size() > limits.bytes) return;
-  std::vector<char> block(kBlockBytes + kMaxRecordBytes);
+  std::vector<char> block(kBlockBytes + generator.most_record_bytes());
   Cursor out(block.data());
   out.text(generator.header());
 

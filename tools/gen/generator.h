@@ -16,6 +16,7 @@ class Generator {
 
   // Precedes the records, and is not one of them.
   [[nodiscard]] virtual std::string_view header() const { return ""; }
+  [[nodiscard]] virtual std::size_t most_record_bytes() const { return kMaxRecordBytes; }
   virtual void write_record(Cursor& out) = 0;
 };
 

@@ -18,6 +18,9 @@ MakeGenerator make_integers, make_floats, make_sizes, make_versions;  // numbers
 MakeGenerator make_names;                                             // names.cc
 MakeGenerator make_bed, make_csv;                                     // tables.cc
 
+// The kind `random`, with another size.
+std::unique_ptr<Generator> make_random_lines(std::uint64_t seed, std::size_t line_bytes);
+
 struct Kind {
   std::string_view name;
   MakeGenerator* make;

@@ -8,13 +8,20 @@ namespace {
 
 class RandomLines final : public RandomGenerator {
  public:
-  using RandomGenerator::RandomGenerator;
+  RandomLines(std::uint64_t seed, std::size_t line_bytes)
+      : RandomGenerator(seed), line_bytes_(line_bytes) {}
 
+  [[nodiscard]] std::size_t most_record_bytes() const override { return line_bytes_; }
   void write_record(Cursor& out) override {
     constexpr char kAlphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    for (int piece = 0; piece < 11; ++piece) out.digits<64>(random_.next(), 9, kAlphabet);
+    std::size_t left = line_bytes_ - 1;
+    for (; left >= 9; left -= 9) out.digits<64>(random_.next(), 9, kAlphabet);
+    if (left > 0) out.digits<64>(random_.next(), left, kAlphabet);
     out.put('\n');
   }
+
+ private:
+  const std::size_t line_bytes_;
 };
 
 class Words final : public RandomGenerator {
@@ -51,8 +58,10 @@ class MixedCase final : public RandomGenerator {
 
 }  // namespace
 
-std::unique_ptr<Generator> make_random(std::uint64_t seed) {
-  return std::make_unique<RandomLines>(seed);
+std::unique_ptr<Generator> make_random(std::uint64_t seed) { return make_random_lines(seed, 100); }
+
+std::unique_ptr<Generator> make_random_lines(std::uint64_t seed, std::size_t line_bytes) {
+  return std::make_unique<RandomLines>(seed, line_bytes);
 }
 
 std::unique_ptr<Generator> make_words(std::uint64_t seed) { return std::make_unique<Words>(seed); }

@@ -2,13 +2,15 @@
 
 #include <malloc.h>
 
+#include "libsort/parquet/sort_parquet.h"
 #include "tools/commands.h"
 #include "tools/program.h"
 
 namespace spillway::cli {
 namespace {
 
-Command parquet_sort_command() {
+template <SortFunction Sort>
+Command parquet_command() {
   Command command = sort_command();
   command.run = [](const Command& self, const Invocation& invocation) {
     // Batches and pages come and go all the time, and fresh memory for each takes a quarter of the
@@ -16,12 +18,15 @@ Command parquet_sort_command() {
     mallopt(M_MMAP_THRESHOLD, 2 << 20);
     mallopt(M_TRIM_THRESHOLD, 4 << 20);
     mallopt(M_ARENA_MAX, 1);  // Each would keep its own peak, beyond the budget.
-    return run_sort_with(self, invocation, sort_parquet_files);
+    return run_sort_with(self, invocation, Sort);
   };
   return command;
 }
 
-constexpr CommandEntry kParquetCommands[] = {{"sort", parquet_sort_command}};
+// `spillway plan` runs the second.
+constexpr CommandEntry kParquetCommands[] = {
+    {"sort", parquet_command<sort_parquet_files>},
+    {"sample", parquet_command<parquet_files::sort_sample>}};
 
 }  // namespace
 }  // namespace spillway::cli

@@ -3,6 +3,7 @@
 
 #include "tools/cli/command.h"
 #include "tools/stats/stats_file.h"
+#include "tools/stats/stats_json.h"
 
 namespace spillway::cli {
 
@@ -39,21 +40,29 @@ struct RunPaths {
   [[nodiscard]] bool wants_timeline() const { return trace || report; }
 };
 
-// The command as it was typed.
+// The command as it was typed, but for the values of variables and secrets, since people pass these
+// files on.
 std::string command_line(const Invocation& invocation);
+RunSubject subject_of(const Invocation& invocation, std::span<const std::string> inputs);
 
 // Made before the run, so that a wrong name does not come to light hours later.
 class RunFiles {
  public:
-  // `files` and `is_output` tell what the command reads or writes, besides `paths.others`.
-  RunFiles(const RunPaths& paths, const Invocation& invocation, std::span<const std::string> files,
+  // `inputs` and `is_output` tell what the command reads or writes, besides `paths.others`.
+  RunFiles(const RunPaths& paths, const Invocation& invocation, std::span<const std::string> inputs,
            const IsTaken& is_output = {});
 
   // The run's result is in place by now, so a failure is reported but does not fail the command:
   // its status must not say that the files are as they were.
-  void write(const std::string& stats_json);
+  template <typename Result>
+  void write(const Result& result, double seconds) {
+    if (stats_ || trace_ || report_) write(stats_json(subject_, result, seconds));
+  }
 
  private:
+  void write(const std::string& stats_json);
+
+  RunSubject subject_;
   const Invocation& invocation_;
   std::optional<StatsFile> stats_;
   std::optional<StatsFile> trace_;

@@ -43,6 +43,13 @@ Json spans_json(const std::vector<Timeline::Span>& spans) {
   return json;
 }
 
+Json latencies_json(const Latencies& latencies) {
+  Json json = {{"requests", latencies.requests()}};
+  for (const auto& [name, share] : {std::pair("p50", 0.5), {"p90", 0.9}, {"p99", 0.99}, {"max", 1}})
+    json[name] = latencies.requests() > 0 ? Json(latencies.percentile_seconds(share)) : Json();
+  return json;
+}
+
 Json storage_json(const StorageStats& storage) {
   return {{"direct_input_bytes", storage.direct_input_bytes},
           {"direct_spill_bytes", storage.direct_spill_bytes},
@@ -52,7 +59,9 @@ Json storage_json(const StorageStats& storage) {
           {"compression_cause", storage.compression_cause},
           {"ring_requests", storage.ring_requests},
           {"ring_submissions", storage.ring_submissions},
-          {"registered_requests", storage.registered_requests}};
+          {"registered_requests", storage.registered_requests},
+          {"read_latency_seconds", latencies_json(storage.read_latencies)},
+          {"write_latency_seconds", latencies_json(storage.write_latencies)}};
 }
 
 Json timeline_json(const Timeline& timeline) {
@@ -68,6 +77,9 @@ Json timeline_json(const Timeline& timeline) {
 Json sort_json(Stats stats, double seconds) {
   if (stats.settings.io == IoBackend::uring && !uring_is_available())
     stats.settings.io = IoBackend::sync;
+  if (!stats.settings.compress_spills)
+    stats.settings.spill_codec =
+        stats.storage.spill_codec.empty() ? "none" : stats.storage.spill_codec;
   Json spills = Json::array();
   for (const SpillStats& spill : stats.spills) {
     spills.push_back({{"records", spill.records},
@@ -85,17 +97,19 @@ Json sort_json(Stats stats, double seconds) {
   }
   Json phases = Json::object();
   for (const PhaseStats& phase : stats.phases) {
-    phases[phase.name] = {{"seconds", phase.seconds},
-                          {"cpu_seconds", phase.cpu_seconds},
-                          {"chain_seconds", phase.chain_seconds}};
+    Json& sums = phases[phase.name];  // A second sort repeats some.
+    for (const auto& [key, more] : {std::pair("seconds", phase.seconds),
+                                    {"cpu_seconds", phase.cpu_seconds},
+                                    {"chain_seconds", phase.chain_seconds}})
+      sums[key] = (sums.contains(key) ? sums[key].get<double>() : 0) + more;
   }
-  Json json = {{"version", kStatsVersion},
-               {"seconds", seconds},
+  Json json = {{"seconds", seconds},
                {"cpu_seconds", process_cpu_seconds()},
                {"blocked_seconds", stats.blocked_seconds},
                {"peak_rss_bytes", peak_resident_bytes()},
                {"peak_temp_bytes", stats.peak_temp_bytes},
                {"io", stats.settings.io == IoBackend::uring ? "uring" : "sync"},
+               {"emulated_disks", stats.settings.emulated_disks},
                {"storage", storage_json(stats.storage)},
                {"counters", stats.counters},
                {"phases", phases},
@@ -153,17 +167,34 @@ Json shuffle_merge_json(const mapreduce::ShuffleMergeStats& merge) {
           {"bytes", merge.bytes}};
 }
 
-std::string printed(const Json& json) {
+Json this_machine_json() {
+  const Machine machine;
+  return {{"cores", machine.cores()},
+          {"memory_bytes", machine.total_memory_bytes()},
+          {"processor", processor_name()},
+          {"kernel", kernel_name()}};
+}
+
+std::string printed(const RunSubject& subject, const Json& machine, const Json& rest) {
+  Json json = {{"version", kStatsVersion},
+               {"command", subject.command},
+               {"input_count", subject.input_count},
+               {"inputs", Json::array()},
+               {"machine", machine}};
+  for (const auto& [path, bytes] : subject.inputs)
+    json["inputs"].push_back({{"path", path}, {"bytes", bytes ? Json(*bytes) : Json()}});
+  json.update(rest);
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace
 
-std::string stats_json(const Stats& stats, double seconds) {
-  return printed(sort_json(stats, seconds));
+std::string stats_json(const RunSubject& subject, const Stats& stats, double seconds) {
+  return printed(subject, this_machine_json(), sort_json(stats, seconds));
 }
 
-std::string stats_json(const mapreduce::TaskStats& stats, double seconds) {
+std::string stats_json(const RunSubject& subject, const mapreduce::TaskStats& stats,
+                       double seconds) {
   Json json = sort_json(stats.sort, seconds);
   add_counters(json, stats.counters);
   add_parameters(json["settings"], stats.conf);
@@ -172,10 +203,11 @@ std::string stats_json(const mapreduce::TaskStats& stats, double seconds) {
   for (std::size_t i = 0; stats.shuffle && i < stats.shuffle->merges.size(); ++i) {
     json["merges"][i].update(shuffle_merge_json(stats.shuffle->merges[i]));
   }
-  return printed(json);
+  return printed(subject, this_machine_json(), json);
 }
 
-std::string stats_json(const mapreduce::JobResult& result, double seconds) {
+std::string stats_json(const RunSubject& subject, const mapreduce::JobResult& result,
+                       double seconds) {
   constexpr std::array kOutcomes = {"succeeded", "failed", "killed"};
   Json json = sort_json(result.sort, seconds);
   add_counters(json, result.counters);
@@ -186,7 +218,7 @@ std::string stats_json(const mapreduce::JobResult& result, double seconds) {
   if (result.slowest_map) {
     Json& map = json["slowest_map"] = sort_json(*result.slowest_map, 0);
     for (const char* const key :
-         {"version", "seconds", "cpu_seconds", "peak_rss_bytes", "io", "settings"})
+         {"seconds", "emulated_disks", "cpu_seconds", "peak_rss_bytes", "io", "settings"})
       map.erase(key);
   }
   Json& attempts = json["attempts"] = Json::array();
@@ -197,21 +229,36 @@ std::string stats_json(const mapreduce::JobResult& result, double seconds) {
                         {"start_seconds", attempt.start_seconds},
                         {"end_seconds", attempt.end_seconds}});
   }
-  return printed(json);
+  return printed(subject, this_machine_json(), json);
 }
 
-std::string forecast_json(const Stats& stats, const std::optional<mapreduce::ShuffleStats>& shuffle,
+std::string forecast_json(const RunSubject& subject, const tune::Prediction& prediction,
                           const std::vector<std::string>& advice) {
-  Json json = sort_json(stats, 0);
-  for (const char* const key : {"seconds", "cpu_seconds", "blocked_seconds", "peak_rss_bytes"})
-    json[key] = nullptr;
-  if (shuffle) {
+  Stats stats = prediction.forecast.stats;
+  stats.storage.spill_codec = prediction.spill_codec;
+  double cpu_seconds = 0;
+  for (const tune::PhaseTime& phase : prediction.phases) {
+    stats.phases.push_back({phase.name, phase.seconds, phase.cpu_seconds, phase.serial_seconds});
+    cpu_seconds += phase.cpu_seconds;
+  }
+  Json json = sort_json(stats, tune::total_seconds(prediction.phases));
+  json["cpu_seconds"] = cpu_seconds;
+  for (const char* const key : {"blocked_seconds", "peak_rss_bytes"}) json[key] = nullptr;
+  for (const tune::PhaseTime& phase : prediction.phases)
+    json["phases"][phase.name]["limit"] = tune::name_of(phase.limit);
+  if (const auto& shuffle = prediction.forecast.shuffle) {
     json["shuffle"] = shuffle_json(*shuffle);
     for (const mapreduce::ShuffleMergeStats& merge : shuffle->merges)
       json["shuffle"]["merges"].push_back(shuffle_merge_json(merge));
   }
+  json["assumptions"] = prediction.assumptions;
   json["advice"] = advice;
-  return printed(json);
+  const tune::Resources& resources = prediction.resources;
+  return printed(subject,
+                 {{"cores", resources.cores},
+                  {"memory_bytes", resources.memory_bytes},
+                  {"nodes", resources.nodes}},
+                 json);
 }
 
 }  // namespace spillway::cli

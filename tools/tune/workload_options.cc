@@ -17,8 +17,8 @@ using tune::Kind;
 constexpr Option kKind[] = {
     {.name = "as",
      .value = "COMMAND",
-     .help = "sort, map or job. By default, the first of them that takes the other options.",
-     .choices = "sort map job"},
+     .help = "sort, join, map or job. By default, the first of them that takes the other options.",
+     .choices = "sort join map job"},
     {.name = "total-order", .help = "As for a job."},
     {.name = "maps", .value = "N", .help = "As for a job."},
 };
@@ -37,19 +37,24 @@ bool takes(const Command& command, const Option& option) {
                      [&](const Option* it) { return spelling(*it) == spelling(option); });
 }
 
-Command command_of(Kind kind) {
-  return kind == Kind::sort ? sort_command() : kind == Kind::map ? map_command() : job_command();
+Command command_of(Kind kind, bool joins) {
+  return joins                ? join_command()
+         : kind == Kind::sort ? sort_command()
+         : kind == Kind::map  ? map_command()
+                              : job_command();
 }
 
-Kind choose_kind(const std::optional<std::string>& asked, const std::vector<Argument>& arguments) {
-  std::string refusal = "--as takes sort, map or job, not " + in_quotes(asked.value_or(""));
-  for (const Kind kind : {Kind::sort, Kind::map, Kind::job}) {
-    if (asked && *asked != tune::command_name(kind)) continue;
-    const Command command = command_of(kind);
+std::pair<Kind, bool> choose_kind(const std::optional<std::string>& asked,
+                                  const std::vector<Argument>& arguments) {
+  std::string refusal = "--as takes sort, join, map or job, not " + in_quotes(asked.value_or(""));
+  for (const auto& [kind, joins] :
+       {std::pair(Kind::sort, false), {Kind::sort, true}, {Kind::map, false}, {Kind::job, false}}) {
+    const Command command = command_of(kind, joins);
+    if (asked && *asked != command.name) continue;
     const auto foreign = std::find_if(arguments.begin(), arguments.end(), [&](const Argument& it) {
       return !takes(command, *it.option);
     });
-    if (foreign == arguments.end()) return kind;
+    if (foreign == arguments.end()) return {kind, joins};
     refusal = concat({spelling(*foreign->option), " is no option of ", command.name,
                       asked ? "" : ", and others are none of sort"});
   }
@@ -59,9 +64,9 @@ Kind choose_kind(const std::optional<std::string>& asked, const std::vector<Argu
 }  // namespace
 
 const std::string_view kWorkloadNotes =
-    "The work is a sort, unless --as or an option such as --mapper or --reducer makes it a map "
-    "task "
-    "or a job. It takes that command's options and -D keys. For a task, -S is the task's memory.";
+    "The work is a sort, unless --as or an option such as --on, --mapper or --reducer makes it a "
+    "join, a map task or a job. It takes that command's options and -D keys. For a task, -S is the "
+    "task's memory.";
 
 std::vector<OptionGroup> workload_option_groups(std::span<const Option> own) {
   static const std::vector<std::pair<std::string_view, std::vector<Option>>> kSortGroups = [] {
@@ -78,7 +83,8 @@ std::vector<OptionGroup> workload_option_groups(std::span<const Option> own) {
   }();
   std::vector<OptionGroup> groups = {{"Options", own}, {"The work", kKind}};
   for (const auto& [title, options] : kSortGroups) groups.push_back({title, options});
-  groups.insert(groups.end(), {{"Mapping", map_code_options()},
+  groups.insert(groups.end(), {join_option_groups().front(),
+                               {"Mapping", map_code_options()},
                                {"Reducing", reduce_code_options()},
                                {"Records of tasks", shared_code_options()}});
   return groups;
@@ -105,7 +111,7 @@ WorkloadArguments parse_workload_arguments(const Command& command, const Invocat
     }
   }
   taken.other_files = files_named_by(passed);
-  taken.kind = choose_kind(taken.value("as"), passed);
+  std::tie(taken.kind, taken.joins) = choose_kind(taken.value("as"), passed);
   for (const Argument& argument : passed) {
     const std::string& word = taken.words.emplace_back(spelling(*argument.option));
     if (!argument.value) continue;
@@ -130,10 +136,13 @@ tune::Workload WorkloadArguments::workload(const Invocation& invocation) const {
       .program = invocation.program, .words = pointers, .parsers = invocation.parsers};
 
   tune::Workload workload{kind, inputs};
-  const Command command = command_of(kind);
+  const Command command = command_of(kind, joins);
   if (kind == Kind::sort) {
     FileSortOptions options = parse_sort_arguments(command, inner).options;
     if (!inputs.empty()) options.inputs = inputs;
+    if (joins && inputs.empty()) throw UsageError("a join needs its two files");
+    workload.is_parquet = !joins && !inputs.empty() && !options.input_codec &&
+                          options.record_size == 0 && is_parquet_file(inputs[0]);
     workload.sort = compile_request(options);
     return workload;
   }

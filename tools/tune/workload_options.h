@@ -13,6 +13,7 @@ extern const std::string_view kWorkloadNotes;
 
 struct WorkloadArguments {
   tune::Kind kind = tune::Kind::sort;
+  bool joins = false;              // That is a kind of sort.
   std::vector<std::string> words;  // The options for that command, but for -S.
   std::optional<std::string> memory;
   std::vector<std::string> inputs;

@@ -87,12 +87,7 @@ void Devices::poll() const noexcept {
 
 std::optional<DevicePace> Devices::pace() const {
   std::optional<DevicePace> all;
-  for_each([&](Device& device) {
-    const DevicePace one = device.queue.pace();
-    if (!all) all.emplace();
-    all->depth_bytes += one.depth_bytes;
-    all->seek_bytes = std::max(all->seek_bytes, one.seek_bytes);
-  });
+  for_each([&](Device& device) { (all ? *all : all.emplace()).add(device.queue.pace()); });
   return all;
 }
 

@@ -45,7 +45,7 @@ class Devices {
   }
   // As SharedQueue::poll().
   void poll() const noexcept;
-  // The depths of all that are open together, and their longest seek. Nothing if none is.
+  // Of all that are open together. Nothing if none is.
   [[nodiscard]] std::optional<DevicePace> pace() const;
   // The write queues start short, so that little is written before a slow disk shows. This gives
   // them their memory for spills, and the next takes it back.

@@ -24,15 +24,18 @@ std::size_t repeat_table_bytes(const JobConf& conf, std::uint64_t input_bytes) {
   return conf.get_int("spillway.map.repeats.mb", is_tuned || input_bytes < kMiB ? 0 : 8) * kMiB;
 }
 
-Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes) {
+Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes,
+                   const std::optional<Machine>& machine) {
   const std::size_t table_bytes = repeat_table_bytes(conf, input_bytes);
   Settings settings = engine_settings(conf);
   const std::uint64_t buffer_bytes = settings.buffer_bytes.value_or(0);
   settings.memory_bytes = task_memory_bytes(conf, TaskKind::map)
                               .value_or(std::max(kUsualTaskBytes, buffer_bytes + buffer_bytes / 4 +
                                                                       table_bytes + 64 * kMiB));
-  const Demands demands{
-      .reserved_bytes = kTaskProcessBytes + table_bytes, .adders = 1, .input_bytes = input_bytes};
+  const Demands demands{.reserved_bytes = kTaskProcessBytes + table_bytes,
+                        .adders = 1,
+                        .input_bytes = input_bytes,
+                        .machine = machine};
   if (!conf.is_set(kBufferKey)) {
     Settings fitted = settings;
     fitted.buffer_bytes.reset();

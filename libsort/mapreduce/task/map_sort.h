@@ -9,7 +9,8 @@ namespace spillway::mapreduce {
 
 // `input_bytes` may be 0 in both.
 std::size_t repeat_table_bytes(const JobConf& conf, std::uint64_t input_bytes);
-Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes);
+Plan plan_map_task(const JobConf& conf, std::uint64_t input_bytes,
+                   const std::optional<Machine>& machine = std::nullopt);
 
 class MapSort final : public Output {
  public:

@@ -197,13 +197,29 @@ Markup stage_list(const Stats& stats) {
 }
 
 Markup settings_list(const RunRecord& record) {
-  std::vector<std::vector<std::string>> rows = {{"Setting", "Value"}};
+  std::vector<std::vector<std::string>> rows = {{"Setting", "Value"},
+                                                {"threads", std::to_string(record.threads)}};
+  if (const std::uint64_t bytes = std::stoull(record.settings.at("memory_bytes")))
+    rows.push_back({"memory", format_bytes(bytes)});
   for (const SettingInfo& setting : settings_table()) {
     const std::string name(setting.alias.starts_with("io.") ? setting.alias : setting.name);
     if (name != "spillway.timeline" && record.settings.contains(name))
       rows.push_back({name, record.settings.at(name)});
+    if (name == "spillway.spill.direct" && rows.back().back() == "auto")
+      rows.back().back() +=
+          record.direct_spill_bytes > 0 ? ", which chose true" : ", which chose false";
   }
   return table(rows);
+}
+
+Markup latency_list(const RunRecord& record) {
+  std::vector<std::vector<std::string>> rows = {{"Requests", "Median", "99th percentile"}};
+  for (const bool writes : {false, true}) {
+    if (const auto& seconds = record.latencies.at(writes ? 1 : 0))
+      rows.push_back({writes ? "writes" : "reads", format_delay(seconds->at(0)),
+                      format_delay(seconds->at(1))});
+  }
+  return rows.size() > 1 ? table(rows) : Markup();
 }
 
 }  // namespace
@@ -229,7 +245,10 @@ Markup run_sections(const RunRecord& record) {
                  "Both columns add up all threads. Waiting is for a device or another process.",
                  stage_list(sort)) +
          merge_section("Merges" + whose, sort) +
-         section("Settings", "As they took effect.", settings_list(record));
+         section("Temporary files", "From a request's submission until its end was seen.",
+                 latency_list(record)) +
+         section("Settings", "As they took effect, on " + record.machine + ".",
+                 settings_list(record));
 }
 
 std::string run_page(const std::string& title, const std::string& subject,

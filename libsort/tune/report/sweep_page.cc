@@ -13,10 +13,8 @@ namespace {
 constexpr const char* kAsGiven = "as given";
 
 std::string value_of(const Trial& trial, const std::string& name) {
-  for (const auto& [its_name, value] : trial.point) {
-    if (its_name == name) return value;
-  }
-  return kAsGiven;
+  const std::string value = value_in(trial.point, name);
+  return value.empty() ? kAsGiven : value;
 }
 
 double number_in(const std::string& text) {
@@ -38,6 +36,7 @@ std::vector<Sweep> axes_of(const Results& results) {
     }
   }
   for (Sweep& axis : axes) {
+    if (is_condition(axis.name)) continue;
     // Words count as 0, and so keep their order.
     std::stable_sort(axis.values.begin(), axis.values.end(),
                      [](auto& a, auto& b) { return number_in(a) < number_in(b); });
@@ -74,7 +73,8 @@ std::string brief(const std::string& value) {
 Markup time_chart(const Results& results, const Sweep& axis) {
   constexpr double kHeight = 130;
   std::vector<std::pair<std::string, const Trial*>> columns;
-  if (results.trials[0].is_measured()) columns.emplace_back(kAsGiven, &results.trials[0]);
+  if (results.trials[0].is_measured() && !is_condition(axis.name))
+    columns.emplace_back(kAsGiven, &results.trials[0]);
   for (const std::string& value : axis.values)
     columns.emplace_back(value, fastest_with(results, {{axis.name, value}}));
   double most = 1e-6;
@@ -104,7 +104,8 @@ Markup time_chart(const Results& results, const Sweep& axis) {
   return Markup("h3", {}, axis.name) + chart.markup();
 }
 
-Markup heat_map(const Results& results, const Sweep& across, const Sweep& down) {
+Markup heat_map(const Results& results, const Sweep& across, const Sweep& down,
+                const Trial* marked = nullptr) {
   constexpr double kRow = 34;
   const std::size_t columns = across.values.size();
   std::vector<const Trial*> cells;
@@ -133,19 +134,21 @@ Markup heat_map(const Results& results, const Sweep& across, const Sweep& down) 
     const std::string time = format_seconds(cells[i]->median());
     chart.box(place(column, columns, 0), place(column, columns, 1), top, top + kRow, "heat",
               describe(cells[i]->point) + ": " + time, 0.08 + 0.72 * heat);
-    if (columns <= 6) chart.label(place(column, columns), top + kRow / 2, time, "inside");
+    const std::string label = (cells[i] == marked ? "★ " : "") + (columns <= 6 ? time : "");
+    if (!label.empty()) chart.label(place(column, columns), top + kRow / 2, label, "inside");
   }
-  return section("Heat map",
-                 "Across: " + across.name + ". Down: " + down.name + ". Stronger is slower.",
+  return section(marked ? "Memory against threads" : "Heat map",
+                 "Across: " + across.name + ". Down: " + down.name +
+                     (down.name == kMemory ? ", in MiB" : "") + ". Stronger is slower." +
+                     (marked ? " The star marks the fewest threads, and then the least memory, "
+                               "within a tenth of the fastest."
+                             : ""),
                  Markup("div", {{"class", "tree"}}, chart.markup()));
 }
 
-}  // namespace
-
-std::string sweep_page(const std::string& subject, const Results& results) {
+Markup results_sections(const Results& results) {
   const Verdict verdict = judge(results);
-  Markup body = Markup("p", {{"class", "dim"}}, Markup("code", {}, subject)) +
-                Markup("p", {{"class", "lead"}},
+  Markup body = Markup("p", {{"class", "lead"}},
                        (results.was_interrupted ? "Interrupted. " : "") + verdict.text);
   if (verdict.choice != nullptr) {
     body += Markup("p", {}, name_bottleneck(verdict.choice->last));
@@ -156,9 +159,17 @@ std::string sweep_page(const std::string& subject, const Results& results) {
         "Time against each setting",
         "Each value at the best of the other settings. Small dots are runs, large ones medians.",
         charts);
+    const auto axis_of = [&](std::string_view name) {
+      return std::ranges::find(axes, name, &Sweep::name);
+    };
+    const Trial* const cheapest = cheapest_adequate(results);
+    const bool is_sized =
+        cheapest && axis_of(kThreads) != axes.end() && axis_of(kMemory) != axes.end();
+    if (is_sized) body += heat_map(results, *axis_of(kThreads), *axis_of(kMemory), cheapest);
     std::erase_if(axes, [](const Sweep& axis) { return axis.values.size() < 2; });
-    if (axes.size() >= 2 && fastest_with(results, {{axes[0].name, axes[0].values[0]},
-                                                   {axes[1].name, axes[1].values[0]}})) {
+    if (!is_sized && axes.size() >= 2 &&
+        fastest_with(results,
+                     {{axes[0].name, axes[0].values[0]}, {axes[1].name, axes[1].values[0]}})) {
       body += heat_map(results, axes[0], axes[1]);
     }
   }
@@ -168,6 +179,24 @@ std::string sweep_page(const std::string& subject, const Results& results) {
   if (verdict.choice != nullptr) {
     body += Markup("h2", {}, "One run with the settings " + describe(verdict.choice->point)) +
             run_sections(verdict.choice->last);
+  }
+  return body;
+}
+
+}  // namespace
+
+std::string sweep_page(const std::string& subject, const Study& study) {
+  Markup body("p", {{"class", "dim"}}, Markup("code", {}, subject));
+  const Results all = flatten(study);
+  Markup charts;
+  for (const Sweep& axis : all.trials.empty() ? std::vector<Sweep>() : axes_of(all)) {
+    if (is_condition(axis.name)) charts += time_chart(all, axis);
+  }
+  body +=
+      section("Time against the disk and the size", "Each value at the best of all else.", charts);
+  for (const Results& results : study) {
+    if (!results.condition.empty()) body += Markup("h1", {}, "With " + describe(results.condition));
+    body += results_sections(results);
   }
   return Markup::page("Spillway tune", body);
 }

@@ -5,6 +5,6 @@
 
 namespace spillway::tune {
 
-std::string sweep_page(const std::string& subject, const Results& results);
+std::string sweep_page(const std::string& subject, const Study& study);
 
 }  // namespace spillway::tune
