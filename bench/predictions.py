@@ -87,13 +87,18 @@ def _compare(arena: Arena, kind: str, options: str, rounds: int) -> Comparison:
         result: dict[str, Any] = json.loads(stats.read_text())
         return result
 
+    def plan() -> dict[str, Any]:
+        result: dict[str, Any] = json.loads(
+            _output_of([arena.spillway, "plan", "--json", "--as", command, *words, *files]))
+        return result
+
     warm([Path(file) for file in files])
-    planned = json.loads(_output_of([arena.spillway, "plan", "--json", "--as", command, *words,
-                                     *files]))
-    runs = [run() for _ in range(1 if planned["seconds"] > 2 else rounds)]
-    median = statistics.median_low(stats["seconds"] for stats in runs)
-    return Comparison(f"{kind}, `{options}`", planned,
-                      next(stats for stats in runs if stats["seconds"] == median))
+    pairs = [(plan(), run())]
+    if pairs[0][1]["seconds"] < 2.5:  # Otherwise a disk sets the pace, and there is little noise.
+        pairs = [(plan(), run()) for _ in range(rounds)]
+    planned, real = (sorted(side, key=lambda stats: float(stats["seconds"]))[len(side) // 2]
+                     for side in zip(*pairs))
+    return Comparison(f"{kind}, `{options}`", planned, real)
 
 
 def markdown(arena: Arena, rounds: int) -> str:

@@ -80,7 +80,8 @@ constexpr SettingInfo kTable[] = {
      [](const Settings& s) { return print_size(s.buffer_bytes, kMiB); }},
     {"mapreduce.map.sort.spill.percent", "io.sort.spill.percent", "0.001 to 1, or auto", "auto",
      "How full the buffer is when a background spill starts. auto is 0.80 if io.sort.mb or a "
-     "record percent is set or the input is a pipe, else 1.",
+     "record percent is set or the input is a pipe, 0.50 if a large input and its spills wait for "
+     "different disks, else 1.",
      [](Settings& s, Text text) { return parse_or_auto(text, 0.001, 1.0, s.spill_percent); },
      [](const Settings& s) { return print(s.spill_percent); }},
     {"io.sort.record.percent", "mapreduce.map.sort.record.percent", "0.001 to 0.999, or auto",

@@ -37,7 +37,7 @@ class Input {
   [[nodiscard]] bool has_portable_chunks() const;
   [[nodiscard]] FileStamp stamp() const { return FileStamp::of(file_.status()); }
 
-  // A visit passes over a row group that has none.
+  // A visit passes over a row group that has no rows.
   using Visit = std::function<void(std::size_t number, parquet::RowGroupReader&)>;
   void visit_row_group(std::size_t number, const Visit& visit) const;
   void for_each_row_group(const Visit& visit) const;

@@ -92,7 +92,8 @@ class Adviser {
   }
 
   void on_spill_percent() {
-    if (settings_.spill_percent >= 0.8) return;
+    const bool is_chosen = workload_.kind == Kind::sort && !workload_.sort.settings.spill_percent;
+    if (is_chosen || settings_.spill_percent >= 0.8) return;
     const std::optional<Forecast> other = with({{"io.sort.spill.percent", "0.8"}});
     if (has_fewer_spills(other))
       advice_.push_back("Spills start early: a spill percent of 0.8" + cut_to(*other));

@@ -37,12 +37,13 @@ double per(double seconds, double records) {
   return std::max(seconds, 0.0) / std::max(records, 1.0);
 }
 
-// Each phase at its fastest, since noise only ever adds.
-Stats best_run(const std::function<Stats()>& run) {
-  constexpr double kAmpleSeconds = 0.4;
+// Each phase at its fastest, since noise only ever adds. A `share` that is most of the work runs
+// once.
+Stats best_run(double share, const std::function<Stats()>& run) {
+  constexpr double kAmpleSeconds = 0.6;
   const Stopwatch watch;
   Stats best = run();
-  for (int tries = 1; tries < 3 && watch.seconds() < kAmpleSeconds; ++tries) {
+  for (int tries = 1; tries < 3 && share < 0.4 && watch.seconds() < kAmpleSeconds; ++tries) {
     const Stats next = run();
     if (next.phases.size() != best.phases.size()) continue;
     if (next.phases[0].cpu_seconds < best.phases[0].cpu_seconds) best.spills = next.spills;
@@ -67,7 +68,7 @@ void shrink_to_sample(Settings& settings, const Profile& profile, const EngineWo
   settings.may_compress_spills = settings.compress_spills;
   settings.record_percent.reset();
   settings.spill_percent = 1;
-  settings.spill_block_bytes = std::min(work.plan.store.block_bytes, 128 * kKiB);
+  settings.spill_block_bytes = std::min(work.plan.store.block_bytes, 256 * kKiB);
   settings.merge_factor = work.passes.empty() ? std::nullopt : std::optional<std::size_t>(3);
   settings.memory_bytes = 512 * kMiB;
   settings.buffer_bytes.reset();
@@ -90,8 +91,11 @@ double unprinted_seconds(const SampleRun& run, const Profile& profile) {
 
 Costs measure_sort_costs(const SortRequest& whole_request, const Profile& profile,
                          const Forecast& forecast, const WorkDirectory& directory) {
-  const SampledSort sample(whole_request, 0,
-                           profile.combines_in_merges ? 4 * kSampleBytes : kSampleBytes);
+  // What a run costs once, such as its first pages, should count for little beside the whole.
+  const SampledSort sample(
+      whole_request, 0,
+      std::clamp<std::uint64_t>(profile.input_bytes / 4, kSampleBytes,
+                                (profile.combines_in_merges ? 4 : 3) * kSampleBytes));
   SortRequest request = sample.request;
   const double share = static_cast<double>(sample.bytes) / static_cast<double>(profile.input_bytes);
   const double ring_records = profile.sampled_ring_records * static_cast<double>(sample.bytes) /
@@ -103,10 +107,11 @@ Costs measure_sort_costs(const SortRequest& whole_request, const Profile& profil
   request.output = {.path = directory / "output"};
   request.hooks.warn = nullptr;
   request.on_note = nullptr;
-  const SampleRun run{best_run([&] {
-                        std::filesystem::remove(*request.output.path);
-                        return sort_request(request);
-                      }),
+  const SampleRun run{best_run(share,
+                               [&] {
+                                 std::filesystem::remove(*request.output.path);
+                                 return sort_request(request);
+                               }),
                       share, ring_records};
   Costs costs = costs_of(run, profile);
   if (request.records.result.join) {
@@ -180,7 +185,7 @@ Costs measure_task_costs(const Workload& workload, const Profile& profile, const
   JobConf conf = conf_for_sample(workload.conf, profile, forecast.work, run.ring_records);
   double command_seconds = 0;
   double output_records = 0;
-  run.stats = best_run([&] {
+  run.stats = best_run(share, [&] {
     const double before = children_cpu_seconds();
     TaskStats task = MapTask(conf).run(split, directory / "map");
     command_seconds = children_cpu_seconds() - before;
@@ -195,7 +200,7 @@ Costs measure_task_costs(const Workload& workload, const Profile& profile, const
   costs.serial_collect = std::max(costs.collect - shared_seconds / share, command_seconds / share);
   costs.collect += command_seconds / share;
   if (workload.kind != Kind::job) return costs;
-  const Stats reduce = best_run([&] {
+  const Stats reduce = best_run(share, [&] {
     TaskStats task = ReduceTask(conf).run(0, {directory / "map"}, directory / "part");
     output_records =
         static_cast<double>(task.counters[std::string(kTaskCounters)]["REDUCE_INPUT_RECORDS"]);

@@ -217,7 +217,9 @@ Forecast forecast_job(const Workload& workload, const Profile& profile) {
   for (std::size_t i = 0; i < result.reduces; ++i) add(result.stats, reduce.stats);
   result.stats.counters["FILE_BYTES_READ"] +=
       result.stats.counters["MAP_OUTPUT_MATERIALIZED_BYTES"];
-  if (component_name(conf, kReducerKey).empty()) {  // What another reducer writes cannot be known.
+  // What another reducer writes cannot be known.
+  if (const std::string reducer = component_name(conf, kReducerKey);
+      reducer.empty() || reducer == "builtin:identity") {
     result.stats.counters["FILE_BYTES_WRITTEN"] += result.stats.counters["BYTES_WRITTEN"] =
         whole(result.reduced_records * (profile.spilled_bytes - profile.layout_bytes + 1));
   }

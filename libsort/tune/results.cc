@@ -52,11 +52,10 @@ std::vector<std::vector<std::string>> sizing_table(const Results& results) {
   std::map<std::uint64_t, std::map<std::uint64_t, const Trial*>> by_memory;
   std::set<std::uint64_t> thread_counts;
   for (const Trial* const trial : results.ranked()) {
-    const std::string memory = value_in(trial->point, kMemory);
-    if (memory.empty()) continue;
-    const std::uint64_t threads =
-        *thread_counts.insert(std::stoull(value_in(trial->point, kThreads))).first;
-    by_memory[std::stoull(memory)].try_emplace(threads, trial);
+    const std::optional<Sizing> sizing = sizing_of(trial->point);
+    if (!sizing) continue;
+    thread_counts.insert(sizing->threads);
+    by_memory[sizing->memory_mib].try_emplace(sizing->threads, trial);
   }
   std::vector<std::vector<std::string>> rows = {{"Memory"}};
   for (const std::uint64_t threads : thread_counts) rows[0].push_back(counted(threads, "thread"));

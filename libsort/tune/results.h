@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "libsort/tune/run_record.h"
 #include "libsort/tune/workload.h"
@@ -52,6 +53,14 @@ struct Verdict {
 };
 
 Verdict judge(const Results& results);
+
+struct Sizing {
+  std::uint64_t threads = 0;
+  std::uint64_t memory_mib = 0;
+  auto operator<=>(const Sizing&) const = default;
+};
+// None unless the point chooses both.
+std::optional<Sizing> sizing_of(const Point& point);
 
 // Where memory and threads were both swept: of the points within a tenth of the fastest, that with
 // the fewest threads, and then the least memory. Otherwise null.

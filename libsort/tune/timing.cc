@@ -11,7 +11,7 @@ constexpr double kIdleShare = 0.05;       // Of several threads' time, as steps 
 constexpr double kExpandingShare = 0.35;  // Of the time to compress.
 constexpr double kProcessStartSeconds = 0.003;
 constexpr double kJobStartSeconds = 0.06;
-constexpr double kTaskStartSeconds = 0.02;
+constexpr double kTaskStartSeconds = 0.04;
 
 double real(std::uint64_t count) { return static_cast<double>(count); }
 

@@ -75,20 +75,22 @@ std::string value_in(const Point& point, std::string_view name) {
   return found != point.end() ? found->second : "";
 }
 
+std::optional<Sizing> sizing_of(const Point& point) {
+  const std::string threads = value_in(point, kThreads);
+  const std::string memory = value_in(point, kMemory);
+  if (threads.empty() || memory.empty()) return std::nullopt;
+  return Sizing{.threads = std::stoull(threads), .memory_mib = std::stoull(memory)};
+}
+
 const Trial* cheapest_adequate(const Results& results) {
   constexpr double kAdequate = 1.1;
   std::vector<const Trial*> sized = results.ranked();
-  std::erase_if(sized, [](const Trial* it) {
-    return value_in(it->point, kThreads).empty() || value_in(it->point, kMemory).empty();
-  });
+  std::erase_if(sized, [](const Trial* it) { return !sizing_of(it->point); });
   if (sized.empty()) return nullptr;
   std::erase_if(sized, [most = kAdequate * sized[0]->median()](const Trial* it) {
     return it->median() > most;
   });
-  return std::ranges::min(sized, {}, [](const Trial* it) {
-    return std::pair(std::stoull(value_in(it->point, kThreads)),
-                     std::stoull(value_in(it->point, kMemory)));
-  });
+  return std::ranges::min(sized, {}, [](const Trial* it) { return sizing_of(it->point); });
 }
 
 Verdict judge(const Results& results) {

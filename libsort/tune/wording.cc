@@ -13,6 +13,8 @@ std::string fixed(double number, int decimals) {
 
 std::string format_seconds(double seconds) {
   if (seconds < 1) return fixed(seconds * 1000, seconds > 0 && seconds < 0.01 ? 1 : 0) + " ms";
+  if (seconds >= 7200) return fixed(seconds / 3600, 1) + " h";
+  if (seconds >= 600) return fixed(seconds / 60, 0) + " min";
   return fixed(seconds, seconds < 10 ? 2 : seconds < 100 ? 1 : 0) + " s";
 }
 

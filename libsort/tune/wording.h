@@ -11,7 +11,7 @@
 namespace spillway::tune {
 
 std::string fixed(double number, int decimals);
-// "1.25 s", "48 ms".
+// "48 ms", "1.25 s", "15 min", "5.9 h".
 std::string format_seconds(double seconds);
 // As a model of a disk takes them: "131 MB/s", and "8.0 ms" or "120 us".
 std::string format_rate(double bytes_per_second);

@@ -4,10 +4,11 @@ spillway_test(parts_test PORTABLE
           engine/buffer/ring_test.cc keys/cell_types_test.cc keys/collation_test.cc
           keys/fields_test.cc keys/keys_test.cc records/row_index_test.cc
           engine/merge/merge_policy_test.cc engine/spill/manifest_test.cc engine/spill/run_test.cc
-          io/commit_record_test.cc engine/spill/store_policy_test.cc
+          io/commit_record_test.cc io/device_test.cc engine/spill/store_policy_test.cc
   LIBRARIES spillway::sort)
 spillway_test(engine_test THREADED PORTABLE
-  SOURCES engine/buffer/seen_records_test.cc engine/buffer/threshold_test.cc
+  SOURCES base/chain_meter_test.cc engine/buffer/seen_records_test.cc
+          engine/buffer/threshold_test.cc engine/merge/sliced_merge_test.cc
           query/sort_files_test.cc query/tables_test.cc engine/spill/store_test.cc
   LIBRARIES spillway::sort)
 # The hot loops are compiled twice. This runs the copies that a processor without AVX2 would.

@@ -1,36 +1,34 @@
-// Disks of given speeds behind the I/O interface. Their time is simulated, so no test is timed.
+// Emulated disks behind the host's I/O interface, whose time is simulated, so that no test is
+// timed.
 #pragma once
 
-#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <mutex>
 
-#include "libsort/io/io.h"
+#include "libsort/io/emulated_disk.h"
 
 namespace spillway::test {
 
-// Each disk serves its requests in turn. The clock moves only while the sort waits for one, as if
-// its processors were infinitely fast. Files in other directories take no time.
+// The clock moves only while the sort waits for a disk, as if its processors were infinitely fast.
+// Files in other directories take no time.
 class SimulatedDisks final : public Io {
  public:
-  void add(const std::string& directory, double bytes_per_second) {
-    disks_[std::filesystem::canonical(directory)].bytes_per_second = bytes_per_second;
+  void add(const std::string& directory, const std::string& model) {
+    disks_.try_emplace(std::filesystem::canonical(directory), DiskModel::parse(model));
   }
 
-  [[nodiscard]] double seconds() const { return now_; }
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(now_.time_since_epoch()).count();
+  }
   [[nodiscard]] double written_bytes(const std::string& directory) const {
-    return disks_.at(std::filesystem::canonical(directory)).written_bytes;
+    return written_bytes_.at(std::filesystem::canonical(directory));
   }
 
   std::unique_ptr<IoQueue> open_queue() override { return std::make_unique<Queue>(*this); }
 
  private:
-  struct Disk {
-    double bytes_per_second = 0;
-    double busy_until = 0;
-    double written_bytes = 0;
-  };
+  using Time = EmulatedDisk::Clock::time_point;
 
   class Queue final : public IoQueue {
    public:
@@ -47,25 +45,24 @@ class SimulatedDisks final : public Io {
 
    private:
     SimulatedDisks& disks_;
-    std::multimap<double, Request> ends_;
+    std::multimap<Time, Request> ends_;
   };
 
   // Returns when the request will end.
-  double start(const IoQueue::Request& request) {
-    const std::filesystem::path file =
-        std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(request.fd));
+  Time start(const IoQueue::Request& request) {
+    const std::filesystem::path directory =
+        std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(request.fd)).parent_path();
     const std::lock_guard lock(mutex_);
-    const auto found = disks_.find(file.parent_path());
+    const auto found = disks_.find(directory);
     if (found == disks_.end()) return now_;
-    Disk& disk = found->second;
-    const auto bytes = static_cast<double>(request.size);
-    if (request.writes) disk.written_bytes += bytes;
-    return disk.busy_until = std::max(disk.busy_until, now_) + bytes / disk.bytes_per_second;
+    if (request.writes) written_bytes_[directory] += static_cast<double>(request.size);
+    return found->second.book(request, now_);
   }
 
   std::mutex mutex_;
-  std::map<std::filesystem::path, Disk> disks_;
-  double now_ = 0;
+  std::map<std::filesystem::path, EmulatedDisk> disks_;
+  std::map<std::filesystem::path, double> written_bytes_;
+  Time now_;
 };
 
 }  // namespace spillway::test

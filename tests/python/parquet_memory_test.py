@@ -1,5 +1,6 @@
 """A sort of Parquet stays within -S, whether it succeeds or names the budget that it needs."""
 
+import json
 import random
 import re
 import unittest
@@ -34,8 +35,14 @@ class Memory(ParquetCase):
         rows(700_000).write_parquet("in")
         expected = query("SELECT b FROM read_parquet('in') ORDER BY day DESC, b")
         words = "--by day:desc --by b in -o in"
-        self.assertIsNone(self.sort_within(self.sort_within(64, words), words))
+        budget = self.sort_within(64, words)
+        planned = json.loads(
+            run(f"spillway plan --json -S {budget}M --by day:desc --by b in").stdout)
+        self.assertIsNone(self.sort_within(budget, words + " --stats stats"))
         self.assertTrue(query("SELECT b FROM read_parquet('in')") == expected)
+        with open("stats") as stats:
+            spilled = json.load(stats)["peak_temp_bytes"]
+        self.assertAlmostEqual(planned["peak_temp_bytes"] / spilled, 1, delta=0.2)
 
     def test_a_strong_codec_counts_towards_the_least_budget(self):
         pq.write_table(rows(200_000).project("a, b").to_arrow_table(), "in", compression="brotli")

@@ -31,6 +31,7 @@ if(NOT SPILLWAY_SANITIZE)
 endif()
 
 spillway_test(tune_test
-  SOURCES tune/plan_test.cc tune/search_test.cc tune/tune_test.cc tune/verdict_test.cc
+  SOURCES tune/machine_test.cc tune/plan_test.cc tune/search_test.cc tune/tune_test.cc
+          tune/verdict_test.cc
   LIBRARIES spillway_tune nlohmann_json::nlohmann_json)
 add_dependencies(tune_test programs)

@@ -117,12 +117,14 @@ TEST(Values, SizesAreExact) {
   EXPECT_EQ(parse_size("-S", "512M"), 512U << 20);
   EXPECT_EQ(parse_size("-S", "1.5g"), 3U << 29);
   EXPECT_EQ(parse_size("-S", "100MiB"), 100U << 20);
+  EXPECT_EQ(parse_size("-S", "100 MiB"), 100U << 20);
   EXPECT_EQ(parse_size("-S", "4.35MB"), 4'350'000U);
   EXPECT_EQ(parse_size("-S", "18446744073709551615"), UINT64_MAX);
 }
 
 TEST(Values, NonsenseAndOverflowAreRefused) {
-  for (const char* text : {"", ".", "M", "-1", "1X", "1 M", "1Mi", "16E", "18446744073709551616"}) {
+  for (const char* text :
+       {"", ".", "M", "-1", "1X", "1 1M", "1Mi", "16E", "18446744073709551616"}) {
     EXPECT_THROW(parse_size("-S", text), UsageError) << text;
     EXPECT_THROW(parse_count("-n", text), UsageError) << text;
   }

@@ -84,6 +84,27 @@ TEST(Gen, BytesGivesAsManyWholeRecordsAsFit) {
   EXPECT_EQ(output_of("spillway gen --kind csv --bytes 10"), "");
 }
 
+TEST(Gen, RecordsHaveTheSizeTheShareOfCopiesAndTheSkewThatAreAskedFor) {
+  EXPECT_EQ(output_of("for n in 1 11 3000; do spillway gen --kind random --record-size $n "
+                      "--records 7 | wc -lc; done | xargs"),
+            "7 7 7 77 7 21000\n");
+  const std::string gen = "spillway gen --kind random --records 100000 ";
+  EXPECT_NEAR(std::stod(output_of(gen + "--duplicates 30% | sort -u | wc -l")), 70'000, 500);
+  // The sum of 1/n^2 is 1.645, and that of 1/n up to 2^18 is 13.05.
+  for (const auto& [skew, first, second] : {std::tuple("2", 60'790, 15'200), {"1", 7660, 3830}}) {
+    std::istringstream counts(output_of(
+        gen + "--skew " + skew + " | sort | uniq -c | sort -rn | awk 'NR < 3 { print $1 }'"));
+    for (const int expected : {first, second}) {
+      int count = 0;
+      counts >> count;
+      EXPECT_NEAR(count, expected, expected / 20.0);
+    }
+  }
+  EXPECT_THAT(Scratch().run("spillway gen --kind urls --records 1 --record-size 9").err,
+              HasSubstr("--kind random"));
+  EXPECT_THAT(Scratch().run(gen + "--duplicates 30").err, HasSubstr("30%"));
+}
+
 TEST(Gen, MistakesAndFailedWritesAreErrors) {
   for (const auto& [options, message] : std::vector<std::pair<std::string, std::string>>{
            {"--records 1", "missing --kind"},

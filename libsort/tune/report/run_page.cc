@@ -238,8 +238,8 @@ Markup run_sections(const RunRecord& record) {
                  fill_chart(sort)) +
          section("Threads" + whose, "Blank stretches are idle.", timeline_chart(tracks_of(sort))) +
          section("Phases" + whose,
-                 "Work is processor time on all threads. No number of cores can make a phase "
-                 "shorter than its longest chain of dependent work.",
+                 "Work is processor time on all threads. A core for each thread could not make a "
+                 "phase shorter than its longest chain of dependent work.",
                  phase_list(sort)) +
          section("Stages" + whose,
                  "Both columns add up all threads. Waiting is for a device or another process.",

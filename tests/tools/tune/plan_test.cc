@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "tests/tools/tasks/fixture.h"
 
 namespace spillway::test {
@@ -14,10 +16,12 @@ class Plan : public Commands {
   // Returns the real run's statistics.
   Json compare(const std::string& command, const std::string& options) const {
     SCOPED_TRACE(command + " " + options);
-    const Json planned = Json::parse(ok("spillway plan --json in --as " + command + " " + options));
-    const std::string files = command == "sort"  ? " in -o out "
-                              : command == "map" ? " --input in --output out "
-                                                 : " -q --input in --output out ";
+    const Json planned = Json::parse(ok("spillway plan --json in --as " + command +
+                                        (command == "join" ? " right " : " ") + options));
+    const std::string files = command == "sort"   ? " in -o out "
+                              : command == "join" ? " in right -o out "
+                              : command == "map"  ? " --input in --output out "
+                                                  : " -q --input in --output out ";
     Json real = stats("rm -rf out; spillway " + command + files + options);
     const auto expect_near = [](const char* what, double predicted, double measured) {
       EXPECT_NEAR(predicted, measured, measured / 10) << what;
@@ -25,9 +29,11 @@ class Plan : public Commands {
     expect_near("spills", static_cast<double>(planned["spills"].size()),
                 static_cast<double>(real["spills"].size()));
     expect_near("merged", total(planned["merges"], "bytes"), total(real["merges"], "bytes"));
-    if (command == "sort" && !options.starts_with("-u")) {
-      expect_near("read", planned["counters"]["FILE_BYTES_READ"],
-                  real["counters"]["FILE_BYTES_READ"]);
+    if (command == "sort" || command == "join") {
+      // Which records -u leaves in a spill, and so how well they are stored, is itself estimated.
+      const double read = real["counters"]["FILE_BYTES_READ"];
+      EXPECT_NEAR(planned["counters"]["FILE_BYTES_READ"], read,
+                  read / (options.starts_with("-u") ? 5 : 10));
     }
     if (!real["spills"].empty() && !planned["spills"].empty()) {
       EXPECT_EQ(planned["spills"][0]["trigger"], real["spills"][0]["trigger"]);
@@ -80,6 +86,30 @@ TEST_F(Plan, SamplesCompressedFilesTablesAndFixedRecords) {
   compare("sort", "--record-size 100 --key-size 10 -D io.sort.mb=2");
   ok("spillway gen --kind log --bytes 30MB | zstd -1 >in");
   compare("sort", "--input-codec zstd -D io.sort.mb=2");
+}
+
+TEST_F(Plan, CountsASecondSortAndBothSidesOfAJoin) {
+  ok("spillway gen --kind random --duplicates 0.4 --bytes 8MB -o in");
+  compare("sort", "-u --keep-order -D io.sort.mb=1");
+  ok("spillway gen --kind csv --bytes 6MB -o in; spillway gen --kind csv --bytes 3MB -o right");
+  compare("join", "--csv --on id -D io.sort.mb=1");
+}
+
+// Each value goes back into the command that it was advised for.
+TEST_F(Plan, AdvisesOnlyValuesThatTheCommandTakes) {
+  const std::regex advised(R"(record percent of ([0-9.]*[0-9])|(io[.a-z]+=[0-9]+))");
+  int tried = 0;
+  for (const std::string options :
+       {"--records 10000000 --bytes 10MB -D io.sort.record.percent=0.001 -D io.sort.mb=8",
+        "--records 10000 --bytes 10GB -D io.sort.record.percent=0.999 -D io.sort.mb=100",
+        "--records 100000000 --bytes 10GB -D io.sort.mb=8 -D io.sort.factor=2"}) {
+    const std::string advice = Json::parse(ok("spillway plan --json " + options))["advice"].dump();
+    for (auto it = std::sregex_iterator(advice.begin(), advice.end(), advised);
+         it != std::sregex_iterator(); ++it, ++tried)
+      ok("spillway sort /dev/null -D " +
+         ((*it)[1].matched ? "io.sort.record.percent=" + it->str(1) : it->str(2)));
+  }
+  EXPECT_GE(tried, 3);
 }
 
 TEST_F(Plan, ScalesASampleToTheSizeThatIsAskedFor) {

@@ -122,7 +122,9 @@ TEST_F(Tune, AReportNamesEachPlantedBottleneck) {
            {"(sleep 1; head in) | " + sort + "-o out", "the pipe that brings the input"},
            {"(cat in; sleep 1; cat in) | " + sort + "-o out", "the pipe that brings the input"},
            {sort + "in | (head -c 1; sleep 1; cat) >out", "the pipe that takes the output"}}) {
-    EXPECT_THAT(ok(command + verdict), HasSubstr(stage)) << command;
+    EXPECT_THAT(ok(command + verdict),
+                AllOf(HasSubstr(stage), testing::ContainsRegex("worked\\. [A-Z]")))
+        << command;
   }
 }
 
@@ -180,10 +182,12 @@ TEST_F(Tune, ReportsShowInABrowser) {
     spillway sort "$name" -o out $small --report sort.html
     spillway job -q --input "$name" --output parts --maps 2 $small --report job.html
     spillway tune "$name" --repeats 1 --sweep mb=1,2 --sweep factor=2,8 --report tune.html
+    spillway tune "$name" --repeats 1 --sweep threads=1,2 --sweep memory=32,64 --sweep disk=none,nvme --report sizes.html
     unset TMPDIR; /usr/bin/python3 )sh" +
      shell_quote(source_path("tests/tools/tune/browse.py").string()) + R"sh( "$name" \
       'sort.html:Buffer,Threads,Merges' 'job.html:Tasks,Buffer of the slowest map,Merges of the slowest map' \
-      'tune.html:Time against each setting,Heat map,Buffer,Threads')sh");
+      'tune.html:Time against each setting,Heat map,Buffer,Threads' \
+      'sizes.html:Time against the disk and the size,Memory against threads')sh");
 }
 
 }  // namespace

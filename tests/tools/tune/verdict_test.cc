@@ -67,5 +67,17 @@ TEST(Experiment, WarmsUpAndThenGivesEveryPointOneRunInEachRound) {
   EXPECT_EQ(results.trials[0].seconds.size(), 4);
 }
 
+TEST(Verdict, TheCheapestAdequatePointHasTheFewestThreadsWithinATenthOfTheFastest) {
+  tune::Results results;
+  results.trials.push_back({{}, {0.5}});
+  for (const auto& [threads, memory, seconds] : {std::tuple("16", "64", 1.0),
+                                                 {"4", "1024", 1.02},
+                                                 {"4", "256", 1.09},
+                                                 {"4", "64", 1.2},
+                                                 {"2", "64", 1.11}})
+    results.trials.push_back({{{"threads", threads}, {"memory", memory}}, {seconds}});
+  EXPECT_EQ(tune::cheapest_adequate(results), &results.trials[3]);
+}
+
 }  // namespace
 }  // namespace spillway::tune

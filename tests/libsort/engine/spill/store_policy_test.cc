@@ -36,10 +36,19 @@ TEST(StorePolicy, SpillsThatWouldFillTheDiskAreCompressedFromTheStart) {
 
 TEST(StorePolicy, TheSlowerTheDiskTheStrongerTheCodec) {
   EXPECT_EQ(choose_spilling(after_waiting(1, 1), {}).compression, Compression::none);
-  const SpillChoice fast = choose_spilling(after_waiting(10, 1), {});
+  const SpillChoice fast = choose_spilling(after_waiting(4, 1), {});
   EXPECT_EQ(fast.compression, Compression::fast);
-  EXPECT_EQ(choose_spilling(after_waiting(0, 0.5), fast).compression, Compression::fast);
-  EXPECT_EQ(choose_spilling(after_waiting(10, 0.5), fast).compression, Compression::strong);
+  EXPECT_EQ(choose_spilling(after_waiting(1, 0.5), fast).compression, Compression::fast);
+  EXPECT_EQ(choose_spilling(after_waiting(4, 0.5), fast).compression, Compression::strong);
+  EXPECT_EQ(choose_spilling(after_waiting(10, 1), {}).compression, Compression::strong);
+}
+
+TEST(StorePolicy, ADiskThatOnlyStumbledGetsPlainBlocksAgain) {
+  SpillChoice choice = choose_spilling(after_waiting(10, 1), {});
+  for (const Compression next : {Compression::fast, Compression::none}) {
+    choice = choose_spilling(after_waiting(0, 0.5), choice);
+    EXPECT_EQ(choice.compression, next);
+  }
 }
 
 TEST(StorePolicy, CompressionThatSavesNothingIsGivenUpForGood) {

@@ -30,15 +30,15 @@ class Store : public testing::Test {
   }
 
   // Returns the simulated seconds. A disk is named for its place in the list.
-  double sort_on(SimulatedDisks& disks, std::initializer_list<double> speeds) {
+  double sort_on(SimulatedDisks& disks, std::initializer_list<const char*> models) {
     request_.settings.direct_spills = true;
     request_.settings.may_compress_spills = false;
     request_.settings.temp_directories.clear();
-    for (const double speed : speeds) {
+    for (const char* const model : models) {
       const std::string directory =
           scratch_.path(std::to_string(request_.settings.temp_directories.size()));
       std::filesystem::create_directory(directory);
-      disks.add(directory, speed);
+      disks.add(directory, model);
       request_.settings.temp_directories.push_back(directory);
     }
     request_.hooks.host.io = &disks;
@@ -72,17 +72,34 @@ TEST_F(Store, FilesThatDoNotFitBypassItInBatchesThroughTheRing) {
   EXPECT_GT(stats.storage.ring_submissions, 0);
   EXPECT_GT(stats.storage.ring_requests, stats.storage.ring_submissions);
   EXPECT_GT(stats.storage.registered_requests, 0);
+  EXPECT_GT(stats.storage.write_latencies.percentile_seconds(0.5), 0);
 }
 
 TEST_F(Store, TwoDisksAreTwiceAsFastAsOne) {
   SimulatedDisks one;
   SimulatedDisks two;
-  EXPECT_GT(sort_on(one, {1e8}) / sort_on(two, {1e8, 1e8}), 1.75);
+  EXPECT_GT(sort_on(one, {"cloud"}) / sort_on(two, {"cloud", "cloud"}), 1.75);
+}
+
+// Each has a queue of its own, and the writes of the last spill are still on their way when the
+// merge begins to read.
+TEST_F(Store, EmulatedDisksOfAnyShapeLeaveTheResultAlike) {
+  for (const auto& [io, threads] :
+       {std::pair(IoBackend::uring, 3U), {IoBackend::uring, 1U}, {IoBackend::sync, 2U}}) {
+    request_.settings.io = io;
+    request_.settings.threads = threads;
+    request_.settings.merge_factor = threads == 3 ? 3 : 100;
+    request_.settings.temp_directories.assign(3, scratch_.path());
+    request_.settings.emulated_disks = {"nvme", "sata,seek=100us", "latency=300us,iops=20000"};
+    const Stats stats = sort();
+    EXPECT_EQ(stats.storage.direct_spill_bytes, stats.counters.at("FILE_BYTES_WRITTEN"));
+    EXPECT_GE(stats.storage.write_latencies.percentile_seconds(1), 300e-6);
+  }
 }
 
 TEST_F(Store, AFasterDiskGetsMore) {
   SimulatedDisks disks;
-  sort_on(disks, {1e8, 4e8});
+  sort_on(disks, {"cloud", "sata"});
   EXPECT_GT(disks.written_bytes(scratch_.path("1")), 1.5 * disks.written_bytes(scratch_.path("0")));
 }
 
