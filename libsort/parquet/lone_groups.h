@@ -2,7 +2,7 @@
 // belongs among them.
 //
 // The footers' statistics only say whether it is worth looking, so that a shuffled table pays
-// nothing. The keys themselves decide, in the sorter's own encoding.
+// only for reading them. The keys themselves decide, in the sorter's own encoding.
 #pragma once
 
 #include "libsort/parquet/keys.h"

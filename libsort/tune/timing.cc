@@ -7,6 +7,7 @@ namespace {
 
 // Measured with `./dev bench`, and relative where they can be.
 constexpr double kCostOfTwiceTheThreads = 0.07;
+constexpr double kUsualOverBest = 1.1;    // The sample is timed at its best, and in a small buffer.
 constexpr double kIdleShare = 0.05;       // Of several threads' time, as steps begin and end.
 constexpr double kExpandingShare = 0.35;  // Of the time to compress.
 constexpr double kProcessStartSeconds = 0.003;
@@ -176,7 +177,7 @@ void add(PhaseLoad& sum, const PhaseLoad& more) {
 
 PhaseTime time_of(std::string name, const PhaseLoad& load, const Resources& resources) {
   const double threads = std::min(load.threads, resources.cores);
-  const double cpu = load.cpu * (1 + kCostOfTwiceTheThreads * std::log2(load.threads));
+  const double cpu = load.cpu * kUsualOverBest * (1 + kCostOfTwiceTheThreads * std::log2(load.threads));
   const double computing = cpu / threads * (threads > 1 ? 1 + kIdleShare : 1);
   const double beside_temp =
       resources.is_data_on_temp_disk
@@ -253,7 +254,7 @@ PhaseTime time_tasks(const char* name, const PhaseTime& one, std::size_t tasks, 
                      PhaseLoad all, const Resources& resources) {
   const double nodes = real(std::min<std::size_t>(resources.nodes, tasks));
   const double waves = std::ceil(real(tasks) / real(slots * resources.nodes));
-  all.cpu = (all.cpu + real(tasks) * kTaskStartSeconds) / nodes;
+  all.cpu = (all.cpu * kUsualOverBest + real(tasks) * kTaskStartSeconds) / nodes;
   all.temp = {all.temp.moving / nodes, all.temp.seeking / nodes};
   all.data /= nodes;
   all.network /= nodes;

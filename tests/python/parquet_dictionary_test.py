@@ -77,7 +77,7 @@ class Dictionaries(ParquetCase):
                 stated = pq.read_metadata("out").row_group(0).column(1).statistics
                 self.assertEqual((stated.min, stated.max, stated.null_count), ("b", "cc", 2000))
                 # The bytes of the strings, among the SizeStatistics of the ColumnMetaData.
-                self.assertEqual(footer_of("out")[4][0][1][1][3][16].get(1, 6000), 6000)
+                self.assertEqual(footer_of("out")[4][0][1][1][3][16].get(1), 6000)
         for word, is_excluded in (("a", True), ("b", False), ("cc", False), ("zzz", True)):
             probe = f"SELECT bloom_filter_excludes FROM parquet_bloom_probe('out', 'w', '{word}')"
             self.assertEqual(query(probe), [(is_excluded,)], word)
