@@ -22,7 +22,9 @@ constexpr Option kProbeOptions[] = {
      .value = "SECONDS",
      .help = "Measure each directory for about this long; 4 by default."},
     {.name = "bytes", .value = "SIZE", .help = "The most that its file may take; 512M by default."},
-    kEmulateDiskOption,
+    {.name = "emulate-disk",
+     .value = "MODEL",
+     .help = "Measure this model of a disk, as `sort` takes it. Give one for each directory."},
 };
 
 struct ProbeRequest {
@@ -46,8 +48,8 @@ ProbeRequest parse_probe_request(const Command& command, const Invocation& invoc
     } else if (argument.is("emulate-disk")) {
       DiskModel::parse(request.settings.emulated_disks.emplace_back(value));
     } else {
-      create_temp_file(
-          request.settings.temp_directories.emplace_back(value));  // Fails before any work.
+      if (access(value.c_str(), W_OK) != 0) throw path_failure("cannot write in", value, errno);
+      request.settings.temp_directories.push_back(value);
     }
   }
   pair_disks_with_directories(request.settings, default_temp_directory());

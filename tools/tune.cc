@@ -95,10 +95,11 @@ std::vector<tune::Sweep> parse_sweeps(const WorkloadArguments& arguments) {
 
 // Moves the sweeps of the disk and the size out of `sweeps`, and returns their combinations.
 std::vector<tune::Point> take_conditions(std::vector<tune::Sweep>& sweeps) {
-  const auto conditions = std::ranges::stable_partition(
-      sweeps, [](const tune::Sweep& sweep) { return !tune::is_condition(sweep.name); });
-  std::vector<tune::Point> points = tune::combinations({conditions.begin(), conditions.end()});
-  sweeps.erase(conditions.begin(), conditions.end());
+  const auto conditions = std::stable_partition(
+      sweeps.begin(), sweeps.end(),
+      [](const tune::Sweep& sweep) { return !tune::is_condition(sweep.name); });
+  std::vector<tune::Point> points = tune::combinations({conditions, sweeps.end()});
+  sweeps.erase(conditions, sweeps.end());
   return points;
 }
 

@@ -29,10 +29,15 @@ DiskModel find_disk_preset(std::string_view name) {
 
 DiskModel DiskModel::parse(std::string_view text) {
   DiskModel model;
+  std::vector<std::string_view> keys;
   const std::vector<std::string_view> items = split(text, ',');
   for (const std::string_view& item : items) {
     if (const std::size_t equals = item.find('='); equals != item.npos) {
-      model.set(trim(item.substr(0, equals)), trim(item.substr(equals + 1)));
+      const std::string_view key = trim(item.substr(0, equals));
+      if (std::ranges::any_of(keys, std::bind_front(equal_ignoring_case, key)))
+        throw UsageError("invalid disk " + in_quotes(text) + ": it has " + in_quotes(key) +
+                         " twice");
+      model.set(keys.emplace_back(key), trim(item.substr(equals + 1)));
     } else if (&item == items.data()) {
       model = find_disk_preset(trim(item));
     } else {
@@ -66,8 +71,8 @@ void pair_disks_with_directories(Settings& settings, const std::string& default_
     directories.assign(std::max<std::size_t>(disks.size(), 1), default_directory);
   if (disks.size() == 1) disks.assign(directories.size(), std::string(disks[0]));
   if (disks.empty() || disks.size() == directories.size()) return;
-  throw UsageError(std::to_string(disks.size()) + " emulated disks do not pair with " +
-                   std::to_string(directories.size()) + " of " + kDirectoriesSetting +
+  throw UsageError(std::to_string(disks.size()) + " emulated disks do not pair with the " +
+                   std::to_string(directories.size()) + " given to " + kDirectoriesSetting +
                    "; give one for each directory, or one that all are like");
 }
 

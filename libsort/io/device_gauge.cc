@@ -16,7 +16,8 @@ DevicePace DevicePace::of(double bytes_per_second, double stall_seconds, double 
                        : 0;
   };
   const std::size_t depth_bytes = std::max(bytes_in(2 * stall_seconds), least_depth_bytes);
-  return {depth_bytes, std::clamp(depth_bytes / 8, 128 * kKiB, 4 * kMiB), bytes_in(seek_seconds)};
+  return {depth_bytes, std::clamp(depth_bytes / 8, 128 * kKiB, 4 * kMiB), bytes_in(seek_seconds),
+          bytes_per_second};
 }
 
 void DeviceGauge::note_wait(double since, double now) {

@@ -16,11 +16,12 @@ struct DevicePace {
   std::size_t depth_bytes = 0;    // To have in flight.
   std::size_t request_bytes = 0;  // Neighbours are joined up to this size.
   std::size_t seek_bytes = 0;     // What it could move in the time of a seek.
+  double bytes_per_second = 0;    // Zero until it has been waited for.
 
   // Makes it the pace of two devices that work side by side.
   void add(const DevicePace& other) {
     *this = {depth_bytes + other.depth_bytes, std::max(request_bytes, other.request_bytes),
-             std::max(seek_bytes, other.seek_bytes)};
+             std::max(seek_bytes, other.seek_bytes), bytes_per_second + other.bytes_per_second};
   }
 
   // To read or write in one place, which leaves 4% of the time to seeks.

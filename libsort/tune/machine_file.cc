@@ -71,8 +71,7 @@ unsigned count_of(const std::string& key, const Document& value) {
 }
 
 // The figures of a disk go over its preset, wherever that stands among them.
-DescribedDisk parse_disk(const Document& json) {
-  if (json.is_string()) return {.model = DiskModel::parse(json.get<std::string>())};
+DescribedDisk parse_disk_object(const Document& json) {
   DescribedDisk disk;
   std::vector<std::pair<std::string, std::string>> figures;
   for_each_member("a disk", json, {"directory", "like", "read", "write", "iops", "latency", "seek"},
@@ -86,8 +85,15 @@ DescribedDisk parse_disk(const Document& json) {
                     }
                   });
   for (const auto& [key, value] : figures) disk.model.set(key, value);
+  return disk;
+}
+
+DescribedDisk parse_disk(const Document& json) {
+  DescribedDisk disk = json.is_string()
+                           ? DescribedDisk{.model = DiskModel::parse(json.get<std::string>())}
+                           : parse_disk_object(json);
   if (std::isinf(disk.model.read_bytes_per_second) || std::isinf(disk.model.write_bytes_per_second))
-    throw UsageError("a disk needs read and write, or like");
+    throw UsageError("a disk needs read and write, or a preset");
   return disk;
 }
 
@@ -120,7 +126,11 @@ void take_member(const std::string& key, const Document& value, MachineDescripti
     if (machine.memory_bytes < 64 * kMiB)
       throw UsageError("memory is under 64M; add a unit, as in 256G");
   } else if (key == "network") {
-    machine.network_bytes_per_second = parse_rate(key, text_of(key, value));
+    // Unlike disks, networks are usually sold by the bit.
+    const std::string rate = text_of(key, value);
+    if (rate.find_first_of("bB") == rate.npos)
+      throw UsageError("the network may be in bits or bytes; write it as in 10Gbit/s or 1.25GB/s");
+    machine.network_bytes_per_second = parse_rate(key, rate);
   } else if (key == "processor") {
     parse_processor(value, machine);
   } else {

@@ -18,43 +18,23 @@ Settings settings_of(const Workload& workload) {
   return settings;
 }
 
-bool is_same_directory(const std::string& a, const std::string& b) {
+// By their names alone, since they may be another machine's.
+bool lies_in(const std::string& mount, const std::string& directory) {
   const auto normal = [](const std::string& path) {
-    return (std::filesystem::path(path) / "").lexically_normal();
+    return (std::filesystem::path(path) / "").lexically_normal().string();
   };
-  return normal(a) == normal(b);
+  return !mount.empty() && normal(directory).starts_with(normal(mount));
 }
 
-// Without directories all disks are used. A disk that names none goes to the next that has no
-// other.
-std::vector<DiskModel> disks_under(const std::vector<std::string>& directories,
-                                   const std::vector<DescribedDisk>& described) {
-  std::vector<bool> is_used(described.size(), directories.empty());
-  for (const std::string& directory : directories) {
-    auto disk = std::ranges::find_if(described, [&](const DescribedDisk& it) {
-      return is_same_directory(it.directory, directory);
-    });
-    if (disk == described.end())
-      disk = std::ranges::find_if(described, [&](const DescribedDisk& it) {
-        return is_same_device(it.directory, directory);
-      });
-    if (disk == described.end()) {
-      disk = std::ranges::find_if(described, [&](const DescribedDisk& it) {
-        return it.directory.empty() && !is_used[&it - described.data()];
-      });
-    }
-    if (disk == described.end()) {
-      throw UsageError("the machine has no disk for " + in_quotes(directory) +
-                       "; add one with that directory, or leave out " + kDirectoriesSetting +
-                       " to use all of its disks");
-    }
-    is_used[disk - described.begin()] = true;
-  }
-  std::vector<DiskModel> disks;
-  for (std::size_t i = 0; i < described.size(); ++i) {
-    if (is_used[i]) disks.push_back(described[i].model);
-  }
-  return disks;
+// The innermost that holds the directory, or else one on its device. Null if there is none.
+const DescribedDisk* disk_under(const std::string& directory,
+                                const std::vector<DescribedDisk>& described) {
+  const auto closeness = [&](const DescribedDisk& disk) -> std::size_t {
+    if (lies_in(disk.directory, directory)) return 1 + disk.directory.size();
+    return is_same_device(disk.directory, directory) ? 1 : 0;
+  };
+  const auto closest = std::ranges::max_element(described, {}, closeness);
+  return closeness(*closest) > 0 ? &*closest : nullptr;
 }
 
 class Predictor {
@@ -120,6 +100,35 @@ class Predictor {
       result_.workload.machine = Machine::described(resources.cores, resources.memory_bytes);
   }
 
+  // Without directories all disks are used. A directory that no disk holds takes the next that
+  // names none.
+  std::vector<DiskModel> disks_under(const std::vector<std::string>& directories,
+                                     const std::vector<DescribedDisk>& described) {
+    std::vector<bool> is_used(described.size(), directories.empty());
+    for (const std::string& directory : directories) {
+      if (const DescribedDisk* const disk = disk_under(directory, described)) {
+        is_used[disk - described.data()] = true;
+        continue;
+      }
+      std::size_t next = 0;
+      while (next < described.size() && (is_used[next] || !described[next].directory.empty()))
+        ++next;
+      if (next == described.size()) {
+        throw UsageError("the machine has no disk for " + in_quotes(directory) +
+                         "; add one with that directory, or leave out " + kDirectoriesSetting +
+                         " to use all of its disks");
+      }
+      is_used[next] = true;
+      assume("No disk names " + in_quotes(directory) + ", so it is taken to lie on disk " +
+             std::to_string(next + 1) + " of the machine.");
+    }
+    std::vector<DiskModel> disks;
+    for (std::size_t i = 0; i < described.size(); ++i) {
+      if (is_used[i]) disks.push_back(described[i].model);
+    }
+    return disks;
+  }
+
   void choose_known_disks() {
     Workload& workload = result_.workload;
     if (!settings_.emulated_disks.empty()) {
@@ -178,12 +187,18 @@ class Predictor {
           "`spillway probe` does that better.");
       if (!is_emulated) workload.disks = disks_under({}, real);
     }
-    if (is_large) resources.data_disk = real[0].model;
+    if (is_large) {
+      resources.data_disk = real[0].model;
+    } else if (!described_.disks.empty()) {
+      const double bytes = static_cast<double>(result_.profile.input_bytes) / resources.nodes;
+      assume("The input is taken to be in the page cache. Reading it from the first disk takes " +
+             format_seconds(bytes / real[0].model.read_bytes_per_second) + ".");
+    }
     resources.is_data_on_temp_disk =
         !is_emulated && is_large &&
         (settings_.temp_directories.empty() || real[0].directory.empty() ||
          std::ranges::any_of(settings_.temp_directories,
-                             std::bind_front(is_same_directory, real[0].directory)));
+                             std::bind_front(lies_in, real[0].directory)));
     if (is_emulated || is_large || plan.waits_for_disk) resources.temp_disks = workload.disks;
   }
 

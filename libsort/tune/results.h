@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <optional>
+#include <tuple>
 
 #include "libsort/tune/run_record.h"
 #include "libsort/tune/workload.h"
@@ -57,7 +58,9 @@ Verdict judge(const Results& results);
 struct Sizing {
   std::uint64_t threads = 0;
   std::uint64_t memory_mib = 0;
-  auto operator<=>(const Sizing&) const = default;
+  bool operator<(const Sizing& other) const {
+    return std::tie(threads, memory_mib) < std::tie(other.threads, other.memory_mib);
+  }
 };
 // None unless the point chooses both.
 std::optional<Sizing> sizing_of(const Point& point);

@@ -90,7 +90,7 @@ const Trial* cheapest_adequate(const Results& results) {
   std::erase_if(sized, [most = kAdequate * sized[0]->median()](const Trial* it) {
     return it->median() > most;
   });
-  return std::ranges::min(sized, {}, [](const Trial* it) { return sizing_of(it->point); });
+  return std::ranges::min(sized, std::less(), [](const Trial* it) { return sizing_of(it->point); });
 }
 
 Verdict judge(const Results& results) {

@@ -84,6 +84,16 @@ TEST_F(Inputs, AFileThatShrinksBeforeItsTurnIsAnError) {
                           HasSubstr("'big' shrank"));
 }
 
+TEST_F(Inputs, OneWriterMayFeedTwoPipesOfAMerge) {
+  ok(R"sh(seq -f %099g 30000 >all; mkfifo a b
+    for threads in 1 2 8; do for every in 2 5; do
+      awk -v every=$every 'BEGIN { printf "" >"a"; printf "" >"b" }
+                           { print >(NR % every ? "a" : "b") }' all &
+      timeout 60 spillway sort -m --parallel $threads /dev/fd/3 /dev/fd/4 3<a 4<b | cmp - all
+      wait
+    done; done)sh");
+}
+
 TEST_F(Inputs, AFileWithAFalseSizeIsReadToItsEnd) {
   ok(R"sh(for file in /proc/filesystems /sys/devices/system/cpu/online; do
       cat $file >copy; test -s copy

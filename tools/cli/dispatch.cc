@@ -70,7 +70,7 @@ int dispatch(std::span<const CommandEntry> entries, std::span<char* const> argv,
   try {
     return route(entries, invocation);
   } catch (const UsageError& error) {
-    report(invocation.program, error.what());
+    report(invocation.program, error.message(kOptionNames));
     std::fprintf(stderr, "Try '%s --help' for more information.\n", invocation.program.c_str());
   } catch (const std::bad_alloc&) {
     report(invocation.program, "memory exhausted");

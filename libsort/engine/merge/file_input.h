@@ -30,6 +30,7 @@ class FileInput final : public SortedInput {
             .streams = 1};
   }
   std::unique_ptr<Source> open(Workspace& workspace, const SourceOptions& options) const override;
+  [[nodiscard]] std::size_t most_step_bytes() const override;
 
  private:
   const Schema& schema_;

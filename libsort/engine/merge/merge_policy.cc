@@ -90,7 +90,7 @@ std::optional<MergeSizing> fit(const MergeLoad& load, const MergeLimits& limits,
 }
 
 // Every input has a block at the edge, the next, and one that is loaded ahead. A slice may take two
-// of each. Blocks are small, since the writer of several pipes may wait for the fullest.
+// of each.
 std::optional<MergeSizing> fit_streams(const MergeLoad& load, const MergeLimits& limits,
                                        unsigned threads) {
   constexpr std::size_t kMostStreams = 1024;  // Each block is a few mappings.

@@ -59,6 +59,9 @@ std::shared_ptr<StreamBlock> StreamBlockPool::take() {
 
 void StreamBuffer::load() {
   const ChainMeter::Exclusive loading(loading_);
+  // The first is a single batch, so that all inputs are open before any is read far.
+  const std::size_t block_bytes =
+      source_ ? std::min(sizing_.stream_block_bytes, input_.most_step_bytes()) : 0;
   if (!source_) {
     if (const Run* const run = input_.as_run()) workspace_ = run->store().make_workspace();
     source_ = input_.open(workspace_, {number_, sizing_.window_bytes});
@@ -66,7 +69,7 @@ void StreamBuffer::load() {
   }
   const std::shared_ptr<StreamBlock> block = pool_.take();
   block->before = loaded_;
-  while (block->records.memory_bytes() < sizing_.stream_block_bytes) {
+  do {
     const Batch batch = source_->next();
     has_stopped_ = batch.size == 0 || source_->has_met_disorder() ||
                    batch.extent().bytes > sizing_.stream_block_bytes;
@@ -77,7 +80,7 @@ void StreamBuffer::load() {
     block->records.append(batch);
     loaded_ += batch.extent();
     ahead_ = block;
-  }
+  } while (block->records.memory_bytes() < block_bytes);
 }
 
 void StreamBuffer::load_ahead() noexcept {

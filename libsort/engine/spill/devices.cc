@@ -91,6 +91,19 @@ std::optional<DevicePace> Devices::pace() const {
   return all;
 }
 
+bool Devices::has_had_its_share(std::size_t directory) {
+  constexpr double kTolerance = 1.5;  // The rates are rough, and the queues even out the rest.
+  const std::lock_guard lock(mutex_);
+  if (identities_.empty()) return false;
+  const Device* const device =
+      open_[std::ranges::find(identities_, identities_[directory]) - identities_.begin()];
+  if (device == nullptr) return false;
+  const double seconds = device->busy_seconds();
+  return std::ranges::any_of(devices_, [&](const Device& other) {
+    return &other != device && seconds > kTolerance * other.busy_seconds();
+  });
+}
+
 void Devices::deepen() {
   const std::lock_guard lock(mutex_);
   if (std::exchange(is_deep_, true)) return;

@@ -18,8 +18,15 @@ struct Device {
   Device(SharedQueue& its_queue, std::size_t write_behind_blocks, LatencyMeter& latencies)
       : queue(its_queue), writes(its_queue, write_behind_blocks, &latencies) {}
 
+  // How long its spills so far have kept it busy, as far as is known.
+  [[nodiscard]] double busy_seconds() const {
+    const double rate = queue.pace().bytes_per_second;
+    return rate > 0 ? static_cast<double>(written_bytes) / rate : 0;
+  }
+
   SharedQueue& queue;
   WriteQueue writes;  // Of spills.
+  std::atomic<std::uint64_t> written_bytes = 0;
 };
 
 // Thread-safe. Destroying it waits for the writes in flight.
@@ -47,6 +54,8 @@ class Devices {
   void poll() const noexcept;
   // Of all that are open together. Nothing if none is.
   [[nodiscard]] std::optional<DevicePace> pace() const;
+  // Whether the directory's device has been given much more work than another.
+  [[nodiscard]] bool has_had_its_share(std::size_t directory);
   // The write queues start short, so that little is written before a slow disk shows. This gives
   // them their memory for spills, and the next takes it back.
   void deepen();

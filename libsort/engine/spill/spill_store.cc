@@ -108,7 +108,9 @@ Error SpillStore::out_of_memory(const SpillFile& file) const {
       ENOSPC, directory};
 }
 
-// A faster device is rid of its writes sooner, and so gets more. Ties go round.
+// A faster device is rid of its writes sooner, and so gets more. Ties go round. A slow one would
+// still win whenever all are idle, and hold up the merge, so it is passed over while it has had its
+// share.
 std::size_t SpillStore::least_busy_directory() {
   if (options_.directories.size() > 1) submit();  // That also reaps the writes that have ended.
   const std::lock_guard lock(mutex_);
@@ -117,6 +119,9 @@ std::size_t SpillStore::least_busy_directory() {
   std::vector<std::uint64_t> loads(in_flight_bytes_.begin(), in_flight_bytes_.end());
   for (const SpillFile& file : files_) {
     if (file.is_leased_ && file.is_direct_) loads[file.directory_] += stripe_bytes() / 2;
+  }
+  for (std::size_t directory = 0; count > 1 && directory < count; ++directory) {
+    if (devices_.has_had_its_share(directory)) loads[directory] = UINT64_MAX;
   }
   const std::size_t first = turn_++ % count;
   std::rotate(loads.begin(), loads.begin() + static_cast<std::ptrdiff_t>(first), loads.end());
@@ -218,6 +223,7 @@ void SpillStore::write(const SpillFile& file, Block block, std::size_t size, std
   if (!file.is_direct()) return file.write(workspace.blocking_queue(), {block.get(), size}, offset);
   meter_.storage.direct_spill_bytes += size;
   if (Device* const device = file.device()) {
+    device->written_bytes += size;
     const double waited_seconds = device->writes.write(file.file(), std::move(block), size, offset,
                                                        &in_flight_bytes_[file.directory_]);
     devices_.poll();

@@ -114,7 +114,7 @@ class DeviceBacklog : public testing::Test {
       queue_.wait(lock, [&] { return !read.is_pending(lock); });
   }
 
-  const File file_;
+  File file_;
   std::string memory_ = std::string(32 * kKiB, '\0');
   std::deque<SharedQueue::Operation> reads_;
   ChainMeter meter_;

@@ -85,15 +85,28 @@ TEST_F(OtherMachines, ThePlanFollowsTheMemoryTheCoresAndTheDisks) {
   EXPECT_EQ(job["phases"]["reduces"]["limit"], "network");
 }
 
+TEST_F(OtherMachines, ADirectoryLiesOnTheInnermostDiskThatHoldsIt) {
+  scratch.write("m.json", R"({"disks": ["nvme", {"directory": "/far", "like": "sata"},
+                                        {"directory": "/far/b", "like": "cloud"}]})");
+  const std::string plan = "spillway plan --machine m.json --records 1000000000 --bytes 1TB -T ";
+  EXPECT_THAT(ok(plan + "/far/b/tmp"), HasSubstr(" 3000 iops"));
+  EXPECT_THAT(ok(plan + "/far/bb"), HasSubstr(" 90000 iops"));
+  EXPECT_THAT(ok(plan + "/fra"),
+              HasSubstr("No disk names '/fra', so it is taken to lie on disk 1"));
+}
+
 TEST_F(OtherMachines, AMistakeInTheFileIsNamed) {
-  for (const auto& [text, words] :
-       {std::pair(R"({"core": 4})", "did you mean 'cores'"),
-        {R"({"memory": 256})", "add a unit"},
-        {R"({"cores": 4, "cores": 8})", "given twice"},
-        {"{\n\"cores\": 4,\n}", "line 3"},
-        {R"({"disks": [{"read": "1G"}]})", "read and write"},
-        {R"({"version": 2})", "later Spillway"},
-        {R"({"disks": [{"like": "hdd", "directory": "/none"}]})", "no disk for '.'"}}) {
+  for (const auto& [text, words] : {std::pair(R"({"core": 4})", "did you mean 'cores'"),
+                                    {R"({"memory": 256})", "add a unit"},
+                                    {R"({"cores": 4, "cores": 8})", "given twice"},
+                                    {"{\n\"cores\": 4,\n}", "line 3"},
+                                    {R"({"disks": [{"read": "1G"}]})", "read and write"},
+                                    {R"({"disks": ["latency=1ms"]})", "read and write"},
+                                    {R"({"disks": ["read=1G,Read=2G"]})", "twice"},
+                                    {R"({"network": "10G"})", "bits or bytes"},
+                                    {R"({"version": 2})", "later Spillway"},
+                                    {R"({"disks": [{"like": "hdd", "directory": "/none"}]})",
+                                     "'.'; add one with that directory, or leave out -T"}}) {
     scratch.write("m.json", text);
     EXPECT_THAT(fails("spillway plan --machine m.json -T . in"), HasSubstr(words));
   }
