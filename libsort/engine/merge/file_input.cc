@@ -27,15 +27,10 @@ class WholeFileSource final : public FileSource {
 
 }  // namespace
 
-// What has no size may be a pipe. One writer may feed several, and it stops when any is full.
-std::size_t FileInput::most_step_bytes() const {
-  return extent().bytes == 0 ? 24 * kKiB : SIZE_MAX;
-}
-
 std::unique_ptr<Source> FileInput::open(Workspace& /*workspace*/,
                                         const SourceOptions& options) const {
   return std::make_unique<WholeFileSource>(schema_, open_(), meter_, options.window_bytes,
-                                           most_step_bytes(),
+                                           load().pipes > 0 ? kPipeStepBytes : SIZE_MAX,
                                            make_mapper_ ? make_mapper_() : nullptr);
 }
 

@@ -27,10 +27,10 @@ class FileInput final : public SortedInput {
     return {.weight = size_bytes_,
             .thread_bytes = reader_bytes_ + Window::fixed_bytes(schema_.order, 0),
             .window_units = Window::units(schema_.order),
-            .streams = 1};
+            .streams = 1,
+            .pipes = size_bytes_ == 0 ? 1U : 0U};
   }
   std::unique_ptr<Source> open(Workspace& workspace, const SourceOptions& options) const override;
-  [[nodiscard]] std::size_t most_step_bytes() const override;
 
  private:
   const Schema& schema_;

@@ -106,8 +106,10 @@ std::optional<MergeSizing> fit_streams(const MergeLoad& load, const MergeLimits&
   const std::size_t block_bytes =
       std::min(minus(limits.memory_bytes, sizing.memory_bytes) / blocks / 2, kMostBlockBytes);
   if (load.streams > kMostStreams || block_bytes < kLeastBlockBytes) return std::nullopt;
-  sizing.stream_block_bytes = block_bytes;
-  sizing.slice_blocks = load.streams;
+  constexpr std::size_t kAmpleBlocks = 64;
+  sizing.stream_block_bytes = load.pipes > 0 ? kPipeStepBytes : block_bytes;
+  sizing.slice_blocks = std::max(
+      std::min(load.streams * block_bytes / sizing.stream_block_bytes, kAmpleBlocks), load.streams);
   sizing.waiting_bytes = static_cast<std::size_t>(as_real(load.streams * block_bytes) *
                                                   limits.waiting_bytes_per_weight);
   sizing.memory_bytes += 2 * blocks * block_bytes;  // One may overshoot by a window.
@@ -263,6 +265,7 @@ MergeLoad& MergeLoad::operator+=(const MergeLoad& other) {
   longest_record_bytes = std::max(longest_record_bytes, other.longest_record_bytes);
   seek_bytes += other.seek_bytes;
   streams += other.streams;
+  pipes += other.pipes;
   files += other.files;
   runs += other.runs;
   run_weight += other.run_weight;

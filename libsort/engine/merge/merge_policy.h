@@ -24,6 +24,7 @@ struct MergeLoad {
   std::size_t longest_record_bytes = 0;
   std::uint64_t seek_bytes = 0;  // The work that each slice wastes, as bytes merged.
   std::size_t streams = 0;       // Inputs that can only be read from end to end.
+  std::size_t pipes = 0;         // Those of them that have no size.
   std::size_t files = 0;         // Inputs whose slices are read twice, to check their order.
 
   // Of the inputs that are runs:
@@ -33,6 +34,9 @@ struct MergeLoad {
 
   MergeLoad& operator+=(const MergeLoad& other);
 };
+
+// The most to read of a pipe at a time. One writer may feed several, and stops when any is full.
+inline constexpr std::size_t kPipeStepBytes = 32 * kKiB;
 
 struct RunShape {
   Extent extent;

@@ -75,8 +75,6 @@ class SortedInput {
 
   virtual std::unique_ptr<Source> open(Workspace& workspace,
                                        const SourceOptions& options) const = 0;
-  // The most that should be asked of it at a time.
-  [[nodiscard]] virtual std::size_t most_step_bytes() const { return SIZE_MAX; }
 
   // From now on a merge frees none of it, so that others may read it too.
   virtual void keep() {}

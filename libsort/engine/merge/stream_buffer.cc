@@ -60,8 +60,7 @@ std::shared_ptr<StreamBlock> StreamBlockPool::take() {
 void StreamBuffer::load() {
   const ChainMeter::Exclusive loading(loading_);
   // The first is a single batch, so that all inputs are open before any is read far.
-  const std::size_t block_bytes =
-      source_ ? std::min(sizing_.stream_block_bytes, input_.most_step_bytes()) : 0;
+  const std::size_t block_bytes = source_ ? sizing_.stream_block_bytes : 0;
   if (!source_) {
     if (const Run* const run = input_.as_run()) workspace_ = run->store().make_workspace();
     source_ = input_.open(workspace_, {number_, sizing_.window_bytes});
