@@ -92,10 +92,15 @@ def _compare(arena: Arena, kind: str, options: str, rounds: int) -> Comparison:
             _output_of([arena.spillway, "plan", "--json", "--as", command, *words, *files]))
         return result
 
+    def warm_run() -> dict[str, Any]:
+        """A virtual machine may give free memory back to its host while `plan` runs."""
+        run()
+        return run()
+
     warm([Path(file) for file in files])
     pairs = [(plan(), run())]
     if pairs[0][1]["seconds"] < 2.5:  # Otherwise a disk sets the pace, and there is little noise.
-        pairs = [(plan(), run()) for _ in range(rounds)]
+        pairs = [(plan(), warm_run()) for _ in range(rounds)]
     planned, real = (sorted(side, key=lambda stats: float(stats["seconds"]))[len(side) // 2]
                      for side in zip(*pairs))
     return Comparison(f"{kind}, `{options}`", planned, real)

@@ -97,6 +97,29 @@ TEST_F(Store, EmulatedDisksOfAnyShapeLeaveTheResultAlike) {
   }
 }
 
+TEST(Devices, OneThatIsWaitedForHasHadItsShareWhileAnotherIsIdle) {
+  const Scratch scratch;
+  const StoreOptions options{
+      .directories = {scratch.path(), scratch.path()},
+      .block_bytes = 4 * kKiB,
+      .emulated_disks = {DiskModel::parse("nvme"), DiskModel::parse("write=200K")}};
+  Meter meter;
+  BlockPool pool(options.block_bytes, kMiB, nullptr);
+  const File file = create_temp_file(scratch.path());
+  Devices devices(options, meter, nullptr, pool);
+  ASSERT_NE(devices.under(0), nullptr);
+  Device& slow = *devices.under(1);
+  EXPECT_FALSE(devices.has_had_its_share(1));
+  // It only learns from a write that has not ended before it looks.
+  for (int tries = 0; tries < 100 && slow.busy_seconds() == 0; ++tries) {
+    slow.writes.write(file, pool.take(), options.block_bytes,
+                      slow.written_bytes.fetch_add(options.block_bytes));
+    slow.writes.flush();
+  }
+  EXPECT_TRUE(devices.has_had_its_share(1));
+  EXPECT_FALSE(devices.has_had_its_share(0));
+}
+
 TEST_F(Store, AFasterDiskGetsMore) {
   SimulatedDisks disks;
   sort_on(disks, {"cloud", "sata"});
