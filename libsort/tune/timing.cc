@@ -177,7 +177,8 @@ void add(PhaseLoad& sum, const PhaseLoad& more) {
 
 PhaseTime time_of(std::string name, const PhaseLoad& load, const Resources& resources) {
   const double threads = std::min(load.threads, resources.cores);
-  const double cpu = load.cpu * kUsualOverBest * (1 + kCostOfTwiceTheThreads * std::log2(load.threads));
+  const double cpu =
+      load.cpu * kUsualOverBest * (1 + kCostOfTwiceTheThreads * std::log2(load.threads));
   const double computing = cpu / threads * (threads > 1 ? 1 + kIdleShare : 1);
   const double beside_temp =
       resources.is_data_on_temp_disk

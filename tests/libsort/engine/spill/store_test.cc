@@ -31,6 +31,7 @@ class Store : public testing::Test {
 
   // Returns the simulated seconds. A disk is named for its place in the list.
   double sort_on(SimulatedDisks& disks, std::initializer_list<const char*> models) {
+    request_.settings.threads = 1;  // The clock would run on while another thread lacks a core.
     request_.settings.direct_spills = true;
     request_.settings.may_compress_spills = false;
     request_.settings.temp_directories.clear();
