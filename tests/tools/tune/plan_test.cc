@@ -88,11 +88,12 @@ TEST_F(Plan, SamplesCompressedFilesTablesAndFixedRecords) {
   compare("sort", "--input-codec zstd -D io.sort.mb=2");
 }
 
+// On one thread, since with more the number of such small spills varies by two.
 TEST_F(Plan, CountsASecondSortAndBothSidesOfAJoin) {
   ok("spillway gen --kind random --duplicates 0.4 --bytes 8MB -o in");
-  compare("sort", "-u --keep-order -D io.sort.mb=1");
+  compare("sort", "-u --keep-order -D io.sort.mb=1 --parallel 1");
   ok("spillway gen --kind csv --bytes 6MB -o in; spillway gen --kind csv --bytes 3MB -o right");
-  compare("join", "--csv --on id -D io.sort.mb=1");
+  compare("join", "--csv --on id -D io.sort.mb=1 --parallel 1");
 }
 
 // Each value goes back into the command that it was advised for.
