@@ -33,6 +33,7 @@ class Duel:
     check: Callable[[], bool]  # Whether the two last results agree.
     target: float | None = None  # For their time over ours.
     peak_rss_bytes: dict[str, int] = field(default_factory=dict)  # If the sides measure it.
+    memory_target: float | None = None  # For their peak over ours.
     seconds: dict[str, list[float]] = field(default_factory=lambda: {"ours": [], "theirs": []})
 
     def run(self, rounds: int, peer_rounds: int) -> None:
@@ -47,12 +48,19 @@ class Duel:
 
     def row(self) -> list[str]:
         ours, theirs = (statistics.median(self.seconds[name]) for name in ("ours", "theirs"))
-        verdict = ""
-        if self.target is not None:
-            verdict = f"{self.target:g}x: {'met' if theirs / ours >= self.target else '**missed**'}"
+        ratio = f"{theirs / ours:.2f}x"
+        verdict = "" if self.target is None else judge(theirs / ours, self.target)
+        if self.memory_target is not None:
+            memory = self.peak_rss_bytes["theirs"] / self.peak_rss_bytes["ours"]
+            ratio += f"; memory {memory:.1f}x"
+            verdict += f"; memory {judge(memory, self.memory_target)}"
         peaks = {side: f" in {size >> 20} MiB" for side, size in self.peak_rss_bytes.items()}
         return [self.work, f"{ours:.2f} s{peaks.get('ours', '')}", self.rival,
-                f"{theirs:.2f} s{peaks.get('theirs', '')}", f"{theirs / ours:.2f}x", verdict]
+                f"{theirs:.2f} s{peaks.get('theirs', '')}", ratio, verdict]
+
+
+def judge(ratio: float, target: float) -> str:
+    return f"{target:g}x: {'met' if ratio >= target else '**missed**'}"
 
 
 def timed(command: list[str]) -> float:

@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import chart
+import data_set_duels
 import disks
 import duels
 import engine_duels
@@ -31,9 +32,9 @@ from workloads import GROUPS, MEMORY_MIB, REAL_FILE, WORKLOADS, Query, Task, Wor
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 DUELS = {**hadoop_duels.DUELS, **task_duels.DUELS, **sorter_duels.DUELS, **engine_duels.DUELS,
-         **table_duels.DUELS}
+         **table_duels.DUELS, **data_set_duels.DUELS}
 DUEL_GROUPS = {"tasks": task_duels.DUELS, "engines": engine_duels.DUELS,
-               "tables": table_duels.DUELS}
+               "tables": table_duels.DUELS, "data-sets": data_set_duels.DUELS}
 STUDIES = ("scaling", "disks", "predictions")
 STARTUP_REPEATS = 200
 

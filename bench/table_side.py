@@ -95,9 +95,13 @@ def run_clickhouse(work: str, threads: int, output: str, inputs: list[str]) -> f
         work, ", ".join(f"{name} {kind}" for name, kind in TYPES.items()))
     sources = [f"file('{inputs[0]}', {form}, '{columns}')",
                f"file('{inputs[-1]}', {form}, 'id INTEGER, customer VARCHAR')"]
-    query = (f"INSERT INTO FUNCTION file('{output}', {form}) {QUERIES[work].format(*sources)} "
-             f"SETTINGS max_threads = {threads}, "
-             "output_format_parquet_compression_method = 'snappy'")
+    return time_clickhouse(
+        f"INSERT INTO FUNCTION file('{output}', {form}) {QUERIES[work].format(*sources)}", threads)
+
+
+def time_clickhouse(query: str, threads: int) -> float:
+    query += (f" SETTINGS max_threads = {threads}, "
+              "output_format_parquet_compression_method = 'snappy'")
     script = ("const session = new (require('chdb').Session)(); session.query('SELECT 1');"
               "const start = performance.now(); session.query(process.argv[1]);"
               "console.log((performance.now() - start) / 1000); session.cleanup();")
