@@ -27,7 +27,7 @@ if(SPILLWAY_INSTALL OR SPILLWAY_TESTS)
   set(SPILLWAY_SHARED ON)
 endif()
 # It goes up whenever a public struct or interface changes its layout. The C API's never do.
-set(SPILLWAY_ABI_VERSION 1)
+set(SPILLWAY_ABI_VERSION 2)
 
 include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)

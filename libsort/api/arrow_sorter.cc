@@ -17,16 +17,30 @@ std::vector<ArrowKey> keys_or_all_columns(const ArrowSortOptions& options,
   return keys;
 }
 
+// Groups matter only to a limit. Without one, their keys are like any others.
+std::size_t limited_group_keys(const ArrowSortOptions& options) {
+  return options.limit ? options.group_keys : 0;
+}
+
+std::unique_ptr<Combiner> make_combiner(const ArrowSortOptions& options) {
+  if (limited_group_keys(options) == 0) return options.distinct ? make_unique_combiner() : nullptr;
+  return make_group_limit_combiner({.layout = columnar::RowFormat::kGroupedLayout,
+                                    .records = options.limit.value_or(UINT64_MAX),
+                                    .drops_repeats = options.distinct});
+}
+
 }  // namespace
 
 class ArrowSorter::State {
  public:
   State(const columnar::Field& table, const ArrowSortOptions& options)
       : index(columnar::IndexColumn::find(table)),
-        format(index ? index->labelled_table() : table, keys_or_all_columns(options, table)),
-        order({}, format.tail()),
-        combiner(options.distinct ? make_unique_combiner() : nullptr),
-        core({record_schema, combiner.get(), options.limit.value_or(UINT64_MAX)},
+        format(index ? index->labelled_table() : table, keys_or_all_columns(options, table),
+               limited_group_keys(options)),
+        order(format.order()),
+        combiner(make_combiner(options)),
+        core({record_schema, combiner.get(),
+              format.has_groups() ? UINT64_MAX : options.limit.value_or(UINT64_MAX)},
              {.settings = options.settings,
               .budget = options.budget,
               .host = options.host,
@@ -149,6 +163,7 @@ class ArrowSorter::State {
 
 ArrowSorter::ArrowSorter(const ArrowSchema& schema, const ArrowSortOptions& options) {
   require(options.batch_rows > 0, "batch_rows must be at least 1");
+  require(options.group_keys <= options.keys.size(), "group_keys is more than the number of keys");
   state_ = std::make_unique<State>(columnar::import_field(schema), options);
 }
 

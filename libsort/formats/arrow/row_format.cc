@@ -1,6 +1,7 @@
 #include "libsort/formats/arrow/row_format.h"
 
 #include "libsort/base/errors.h"
+#include "libsort/base/spelling.h"
 
 #include <algorithm>
 
@@ -13,31 +14,55 @@ bool has_fixed_width(const Field& field) {
   return field.layout == Layout::fixed || field.layout == Layout::boolean;
 }
 
+// `outs` stand behind the keys of the groups. Pads those, and notes their sizes.
+void end_groups(char* bytes, std::span<const std::uint32_t> bounds, std::span<char*> outs) {
+  for (std::size_t i = 0; i < outs.size(); ++i) {
+    const std::size_t size = outs[i] - (bytes + bounds[i]);
+    const std::size_t padded = round_up(size, kWordBytes);
+    outs[i] = std::fill_n(outs[i], padded - size, '\0');
+    store(bytes + bounds[i + 1] - RowFormat::kGroupedLayout.overhead_bytes(),
+          static_cast<KeySize>(padded));
+  }
+}
+
 }  // namespace
 
-RowFormat::RowFormat(Field root, std::span<const ArrowKey> keys)
+RowFormat::RowFormat(Field root, std::span<const ArrowKey> keys, std::size_t group_keys)
     : root_(std::move(root)),
-      columns_(is_table() ? std::span(root_.children) : std::span(&root_, 1)) {
+      columns_(is_table() ? std::span(root_.children) : std::span(&root_, 1)),
+      has_groups_(group_keys > 0) {
   require(!columns_.empty(), "there is no column to sort");
   for (const Field& column : columns_)
     codecs_.push_back(ValueCodec::make(column, dictionary_bytes_));
-  if (std::ranges::all_of(columns_, has_fixed_width)) {
-    choose_keys(keys, true);
+  if (!has_groups_ && std::ranges::all_of(columns_, has_fixed_width)) {
+    choose_keys(keys, group_keys, true);
     packing_ = find_packing();
   }
-  if (!packing_) choose_keys(keys, false);
+  if (!packing_) choose_keys(keys, group_keys, false);
 }
 
-void RowFormat::choose_keys(std::span<const ArrowKey> keys, bool is_padded) {
+Order RowFormat::order() const {
+  Order order({}, tail());
+  if (has_groups_) {
+    order.set_key_bytes([](std::string_view record) { return kGroupedLayout.group(record); });
+    order.keep_keys_together();
+  }
+  return order;
+}
+
+void RowFormat::choose_keys(std::span<const ArrowKey> keys, std::size_t group_keys,
+                            bool is_padded) {
   keys_.clear();
   others_.clear();
   std::vector<bool> is_key(columns_.size());
   std::vector<bool> is_read_back(columns_.size());
+  std::size_t last_of_group = 0;
   for (std::size_t i = 0; i < (keys.empty() ? columns_.size() : keys.size()); ++i) {
     const ArrowKey key = keys.empty() ? ArrowKey{i} : keys[i];
     const std::size_t column = find_column(key);
     if (is_key[column]) continue;  // It can decide nothing the second time.
     is_key[column] = true;
+    if (i < group_keys) last_of_group = keys_.size();
     const bool may_read =
         (keys_.empty() || keys_.back().reader != nullptr) && columns_[column].children.empty();
     const std::vector<std::int64_t>* const ranks = codecs_[column]->ranks();
@@ -47,6 +72,7 @@ void RowFormat::choose_keys(std::span<const ArrowKey> keys, bool is_padded) {
     if (may_read) added.reader = dynamic_cast<const ReversibleKeyCodec*>(added.codec.get());
     is_read_back[column] = added.reader != nullptr;
   }
+  keys_[last_of_group].ends_group = has_groups_;
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     if (!is_read_back[column]) others_.push_back(column);
   }
@@ -80,8 +106,10 @@ std::size_t RowFormat::find_column(const ArrowKey& key) const {
   for (std::size_t i = 0; i < std::min(columns_.size(), kMostListed); ++i) {
     message.append(i == 0 ? "; the columns are " : ", ") += in_quotes(columns_[i].name);
   }
-  throw Error(ErrorCode::invalid_argument,
-              message + (columns_.size() > kMostListed ? ", ..." : ""));
+  if (columns_.size() > kMostListed) message += ", ...";
+  std::vector<std::string_view> names(columns_.size());
+  std::ranges::transform(columns_, names.begin(), &Field::name);
+  throw Error(ErrorCode::invalid_argument, message + suggest(name, names));
 }
 
 std::size_t RowFormat::overhead_bytes() const {
@@ -119,12 +147,16 @@ void RowFormat::measure(const ArrowArray& batch, std::int64_t first,
                         std::span<std::uint64_t> sizes) const {
   if (packing_) return std::fill(sizes.begin(), sizes.end(), packing_->width());
   if (is_table()) first += batch.offset;
-  std::ranges::fill(sizes, others_.empty() ? 0 : null_bytes() + sizeof(KeySize));
+  const std::size_t sizes_bytes = has_groups_ ? kGroupedLayout.overhead_bytes() : sizeof(KeySize);
+  const std::size_t fixed_bytes = has_only_keys() ? 0 : null_bytes() + sizes_bytes;
+  std::ranges::fill(sizes, fixed_bytes);
   std::array<std::int64_t, kGroupRows> positions;
   for (const Key& key : keys_) {
     key.codec->measure(locate_values(columns_[key.column], array_of(batch, key.column), first,
                                      {positions.data(), sizes.size()}),
                        sizes);
+    if (!key.ends_group) continue;
+    for (std::uint64_t& size : sizes) size = fixed_bytes + round_up(size - fixed_bytes, kWordBytes);
   }
   for (const std::size_t column : others_)
     codecs_[column]->measure_column(array_of(batch, column), first, sizes);
@@ -152,8 +184,9 @@ void RowFormat::write_group(const ArrowArray& batch, std::int64_t first, char* b
     key.codec->write(locate_values(columns_[key.column], array_of(batch, key.column), first,
                                    {positions.data(), outs.size()}),
                      outs);
+    if (key.ends_group) end_groups(bytes, bounds, outs);
   }
-  if (others_.empty()) return;
+  if (has_only_keys()) return;
   for (std::size_t i = 0; i < outs.size(); ++i) {
     if (packing_) {
       outs[i] = bytes + bounds[i] + packing_->key_bytes();
@@ -201,7 +234,10 @@ void RowFormat::read(std::span<const SortedRecord> records, ArrayBuilder& batch)
   const std::span<const char*> ins(pointers.data(), records.size());
   std::ranges::transform(records, ins.begin(), &SortedRecord::data);
   for (const Key& key : keys_) {
-    if (key.reader != nullptr) key.reader->read(ins, builder_of(batch, key.column));
+    if (key.reader == nullptr) break;
+    key.reader->read(ins, builder_of(batch, key.column));
+    for (std::size_t i = 0; key.ends_group && i < ins.size(); ++i)
+      ins[i] = kGroupedLayout.group(records[i].bytes()).end();
   }
   if (keys_.back().reader == nullptr) {
     const ByteOrder order(tail());

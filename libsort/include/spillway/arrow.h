@@ -107,6 +107,8 @@ struct ArrowSortOptions {
   std::shared_ptr<MemoryBudget> budget;
   Host host;
   bool rewindable = false;
+  // So many of the first `keys` form groups, and `limit` then counts the rows of each group.
+  std::size_t group_keys = 0;
 };
 
 // Reads `input` to its end on the calling thread, and makes `output` the stream of its rows in

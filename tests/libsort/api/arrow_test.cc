@@ -127,6 +127,38 @@ TEST(Arrow, SortsStablyInAnyBudgetAndGivesTheRowsAgain) {
   }
 }
 
+TEST(Arrow, ALimitCountsInEachGroup) {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    // Few groups are large enough for a merge to want to cut them.
+    const auto groups = random_keys(random, seed < 4 ? 3 : 2000);
+    TextRows rows(60'000);
+    for (TextRow& row : rows)
+      row = {groups[random() % groups.size()], static_cast<std::int64_t>(random() % 50'000)};
+    const bool distinct = seed % 3 == 0;
+    const std::uint64_t limit = std::array{0, 1, 7, 15'000}[seed % 4];
+    ArrowSorter sorter(
+        TextSchema().root,
+        {.keys = {{"text"}, {"number"}},
+         .distinct = distinct,
+         .settings = {.memory_bytes = one_of(random, {4 << 20, 64 << 20}), .threads = 4},
+         .limit = limit,
+         .group_keys = 1});
+    sorter.add(TextBatch(rows).root);
+    sorter.finish();
+    TextRows sorted;
+    for (ArrowArray batch; sorter.next(&batch);) append_and_release(batch, sorted);
+
+    std::ranges::sort(rows);
+    if (distinct) rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+    TextRows expected;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (i < limit || rows[i - limit].first != rows[i].first) expected.push_back(rows[i]);
+    }
+    ASSERT_TRUE(sorted == expected) << "seed " << seed;
+  }
+}
+
 TEST(Arrow, TheNullsOfASlicedColumnStayWithTheirRows) {
   TextSchema schema;
   schema.fields[1].flags = ARROW_FLAG_NULLABLE;
@@ -173,7 +205,10 @@ TEST(Arrow, TheCFunctionTakesAStreamAndItsBatchesOutliveIt) {
 TEST(Arrow, RefusesWhatItCannotSortByName) {
   TextSchema schema;
   EXPECT_THAT([&] { ArrowSorter(schema.root, {.keys = {{"Text"}}}); },
-              fails_with(ErrorCode::invalid_argument, "the columns are 'text', 'number'"));
+              fails_with(ErrorCode::invalid_argument,
+                         "the columns are 'text', 'number'; did you mean 'text'?"));
+  EXPECT_THAT([&] { ArrowSorter(schema.root, {.keys = {{"text"}}, .group_keys = 2}); },
+              fails_with(ErrorCode::invalid_argument, "group_keys"));
   for (const char* const format : {"?", "d:1", "d:5,2,100", "w:-1", "+l", "+ud:1"}) {
     schema.fields[1].format = format;
     EXPECT_THAT(
