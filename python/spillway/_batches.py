@@ -1,21 +1,20 @@
 """Sorts of Arrow streams."""
 
-from collections.abc import Sequence
-from typing import Literal, Protocol, cast
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, cast
 
 from . import _native
 from ._arguments import Paths, Tuning, checked_count, checked_limit, make_settings
 from ._errors import ArgumentError
+from ._sources import Source, parts_of
+
+if TYPE_CHECKING:
+    from pyarrow.lib import RecordBatch
 
 Direction = Literal["ascending", "descending"]
 Nulls = Literal["first", "last"]
 Key = str | int | tuple[str | int, Direction] | tuple[str | int, Direction, Nulls]
-
-
-class ArrowStream(Protocol):
-    """A table or a stream of pyarrow, Polars, DuckDB, pandas or any other library with Arrow."""
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+Keys = str | int | Sequence[Key]
 
 
 class SortedStream:
@@ -33,6 +32,11 @@ class SortedStream:
 
     def __arrow_c_schema__(self) -> object:
         return self._batches.schema()
+
+    def __iter__(self) -> Iterator["RecordBatch"]:
+        """The batches, as pyarrow's. Nothing else in sort() needs that library."""
+        from pyarrow.lib import RecordBatchReader
+        return iter(RecordBatchReader.from_stream(self))
 
     def stats(self) -> dict[str, int]:
         """The counters, such as "spills" and "peak_temp_bytes"."""
@@ -63,31 +67,35 @@ def parse_key(key: Key, nulls: Nulls) -> tuple[str | int, bool, bool]:
     return column, parts[1] == "descending", parts[2] == "first"
 
 
-def sort(data: ArrowStream, by: str | int | Sequence[Key] | None = None, *, nulls: Nulls = "last",
+def parse_keys(name: str, keys: Keys | None, nulls: Nulls) -> list[tuple[str | int, bool, bool]]:
+    if keys is None:
+        return []
+    is_one = isinstance(keys, tuple) and keys[1:2] in (("ascending", ), ("descending", ))
+    listed = [cast(Key, keys)] if is_one or isinstance(keys, (str, int)) else keys
+    if not listed:
+        raise ArgumentError(f"{name} is empty; name a column, or leave it out")
+    return [parse_key(key, nulls) for key in listed]
+
+
+def sort(data: Source, by: Keys | None = None, *, per: Keys | None = None, nulls: Nulls = "last",
          distinct: bool = False, limit: int | None = None, memory: int | str | None = None,
          threads: int | None = None, temp_directories: Paths = (), batch_rows: int = 65536,
          settings: Tuning | None = None) -> SortedStream:
     """Reads all of `data`, and returns its rows in order. Equal keys stay in input order.
 
-    `by` lists the keys, each a column's name or its place from 0, alone or with a direction and a
-    place for its nulls. Without it, all columns are keys. NaN is greater than every number.
-    `distinct` keeps only the first row of each key. What does not fit in `memory` goes to
-    `temp_directories`. `settings` has the names that the command's -D takes.
+    `data` is an Arrow table, stream or batch, an iterable of those with one schema, or a Dataset or
+    Scanner of pyarrow. `by` lists the keys, each a column's name or its place from 0, alone or with
+    a direction and a place for its nulls, or spelt as in "price:desc". NaN is greater than every
+    number. `per` lists keys that come first and form groups, and `limit` then counts in each group.
+    Without either, all columns are keys. `distinct` keeps only the first row of each key. What does
+    not fit in `memory` goes to `temp_directories`. `settings` has the names that the command's -D
+    takes.
     """
-    if not hasattr(data, "__arrow_c_stream__"):
-        raise TypeError(f"cannot sort a {type(data).__name__}, which has no __arrow_c_stream__; "
-                        "pass a table, a data frame or a reader of batches")
-    if by is None and nulls != "last":
+    groups = parse_keys("per", per, nulls)
+    keys = groups + parse_keys("by", by, nulls)
+    if not keys and nulls != "last":
         raise ArgumentError("nulls needs the keys to be named in by")
-    listed: Sequence[Key] = () if by is None else [by] if isinstance(by, (str, int)) else by
-    if by is not None and not listed:
-        raise ArgumentError("by is empty; name a column, or leave it out to sort by all")
-    if isinstance(by, tuple) and by[1:2] in (("ascending", ), ("descending", )):
-        listed = [cast(Key, by)]
-    keys = [parse_key(key, nulls) for key in listed]
     resources = make_settings(memory, threads, temp_directories, settings)
-    # DuckDB exports its enums, and nothing else, as dictionaries, but does not call them ordered.
-    has_enums = type(data).__module__.split(".")[0] in ("duckdb", "_duckdb")
     return SortedStream(_native.sort_batches(
-        data.__arrow_c_stream__(), keys, bool(distinct), checked_limit(limit),
-        checked_count("batch_rows", batch_rows, least=1), resources, has_enums))
+        parts_of(data), keys, len(groups), bool(distinct), checked_limit(limit),
+        checked_count("batch_rows", batch_rows, least=1), resources))

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 version: str
 list_options: list[str]
@@ -15,9 +15,9 @@ class SortedBatches:
     def stats(self) -> dict[str, int]: ...
     def close(self) -> None: ...
 
-def sort_batches(stream: object, keys: Sequence[tuple[str | int, bool, bool]], distinct: bool,
-                 limit: int | None, batch_rows: int, settings: Settings,
-                 has_enums: bool, /) -> SortedBatches: ...
+def sort_batches(parts: Iterable[tuple[object, bool]], keys: Sequence[tuple[str | int, bool, bool]],
+                 group_keys: int, distinct: bool, limit: int | None, batch_rows: int,
+                 settings: Settings, /) -> SortedBatches: ...
 
 class PairSorter:
     def __init__(self, settings: Settings, limit: int | None, /) -> None: ...

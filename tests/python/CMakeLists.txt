@@ -27,6 +27,7 @@ if(SPILLWAY_SANITIZE) # It takes memory of its own, and Python could not load th
 endif()
 python_test(Parquet.Memory SPILLWAY_PARQUET ${here}/parquet_memory_test.py)
 python_test(Python.ArrowMatchesPyarrow SPILLWAY_PYTHON ${here}/arrow_test.py)
+python_test(Python.SourcesAndGroups SPILLWAY_PYTHON ${here}/batches_test.py)
 python_test(Python.Package SPILLWAY_PYTHON ${here}/package_test.py)
 python_test(Python.Parquet "SPILLWAY_PYTHON;AND;SPILLWAY_PARQUET" ${here}/parquet_package_test.py)
 python_test(Example.engines SPILLWAY_PYTHON ${PROJECT_SOURCE_DIR}/docs/examples/engines.py)

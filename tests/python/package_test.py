@@ -60,7 +60,8 @@ class Package(unittest.TestCase):
 
     def test_wrong_arguments_are_named(self):
         table = pa.table({"n": [1]})
-        self.assertRaisesRegex(TypeError, "list", spillway.sort, [1])
+        self.assertRaisesRegex(TypeError, "iterable of int", spillway.sort, [1])
+        self.assertRaisesRegex(TypeError, "sort_file", spillway.sort, "a.parquet")
         for text, options in [("no column 'm'", {"by": "m"}), ("'down'", {"by": [("n", "down")]}),
                               ("empty", {"by": []}), ("256M", {"memory": "much"}),
                               ("4 MiB", {"memory": "1M"}), ("limit", {"limit": -1}),

@@ -180,6 +180,47 @@ struct ExportedSchema {
   std::vector<ArrowSchema*> pointers;
 };
 
+std::string child_names(const Field& field) {
+  std::string names;
+  for (const Field& child : field.children)
+    names.append(names.empty() ? "" : ", ") += in_quotes(child.name);
+  return names.empty() ? "none" : names;
+}
+
+// `path` is empty for the root.
+std::optional<std::string> find_mismatch_at(const Field& wanted, const Field& given,
+                                            const std::string& path) {
+  const std::string subject = path.empty() ? "it" : "column " + in_quotes(path);
+  if (given.format != wanted.format || given.layout != wanted.layout) {
+    const bool has_same_name = given.type_name() == wanted.type_name();
+    const auto name = [&](const Field& field) {
+      return field.type_name() + (has_same_name ? " " + in_quotes(field.format) : "");
+    };
+    return subject + " has the type " + name(given) + ", not " + name(wanted);
+  }
+  // Other metadata only describes the values, and differs harmlessly between files.
+  const auto is_extension = [](const Field& field) {
+    return field.metadata.find("ARROW:extension:name") != std::string::npos;
+  };
+  if ((is_extension(given) || is_extension(wanted)) && given.metadata != wanted.metadata)
+    return subject + " differs in its extension type";
+  if (((given.flags ^ wanted.flags) & ARROW_FLAG_DICTIONARY_ORDERED) != 0)
+    return subject + " differs in whether its dictionary is ordered";
+  if (!path.empty() && (given.flags & ~wanted.flags & ARROW_FLAG_NULLABLE) != 0)
+    return subject + " may have nulls, where none were allowed";
+  // Only a struct's names have a meaning: each library has its own for the items of a list.
+  const bool has_names = wanted.layout == Layout::structure;
+  if (has_names &&
+      !std::ranges::equal(given.children, wanted.children, {}, &Field::name, &Field::name))
+    return subject + " has the fields " + child_names(given) + ", not " + child_names(wanted);
+  for (std::size_t i = 0; i < wanted.children.size(); ++i) {
+    const Field& child = wanted.children[i];
+    const std::string child_path = has_names ? path + (path.empty() ? "" : ".") + child.name : path;
+    if (auto mismatch = find_mismatch_at(child, given.children[i], child_path)) return mismatch;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::int64_t Field::buffer_count() const {
@@ -232,6 +273,10 @@ void export_field(const Field& field, ArrowSchema* schema) {
              .dictionary = is_dictionary ? own->pointers[0] : nullptr,
              .release = release_exported<ExportedSchema>};
   schema->private_data = own.release();
+}
+
+std::optional<std::string> find_mismatch(const Field& wanted, const Field& given) {
+  return find_mismatch_at(wanted, given, "");
 }
 
 }  // namespace spillway::columnar

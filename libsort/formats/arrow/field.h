@@ -53,4 +53,8 @@ struct Field {
 Field import_field(const ArrowSchema& schema);
 void export_field(const Field& field, ArrowSchema* schema);
 
+// Why arrays of the type `given` cannot be read as `wanted`, as in "column 'a' has the type int32,
+// not int64". Nothing if they can.
+std::optional<std::string> find_mismatch(const Field& wanted, const Field& given);
+
 }  // namespace spillway::columnar
