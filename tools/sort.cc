@@ -15,6 +15,7 @@
 #include "tools/commands.h"
 #include "tools/program.h"
 #include "tools/sort/arguments.h"
+#include "tools/sort/essentials.h"
 #include "tools/sort/gnu_failures.h"
 #include "tools/sort/gnu_values.h"
 #include "tools/sort/progress_line.h"
@@ -190,6 +191,7 @@ Command sort_command() {
       .groups = sort_option_groups(),
       .notes = notes(),
       .run = run_sort,
+      .essentials = kSortEssentials,
   };
 }
 

@@ -31,6 +31,12 @@ struct Example {
   std::string_view command_line;
 };
 
+// A row of the screen that leads a long --help.
+struct Essential {
+  std::string_view words;  // What to type.
+  std::string_view effect;
+};
+
 // One option or operand, in command-line order.
 struct Argument {
   const Option* option = nullptr;  // Null for an operand.
@@ -60,6 +66,8 @@ struct Command {
   // Returns the exit status. An Error becomes a message and kExitError.
   int (*run)(const Command&, const Invocation&) = nullptr;
   std::string_view operand_choices;  // Words for completion; empty if the operands are files.
+  // What most people need, if the whole help is long. With the usage, it fills at most 24 lines.
+  std::span<const Essential> essentials;
 };
 
 // A command is built only when it is needed, so that the others cost nothing at start-up.

@@ -58,6 +58,14 @@ std::string example_help(const Example& example) {
   return wrap("  # ", 4, example.purpose) + wrap_command_line(example.command_line);
 }
 
+std::string essentials_help(std::span<const Essential> essentials) {
+  if (essentials.empty()) return "";
+  std::string rows = "\n";
+  for (const Essential& essential : essentials)
+    rows += two_columns(concat({"  ", essential.words}), kOptionHelpColumn, essential.effect);
+  return rows + "\nExamples and all options follow.\n";
+}
+
 std::string group_help(const OptionGroup& group) {
   std::string rows;
   for (const Option& option : group.options) {
@@ -85,6 +93,7 @@ std::string option_synopsis(const Option& option) {
 std::string command_help(const Command& command, std::string_view program) {
   std::string help = wrap("Usage: ", 9, concat({program, " [OPTION]... ", command.operands}));
   help += wrap("", 0, command.summary);
+  help += essentials_help(command.essentials);
   if (!command.examples.empty()) help += "\nExamples:\n";
   for (const Example& example : command.examples) help += example_help(example);
   for (const OptionGroup& group : all_groups(command)) help += group_help(group);
