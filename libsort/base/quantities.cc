@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <limits>
-#include <optional>
 
 #include "libsort/base/text.h"
 
@@ -80,6 +79,13 @@ std::uint64_t parse_size(std::string_view option, std::string_view text) {
     }
   }
   return static_cast<std::uint64_t>(whole_bytes + fraction_bytes);
+}
+
+std::optional<std::uint64_t> size_with_unit(std::string_view text) try {
+  if (text.find_first_not_of("0123456789. \t") == text.npos) return std::nullopt;
+  return parse_size("size", text);
+} catch (const UsageError&) {
+  return std::nullopt;
 }
 
 double parse_rate(std::string_view option, std::string_view text) {

@@ -8,6 +8,7 @@
 #include "libsort/base/bytes.h"
 #include "libsort/base/disk_model.h"
 #include "libsort/base/errors.h"
+#include "libsort/base/quantities.h"
 #include "libsort/base/text.h"
 
 namespace spillway {
@@ -33,11 +34,17 @@ bool parse_or_auto(std::string_view text, T least, T most, std::optional<T>& val
   return true;
 }
 
+// A bare number counts `unit`s, as the setting's name says. A size brings its own unit.
 bool parse_units(std::string_view text, std::size_t unit, std::size_t least, std::size_t most,
                  std::optional<std::size_t>& bytes) {
   std::optional<std::size_t> units;
-  if (!parse_or_auto(text, least, most, units)) return false;
-  bytes = units ? std::optional(*units * unit) : std::nullopt;
+  if (parse_or_auto(text, least, most, units)) {
+    bytes = units ? std::optional(*units * unit) : std::nullopt;
+    return true;
+  }
+  const std::optional<std::uint64_t> size = size_with_unit(text);
+  if (!size || *size < least * unit || *size > most * unit) return false;
+  bytes = size;
   return true;
 }
 
@@ -74,8 +81,8 @@ std::string print_flag_or_auto(bool always, bool when_needed) {
 using Text = std::string_view;
 
 constexpr SettingInfo kTable[] = {
-    {"mapreduce.task.io.sort.mb", "io.sort.mb", "1 to 16777216, or auto", "auto",
-     "Size of the sort buffer in MiB. auto takes what the memory budget leaves.",
+    {"mapreduce.task.io.sort.mb", "io.sort.mb", "1 to 16777216, a size such as 1GB, or auto",
+     "auto", "Size of the sort buffer in MiB. auto takes what the memory budget leaves.",
      [](Settings& s, Text text) { return parse_units(text, kMiB, 1, 1 << 24, s.buffer_bytes); },
      [](const Settings& s) { return print_size(s.buffer_bytes, kMiB); }},
     {"mapreduce.map.sort.spill.percent", "io.sort.spill.percent", "0.001 to 1, or auto", "auto",
@@ -115,7 +122,7 @@ constexpr SettingInfo kTable[] = {
      "Compression level of spills. auto is the codec's fastest.",
      [](Settings& s, Text text) { return parse_or_auto(text, -99, 99, s.spill_codec_level); },
      [](const Settings& s) { return print(s.spill_codec_level); }},
-    {"spillway.spill.block.kb", "", "4 to 16384, or auto", "auto",
+    {"spillway.spill.block.kb", "", "4 to 16384, a size such as 1M, or auto", "auto",
      "Size of a spill's blocks in KiB, rounded up to a multiple of 4.",
      [](Settings& s, Text text) { return parse_units(text, kKiB, 4, 16384, s.spill_block_bytes); },
      [](const Settings& s) { return print_size(s.spill_block_bytes, kKiB); }},

@@ -162,6 +162,41 @@ TEST(Program, EveryCommandHasHelpThatFitsATerminal) {
   for (const std::string_view line : split(outcome.out, "\n")) EXPECT_LE(line.size(), 80U) << line;
 }
 
+TEST(Program, SortsHelpLeadsWithOneScreen) {
+  EXPECT_THAT(
+      Scratch().run("spillway sort --help >help; head -n 24 help").out,
+      AllOf(HasSubstr("--by"), HasSubstr("spillway join"), HasSubstr("all options follow")));
+}
+
+TEST(Program, ASizeMeansTheSameEverywhere) {
+  const Scratch scratch;
+  const auto budget = [&](const std::string& options) {
+    return scratch
+        .run("spillway sort --stats stats " + options +
+             R"( /dev/null && grep -o '"memory_bytes": *[0-9]*' stats | tr -d ' ')")
+        .out;
+  };
+  for (const auto& [size, bytes] : {std::pair{"100MB", "100000000"},
+                                    {"0.125g", "134217728"},
+                                    {"100MiB", "104857600"},
+                                    {"100M", "104857600"},
+                                    {"102400", "104857600"},
+                                    {"100000000b", "100000000"}}) {
+    EXPECT_THAT(budget(concat({"-S ", size})), HasSubstr(concat({":", bytes, "\n"}))) << size;
+  }
+  for (const char* const size : {"1.5", "1.5%", "1GX", "16EiB"})
+    EXPECT_THAT(scratch.run(concat({"spillway sort -S ", size})).err, HasSubstr("1.5G or 2GB"));
+  EXPECT_EQ(scratch.run("ln -s $(which spillway) sort; ./sort -S 1GB /dev/null").err,
+            "sort: invalid suffix in -S argument '1GB'\n");
+
+  const auto job = scratch.run(R"(set -e; seq 100000 >in
+      spillway sort -D io.sort.mb=1.5MB -D spillway.spill.block.kb=10KB in | cmp - <(sort in)
+      spillway job -q --input in --output out --mapper builtin:lines -D io.sort.mb=2MB \
+        -D mapreduce.map.memory.mb=0.25G -D mapred.max.split.size=200KB --reducers 0
+      ls out | grep -c part)");
+  EXPECT_EQ(job.out, "3\n") << job.err;
+}
+
 TEST(Program, FailsIfHelpCannotBeWritten) {
   EXPECT_THAT(Scratch().run("spillway gen --vers").out, StartsWith("spillway "));
   EXPECT_EQ(Scratch().run("spillway gen --version >/dev/full").status, 2);

@@ -31,10 +31,10 @@ constexpr Option kFiles[] = {
 };
 
 constexpr Option kResources[] = {
-    gnu_option(
-        'S', "buffer-size", "SIZE",
-        "Keep the whole process within SIZE of memory, such as 500M or 20%. A bare number is "
-        "KiB, and the least is 32M. The default is a quarter of what is free."),
+    gnu_option('S', "buffer-size", "SIZE",
+               "Keep the whole process within SIZE of memory, such as 500M, 1.5GB or 20%. A bare "
+               "number is "
+               "KiB, and the least is 32M. The default is a quarter of what is free."),
     gnu_option('T', "temporary-directory", "DIR", "Spill to DIR; several are used in turn."),
     gnu_option(0, "parallel", "N", "Use up to N threads. The default is one for each core."),
     gnu_option(0, "batch-size", "N", "Merge at most N inputs at once; also -D io.sort.factor=N."),
@@ -111,7 +111,8 @@ class Parser {
   void take_resource(const Argument& argument) {
     Settings& settings = options_.settings;
     if (argument.is('S')) {
-      asked_bytes_ = std::max(asked_bytes_.value_or(0), parse_memory(argument));
+      asked_bytes_ =
+          std::max(asked_bytes_.value_or(0), parse_memory(argument, invocation_.as_gnu_sort));
       settings.memory_bytes = std::max<std::uint64_t>(
           {settings.memory_bytes.value_or(0), *asked_bytes_, kLeastMemoryBytes});
     } else if (argument.is('T')) {

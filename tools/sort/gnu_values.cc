@@ -3,6 +3,7 @@
 #include <system_error>
 
 #include "libsort/base/machine.h"
+#include "libsort/base/quantities.h"
 #include "libsort/base/text.h"
 #include "libsort/io/io.h"
 #include "libsort/records/record_reader.h"
@@ -73,7 +74,9 @@ void set_once(std::optional<std::string>& value, const Argument& argument,
   value = argument.value;
 }
 
-std::uint64_t parse_memory(const Argument& argument) {
+std::uint64_t parse_memory(const Argument& argument, bool as_gnu_sort) {
+  // The sizes with a unit that both rules accept, such as 2G and 100b, mean the same to both.
+  if (const auto bytes = size_with_unit(*argument.value); bytes && !as_gnu_sort) return *bytes;
   constexpr std::string_view kUnits = "kKmMgGtT-P-E-Z-Y-R-Q";
   std::string_view suffix = *argument.value;
   const std::optional<std::uint64_t> number = take_count(suffix);
@@ -81,7 +84,7 @@ std::uint64_t parse_memory(const Argument& argument) {
       suffix.empty() || suffix[0] == '-' ? kUnits.npos : kUnits.find(suffix[0]);
   const auto mistake = [&](Flaw flaw) {
     return bad_number(argument, flaw,
-                      "a whole number below 16E and then b, K, M, G, T or %, as in 1500M");
+                      "a size below 16E, such as 500M, 1.5G or 2GB, or a whole number of KiB or %");
   };
   if (!number && letter == kUnits.npos) throw mistake(Flaw::not_a_number);
   if (suffix.size() > 1) throw mistake(Flaw::suffix);

@@ -21,7 +21,8 @@ std::size_t choose_word(const Argument& argument);
 // For an option that may be repeated only with the same value. `plural` names what it takes.
 void set_once(std::optional<std::string>& value, const Argument& argument, std::string_view plural);
 
-std::uint64_t parse_memory(const Argument& argument);
+// Unless the program runs `as_gnu_sort`, it also takes the sizes that parse_size() does.
+std::uint64_t parse_memory(const Argument& argument, bool as_gnu_sort);
 std::uint64_t parse_parallel(const Argument& argument);
 std::uint64_t parse_batch_size(const Argument& argument);
 

@@ -89,7 +89,8 @@ TEST_F(Conf, ABadValueNamesTheKeyItsOriginAndTheRange) {
               AllOf(HasSubstr("'66'"), HasSubstr("mapred.job.shuffle.merge.percent"),
                     HasSubstr("'job.xml', line 2"), HasSubstr("0 to 1")));
   for (const auto& [definition, remedy] : std::map<std::string, std::string>{
-           {"io.sort.mb=100m", "1 to 16777216"},
+           {"io.sort.mb=100x", "1 to 16777216"},
+           {"mapreduce.map.memory.mb=100K", "or a size"},
            {"io.sort.spill.percent=80%", "0.001 to 1"},
            {"mapred.output.compress=yes", "true or false"},
            {"mapred.compress.map.output=1", "true, false or auto"},

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "libsort/base/errors.h"
+#include "libsort/base/quantities.h"
 #include "libsort/base/text.h"
 #include "libsort/mapreduce/task/conf/conf_file.h"
 #include "libsort/mapreduce/task/conf/parameters.h"
@@ -35,6 +36,13 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   return static_cast<std::int64_t>(negative ? -magnitude : magnitude);
 }
 
+// The whole units in a size such as 1GB. Nothing for less than one: 0 often means "unset".
+std::optional<std::int64_t> parse_units(std::string_view text, std::uint64_t unit_bytes) {
+  const std::uint64_t units = size_with_unit(text).value_or(0) / unit_bytes;
+  if (units == 0 || units > INT64_MAX) return std::nullopt;
+  return static_cast<std::int64_t>(units);
+}
+
 // Java's own spellings, such as 0.8f, are read too.
 std::optional<double> parse_real(std::string_view text) {
   if (const std::optional<std::int64_t> whole = parse_integer(text)) return *whole;
@@ -59,7 +67,11 @@ Value get_typed(const JobConf& conf, std::string_view key, std::optional<Value> 
   const Parameter* const parameter = find_parameter(trim(key));
   const std::string takes = "it takes " + (parameter ? parameter->values() : kind);
   if (!text) throw Error(ErrorCode::invalid_argument, std::string(key) + " must be set; " + takes);
-  const std::optional<Value> value = parse(trim(*text));
+  std::optional<Value> value = parse(trim(*text));
+  if constexpr (std::is_same_v<Value, std::int64_t>) {
+    if (!value && parameter && parameter->domain.unit_bytes != 0)
+      value = parse_units(trim(*text), parameter->domain.unit_bytes);
+  }
   if (!value) throw conf.bad_value(key, takes);
   if (parameter && parameter->domain.least < parameter->domain.most) {
     const auto number = static_cast<double>(*value);

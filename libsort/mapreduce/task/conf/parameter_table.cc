@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "libsort/base/bytes.h"
 #include "libsort/mapreduce/task/conf/parameters.h"
 
 namespace spillway::mapreduce {
@@ -21,6 +22,12 @@ constexpr Domain kJavaOptions{Kind::text, "options such as -Xmx512m"};
 
 constexpr Domain integer(double least, double most = kAny) {
   return {Kind::integer, "", least, most};
+}
+constexpr Domain bytes(double least, double most = kAny) {
+  return {Kind::integer, "", least, most, 1};
+}
+constexpr Domain mebibytes(double least, double most = kAny) {
+  return {Kind::integer, "", least, most, kMiB};
 }
 constexpr Domain fraction(double least = 0) { return {Kind::fraction, "", least, 1}; }
 
@@ -88,8 +95,8 @@ constexpr Parameter kFormatParameters[] = {
     {"textinputformat.record.delimiter", "", kByte, "",
      "What ends a line. Unset: LF, CRLF or a lone CR."},
     {"mapreduce.input.linerecordreader.line.maxlength", "mapred.linerecordreader.maxlength",
-     integer(1), "", "Lines of at least so many bytes, with their end, are skipped."},
-    {"fixedlengthinputformat.record.length", "", integer(1), "", "The bytes in a fixed record."},
+     bytes(1), "", "Lines of at least so many bytes, with their end, are skipped."},
+    {"fixedlengthinputformat.record.length", "", bytes(1), "", "The bytes in a fixed record."},
     {"spillway.input.fixed.key.length", "", integer(0), "0",
      "The first so many of them are the key. With 0 the key is the record's offset."},
     {"mapreduce.job.outputformat.class",
@@ -111,15 +118,15 @@ constexpr Parameter kFormatParameters[] = {
      {Kind::choice, "NONE RECORD BLOCK"},
      "RECORD",
      "What a SequenceFile compresses at a time."},
-    {"io.seqfile.compress.blocksize", "", integer(1, 1 << 30), "1000000",
+    {"io.seqfile.compress.blocksize", "", bytes(1, 1 << 30), "1000000",
      "The bytes of keys and values in a BLOCK."},
 };
 
 constexpr Parameter kResourceParameters[] = {
-    {"mapreduce.map.memory.mb", "mapred.job.map.memory.mb", integer(-1, 1 << 24), "-1",
+    {"mapreduce.map.memory.mb", "mapred.job.map.memory.mb", mebibytes(-1, 1 << 24), "-1",
      "A map task's memory in MiB, for the whole process. -1 is 1024, or what io.sort.mb needs; in "
      "a job, less if the node is short of memory."},
-    {"mapreduce.reduce.memory.mb", "mapred.job.reduce.memory.mb", integer(-1, 1 << 24), "-1",
+    {"mapreduce.reduce.memory.mb", "mapred.job.reduce.memory.mb", mebibytes(-1, 1 << 24), "-1",
      "A reduce task's. -1 is 1024."},
     {"mapred.child.java.opts", "", kJavaOptions, "",
      "Its -Xmx sets a task's memory, and beats the two above unless they come from a later layer. "
@@ -143,7 +150,7 @@ constexpr Parameter kResourceParameters[] = {
 };
 
 constexpr Parameter kMapParameters[] = {
-    {"spillway.map.repeats.mb", "", integer(0, 1024), "",
+    {"spillway.map.repeats.mb", "", mebibytes(0, 1024), "",
      "Size in MiB of a table in which builtin:sum, min or max combines identical short records "
      "before they enter the buffer. Unset: 8 for a split of 1 MiB or more and a task of 128 MiB or "
      "more, but 0 if io.sort.mb is set, so that spills then follow Hadoop's accounting."},
@@ -154,8 +161,8 @@ constexpr Parameter kMapParameters[] = {
 constexpr Parameter kShuffleParameters[] = {
     {"mapreduce.reduce.shuffle.parallelcopies", "mapred.reduce.parallel.copies", integer(1, 1000),
      "5", "Map outputs that are fetched at one time. The task's memory may lower it."},
-    {"mapreduce.reduce.memory.totalbytes", "mapred.job.reduce.total.mem.bytes", integer(1, 1e15),
-     "", "A reduce task's memory in bytes. Within a layer, it beats the other ways to set that."},
+    {"mapreduce.reduce.memory.totalbytes", "mapred.job.reduce.total.mem.bytes", bytes(1, 1e15), "",
+     "A reduce task's memory in bytes. Within a layer, it beats the other ways to set that."},
     {"mapreduce.reduce.shuffle.input.buffer.percent", "mapred.job.shuffle.input.buffer.percent",
      fraction(), "0.70", "The share of the task's memory that holds map outputs."},
     {"mapreduce.reduce.shuffle.memory.limit.percent", "", fraction(), "0.25",
@@ -227,15 +234,15 @@ constexpr Parameter kJobParameters[] = {
      "If they are not read, pass over them."},
     {"mapreduce.output.fileoutputformat.outputdir", "mapred.output.dir", kPath, "",
      "The output directory, which must not exist."},
-    {"fs.local.block.size", "", integer(1, 9e18), "67108864",
+    {"fs.local.block.size", "", bytes(1, 9e18), "67108864",
      "The usual size of a split. One of 64 MiB is sorted without a spill."},
-    {"mapreduce.input.fileinputformat.split.maxsize", "mapred.max.split.size", integer(1, 9e18), "",
+    {"mapreduce.input.fileinputformat.split.maxsize", "mapred.max.split.size", bytes(1, 9e18), "",
      "Lowers that size."},
     {"mapreduce.job.maps", "mapred.map.tasks", integer(1), "",
      "Lowers it to give about so many maps. Unset: so that every core has one, if no maxsize is "
      "set, but not below 4 MiB."},
-    {"mapreduce.input.fileinputformat.split.minsize", "mapred.min.split.size", integer(0, 9e18),
-     "0", "Raises it, and beats those."},
+    {"mapreduce.input.fileinputformat.split.minsize", "mapred.min.split.size", bytes(0, 9e18), "0",
+     "Raises it, and beats those."},
     {"spillway.job.total.order", "", kFlag, "false",
      "Sample the keys, so that the parts are balanced and follow each other in order."},
     {"mapreduce.output.basename",
@@ -253,7 +260,7 @@ constexpr Parameter kJobParameters[] = {
      "link."},
     {"mapreduce.job.cache.archives", "mapred.cache.archives", kPaths, "",
      "The same for tar, zip and jar files, which are unpacked."},
-    {"mapreduce.tasktracker.cache.local.size", "local.cache.size", integer(0, 9e18), "10737418240",
+    {"mapreduce.tasktracker.cache.local.size", "local.cache.size", bytes(0, 9e18), "10737418240",
      "Most bytes that they may take on a node."},
     {"spillway.job.log.dir", "", kPath, "",
      "Where userlogs/ goes. Unset: HADOOP_LOG_DIR, else OUTPUT.logs, which is kept only if an "
@@ -296,9 +303,9 @@ constexpr Parameter kAttemptParameters[] = {
     {"mapred.child.ulimit", "", integer(-1, 1e15), "-1",
      "Limits the virtual memory of each of a task's processes, in KiB. It must be at least the "
      "task's memory. -1 is no limit."},
-    {"mapred.task.maxvmem", "", integer(-1, 9e18), "-1",
+    {"mapred.task.maxvmem", "", bytes(-1, 9e18), "-1",
      "An attempt is killed when its processes together have more bytes of virtual memory."},
-    {"mapred.task.maxpmem", "", integer(-1, 9e18), "-1",
+    {"mapred.task.maxpmem", "", bytes(-1, 9e18), "-1",
      "A node admits as many tasks as it has memory for, at so many bytes each. -1 is the task's "
      "memory, if that is set."},
     {"mapreduce.map.debug.script", "mapred.map.task.debug.script", kCommand, "",
@@ -314,7 +321,7 @@ constexpr Parameter kNodeParameters[] = {
      integer(1, 10'000), "", "Maps that run on a node at once. Unset: one for each core."},
     {"mapreduce.tasktracker.reduce.tasks.maximum", "mapred.tasktracker.reduce.tasks.maximum",
      integer(1, 10'000), "", "The same for reduces."},
-    {"spillway.node.memory.mb", "", integer(1), "",
+    {"spillway.node.memory.mb", "", mebibytes(1), "",
      "The memory of each node. Unset: what its control group and Slurm allow."},
     {"mapreduce.jobtracker.expire.trackers.interval", "mapred.tasktracker.expiry.interval",
      integer(1000), "20000", "Milliseconds of silence after which a node of a cluster is lost."},

@@ -69,7 +69,8 @@ std::string Parameter::values() const {
       return "true or false";
     case Kind::integer:
     case Kind::fraction:
-      return print_bound(domain.least) + " to " + print_bound(domain.most);
+      return print_bound(domain.least) + " to " + print_bound(domain.most) +
+             (domain.unit_bytes != 0 ? ", or a size" : "");
     case Kind::choice: {
       std::string list;
       const std::vector<std::string_view> words = split(domain.words, ' ');

@@ -20,6 +20,7 @@ struct Domain {
   std::string_view words;  // Of a choice, between spaces. For text, what it is.
   double least = 0;
   double most = 0;
+  std::uint64_t unit_bytes = 0;  // What an integer counts, if it is a size.
 };
 
 struct Parameter {
