@@ -143,8 +143,9 @@ int sort_as_told(SortArguments& arguments, const Invocation& invocation, SortFun
 Error without_parquet_part(const std::string& path) {
   return {ErrorCode::invalid_argument,
           input_name(path) +
-              " is a Parquet file, and this Spillway was built without its Parquet part; "
-              "run ./dev parquet in the source tree, or configure it with -DSPILLWAY_PARQUET=ON"};
+              " is a Parquet file, and this Spillway comes without its Parquet part; use the conda "
+              "package, or a build with "
+              "-DSPILLWAY_PARQUET=ON, as packaging.md in the manual describes"};
 }
 
 int run_sort_with(const Command& command, const Invocation& invocation, SortFunction sort) {

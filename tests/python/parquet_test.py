@@ -102,7 +102,7 @@ class Parquet(ParquetCase):
             ("spillway sort --by a flipped", "cannot read 'flipped' as Parquet.*CRC"),
             ("cat in | spillway sort --by a", "is a Parquet file.*regular files"),
             ("ulimit -f 100; spillway sort --by a in", "cannot write 'out': File too large"),
-            ("alone/spillway sort --by a in", "without its Parquet part; run ./dev parquet"),
+            ("alone/spillway sort --by a in", "without its Parquet part; use the conda package"),
         ]:
             with self.subTest(command):
                 self.refuses(f"{command} -o out", text)
