@@ -4,8 +4,8 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/parquet/sort_parquet.h"
-#include "libsort/query/inputs/input_survey.h"
 #include "libsort/query/option_table.h"
+#include "libsort/query/parquet_part.h"
 #include "python/native.h"
 
 namespace spillway::python {
@@ -13,12 +13,12 @@ namespace {
 
 std::string path_of(const nb::bytes& path) { return {path.c_str(), path.size()}; }
 
-bool is_parquet(const nb::bytes& path) { return is_parquet_file(path_of(path)); }
-
 // For Parquet, `parquet` is the function that the module _parquet has, and `keys` are for that.
-nb::tuple sort_paths(FileSortOptions options, const std::vector<nb::bytes>& inputs,
-                     const nb::bytes& output, const std::optional<nb::bytes>& resume,
-                     const std::optional<nb::capsule>& parquet, const std::vector<KeyTuple>& keys) {
+// Returns None if that is needed and has not been given.
+nb::object sort_paths(FileSortOptions options, const std::vector<nb::bytes>& inputs,
+                      const nb::bytes& output, const std::optional<nb::bytes>& resume,
+                      const std::optional<nb::capsule>& parquet,
+                      const std::vector<KeyTuple>& keys) try {
   const auto sort_parquet = reinterpret_cast<decltype(&parquet_files::sort_by_keys)>(
       parquet ? parquet->data("spillway_sort_parquet") : nullptr);
   for (const nb::bytes& input : inputs) options.inputs.push_back(path_of(input));
@@ -50,6 +50,8 @@ nb::tuple sort_paths(FileSortOptions options, const std::vector<nb::bytes>& inpu
   nb::list texts;
   for (const std::string& text : warnings) texts.append(nb::bytes(text.data(), text.size()));
   return nb::make_tuple(to_dict(stats), texts);
+} catch (const MissingPart&) {
+  return nb::none();
 }
 
 }  // namespace
@@ -69,7 +71,6 @@ void define_files(nb::module_& module) {
       lists.append(name);
   }
   module.attr("list_options") = lists;
-  module.def("is_parquet", is_parquet);
   module.def("sort_paths", sort_paths, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
              nb::arg().none(), nb::arg());
 }

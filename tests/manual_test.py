@@ -10,6 +10,7 @@ Usage: manual_test.py DIRECTORY_OF_SPILLWAY [PAGE...]
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -61,9 +62,12 @@ def anchors(page: Path) -> set[str]:
 
 def check_page(page: Path) -> Iterator[str]:
     text = page.read_text("utf-8")
+    has_parquet = shutil.which("spillway-parquet") is not None
     with tempfile.TemporaryDirectory() as directory:
         for language, block in BLOCK.findall(text):
-            if language == "console":
+            if language == "console" and "parquet" in block and not has_parquet:
+                print(f"{page.name}: skipped a block that needs spillway-parquet")
+            elif language == "console":
                 yield from check_session(block, directory)
             elif language == "sh":
                 yield from check_options(block, directory)

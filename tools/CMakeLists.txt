@@ -26,7 +26,7 @@ target_include_directories(spillway_gen PUBLIC ${PROJECT_SOURCE_DIR})
 find_package(nlohmann_json REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS sort/*.cc stats/*.cc)
 add_library(spillway_commands STATIC ${sources}
-  cat.cc conf_options.cc convert.cc gen.cc inspect.cc join.cc program.cc read_options.cc sort.cc
+  cat.cc conf_options.cc convert.cc diff.cc gen.cc inspect.cc join.cc program.cc read_options.cc sort.cc
   validate.cc)
 target_link_libraries(spillway_commands
   PUBLIC spillway_cli spillway_gen spillway_report nlohmann_json::nlohmann_json)
@@ -54,7 +54,7 @@ endif()
 
 if(SPILLWAY_PARQUET)
   add_executable(spillway-parquet parquet/main.cc)
-  target_link_libraries(spillway-parquet PRIVATE spillway_commands spillway::parquet)
+  target_link_libraries(spillway-parquet PRIVATE spillway_commands spillway::parquet spillway::parsers)
   target_link_options(spillway-parquet PRIVATE LINKER:--as-needed)
   add_dependencies(programs spillway-parquet)
 endif()

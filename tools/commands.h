@@ -13,6 +13,7 @@ namespace spillway::cli {
 Command cat_command();
 Command conf_command();
 Command convert_command();
+Command diff_command();
 Command docs_command();
 Command gen_command();
 Command inspect_command();
@@ -27,11 +28,8 @@ Command sort_command();
 Command tune_command();
 Command validate_command();
 
-// A join is a sort of two inputs.
+// A join and a diff are sorts of two inputs.
 int run_sort(const Command& command, const Invocation& invocation);
-using SortFunction = Stats (*)(const FileSortOptions&);
-int run_sort_with(const Command& command, const Invocation& invocation, SortFunction sort);
-Error without_parquet_part(const std::string& path);
 
 // In the order that `spillway --help` lists them.
 std::span<const CommandEntry> commands();

@@ -11,5 +11,5 @@ int main(int argc, char** argv) {
   if (role == "--agent") return spillway::mapreduce::run_agent();
   if (role == "--worker") return spillway::mapreduce::run_worker();
   return spillway::cli::run_program(spillway::cli::commands(), {argv, argv + argc},
-                                    spillway::text_parsers());
+                                    {spillway::text_parsers()});
 }

@@ -1,9 +1,12 @@
 // spillway inspect: tells what a file is and whether it is sound.
 #include "libsort/stored/inspect.h"
 
+#include "libsort/query/inputs/input_list.h"
+#include "libsort/records/record_reader.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/console.h"
 #include "tools/commands.h"
+#include "tools/program.h"
 #include "tools/read_options.h"
 
 namespace spillway::cli {
@@ -34,7 +37,14 @@ int run_inspect(const Command& command, const Invocation& invocation) {
 
   if (writes_index) write_lzop_index(plain_queue(), paths[0]);
   Console console;
-  inspect_file(plain_queue(), paths[0], options, console);
+  const std::vector<std::string> files = list_inputs(paths, true).paths;
+  if (!reads_parquet(files, options)) {
+    inspect_file(plain_queue(), paths[0], options, console);
+  } else if (invocation.parts.parquet != nullptr) {
+    invocation.parts.parquet->inspect(files, console);
+  } else {
+    throw MissingPart(MissingPart::Part::parquet, input_name(files[0]) + " is a Parquet file");
+  }
   return kExitSuccess;
 }
 
@@ -51,8 +61,9 @@ Command inspect_command() {
       .notes =
           "Reads the whole file, and prints its header, its first blocks and where it can be "
           "split. The contents decide the codec, even against the extension. Damage ends the "
-          "report with its offset and status 2.",
-      .run = run_inspect,
+          "report with its offset and status 2. For a Parquet file, or a directory of them, it "
+          "prints the columns and the row groups.",
+      .run = with_parts<run_inspect>,
   };
 }
 

@@ -19,7 +19,8 @@ Command join_command() {
           "A joined row has the cells of A, and then those of B without the key. The result is "
           "in the order of the keys, and rows with one key stay in input order. A missing "
           "value matches nothing, as in SQL.\n\n"
-          "Either input may be - for standard input. The settings for -D are those of sort.",
+          "The inputs may be CSV, JSON Lines or Parquet, also one of each, and either may be - for "
+          "standard input. The settings for -D are those of sort.",
       .run = run_sort,
   };
 }

@@ -13,9 +13,9 @@ namespace spillway::cli {
 namespace {
 
 constexpr CommandEntry kOwnCommands[] = {
-    {"sort", sort_command},       {"join", join_command}, {"validate", validate_command},
-    {"gen", gen_command},         {"cat", cat_command},   {"convert", convert_command},
-    {"inspect", inspect_command},
+    {"sort", sort_command},         {"join", join_command},       {"diff", diff_command},
+    {"validate", validate_command}, {"gen", gen_command},         {"cat", cat_command},
+    {"convert", convert_command},   {"inspect", inspect_command},
 };
 
 bool needs_parsers(std::string_view word) {
@@ -30,7 +30,7 @@ bool is_own(std::span<char* const> argv) {
                      [&](const CommandEntry& entry) { return entry.name == argv[1]; });
 }
 
-int hand_over(char** argv) {
+int hand_all_over(char** argv) {
   report("spillway",
          run_neighbour("spillway-full", argv).what() + std::string("; keep it beside spillway"));
   return kExitError;
@@ -42,5 +42,5 @@ int hand_over(char** argv) {
 int main(int argc, char** argv) {
   using namespace spillway::cli;
   const std::span<char* const> words(argv, argv + argc);
-  return is_own(words) ? run_program(kOwnCommands, words, nullptr) : hand_over(argv);
+  return is_own(words) ? run_program(kOwnCommands, words, {}) : hand_all_over(argv);
 }

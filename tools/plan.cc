@@ -2,11 +2,13 @@
 #include "libsort/base/quantities.h"
 #include "libsort/base/settings_table.h"
 #include "libsort/io/child_process.h"
+#include "libsort/records/record_reader.h"
 #include "libsort/tune/advice.h"
 #include "libsort/tune/wording.h"
 #include "tools/cli/console.h"
 #include "tools/cli/text.h"
 #include "tools/commands.h"
+#include "tools/program.h"
 #include "tools/stats/run_files.h"
 #include "tools/tune/workload_options.h"
 
@@ -194,7 +196,8 @@ int run_plan(const Command& command, const Invocation& invocation) {
   if (const std::optional<std::string> path = arguments.value("machine"))
     request.machine = tune::read_machine_file(*path);
   if (request.workload.is_parquet && !std::filesystem::exists(request.parquet.program))
-    throw without_parquet_part(arguments.inputs[0]);
+    throw without_part(
+        {MissingPart::Part::parquet, input_name(arguments.inputs[0]) + " is a Parquet file"});
   const tune::Prediction prediction = tune::predict(request);
   const std::vector<std::string> advice = tune::advise(prediction);
   if (arguments.value("json")) {

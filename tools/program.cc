@@ -59,13 +59,33 @@ Error run_neighbour(const char* name, char** argv) {
   return path_failure("cannot run", path, errno);
 }
 
+Error without_part(const MissingPart& missing) {
+  return missing.with_suffix(
+      ", and this Spillway comes without its Parquet part; use the conda package, or a build with "
+      "-DSPILLWAY_PARQUET=ON, as packaging.md in the manual describes");
+}
+
+void hand_over(const MissingPart& missing, const Command& command, const Invocation& invocation,
+               std::string more) {
+  std::string program = "spillway";
+  std::string name(command.name);
+  std::vector<char*> argv = {program.data(), name.data()};
+  argv.insert(argv.end(), invocation.words.begin(), invocation.words.end());
+  if (!more.empty())
+    argv.insert(argv.end() - (std::string_view(argv.back()) == "--" ? 1 : 0), more.data());
+  argv.push_back(nullptr);
+  const bool is_parquet = missing.part == MissingPart::Part::parquet;
+  const Error error = run_neighbour(is_parquet ? "spillway-parquet" : "spillway-full", argv.data());
+  throw is_parquet && error.error_number() == ENOENT ? without_part(missing) : error;
+}
+
 int run_program(std::span<const CommandEntry> entries, std::span<char* const> argv,
-                const Parsers* parsers) {
+                const Parts& parts) {
   prepare_signals();
   occupy_standard_error();
   prepare_heap();
   enable_optional_codecs();
-  return dispatch(entries, argv, parsers);
+  return dispatch(entries, argv, parts);
 }
 
 }  // namespace spillway::cli

@@ -1,6 +1,7 @@
 // What a process sets up before any command: its signals, its standard error and its heap.
 #pragma once
 
+#include "libsort/query/parquet_part.h"
 #include "tools/cli/command.h"
 
 namespace spillway::cli {
@@ -10,7 +11,21 @@ void enable_optional_codecs();
 
 // Returns the exit status.
 int run_program(std::span<const CommandEntry> entries, std::span<char* const> argv,
-                const Parsers* parsers);
+                const Parts& parts);
+
+// Becomes the program that has the part, with the same command line and then `more`.
+[[noreturn]] void hand_over(const MissingPart& missing, const Command& command,
+                            const Invocation& invocation, std::string more = "");
+// For a part that no program beside this one has.
+Error without_part(const MissingPart& missing);
+
+// Runs `run`, or hands the command over if that finds a part missing.
+template <int (*Run)(const Command&, const Invocation&)>
+int with_parts(const Command& command, const Invocation& invocation) try {
+  return Run(command, invocation);
+} catch (const MissingPart& missing) {
+  hand_over(missing, command, invocation);
+}
 
 // Becomes the program of that name which lies beside this one, or returns why it cannot.
 Error run_neighbour(const char* name, char** argv);

@@ -4,6 +4,7 @@
 #include "libsort/base/machine.h"
 #include "libsort/base/quantities.h"
 #include "libsort/base/text.h"
+#include "libsort/query/inputs/input_survey.h"
 #include "tools/cli/text.h"
 
 namespace spillway::cli {
@@ -86,6 +87,10 @@ bool parse_read_option(const Argument& argument, ReadOptions& options) {
     return argument.is("parallel");
   }
   return true;
+}
+
+bool reads_parquet(const std::vector<std::string>& paths, const ReadOptions& options) {
+  return !options.format && options.codec == nullptr && is_parquet_file(paths[0]);
 }
 
 std::size_t parse_choice(std::string_view option, std::string_view value,

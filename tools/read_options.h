@@ -17,6 +17,9 @@ unsigned thread_count(std::span<const Argument> arguments);
 // Takes in `argument` if it is one of either group.
 bool parse_read_option(const Argument& argument, ReadOptions& options);
 
+// Whether the first is a Parquet file, and no option says how to read it otherwise.
+bool reads_parquet(const std::vector<std::string>& paths, const ReadOptions& options);
+
 // The position of `value` among `names`. Throws a UsageError that lists them.
 std::size_t parse_choice(std::string_view option, std::string_view value,
                          std::span<const std::string_view> names);

@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include "libsort/base/settings_table.h"
+#include "libsort/io/directories.h"
 #include "libsort/io/io.h"
+#include "libsort/io/paths.h"
+#include "libsort/io/temp_directories.h"
 #include "libsort/keys/locale.h"
-#include "libsort/query/inputs/input_survey.h"
 #include "libsort/query/sinks/shard_names.h"
 #include "libsort/records/record_reader.h"
 #include "tools/cli/console.h"
@@ -34,7 +36,8 @@ int check(const SortArguments& arguments, const std::string& program) {
   return kExitCheckFailed;
 }
 
-Stats sort_with_progress(SortArguments& arguments, const std::string& program, SortFunction sort) {
+Stats sort_with_progress(SortArguments& arguments, const Invocation& invocation) {
+  const std::string& program = invocation.program;
   FileSortOptions& options = arguments.options;
   const bool to_stream = !options.output && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0;
   std::optional<ProgressLine> line;
@@ -48,14 +51,7 @@ Stats sort_with_progress(SortArguments& arguments, const std::string& program, S
   if (line) options.on_wait = [&](bool is_waiting) { line->note_wait(is_waiting); };
   options.on_warning = [&](const std::string& text) { report(program, "warning: " + text); };
   options.on_note = [&](const std::string& text) { report(program, text); };
-  return sort(options);
-}
-
-// Only a file can be, since its description lies at its end.
-bool is_parquet(const FileSortOptions& options) {
-  if (!options.detects_formats || options.input_codec || options.record_size != 0 || options.join)
-    return false;
-  return is_parquet_file(options.inputs[0]);
+  return invocation.parts.sort != nullptr ? invocation.parts.sort(options) : sort_files(options);
 }
 
 // The file stays open across an exec.
@@ -67,22 +63,6 @@ File list_in_memory(const std::vector<std::string>& names) {
   for (const std::string& name : names) text.append(name) += '\0';
   write_fully(plain_queue(), list, text, 0);
   return list;
-}
-
-[[noreturn]] void hand_over_parquet(const Invocation& invocation, const SortArguments& arguments) {
-  std::string command = "sort";
-  std::string program = "spillway";
-  std::vector<char*> argv = {program.data(), command.data()};
-  argv.insert(argv.end(), invocation.words.begin(), invocation.words.end());
-  // A list may have come through a pipe, which cannot be read again. The last such option counts.
-  const File list = arguments.has_file_list ? list_in_memory(arguments.options.inputs) : File();
-  std::string list_option = "--files0-from=/proc/self/fd/" + std::to_string(list.fd());
-  if (arguments.has_file_list)
-    argv.insert(argv.end() - (std::string_view(argv.back()) == "--" ? 1 : 0), list_option.data());
-  argv.push_back(nullptr);
-  const Error error = run_neighbour("spillway-parquet", argv.data());
-  if (error.error_number() != ENOENT) throw Error(error);
-  throw without_parquet_part(arguments.options.inputs[0]);
 }
 
 // Every shard stays open until the last is complete.
@@ -99,6 +79,7 @@ std::string notes() {
       ".lz4, "
       ".snappy, .lzo and the like are decompressed or compressed. So is an input that begins with "
       "a codec's signature, and a binary one such as tar is refused. Parquet is sorted with --by. "
+      "A directory stands for the files in it, and an output named .parquet is Parquet. "
       "None of this holds "
       "if the program is run under the name sort.\n\n"
       "KEY is F[.C][LETTERS][,F[.C][LETTERS]]: from field F and its byte C, counted from 1, to "
@@ -115,11 +96,10 @@ std::string notes() {
   return text;
 }
 
-int sort_as_told(SortArguments& arguments, const Invocation& invocation, SortFunction sort) {
+int sort_as_told(SortArguments& arguments, const Invocation& invocation) {
   const Stopwatch watch;
   if (arguments.check != 0) return check(arguments, invocation.program);
   const FileSortOptions& options = arguments.options;
-  if (sort == sort_files && is_parquet(options)) hand_over_parquet(invocation, arguments);
 
   if (options.debug && options.by.empty() && !options.csv && !invocation.as_gnu_sort &&
       Locale("").has_collation_rules()) {
@@ -130,29 +110,30 @@ int sort_as_told(SortArguments& arguments, const Invocation& invocation, SortFun
   }
   if (options.shards || options.shard_size) allow_all_open_files();
   RunFiles run_files(arguments.run_paths, invocation, options.inputs, [&](const std::string& path) {
-    return (options.shards || options.shard_size) && options.output &&
-           ShardNames(*options.output).covers(path);
+    const bool is_in_data_set = options.output && is_directory(*options.output) &&
+                                entry_name(path).starts_with(real_path(*options.output) + '/');
+    if (is_in_data_set || !options.output || options.output->find('%') == std::string::npos)
+      return is_in_data_set;
+    return (options.shards || options.shard_size) && ShardNames(*options.output).covers(path);
   });
-  const Stats stats = sort_with_progress(arguments, invocation.program, sort);
+  const Stats stats = sort_with_progress(arguments, invocation);
   run_files.write(stats, watch.seconds());
-  return kExitSuccess;
+  return options.diff && stats.counters.at("REDUCE_OUTPUT_RECORDS") > 0 ? kExitCheckFailed
+                                                                        : kExitSuccess;
 }
 
 }  // namespace
 
-Error without_parquet_part(const std::string& path) {
-  return {ErrorCode::invalid_argument,
-          input_name(path) +
-              " is a Parquet file, and this Spillway comes without its Parquet part; use the conda "
-              "package, or a build with "
-              "-DSPILLWAY_PARQUET=ON, as packaging.md in the manual describes"};
-}
-
-int run_sort_with(const Command& command, const Invocation& invocation, SortFunction sort) {
+int run_sort(const Command& command, const Invocation& invocation) {
   SortArguments arguments;
   try {
     arguments = parse_sort_arguments(command, invocation);
-    return sort_as_told(arguments, invocation, sort);
+    return sort_as_told(arguments, invocation);
+  } catch (const MissingPart& missing) {
+    // A list may have come through a pipe, which cannot be read again. The last such option counts.
+    const File list = arguments.has_file_list ? list_in_memory(arguments.options.inputs) : File();
+    hand_over(missing, command, invocation,
+              arguments.has_file_list ? "--files0-from=" + path_of_open(list) : "");
   } catch (const BadWord& error) {
     report(invocation.program, invocation.as_gnu_sort ? error.gnu_message() : error.what());
     return kExitCheckFailed;
@@ -163,10 +144,6 @@ int run_sort_with(const Command& command, const Invocation& invocation, SortFunc
     report(invocation.program, *words);
     return kExitError;
   }
-}
-
-int run_sort(const Command& command, const Invocation& invocation) {
-  return run_sort_with(command, invocation, sort_files);
 }
 
 Command sort_command() {
@@ -187,6 +164,8 @@ Command sort_command() {
                     "spillway sort --jsonl --by meta.ts:date events.jsonl"},
                    {"Sort a Parquet file",
                     "spillway sort --by day --by price:desc in.parquet -o out.parquet"},
+                   {"Compact a data set into sorted partitions",
+                    "spillway sort --partition-by day --by user events/ -o events/"},
                    {"Find the ten largest", "du -h | spillway sort -hr --limit 10"},
                    {"Sort compressed files into one", "spillway sort a.gz b.bz2 -o all.zst"}},
       .groups = sort_option_groups(),

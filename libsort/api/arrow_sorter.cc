@@ -1,5 +1,6 @@
 #include <spillway/arrow.h>
 
+#include "libsort/api/arrow_merge.h"
 #include "libsort/api/arrow_slice_buffer.h"
 #include "libsort/api/sorter_core.h"
 #include "libsort/formats/arrow/index_column.h"
@@ -172,6 +173,13 @@ ArrowSorter& ArrowSorter::operator=(ArrowSorter&&) noexcept = default;
 ArrowSorter::~ArrowSorter() = default;
 
 void ArrowSorter::add(const ArrowArray& batch) { state_->add(batch); }
+
+void detail::add_sorted(ArrowSorter& sorter, SortedBatches batches) {
+  ArrowSorter::State& state = *sorter.state_;
+  state.core.add_sorted(make_sorted_input(std::move(batches), state.format, state.record_schema,
+                                          state.core.context().meter));
+}
+
 void ArrowSorter::finish() { state_->finish(); }
 void ArrowSorter::get_schema(ArrowSchema* schema) const { state_->get_schema(schema); }
 bool ArrowSorter::next(ArrowArray* batch) { return state_->next(batch); }

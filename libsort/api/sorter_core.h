@@ -66,6 +66,8 @@ class SorterCore {
     require(!is_finished_, "add() was called after finish()");
     return adders_[number];
   }
+  // In place of any records.
+  void add_sorted(std::unique_ptr<SortedInput> input) { engine_.add_sorted(std::move(input)); }
   unsigned take_adder();
   void give_back_adder(unsigned number);
 

@@ -1,6 +1,7 @@
 #include "libsort/base/team.h"
 
 #include <algorithm>
+#include <condition_variable>
 #include <shared_mutex>
 #include <utility>
 
@@ -40,6 +41,54 @@ bool Team::run_one(Lock& lock, std::deque<Task>& tasks, unsigned member) {
   tasks.pop_front();
   attempt(lock, task, member);
   return true;
+}
+
+void Team::for_each(std::size_t tasks, const std::function<void(std::size_t)>& work,
+                    const std::function<void()>& first) {
+  // A helper may begin after this has returned. It then finds no task, and so leaves `work` alone.
+  struct Shared {
+    std::mutex mutex;
+    std::condition_variable ended;
+    std::size_t next = 0;
+    std::size_t running = 0;
+    std::exception_ptr failure;
+
+    void attempt(std::unique_lock<std::mutex>& lock, const std::function<void()>& action) {
+      ++running;
+      lock.unlock();
+      std::exception_ptr thrown;
+      try {
+        action();
+      } catch (...) {
+        thrown = std::current_exception();
+      }
+      lock.lock();
+      if (!failure) failure = std::move(thrown);
+      thrown = nullptr;
+      if (--running == 0) ended.notify_all();
+    }
+  };
+  const auto shared = std::make_shared<Shared>();
+  const auto take_tasks = [shared, tasks, &work](std::unique_lock<std::mutex>& lock) {
+    while (shared->next < tasks) {
+      const std::size_t task = shared->next++;
+      if (!shared->failure) shared->attempt(lock, [&] { work(task); });
+    }
+  };
+  std::unique_lock held(shared->mutex);
+  shared->attempt(held, [&] {
+    for (std::size_t helper = 1; helper < std::min<std::size_t>(tasks + (first ? 1 : 0), size_);
+         ++helper) {
+      post_short(lock(), [shared, take_tasks](unsigned /*member*/) {
+        std::unique_lock its_lock(shared->mutex);
+        take_tasks(its_lock);
+      });
+    }
+    if (first) first();
+  });
+  take_tasks(held);
+  shared->ended.wait(held, [&] { return shared->running == 0; });
+  if (shared->failure) std::rethrow_exception(std::exchange(shared->failure, nullptr));
 }
 
 void Team::run(unsigned width, const Task& task) {

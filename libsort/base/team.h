@@ -55,6 +55,12 @@ class Team {
   // when all that began have ended. Some may never begin, so each must go on until no work is left.
   void run(unsigned width, const Task& task);
 
+  // For any member, or any thread that is given the team. Calls work(0) to work(tasks - 1) here and
+  // in short tasks, while the caller begins with first(). It throws a failure of one once all have
+  // ended.
+  void for_each(std::size_t tasks, const std::function<void(std::size_t)>& work,
+                const std::function<void()>& first = {});
+
   // Waits for done(), running short tasks, and others whenever may_help(). Both are conditions as
   // Monitor::wait() takes them.
   template <typename Done, typename MayHelp>

@@ -4,10 +4,12 @@
 #include <fcntl.h>
 #include <ftw.h>
 
+#include <algorithm>
 #include <array>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 
 #include "libsort/base/errors.h"
 #include "libsort/base/system_calls.h"
@@ -33,7 +35,42 @@ void walk(const fs::path& root, Visit visit) {
   }
 }
 
+void list_into(const std::string& directory, std::vector<struct stat>& above,
+               DataSetListing& listing) {
+  std::vector<std::string> names = list_directory(directory);
+  std::ranges::sort(names);
+  for (const std::string& name : names) {
+    const std::string path = directory + name;
+    struct stat status {};
+    if (name[0] == '_' || name[0] == '.') {
+      listing.hidden.push_back(path);
+    } else if (stat(path.c_str(), &status) != 0) {
+      throw read_failure(path, errno);
+    } else if (!S_ISDIR(status.st_mode)) {
+      listing.files.push_back(path);
+    } else if (std::ranges::any_of(above, std::bind_front(same_file, status))) {
+      throw read_failure(path, ELOOP);
+    } else {
+      above.push_back(status);
+      list_into(path + '/', above, listing);
+      above.pop_back();
+    }
+  }
+}
+
 }  // namespace
+
+bool is_directory(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+DataSetListing list_data_set(const std::string& path) {
+  DataSetListing listing;
+  std::vector<struct stat> above;
+  list_into(path.ends_with('/') ? path : path + '/', above, listing);
+  return listing;
+}
 
 std::string real_path(const std::string& path) {
   std::array<char, PATH_MAX> resolved{};

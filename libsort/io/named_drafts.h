@@ -7,7 +7,7 @@
 
 namespace spillway {
 
-// Both are thread-safe.
+// Both are thread-safe. A draft may be a directory.
 void list_draft(const std::string& path);
 void unlist_draft(const std::string& path);
 

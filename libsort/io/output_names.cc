@@ -50,11 +50,9 @@ bool has_text_name(std::string_view path) {
   return named != nullptr && named->magic.empty();
 }
 
-void refuse_other_text_name(std::string_view path, bool is_json) {
-  const FormatName* const named = find_format_name(path);
-  const std::string_view extension = named != nullptr ? named->extension : "";
-  if (is_json ? !extension.ends_with("sv") : extension.find("json") == extension.npos) return;
-  throw no_conversion_error(path, is_json ? "JSON Lines" : "CSV", extension);
+std::string_view format_extension(std::string_view path) {
+  const FormatName* const named = find_format_name(path.substr(0, path.find_last_not_of('/') + 1));
+  return named != nullptr ? named->extension : "";
 }
 
 void refuse_misleading_name(std::string_view path, std::string_view head) {

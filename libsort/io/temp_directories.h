@@ -25,5 +25,9 @@ File open_unnamed(const std::string& directory, mode_t mode);
 
 // The same, also where the file system needs a name for a moment. Throws Error.
 File create_temp_file(const std::string& directory);
+// A path by which this process can open such a file again.
+inline std::string path_of_open(const File& file) {
+  return "/proc/self/fd/" + std::to_string(file.fd());
+}
 
 }  // namespace spillway

@@ -13,8 +13,9 @@ struct Cell {
   // its members, this is their keys.
   std::string_view text;
   Kind kind = Kind::text;
-  bool is_absent = false;  // Its path leads nowhere, which counts as null.
-  std::string_view json;   // As it is written.
+  bool is_absent = false;        // Its path leads nowhere, which counts as null.
+  bool is_empty_string = false;  // In a table that tells those from missing values.
+  std::string_view json;         // As it is written.
 };
 
 }  // namespace spillway

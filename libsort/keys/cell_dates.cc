@@ -216,6 +216,12 @@ class FormattedDateType final : public CellType {
 
 }  // namespace
 
+Instant instant_of_key(std::string_view key) {
+  std::uint64_t head = 0;
+  for (const char byte : key.substr(0, 5)) head = head << 8 | static_cast<unsigned char>(byte);
+  return {static_cast<std::int64_t>(head >> 1) - kSecondBias, key.substr(5, minus(key.size(), 6))};
+}
+
 void check_date_format(const std::string& format) { const DateFormat checked(format, nullptr); }
 
 std::unique_ptr<CellType> make_date_type(const DateSpelling& spelling,

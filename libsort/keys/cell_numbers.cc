@@ -2,6 +2,9 @@
 #include "libsort/keys/cell_types.h"
 
 #include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
@@ -126,6 +129,12 @@ char* put_key(const PlainNumber& number, char* out) {
   return out + 1 + bytes;
 }
 
+DecimalDigits digits_of_cell(std::string_view text, const NumberSpelling& spelling,
+                             Scratch& scratch) {
+  return read_cell(text, " is not a number; correct the cell, or sort the column as text", spelling,
+                   scratch, read_number);
+}
+
 class NumberType final : public CellType {
  public:
   NumberType(const NumberSpelling& spelling, SharedCurrency currency)
@@ -145,9 +154,7 @@ class NumberType final : public CellType {
   char* put(std::string_view text, char* out) const override {
     constexpr std::int64_t kSmallExponent = 60;
     Scratch scratch;
-    const DecimalDigits number =
-        read_cell(text, " is not a number; correct the cell, or sort the column as text", spelling_,
-                  scratch, read_number);
+    const DecimalDigits number = digits_of_cell(text, spelling_, scratch);
     if (currency_ && number.currency != kNoCurrency) check_currency(number.currency);
     char* const begin = out++;
     const std::string_view digits = number.digits;
@@ -181,6 +188,23 @@ class NumberType final : public CellType {
 
   NumberSpelling spelling_;
   SharedCurrency currency_;
+};
+
+class FloatType final : public CellType {
+ public:
+  explicit FloatType(const NumberSpelling& spelling) : spelling_(spelling) {}
+
+  char* put(std::string_view text, char* out) const override {
+    constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
+    const double value = read_float(text, spelling_) + 0.0;
+    const auto bits = std::isnan(value) ? kSign - 1 : std::bit_cast<std::uint64_t>(value);
+    *out++ = kZeroKey;
+    store_big_endian(out, (bits & kSign) != 0 ? ~bits : bits | kSign);
+    return out + sizeof bits;
+  }
+
+ private:
+  NumberSpelling spelling_;
 };
 
 class SizeType final : public CellType {
@@ -256,6 +280,42 @@ Sum AmountType::read_sum(const Cell& cell) const try {
           number.currency};
 } catch (const Error& error) {
   throw error.with_prefix(label_ + ": ");
+}
+
+double read_float(std::string_view text, const NumberSpelling& spelling) {
+  double value = 0;
+  if (spelling.known_mark() == DecimalMark::point) {
+    const auto [end, failure] = std::from_chars(text.begin(), text.end(), value);
+    if (end == text.end() && failure == std::errc()) return value;
+  }
+  Scratch scratch;
+  const DecimalDigits number = digits_of_cell(text, spelling, scratch);
+  Scratch room;
+  char* const begin = room.reserve(number.digits.size() + 32);
+  char* end = copy_exactly(copy_exactly(copy_exactly(begin, "0.0"), number.digits), "e");
+  end = std::to_chars(end, end + 24, number.exponent + 1).ptr;
+  if (number.infinite) {
+    value = std::numeric_limits<double>::infinity();
+  } else if (std::from_chars(begin, end, value).ec != std::errc()) {
+    throw Error(ErrorCode::bad_input,
+                in_quotes(text) + " is beyond the range of a float; use the column as text");
+  }
+  return number.negative ? -value : value;
+}
+
+bool is_same_number(double value, std::string_view text, const NumberSpelling& spelling) {
+  std::array<Scratch, 3> scratch;
+  char* const shortest = scratch[0].reserve(32);
+  const DecimalDigits written = digits_of_cell(text, spelling, scratch[1]);
+  const DecimalDigits held =
+      digits_of_cell({shortest, std::to_chars(shortest, shortest + 32, value).ptr},
+                     {DecimalMark::point}, scratch[2]);
+  return written.digits == held.digits &&
+         (held.digits.empty() || written.exponent == held.exponent);
+}
+
+std::unique_ptr<CellType> make_float_type(const NumberSpelling& spelling) {
+  return std::make_unique<FloatType>(spelling);
 }
 
 bool fits_mark(std::string_view cell, ColumnSpec::Type type, DecimalMark mark) {

@@ -9,7 +9,10 @@ namespace {
 
 std::unique_ptr<CellType> make_cell_type(const ColumnSpec& spec, const Spelling& spelling,
                                          const CellRules& rules) {
+  if (rules.levels) return make_enum_type(*rules.levels);
   switch (spec.type) {
+    case ColumnSpec::Type::floating:
+      return make_float_type(spelling.numbers);
     case ColumnSpec::Type::number:
       return make_number_type(spelling.numbers, rules.currency);
     case ColumnSpec::Type::size:
@@ -24,6 +27,9 @@ std::unique_ptr<CellType> make_cell_type(const ColumnSpec& spec, const Spelling&
       return make_cell_text_type(rules.locale, spec.type == ColumnSpec::Type::nocase);
   }
 }
+
+// It precedes all that put_escaped() writes for other texts, and is no missing value's complement.
+constexpr std::string_view kEmptyStringKey{"\x01\0", 2};
 
 // Starts the key of a value of JSON. The byte below that of strings is for an empty one.
 char kind_byte(Cell::Kind kind) { return static_cast<char>(2 * static_cast<int>(kind)); }
@@ -66,6 +72,8 @@ CellOrder::CellOrder(const ColumnSpec& spec, const Spelling& spelling, CellRules
       descending_(spec.descending) {
   if (spec.type == ColumnSpec::Type::size) {
     json_numbers_ = make_size_type({DecimalMark::point});
+  } else if (spec.type == ColumnSpec::Type::floating) {
+    json_numbers_ = make_float_type({DecimalMark::point});
   } else if (spec.has_decimals() || (is_text_ && !has_type_)) {
     json_numbers_ = make_number_type({DecimalMark::point});
   }
@@ -74,7 +82,7 @@ CellOrder::CellOrder(const ColumnSpec& spec, const Spelling& spelling, CellRules
 std::string_view CellOrder::value(const Cell& cell) const {
   if (is_text_ && (rules_.keeps_spaces || cell.kind != Cell::Kind::text)) return cell.text;
   const std::string_view trimmed = trim(cell.text);
-  return !is_text_ && is_missing(trimmed) ? std::string_view() : trimmed;
+  return !is_text_ && !rules_.has_nan && is_missing(trimmed) ? std::string_view() : trimmed;
 }
 
 void CellOrder::put_keys(std::span<const Cell> cells, std::span<char*> ends) const try {
@@ -90,7 +98,9 @@ void CellOrder::put_keys(std::span<const Cell> cells, std::span<char*> ends) con
     const CellType& type =
         cell.kind == Cell::Kind::number && json_numbers_ ? *json_numbers_ : *type_;
     char* const out = ends[row];
-    ends[row] = is_json_text(cell) ? put_value(cell, out) : type.put(value(cell), out);
+    ends[row] = is_json_text(cell)                       ? put_value(cell, out)
+                : cell.is_empty_string && !rules_.levels ? copy_exactly(out, kEmptyStringKey)
+                                                         : type.put(value(cell), out);
     if (descending_) complement(out, ends[row]);
   }
 } catch (const Error& error) {

@@ -15,6 +15,8 @@ struct CellRules {
   std::string label;         // Starts the messages of errors.
   bool keeps_spaces = true;  // Around a text.
   SharedCurrency currency;
+  bool has_nan = false;  // As a value among floats, and not as a word for a missing one.
+  std::shared_ptr<const std::vector<std::string>> levels;  // If it is an enum.
 };
 
 // The bytes of the keys are their order, except that a locale with rules of collation has to
@@ -28,7 +30,9 @@ class CellOrder {
 
   [[nodiscard]] bool is_collated() const { return is_collated_; }
   [[nodiscard]] bool lacks_value(const Cell& cell) const {
-    return is_json_text(cell) ? cell.kind == Cell::Kind::null : value(cell).empty();
+    return is_json_text(cell)
+               ? cell.kind == Cell::Kind::null
+               : value(cell).empty() && !(cell.is_empty_string && is_text_ && !is_collated_);
   }
 
   // What each of the next two writes at most, besides the slack.

@@ -1,6 +1,7 @@
 // The text type of table columns, and the words that stand for no value in the other types.
 
 #include <langinfo.h>
+#include <map>
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
@@ -119,6 +120,27 @@ class CellTextType final : public CellType {
   bool folds_case_;
 };
 
+class EnumType final : public CellType {
+ public:
+  explicit EnumType(const std::vector<std::string>& levels) {
+    for (const std::string& level : levels) ranks_.emplace(level, ranks_.size());
+  }
+
+  char* put(std::string_view text, char* out) const override {
+    const auto found = ranks_.find(text);
+    if (found == ranks_.end()) {
+      throw Error(ErrorCode::bad_input,
+                  in_quotes(text) +
+                      " is none of the column's ordered categories; order the column as text");
+    }
+    store_big_endian(out, std::uint64_t{1} << 56 | found->second << 24);
+    return out + 5;
+  }
+
+ private:
+  std::map<std::string, std::uint64_t, std::less<>> ranks_;
+};
+
 class CellVersionType final : public CellType {
  public:
   CellVersionType() : CellType(8) {}
@@ -182,6 +204,10 @@ std::unique_ptr<CellType> make_cell_text_type(const LocalePointer& locale, bool 
 std::unique_ptr<CellType> make_cell_version_type() { return std::make_unique<CellVersionType>(); }
 
 // The two lowest bytes become 01 01 and 01 02, and the two highest fe 01 and fe 02.
+std::unique_ptr<CellType> make_enum_type(const std::vector<std::string>& levels) {
+  return std::make_unique<EnumType>(levels);
+}
+
 char* put_escaped(std::string_view bytes, char* out) {
   for (const char byte : bytes) {
     const auto value = static_cast<unsigned char>(byte);

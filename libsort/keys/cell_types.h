@@ -8,6 +8,7 @@
 #include "libsort/base/instruction_set.h"
 #include "libsort/keys/amount.h"
 #include "libsort/keys/cell.h"
+#include "libsort/keys/cell_instant.h"
 #include "libsort/keys/spelling.h"
 
 namespace spillway {
@@ -79,6 +80,13 @@ using SharedCurrency = std::shared_ptr<std::atomic<Currency>>;
 std::unique_ptr<CellType> make_number_type(const NumberSpelling& spelling,
                                            SharedCurrency currency = {});
 
+// The same, rounded to the nearest double. -0 equals 0, and NaN is greater than infinity.
+std::unique_ptr<CellType> make_float_type(const NumberSpelling& spelling);
+// Takes a trimmed cell that has a value.
+double read_float(std::string_view text, const NumberSpelling& spelling);
+// Whether `value` is that cell's own, and does not only come near it.
+bool is_same_number(double value, std::string_view text, const NumberSpelling& spelling);
+
 // A number of bytes. K and KiB are 1024, KB is 1000, and so on.
 std::unique_ptr<CellType> make_size_type(const NumberSpelling& spelling);
 
@@ -108,6 +116,12 @@ void check_date_format(const std::string& format);
 
 // The usual forms, or strptime()'s format. A time without a zone is in UTC.
 std::unique_ptr<CellType> make_date_type(const DateSpelling& spelling, const LocalePointer& locale);
+
+// The time that such a type has written the key of. The digits of its fraction lie in the key.
+Instant instant_of_key(std::string_view key);
+
+// The texts in `levels`, in that order.
+std::unique_ptr<CellType> make_enum_type(const std::vector<std::string>& levels);
 
 std::unique_ptr<CellType> make_cell_version_type();
 

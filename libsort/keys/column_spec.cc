@@ -1,6 +1,7 @@
 #include "libsort/keys/column_spec.h"
 
 #include "libsort/base/errors.h"
+#include "libsort/base/spelling.h"
 #include "libsort/base/text.h"
 #include "libsort/keys/cell_types.h"
 #include "libsort/keys/locale.h"
@@ -8,8 +9,8 @@
 namespace spillway {
 namespace {
 
-constexpr std::array<std::string_view, 7> kTypeNames = {"text", "number", "date",  "version",
-                                                        "size", "ip",     "nocase"};
+constexpr std::array<std::string_view, 8> kTypeNames = {"text", "number", "date",   "version",
+                                                        "size", "ip",     "nocase", "float"};
 constexpr std::string_view kFormatMark = ":date=";
 
 Error unknown_column(const ColumnSpec& spec, const std::vector<std::string>& names) {
@@ -23,7 +24,7 @@ Error unknown_column(const ColumnSpec& spec, const std::vector<std::string>& nam
   if (names.size() == 1 && names[0].find_first_of(",;|") != std::string::npos) {
     message += "; add --csv, or name the separator with -t";
   }
-  return {ErrorCode::invalid_argument, message + advice_on_types(spec.column)};
+  return {ErrorCode::invalid_argument, message + advice_on_column(spec.column, names)};
 }
 
 bool is_all_digits(std::string_view text) {
@@ -64,9 +65,17 @@ std::string ColumnSpec::spelling() const {
   return descending ? text + ":desc" : text;
 }
 
-std::string advice_on_types(std::string_view column) {
-  if (column.find(':') == column.npos) return "";
-  return "; the types are text, number, date, version, size, ip and nocase, and :desc comes last";
+std::string advice_on_column(std::string_view column, const std::vector<std::string>& names) {
+  std::vector<std::string_view> words(names.size());
+  std::ranges::transform(names, words.begin(), trim);
+  const std::string nearest = suggest(column, words);
+  const std::size_t colon = column.rfind(':');
+  if (!nearest.empty() || colon == column.npos) return nearest;
+  words.assign(kTypeNames.begin(), kTypeNames.end());
+  words.insert(words.end(), {"asc", "desc"});
+  return "; the types are text, number, float, date, version, size, ip and nocase, and :desc comes "
+         "last" +
+         suggest(column.substr(colon + 1), words);
 }
 
 ColumnSpec parse_column(std::string_view text) {

@@ -14,7 +14,7 @@ struct FieldRange {
 };
 
 struct ColumnSpec {
-  enum class Type { text, number, date, version, size, ip, nocase };
+  enum class Type { text, number, date, version, size, ip, nocase, floating };
 
   std::string column;  // A name, a number from 1, a range such as 4-5, or a path in JSON.
   Type type = Type::text;
@@ -23,7 +23,9 @@ struct ColumnSpec {
   std::string date_format;  // For this column alone.
 
   [[nodiscard]] bool is_text() const { return type == Type::text || type == Type::nocase; }
-  [[nodiscard]] bool has_decimals() const { return type == Type::number || type == Type::size; }
+  [[nodiscard]] bool has_decimals() const {
+    return type == Type::number || type == Type::size || type == Type::floating;
+  }
   [[nodiscard]] std::string_view type_name() const;
   [[nodiscard]] bool is_numbered() const;
   // The first and the last of its fields, or zeros for a name.
@@ -35,8 +37,9 @@ struct ColumnSpec {
 // Parses COLUMN[:TYPE][:desc], where TYPE may be date=FORMAT. Names and formats may contain colons.
 ColumnSpec parse_column(std::string_view text);
 
-// The end of a message about a column that was not found, if its name may hold a misspelt type.
-std::string advice_on_types(std::string_view column);
+// The end of a message about a column that is none of `names`: the nearest name, or the nearest
+// type.
+std::string advice_on_column(std::string_view column, const std::vector<std::string>& names);
 
 // The positions of the names that equal `wanted`: exactly if any does, else ignoring case and the
 // # that may start a header. Outer spaces never count.

@@ -1,34 +1,50 @@
-// Decodes some leaves of row groups side by side, into batches of cells.
+// Decodes some leaves of a row group side by side, into batches of cells.
 #pragma once
 
+#include <arrow/type_fwd.h>
+#include <functional>
+#include <vector>
+
+#include "libsort/base/team.h"
 #include "libsort/parquet/cell_reader.h"
-#include "libsort/parquet/workers.h"
 
 namespace spillway::parquet_files {
 
-// It holds back one batch, which the calling thread passes on while the others decode the next.
 class BatchReader {
  public:
-  // About the size of a batch.
+  // About the size of a batch, unless many files are read at once.
   static constexpr std::size_t kBatchBytes = 3 << 20;
 
-  // Gets an array for each of the leaves. It returns false if it wants no more of that row group.
-  using Take = std::function<bool(arrow::ArrayVector)>;
+  // Borrows the input and the row group. It may have no leaves, and then only counts the rows.
+  BatchReader(const Input& input, parquet::RowGroupReader& group, std::vector<LeafCells> leaves,
+              std::size_t batch_bytes = kBatchBytes);
 
-  // Borrows the workers.
-  BatchReader(std::vector<LeafCells> leaves, Workers& workers, Take take)
-      : leaves_(std::move(leaves)), workers_(workers), take_(std::move(take)) {}
-
-  void read(const Input& input, parquet::RowGroupReader& group);
-  // Passes on the batch that it holds.
-  void flush();
+  [[nodiscard]] bool at_end() const { return row_ == rows_; }
+  // Gives an array for each leaf, and returns the number of their rows. The calling thread runs
+  // `beside` while others begin to decode.
+  std::int64_t read(Team& team, arrow::ArrayVector& cells,
+                    const std::function<void()>& beside = {});
 
  private:
+  struct LeafShare {
+    std::size_t place = 0;
+    std::size_t array_bytes = 0;
+  };
+
+  static constexpr std::int64_t kMostRows = 65536;
+
+  const Input& input_;
+  parquet::RowGroupReader& group_;
   const std::vector<LeafCells> leaves_;
-  Workers& workers_;
-  const Take take_;
-  arrow::ArrayVector batch_;
-  bool wants_more_ = true;
+  const std::int64_t rows_;
+  std::vector<LeafShare> shares_;
+  std::vector<std::unique_ptr<CellReader>> readers_;
+  arrow::ArrayVector unsent_;
+  std::int64_t row_ = 0;
+  // Of the step in hand:
+  std::int64_t step_ = kMostRows;
+  std::int64_t end_ = 0;
+  std::int64_t longest_ = 0;
 };
 
 }  // namespace spillway::parquet_files

@@ -36,7 +36,6 @@ std::unique_ptr<Categories> Categories::find(const Input& input, int leaf) {
   if (column.physical_type() != parquet::Type::BYTE_ARRAY) return nullptr;
   const arrow::Field& field = *input.manifest().column_index_to_field.at(leaf)->field;
   auto categories = std::make_unique<Categories>();
-  categories->leaf_ = leaf;
   categories->name_ = column.path()->ToDotString();
   if (field.type()->id() != arrow::Type::DICTIONARY) {
     // Only pandas' own metadata tells of the categoricals that fastparquet wrote.
@@ -65,9 +64,9 @@ bool Categories::merge(std::span<const std::string_view> values) {
   return !is_ordered_ || order_.merge(codes);
 }
 
-void Categories::add(const Input& input, parquet::RowGroupReader& group) {
+void Categories::add(const Input& input, parquet::RowGroupReader& group, int leaf) {
   if (is_in_metadata_ || is_dropped_) return;
-  const auto header = PageHeaders(input.source(), *group.metadata()->ColumnChunk(leaf_)).next();
+  const auto header = PageHeaders(input.source(), *group.metadata()->ColumnChunk(leaf)).next();
   if (!header || header->type != parquet::PageType::DICTIONARY_PAGE) return;
   if (!is_ordered_ && std::max(size_bytes_, header->decoded_bytes) > kMostUnorderedBytes) {
     is_dropped_ = true;
@@ -75,7 +74,7 @@ void Categories::add(const Input& input, parquet::RowGroupReader& group) {
     size_bytes_ = 0;
     return;
   }
-  if (merge(DictionaryPage(group, leaf_).values())) return;
+  if (merge(DictionaryPage(group, leaf).values())) return;
   throw Error(ErrorCode::bad_input,
               "the ordered categories of column " + in_quotes(name_) + " in " + input.name() +
                   " do not agree on one order with those of the rows before them; give all rows "

@@ -14,7 +14,7 @@ class Categories {
   static std::unique_ptr<Categories> find(const Input& input, int leaf);
 
   // Adds those of a chunk. Throws Error (bad_input) if they contradict the order so far.
-  void add(const Input& input, parquet::RowGroupReader& group);
+  void add(const Input& input, parquet::RowGroupReader& group, int leaf);
 
   [[nodiscard]] bool is_ordered() const { return is_ordered_; }
   // SIZE_MAX if there were too many to keep, which only happens to those without an order.
@@ -28,7 +28,6 @@ class Categories {
  private:
   [[nodiscard]] bool merge(std::span<const std::string_view> values);
 
-  int leaf_ = 0;
   std::string name_;
   bool is_ordered_ = false;
   bool is_in_metadata_ = false;

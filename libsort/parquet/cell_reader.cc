@@ -4,7 +4,7 @@
 #include <parquet/column_reader.h>
 
 #include "libsort/formats/arrow/buffer.h"
-#include "libsort/parquet/cells.h"
+#include "libsort/parquet/cell_arrays.h"
 #include "libsort/parquet/large_pages.h"
 
 namespace spillway::parquet_files {
@@ -15,16 +15,6 @@ std::int64_t entries_per_step(const parquet::ColumnChunkMetaData& chunk, std::si
   constexpr std::int64_t kLeast = 4;
   if (std::ranges::count(chunk.encodings(), parquet::Encoding::DELTA_BYTE_ARRAY) > 0) return kLeast;
   return std::clamp<std::int64_t>(static_cast<std::int64_t>(array_bytes / 64), kLeast, 1024);
-}
-
-std::shared_ptr<arrow::Buffer> hand_over(columnar::Buffer& buffer) {
-  struct Owner final : arrow::Buffer {
-    explicit Owner(columnar::Buffer its_bytes)
-        : arrow::Buffer(std::string_view(its_bytes.data(), its_bytes.size())),
-          bytes(std::move(its_bytes)) {}
-    columnar::Buffer bytes;
-  };
-  return std::make_shared<Owner>(buffer.take());
 }
 
 [[noreturn]] void fail_on_column(const parquet::ColumnDescriptor& leaf,

@@ -1,78 +1,70 @@
 #include "libsort/parquet/chunk_schedule.h"
 
 namespace spillway::parquet_files {
-
-void ChunkSchedule::run(const std::function<void()>& between_steps) {
+void ChunkSchedule::add(const std::shared_ptr<RowGroupWriter>& group) {
   // Tiny chunks are mostly allocation, for which threads would only wait on each other.
-  const bool is_worth_sharing = row_group_bytes_ / file_.table.styles().size() >= 32 * kKiB;
-  team_.run(is_worth_sharing ? team_.size() : 1, [&](unsigned member) {
-    for (;;) {
-      if (member == 0) between_steps();
-      Team::Lock lock = team_.lock();
-      team_.help_until(lock, member,
-                       [&] { return can_close() || can_open() || can_fill() || is_done(); });
-      if (is_done()) return;
-      can_close() ? close(lock) : can_open() ? encode(lock) : fill(lock);
+  if (group->bytes() / group->leaves() < 32 * kKiB) {
+    drain();
+    for (std::size_t leaf = 0; leaf < group->leaves(); ++leaf) {
+      group->open(leaf, false);
+      group->encode(leaf);
+      group->close(leaf);
     }
-  });
+    return;
+  }
+  const Team::Lock lock = file_.team.lock();
+  for (std::size_t leaf = 0; leaf < group->leaves(); ++leaf) chunks_.push_back({group, leaf});
+  held_bytes_ += group->bytes();
+  open_chunks(lock);
 }
 
-bool ChunkSchedule::can_fill() const {
-  return !is_filling_ && !is_all_read_ && held_bytes_ < row_group_bytes_ / 2 * 3;
+void ChunkSchedule::await_room(std::size_t filling_bytes) {
+  file_.team.await_short(
+      [&] { return chunks_.empty() || held_bytes_ + filling_bytes < row_group_bytes_ / 2 * 3; });
+}
+
+void ChunkSchedule::drain() {
+  file_.team.await_short([&] { return chunks_.empty(); });
 }
 
 bool ChunkSchedule::can_open() const {
   if (open_chunks_ == chunks_.size()) return false;
   return open_chunks_ == 0 ||
-         (open_chunks_ < team_.size() * kChunksPerThread &&
+         (open_chunks_ < file_.team.size() * kChunksPerThread &&
           open_bytes_ - chunks_.front().bytes() + chunks_[open_chunks_].bytes() <=
               row_group_bytes_ / 4);
 }
 
-bool ChunkSchedule::can_close() const {
-  return !is_closing_ && !chunks_.empty() && chunks_.front().is_encoded;
+void ChunkSchedule::open_chunks(const Team::Lock& lock) {
+  while (can_open()) {
+    Chunk& chunk = chunks_[open_chunks_];
+    chunk.group->open(chunk.leaf, open_chunks_ > 0);
+    ++open_chunks_;
+    open_bytes_ += chunk.bytes();
+    file_.team.post_short(lock, [this, &chunk, writing = file_.writing](unsigned /*member*/) {
+      writing([&] { encode(chunk); });
+    });
+  }
 }
 
-void ChunkSchedule::fill(Team::Lock& lock) {
-  is_filling_ = true;
-  lock.unlock();
-  if (!filling_) filling_ = std::make_shared<RowGroupWriter>(file_);
-  const std::size_t old_bytes = filling_->bytes();
-  const std::shared_ptr<arrow::RecordBatch> batch = next_batch_();
-  if (batch) filling_->add(*batch);
-  lock.lock();
-  is_filling_ = false;
-  is_all_read_ = batch == nullptr;
-  held_bytes_ += filling_->bytes() - old_bytes;
-  const bool is_full =
-      filling_->bytes() >= row_group_bytes_ || filling_->rows() >= kMostRowGroupRows;
-  if (filling_->rows() == 0 || !(is_full || is_all_read_)) return;
-  for (std::size_t leaf = 0; leaf < filling_->leaves(); ++leaf) chunks_.push_back({filling_, leaf});
-  filling_.reset();
-}
-
-void ChunkSchedule::encode(Team::Lock& lock) {
-  Chunk& chunk = chunks_[open_chunks_];
-  chunk.group->open(chunk.leaf, open_chunks_ > 0);
-  ++open_chunks_;
-  open_bytes_ += chunk.bytes();
-  lock.unlock();
+// Whoever finds the oldest chunk encoded closes it. Once the last is gone, so may this object be.
+void ChunkSchedule::encode(Chunk& chunk) {
   chunk.group->encode(chunk.leaf);
-  lock.lock();
+  Team::Lock lock = file_.team.lock();
   chunk.is_encoded = true;
-}
-
-void ChunkSchedule::close(Team::Lock& lock) {
-  const Chunk& chunk = chunks_.front();
-  is_closing_ = true;
-  lock.unlock();
-  chunk.group->close(chunk.leaf);
-  lock.lock();
-  is_closing_ = false;
-  --open_chunks_;
-  open_bytes_ -= chunk.bytes();
-  held_bytes_ -= chunk.bytes();
-  chunks_.pop_front();
+  while (!is_closing_ && !chunks_.empty() && chunks_.front().is_encoded) {
+    const Chunk& oldest = chunks_.front();
+    is_closing_ = true;
+    lock.unlock();
+    oldest.group->close(oldest.leaf);
+    lock.lock();
+    is_closing_ = false;
+    --open_chunks_;
+    open_bytes_ -= oldest.bytes();
+    held_bytes_ -= oldest.bytes();
+    chunks_.pop_front();
+    open_chunks(lock);
+  }
 }
 
 }  // namespace spillway::parquet_files

@@ -25,12 +25,14 @@ void place_index(thrift::Struct& chunk, int id, const std::string& index, std::i
   offset += std::ssize(index);
 }
 
-// Arrow's library respells some types, and cannot write those that it does not know. The root
-// counts the columns, so it stays as it is, and so do the columns that have been added.
-void restore_columns(thrift::Value& schema, const thrift::Value& stored_schema) {
+// Arrow's library respells some types, and cannot write those that it does not know.
+void restore_columns(thrift::Value& schema, std::span<const Column> columns) {
   std::vector<std::string> nodes = thrift::structs_of(schema);
-  const std::vector<std::string> stored = thrift::structs_of(stored_schema);
-  for (std::size_t node = 1; node < stored.size(); ++node) nodes.at(node) = stored[node];
+  auto next = nodes.begin() + 1;
+  for (const Column& column : columns) {
+    std::ranges::copy(column.stored_nodes, next);
+    next += count_nodes(*column.node);
+  }
   schema = thrift::make_list(nodes);
 }
 
@@ -59,7 +61,8 @@ std::string Footer::fetch(Range range) const {
 }
 
 void Footer::add_row_group(thrift::Struct fields, std::span<const PageIndex> indexes) {
-  rows_ += thrift::integer_of(fields.at(thrift::kRowGroupRowCount));
+  const std::int64_t rows = thrift::integer_of(fields.at(thrift::kRowGroupRowCount));
+  chunks_ += std::ssize(indexes);
   fields.erase(kRowGroupOrdinal);  // Only encryption needs it, and it has just 16 bits.
   PageIndex all;
   const std::string description =
@@ -69,10 +72,20 @@ void Footer::add_row_group(thrift::Struct fields, std::span<const PageIndex> ind
         all.column_index += indexes[leaf].column_index;
         all.offset_index += indexes[leaf].offset_index;
       });
-  groups_.push_back({keep(description), keep(all.column_index), keep(all.offset_index)});
+  groups_.push_back({keep(description), keep(all.column_index), keep(all.offset_index), rows});
 }
 
-void Footer::write(const parquet::FileMetaData& empty, const thrift::Value& stored_schema,
+void Footer::drop_last_row_group() {
+  chunks_ -= chunks_ / std::ssize(groups_);
+  const RowGroup& group = groups_.back();
+  column_index_bytes_ -= group.column_indexes.length;
+  offset_index_bytes_ -= group.offset_indexes.length;
+  kept_bytes_ = group.description.offset;
+  kept_.resize(std::min<std::size_t>(kept_.size(), kept_bytes_));
+  groups_.pop_back();
+}
+
+void Footer::write(const parquet::FileMetaData& empty, std::span<const Column> columns,
                    arrow::io::OutputStream& sink) const {
   const std::int64_t column_indexes_offset = checked(sink.Tell());
   for (const RowGroup& group : groups_) check(sink.Write(fetch(group.column_indexes)));
@@ -81,8 +94,10 @@ void Footer::write(const parquet::FileMetaData& empty, const thrift::Value& stor
 
   const std::int64_t footer_offset = checked(sink.Tell());
   thrift::Struct file = thrift::parse_struct(empty.SerializeToString());
-  restore_columns(file.at(thrift::kFileSchema), stored_schema);
-  file[thrift::kFileRowCount] = thrift::make_integer(thrift::Type::i64, rows_);
+  restore_columns(file.at(thrift::kFileSchema), columns);
+  std::int64_t rows = 0;
+  for (const RowGroup& group : groups_) rows += group.rows;
+  file[thrift::kFileRowCount] = thrift::make_integer(thrift::Type::i64, rows);
   file[thrift::kFileRowGroups] = {thrift::Type::list, thrift::list_head(groups_.size())};
   // The row groups belong behind the head of their list, where a struct that ends with it stops.
   const std::size_t cut =

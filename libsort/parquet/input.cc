@@ -18,8 +18,7 @@ std::shared_ptr<parquet::FileMetaData> decode_footer(const thrift::Struct& foote
 
 }  // namespace
 
-template <typename Action>
-void Input::reading(Action action) const {
+void Input::reading(const std::function<void()>& action) const {
   call_arrow(action, [&](const std::string& cause) {
     change_check_.verify();
     return Error(ErrorCode::bad_input, "cannot read " + name() + " as Parquet: " + cause, 0,
@@ -122,20 +121,25 @@ std::string Input::stored_row_group(std::size_t number) const {
   return read_bytes(row_groups_.at(number));
 }
 
-void Input::visit_row_group(std::size_t number, const Visit& visit) const {
+Input::RowGroup Input::open_row_group(std::size_t number) const {
   parquet::ReaderProperties properties(&pool_);
   properties.enable_buffered_stream();
   properties.set_buffer_size(kKiB);  // It grows to what a page needs.
   properties.set_page_checksum_verification(true);
+  thrift::Struct footer = footer_;
+  footer[thrift::kFileRowGroups].bytes = thrift::list_head(1) + stored_row_group(number);
+  RowGroup group{parquet::ParquetFileReader::Open(source_, properties, decode_footer(footer))};
+  group.reader = group.file->RowGroup(0);
+  if (group.reader->metadata()->num_rows() == 0) return {};
+  if (group.reader->metadata()->num_columns() != metadata_->num_columns())
+    throw parquet::ParquetException("a row group has not the columns of the schema");
+  return group;
+}
+
+void Input::visit_row_group(std::size_t number, const Visit& visit) const {
   reading([&] {
-    thrift::Struct footer = footer_;
-    footer[thrift::kFileRowGroups].bytes = thrift::list_head(1) + stored_row_group(number);
-    const auto file = parquet::ParquetFileReader::Open(source_, properties, decode_footer(footer));
-    const auto group = file->RowGroup(0);
-    if (group->metadata()->num_rows() == 0) return;
-    if (group->metadata()->num_columns() != metadata_->num_columns())
-      throw parquet::ParquetException("a row group has not the columns of the schema");
-    visit(number, *group);
+    const RowGroup group = open_row_group(number);
+    if (group.reader) visit(number, *group.reader);
   });
 }
 

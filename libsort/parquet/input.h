@@ -37,6 +37,16 @@ class Input {
   [[nodiscard]] bool has_portable_chunks() const;
   [[nodiscard]] FileStamp stamp() const { return FileStamp::of(file_.status()); }
 
+  struct RowGroup {
+    std::unique_ptr<parquet::ParquetFileReader> file;
+    std::shared_ptr<parquet::RowGroupReader> reader;  // Null if it has no rows.
+  };
+  [[nodiscard]] std::size_t row_group_count() const { return row_groups_.size(); }
+  // Call it within reading().
+  [[nodiscard]] RowGroup open_row_group(std::size_t number) const;
+  // Runs `action`, and blames this file for a failure of Arrow's in it.
+  void reading(const std::function<void()>& action) const;
+
   // A visit passes over a row group that has no rows.
   using Visit = std::function<void(std::size_t number, parquet::RowGroupReader&)>;
   void visit_row_group(std::size_t number, const Visit& visit) const;
@@ -54,8 +64,6 @@ class Input {
   }
 
  private:
-  template <typename Action>
-  void reading(Action action) const;
   void read_footer();
   [[nodiscard]] std::int64_t count_rows() const;
 

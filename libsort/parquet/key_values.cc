@@ -19,6 +19,9 @@ constexpr const char* kArrowSchemaKey = "ARROW:schema";
 constexpr const char* kGeoKey = "geo";
 constexpr const char* kSparkSchemaKey = "org.apache.spark.sql.parquet.row.metadata";
 
+constexpr std::array<std::string_view, 3> kSchemaKeys = {kSparkSchemaKey, "parquet.avro.schema",
+                                                         "avro.schema"};
+
 // These only name the program that wrote a file.
 bool names_writer(std::string_view key) {
   return key == "org.apache.spark.version" || key == "writer.model.name" ||
@@ -124,7 +127,19 @@ KeyValues::KeyValues(const Input& first)
       first_schema_(first.manifest().origin_schema),
       pairs_(first_->Copy()) {}
 
-void KeyValues::merge(const Input& input) {
+KeyValues::KeyValues()
+    : first_(copy_of(nullptr)),
+      first_schema_(arrow::schema(arrow::FieldVector())),
+      pairs_(first_->Copy()) {}
+
+KeyValues::KeyValues(const KeyValues& other)
+    : first_name_(other.first_name_),
+      first_(other.first_),
+      first_schema_(other.first_schema_),
+      pairs_(other.pairs_->Copy()) {}
+
+void KeyValues::merge(const Input& input, bool share_schema) {
+  if (!first_schema_) first_schema_ = input.manifest().origin_schema;
   const auto theirs = copy_of(input.metadata().key_value_metadata());
   const auto both = first_->Merge(*theirs);
   for (const std::string& key : both->keys()) {
@@ -135,7 +150,16 @@ void KeyValues::merge(const Input& input) {
     if (key == columnar::RangeIndex::kMetadataKey &&
         pandas_meaning(value) == pandas_meaning(first_value))
       continue;
-    if (names_writer(key)) {
+    const auto says_only_types = [](const std::string& text) {
+      const Json meaning = pandas_meaning(text);
+      return meaning.is_object() &&
+             meaning.size() == meaning.count("types") + meaning.count("zones");
+    };
+    const bool is_from_one_writer = share_schema && !value.empty() && !first_value.empty();
+    const bool repeats_schema = key == columnar::RangeIndex::kMetadataKey
+                                    ? says_only_types(value) && says_only_types(first_value)
+                                    : std::ranges::count(kSchemaKeys, key) > 0;
+    if (names_writer(key) || (repeats_schema && !is_from_one_writer)) {
       erase(key);
     } else if (const auto geo =
                    key == kGeoKey ? merge_geo(pairs_->Get(key).ValueOr(""), value) : std::nullopt) {
@@ -168,27 +192,29 @@ void KeyValues::forget_extent() {
   });
 }
 
+void KeyValues::forget_columns() {
+  for (const std::string_view key : kSchemaKeys) erase(key);
+}
+
 // Spark and Avro's readers would not see a column that their own schema lacks.
 void KeyValues::add_column(const arrow::Field& field) {
   const std::string type = field.type()->id() == arrow::Type::INT64    ? "long"
                            : field.type()->id() == arrow::Type::DATE32 ? "date"
                                                                        : field.type()->ToString();
-  const bool is_added = with_json(pairs_->Get(kSparkSchemaKey).ValueOr(""), [&](Json& schema) {
+  const std::string spark_schema = pairs_->Get(kSparkSchemaKey).ValueOr("");
+  forget_columns();
+  with_json(spark_schema, [&](Json& schema) {
     schema["fields"].push_back(
         {{"name", field.name()}, {"type", type}, {"nullable", true}, {"metadata", Json::object()}});
     set(kSparkSchemaKey, schema.dump());
   });
-  if (!is_added) erase(kSparkSchemaKey);
-  erase("parquet.avro.schema");
-  erase("avro.schema");
   if (!first_schema_) erase(kArrowSchemaKey);  // It did not fit the columns, but now it might.
 }
 
 // Arrow's stored schema has a second copy of the other pairs, which its readers prefer.
 std::shared_ptr<const arrow::KeyValueMetadata> KeyValues::finish(
     const arrow::FieldVector& fields) const {
-  if (pairs_->size() == 0) return nullptr;
-  if (!first_schema_) return pairs_;
+  if (!first_schema_) return pairs_->size() == 0 ? nullptr : pairs_;
   const auto copies = copy_of(first_schema_->metadata());
   for (const std::string& key : first_->keys()) {
     if (!pairs_->Contains(key) && copies->Contains(key)) check(copies->Delete(key));
@@ -197,7 +223,8 @@ std::shared_ptr<const arrow::KeyValueMetadata> KeyValues::finish(
     if (first_->Get(key).ValueOr("") != value) check(copies->Set(key, value));
   }
   const arrow::Schema schema(fields, copies);
-  if (schema.Equals(*first_schema_, /*check_metadata=*/true)) return pairs_;
+  if (pairs_->Contains(kArrowSchemaKey) && schema.Equals(*first_schema_, /*check_metadata=*/true))
+    return pairs_;
   const auto pairs = pairs_->Copy();
   const auto stored = checked(arrow::ipc::SerializeSchema(schema, arrow::system_memory_pool()));
   check(pairs->Set(kArrowSchemaKey, arrow::util::base64_encode(std::string_view(*stored))));

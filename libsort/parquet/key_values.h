@@ -13,12 +13,18 @@ class KeyValues {
  public:
   explicit KeyValues(const Input& first);
 
-  // Throws Error (bad_input) if the input's metadata means something else.
-  void merge(const Input& input);
+  // For a file that has no input's columns as a whole.
+  KeyValues();
+  KeyValues(const KeyValues& other);
+
+  // Throws Error (bad_input) if the input's metadata means something else. What only repeats the
+  // schema may differ where the inputs do not `share_schema`.
+  void merge(const Input& input, bool share_schema);
   void set(const std::string& key, const std::string& value);
   // For an output that may lack some of the rows.
   void forget_extent();
-  // For the keys that repeat the schema.
+  // Both are for the keys that repeat the schema.
+  void forget_columns();
   void add_column(const arrow::Field& field);
 
   // Null if there is none. `fields` are the output's, as Arrow's readers are to see them.
@@ -30,7 +36,8 @@ class KeyValues {
 
   const std::string first_name_;
   const std::shared_ptr<const arrow::KeyValueMetadata> first_;
-  const std::shared_ptr<arrow::Schema> first_schema_;  // Null unless Arrow's schema is stored.
+  std::shared_ptr<arrow::Schema>
+      first_schema_;  // The first that an input stores for Arrow, or null.
   const std::shared_ptr<arrow::KeyValueMetadata> pairs_;
 };
 

@@ -81,27 +81,20 @@ Keys::Encode Keys::find_encoding(const parquet::ColumnDescriptor& leaf, const Le
   return nullptr;
 }
 
-Keys::Keys(const Table& table, std::span<const ArrowKey> keys) {
-  const parquet::SchemaDescriptor& leaves = table.schema();
+Keys::Keys(const FileSchema& schema, std::span<const ArrowKey> keys) {
+  const parquet::SchemaDescriptor& leaves = schema.leaves();
   arrow::FieldVector columns(leaves.num_columns());
   for (int leaf = 0; leaf < leaves.num_columns(); ++leaf)
-    columns[leaf] = arrow::field(leaves.Column(leaf)->name(), table.cell_type_of(leaf));
-  bool is_standard = true;
+    columns[leaf] = arrow::field(leaves.Column(leaf)->name(), schema.cell_type_of(leaf));
   for (const ArrowKey& key : keys) {
     const auto place = static_cast<int>(std::get<std::size_t>(key.column));
     const parquet::schema::Node& node = *leaves.group_node()->field(place);
-    check_has_order(*table.fields()[place], node);
+    check_has_order(*schema.columns()[place].field, node);
     const int leaf = leaves.ColumnIndex(node);
-    const Categories* const categories = table.styles()[leaf].categories.get();
-    const Encode encode = find_encoding(*leaves.Column(leaf), table.styles()[leaf]);
-    keys_.push_back({table.cells_of(leaf), encode});
+    const Encode encode = find_encoding(*leaves.Column(leaf), schema.style(leaf));
+    keys_.push_back({{leaf, schema.style(leaf).dictionary.get()}, encode});
     sorter_keys_.push_back({encode ? columns.size() : static_cast<std::size_t>(leaf), key.order});
     if (encode) columns.push_back(arrow::field(node.name(), arrow::binary()));
-    is_standard &= table.styles()[leaf].has_known_type &&
-                   leaves.Column(leaf)->sort_order() != parquet::SortOrder::UNKNOWN &&
-                   (categories == nullptr || !categories->is_ordered());
-    if (is_standard)
-      sorting_columns_.push_back({leaf, key.order.descending, key.order.nulls_first});
   }
   schema_ = arrow::schema(std::move(columns));
 }

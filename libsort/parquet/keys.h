@@ -5,15 +5,16 @@
 #include <arrow/record_batch.h>
 #include <spillway/arrow.h>
 
-#include "libsort/parquet/table.h"
+#include "libsort/parquet/cell_reader.h"
+#include "libsort/parquet/columns.h"
 
 namespace spillway::parquet_files {
 
 class Keys {
  public:
-  // Takes places among the table's fields. Borrows the table. Throws Error (invalid_argument) for a
+  // Takes places among the columns. Borrows the schema. Throws Error (invalid_argument) for a
   // column that has no order.
-  Keys(const Table& table, std::span<const ArrowKey> keys);
+  Keys(const FileSchema& schema, std::span<const ArrowKey> keys);
 
   // These three are for the sorter. A batch starts with the cells of all leaves.
   [[nodiscard]] const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
@@ -24,11 +25,6 @@ class Keys {
   [[nodiscard]] std::vector<LeafCells> leaves() const;
   [[nodiscard]] std::shared_ptr<arrow::Schema> key_schema() const;
   [[nodiscard]] std::shared_ptr<arrow::RecordBatch> make_key_batch(arrow::ArrayVector cells) const;
-
-  // The first keys, as far as their order is the one that Parquet defines for their types.
-  [[nodiscard]] const std::vector<parquet::SortingColumn>& sorting_columns() const {
-    return sorting_columns_;
-  }
 
  private:
   // Sets `key` for a cell that is not null.
@@ -45,7 +41,6 @@ class Keys {
   std::shared_ptr<arrow::Schema> schema_;
   std::vector<ArrowKey> sorter_keys_;
   std::vector<Key> keys_;
-  std::vector<parquet::SortingColumn> sorting_columns_;
 };
 
 }  // namespace spillway::parquet_files

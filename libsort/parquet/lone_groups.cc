@@ -43,11 +43,11 @@ void rule_out_overlaps(std::span<KeyRange*> ranges, Less less) {
 
 class LoneGroupSearch {
  public:
-  LoneGroupSearch(const Table& table, const Keys& keys, Workers& workers, std::size_t memory_bytes,
+  LoneGroupSearch(const Table& table, const Keys& keys, Team& team, std::size_t memory_bytes,
                   const std::function<void()>& between_steps)
       : table_(table),
         keys_(keys),
-        workers_(workers),
+        team_(team),
         most_bytes_(memory_bytes),
         between_steps_(between_steps),
         encoder_(keys) {}
@@ -74,7 +74,7 @@ class LoneGroupSearch {
  private:
   [[nodiscard]] int first_leaf() const { return keys_.leaves()[0].leaf; }
   [[nodiscard]] const parquet::ColumnDescriptor& first_key() const {
-    return *table_.schema().Column(first_leaf());
+    return *table_.schema().leaves().Column(first_leaf());
   }
 
   // Reading the keys of all rows once more must be repaid.
@@ -157,18 +157,18 @@ class LoneGroupSearch {
       if (least < range.least) range.least = least;
       if (greatest > range.greatest) range.greatest = greatest;
     };
-    BatchReader reader(keys_.leaves(), workers_, [&](arrow::ArrayVector cells) {
+    BatchReader reader(input, group, keys_.leaves());
+    for (arrow::ArrayVector cells; !reader.at_end() && range.may_be_lone == needs_order;
+         between_steps_()) {
+      reader.read(team_, cells);
       encoder_.encode(std::move(cells), note_keys);
-      between_steps_();
-      return range.is_read = range.may_be_lone == needs_order;
-    });
-    reader.read(input, group);
-    reader.flush();
+    }
+    range.is_read = range.may_be_lone == needs_order;
   }
 
   const Table& table_;
   const Keys& keys_;
-  Workers& workers_;
+  Team& team_;
   const std::size_t most_bytes_;
   const std::function<void()>& between_steps_;
   RowKeyEncoder encoder_;
@@ -178,14 +178,14 @@ class LoneGroupSearch {
 
 }  // namespace
 
-// Each row group of the output has all categories, and the columns that have been added.
-std::vector<LoneGroup> find_lone_groups(const Table& table, const Keys& keys, Workers& workers,
+// Each row group of the output has all categories, and all columns of the union.
+std::vector<LoneGroup> find_lone_groups(const Table& table, const Keys& keys, Team& team,
                                         std::size_t memory_bytes,
                                         const std::function<void()>& between_steps) {
-  if (keys.sorting_columns().empty() || table.has_added_columns() ||
-      std::ranges::any_of(table.styles(), &LeafStyle::has_categories))
+  if (!table.is_as_stored() ||
+      std::ranges::any_of(table.schema().styles(), &LeafStyle::has_categories))
     return {};
-  return LoneGroupSearch(table, keys, workers, memory_bytes, between_steps).run();
+  return LoneGroupSearch(table, keys, team, memory_bytes, between_steps).run();
 }
 
 }  // namespace spillway::parquet_files

@@ -5,7 +5,9 @@
 // only for reading them. The keys themselves decide, in the sorter's own encoding.
 #pragma once
 
+#include "libsort/base/team.h"
 #include "libsort/parquet/keys.h"
+#include "libsort/parquet/table.h"
 
 namespace spillway::parquet_files {
 
@@ -17,7 +19,7 @@ struct LoneGroup {
 
 // In the order of their keys. It finds only those that can be copied, and none if the bounds of all
 // row groups take more than `memory_bytes`.
-std::vector<LoneGroup> find_lone_groups(const Table& table, const Keys& keys, Workers& workers,
+std::vector<LoneGroup> find_lone_groups(const Table& table, const Keys& keys, Team& team,
                                         std::size_t memory_bytes,
                                         const std::function<void()>& between_steps);
 

@@ -4,6 +4,8 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
+#include "libsort/keys/hilbert.h"
+#include "libsort/parquet/batch_reader.h"
 #include "libsort/parquet/output.h"
 
 namespace spillway::parquet_files {
@@ -22,10 +24,10 @@ constexpr std::size_t kLeafBytes = 8 * kKiB;
 std::size_t compressor_bytes(const FileSortOptions& options, const Table& table) {
   if (options.output_codec)
     return parquet_compression(OutputCodec::choose(options.output_codec, "")).memory_bytes;
-  const auto is_brotli = [](const LeafStyle& style) {
-    return style.codec == parquet::Compression::BROTLI;
+  const auto is_brotli = [](const LeafStyle* style) {
+    return style->codec == parquet::Compression::BROTLI;
   };
-  return std::ranges::any_of(table.styles(), is_brotli) ? 20 * kMiB : 0;
+  return std::ranges::any_of(table.schema().styles(), is_brotli) ? 20 * kMiB : 0;
 }
 
 }  // namespace
@@ -34,15 +36,16 @@ MemoryShares divide_memory(const FileSortOptions& options, const Table& table,
                            const ReadingNeeds& reading, std::size_t budget_bytes,
                            unsigned threads) {
   malloc_trim(0);
-  const std::size_t leaves = table.styles().size();
+  const std::size_t leaves = table.schema().leaf_count();
   const std::size_t fixed_bytes =
-      leaves * kLeafBytes + (options.limits_process
-                                 ? resident_bytes() + kLaterBytes + threads * kMiB
-                                 : table.dictionary_bytes());
+      leaves * kLeafBytes + HilbertOrder::memory_bytes(options.cluster_by.size()) +
+      (options.limits_process ? resident_bytes() + kLaterBytes + threads * kMiB
+                              : table.dictionary_bytes());
   const std::size_t reading_bytes =
       reading.page_bytes + 5 * (BatchReader::kBatchBytes + reading.row_bytes) / 2;
   // The sorter keeps to its budget while no record has more than a sixth of it.
-  const std::size_t least_sorter_bytes = std::max(kLeastSorterBytes, 6 * reading.row_bytes);
+  const std::size_t least_sorter_bytes =
+      std::max(kLeastSorterBytes, 6 * reading.row_bytes) + (options.merge ? 2 * reading_bytes : 0);
   const std::size_t codec_bytes = compressor_bytes(options, table);
   const auto shares_of = [&](std::size_t total_bytes) {
     const std::size_t free_bytes = minus(total_bytes, fixed_bytes);
@@ -50,9 +53,9 @@ MemoryShares divide_memory(const FileSortOptions& options, const Table& table,
     const std::size_t row_group_bytes = std::max(
         std::clamp(ample_bytes / 5, kLeastRowGroupBytes, kMostRowGroupBytes), leaves * kLeafBytes);
     const std::size_t writing_bytes =
-        Output::memory_bytes(table, row_group_bytes, reading.row_bytes, threads) +
+        Output::memory_bytes(table.schema(), row_group_bytes, reading.row_bytes, threads) +
         threads * codec_bytes;
-    const std::size_t needed_bytes = std::max(reading_bytes, writing_bytes);
+    const std::size_t needed_bytes = std::max(options.merge ? 0 : reading_bytes, writing_bytes);
     const std::size_t spare_page_bytes =
         std::min(minus(ample_bytes, needed_bytes) / 6, kMostSparePageBytes);
     return MemoryShares{minus(free_bytes, needed_bytes + spare_page_bytes), row_group_bytes,

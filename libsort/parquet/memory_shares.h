@@ -1,5 +1,5 @@
 // Divides the budget. Reading ends before writing begins, so Parquet needs the larger of their two
-// shares, and the sorter has the rest.
+// shares, and the sorter has the rest. The readers of a merge are the sorter's.
 #pragma once
 
 #include "libsort/parquet/reading_needs.h"

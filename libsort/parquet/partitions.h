@@ -2,7 +2,9 @@
 #pragma once
 
 #include <arrow/scalar.h>
-#include <spillway/sort_files.h>
+
+#include <optional>
+#include <span>
 
 namespace spillway::parquet_files {
 
@@ -14,7 +16,8 @@ struct PartitionColumn {
 // Those that neither the output's path nor one of the `stored` columns would keep. Throws Error
 // (bad_input) if the inputs' paths have different ones, or if the output's would give rows a wrong
 // value.
-std::vector<PartitionColumn> find_partition_columns(const FileSortOptions& options,
+std::vector<PartitionColumn> find_partition_columns(std::span<const std::string> paths,
+                                                    const std::optional<std::string>& output_path,
                                                     const std::vector<std::string>& stored);
 
 }  // namespace spillway::parquet_files

@@ -160,7 +160,7 @@ void copy_row_group(const Input& input, std::size_t number, FileWriting& file) {
   const std::int64_t position = checked(file.sink->Tell());
   std::optional<CopyPlan> plan;
   input.visit_row_group(number, [&](std::size_t /*number*/, parquet::RowGroupReader& group) {
-    file.workers.for_each(
+    file.team.for_each(
         group.metadata()->num_columns(),
         [&](std::size_t leaf) { scan_cells(input, group, static_cast<int>(leaf)); },
         [&] { plan.emplace(input, number, *group.metadata(), position); });

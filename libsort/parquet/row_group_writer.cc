@@ -1,11 +1,10 @@
 #include "libsort/parquet/row_group_writer.h"
 
 #include <arrow/io/memory.h>
-#include <arrow/util/byte_size.h>
 
 #include "libsort/parquet/arrow_calls.h"
+#include "libsort/parquet/cell_arrays.h"
 #include "libsort/parquet/cell_writer.h"
-#include "libsort/parquet/cells.h"
 #include "libsort/parquet/parallel_pages.h"
 #include "libsort/parquet/rank_writer.h"
 
@@ -26,31 +25,31 @@ std::string serialize_index(const std::unique_ptr<Builder>& index) {
 }  // namespace
 
 RowGroupWriter::RowGroupWriter(FileWriting& file)
-    : file_(file), chunks_(file.table.styles().size()) {}
+    : file_(file), chunks_(file.schema.leaf_count()) {}
 
-void RowGroupWriter::add(const arrow::RecordBatch& batch) {
-  for (int column = 0; column < batch.num_columns(); ++column) {
+void RowGroupWriter::add(const arrow::ArrayVector& cells) {
+  for (std::size_t leaf = 0; leaf < cells.size(); ++leaf) {
     const std::size_t bytes =
-        arrow::util::TotalBufferSize(*batch.column_data(column)) + kArrayBytes;
+        CellArray(*cells[leaf]).bytes_before(cells[leaf]->length()) / 8 * 9 + kArrayBytes;
     // A column that was only a key is not kept, but counts until the last leaf is closed.
-    Chunk& chunk = chunks_[std::min<std::size_t>(column, chunks_.size() - 1)];
-    if (column < std::ssize(chunks_)) chunk.cells.push_back(batch.column_data(column));
+    Chunk& chunk = chunks_[std::min(leaf, chunks_.size() - 1)];
+    if (leaf < chunks_.size()) chunk.cells.push_back(cells[leaf]->data());
     chunk.bytes += bytes;
     bytes_ += bytes;
   }
-  rows_ += batch.num_rows();
+  rows_ += cells[0]->length();
 }
 
 // A filter starts with room for as many values as its chunk may have, and shrinks when it is
 // written.
 void RowGroupWriter::begin() {
-  const parquet::SchemaDescriptor& schema = file_.table.schema();
+  const parquet::SchemaDescriptor& schema = file_.schema.leaves();
   description_ = parquet::FileMetaDataBuilder::Make(&schema, file_.properties);
   group_ = description_->AppendRowGroup();
   parquet::WriterProperties::Builder properties;
   properties.memory_pool(file_.properties->memory_pool());
   for (int leaf = 0; leaf < std::ssize(chunks_); ++leaf) {
-    const LeafStyle& style = file_.table.styles()[leaf];
+    const LeafStyle& style = file_.schema.style(leaf);
     if (!style.has_bloom_filter) continue;
     const parquet::ColumnDescriptor& column = *schema.Column(leaf);
     const auto values = style.dictionary
@@ -68,13 +67,12 @@ void RowGroupWriter::open(std::size_t leaf, bool is_buffered) {
   if (leaf == 0) begin();
   parquet::ColumnChunkMetaDataBuilder& description = *group_->NextColumnChunk();
   const parquet::WriterProperties& properties = *file_.properties;
-  const LeafStyle& style = file_.table.styles()[leaf];
+  const LeafStyle& style = file_.schema.style(leaf);
   Chunk& chunk = chunks_[leaf];
   chunk.filter = filters_->CreateBloomFilter(static_cast<int>(leaf));
-  if (style.has_page_index) {
+  chunk.offset_index = parquet::OffsetIndexBuilder::Make();
+  if (style.has_known_type && description.descr()->sort_order() != parquet::SortOrder::UNKNOWN)
     chunk.column_index = parquet::ColumnIndexBuilder::Make(description.descr());
-    chunk.offset_index = parquet::OffsetIndexBuilder::Make();
-  }
   const auto path = description.descr()->path();
   const parquet::Compression::type codec = properties.compression(path);
   auto pages = parquet::PageWriter::Open(
@@ -84,18 +82,18 @@ void RowGroupWriter::open(std::size_t leaf, bool is_buffered) {
       /*page_write_checksum_enabled=*/true, chunk.column_index.get(), chunk.offset_index.get(),
       file_.codec_options);
   // A buffered chunk is small, and the others need not wait for it.
-  if (!is_buffered && file_.workers.count() > 1 && pages->has_compressor() &&
+  if (!is_buffered && file_.team.size() > 1 && pages->has_compressor() &&
       !properties.dictionary_enabled(path) && chunk.bytes >= kMiB) {
     pages = std::make_unique<ParallelPages>(
         std::move(pages), [this, codec] { return parquet::GetCodec(codec, file_.codec_options); },
-        *properties.memory_pool(), file_.workers.team());
+        *properties.memory_pool(), file_.team);
   }
   chunk.writer = parquet::ColumnWriter::Make(&description, std::move(pages), &properties, nullptr);
   if (style.key_values) chunk.writer->AddKeyValueMetadata(style.key_values);
 }
 
 void RowGroupWriter::encode(std::size_t leaf) {
-  const LeafStyle& style = file_.table.styles()[leaf];
+  const LeafStyle& style = file_.schema.style(leaf);
   Chunk& chunk = chunks_[leaf];
   const auto categories = style.has_categories() ? style.categories->values() : nullptr;
   if (style.dictionary)

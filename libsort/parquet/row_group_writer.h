@@ -6,18 +6,21 @@
 #include <parquet/column_writer.h>
 #include <parquet/page_index.h>
 
+#include "libsort/base/team.h"
 #include "libsort/parquet/footer.h"
 
 namespace spillway::parquet_files {
 
 // What all row groups of a file share.
 struct FileWriting {
-  const Table& table;
-  Workers& workers;
+  const FileSchema& schema;
+  Team& team;
   std::shared_ptr<parquet::WriterProperties> properties;
   parquet::CodecOptions codec_options = parquet::CodecOptions();
   std::shared_ptr<arrow::io::OutputStream> sink;
   Footer footer;
+  // Runs an action, and blames the file for a failure of Arrow's in it.
+  std::function<void(const std::function<void()>&)> writing;
 };
 
 class RowGroupWriter {
@@ -25,8 +28,8 @@ class RowGroupWriter {
   // Borrows `file`.
   explicit RowGroupWriter(FileWriting& file);
 
-  // The batch starts with the cells of all leaves.
-  void add(const arrow::RecordBatch& batch);
+  // It starts with the cells of all leaves.
+  void add(const arrow::ArrayVector& cells);
   [[nodiscard]] std::int64_t rows() const { return rows_; }
   [[nodiscard]] std::size_t leaves() const { return chunks_.size(); }
   // The memory of the cells that have been added.

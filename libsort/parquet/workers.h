@@ -23,21 +23,6 @@ class Workers final : public ThreadPool {
     team_.post(team_.lock(), [task = std::move(task)](unsigned /*member*/) { task(); });
   }
 
-  // Calls work(0) to work(tasks - 1), while the calling thread begins with first(). It throws a
-  // failure of one once all threads have stopped.
-  void for_each(std::size_t tasks, const std::function<void(std::size_t)>& work,
-                const std::function<void()>& first) {
-    std::atomic<std::size_t> next = 0;
-    team_.run(static_cast<unsigned>(std::min<std::size_t>(tasks + 1, count())),
-              [&](unsigned member) {
-                if (member == 0) first();
-                for (std::size_t task = next++; task < tasks; task = next++) {
-                  team_.throw_if_failed();
-                  work(task);
-                }
-              });
-  }
-
  private:
   Team team_;
 };

@@ -86,7 +86,8 @@ class SimdjsonReader final : public JsonReader {
   [[nodiscard]] std::span<const Member> members() const override {
     if (trim(line_).starts_with('{')) return members_;
     throw Error(ErrorCode::bad_input,
-                in_quotes(trim(line_)) + " is not an object, and so has no members to join");
+                in_quotes(trim(line_)) +
+                    " is not an object, and so has no members to join or to make columns of");
   }
 
  private:

@@ -4,6 +4,7 @@
 #include "libsort/base/errors.h"
 #include "libsort/formats/genomic/genomics.h"
 #include "libsort/query/table_binder.h"
+#include "libsort/query/type_binder.h"
 
 namespace spillway {
 namespace {
@@ -67,7 +68,8 @@ void bind_json(const RecordOptions& options, std::string_view preview, Side& sid
     return BoundColumn{spec, {.name = spec.column, .label = in_quotes(spec.column)}};
   };
   std::ranges::transform(options.table.columns, std::back_inserter(side.keys), bound);
-  std::ranges::transform(options.result.sums, std::back_inserter(side.sums), bound);
+  for (const AggregateSpec& spec : options.result.aggregates)
+    side.aggregates.emplace_back(bound(spec)).function = spec.function;
   consume(preview, kByteOrderMark);
   preview.remove_prefix(std::min(preview.find('{'), preview.size()));
   unless_malformed([&] {
@@ -79,56 +81,31 @@ void bind_json(const RecordOptions& options, std::string_view preview, Side& sid
   });
 }
 
-// Binds one side, in two steps, between which the sides of a join compare notes.
+// Binds one side, in steps between which the sides of a join compare notes.
 class SideBinder {
  public:
-  SideBinder(const RecordOptions& options, InputSet& inputs)
-      : options_(options), side_{.format = stated_format(options)} {
-    inputs.set_format(side_.format);
-    side_.has_records = !options.needs_preview();
-    if (side_.has_records) return;
-    RecordReader& first = inputs.first();
-    side_.has_records = !first.preview().empty();
-    side_.name = first.input_name();
+  SideBinder(RecordOptions options, InputSet& inputs)
+      : options_(std::move(options)), inputs_(inputs), side_{.format = stated_format(options_)} {
+    if (inputs.view() != nullptr && inputs.view()->table) {
+      side_.name = inputs.first_name();
+      bind_made_table(options_, *inputs.view(), side_);
+      inputs.set_format(side_.format);
+    } else {
+      bind_layout();
+    }
+  }
+
+  Side& side() { return side_; }
+
+  void sample() {
     if (!side_.has_records) return;
-    if (options.record_start) refuse_unmatched_start(options, first);
-    if (options.is_table()) {
-      usual_mark_ = bind_table(options, first, inputs.size(), side_);
-    } else if (side_.format.is_table) {
-      const std::string_view preview = first.preview().substr(0, kPreviewBytes);
-      find_line_ends(preview, side_.format);
-      if (options.json != nullptr) bind_json(options, preview, side_);
-    }
-    inputs.set_format(side_.format);
-    first.read_header();
-    if (side_.has_records) sample(inputs);
-  }
-
-  void compare_with(SideBinder& other) {
-    for (std::size_t key = 0; key < std::min(finders_.size(), other.finders_.size()); ++key)
-      finders_[key].share_months(other.finders_[key]);
-  }
-
-  Side finish() && {
-    for (std::size_t number = 0; number < finders_.size(); ++number) {
-      const bool is_key = number < side_.keys.size();
-      BoundColumn& column = is_key ? side_.keys[number] : side_.sums[number - side_.keys.size()];
-      const auto use = is_key && !options_.result.join ? SpellingFinder::Use::ordered
-                                                       : SpellingFinder::Use::measured;
-      try {
-        column.spelling = finders_[number].settle(use, is_whole_, usual_mark_);
-      } catch (const Error& error) {
-        throw error.with_prefix(side_.name + ", " + column.place.label + ": ");
+    for (auto* const columns : {&side_.keys, &side_.aggregates, &side_.typed}) {
+      for (BoundColumn& column : *columns) {
+        columns_.push_back(&column);
+        // A column of text has nothing to find.
+        finders_.emplace_back(column.is_settled() ? ColumnSpec() : column.spec,
+                              options_.table.spelling, options_.ordering.locale);
       }
-    }
-    return std::move(side_);
-  }
-
- private:
-  void sample(InputSet& inputs) {
-    for (const auto* const columns : {&side_.keys, &side_.sums}) {
-      for (const BoundColumn& column : *columns)
-        finders_.emplace_back(column.spec, options_.table.spelling, options_.ordering.locale);
     }
     const auto is_open = [&] {
       const bool lacks_paths = options_.json != nullptr &&
@@ -137,13 +114,59 @@ class SideBinder {
     };
     if (!is_open()) return;
     const std::unique_ptr<CellReader> reader = cell_readers(options_, side_)();
-    is_whole_ = inputs.for_each_start([&](std::string_view records) {
+    is_whole_ = inputs_.for_each_start([&](std::string_view records) {
       RecordScanner(side_.format.framing).for_each(records, [&](std::string_view record) {
         unless_malformed([&] { add_row(*reader, {record.data(), record.size() + 1}); });
         return is_open();
       });
       return is_open();
     });
+  }
+
+  void compare_with(SideBinder& other) {
+    for (std::size_t key = 0; key < std::min(side_.keys.size(), other.side_.keys.size()); ++key)
+      finders_[key].share_months(other.finders_[key]);
+  }
+
+  Side finish() && {
+    for (std::size_t number = 0; number < finders_.size(); ++number) {
+      BoundColumn& column = *columns_[number];
+      const bool is_ordered =
+          number < side_.keys.size() && !options_.result.join && !options_.converts_to;
+      const auto use = is_ordered ? SpellingFinder::Use::ordered : SpellingFinder::Use::measured;
+      try {
+        column.spelling = column.is_settled()
+                              ? column.own.spelling
+                              : finders_[number].settle(use, is_whole_, usual_mark_);
+      } catch (const Error& error) {
+        throw error.with_prefix(side_.name + ", " + column.place.label + ": ");
+      }
+      // A typed table writes its numbers with a point, whatever they are read as.
+      if (column.own.form == ColumnType::Form::number)
+        column.spelling.numbers = {DecimalMark::point};
+    }
+    return std::move(side_);
+  }
+
+ private:
+  void bind_layout() {
+    inputs_.set_format(side_.format);
+    side_.has_records = !options_.needs_preview();
+    if (side_.has_records) return;
+    RecordReader& first = inputs_.first();
+    side_.has_records = !first.preview().empty();
+    side_.name = first.input_name();
+    if (!side_.has_records) return;
+    if (options_.record_start) refuse_unmatched_start(options_, first);
+    if (options_.is_table()) {
+      usual_mark_ = bind_table(options_, first, inputs_.size(), side_);
+    } else if (side_.format.is_table) {
+      const std::string_view preview = first.preview().substr(0, kPreviewBytes);
+      find_line_ends(preview, side_.format);
+      if (options_.json != nullptr) bind_json(options_, preview, side_);
+    }
+    inputs_.set_format(side_.format);
+    first.read_header();
   }
 
   // A number of JSON has only one spelling, and says nothing of that of the strings.
@@ -157,10 +180,12 @@ class SideBinder {
     }
   }
 
-  const RecordOptions& options_;
+  const RecordOptions options_;
+  InputSet& inputs_;
   Side side_;
+  std::vector<BoundColumn*> columns_;  // As a reader gives them.
   std::optional<DecimalMark> usual_mark_;
-  std::vector<SpellingFinder> finders_;  // For the keys, and then for the sums.
+  std::vector<SpellingFinder> finders_;  // By column.
   bool is_whole_ = false;
 };
 
@@ -168,7 +193,14 @@ class SideBinder {
 
 std::vector<Side> bind_inputs(const RecordOptions& options, std::deque<InputSet>& inputs) {
   std::deque<SideBinder> binders;
-  for (InputSet& set : inputs) binders.emplace_back(options, set);
+  std::vector<Side*> unfinished;
+  for (InputSet& set : inputs) {
+    const bool is_right = inputs.size() == 2 && binders.empty();
+    unfinished.push_back(
+        &binders.emplace_back(is_right ? options.for_right_side() : options, set).side());
+  }
+  bind_types(options, unfinished);
+  for (SideBinder& binder : binders) binder.sample();
   if (binders.size() == 2) binders[0].compare_with(binders[1]);
   std::vector<Side> sides;
   sides.reserve(binders.size());
@@ -180,7 +212,7 @@ CellReaderFactory cell_readers(const RecordOptions& options, const Side& side,
                                std::vector<KeySpec> gnu_keys) {
   WantedCells wanted{.keys = std::move(gnu_keys)};
   std::vector<JsonPath> paths;
-  for (const auto* const columns : {&side.keys, &side.sums}) {
+  for (const auto* const columns : {&side.keys, &side.aggregates, &side.typed}) {
     for (const BoundColumn& column : *columns) {
       wanted.ranges.push_back(column.place.fields);
       paths.push_back({column.place.name, column.spec.is_text() && !column.spec.has_type});

@@ -16,8 +16,7 @@ namespace spillway {
 // invalid_argument).
 std::vector<Side> bind_inputs(const RecordOptions& options, std::deque<InputSet>& inputs);
 
-// Its readers give a column for each key, then one for each sum, and then one for each of
-// `gnu_keys`.
+// Its readers give a column for each of the keys, the aggregates, the typed columns and `gnu_keys`.
 CellReaderFactory cell_readers(const RecordOptions& options, const Side& side,
                                std::vector<KeySpec> gnu_keys = {});
 

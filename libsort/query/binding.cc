@@ -22,6 +22,29 @@ std::string describe(const Table& table, const InputFormat& format) {
 
 }  // namespace
 
+CellRules Side::cell_rules(const BoundColumn& key, const LocalePointer& locale,
+                           const SharedCurrency& currency) const {
+  const bool goes_by_bytes = key.own.goes_by_bytes && key.spec.type == ColumnSpec::Type::text;
+  return {.locale = goes_by_bytes ? std::make_shared<Locale>("C") : locale,
+          .label = key.place.label,
+          .keeps_spaces = !table || !table->is_padded,
+          .currency = currency,
+          .has_nan = key.own.is_typed() && key.spec.type == ColumnSpec::Type::floating,
+          .levels = key.spec.has_type ? nullptr : key.own.levels};
+}
+
+std::vector<ColumnType> Side::column_types() const {
+  if (!table) return {};
+  std::vector<ColumnType> types = table->types;
+  types.resize(std::max<std::size_t>(table->width(), 1));
+  for (const BoundColumn& column : typed) {
+    ColumnType& type = types[column.place.fields.first];
+    if (!column.is_settled())
+      type = {.type = column.spec.type, .spelling = column.spelling, .is_hidden = type.is_hidden};
+  }
+  return types;
+}
+
 std::vector<std::string> describe(const Side& side) {
   std::vector<std::string> notes;
   if (side.table) notes.push_back(side.name + " is a table: " + describe(*side.table, side.format));
@@ -37,8 +60,10 @@ std::vector<std::string> describe(const Side& side) {
   };
   for (std::size_t i = 0; i < side.keys.size(); ++i)
     add("key " + std::to_string(i + 1), side.keys[i]);
-  for (std::size_t i = 0; i < side.sums.size(); ++i)
-    add("sum " + std::to_string(i + 1), side.sums[i]);
+  for (std::size_t i = 0; i < side.aggregates.size(); ++i)
+    add(std::string(kAggregateNames[static_cast<int>(side.aggregates[i].function)]) + " " +
+            std::to_string(i + 1),
+        side.aggregates[i]);
   return notes;
 }
 

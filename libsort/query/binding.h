@@ -6,6 +6,7 @@
 #include "libsort/formats/csv/table_reader.h"
 #include "libsort/keys/cell_order.h"
 #include "libsort/keys/spelling.h"
+#include "libsort/query/record_options.h"
 #include "libsort/records/input_format.h"
 
 namespace spillway {
@@ -14,6 +15,13 @@ struct BoundColumn {
   ColumnSpec spec;
   TableColumn place;  // For JSON, its name is its path.
   Spelling spelling;
+  ColumnType own;  // What the table itself says of it.
+  Aggregate function = Aggregate::sum;
+
+  // Whether the table's own type is the one to read it by, so that its spelling is known.
+  [[nodiscard]] bool is_settled() const {
+    return own.type == spec.type && (own.is_typed() || own.has_values());
+  }
 };
 
 // Inputs that share a layout and a header. A join has two sides, the right one first.
@@ -22,7 +30,9 @@ struct Side {
   InputFormat format;
   bool has_records = false;
   std::vector<BoundColumn> keys;
-  std::vector<BoundColumn> sums;
+  std::vector<BoundColumn> aggregates;
+  // For a conversion or a diff: each column that is more than text. A reader gives these last.
+  std::vector<BoundColumn> typed;
 
   std::optional<Table> table;
   RowRules row_rules;
@@ -32,9 +42,9 @@ struct Side {
   std::vector<std::string> first_names;  // Of the members of the first line of JSON.
 
   [[nodiscard]] CellRules cell_rules(const BoundColumn& key, const LocalePointer& locale,
-                                     const SharedCurrency& currency = {}) const {
-    return {locale, key.place.label, !table || !table->is_padded, currency};
-  }
+                                     const SharedCurrency& currency = {}) const;
+  // Of a table's columns, with what the options have added to them.
+  [[nodiscard]] std::vector<ColumnType> column_types() const;
 };
 
 // As --debug says it, a sentence at a time.

@@ -4,9 +4,11 @@
 #include "libsort/base/text.h"
 #include "libsort/keys/cell_types.h"
 #include "libsort/keys/gnu_wording.h"
+#include "libsort/keys/hilbert.h"
 #include "libsort/keys/locale.h"
 #include "libsort/query/compile.h"
 #include "libsort/query/option_table.h"
+#include "libsort/query/parquet_part.h"
 
 namespace spillway {
 namespace {
@@ -58,7 +60,7 @@ void take_ordering(const FileSortOptions& given, RecordOptions& options) {
   ordering.separator = given.field_separator;
   ordering.last_resort = !given.stable && !given.unique;
   ordering.tells_texts_apart = given.csv || given.jsonl || given.record_start || given.join ||
-                               (options.result.count && !given.unique);
+                               given.diff || (options.result.count && !given.unique);
   ordering.locale = std::make_shared<Locale>(given.locale.c_str());
   if (!given.locale.empty() && !ordering.locale->was_found()) {
     throw UsageError("the locale " + in_quotes(given.locale) +
@@ -68,7 +70,8 @@ void take_ordering(const FileSortOptions& given, RecordOptions& options) {
 
 void take_format(const FileSortOptions& given, RecordOptions& options) {
   if ((given.jsonl || given.record_start) && given.parsers == nullptr) {
-    throw UsageError(
+    throw MissingPart(
+        MissingPart::Part::parsers,
         "jsonl and record_start need FileSortOptions::parsers; link spillway::parsers, and pass "
         "text_parsers()");
   }
@@ -87,9 +90,38 @@ void take_format(const FileSortOptions& given, RecordOptions& options) {
 }
 
 void take_columns(const FileSortOptions& given, TableOrdering& table) {
+  for (const std::string& column : given.partition_by) {
+    const ColumnSpec& spec = table.columns.emplace_back(parse_column(column));
+    if (spec.has_type || spec.descending || spec.numbers().first != spec.numbers().second)
+      throw UsageError(
+          "--partition-by takes one column, with no type and no direction: a directory is named by "
+          "the text of its cells");
+  }
+  if (given.cluster_by.size() > HilbertOrder::kMostColumns)
+    throw UsageError(
+        "--cluster-by takes at most 8 columns; each further one makes all less selective");
+  for (const std::string& column : given.cluster_by) table.columns.push_back(parse_column(column));
+  table.partition_columns = given.partition_by.size();
+  // A curve in one column is that column's order.
+  table.cluster_columns = given.cluster_by.size() > 1 ? given.cluster_by.size() : 0;
   for (const std::string& column : given.per) table.columns.push_back(parse_column(column));
-  for (const std::string& column : given.by) table.columns.push_back(parse_column(column));
-  table.group_columns = given.per.size();
+  if (!given.per.empty()) table.group_columns = table.columns.size();
+  for (const std::string& column : given.by) {
+    ColumnSpec& spec = table.columns.emplace_back(parse_column(column));
+    if (!given.join && !given.diff) continue;
+    const std::size_t equals = spec.column.find('=');
+    table.right_names.emplace_back(trim(std::string_view(spec.column).substr(equals + 1)));
+    spec.column = trim(spec.column.substr(0, equals));
+    if (spec.column.empty() || table.right_names.back().empty())
+      throw UsageError("--on " + in_quotes(column) + " lacks a column, as in --on id=user_id");
+  }
+  for (const std::string& column : given.columns) {
+    const ColumnSpec& spec = table.declared.emplace_back(parse_column(column));
+    if (!spec.has_type || spec.descending)
+      throw UsageError("--column " + in_quotes(column) +
+                       " needs a name and a type, as in --column price:number" +
+                       advice_on_column(spec.column, {}));
+  }
   if (given.decimal_mark) {
     if (*given.decimal_mark != ',' && *given.decimal_mark != '.')
       throw UsageError("decimal_mark is a comma or a point");
@@ -119,15 +151,34 @@ ResultOptions compile_result(const FileSortOptions& given) {
                                                    : ResultOrder::keys,
                        .seed = given.seed.value_or(0)};
   if (given.shuffle && !given.seed) result.seed = draw_random<std::uint64_t>();
-  for (const std::string& column : given.sums) {
-    ColumnSpec& sum = result.sums.emplace_back(parse_column(column));
-    if (sum.descending || (sum.has_type && sum.type != ColumnSpec::Type::number)) {
-      throw UsageError("--sum takes a column of numbers, with no other type and no direction");
+  using enum Aggregate;
+  for (const auto& [function, columns] : {std::pair(sum, &given.sums),
+                                          {min, &given.mins},
+                                          {max, &given.maxes},
+                                          {mean, &given.means}}) {
+    for (const std::string& column : *columns) {
+      AggregateSpec& spec =
+          result.aggregates.emplace_back(AggregateSpec{parse_column(column), function});
+      const std::string option = "--" + std::string(kAggregateNames[static_cast<int>(function)]);
+      if (!spec.has_type) spec.type = ColumnSpec::Type::number;
+      if ((function == sum || function == mean) &&
+          (spec.descending || spec.type != ColumnSpec::Type::number))
+        throw UsageError(option +
+                         " takes a column of numbers, with no other type and no direction");
+      if (spec.descending) throw UsageError(option + " takes no direction");
     }
-    sum.type = ColumnSpec::Type::number;
   }
-  if (given.join) result.join = named<JoinType>(kJoinTypeNames, *given.join, "type of join");
+  if (given.join)
+    result.join = named<JoinType>(std::span(kJoinTypeNames).first(static_cast<int>(JoinType::diff)),
+                                  *given.join, "type of join");
+  if (given.diff) result.join = JoinType::diff;
   return result;
+}
+
+std::string adding_option(const ResultOptions& result) {
+  return "--" + std::string(result.aggregates.empty()
+                                ? "count"
+                                : kAggregateNames[static_cast<int>(result.aggregates[0].function)]);
 }
 
 void check_result(const RecordOptions& options) {
@@ -135,16 +186,13 @@ void check_result(const RecordOptions& options) {
   const TableOrdering& table = options.table;
   refuse_together(options.record_bytes != 0 && result.count, "--record-size", "--count");
   if (options.summarises()) {
-    const std::string_view adding = result.sums.empty() ? "--count" : "--sum";
+    const std::string adding = adding_option(result);
     refuse_together(options.unique, "-u", adding,
                     "the totals are of all rows; pipe from sort -u to leave out repeats");
-    refuse_together(table.columns.size() > table.group_columns, "--by", adding,
-                    "a group becomes one row, so there is nothing to order within it; give the "
-                    "column to --per");
   }
   if (result.order == ResultOrder::input) {
-    refuse_together(result.count || options.summarises(), "--keep-order",
-                    result.count ? "--count" : "--sum", "a total has no place in the input");
+    refuse_together(result.count || options.summarises(), "--keep-order", adding_option(result),
+                    "a total has no place in the input");
     if (!options.unique && !options.limits_groups()) {
       throw UsageError(
           "--keep-order needs -u, or --per with --limit; alone it would only copy the input");
@@ -159,7 +207,11 @@ void check_result(const RecordOptions& options) {
 }
 
 void check_join(const FileSortOptions& given) {
-  if (!given.join) return;
+  if (!given.join && !given.diff) return;
+  if (given.diff && given.by.empty())
+    throw UsageError("a diff needs the key by which rows are paired, as in --on id");
+  refuse_together(given.diff && (given.join || given.limit), "diff",
+                  given.join ? "--type" : "--limit");
   if (const FileOption* const row = first_option_without(FileOption::for_joins, given)) {
     throw UsageError(row->spelling() +
                      " does not apply to a join, which takes lines, tables or JSON Lines, and of "
@@ -203,6 +255,7 @@ void settle_table(RecordOptions& options) {
   const LineOrdering& ordering = options.ordering;
 
   if (!options.has_columns()) {
+    if (!table.declared.empty()) return;
     const auto& [numbers, dates] = table.spelling;
     if (!numbers.mark && dates.format.empty() && dates.first_month == 0) return;
     throw UsageError(
@@ -246,13 +299,21 @@ void refuse_together(bool both, std::string_view one, std::string_view other,
   throw UsageError(reason.empty() ? message : message.append(": ").append(reason));
 }
 
+bool summarises(const FileSortOptions& options) {
+  return !options.sums.empty() || !options.mins.empty() || !options.maxes.empty() ||
+         !options.means.empty() || ((options.count || options.by_count) && !options.per.empty());
+}
+
 std::string_view result_option(const FileSortOptions& options) {
-  return options.count           ? "--count"
-         : !options.sums.empty() ? "--sum"
-         : options.by_count      ? "--by-count"
-         : options.keep_order    ? "--keep-order"
-         : options.shuffle       ? "--shuffle"
-                                 : "";
+  return options.count            ? "--count"
+         : !options.sums.empty()  ? "--sum"
+         : !options.mins.empty()  ? "--min"
+         : !options.maxes.empty() ? "--max"
+         : !options.means.empty() ? "--mean"
+         : options.by_count       ? "--by-count"
+         : options.keep_order     ? "--keep-order"
+         : options.shuffle        ? "--shuffle"
+                                  : "";
 }
 
 RecordOptions compile_records(const FileSortOptions& options) {
@@ -267,7 +328,8 @@ RecordOptions compile_records(const FileSortOptions& options) {
   records.footer_lines = options.footer;
   records.unique = options.unique;
   records.result = compile_result(options);
-  records.is_sharded = options.shards || options.shard_size;
+  records.is_sharded = options.shards || options.shard_size || !options.partition_by.empty();
+  records.keeps_ties = !options.partition_by.empty();
   if (options.input_codec) records.codec = &find_codec(*options.input_codec);
   records.codec_by_extension = options.detects_formats;
   take_ordering(options, records);

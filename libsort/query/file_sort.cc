@@ -4,17 +4,22 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/engine/merge/seekable_input.h"
+#include "libsort/io/partition_paths.h"
 #include "libsort/io/temp_directories.h"
 #include "libsort/keys/explain.h"
 #include "libsort/query/binder.h"
 #include "libsort/query/operators/row_mapper.h"
+#include "libsort/query/parquet_part.h"
 #include "libsort/query/resume/journal.h"
 #include "libsort/query/sinks/shard_writer.h"
+#include "libsort/query/sinks/text_conversion.h"
 
 namespace spillway {
 namespace {
 
-bool is_plain(const InputFile& file) { return file.size_bytes && !file.codec; }
+bool is_plain(const InputFile& file) {
+  return file.size_bytes && !file.codec && (file.view == nullptr || !file.view->open);
+}
 
 std::uint64_t known_bytes(std::span<const InputFile> files) {
   std::uint64_t bytes = 0;
@@ -51,7 +56,8 @@ Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
   }
   Plan plan = make_plan(settings, demands);
   const std::size_t needed = output_thread_bytes(plan, request.output_codec) + plan.codec_bytes;
-  if (request.output_codec.compresses() && needed > plan.budget_bytes / 5 * 4) {
+  if (request.output_codec.compresses() && request.sink_bytes == 0 &&
+      needed > plan.budget_bytes / 5 * 4) {
     throw Error(ErrorCode::invalid_argument,
                 "compressing the output at this level needs a " + memory_budget() + " of about " +
                     in_mebibytes(needed / 4 * 5 + demands.reserved_bytes + 4 * kMiB) +
@@ -67,11 +73,13 @@ FileSort::FileSort(const SortRequest& request, const std::vector<InputFile>& fil
       journal_(journal),
       context_(std::move(plan), request.hooks),
       sides_(bind_sides()),
+      curve_(sample_curve()),
       pipeline_(request.records, sides_, inputs_.back().header(),
                 {request.merges(),
                  {request.merges() ? 0 : context_.plan.collector.cache_bytes, context_.plan.threads,
                   journal != nullptr},
-                 context_.plan.settings.temp_directories[0]}),
+                 context_.plan.settings.temp_directories[0],
+                 curve_ ? &*curve_ : nullptr}),
       engine_(context_, pipeline_.rules()) {
   context_.run_log = journal;
 }
@@ -84,15 +92,48 @@ FileSort::~FileSort() {
 
 std::vector<Side> FileSort::bind_sides() {
   const InputSet::Use use = request_.merges() ? InputSet::Use::one_each : InputSet::Use::sort;
-  const std::size_t each = request_.records.result.join ? 1 : files_.size();
-  for (std::size_t first = 0; first < files_.size(); first += each)
-    inputs_.emplace_back(context_, std::span(files_).subspan(first, each), request_.records, use,
-                         request_.on_wait, first);
+  for (const std::span<const InputFile> side : split_sides(files_, request_.records))
+    inputs_.emplace_back(context_, side, request_.records, use, request_.on_wait,
+                         side.data() - files_.data());
   std::vector<Side> sides = bind_inputs(request_.records, inputs_);
   for (auto side = sides.rbegin(); request_.on_note && side != sides.rend(); ++side) {
     for (const std::string& note : describe(*side)) request_.on_note(note);
   }
   return sides;
+}
+
+// The ranks of a row's cells are needed for its key, so the input is read once beforehand.
+std::optional<HilbertOrder> FileSort::sample_curve() {
+  const RecordOptions& records = request_.records;
+  const Side& side = sides_[0];
+  if (records.table.cluster_columns == 0 || !side.has_records) return std::nullopt;
+  std::vector<CellOrder> orders;
+  for (const BoundColumn& key :
+       std::span(side.keys).subspan(records.table.partition_columns, records.table.cluster_columns))
+    orders.emplace_back(key.spec, key.spelling, side.cell_rules(key, records.ordering.locale));
+  HilbertOrder curve(orders.size());
+  const std::unique_ptr<CellReader> reader = cell_readers(records, side)();
+  std::vector<std::string> keys(orders.size());
+  context_.meter.begin_phase("sample", 0);
+  inputs_[0].read_again([&](const Chunk& chunk) {
+    context_.meter.advance(chunk.records.size());
+    RecordScanner(side.format.framing).for_each(chunk.records, [&](std::string_view row) {
+      if (!curve.wants_next()) return true;
+      try {
+        reader->read({row.data(), row.size() + 1}, 1);
+        for (std::size_t axis = 0; axis < keys.size(); ++axis)
+          keys[axis] =
+              orders[axis].key_of(reader->column(records.table.partition_columns + axis)[0]);
+      } catch (const Error& error) {
+        throw chunk.blame(error, row.data() - chunk.records.data());
+      }
+      curve.add(keys);
+      return true;
+    });
+    return true;
+  });
+  curve.end_sample();
+  return curve;
 }
 
 // A number of shards can only be balanced once the size of the result is known. The rows of a join
@@ -102,7 +143,7 @@ bool FileSort::sorts_again() const {
   const ResultOptions& result = request_.records.result;
   const bool hides_size = rules.combiner != nullptr || request_.merges();
   return pipeline_.second_key() || (request_.sharding.count && hides_size) ||
-         (result.join && request_.sharding.is_set());
+         (result.join && (request_.sharding.count || request_.sharding.most_bytes));
 }
 
 std::size_t FileSort::printer_bytes() {
@@ -110,6 +151,7 @@ std::size_t FileSort::printer_bytes() {
 }
 
 std::size_t FileSort::consumer_bytes() {
+  if (request_.sink_bytes > 0) return printer_bytes();
   return request_.sharding.is_set()
              ? shard_writer_bytes(context_.plan, request_.output_codec)
              : output_thread_bytes(context_.plan, request_.output_codec) + printer_bytes();
@@ -122,7 +164,7 @@ void FileSort::take_input(bool overwrites_input) {
     if (files_.size() > settings.merge_factor.value_or(SIZE_MAX))
       create_temp_file(settings.temp_directories[0]);
     add_sorted(files_);
-    if (overwrites_input || lacks_paths(pipeline_.keying(0))) engine_.read_inputs_first();
+    if (overwrites_input || must_see_rows(0)) engine_.read_inputs_first();
   } else {
     if (journal_ != nullptr) restore();
     if (start_.file == 0 && start_.offset == 0) warn_of_full_disk(known_bytes(files_));
@@ -174,20 +216,26 @@ OutputFormat FileSort::output_format() {
   } else if (framing.record_bytes == 0) {
     format.terminator = framing.terminator;
   }
+  const std::optional<Table>& table = pipeline_.result().table;
+  const std::optional<TableFormat> converts_to = request_.records.converts_to;
+  if (request_.next && table) {
+    format.header = format.footer = [] { return std::string_view(); };
+  } else if (table && converts_to && converts_to != TableFormat::parquet) {
+    convert_output(*table, *converts_to, request_.records.ordering.locale, format);
+  }
   return format;
 }
 
-template <typename Commit>
-Stats FileSort::finish(Commit commit) {
+Stats FileSort::finish(OutputFiles& output) {
   // With no other thread left, no signal can be taken in the middle of the commit.
   context_.team.stop();
   const std::uint64_t limited_records = check_rows();
-  if (journal_ != nullptr) journal_->begin_commit();
+  if (journal_ != nullptr && !request_.next) journal_->begin_commit();
   context_.meter.begin_phase("commit", 0);
-  commit();
+  output.commit();
   context_.meter.end_phase();
   Stats stats = engine_.stats();
-  if (second_) second_->add_to(stats);
+  if (second_) append_spills_and_merges(stats, second_->engine().stats());
   stats.counters.insert({{"SKIPPED_RECORDS", context_.meter.skipped_records},
                          {"RESUMED_RECORDS", accounts_.resumed},
                          {"LIMITED_RECORDS", limited_records}});
@@ -207,16 +255,95 @@ std::uint64_t FileSort::check_rows() {
   return accounts_.check(context_.meter);
 }
 
-Stats FileSort::write(OutputFile& output) {
-  const std::uint64_t size = last_engine().write(output_format(), output);
-  return finish([&] { output.commit(size); });
+Stats FileSort::write(OutputFiles& output) {
+  if (request_.sink_bytes > 0) {
+    write_table(output);
+  } else if (request_.sharding.is_set()) {
+    // Rows that share a count are not one key, and nor are those that share only a partition.
+    const RecordOptions& records = request_.records;
+    const bool has_keys =
+        !records.keeps_ties || records.table.columns.size() > records.table.partition_columns;
+    write_shards(context_, last_engine(), output_format(),
+                 {request_.sharding, has_keys && records.result.order != ResultOrder::count,
+                  partition_finder()},
+                 output);
+  } else {
+    output.end(last_engine().write(output_format(), output.next("")));
+  }
+  return finish(output);
 }
 
-// Rows that share a count are not one key.
-Stats FileSort::write(ShardFiles& shards) {
-  write_shards(context_, last_engine(), output_format(),
-               request_.records.result.order != ResultOrder::count, shards);
-  return finish([&] { shards.commit(); });
+void FileSort::write_table(OutputFiles& output) {
+  if (!pipeline_.result().table) {
+    throw Error(ErrorCode::bad_input,
+                sides_.back().name +
+                    " is empty, and so has no columns for a Parquet file; give it its header");
+  }
+  const std::unique_ptr<TableSink> sink =
+      request_.parquet->make_sink(request_, pipeline_.result(), output, context_.team);
+  Engine& engine = last_engine();
+  const bool is_limited = engine.rules().limit < engine.extent().records;
+  const double unit =
+      1 / static_cast<double>(is_limited ? engine.rules().limit : engine.extent().weight());
+  const auto weigh = [is_limited](std::string_view record) -> std::uint64_t {
+    return is_limited ? 1 : record.size() + 1;
+  };
+  try {
+    context_.meter.output_records +=
+        PrintedSlices(context_, engine,
+                      {.make_printer = output_format().make_printer, .tagger = weigh})
+            .read([&](const PrintedTexts& texts) {
+              for (std::size_t i = 0; i < texts.size(); ++i)
+                sink->add(texts.text(i), unit * static_cast<double>(texts.tag(i)));
+            });
+    context_.meter.output_bytes += sink->finish();
+  } catch (...) {
+    context_.team.stop();  // Its tasks use the sink.
+    throw;
+  }
+}
+
+// Partitions are the first keys of a sort that keeps its rows whole, so a record's payload is a
+// row.
+std::function<std::string(std::string_view)> FileSort::partition_finder() const {
+  const RecordOptions& records = request_.records;
+  if (records.table.partition_columns == 0) return nullptr;
+  const Side& side = sides_[0];
+  return [&side, count = records.table.partition_columns, layout = pipeline_.keying(0).layout(),
+          reader = std::shared_ptr(cell_readers(records, side)()),
+          row = std::string()](std::string_view record) mutable {
+    row.reserve(record.size() + 1 + kSlackBytes);
+    reader->read(row.assign(layout.payload(record)) += side.format.framing.terminator, 1);
+    std::string directory;
+    for (std::size_t column = 0; column < count; ++column) {
+      const Cell& cell = reader->column(column)[0];
+      const std::string_view text =
+          side.table && side.table->is_padded ? trim(cell.text) : cell.text;
+      const bool is_null =
+          side.table ? text.empty() && !cell.is_empty_string : cell.kind == Cell::Kind::null;
+      directory += directory_for({side.keys[column].place.name,
+                                  is_null ? std::nullopt : std::optional<std::string>(text)});
+    }
+    return directory;
+  };
+}
+
+void FileSort::check_columns_of(const RecordOptions& options) const {
+  const std::optional<Table>& table = pipeline_.result().table;
+  for (const ColumnSpec& spec : options.table.columns) {
+    if (table) find_column(*table, spec);
+  }
+}
+
+std::shared_ptr<const InputView> FileSort::view_of_result() const {
+  const ResultTable& result = pipeline_.result();
+  if (!result.table) return nullptr;
+  const Dialect& dialect = result.table->dialect;
+  InputView view{result.table, result.framing, pipeline_.header(), pipeline_.footer(),
+                 result.key_fields};
+  view.table->header_records = 0;
+  view.framing.csv_separator = dialect.quoted ? dialect.separator : std::nullopt;
+  return std::make_shared<InputView>(std::move(view));
 }
 
 void FileSort::print(const std::function<void(std::string_view)>& consume) {
@@ -240,20 +367,26 @@ void FileSort::restore() {
   }
   start_ = restored.end;
   if (restored.runs.empty()) return;
-  for (std::size_t side = 0; side < sides_.size(); ++side) look_for_paths(side);
+  for (std::size_t side = 0; side < sides_.size(); ++side) see_rows_again(side);
 }
 
-// A sort that skips some records has to know that each path into JSON is in one of them.
-void FileSort::look_for_paths(std::size_t side) {
+// Each path into JSON has to be in one of the records, and a column's type has to hold all of them.
+bool FileSort::must_see_rows(std::size_t side) const {
   const Keying& keying = pipeline_.keying(side);
-  if (!lacks_paths(keying)) return;
+  return lacks_paths(keying) || (request_.sink_bytes > 0 && !keying.censuses.empty());
+}
+
+// For a sort that skips some records.
+void FileSort::see_rows_again(std::size_t side) {
+  if (!must_see_rows(side)) return;
+  const Keying& keying = pipeline_.keying(side);
   const std::unique_ptr<RecordMapper> mapper = row_mappers(keying, RowTrailer::none, 0)();
   RecordList unused;
   inputs_[side].read_again([&](const Chunk& chunk) {
-    for (std::size_t offset = 0; offset < chunk.records.size() && lacks_paths(keying);
+    for (std::size_t offset = 0; offset < chunk.records.size() && must_see_rows(side);
          unused.clear())
       offset += mapper->map(chunk, offset, SIZE_MAX, unused).input.bytes;
-    return lacks_paths(keying);
+    return must_see_rows(side);
   });
 }
 

@@ -28,10 +28,14 @@ class FileSort {
   void take_input(bool overwrites_input);
   // Or only brings it into the ring, in the chunks of an input of `input_bytes`.
   void collect(std::uint64_t input_bytes);
-  // One of these, after take_input(). The first two commit the output.
-  Stats write(OutputFile& output);
-  Stats write(ShardFiles& shards);
+  // One of these two, after take_input(). The first commits the output.
+  Stats write(OutputFiles& output);
   void print(const std::function<void(std::string_view)>& consume);
+
+  // For a request with a next one, which has these `options`. The first is optional, and throws
+  // what that one's binder would. The second follows write().
+  void check_columns_of(const RecordOptions& options) const;
+  [[nodiscard]] std::shared_ptr<const InputView> view_of_result() const;
 
   Context& context() { return context_; }
   Engine& engine() { return engine_; }
@@ -40,7 +44,9 @@ class FileSort {
 
  private:
   [[nodiscard]] std::vector<Side> bind_sides();
-  void look_for_paths(std::size_t side);
+  [[nodiscard]] std::optional<HilbertOrder> sample_curve();
+  [[nodiscard]] bool must_see_rows(std::size_t side) const;
+  void see_rows_again(std::size_t side);
   [[nodiscard]] std::uint64_t check_rows();
   void restore();
   void sort_again();
@@ -51,8 +57,9 @@ class FileSort {
   [[nodiscard]] std::size_t consumer_bytes();
   Engine& last_engine() { return second_ ? second_->engine() : engine_; }
   [[nodiscard]] OutputFormat output_format();
-  template <typename Commit>
-  Stats finish(Commit commit);
+  [[nodiscard]] std::function<std::string(std::string_view)> partition_finder() const;
+  void write_table(OutputFiles& output);
+  Stats finish(OutputFiles& output);
 
   const SortRequest& request_;
   const std::vector<InputFile>& files_;
@@ -60,6 +67,7 @@ class FileSort {
   Context context_;
   std::deque<InputSet> inputs_;  // One for each side.
   const std::vector<Side> sides_;
+  const std::optional<HilbertOrder> curve_;
   Pipeline pipeline_;
   Engine engine_;
   std::optional<SecondSort> second_;

@@ -131,9 +131,11 @@ constexpr FileOption kFileOptions[] = {
     {"Tables",
      {.name = "by",
       .value = "COLUMN",
-      .help = "Sort by COLUMN[:TYPE][:desc], a name, a number or a range such as 4-5; repeat it "
-              "for more. TYPE is text, nocase, number, date, date=FORMAT, version, size or ip. "
-              "Ties stay in input order, and missing values go last."},
+      .help =
+          "Sort by COLUMN[:TYPE][:desc], a name, a number or a range such as 4-5; repeat it "
+          "for more. TYPE is text, nocase, number, float, date, date=FORMAT, version, size or ip. "
+          "Ties stay in input order, and missing values go last. A summary is ordered by its own "
+          "columns, as in --by sum_amount:desc."},
      &O::by,
      for_joins | for_parquet},
     {"Tables",
@@ -141,7 +143,17 @@ constexpr FileOption kFileOptions[] = {
       .value = "COLUMN",
       .help = "Group the rows by COLUMN[:TYPE][:desc]; repeat it for more. --by then orders each "
               "group, and --limit, --count and --sum apply to each."},
-     &O::per},
+     &O::per,
+     for_parquet},
+    {"Tables",
+     {.name = "column",
+      .value = "NAME:TYPE",
+      .help = "Give a column its type: as a key, in a diff, and in an output of another format, "
+              "where all others are text; repeat it for more."},
+     &O::columns,
+     for_joins | for_parquet | is_fact,
+     "",
+     "columns"},
     {"Tables",
      {.name = "decimal-comma", .help = "Read numbers and sizes in columns as 1.234,5."},
      &O::decimal_mark,
@@ -178,38 +190,67 @@ constexpr FileOption kFileOptions[] = {
      {.name = "count",
       .help = "Write each distinct line once, after its count, as uniq -c does. In CSV and JSON "
               "the count comes last. Under --per, write one row for each group."},
-     &O::count},
+     &O::count,
+     for_parquet},
     {"Results",
      {.name = "sum",
       .value = "COLUMN",
       .help = "Add up COLUMN exactly, for each group of --per or else for all rows; repeat it for "
               "more."},
      &O::sums,
-     0,
+     for_parquet,
      "",
      "sums"},
+    {"Results",
+     {.name = "min",
+      .value = "COLUMN",
+      .help =
+          "Likewise find the least of COLUMN[:TYPE], which is a number unless a type is given."},
+     &O::mins,
+     for_parquet | is_fact,
+     "",
+     "mins"},
+    {"Results",
+     {.name = "max", .value = "COLUMN", .help = "Or the greatest."},
+     &O::maxes,
+     for_parquet | is_fact,
+     "",
+     "maxes"},
+    {"Results",
+     {.name = "mean",
+      .value = "COLUMN",
+      .help = "Or the mean of the numbers that are not missing."},
+     &O::means,
+     for_parquet | is_fact,
+     "",
+     "means"},
     {"Results",
      {.name = "by-count",
       .help = "With --count, put the most frequent first. --count -rn does not: it orders by the "
               "numbers in the lines, and not by their counts."},
-     &O::by_count},
+     &O::by_count,
+     for_parquet},
     {"Results",
      {.name = "keep-order",
       .help = "With -u, or with --per and --limit, write what is kept in input order."},
-     &O::keep_order},
+     &O::keep_order,
+     for_parquet},
     {"Results",
      {.name = "shuffle",
       .help = "Write the records in a random order. Unlike -R, it parts equal lines. Under --per, "
               "shuffle within each group."},
-     &O::shuffle},
+     &O::shuffle,
+     for_parquet},
     {"Results",
      {.name = "seed", .value = "N", .help = "Make --shuffle give the same order every time."},
-     &O::seed},
+     &O::seed,
+     for_parquet},
     {"Join",
      {.name = "on",
       .value = "COLUMN",
       .help = "Match rows by COLUMN[:TYPE], a name, a number or a path that both inputs have; "
-              "repeat it for more. Without it, whole lines are the key."},
+              "repeat it for more. A=B pairs a column of the first with one of the second. A join "
+              "without it takes whole lines as the key."},
      &O::by,
      for_joins | for_parquet | is_alias},
     {"Join",
@@ -220,16 +261,18 @@ constexpr FileOption kFileOptions[] = {
               "match, and anti those that have none.",
       .choices = "inner left full semi anti"},
      &O::join,
-     for_joins,
+     for_joins | for_parquet,
      "",
      "join"},
+    {"Join", {.name = "diff"}, &O::diff, for_joins | for_parquet},
+
     {"Modes", gnu_option('m', "merge", "", "Merge files that are sorted already."), &O::merge,
      for_parquet},
     {"Modes",
      gnu_option(0, "debug", "",
                 "Underline the keys in each line, and warn of doubtful options. For tables and "
                 "JSON, say how they are read."),
-     &O::debug, for_joins},
+     &O::debug, for_joins | for_parquet},
     {"Files",
      gnu_option('o', "output", "FILE",
                 "Replace FILE with the result, atomically. It may be an input."),
@@ -248,17 +291,18 @@ constexpr FileOption kFileOptions[] = {
       .help = "Deal the result in order into N files of about one size, each with the header, and "
               "with no key in two. -o names them, as in part-%03d.csv.zst."},
      &O::shards,
-     for_joins},
+     for_joins | for_parquet},
     {"Files",
      {.name = "shard-size",
       .value = "SIZE",
-      .help =
-          "The same, into files of at most SIZE before compression, unless one key needs more."},
+      .help = "The same, into files of at most SIZE, unless one key needs more. Text is measured "
+              "before compression, and Parquet on disk."},
      &O::shard_size,
-     for_joins},
+     for_joins | for_parquet},
     {"Files",
      {.name = "overwrite",
-      .help = "Remove the shards of an earlier set that have higher numbers than the new ones."},
+      .help = "Remove the shards of an earlier set that have higher numbers than the new ones, or "
+              "replace a directory whose files are no inputs."},
      &O::overwrite,
      for_joins | for_parquet},
     {"Files",
@@ -271,12 +315,40 @@ constexpr FileOption kFileOptions[] = {
       .help = "Keep the runs in DIR, so that the same command goes on from them after a kill, a "
               "crash or a full disk. Implies --fsync."},
      &O::resume,
-     for_joins},
+     for_joins | for_parquet},
+    {"Data sets",
+     {.name = "partition-by",
+      .value = "COLUMN",
+      .help = "Deal the result into directories such as day=2024-05-01 under -o DIR; repeat it for "
+              "more levels. DIR is replaced as a whole."},
+     &O::partition_by,
+     for_joins | for_parquet | is_fact},
+    {"Data sets",
+     {.name = "cluster-by",
+      .value = "COLUMN",
+      .help = "Order the rows along a Hilbert curve over up to 8 such columns, so that a filter on "
+              "any of them skips row groups."},
+     &O::cluster_by,
+     for_joins | for_parquet | is_fact},
+    {"Data sets",
+     {.name = "output-format",
+      .value = "FORMAT",
+      .help = "Convert the result to parquet, csv, tsv or jsonl, whatever the output's name.",
+      .choices = "parquet csv tsv jsonl"},
+     &O::output_format,
+     for_joins | for_parquet},
+    {"Data sets",
+     {.name = "row-group-size",
+      .value = "ROWS",
+      .help = "End Parquet's row groups after so many rows, or sooner if -S has no room for them."},
+     &O::row_group_size,
+     for_joins | for_parquet},
+
     {"Resources",
      gnu_option(
          0, "compress-program", "PROGRAM",
          "Compress spills with PROGRAM, and expand them with PROGRAM -d. --spill-codec is faster."),
-     &O::compress_program, for_joins},
+     &O::compress_program, for_joins | for_parquet},
 };
 
 }  // namespace
@@ -315,6 +387,10 @@ std::vector<std::string> FileOption::values_in(const FileSortOptions& options) c
   };
   return std::visit([&](auto its_member) { return Speller{implied_value}(options.*its_member); },
                     member);
+}
+
+void FileOption::reset_in(FileSortOptions& options) const {
+  std::visit([&](auto its_member) { options.*its_member = {}; }, member);
 }
 
 std::span<const FileOption> file_options() { return kFileOptions; }

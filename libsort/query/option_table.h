@@ -18,7 +18,7 @@ struct FileOption {
                               Of<std::size_t>, Of<std::optional<std::uint64_t>>>;
   enum Trait : unsigned {
     for_joins = 1,    // A join takes it.
-    for_parquet = 2,  // So does a sort of Parquet files.
+    for_parquet = 2,  // It applies where all inputs are Parquet.
     is_fact = 4,      // --resume saves it as it is written, since it changes the result.
     is_alias = 8,     // Another row has its member.
   };
@@ -36,6 +36,7 @@ struct FileOption {
   [[nodiscard]] std::string name_of_member() const;
   // What it has been given, each as a command line has it. A flag that is set has "on".
   [[nodiscard]] std::vector<std::string> values_in(const FileSortOptions& options) const;
+  void reset_in(FileSortOptions& options) const;
 };
 
 std::span<const FileOption> file_options();

@@ -5,11 +5,14 @@
 #include "libsort/formats/genomic/genomic_header.h"
 #include "libsort/formats/genomic/genomics.h"
 #include "libsort/query/binder.h"
+#include "libsort/query/inputs/input_view.h"
 #include "libsort/query/operators/combiners.h"
 #include "libsort/query/operators/counted_records.h"
-#include "libsort/query/operators/merge_join.h"
+#include "libsort/query/operators/merge_diff.h"
+#include "libsort/query/operators/row_joiner.h"
 #include "libsort/query/operators/row_mapper.h"
 #include "libsort/query/operators/row_spool.h"
+#include "libsort/query/operators/row_writer.h"
 
 namespace spillway {
 namespace {
@@ -103,8 +106,9 @@ void add_demands(const RecordOptions& options, Demands& demands) {
                         : options.result.count ? 1.0 / 32
                                                : 0;
   // A key that is all of its row is built beside that, and then copied with it.
-  const bool is_all_key = options.stores_keys() &&
-                          (options.counts_records() || (options.csv && !options.has_columns()));
+  const bool is_all_key =
+      options.stores_keys() &&
+      (options.counts_records() || (options.csv && !options.has_columns() && !options.keeps_ties));
   demands.mapped_copies = !maps_records(options) ? 0 : is_all_key ? 3 : 1;
   demands.drops_records =
       options.unique || options.result.count || options.summarises() || options.limits_groups();
@@ -113,7 +117,12 @@ void add_demands(const RecordOptions& options, Demands& demands) {
 
 Pipeline::Pipeline(const RecordOptions& options, std::span<const Side> sides, const Header& header,
                    const Setting& setting)
-    : options_(options), sides_(sides), header_(header), order_(plain_order(options)) {
+    : options_(options),
+      sides_(sides),
+      header_(header),
+      curve_(setting.curve),
+      order_(plain_order(options)) {
+  describe_input_rows();
   if (options.preset) {
     use_preset();
   } else if (options.result.join) {
@@ -144,11 +153,20 @@ std::vector<CellOrder> Pipeline::add_column_keys(std::size_t number) {
     if (is_matched && !currencies_[column])
       currencies_[column] = std::make_shared<std::atomic<Currency>>();
     const CellRules rules = side.cell_rules(key, options_.ordering.locale, currencies_[column]);
-    add_cell_parts(orders.emplace_back(key.spec, key.spelling, rules), column, !side.table,
-                   keying.parts);
+    orders.emplace_back(key.spec, key.spelling, rules);
+    const std::size_t first_axis = options_.table.partition_columns;
+    const std::size_t end_axis = first_axis + options_.table.cluster_columns;
+    if (column < first_axis || column >= end_axis) {
+      add_cell_parts(orders.back(), column, !side.table, keying.parts);
+    } else if (column + 1 == end_axis && curve_ != nullptr) {
+      add_hilbert_part(*curve_,
+                       {orders.begin() + static_cast<std::ptrdiff_t>(first_axis), orders.end()},
+                       first_axis, keying.parts);
+    }
     if (column < options_.table.group_columns || options_.table.group_columns == 0)
       keying.group_parts = keying.parts.size();
   }
+  add_censuses(number);
   if (!side.first_row.empty()) {
     keying.odd_row = side.first_row;
     keying.odd_row_remedy = "; if the row belongs to the header, add --header=" +
@@ -156,7 +174,7 @@ std::vector<CellOrder> Pipeline::add_column_keys(std::size_t number) {
   }
   if (options_.json != nullptr) {
     std::vector<std::string> paths;
-    for (const auto* const columns : {&side.keys, &side.sums}) {
+    for (const auto* const columns : {&side.keys, &side.aggregates}) {
       for (const BoundColumn& column : *columns) paths.push_back(column.place.name);
     }
     keying.path_check =
@@ -165,19 +183,71 @@ std::vector<CellOrder> Pipeline::add_column_keys(std::size_t number) {
   return orders;
 }
 
+// They also find a cell that has not its type, while its line is still known.
+void Pipeline::add_censuses(std::size_t number) {
+  const Side& side = sides_[number];
+  if (!options_.converts_to || !side.table) return;
+  keyings_[number].skips_empty_lines = side.table->width() > 1;
+  const std::vector<ColumnType> types = side.column_types();
+  for (std::size_t typed = 0; typed < side.typed.size(); ++typed) {
+    const TableColumn& place = side.typed[typed].place;
+    const ColumnType& type = types[place.fields.first];
+    const bool is_stored = options_.converts_to == TableFormat::parquet;
+    if (!type.has_values() || !type.stored.empty() ||
+        (!is_stored && type.type == ColumnSpec::Type::date))
+      continue;
+    const auto census =
+        std::make_shared<Census>(CellValues(type, options_.ordering.locale, place.label));
+    keyings_[number].censuses.emplace_back(side.keys.size() + side.aggregates.size() + typed,
+                                           census);
+    if (number + 1 == sides_.size()) result_.censuses[place.fields.first] = census;
+  }
+}
+
+void Pipeline::describe_input_rows() {
+  const Side& side = sides_.back();
+  result_ = {.table = side.table,
+             .framing = side.format.framing,
+             .has_input_rows = !options_.makes_rows() && !options_.keeps_ties};
+  if (!side.table) return;
+  const std::vector<ColumnType>& types = result_.table->types = side.column_types();
+  result_.censuses.resize(types.size());
+  const TableOrdering& table = options_.table;
+  bool goes_by_types = options_.is_in_key_order() && table.cluster_columns == 0;
+  for (std::size_t number = 0; number < side.keys.size(); ++number) {
+    const BoundColumn& key = side.keys[number];
+    const std::size_t field = key.place.fields.first;
+    if (field >= types.size()) break;
+    if (number < table.partition_columns) {
+      result_.partition_fields.push_back(field);
+      continue;
+    }
+    if (number < table.group_columns || table.group_columns == 0)
+      result_.key_fields.push_back(field);
+    goes_by_types &= key.place.fields.last == field && key.spec.type == types[field].type &&
+                     !key.own.levels &&
+                     (key.spec.type == ColumnSpec::Type::text || types[field].has_values());
+    if (goes_by_types) result_.order.push_back({field, key.spec.descending});
+  }
+  if (side.keys.empty() && options_.views[0]) result_.key_fields = options_.views[0]->key_fields;
+  if (options_.result.order == ResultOrder::count) result_.key_fields.clear();
+}
+
 // The keys besides those of columns. Returns how rows are ordered whose keys are equal, or null.
 const LineOrdering* Pipeline::add_row_keys() {
   const Side& side = sides_[0];
   Keying& keying = keyings_[0];
   const LineOrdering& ordering = options_.ordering;
   const bool has_columns = !keying.parts.empty();
+  if (options_.keeps_ties) return nullptr;
   if (options_.shuffles_at_once()) {
     add_random_part(RandomKeys(options_.result.seed), keying.parts);
   } else if (const auto keys = side.table && !has_columns ? keys_in_table(ordering, *side.table)
                                                           : std::vector<KeySpec>();
              !keys.empty()) {
     keying.make_reader = cell_readers(options_, side, keys);
-    for (const KeySpec& key : keys) add_gnu_part(key, ordering, keying.parts.size(), keying.parts);
+    for (const KeySpec& key : keys)
+      add_gnu_part(key, ordering, side.typed.size() + keying.parts.size(), keying.parts);
     return ordering.last_resort || options_.counts_records() ? &ordering : nullptr;
   } else if (side.table && side.table->dialect.quoted &&
              (!has_columns || options_.counts_records())) {
@@ -197,6 +267,11 @@ void Pipeline::use_preset() {
 
 void Pipeline::use_join(const std::string& temp_directory) {
   const Join join{sides_[1], sides_[0], options_};
+  for (const Side& side : sides_) {
+    if (side.table || !options_.is_diff()) continue;
+    throw Error(ErrorCode::bad_input,
+                side.name + " is empty, and so has no columns to compare; give it its header");
+  }
   const auto has_name_of = [](const BoundColumn& a, const BoundColumn& b) {
     return equal_ignoring_case(a.place.name, b.place.name);
   };
@@ -208,7 +283,7 @@ void Pipeline::use_join(const std::string& temp_directory) {
   }
   for (const std::size_t side : {0, 1}) {
     std::vector<CellOrder> orders = add_column_keys(side);
-    if (!options_.has_columns()) orders.clear();
+    if (!options_.has_columns() || options_.is_diff()) orders.clear();
     mappers_[side] = join_mappers(join, keyings_[side], std::move(orders), side == 0);
   }
   // An empty input has no keys.
@@ -217,9 +292,17 @@ void Pipeline::use_join(const std::string& temp_directory) {
   schema_.trailer_bytes = kJoinTrailerBytes;
   rules_.keeps_keys_whole = true;
   rules_.is_one_slice = options_.result.limit != UINT64_MAX;  // One printer counts the rows.
+  record_copies_ = 1;
+  if (options_.is_diff()) {
+    printers_ = diff_printers(join, keying.layout());
+    const Table& table = result_.table.emplace(diff_table(join));
+    for (std::size_t& field : result_.key_fields) ++field;
+    names_ = std::string(table.names_text()) + (table.ends_in_crlf ? "\r" : "");
+    return;
+  }
   printers_ = join_printers(join, keying.layout(), temp_directory);
   printer_bytes_ = RowSpool::kMemoryBytes;
-  record_copies_ = 1;
+  if (result_.table) make_row_joiner(join.left, join.right, options_)->describe(*result_.table);
   names_ = join_header(join);
 }
 
@@ -228,11 +311,15 @@ void Pipeline::use_summary(const Summary::Memory& memory) {
   add_column_keys(0);
   // Without keys, the whole input is one group.
   order_ = keyings_[0].parts.empty() ? Order({}, {Tail::Extent::prefix, 0}) : keyings_[0].order();
-  Summary& summary = summary_.emplace(sides_[0], keyings_[0], options_.result.count, memory);
+  Summary& summary = summary_.emplace(sides_[0], keyings_[0], options_, memory);
   combiner_ = summary.combiner();
   mappers_[0] = summary.mappers();
   printers_ = summary.printers();
   names_ = summary.header().value_or("");
+  result_.framing.record_start = nullptr;
+  if (!result_.table) return;
+  result_.table = summary.table();
+  std::iota(result_.key_fields.begin(), result_.key_fields.end(), 0);
 }
 
 void Pipeline::use_records(const Setting& setting) {
@@ -241,7 +328,11 @@ void Pipeline::use_records(const Setting& setting) {
   add_column_keys(0);
   keying.keeps_groups_together = options_.limits_groups() && !keying.parts.empty();
   const LineOrdering* const last_resort = add_row_keys();
-  if (!keying.parts.empty()) order_ = keying.order(last_resort);
+  if (!keying.parts.empty()) {
+    order_ = keying.order(last_resort);
+  } else if (options_.keeps_ties) {
+    order_ = {{}, {Tail::Extent::prefix, 0}};
+  }
 
   const RowTrailer trailer = trailer_of(options_);
   const std::size_t trailer_bytes = schema_.trailer_bytes = trailer_bytes_of(trailer);
@@ -264,6 +355,7 @@ void Pipeline::use_records(const Setting& setting) {
   if (result.count) {
     printers_ = counting_printers(sides_[0], options_, layout, trailer_bytes);
     names_ = counting_header(sides_[0], options_);
+    if (result_.table) result_.table = counting_table(*result_.table);
   } else if (layout.overhead_bytes() + trailer_bytes > 0) {
     printers_ = part_printers([layout, trailer_bytes](std::string_view record) {
       return layout.payload({record.data(), record.size() - trailer_bytes});
@@ -299,8 +391,8 @@ std::string Pipeline::header() const {
 
 // A footer speaks of the input's rows, and so stays only where those do.
 std::string Pipeline::footer() const {
-  const bool keeps_rows = !options_.result.count && !options_.summarises() && !options_.result.join;
-  return (keeps_rows ? header_.footers() : "").append(header_.has_end_mark ? 1 : 0, kEndOfFileMark);
+  return (options_.makes_rows() ? "" : header_.footers())
+      .append(header_.has_end_mark ? 1 : 0, kEndOfFileMark);
 }
 
 }  // namespace spillway

@@ -10,6 +10,7 @@
 #include "libsort/engine/plan.h"
 #include "libsort/query/operators/summary.h"
 #include "libsort/query/record_options.h"
+#include "libsort/query/result_table.h"
 
 namespace spillway {
 
@@ -40,6 +41,7 @@ class Pipeline {
     bool merges = false;
     Summary::Memory cache;  // Its bytes are 0 where records must pass one by one.
     std::string temp_directory;
+    const HilbertOrder* curve = nullptr;  // Borrowed. For the columns of --cluster-by.
   };
 
   // Borrows all but the setting. `header` is that of the last side, which is the one that is kept.
@@ -68,9 +70,14 @@ class Pipeline {
   [[nodiscard]] std::string header() const;
   [[nodiscard]] std::string footer() const;
 
+  // Its censuses are complete once all input has been read.
+  [[nodiscard]] const ResultTable& result() const { return result_; }
+
  private:
   std::vector<CellOrder> add_column_keys(std::size_t number);
   const LineOrdering* add_row_keys();
+  void add_censuses(std::size_t number);
+  void describe_input_rows();
   void use_preset();
   void use_join(const std::string& temp_directory);
   void use_summary(const Summary::Memory& memory);
@@ -80,6 +87,7 @@ class Pipeline {
   const RecordOptions& options_;
   const std::span<const Side> sides_;
   const Header& header_;
+  const HilbertOrder* const curve_;
   std::vector<SharedCurrency> currencies_;  // By key.
   std::array<Keying, 2> keyings_;
   Order order_;
@@ -95,6 +103,7 @@ class Pipeline {
   SecondKey second_key_;
   std::optional<RandomKeys> second_shuffle_;
   std::optional<std::string> names_;  // Stand in for the header's rows.
+  ResultTable result_;
 };
 
 }  // namespace spillway

@@ -12,26 +12,46 @@ namespace spillway {
 
 enum class ResultOrder { keys, input, count, random };
 
-enum class JoinType { inner, left, full, semi, anti };
+// A diff pairs the rows of its inputs as a join does.
+enum class JoinType { inner, left, full, semi, anti, diff };
 
-constexpr std::array<std::string_view, 5> kJoinTypeNames = {"inner", "left", "full", "semi",
-                                                            "anti"};
+constexpr std::array<std::string_view, 6> kJoinTypeNames = {"inner", "left", "full",
+                                                            "semi",  "anti", "diff"};
 
 constexpr bool only_filters(JoinType type) {
   return type == JoinType::semi || type == JoinType::anti;
 }
 
+enum class Aggregate { sum, min, max, mean };
+constexpr std::array<std::string_view, 4> kAggregateNames = {"sum", "min", "max", "mean"};
+
+struct AggregateSpec : ColumnSpec {
+  Aggregate function = Aggregate::sum;
+};
+
+// `other` is any text that is not known to be in one of the rest.
+enum class TableFormat { other, csv, tsv, jsonl, parquet };
+constexpr std::array<std::string_view, 5> kTableFormatNames = {"txt", "csv", "tsv", "jsonl",
+                                                               "parquet"};
+
+struct InputView;
+
 // What the user has said of a table's columns, or of the paths in JSON.
 struct TableOrdering {
   std::vector<ColumnSpec> columns;
-  std::size_t group_columns = 0;  // So many of the first are from --per.
+  // So many of the first are from --partition-by, and so many of the next from --cluster-by.
+  std::size_t partition_columns = 0;
+  std::size_t cluster_columns = 0;
+  std::size_t group_columns = 0;  // With --per, the first that are from --by come after so many.
+  std::vector<std::string> right_names;  // Of the columns, in the right input of a join.
+  std::vector<ColumnSpec> declared;      // By --column.
   Spelling spelling;
   bool is_ragged = false;  // A row may have any number of cells.
 };
 
 struct ResultOptions {
   bool count = false;  // Like uniq -c, or for each group.
-  std::vector<ColumnSpec> sums;
+  std::vector<AggregateSpec> aggregates;
   std::uint64_t limit = UINT64_MAX;  // For each group, unless that gives only a summary.
   ResultOrder order = ResultOrder::keys;
   std::uint64_t seed = 0;
@@ -58,15 +78,33 @@ struct RecordOptions {
   const Codec* codec = nullptr;     // Of every input.
   bool codec_by_extension = false;  // Otherwise. A signature then counts too, and comes first.
 
-  [[nodiscard]] bool has_columns() const { return !table.columns.empty() || !result.sums.empty(); }
+  // For each side, the right one of a join first. Null where the inputs are read as they are.
+  std::array<std::shared_ptr<const InputView>, 2> views;
+  std::size_t left_inputs = 1;  // Of a join.
+  // What the result is converted to, by this sort or by a later one.
+  std::optional<TableFormat> converts_to;
+  bool keeps_ties = false;  // Without columns, all rows tie, and so stay in input order.
+
+  [[nodiscard]] RecordOptions for_right_side() const {
+    RecordOptions options = *this;
+    for (std::size_t key = 0; key < table.right_names.size(); ++key)
+      options.table.columns[key].column = table.right_names[key];
+    return options;
+  }
+  [[nodiscard]] bool is_diff() const { return result.join == JoinType::diff; }
+  [[nodiscard]] bool has_columns() const {
+    return !table.columns.empty() || !result.aggregates.empty();
+  }
   [[nodiscard]] bool is_table() const { return json == nullptr && (csv || has_columns()); }
-  // The result has one row for each group, with its count and its sums.
+  // The result has one row for each group, with its count and its aggregates.
   [[nodiscard]] bool summarises() const {
-    return !result.sums.empty() || (result.count && table.group_columns > 0);
+    return !result.aggregates.empty() || (result.count && table.group_columns > 0);
   }
   [[nodiscard]] bool limits_groups() const {
     return table.group_columns > 0 && result.limit != UINT64_MAX && !summarises();
   }
+  // The result has other rows than the input.
+  [[nodiscard]] bool makes_rows() const { return result.count || summarises() || result.join; }
   // The result has the records of the input, no more and no fewer.
   [[nodiscard]] bool keeps_all() const {
     return !unique && !result.count && !summarises() && result.limit == UINT64_MAX && !result.join;

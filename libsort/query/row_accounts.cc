@@ -4,7 +4,6 @@
 #include <string>
 
 namespace spillway {
-namespace {
 
 void require_count(bool holds, const char* step, std::uint64_t expected, std::uint64_t found) {
   if (holds) return;
@@ -14,8 +13,6 @@ void require_count(bool holds, const char* step, std::uint64_t expected, std::ui
                                       "; no output file is replaced, and this is a fault in "
                                       "Spillway or in the machine, so please report it");
 }
-
-}  // namespace
 
 std::uint64_t RowAccounts::check(const Meter& meter) const {
   const std::uint64_t left = meter.input_records + resumed - meter.skipped_records +

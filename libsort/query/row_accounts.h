@@ -25,4 +25,7 @@ struct RowAccounts {
   [[nodiscard]] std::uint64_t check(const Meter& meter) const;
 };
 
+// Throws that error unless it `holds`.
+void require_count(bool holds, const char* step, std::uint64_t expected, std::uint64_t found);
+
 }  // namespace spillway

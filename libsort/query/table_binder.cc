@@ -10,7 +10,7 @@ namespace {
 
 std::vector<ColumnSpec> all_columns(const RecordOptions& options) {
   std::vector<ColumnSpec> specs = options.table.columns;
-  specs.insert(specs.end(), options.result.sums.begin(), options.result.sums.end());
+  specs.insert(specs.end(), options.result.aggregates.begin(), options.result.aggregates.end());
   return specs;
 }
 
@@ -61,7 +61,8 @@ void refuse_doubtful_row(const RecordOptions& options, const TableLayout::Doubt&
 
 RowRules row_rules(const RecordOptions& options, const Table& table) {
   const bool adds_cells = (options.counts_records() && table.dialect.quoted) ||
-                          (options.result.join && options.result.join < JoinType::semi);
+                          (options.result.join && !only_filters(*options.result.join)) ||
+                          options.converts_to;
   if (adds_cells) return {table.width(), true};
   // A key that is misread would lose a row, and not only misplace it.
   const bool drops_rows = !options.keeps_all();
@@ -80,14 +81,18 @@ RowRules row_rules(const RecordOptions& options, const Table& table) {
 void find_columns(const RecordOptions& options, const Table& table, Side& side) {
   for (const ColumnSpec& spec : options.table.columns)
     side.keys.push_back({spec, find_column(table, spec)});
-  for (const ColumnSpec& spec : options.result.sums) {
+  for (const AggregateSpec& spec : options.result.aggregates) {
     const FieldRange fields = find_column(table, spec).fields;
     for (std::size_t field = fields.first; field <= fields.last; ++field)
-      side.sums.push_back({spec, column_at(table, {field, field})});
+      side.aggregates.push_back(
+          {.spec = spec, .place = column_at(table, {field, field}), .function = spec.function});
   }
-  if (!options.result.join || options.has_columns()) return;
+  // Without columns, rows are matched as a whole, and typed ones are ordered by every value.
+  const bool has_own_order = table.is_typed() && !options.keeps_ties && !options.shuffles_at_once();
+  if (options.has_columns() || (!options.result.join && !has_own_order)) return;
+  const bool descending = options.ordering.global_letters.has('r');
   for (std::size_t field = 0; field < std::max<std::size_t>(table.width(), 1); ++field)
-    side.keys.push_back({{}, column_at(table, {field, field})});
+    side.keys.push_back({{.descending = descending}, column_at(table, {field, field})});
 }
 
 // A spreadsheet whose decimal mark is the comma separates with semicolons. So in a file of commas,
@@ -119,6 +124,17 @@ std::size_t header_lines_of_log(const RecordOptions& options) {
       std::ranges::all_of(all_columns(options), &ColumnSpec::is_numbered) ? 0 : 1);
 }
 
+void bind_made_table(const RecordOptions& options, const InputView& view, Side& side) {
+  side.format = {.framing = view.framing,
+                 .is_table = true,
+                 .is_made = true,
+                 .tells_positions = side.format.tells_positions};
+  side.has_records = true;
+  side.table = view.table;
+  side.table->has_empty_strings |= options.converts_to.has_value();
+  find_columns(options, *side.table, side);
+}
+
 std::optional<DecimalMark> bind_table(const RecordOptions& options, RecordReader& first,
                                       std::size_t inputs, Side& side) {
   const TableHints hints{.csv = options.csv,
@@ -139,6 +155,7 @@ std::optional<DecimalMark> bind_table(const RecordOptions& options, RecordReader
                      [&](const ColumnSpec& spec, std::string_view cell) {
                        return !is_missing(trim(cell)) && may_be_read(options, spec, cell);
                      });
+  layout.table.has_empty_strings = options.converts_to.has_value();
   const Table& table = side.table.emplace(layout.table);
   find_columns(options, table, side);
   side.row_rules = row_rules(options, table);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libsort/query/binding.h"
+#include "libsort/query/inputs/input_view.h"
 #include "libsort/query/record_options.h"
 #include "libsort/records/record_reader.h"
 
@@ -10,6 +11,9 @@ namespace spillway {
 // The lines above a log's first record that are its header. It has none unless the user says so,
 // or names a column.
 std::size_t header_lines_of_log(const RecordOptions& options);
+
+// For a view that states its table.
+void bind_made_table(const RecordOptions& options, const InputView& view, Side& side);
 
 // Completes `side`, but for the spelling of its columns, from the first rows of `first`. Returns
 // the decimal mark that the table shows in any of its columns, where that settles it for all.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "libsort/base/arena.h"
+#include "libsort/keys/cell.h"
 
 namespace spillway {
 
@@ -28,6 +29,9 @@ struct Dialect {
   }
   // The reverse: appends a field that holds `cell`.
   void append_field(std::string_view cell, std::string& row) const;
+  void append_cell(const Cell& cell, std::string& row) const {
+    cell.is_empty_string&& quoted ? void(row += "\"\"") : append_field(cell.text, row);
+  }
 
   [[nodiscard]] bool is_quoted(std::string_view field) const;
   // True of a quoted field with text after its closing quote, as in "said "no".

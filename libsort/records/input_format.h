@@ -23,6 +23,7 @@ struct InputFormat {
   std::size_t footer_lines = 0;    // At its end, not counting empty ones.
   // Cells can be wrong, so lines are counted; and a byte order mark belongs to the header.
   bool is_table = false;
+  bool is_made = false;       // By Spillway, so that its first and last bytes need no look.
   bool ends_in_crlf = false;  // Then so does a last record that lacks its terminator.
   std::size_t row_cells = 0;  // In most of the first rows.
 

@@ -324,7 +324,7 @@ void RecordReader::take_comments(Pages& buffer) {
 void RecordReader::take_header(Pages& buffer) {
   if (at_comments_) take_comments(buffer);
   at_header_ = false;
-  if (!format_.is_table && format_.header_records == 0) return;
+  if (format_.is_made || (!format_.is_table && format_.header_records == 0)) return;
   while (size_ < kByteOrderMark.size() && pull(buffer)) {
   }
   if (size_ == 0) return;

@@ -12,7 +12,7 @@ Stats sort_first_rows(const Workload& workload, const RunnerOptions& options,
   const WorkDirectory directory(default_temp_directory());
   const Machine machine = workload.machine.value_or(Machine());
   const Settings& settings = workload.sort.settings;
-  std::vector<std::string> words = {"sample"};
+  std::vector<std::string> words = {workload.sort.records.result.join ? "sample-join" : "sample"};
   words.insert(words.end(), options.words.begin(), options.words.end());
   words.insert(
       words.end(),

@@ -147,6 +147,11 @@ class Predictor {
     if (workload.is_parquet) {
       const ParquetSample sample = sample_parquet(workload, request_.parquet, request_.bytes);
       result_.profile = sample.profile;
+      const RecordOptions& records = workload.sort.records;
+      if (records.makes_rows() || records.result.order != ResultOrder::keys || workload.sort.next)
+        assume(
+            "This job on Parquet is predicted as a plain sort of its first Parquet input by the "
+            "same keys. Reading values takes longer than that.");
       return sample.costs;
     }
     if (request_.records) {

@@ -14,9 +14,7 @@ Texts = str | Sequence[str]
 
 def column_text(key: Key) -> str:
     """As the command's --by takes it."""
-    column, descending, nulls_first = parse_key(key, "last")
-    if nulls_first:
-        raise ArgumentError("in a file of text, missing values always go last")
+    column, descending, _ = parse_key(key, "last")
     return (str(column + 1) if isinstance(column, int) else column) + ":desc" * descending
 
 
@@ -34,19 +32,19 @@ def sort_file(inputs: Paths, output: Path, *, by: str | Sequence[Key] = (),
               resume: Path | None = None, memory: int | str | None = None,
               threads: int | None = None, temp_directories: Paths = (),
               settings: Tuning | None = None, **given: Texts | int | None) -> dict[str, int]:
-    """Sorts one file or several as `spillway sort` does, and returns the counters.
+    """Sorts files or directories as `spillway sort` does, and returns the counters.
 
     `output` is replaced atomically, and may be an input. `keys` are as -k takes them, and
     `ordering` has letters such as "nr". The other arguments are the command's options of the same
-    names. Text is ordered by its bytes unless `locale` names one. Parquet files need pyarrow.
+    names. Those that can be repeated are lists: `sums`, `mins`, `maxes`, `means`, `columns`, `per`,
+    `partition_by` and `cluster_by`. With `join="inner"` and the like, or with `diff=True`, there
+    are two inputs, and `by` is their key. Text is ordered by its bytes unless `locale` names one.
+    Parquet needs pyarrow.
     """
-    paths = encoded(inputs)
-    is_text = given.get("input_codec") is not None or given.get("record_size")
-    is_parquet = paths and not is_text and _native.is_parquet(paths[0])
     keys: Sequence[Key] = [by] if isinstance(by, str) else by
-    parquet_keys = [parse_key(key, "last") for key in keys] if is_parquet else []
+    parquet_keys = [parse_key(key, "last") for key in keys]
     checked_limit(limit)
-    given.update(by=[] if is_parquet else [column_text(key) for key in keys], limit=limit,
+    given.update(by=[column_text(key) for key in keys], limit=limit,
                  shard_size=None if shard_size is None else size_bytes("shard_size", shard_size))
     options = _native.FileSortOptions()
     options.settings = make_settings(memory, threads, temp_directories, settings)
@@ -59,9 +57,14 @@ def sort_file(inputs: Paths, output: Path, *, by: str | Sequence[Key] = (),
                 setattr(options, name, [value] if is_one_of_list else value)
         except TypeError:
             raise ArgumentError(f"invalid {name} {value!r}") from None
-    stats, texts = _native.sort_paths(options, paths, encoded(output)[0],
-                                      None if resume is None else encoded(resume)[0],
-                                      load_parquet() if is_parquet else None, parquet_keys)
+    arguments = (options, encoded(inputs), encoded(output)[0],
+                 None if resume is None else encoded(resume)[0])
+    # Only a sort that finds it needs Parquet pays for loading pyarrow.
+    has_nulls_first = any(nulls_first for _, _, nulls_first in parquet_keys)
+    result = None if has_nulls_first else _native.sort_paths(*arguments, None, [])
+    result = result or _native.sort_paths(*arguments, load_parquet(), parquet_keys)
+    assert result is not None
+    stats, texts = result
     for text in texts:
         warnings.warn(text.decode(errors="backslashreplace"), stacklevel=2)
     return stats

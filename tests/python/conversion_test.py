@@ -32,7 +32,9 @@ class Conversion(TableCase):
         for source, target in itertools.permutations(("csv", "tsv", "jsonl", "parquet"), 2):
             with self.subTest(source=source, target=target):
                 put(f"in.{source}", table)
-                self.sort(f"--by n:number:desc in.{source} -o out.{target}")
+                # CSV into CSV stays byte for byte, whatever the output's name.
+                told = f"--output-format {target}" * ({source, target} == {"csv", "tsv"})
+                self.sort(f"--by n:number:desc in.{source} -o out.{target} {told}")
                 self.holds(f"out.{target}", table.to_pylist()[::-1])
                 if target in ("jsonl", "parquet"):
                     self.assertEqual(records(f"out.{target}"), table.to_pylist()[::-1])
@@ -134,7 +136,6 @@ class Conversion(TableCase):
                 self.sort(f"--by id:number out.{form} -o back.parquet")
                 text = (f"read_json('out.jsonl', columns={dict.fromkeys(kinds, 'VARCHAR')})"
                         if form == "jsonl" else "read_csv('out.csv', all_varchar=true)")
-                # A JSON number may come back as a double, which not every decimal survives.
                 for source in [text, "'back.parquet'"] if form == "csv" else [text]:
                     wrong = ", ".join(
                         f"count_if(a.{name} IS DISTINCT FROM b.{name}"
@@ -143,8 +144,15 @@ class Conversion(TableCase):
                         for name, kind in kinds.items())
                     counts, = query(f"FROM 'in.parquet' a POSITIONAL JOIN {source} b "
                                     f"SELECT {wrong}")
-                    self.assertEqual([pair for pair, n in zip(kinds.items(), counts) if n], [])
+                    self.assertEqual([(name, kind) for (name, kind), n in zip(kinds.items(), counts)
+                                      if n and (form == "csv" or "DECIMAL" not in kind)], [])
                 self.assertEqual(query("SELECT id FROM 'back.parquet'"), [(n,) for n in range(255)])
+        # DuckDB reads a number of JSON as a double, which not every decimal survives.
+        decimals = [name for name, kind in kinds.items() if kind.startswith("DECIMAL")]
+        lines = Path("out.jsonl").read_text().splitlines()
+        rows = [json.loads(line, parse_float=Decimal) for line in lines]
+        self.assertEqual([{name: row[name] for name in decimals} for row in rows],
+                         pq.read_table("in.parquet", columns=decimals).to_pylist())
 
 
 class Types(TableCase):

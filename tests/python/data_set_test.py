@@ -76,7 +76,7 @@ class DirectoriesIn(TableCase):
         put("top=2/p=dir/q=2/a.jsonl", '{"n": 1, "p": "own"}\n')
         self.assertEqual(self.output("spillway sort --csv top=1"), "n,p,q\n1,own,2\n")
         self.sort("--jsonl --by n top=2 -o out.jsonl")
-        self.assertEqual(records("out.jsonl"), [{"n": 1, "p": "own", "q": "2"}])
+        self.assertEqual(records("out.jsonl"), [{"n": 1, "p": "own", "q": 2}])
 
     def test_lines_get_no_columns_and_gnu_mode_refuses_a_directory(self):
         for name, text in {"in/p=1/a": "c\n", "in/p=2/b": "a", "in/_c": "x\n", "d": "b\n"}.items():

@@ -12,8 +12,11 @@
 #include "libsort/base/option.h"
 
 namespace spillway {
+struct FileSortOptions;
+struct ParquetPart;
 struct Parsers;
-}
+struct Stats;
+}  // namespace spillway
 
 namespace spillway::cli {
 
@@ -48,11 +51,18 @@ struct Argument {
   [[nodiscard]] bool is(char letter) const { return option && option->letter == letter; }
 };
 
+// What a program is linked with, beyond the library that sorts. Each may be null.
+struct Parts {
+  const Parsers* parsers = nullptr;
+  const ParquetPart* parquet = nullptr;
+  Stats (*sort)(const FileSortOptions&) = nullptr;  // In place of sort_files().
+};
+
 struct Invocation {
   std::string program;  // Starts every message: "spillway sort", or "sort" under that name.
   bool as_gnu_sort = false;
-  std::span<char* const> words;      // The command line after the command's name.
-  const Parsers* parsers = nullptr;  // Null in a program that is linked without them.
+  std::span<char* const> words;  // The command line after the command's name.
+  Parts parts;
 };
 
 struct Command {

@@ -61,12 +61,12 @@ int route(std::span<const CommandEntry> entries, Invocation& invocation) {
 }  // namespace
 
 int dispatch(std::span<const CommandEntry> entries, std::span<char* const> argv,
-             const Parsers* parsers) {
+             const Parts& parts) {
   const bool as_gnu_sort = !argv.empty() && base_name(argv.front()) == "sort";
   Invocation invocation{.program = as_gnu_sort ? "sort" : "spillway",
                         .as_gnu_sort = as_gnu_sort,
                         .words = argv.empty() ? argv : argv.subspan(1),
-                        .parsers = parsers};
+                        .parts = parts};
   try {
     return route(entries, invocation);
   } catch (const UsageError& error) {

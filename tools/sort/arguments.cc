@@ -185,6 +185,8 @@ class Parser {
           concat({"options '", check, options_.debug ? " --debug" : "o", "' are incompatible"}));
     }
     refuse_together(options_.resume.has_value(), check, "--resume");
+    refuse_together(!options_.cluster_by.empty(), check, "--cluster-by",
+                    "a curve depends on the ranks of the unsorted input");
     refuse_together(!result_option(options_).empty(), check, result_option(options_));
     refuse_together(options_.limit.has_value(), check, "--limit");
     refuse_together(paths.any(), check,
@@ -202,6 +204,20 @@ class Parser {
   std::optional<std::uint64_t> asked_bytes_;  // By -S.
 };
 
+// --on stands in for --by, and a join is always stable.
+std::vector<OptionGroup> pairing_option_groups(std::vector<std::string_view> left_out) {
+  left_out.insert(left_out.end(), {"by", "stable", "diff"});
+  const OptionGroup own[] = {{"Resources", kResources}};
+  std::vector<OptionGroup> groups = file_option_groups(
+      [&](const FileOption& row) {
+        return row.has(FileOption::for_joins) && std::ranges::count(left_out, row.option.name) == 0;
+      },
+      own);
+  std::stable_partition(groups.begin(), groups.end(),
+                        [](const OptionGroup& group) { return group.title == "Join"; });
+  return groups;
+}
+
 }  // namespace
 
 std::vector<OptionGroup> sort_option_groups() {
@@ -212,19 +228,9 @@ std::vector<OptionGroup> sort_option_groups() {
   return file_option_groups([](const FileOption& row) { return row.group != "Join"; }, own);
 }
 
-// --on stands in for --by, and a join is always stable.
-std::vector<OptionGroup> join_option_groups() {
-  const OptionGroup own[] = {{"Resources", kResources}};
-  std::vector<OptionGroup> groups = file_option_groups(
-      [](const FileOption& row) {
-        return row.has(FileOption::for_joins) && row.option.name != "by" &&
-               row.option.name != "stable";
-      },
-      own);
-  std::stable_partition(groups.begin(), groups.end(),
-                        [](const OptionGroup& group) { return group.title == "Join"; });
-  return groups;
-}
+std::vector<OptionGroup> join_option_groups() { return pairing_option_groups({}); }
+
+std::vector<OptionGroup> diff_option_groups() { return pairing_option_groups({"type", "limit"}); }
 
 SortArguments parse_sort_arguments(const Command& command, const Invocation& invocation) {
   return Parser(command, invocation).parse(parse_arguments(command, invocation));

@@ -19,6 +19,7 @@ struct SortArguments {
 
 std::vector<OptionGroup> sort_option_groups();
 std::vector<OptionGroup> join_option_groups();
+std::vector<OptionGroup> diff_option_groups();
 
 // Throws UsageError, or BadWord.
 SortArguments parse_sort_arguments(const Command& command, const Invocation& invocation);

@@ -1,4 +1,5 @@
 #include "tools/sort/record_options.h"
+#include "libsort/query/compile.h"
 
 #include <cstdlib>
 #include <deque>
@@ -102,9 +103,11 @@ RecordOptionParser::RecordOptionParser(const Command& command, const Invocation&
                                        FileSortOptions& options)
     : options_(options), takes_obsolete_keys_(standard_has_obsolete_keys()) {
   if (command.name == "join") options.join = "inner";
+  options.diff = command.name == "diff";
   options.locale.clear();
   options.detects_formats = !invocation.as_gnu_sort;
-  options.parsers = invocation.parsers;
+  options.parsers = invocation.parts.parsers;
+  options.parquet = invocation.parts.parquet;
   options.setting_names = kOptionNames;
 }
 
@@ -152,8 +155,9 @@ bool RecordOptionParser::take_option(const Argument& argument) {
 }
 
 void RecordOptionParser::finish() {
-  const bool is_table =
-      options_.csv || !options_.by.empty() || !options_.per.empty() || !options_.sums.empty();
+  const bool is_table = options_.csv || !options_.by.empty() || !options_.per.empty() ||
+                        summarises(options_) || !options_.partition_by.empty() ||
+                        !options_.cluster_by.empty();
   std::optional<char>& separator = options_.field_separator;
   for (std::string text : separators_) {
     if (text == "\\0") text.assign(1, '\0');

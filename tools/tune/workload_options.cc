@@ -17,8 +17,9 @@ using tune::Kind;
 constexpr Option kKind[] = {
     {.name = "as",
      .value = "COMMAND",
-     .help = "sort, join, map or job. By default, the first of them that takes the other options.",
-     .choices = "sort join map job"},
+     .help = "sort, join, diff, map or job. By default, the first of them that takes the other "
+             "options.",
+     .choices = "sort join diff map job"},
     {.name = "total-order", .help = "As for a job."},
     {.name = "maps", .value = "N", .help = "As for a job."},
 };
@@ -46,11 +47,12 @@ Command command_of(Kind kind, bool joins) {
 
 std::pair<Kind, bool> choose_kind(const std::optional<std::string>& asked,
                                   const std::vector<Argument>& arguments) {
-  std::string refusal = "--as takes sort, join, map or job, not " + in_quotes(asked.value_or(""));
+  std::string refusal =
+      "--as takes sort, join, diff, map or job, not " + in_quotes(asked.value_or(""));
   for (const auto& [kind, joins] :
        {std::pair(Kind::sort, false), {Kind::sort, true}, {Kind::map, false}, {Kind::job, false}}) {
     const Command command = command_of(kind, joins);
-    if (asked && *asked != command.name) continue;
+    if (asked && (asked == "diff" ? "join" : *asked) != command.name) continue;
     const auto foreign = std::find_if(arguments.begin(), arguments.end(), [&](const Argument& it) {
       return !takes(command, *it.option);
     });
@@ -101,6 +103,7 @@ WorkloadArguments parse_workload_arguments(const Command& command, const Invocat
     } else if (argument.is("as") || std::any_of(own.begin(), own.end(), is_it)) {
       taken.own.push_back(argument);
     } else if (argument.is("shards") || argument.is("shard-size")) {
+      if (command.name == "plan") continue;  // They change no spill and no merge.
       throw UsageError(
           "shards are the files of one run's result, which this does not keep; leave out " +
           spelling(*argument.option));
@@ -133,17 +136,21 @@ tune::Workload WorkloadArguments::workload(const Invocation& invocation) const {
   pointers.reserve(all.size());
   for (std::string& word : all) pointers.push_back(word.data());
   const Invocation inner{
-      .program = invocation.program, .words = pointers, .parsers = invocation.parsers};
+      .program = invocation.program, .words = pointers, .parts = invocation.parts};
 
   tune::Workload workload{kind, inputs};
-  const Command command = command_of(kind, joins);
+  const Command command = value("as") == "diff" ? diff_command() : command_of(kind, joins);
   if (kind == Kind::sort) {
     FileSortOptions options = parse_sort_arguments(command, inner).options;
     if (!inputs.empty()) options.inputs = inputs;
     if (joins && inputs.empty()) throw UsageError("a join needs its two files");
-    workload.is_parquet = !joins && !inputs.empty() && !options.input_codec &&
-                          options.record_size == 0 && is_parquet_file(inputs[0]);
-    workload.sort = compile_request(options);
+    // A forecast is of the sorting, and not of how the result is dealt out or converted.
+    options.output_format.reset();
+    options.row_group_size.reset();
+    if (!options.partition_by.empty()) options.output = "partitions/";
+    const JobFormats job = settle_formats(options);
+    workload.is_parquet = job.reads(TableFormat::parquet);
+    workload.sort = compile_request(options, job, !workload.is_parquet);
     return workload;
   }
   workload.conf = take_task_arguments(parse_arguments(command, inner), inner).conf;

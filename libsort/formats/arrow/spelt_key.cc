@@ -18,6 +18,8 @@ bool has_stated_type(const Field& values, const ColumnSpec& spec) {
   switch (spec.type) {
     case ColumnSpec::Type::number:
       return !is_temporal && values.kind != Kind::unordered && values.kind != Kind::bytes;
+    case ColumnSpec::Type::floating:
+      return values.kind == Kind::floating;
     case ColumnSpec::Type::date:
       return is_temporal && spec.date_format.empty();
     case ColumnSpec::Type::text:
@@ -27,7 +29,11 @@ bool has_stated_type(const Field& values, const ColumnSpec& spec) {
   }
 }
 
-std::size_t find_spelt_column(const ColumnSpec& spec, const std::vector<std::string>& names) {
+std::span<const Field> columns_in(const Field& root) {
+  return root.layout == Layout::structure ? std::span(root.children) : std::span(&root, 1);
+}
+
+std::size_t place_among(const ColumnSpec& spec, const std::vector<std::string>& names) {
   if (!spec.is_numbered() || !find_name(names, spec.column).empty())
     return find_named_column(spec, names);
   const auto [first, last] = spec.numbers();
@@ -39,23 +45,25 @@ std::size_t find_spelt_column(const ColumnSpec& spec, const std::vector<std::str
 
 }  // namespace
 
-ArrowKey resolve_spelt_key(const ArrowKey& key, const Field& root) {
-  const std::span<const Field> columns =
-      root.layout == Layout::structure ? std::span(root.children) : std::span(&root, 1);
-  const auto* const text = std::get_if<std::string>(&key.column);
-  if (text == nullptr || std::ranges::count(columns, *text, &Field::name) > 0) return key;
-
+std::size_t find_spelt_column(const ColumnSpec& spec, const Field& root) {
+  const std::span<const Field> columns = columns_in(root);
   std::vector<std::string> names(columns.size());
   std::ranges::transform(columns, names.begin(), &Field::name);
-  const ColumnSpec spec = parse_column(*text);
-  const std::size_t place = find_spelt_column(spec, names);
+  const std::size_t place = place_among(spec, names);
   const Field& values = decoded_values(columns[place]);
-  if (spec.has_type && !has_stated_type(values, spec)) {
-    throw Error(ErrorCode::invalid_argument,
-                "column " + in_quotes(names[place]) + " is ordered by its own type, " +
-                    values.type_name() + "; leave the type out of " + in_quotes(*text));
-  }
-  return {place, {spec.descending || key.order.descending, key.order.nulls_first}};
+  if (!spec.has_type || has_stated_type(values, spec)) return place;
+  throw Error(ErrorCode::invalid_argument,
+              "column " + in_quotes(names[place]) + " is ordered by its own type, " +
+                  values.type_name() + "; leave the type out of " +
+                  in_quotes(spec.column + ":" + std::string(spec.type_name())));
+}
+
+ArrowKey resolve_spelt_key(const ArrowKey& key, const Field& root) {
+  const auto* const text = std::get_if<std::string>(&key.column);
+  if (text == nullptr || std::ranges::count(columns_in(root), *text, &Field::name) > 0) return key;
+  const ColumnSpec spec = parse_column(*text);
+  return {find_spelt_column(spec, root),
+          {spec.descending || key.order.descending, key.order.nulls_first}};
 }
 
 }  // namespace spillway::columnar

@@ -2,12 +2,16 @@
 #pragma once
 
 #include "libsort/formats/arrow/field.h"
+#include "libsort/keys/column_spec.h"
 
 namespace spillway::columnar {
 
+// The place of the column that `spec` means. Throws Error (invalid_argument) if there is none, or
+// if the type in `spec` is not the column's own.
+std::size_t find_spelt_column(const ColumnSpec& spec, const Field& root);
+
 // A key that gives a place or a column's exact name stays as it is. Any other is read as
-// COLUMN[:TYPE][:desc], and descends if either its text or its order says so. Throws Error
-// (invalid_argument) if there is no such column, or if TYPE is not the column's own.
+// COLUMN[:TYPE][:desc], and descends if either its text or its order says so.
 ArrowKey resolve_spelt_key(const ArrowKey& key, const Field& root);
 
 }  // namespace spillway::columnar

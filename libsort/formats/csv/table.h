@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "libsort/base/text.h"
+#include "libsort/keys/cell.h"
+#include "libsort/keys/column_type.h"
 #include "libsort/records/dialect.h"
 
 namespace spillway {
@@ -27,6 +29,41 @@ struct Table {
   std::size_t most_cells = 0;
   std::size_t usual_cells = 0;  // The commonest number, with those at the end.
 
+  // By field. Empty unless Spillway has made the table, and so has no need to look at its rows.
+  std::vector<ColumnType> types;
+  bool has_empty_strings = false;  // "" is one, and only an empty field is a missing value.
+
+  // One that Spillway makes. Without names it is as wide as `types`.
+  static Table made(const Dialect& dialect, std::vector<std::string> names,
+                    std::vector<ColumnType> types) {
+    Table table{.dialect = dialect, .separator_is_stated = true, .names = std::move(names)};
+    table.least_cells = table.most_cells = table.usual_cells = types.size();
+    table.has_empty_strings = std::ranges::any_of(types, &ColumnType::is_typed);
+    table.types = std::move(types);
+    for (const std::string& name : table.names) {
+      if (&name != table.names.data()) table.names_row += dialect.separator.value_or(' ');
+      dialect.append_field(name, table.names_row);
+    }
+    table.names_row.append(kSlackBytes, '\0');
+    return table;
+  }
+
+  [[nodiscard]] const ColumnType& type_at(std::size_t field) const {
+    static const ColumnType kUnknown;
+    return field < types.size() ? types[field] : kUnknown;
+  }
+  // Then even a row of nothing but missing values is data.
+  [[nodiscard]] bool is_typed() const { return std::ranges::any_of(types, &ColumnType::is_typed); }
+  // The header's name, or else the number.
+  [[nodiscard]] std::string name_at(std::size_t field) const {
+    return field < names.size() ? std::string(trim(names[field])) : std::to_string(field + 1);
+  }
+  // The cell that a field holds. It lies in the field or in `arena`.
+  [[nodiscard]] Cell cell_of(std::string_view field, Arena& arena) const {
+    const std::string_view text = dialect.value_of(field, arena);
+    return {.text = is_padded ? trim(text) : text,
+            .is_empty_string = has_empty_strings && field == "\"\""};
+  }
   [[nodiscard]] std::string_view names_text() const {
     return {names_row.data(), names_row.size() - kSlackBytes};
   }

@@ -29,7 +29,7 @@ class TableReader final : public CellReader {
   Extent read(std::string_view records, std::size_t most) override {
     arena_.clear();
     const Extent extent = index_rows(records, most);
-    check_rows();
+    if (!is_typed_) check_rows();
     std::size_t column = 0;
     for (const FieldRange range : reading_->wanted.ranges) read_cells(range, cells_of(column++));
     for (const KeySpec& key : reading_->wanted.keys) read_keys(key, cells_of(column++));
@@ -37,7 +37,7 @@ class TableReader final : public CellReader {
   }
 
   bool is_blank(std::size_t row) override {
-    if (!dialect_.is_empty(rows_[row])) return false;
+    if (is_typed_ || !dialect_.is_empty(rows_[row])) return false;
     for (std::size_t field = 0; !table_.is_padded && field < field_count(row); ++field) {
       if (!cell(row, field).empty()) return false;
     }
@@ -78,6 +78,9 @@ class TableReader final : public CellReader {
       const bool is_bare = has_separator && *field.data() != '"' && *field.data() != ' ';
       cells[row].text = is_bare ? field : cell(row, range.first);
     });
+    for (std::size_t row = 0; table_.has_empty_strings && row < cells.size(); ++row)
+      cells[row].is_empty_string =
+          cells[row].text.empty() && index_.field(row, range.first) == "\"\"";
   }
 
   std::string_view cell(std::size_t row, std::size_t field) {
@@ -122,7 +125,8 @@ class TableReader final : public CellReader {
   void check_rows() {
     const std::vector<std::string>& names = table_.names;
     // In a list of words, the name may be one of them. --header says that it is.
-    const bool has_header = !names.empty() && (names.size() > 1 || !table_.header_is_stated);
+    const bool has_header = table_.header_records > 0 && !names.empty() &&
+                            (names.size() > 1 || !table_.header_is_stated);
     const std::string_view first_name = has_header ? trim(names[0]) : "";
     const bool has_width = reading_->rules.most_cells != 0 && dialect_.separator &&
                            reading_->framing.record_start == nullptr;
@@ -191,6 +195,7 @@ class TableReader final : public CellReader {
   const std::shared_ptr<const TableReading> reading_;
   const Table& table_;
   const Dialect dialect_;
+  const bool is_typed_ = table_.is_typed();
   RowIndex index_;
   const Fields gnu_fields_;
   Arena arena_;

@@ -26,7 +26,8 @@ class JsonLinesReader final : public CellReader {
       for (std::size_t path = 0; path < cells.size(); ++path) {
         const Cell& cell = cells[path];
         batch_[path][row] = {cell.text.empty() ? line.substr(0, 0) : lasting(cell.text), cell.kind,
-                             cell.is_absent, cell.is_absent ? cell.json : lasting(cell.json)};
+                             cell.is_absent, false,
+                             cell.is_absent ? cell.json : lasting(cell.json)};
       }
     }
     return extent;

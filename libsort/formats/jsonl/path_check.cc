@@ -34,7 +34,7 @@ void PathCheck::refuse_absent(std::size_t inputs) const {
   for (const std::string& name : names_) {
     message += (&name == names_.data() ? "; the first record has " : ", ") + in_quotes(name);
   }
-  throw Error(ErrorCode::bad_input, message + advice_on_types(path));
+  throw Error(ErrorCode::bad_input, message + advice_on_column(path, names_));
 }
 
 }  // namespace spillway

@@ -115,6 +115,12 @@ struct ArrowSortOptions {
 // order. Rows with equal keys stay in input order. It releases `input`, also if it throws.
 void sort_arrow(ArrowArrayStream* input, const ArrowSortOptions& options, ArrowArrayStream* output);
 
+class ArrowSorter;
+namespace detail {
+struct SortedBatches;
+void add_sorted(ArrowSorter& sorter, SortedBatches batches);  // In place of add().
+}  // namespace detail
+
 // The same for an engine that pushes its batches. Sorter's rules on failures, threads and moves
 // hold, but a batch that is refused ends the sort.
 class ArrowSorter {
@@ -146,6 +152,8 @@ class ArrowSorter {
   [[nodiscard]] Stats stats() const;
 
  private:
+  friend void detail::add_sorted(ArrowSorter& sorter, detail::SortedBatches batches);
+
   class State;
   std::unique_ptr<State> state_;
 };

@@ -19,10 +19,13 @@ namespace spillway {
 struct Parsers;
 const Parsers* text_parsers();
 
+// Reads and writes Parquet. It is in spillway::parquet, which needs Arrow's library.
+struct ParquetPart;
+
 // A member without a comment is the command's option of that name, and takes the same text. So a
 // message that names --date-format means date_format.
 struct FileSortOptions {
-  std::vector<std::string> inputs;    // "-" is the standard input.
+  std::vector<std::string> inputs;    // Files or directories. "-" is the standard input.
   std::optional<std::string> output;  // Replaced atomically. Unset: the standard output.
 
   std::string ordering;           // Letters of GNU sort's ordering options, such as "nr".
@@ -82,12 +85,24 @@ struct FileSortOptions {
   std::function<void(const std::string&)> on_note;   // What `debug` says.
   std::function<void(const Progress&)> on_progress;  // Often, and on one thread at a time.
   std::function<void(bool is_waiting)> on_wait;      // For a pipe or a device to give more.
+
+  std::vector<std::string> mins;
+  std::vector<std::string> maxes;
+  std::vector<std::string> means;
+  std::vector<std::string> columns;  // Each as --column takes it.
+  bool diff =
+      false;  // Compares two inputs on the columns of `by`. They differ if any row is written.
+  std::vector<std::string> partition_by;
+  std::vector<std::string> cluster_by;
+  std::optional<std::uint64_t> row_group_size;
+  std::optional<std::string> output_format;
+  const ParquetPart* parquet = nullptr;  // sort_parquet_files() sets it.
 };
 
 // After a failure, the output is as it was.
 Stats sort_files(const FileSortOptions& options);
 
-// The same for Parquet files. It is in spillway::parquet, which needs Arrow's library.
+// The same where an input or the output may be Parquet. It is in spillway::parquet.
 // docs/arrow.md says which options apply.
 Stats sort_parquet_files(const FileSortOptions& options);
 

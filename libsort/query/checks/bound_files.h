@@ -7,20 +7,23 @@ namespace spillway {
 
 class BoundFiles {
  public:
-  // Borrows `paths` and `options`.
+  // Borrows `paths` and `options`. If those have a join, the paths are its left ones and its right
+  // ones.
   BoundFiles(const std::vector<std::string>& paths, const RecordOptions& options,
              const Settings& settings);
 
-  // One of these two, which return the side. The second reads the files as that one says.
-  const Side& bind() { return side_ = std::move(bind_inputs(options_, inputs_)[0]); }
+  // One of these two, which return the first side. The second reads the files as that one says.
+  const Side& bind() { return (sides_ = bind_inputs(options_, inputs_))[0]; }
   const Side& bind_as(Side side) {
     inputs_[0].set_format(side.format);
-    return side_ = std::move(side);
+    return sides_.emplace_back(std::move(side));
   }
-  [[nodiscard]] const Header& header() const { return inputs_[0].header(); }
 
+  [[nodiscard]] const std::vector<Side>& sides() const { return sides_; }
+  [[nodiscard]] const Header& header() const { return inputs_[0].header(); }
   // Calls visit(chunk, path) until that returns false.
-  void read(const std::function<bool(const Chunk&, std::string_view path)>& visit);
+  void read(const std::function<bool(const Chunk&, std::string_view path)>& visit,
+            std::size_t side = 0);
 
  private:
   const RecordOptions& options_;
@@ -28,7 +31,7 @@ class BoundFiles {
   std::vector<InputFile> files_;
   std::optional<Context> context_;
   std::deque<InputSet> inputs_;
-  Side side_;
+  std::vector<Side> sides_;
 };
 
 }  // namespace spillway

@@ -26,6 +26,8 @@ class OrderCheck {
     return sign;
   }
 
+  void restart() { has_last_ = false; }
+
   // Call it before the last record's memory is reused.
   void keep_last() {
     if (!has_last_ || last_.record.data() == copy_.data()) return;
@@ -56,6 +58,9 @@ class Checker {
   // Returns whether to go on.
   bool read(const Chunk& chunk, std::string_view path) {
     if (path.data() != path_.data()) number_ = format_.header_records;
+    if (check_ == Check::each_directory &&
+        path.substr(0, path.rfind('/')) != path_.substr(0, path_.rfind('/')))
+      order_.restart();
     path_ = path;
     if (!mapper_) {
       RecordScanner(format_.framing).for_each(chunk.records, [&](std::string_view record) {

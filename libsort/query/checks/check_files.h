@@ -34,6 +34,7 @@ struct CheckResult {
 enum class Check {
   first_disorder,  // Stops there, and sums nothing.
   everything,
+  each_directory,  // The same, but the order starts anew in each directory.
   checksum_only,
 };
 

@@ -41,9 +41,10 @@ std::vector<std::uint64_t> totals_of(BoundFiles& files, const Side& side,
   for (const BoundColumn& key : side.keys)
     keys.emplace_back(key.spec, key.spelling, side.cell_rules(key, options.ordering.locale));
   std::vector<AmountType> sums;
-  sums.reserve(side.sums.size());
-  for (const BoundColumn& sum : side.sums) sums.emplace_back(sum.spelling.numbers, sum.place.label);
-  std::vector<std::uint64_t> totals(side.sums.size() + (counts ? 1 : 0));
+  sums.reserve(side.aggregates.size());
+  for (const BoundColumn& sum : side.aggregates)
+    sums.emplace_back(sum.spelling.numbers, sum.place.label);
+  std::vector<std::uint64_t> totals(side.aggregates.size() + (counts ? 1 : 0));
   const std::unique_ptr<CellReader> reader = cell_readers(options, side)();
   std::string number;
   const auto add_row = [&](std::size_t row) {
@@ -59,7 +60,8 @@ std::vector<std::uint64_t> totals_of(BoundFiles& files, const Side& side,
     };
     if (counts) add("1");
     for (std::size_t sum = 0; sum < sums.size(); ++sum, number.clear()) {
-      const Sum term = sums[sum].read_sum(reader->column(keys.size() + sum)[row]);
+      const bool is_sum = side.aggregates[sum].function == Aggregate::sum;
+      const Sum term = is_sum ? sums[sum].read_sum(reader->column(keys.size() + sum)[row]) : Sum();
       if (term.has_value()) term.print('.', number);
       add(number);
     }
@@ -94,14 +96,17 @@ Side side_of_summary(const Side& input, const std::vector<std::string>& names) {
   for (std::size_t column = 0; column < names.size(); ++column) {
     if (column >= side.keys.size()) {
       const std::size_t from_end = names.size() - column;
-      const bool is_sum = from_end <= input.sums.size();
+      const bool is_sum = from_end <= input.aggregates.size();
       const DecimalMark mark =
-          is_sum ? Summary::decimal_mark(input,
-                                         input.sums.end()[-static_cast<std::ptrdiff_t>(from_end)])
+          is_sum ? Summary::decimal_mark(
+                       input, input.aggregates.end()[-static_cast<std::ptrdiff_t>(from_end)])
                  : DecimalMark::point;
-      side.sums.push_back({.spec = {.type = ColumnSpec::Type::number}, .spelling = {{mark}}});
+      side.aggregates.push_back({.spec = {.type = ColumnSpec::Type::number}, .spelling = {{mark}}});
+      if (is_sum)
+        side.aggregates.back().function =
+            input.aggregates[input.aggregates.size() - from_end].function;
     }
-    BoundColumn& bound = column < side.keys.size() ? side.keys[column] : side.sums.back();
+    BoundColumn& bound = column < side.keys.size() ? side.keys[column] : side.aggregates.back();
     bound.place = {{column, column}, "." + names[column], in_quotes(names[column])};
   }
   return side;
@@ -122,7 +127,9 @@ std::optional<std::string> check_summary(const std::vector<std::string>& inputs,
       totals_of(input_files, input, options, options.result.count);
 
   const std::vector<std::string> names = Summary::names(input, options.result.count);
-  BoundFiles result_files(results, options, {});
+  RecordOptions as_stored = options;
+  as_stored.views = {};
+  BoundFiles result_files(results, as_stored, {});
   const std::vector<std::uint64_t> found =
       totals_of(result_files, result_files.bind_as(side_of_summary(input, names)), options, false);
   const auto differing = std::ranges::mismatch(expected, found).in1;

@@ -6,6 +6,7 @@
 #include "libsort/io/decoded_pieces.h"
 #include "libsort/io/direct_pieces.h"
 #include "libsort/io/signatures.h"
+#include "libsort/query/inputs/input_view.h"
 #include "libsort/query/inputs/input_windows.h"
 
 namespace spillway {
@@ -13,7 +14,7 @@ namespace {
 
 // 0 if the file cannot be read twice.
 std::size_t first_line_bytes(const InputFile& input, char terminator) {
-  if (!input.size_bytes || input.codec || input.path == "-") return 0;
+  if (!input.size_bytes || input.codec || input.view || input.path == "-") return 0;
   const File file = input.open();
   std::array<char, 4 * kKiB> buffer;
   for (std::size_t offset = 0;; offset += buffer.size()) {
@@ -65,6 +66,10 @@ InputSet::InputSet(Context& context, std::span<const InputFile> files, const Rec
     late_decoder_bytes_ = context.plan.budget_bytes / late_decoder_share_;
   }
   queues_.push_back(context.io().open_queue());
+  if (const InputView* const view = this->view(); view != nullptr && view->table) {
+    header_.add_rows(view->header, input_name(files[0].path));
+    header_.set_footer(0, view->footer);
+  }
 }
 
 void InputSet::set_format(const InputFormat& format) {
@@ -103,7 +108,7 @@ bool InputSet::for_each_start(const std::function<bool(std::string_view records)
     records.reserve(records.size() + kSlackBytes);
     goes_on = visit(records);
   };
-  show(*previewed_, kPreviewBytes);
+  show(previewed_ ? *previewed_ : first(), kPreviewBytes);
   for (std::size_t file = 1; file < files_.size() && goes_on; ++file) {
     if (!files_[file].size_bytes || files_[file].path == "-") {
       is_whole = false;
@@ -131,7 +136,12 @@ std::shared_ptr<RecordReader> InputSet::make_reader(std::vector<std::size_t> fil
   for (const std::size_t file : files) paths.push_back(files_[file].path);
   auto open_file = [this, files = std::move(files), &queue, decoding_bytes](std::size_t index) {
     const InputFile& file = files_[files[index]];
-    return file.size_bytes ? open_regular(file, queue, decoding_bytes) : open_stream(file);
+    const auto open_stored = [this, &file, &queue, decoding_bytes] {
+      return file.size_bytes ? open_regular(file, queue, decoding_bytes) : open_stream(file);
+    };
+    if (file.view == nullptr || !file.view->open) return open_stored();
+    return std::unique_ptr<PieceSource>(std::make_unique<DecodedPieces>(
+        file.view->open({files[index], file.path, open_stored, layout_, context_.team}), layout_));
   };
   return std::make_shared<RecordReader>(std::move(paths), std::move(open_file), layout_, format_,
                                         header, first_file);
@@ -282,6 +292,7 @@ std::size_t InputSet::reader_bytes(std::size_t file) const {
                                      : 0;
   return context_.plan.reader_bytes(layout_) + layout_.buffer_bytes() + 4 * line_bytes +
          (files_[file].codec ? context_.plan.decoder_bytes : 0) +
+         (view() != nullptr ? view()->memory_bytes : 0) +
          (files_[file].awaits_signature ? late_decoder_bytes_ : 0);
 }
 

@@ -23,6 +23,8 @@ class InputSet {
            Use use, const WaitObserver& on_wait, std::size_t first_file = 0);
 
   [[nodiscard]] std::size_t size() const { return files_.size(); }
+  [[nodiscard]] const InputView* view() const { return files_.empty() ? nullptr : files_[0].view; }
+  [[nodiscard]] std::string first_name() const { return input_name(files_[0].path); }
   [[nodiscard]] const InputFormat& format() const { return format_; }
   [[nodiscard]] const Header& header() const { return header_; }
 

@@ -9,6 +9,7 @@
 #include "libsort/io/codec_traits.h"
 #include "libsort/io/commit_log.h"
 #include "libsort/io/signatures.h"
+#include "libsort/query/inputs/input_view.h"
 #include "libsort/query/inputs/input_windows.h"
 #include "libsort/records/record_reader.h"
 
@@ -99,7 +100,10 @@ File open_unshrunk(const InputFile& input) {
   return file;
 }
 
-std::vector<InputFile> survey(std::span<const std::string> paths, const RecordOptions& options) {
+std::vector<InputFile> survey(std::span<const std::string> paths, const RecordOptions& options,
+                              std::size_t side) {
+  const InputView* const view = options.views[side].get();
+  const RecordOptions as_stored;
   std::vector<InputFile> files;
   files.reserve(paths.size());
   bool has_standard_input = false;
@@ -108,9 +112,27 @@ std::vector<InputFile> survey(std::span<const std::string> paths, const RecordOp
     if (path == "-" && std::exchange(has_standard_input, true) && isatty(STDIN_FILENO) == 0) {
       continue;
     }
-    files.push_back(survey_one(path, options));
+    files.push_back(survey_one(path, view != nullptr && view->is_binary ? as_stored : options));
+    files.back().view = view;
   }
   return files;
+}
+
+std::vector<InputFile> survey_sides(std::span<const std::string> paths,
+                                    const RecordOptions& options) {
+  if (!options.result.join) return survey(paths, options);
+  if (std::ranges::count(paths, "-") > 1 && isatty(STDIN_FILENO) == 0)
+    throw Error(ErrorCode::invalid_argument, "a join needs two different inputs");
+  std::vector<InputFile> files = survey(paths.first(options.left_inputs), options, 1);
+  const std::vector<InputFile> right = survey(paths.subspan(options.left_inputs), options, 0);
+  files.insert(files.begin(), right.begin(), right.end());
+  return files;
+}
+
+std::vector<std::span<const InputFile>> split_sides(std::span<const InputFile> files,
+                                                    const RecordOptions& options) {
+  if (!options.result.join) return {files};
+  return {files.first(files.size() - options.left_inputs), files.last(options.left_inputs)};
 }
 
 void peek_at_first_pipe(std::span<InputFile> files, const RecordOptions& options,

@@ -12,8 +12,9 @@ namespace spillway {
 
 // There may be 100,000 of these in the smallest budget, so it owns no copy of the path.
 struct InputFile {
-  std::string_view path;         // "-" is standard input.
-  const Codec* codec = nullptr;  // Null if it is not compressed.
+  std::string_view path;            // "-" is standard input.
+  const Codec* codec = nullptr;     // Null if it is not compressed.
+  const InputView* view = nullptr;  // Null if it is read as it is.
   dev_t device = 0;
   ino_t inode = 0;
   std::optional<std::uint64_t> size_bytes;  // As stored, if it is a regular file.
@@ -33,7 +34,14 @@ File open_unshrunk(const InputFile& input);
 
 // Finds a missing, unreadable or binary input before any work is done, without opening a pipe.
 // Standard input is listed once, however often it is named. The result borrows `paths`.
-std::vector<InputFile> survey(std::span<const std::string> paths, const RecordOptions& options);
+std::vector<InputFile> survey(std::span<const std::string> paths, const RecordOptions& options,
+                              std::size_t side = 0);
+
+// The same for all sides. The left paths of a join come first, and its left files last.
+std::vector<InputFile> survey_sides(std::span<const std::string> paths,
+                                    const RecordOptions& options);
+std::vector<std::span<const InputFile>> split_sides(std::span<const InputFile> files,
+                                                    const RecordOptions& options);
 
 // If the first input is a pipe, waits for its first bytes, so that the plan can provide for its
 // codec. No other pipe may be waited for yet: its writer may be waiting for this one to be read.

@@ -87,6 +87,15 @@ PrinterFactory counting_printers(const Side& side, const RecordOptions& options,
   return printers_with(layout, trailer_bytes, RowCounter(*side.table));
 }
 
+Table counting_table(const Table& table) {
+  std::vector<ColumnType> types = table.types;
+  std::vector<std::string> names(types.size());
+  for (std::size_t field = 0; field < names.size(); ++field) names[field] = table.name_at(field);
+  names.push_back(unused_name("count", names));
+  types.push_back({.type = ColumnSpec::Type::number, .spelling = {{DecimalMark::point}}});
+  return Table::made(table.output_dialect(), std::move(names), std::move(types));
+}
+
 std::optional<std::string> counting_header(const Side& side, const RecordOptions& options) {
   if (!options.csv || !side.table || side.table->names.empty()) return std::nullopt;
   std::string header;

@@ -13,6 +13,9 @@ namespace spillway {
 PrinterFactory counting_printers(const Side& side, const RecordOptions& options,
                                  const KeyedLayout& layout, std::size_t trailer_bytes);
 
+// Of the rows of CSV, with their counts.
+Table counting_table(const Table& table);
+
 // The row of names with one more, if the count needs that.
 std::optional<std::string> counting_header(const Side& side, const RecordOptions& options);
 

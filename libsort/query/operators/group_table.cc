@@ -15,7 +15,7 @@
 namespace spillway {
 namespace {
 
-// An entry is this, an Amount for each sum, the key and the text.
+// An entry is this, the sums, the extremes, the key and the text.
 struct [[gnu::packed, gnu::may_alias]] EntryHead {
   std::uint64_t count;
   std::uint64_t position;
@@ -31,6 +31,13 @@ constexpr std::size_t kLeastSlots = 1024;
 
 EntryHead& head_of(char* entry) { return *reinterpret_cast<EntryHead*>(entry); }
 Amount* sums_of(char* entry) { return reinterpret_cast<Amount*>(entry + sizeof(EntryHead)); }
+
+ShortExtreme* extremes_of(char* entry, GroupTable::Columns columns) {
+  return reinterpret_cast<ShortExtreme*>(sums_of(entry) + columns.sums);
+}
+char* key_of(char* entry, GroupTable::Columns columns) {
+  return entry + sizeof(EntryHead) + columns.bytes();
+}
 
 // Slack follows the key. Most keys are short, and those take no branch on their size.
 std::uint64_t hash_of(std::string_view key) {
@@ -66,14 +73,14 @@ std::size_t count_partitions(std::size_t memory_bytes, unsigned threads) {
 GroupTable::Group GroupTable::Groups::take() {
   char* const entry = entries_.data() + taken_;
   const EntryHead& head = head_of(entry);
-  const std::string_view key(reinterpret_cast<char*>(sums_of(entry) + sums_), head.key_bytes);
+  const std::string_view key(key_of(entry, columns_), head.key_bytes);
   const std::string_view text(key.end(), head.text_bytes);
   taken_ += round_up(text.end() - entry, kEntryUnit);
-  return {key, text, head.position, head.count, sums_of(entry)};
+  return {key, text, head.position, head.count, sums_of(entry), extremes_of(entry, columns_)};
 }
 
-GroupTable::GroupTable(std::size_t memory_bytes, std::size_t sums, unsigned threads)
-    : sums_(sums),
+GroupTable::GroupTable(std::size_t memory_bytes, Columns columns, unsigned threads)
+    : columns_(columns),
       partitions_(count_partitions(memory_bytes, threads)),
       partition_bytes_(std::min(memory_bytes / partitions_.size(), kOffsetMask * kEntryUnit)) {}
 
@@ -127,7 +134,7 @@ void GroupTable::add_to(Partition& partition, std::span<const Batch::Row> rows, 
     const std::size_t offset = offset_in(slot_at(likely_slot(row, row.hash)));
     prefetch(partition.groups.entries_.data(), offset);
     // Keys are compared a vector at a time.
-    prefetch(partition.groups.entries_.data(), offset + sizeof(EntryHead) + sums_ * sizeof(Amount) +
+    prefetch(partition.groups.entries_.data(), offset + sizeof(EntryHead) + columns_.bytes() +
                                                    (row.key.size() | (sizeof(Vector) - 1)));
   }
   for (const Batch::Row& row : rows) {
@@ -136,8 +143,7 @@ void GroupTable::add_to(Partition& partition, std::span<const Batch::Row> rows, 
       char* const found = partition.groups.entries_.data() + offset_in(slot_at(at));
       const std::size_t size = row.key.size();
       if (head_of(found).key_bytes != size ||
-          mismatch(reinterpret_cast<char*>(sums_of(found) + sums_), row.key.data(), 0, size) !=
-              size)
+          mismatch(key_of(found, columns_), row.key.data(), 0, size) != size)
         continue;
       entry = found;
       break;
@@ -150,7 +156,7 @@ void GroupTable::add_to(Partition& partition, std::span<const Batch::Row> rows, 
     }
     ++head_of(entry).count;
     bool has_added_all = true;
-    for (std::size_t sum = 0; sum < sums_; ++sum) {
+    for (std::size_t sum = 0; sum < columns_.sums; ++sum) {
       Amount& amount = batch.amounts[sum][row.number];
       if (sums_of(entry)[sum].add(amount)) [[likely]] {
         amount.places = Amount::kNoValue;
@@ -158,6 +164,9 @@ void GroupTable::add_to(Partition& partition, std::span<const Batch::Row> rows, 
         has_added_all = false;
       }
     }
+    for (std::size_t extreme = 0; extreme < columns_.extremes; ++extreme)
+      has_added_all &=
+          extremes_of(entry, columns_)[extreme].add(batch.extremes[extreme][row.number]);
     if (!has_added_all) batch.leftovers.push_back({row.number, true});
   }
 }
@@ -167,8 +176,8 @@ char* GroupTable::insert(Partition& partition, const Batch::Row& row, Batch& bat
   const std::size_t most_bytes = std::min<std::size_t>(partition_bytes_ / 4, UINT16_MAX);
   if (row.key.size() > most_bytes) return nullptr;
   const std::string_view text = batch.describe(row.number);
-  const std::size_t size = round_up(
-      sizeof(EntryHead) + sums_ * sizeof(Amount) + row.key.size() + text.size(), kEntryUnit);
+  const std::size_t size =
+      round_up(sizeof(EntryHead) + columns_.bytes() + row.key.size() + text.size(), kEntryUnit);
   if (size > most_bytes) return nullptr;
 
   Groups& groups = partition.groups;
@@ -184,14 +193,14 @@ char* GroupTable::insert(Partition& partition, const Batch::Row& row, Batch& bat
   if (groups.used_ == 0) {
     groups.entries_.resize(partition_bytes_);
     groups.entries_.prefer_huge_pages();
-    groups.sums_ = sums_;
+    groups.columns_ = columns_;
   }
   char* const entry = groups.entries_.data() + groups.used_;
   head_of(entry) = {0, row.position, static_cast<std::uint16_t>(row.key.size()),
                     static_cast<std::uint16_t>(text.size())};
-  copy_exactly(
-      copy_exactly(reinterpret_cast<char*>(std::fill_n(sums_of(entry), sums_, Amount())), row.key),
-      text);
+  std::fill_n(sums_of(entry), columns_.sums, Amount());
+  std::fill_n(extremes_of(entry, columns_), columns_.extremes, ShortExtreme());
+  copy_exactly(copy_exactly(key_of(entry, columns_), row.key), text);
   free_slot(partition.slots, partition.slot_mask, row.hash) =
       slot_for(row.hash, std::exchange(groups.used_, groups.used_ + size));
   ++partition.count;

@@ -14,11 +14,22 @@
 
 #include "libsort/base/pages.h"
 #include "libsort/keys/amount.h"
+#include "libsort/query/operators/extreme.h"
 
 namespace spillway {
 
 class GroupTable {
  public:
+  // How many of each a group has.
+  struct Columns {
+    std::size_t sums = 0;
+    std::size_t extremes = 0;
+
+    [[nodiscard]] std::size_t bytes() const {
+      return sums * sizeof(Amount) + extremes * sizeof(ShortExtreme);
+    }
+  };
+
   // Valid while its Groups are.
   struct Group {
     std::string_view key;
@@ -26,6 +37,7 @@ class GroupTable {
     std::uint64_t position = 0;  // Of its first row.
     std::uint64_t count = 0;
     const Amount* sums = nullptr;
+    const ShortExtreme* extremes = nullptr;
   };
 
   // What a partition held.
@@ -37,7 +49,7 @@ class GroupTable {
    private:
     friend class GroupTable;
     Pages entries_;
-    std::size_t sums_ = 0;
+    Columns columns_;
     std::size_t used_ = 0;
     std::size_t taken_ = 0;
   };
@@ -53,6 +65,7 @@ class GroupTable {
     std::vector<Row> rows;
     // By sum, and then by the number of the row. One that has been added loses its value.
     std::vector<std::vector<Amount>> amounts;
+    std::vector<std::vector<Extreme>> extremes;  // Likewise, but these stay.
     // Gives the text of a new group, from its first row.
     std::function<std::string_view(std::size_t number)> describe;
 
@@ -67,7 +80,7 @@ class GroupTable {
     std::vector<Row> by_partition;
   };
 
-  GroupTable(std::size_t memory_bytes, std::size_t sums, unsigned threads);
+  GroupTable(std::size_t memory_bytes, Columns columns, unsigned threads);
 
   // Thread-safe. Throws what Amount::add() does.
   void add(Batch& batch);
@@ -89,7 +102,7 @@ class GroupTable {
   static void make_slots(Partition& partition, std::size_t count);
   static Groups take_groups(Partition& partition);
 
-  const std::size_t sums_;
+  const Columns columns_;
   std::deque<Partition> partitions_;
   const std::size_t partition_bytes_;
 };

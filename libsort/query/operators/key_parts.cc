@@ -1,18 +1,11 @@
 #include "libsort/query/operators/key_parts.h"
+#include "libsort/base/scramble.h"
 
 #include "libsort/base/errors.h"
 #include "libsort/formats/csv/table_columns.h"
 
 namespace spillway {
 namespace {
-
-// A bijection in which each bit of the result depends on every bit of `value`. The constants are
-// those of SplitMix64.
-std::uint64_t scramble(std::uint64_t value) {
-  value = (value ^ value >> 30) * 0xbf58'476d'1ce4'e5b9;
-  value = (value ^ value >> 27) * 0x94d0'49bb'1331'11eb;
-  return value ^ value >> 31;
-}
 
 class CellPart final : public KeyPart {
  public:
@@ -164,6 +157,38 @@ class RecordPart final : public KeyPart {
   }
 };
 
+class HilbertPart final : public KeyPart {
+ public:
+  HilbertPart(const HilbertOrder& curve, std::vector<CellOrder> orders, std::size_t first_column)
+      : curve_(curve), orders_(std::move(orders)), first_column_(first_column) {}
+
+  // The key of each cell passes through the row's room.
+  void measure(CellReader& rows, std::span<std::size_t> sizes) const override {
+    for (std::size_t axis = 0; axis < orders_.size(); ++axis) {
+      for (std::size_t row = 0; row < sizes.size(); ++row)
+        sizes[row] += orders_[axis].most_bytes(rows.column(first_column_ + axis)[row].text.size());
+    }
+  }
+
+  void put(CellReader& rows, std::uint64_t /*position*/, std::span<char*> ends) const override {
+    std::array<std::uint32_t, HilbertOrder::kMostColumns> ranks;
+    for (std::size_t row = 0; row < ends.size(); ++row) {
+      for (std::size_t axis = 0; axis < orders_.size(); ++axis) {
+        char* end = ends[row];
+        orders_[axis].put_keys(rows.column(first_column_ + axis).subspan(row, 1), {&end, 1});
+        ranks[axis] = curve_.rank(axis, {ends[row], end});
+      }
+      store_big_endian(ends[row], curve_.index({ranks.data(), orders_.size()}));
+      ends[row] += sizeof(std::uint64_t);
+    }
+  }
+
+ private:
+  const HilbertOrder& curve_;
+  const std::vector<CellOrder> orders_;
+  const std::size_t first_column_;
+};
+
 class RandomPart final : public KeyPart {
  public:
   // What a seed gives is fixed, and with it which end of the number counts first.
@@ -214,6 +239,11 @@ void add_row_parts(const Table& table, const LocalePointer& locale, bool descend
   for (std::size_t field = 0; field <= apart; ++field)
     parts.push_back(
         std::make_shared<RowPart>(table, order, field, field < apart ? field + 1 : SIZE_MAX));
+}
+
+void add_hilbert_part(const HilbertOrder& curve, std::vector<CellOrder> orders,
+                      std::size_t first_column, KeyParts& parts) {
+  parts.push_back(std::make_shared<HilbertPart>(curve, std::move(orders), first_column));
 }
 
 void add_record_part(KeyParts& parts) { parts.push_back(std::make_shared<RecordPart>()); }

@@ -5,6 +5,7 @@
 
 #include "libsort/formats/csv/table.h"
 #include "libsort/keys/cell_order.h"
+#include "libsort/keys/hilbert.h"
 #include "libsort/keys/line_order.h"
 #include "libsort/records/cell_reader.h"
 
@@ -36,6 +37,10 @@ void add_gnu_part(const KeySpec& key, const LineOrdering& ordering, std::size_t 
 // Every cell of a table's row in turn, as text. Empty cells at its end do not count.
 void add_row_parts(const Table& table, const LocalePointer& locale, bool descending,
                    KeyParts& parts);
+// The row's place on the curve, by as many of the reader's columns from `first_column` on as there
+// are `orders`. Borrows the curve.
+void add_hilbert_part(const HilbertOrder& curve, std::vector<CellOrder> orders,
+                      std::size_t first_column, KeyParts& parts);
 // The bytes of the record.
 void add_record_part(KeyParts& parts);
 

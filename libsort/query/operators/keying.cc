@@ -90,6 +90,8 @@ Extent KeyedRows::read(const Chunk& chunk, std::size_t offset, std::size_t most)
   position_ = chunk.position + offset;
   const Extent extent = reader_->read(chunk.records.substr(offset), most);
   if (keying_.path_check) keying_.path_check->note(*reader_);
+  static_assert(kBatchRows <= Census::kBatchCells);
+  for (const auto& [column, census] : keying_.censuses) census->add(reader_->column(column));
   if (keying_.parts.empty()) return extent;
   make_room();
   try {

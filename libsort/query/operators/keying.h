@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libsort/formats/jsonl/path_check.h"
+#include "libsort/keys/cell_values.h"
 #include "libsort/query/operators/key_parts.h"
 #include "libsort/records/keyed_layout.h"
 #include "libsort/records/record_mapper.h"
@@ -16,6 +17,9 @@ struct Keying {
   std::size_t group_parts = 0;
   bool keeps_groups_together = false;  // In the slices of a merge.
   std::shared_ptr<PathCheck> path_check;
+  std::vector<std::pair<std::size_t, std::shared_ptr<Census>>>
+      censuses;                    // With the reader's column.
+  bool skips_empty_lines = false;  // In another format they would be rows.
   // What to add to the error, if this very row cannot be read.
   std::string odd_row;
   std::string odd_row_remedy;

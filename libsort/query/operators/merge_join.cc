@@ -5,7 +5,6 @@
 namespace spillway {
 namespace {
 
-constexpr char kIsRight = 1;
 constexpr char kMatchesNothing = 2;
 constexpr char kHadReturn = 4;  // The CR of a CRLF is no part of a line that is all key.
 

@@ -11,6 +11,7 @@ namespace spillway {
 
 // A record has one byte of flags as its trailer.
 constexpr std::size_t kJoinTrailerBytes = 1;
+constexpr char kIsRight = 1;
 
 // What both halves of a join borrow.
 struct Join {

@@ -67,6 +67,24 @@ class TableJoiner final : public RowJoiner {
     emit(std::array{left.value_or(keys), rest, line_end_});
   }
 
+  void describe(Table& table) override {
+    std::vector<ColumnType> types = table.types;
+    const std::vector<ColumnType> right_types = right_.column_types();
+    for (std::size_t key = 0; is_full_ && key < left_.keys.size(); ++key) {
+      const std::size_t field = left_.keys[key].place.fields.first;
+      if (field < types.size())
+        types[field] =
+            common_type(types[field], right_types.at(right_.keys[key].place.fields.first));
+    }
+    for (std::size_t field = 0; field < right_types.size(); ++field) {
+      if (is_right_key_[field] == 0) types.push_back(right_types[field]);
+    }
+    std::optional<std::string> names = header();
+    if (names) names->reserve(names->size() + kSlackBytes);
+    table = Table::made(output_, names ? output_.cells(*names) : std::vector<std::string>(),
+                        std::move(types));
+  }
+
   // A right name that the left table has too gets a suffix.
   std::optional<std::string> header() override {
     if (left_table_.names.empty() || right_table_.names.empty()) return std::nullopt;
@@ -93,8 +111,7 @@ class TableJoiner final : public RowJoiner {
 
  private:
   void append_cell(std::string_view right_field, std::string& row) {
-    const std::string_view cell = right_table_.dialect.value_of(right_field, arena_);
-    output_.append_field(right_table_.is_padded ? trim(cell) : cell, row);
+    output_.append_cell(right_table_.cell_of(right_field, arena_), row);
   }
 
   // A left row that has only the keys of a right one.
@@ -143,7 +160,9 @@ class TableJoiner final : public RowJoiner {
 class JsonJoiner final : public RowJoiner {
  public:
   explicit JsonJoiner(const RecordOptions& options)
-      : keys_(options.table.columns), left_(options.json({})), right_(options.json({})) {}
+      : keys_(options.for_right_side().table.columns),
+        left_(options.json({})),
+        right_(options.json({})) {}
 
   void join(std::optional<std::string_view> left, std::optional<std::string_view> right,
             Emit& emit) override {
@@ -198,7 +217,7 @@ class JsonJoiner final : public RowJoiner {
         keys_, [&](const ColumnSpec& key) { return JsonReader::bare_path(key.column) == name; });
   }
 
-  const std::vector<ColumnSpec>& keys_;
+  const std::vector<ColumnSpec> keys_;  // Of the right input.
   const std::unique_ptr<JsonReader> left_;
   const std::unique_ptr<JsonReader> right_;
   std::string last_right_;
@@ -216,7 +235,7 @@ class JsonJoiner final : public RowJoiner {
 // they are.
 std::unique_ptr<RowJoiner> make_row_joiner(const Side& left, const Side& right,
                                            const RecordOptions& options) {
-  if (only_filters(*options.result.join)) return std::make_unique<RowJoiner>();
+  if (only_filters(*options.result.join) || options.is_diff()) return std::make_unique<RowJoiner>();
   if (left.table && right.table)
     return std::make_unique<TableJoiner>(left, right, options.result.join == JoinType::full);
   if (options.json != nullptr && options.has_columns())

@@ -22,6 +22,9 @@ class RowJoiner {
                     Emit& emit) {
     emit(left ? *left : *right);
   }
+  // Makes the left table that of its rows.
+  virtual void describe(Table& /*table*/) {}
+
   // The row of names, unless the left input's header stays as it is.
   virtual std::optional<std::string> header() { return std::nullopt; }
 };

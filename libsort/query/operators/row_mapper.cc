@@ -8,7 +8,7 @@ namespace {
 class RowMapper final : public RecordMapper {
  public:
   RowMapper(const Keying& keying, RowTrailer trailer, std::size_t cache_bytes)
-      : rows_(keying), trailer_(trailer) {
+      : rows_(keying), trailer_(trailer), skips_empty_lines_(keying.skips_empty_lines) {
     if (trailer == RowTrailer::count && cache_bytes > 0) cache_.emplace(cache_bytes, nullptr);
   }
 
@@ -19,13 +19,19 @@ class RowMapper final : public RecordMapper {
     if (cache_ && out.size() == 0) begin_list();
     if (cache_ && lists_unchecked_ == 0) return {.input = input, .absorbed = count_copies(out)};
     const std::span<const std::string_view> rows = rows_.reader().rows();
+    std::uint64_t skipped = 0;
     run_hot_loop([&] {
       const std::size_t trailer_bytes = trailer_bytes_of(trailer_);
       const bool is_position = trailer_ == RowTrailer::position;
-      for (std::size_t row = 0; row < rows.size(); ++row)
+      for (std::size_t row = 0; row < rows.size(); ++row) {
+        if (skips_empty_lines_ && without_return(rows[row]).empty()) [[unlikely]] {
+          ++skipped;
+          continue;
+        }
         rows_.append(row, rows[row], out, is_position ? rows_.position(row) : 1, trailer_bytes);
+      }
     });
-    return {input};
+    return {input, skipped};
   }
 
   // Where copies are rare, the cache rests for a while.
@@ -63,6 +69,7 @@ class RowMapper final : public RecordMapper {
 
   KeyedRows rows_;
   const RowTrailer trailer_;
+  const bool skips_empty_lines_;
   std::optional<RepeatCache> cache_;
   std::size_t checked_ = 0;  // Since the list was empty.
   std::size_t copies_ = 0;

@@ -3,8 +3,6 @@
 #include "libsort/base/text.h"
 
 namespace spillway {
-namespace {
-
 void append_json_string(std::string_view text, std::string& out) {
   constexpr std::string_view kHex = "0123456789abcdef";
   out += '"';
@@ -18,8 +16,6 @@ void append_json_string(std::string_view text, std::string& out) {
   }
   out += '"';
 }
-
-}  // namespace
 
 std::string unused_name(std::string name, std::span<const std::string> taken) {
   while (std::ranges::find(taken, name) != taken.end()) name += "_2";
@@ -65,7 +61,7 @@ RowWriter::RowWriter(const std::optional<Table>& table, std::vector<std::string>
 void RowWriter::append(std::size_t column, const Cell& cell, std::string& row) const {
   row += prefixes_[column];
   if (dialect_) {
-    dialect_->append_field(trims_ ? trim(cell.text) : cell.text, row);
+    dialect_->append_cell(trims_ ? Cell{trim(cell.text)} : cell, row);
   } else {
     row += cell.json;
   }

@@ -11,6 +11,9 @@ namespace spillway {
 // `name`, with _2 after it as often as it takes.
 std::string unused_name(std::string name, std::span<const std::string> taken);
 
+// With its quotes.
+void append_json_string(std::string_view text, std::string& out);
+
 // Appends a row of `table` without its CR, in the dialect `output`, and with empty fields added or
 // dropped to make it as wide as the table.
 void append_in_width(std::span<const std::string_view> fields, const Table& table,

@@ -1,6 +1,8 @@
-// One row for each group, with its count and its sums. The payload of a record is:
+// One row for each group, with its count and its aggregates. The payload of a record is:
 //
-//   position of its first row | count | a Sum for each column | the group's cells as written
+//   position of its first row | count | Sums | Extremes | the group's cells as written
+//
+// A sum has one Sum, and a mean has a second, which counts its terms.
 //
 // The mappers add up rows in a GroupTable, so groups that fit in memory are sorted only once. The
 // combiner adds up the rest.
@@ -27,12 +29,15 @@ class Summary {
   };
 
   // Borrows the first two.
-  Summary(const Side& side, const Keying& keying, bool shows_count, const Memory& memory);
+  Summary(const Side& side, const Keying& keying, const RecordOptions& options,
+          const Memory& memory);
 
-  // Of its columns: those of the groups, the count if it is shown, and the sums.
+  // Of its columns: those of the groups, the count if it is shown, and the aggregates.
   static std::vector<std::string> names(const Side& side, bool shows_count);
   // The one that it writes the sums of that column with.
   static DecimalMark decimal_mark(const Side& side, const BoundColumn& sum);
+  // Of its rows, if its input is a table.
+  [[nodiscard]] Table table() const;
   [[nodiscard]] std::optional<std::string> header() const { return writer_.header(); }
   [[nodiscard]] std::uint64_t count_in(std::string_view record) const {
     return load<std::uint64_t>(layout_.payload(record).data() + sizeof(std::uint64_t));
@@ -51,13 +56,30 @@ class Summary {
   class Adding;
   class Payload;
 
+  // The columns are those of the side's reader.
+  struct Term {
+    std::size_t column = 0;
+    std::optional<AmountType> type;  // Nothing if it counts the terms of the one before it.
+  };
+  struct Bound {
+    std::size_t column = 0;
+    CellOrder order;
+    std::unique_ptr<Column> collation;  // Null if the keys' bytes are their order.
+  };
+
+  [[nodiscard]] GroupTable::Columns columns() const { return {terms_.size(), bounds_.size()}; }
+  // Returns the group's cells.
+  std::string_view print_aggregates(std::string_view payload, std::size_t column,
+                                    std::string& number, std::string& out) const;
+
   const Side& side_;
   const Keying& keying_;
   const KeyedLayout layout_;
   const bool shows_count_;
-  const Memory memory_;
+  Memory memory_;
   const RowWriter writer_;
-  std::vector<AmountType> types_;
+  std::vector<Term> terms_;
+  std::vector<Bound> bounds_;
   std::optional<GroupTable> table_;
 };
 

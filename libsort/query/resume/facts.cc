@@ -56,7 +56,17 @@ std::string rules_version(const RecordOptions& records) {
 // Each is a fact only where it is used, so that other sorts have the facts that they always had.
 void add_optional_facts(const RecordOptions& records, std::vector<Fact>& facts) {
   const ResultOptions& result = records.result;
-  for (const ColumnSpec& sum : result.sums) facts.push_back({"--sum", sum.spelling()});
+  for (const AggregateSpec& sum : result.aggregates) {
+    if (sum.function == Aggregate::sum) facts.push_back({"--sum", sum.spelling()});
+  }
+  if (records.converts_to)
+    facts.push_back({"the conversion to",
+                     std::string(kTableFormatNames[static_cast<int>(*records.converts_to)])});
+  for (std::size_t key = 0; key < records.table.right_names.size(); ++key) {
+    const std::string& name = records.table.right_names[key];
+    if (name != records.table.columns[key].column)
+      facts.push_back({"--on of the second input", shell_word(name)});
+  }
   if (result.order == ResultOrder::input) facts.push_back({"--keep-order", "on"});
   if (result.order == ResultOrder::count) facts.push_back({"--by-count", "on"});
   if (result.order == ResultOrder::random) facts.push_back({"--seed", std::to_string(result.seed)});

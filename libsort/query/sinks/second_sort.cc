@@ -56,8 +56,7 @@ PrinterFactory SecondSort::printers() {
 }
 
 // Spills are numbered first, and then the results of merges.
-void SecondSort::add_to(Stats& stats) const {
-  Stats second = engine_.stats();
+void append_spills_and_merges(Stats& stats, Stats second) {
   const auto renumber = [](Stats& sort, std::size_t spill_shift, std::size_t merge_shift) {
     for (MergeStats& merge : sort.merges) {
       for (std::size_t& run : merge.runs)

@@ -25,8 +25,6 @@ class SecondSort {
 
   Engine& engine() { return engine_; }
   [[nodiscard]] static PrinterFactory printers();
-  // Appends its spills and merges to those of the first, which are in `stats`.
-  void add_to(Stats& stats) const;
 
  private:
   Context& context_;
@@ -37,5 +35,8 @@ class SecondSort {
   const Schema schema_{order_};
   Engine engine_;
 };
+
+// Adds those of a later sort to those of the first, which are in `stats`.
+void append_spills_and_merges(Stats& stats, Stats second);
 
 }  // namespace spillway

@@ -18,16 +18,16 @@ void check_open_files(std::uint64_t shards) {
 
 }  // namespace
 
-ShardFiles::ShardFiles(std::string_view pattern, const Sharding& sharding, OptionsOf options_of)
-    : names_(pattern), sharding_(sharding), options_of_(std::move(options_of)) {
-  const std::uint64_t count = sharding.count.value_or(1);
+ShardFiles::ShardFiles(std::string_view pattern, Sharding sharding, OptionsOf options_of)
+    : names_(pattern), sharding_(std::move(sharding)), options_of_(std::move(options_of)) {
+  const std::uint64_t count = sharding_.count.value_or(1);
   check_open_files(count);
   for (const std::uint64_t number : names_.existing()) {
     if (const auto stamp = options_of_(names_.name(number)).replaced_input)
       inputs_.emplace(number, *stamp);
   }
   while (files_.size() < count) add_draft();
-  if (sharding.count) std::ignore = removable_stale_shards();  // Fails before the work is done.
+  if (sharding_.count) std::ignore = removable_stale_shards();  // Fails before the work is done.
 }
 
 std::optional<FileStamp> ShardFiles::input_stamp(std::uint64_t number) const {
@@ -42,7 +42,7 @@ void ShardFiles::add_draft() {
   files_.add(std::move(options));
 }
 
-OutputFile& ShardFiles::next() {
+OutputFile& ShardFiles::next(const std::string& /*partition*/) {
   if (sizes_.size() == files_.size()) add_draft();
   return files_[sizes_.size()];
 }

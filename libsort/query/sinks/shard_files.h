@@ -1,40 +1,22 @@
-// The files that a result is dealt into. None has its name until all are complete, and no shard of
-// an earlier set stays among them.
+// The files that a pattern names. No shard of an earlier set stays among them.
 #pragma once
 
 #include <functional>
 
 #include "libsort/io/output_set.h"
+#include "libsort/query/sinks/output_files.h"
 #include "libsort/query/sinks/shard_names.h"
 
 namespace spillway {
 
-struct Sharding {
-  // At most one is set.
-  std::optional<std::uint64_t> count;
-  std::optional<std::uint64_t> most_bytes;  // Before compression.
-  // A stale shard is a file that the pattern names, with a higher number than the last new one. It
-  // is removed if this is set, or if it is an input from an unbroken set. Otherwise it is an error.
-  bool overwrite = false;
-
-  [[nodiscard]] bool is_set() const { return count || most_bytes; }
-};
-
-class ShardFiles {
+class ShardFiles final : public OutputFiles {
  public:
-  using OptionsOf = std::function<OutputOptions(const std::string& path)>;
-
   // Makes the drafts that are sure to be needed.
-  ShardFiles(std::string_view pattern, const Sharding& sharding, OptionsOf options_of);
+  ShardFiles(std::string_view pattern, Sharding sharding, OptionsOf options_of);
 
-  [[nodiscard]] const Sharding& sharding() const { return sharding_; }
-
-  // They are written in turn.
-  OutputFile& next();
-  void end(std::uint64_t size_bytes) { sizes_.push_back(size_bytes); }
-  [[nodiscard]] std::size_t ended() const { return sizes_.size(); }
-
-  void commit();
+  OutputFile& next(const std::string& partition) override;
+  void end(std::uint64_t size_bytes) override { sizes_.push_back(size_bytes); }
+  void commit() override;
 
  private:
   [[nodiscard]] std::optional<FileStamp> input_stamp(std::uint64_t number) const;

@@ -82,6 +82,7 @@ class ShardRoom {
     return is_sized_ ? weight > room() : shards_left_ > 1 && weight / 2 >= room();
   }
   void take(std::uint64_t weight) { taken_ += weight; }
+  void next_partition() { taken_ = 0; }
   // What is left is shared out anew, so that a large key makes all later shards a little smaller.
   void next_shard() {
     left_ = minus(left_, std::exchange(taken_, 0));
@@ -109,23 +110,42 @@ class ShardWriter {
   static constexpr std::size_t kMostHeldBytes = 2 * kMiB;
 
   ShardWriter(Context& context, const Engine& engine, const OutputFormat& format,
-              bool keeps_keys_whole, ShardFiles& files)
+              const ShardRules& rules, OutputFiles& files)
       : context_(context),
         format_(format),
-        keeps_keys_whole_(keeps_keys_whole),
+        rules_(rules),
         files_(files),
         terminator_(format.terminator ? 1 : 0, format.terminator.value_or('\0')),
-        room_(files.sharding(), engine, format.header().size()),
+        room_(rules.sharding, engine, format.header().size()),
         last_key_(engine.rules().schema) {}
 
-  // Those that are far from the end of the shard go as one.
   void write(const PrintedTexts& texts) {
-    for (std::size_t next = 0; next < texts.size(); ++next) {
+    if (!rules_.partition_of) return write(texts, 0, texts.size());
+    for (std::size_t begin = 0, end = 0; begin < texts.size(); begin = end) {
+      if (std::string partition = rules_.partition_of(texts.record(begin));
+          partition != partition_) {
+        release();
+        if (shard_) end_shard();
+        room_.next_partition();
+        partition_ = std::move(partition);
+      }
+      const auto is_in_it = [&](std::size_t more) {
+        return rules_.partition_of(texts.record(begin + 1 + more)) == partition_;
+      };
+      const std::size_t rest = texts.size() - begin - 1;
+      end = begin + 1 + (rest > 0 && is_in_it(rest - 1) ? rest : count_while(rest, is_in_it));
+      write(texts, begin, end);
+    }
+  }
+
+  // Those that are far from the end of the shard go as one.
+  void write(const PrintedTexts& texts, std::size_t first, std::size_t last) {
+    for (std::size_t next = first; next < last; ++next) {
       const auto is_far = [&](std::size_t more) {
         return room_.weight(texts, next, next + more + 1) + kMostHeldBytes <= room_.room();
       };
-      if (!is_holding_ && next + 1 < texts.size() && is_far(0)) {
-        const std::size_t end = next + count_while(texts.size() - next - 1, is_far);
+      if (!is_holding_ && next + 1 < last && is_far(0)) {
+        const std::size_t end = next + count_while(last - next - 1, is_far);
         put(texts.bytes(next, end), room_.weight(texts, next, end));
         last_key_.set(texts.record(end - 1));
         next = end;
@@ -137,7 +157,8 @@ class ShardWriter {
   void write(std::string_view record, std::string_view text) {
     const std::uint64_t weight = room_.weight(record, text.size() + terminator_.size());
     const auto is_near_end = [&] { return room_.room() < weight + kMostHeldBytes; };
-    if ((is_holding_ || is_near_end()) && !(keeps_keys_whole_ && last_key_.is_shared_by(record))) {
+    if ((is_holding_ || is_near_end()) &&
+        !(rules_.keeps_keys_whole && last_key_.is_shared_by(record))) {
       release();
       is_holding_ = is_near_end();
     }
@@ -157,7 +178,7 @@ class ShardWriter {
     const std::string_view footer = format_.footer();
     if (!footer.empty() && footer != std::string_view(&kEndOfFileMark, 1)) put(footer, 0);
     if (shard_) end_shard();
-    while (files_.ended() < files_.sharding().count.value_or(1)) {
+    while (ended_ < rules_.sharding.count.value_or(rules_.partition_of ? 0 : 1)) {
       put("", 0);
       end_shard();
     }
@@ -175,7 +196,7 @@ class ShardWriter {
   }
 
   void put(std::string_view bytes, std::uint64_t weight) {
-    if (!shard_) shard_.emplace(context_, format_, files_.next(), encoder_);
+    if (!shard_) shard_.emplace(context_, format_, files_.next(partition_), encoder_);
     shard_->write(bytes);
     room_.take(weight);
   }
@@ -183,14 +204,17 @@ class ShardWriter {
   void end_shard() {
     const std::uint64_t size = shard_->finish();
     files_.end(size);
+    ++ended_;
     context_.meter.output_bytes += size;
     shard_.reset();
   }
 
   Context& context_;
   const OutputFormat& format_;
-  const bool keeps_keys_whole_;
-  ShardFiles& files_;
+  const ShardRules& rules_;
+  OutputFiles& files_;
+  std::size_t ended_ = 0;
+  std::string partition_;
   const std::string terminator_;
   ShardRoom room_;
   LastKey last_key_;
@@ -209,8 +233,8 @@ std::size_t shard_writer_bytes(const Plan& plan, const OutputCodec& codec) {
 }
 
 void write_shards(Context& context, Engine& engine, const OutputFormat& format,
-                  bool keeps_keys_whole, ShardFiles& files) {
-  ShardWriter writer(context, engine, format, keeps_keys_whole, files);
+                  const ShardRules& rules, OutputFiles& files) {
+  ShardWriter writer(context, engine, format, rules, files);
   context.meter.output_records +=
       PrintedSlices(context, engine, {format.make_printer, format.terminator})
           .read([&](const PrintedTexts& texts) { writer.write(texts); });

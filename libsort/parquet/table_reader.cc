@@ -1,0 +1,72 @@
+#include "libsort/parquet/table_reader.h"
+
+#include <numeric>
+
+namespace spillway::parquet_files {
+TableReader::TableReader(const Table& table, std::size_t input, Team& team, Options options)
+    : table_(table),
+      number_(input),
+      team_(team),
+      options_(std::move(options)),
+      input_(table.open(input)),
+      sources_(table.sources_in(*input_)) {
+  if (!options_.leaves.empty()) return;
+  options_.leaves.resize(table.schema().leaf_count());
+  std::iota(options_.leaves.begin(), options_.leaves.end(), 0);
+}
+
+bool TableReader::open_row_group() {
+  batches_.reset();
+  for (row_group_ = {}; !row_group_.reader; ++next_row_group_) {
+    if (next_row_group_ == input_->row_group_count()) return false;
+    if (options_.left_out == nullptr || !options_.left_out->contains({number_, next_row_group_}))
+      row_group_ = input_->open_row_group(next_row_group_);
+  }
+  std::vector<LeafCells> stored;
+  for (const int leaf : options_.leaves) {
+    const std::optional<int> own =
+        leaf < std::ssize(sources_) ? sources_[leaf].leaf() : std::nullopt;
+    if (own) stored.push_back({*own, table_.schema().style(leaf).dictionary.get()});
+  }
+  batches_.emplace(*input_, *row_group_.reader, std::move(stored), options_.batch_bytes);
+  return true;
+}
+
+arrow::ArrayVector TableReader::next(const std::function<void()>& beside) {
+  arrow::ArrayVector cells;
+  input_->reading([&] {
+    if ((!batches_ || batches_->at_end()) && !open_row_group()) return input_->verify_unchanged();
+    arrow::ArrayVector stored;
+    const std::int64_t rows = batches_->read(team_, stored, beside);
+    arrow::ArrayVector others;
+    table_.add_other_cells(number_, std::exchange(row_, row_ + rows), rows, others);
+    auto next_stored = stored.begin();
+    for (const int leaf : options_.leaves) {
+      if (leaf >= std::ssize(sources_)) {
+        cells.push_back(others[leaf - sources_.size()]);
+      } else {
+        const LeafSource& source = sources_[leaf];
+        cells.push_back(source.cast(source.leaf() ? *next_stored++ : nullptr, rows,
+                                    *input_->metadata().schema(), table_.schema(), leaf));
+      }
+    }
+  });
+  return cells;
+}
+
+void read_table(const Table& table, Team& team, const TableReader::Options& options,
+                const std::function<bool(arrow::ArrayVector)>& take) {
+  arrow::ArrayVector held;
+  bool goes_on = true;
+  const auto pass_on = [&] {
+    if (!held.empty() && goes_on) goes_on = take(std::exchange(held, {}));
+  };
+  for (std::size_t input = 0; goes_on && input < table.input_count(); ++input) {
+    TableReader reader(table, input, team, options);
+    for (arrow::ArrayVector cells; goes_on && !(cells = reader.next(pass_on)).empty();)
+      held = std::move(cells);
+  }
+  pass_on();
+}
+
+}  // namespace spillway::parquet_files

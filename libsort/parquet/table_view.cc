@@ -1,0 +1,126 @@
+#include "libsort/parquet/table_view.h"
+
+#include <arrow/array.h>
+
+#include "libsort/io/directories.h"
+#include "libsort/io/temp_directories.h"
+#include "libsort/parquet/arrow_calls.h"
+#include "libsort/parquet/page_pool.h"
+#include "libsort/parquet/schema_text.h"
+#include "libsort/parquet/table_reader.h"
+#include "libsort/records/record_reader.h"
+
+namespace spillway::parquet_files {
+namespace {
+
+// Its text may be some times larger.
+constexpr std::size_t kViewBatchBytes = 512 * kKiB;
+
+struct ViewedTable {
+  explicit ViewedTable(TableOptions options) : table(std::move(options), pool) {
+    table.read_categories();
+    text.emplace(table.schema());
+  }
+
+  PagePool pool;
+  Table table;
+  std::optional<SchemaText> text;
+};
+
+// Idle members decode some of a batch's columns, and print some of its rows.
+class PrintedInput final : public MadeText {
+ public:
+  PrintedInput(std::shared_ptr<const ViewedTable> viewed, const InputView::Stored& stored)
+      : MadeText(input_name(stored.path)),
+        viewed_(std::move(viewed)),
+        team_(stored.team),
+        reader_(viewed_->table, stored.number, team_, {.batch_bytes = kViewBatchBytes}) {}
+
+ private:
+  std::string_view make() override {
+    constexpr std::int64_t kLeastRows = 512;
+    if (next_ < texts_.size()) return texts_[next_++];
+    const arrow::ArrayVector cells = reader_.next();
+    if (cells.empty()) return {};
+    const std::int64_t rows = cells[0]->length();
+    const std::int64_t parts = std::clamp<std::int64_t>(rows / kLeastRows, 1, 2 * team_.size() - 1);
+    texts_.resize(parts);
+    reader_.input().reading([&] {
+      team_.for_each(parts, [&](std::size_t task) {
+        const auto part = static_cast<std::int64_t>(task);
+        // Strings that lie side by side would share a line of the cache.
+        std::string text = std::move(texts_[part]);
+        text.clear();
+        viewed_->text->print_rows(cells, rows * part / parts, rows * (part + 1) / parts, text);
+        texts_[part] = std::move(text);
+      });
+    });
+    next_ = 1;
+    return texts_[0];
+  }
+
+  const std::shared_ptr<const ViewedTable> viewed_;
+  Team& team_;
+  TableReader reader_;
+  std::vector<std::string> texts_;
+  std::size_t next_ = 0;
+};
+
+// Null unless they have an order.
+std::shared_ptr<const std::vector<std::string>> levels_of(const Column& column) {
+  const Categories* const categories = column.styles[0]->categories.get();
+  if (column.node->is_group() || categories == nullptr || !categories->is_ordered()) return nullptr;
+  auto levels = std::make_shared<std::vector<std::string>>();
+  const std::shared_ptr<arrow::Array> values = categories->values();
+  for (const auto value : static_cast<const arrow::BinaryArray&>(*values))
+    levels->emplace_back(value.value_or(""));
+  return levels;
+}
+
+InputView view_of(const std::shared_ptr<const ViewedTable>& viewed) {
+  std::vector<std::string> names;
+  std::vector<ColumnType> types;
+  for (const Column& column : viewed->table.schema().columns()) {
+    ColumnType& type = types.emplace_back(viewed->text->type(names.size()));
+    type.levels = levels_of(column);
+    type.stored.emplace_back(viewed, &column);
+    names.push_back(column.name());
+  }
+  InputView view =
+      InputView::of(spillway::Table::made(kCsvDialect, std::move(names), std::move(types)));
+  const ReadingNeeds& needs = viewed->table.reading_needs();
+  view.is_binary = true;
+  view.memory_bytes = needs.page_bytes + 8 * (kViewBatchBytes + needs.row_bytes);
+  view.open = [viewed](const InputView::Stored& stored) {
+    return std::make_unique<PrintedInput>(viewed, stored);
+  };
+  return view;
+}
+
+}  // namespace
+
+TableOptions table_options(const FileSortOptions& options, const std::vector<std::string>& paths) {
+  const std::vector<std::string>& directories = options.settings.temp_directories;
+  TableOptions table{paths, options.output,
+                     directories.empty() ? default_temp_directory() : directories[0]};
+  if (table.output && (!options.partition_by.empty() || is_directory(*table.output)))
+    *table.output += '/';
+  if (options.on_progress)
+    table.between_steps = [on_progress = options.on_progress] { on_progress({}); };
+  return table;
+}
+
+std::shared_ptr<const InputView> open_table_view(const FileSortOptions& options,
+                                                 const std::vector<std::string>& paths) {
+  return call_arrow(
+      [&] {
+        return std::make_shared<InputView>(
+            view_of(std::make_shared<ViewedTable>(table_options(options, paths))));
+      },
+      [&](const std::string& cause) {
+        return Error(ErrorCode::bad_input,
+                     "cannot read " + input_name(paths[0]) + " as Parquet: " + cause);
+      });
+}
+
+}  // namespace spillway::parquet_files

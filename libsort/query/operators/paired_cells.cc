@@ -1,0 +1,67 @@
+#include "libsort/query/operators/paired_cells.h"
+
+#include "libsort/base/errors.h"
+
+namespace spillway {
+
+PairedCells::PairedCells(const Side& first, const Side& second, const LocalePointer& locale)
+    : tables_{&*first.table, &*second.table},
+      types_{first.column_types(), second.column_types()},
+      pairs_(pair_columns(*first.table, *second.table)),
+      is_alike_(first.table->dialect == second.table->dialect &&
+                types_[0].size() == types_[1].size()) {
+  using Type = ColumnSpec::Type;
+  const std::array sides = {&first, &second};
+  for (const auto& [name, fields] : pairs_) {
+    is_alike_ &= fields[0] == fields[1];
+    std::array<ColumnType, 2> types;
+    for (const std::size_t side : {0, 1}) {
+      if (fields[side]) types[side] = types_[side][*fields[side]];
+      if (types[side].form == ColumnType::Form::boolean) types[side].type = Type::nocase;
+    }
+    const auto is_numeric = [](const ColumnType& it) {
+      return it.type == Type::number || it.type == Type::floating;
+    };
+    const Type type = !fields[0] || !fields[1]                 ? types[fields[0] ? 0 : 1].type
+                      : types[0].type == types[1].type         ? types[0].type
+                      : std::ranges::all_of(types, is_numeric) ? Type::number
+                                                               : Type::text;
+    is_alike_ &= type == Type::text || common_type(types[0], types[1]).type == type;
+    for (const std::size_t side : {0, 1}) {
+      std::optional<CellOrder>& order = orders_[side].emplace_back();
+      if (type == Type::text || !fields[side]) continue;
+      order.emplace(ColumnSpec{.type = type}, types[side].spelling,
+                    CellRules{.locale = locale,
+                              .label = sides[side]->name + ", column " + in_quotes(name),
+                              .has_nan = type == Type::floating && types[side].is_typed()});
+    }
+  }
+}
+
+std::vector<ColumnType> PairedCells::common_types() const {
+  std::vector<ColumnType> types;
+  for (const auto& [name, fields] : pairs_) {
+    const std::size_t side = fields[0] ? 0 : 1;
+    const ColumnType& type = types_[side][*fields[side]];
+    types.push_back(fields[0] && fields[1] ? common_type(type, types_[1][*fields[1]]) : type);
+  }
+  return types;
+}
+
+std::string_view PairedCells::value(std::size_t side, std::size_t pair, const Cell& cell,
+                                    Arena& arena) const {
+  const std::optional<CellOrder>& order = orders_[side][pair];
+  if (!order) {
+    // CSV as people write it has no way to tell an empty string from a missing value.
+    const bool is_told = cell.is_empty_string && tables_[0]->is_typed() && tables_[1]->is_typed();
+    return is_told ? "\377empty" : cell.text;
+  }
+  if (order->lacks_value(cell)) return {};
+  char* const begin = arena.reserve(order->most_bytes(cell.text.size()));
+  char* end = begin;
+  order->is_collated() ? order->put_texts({&cell, 1}, {&end, 1})
+                       : order->put_keys({&cell, 1}, {&end, 1});
+  return {begin, end};
+}
+
+}  // namespace spillway
