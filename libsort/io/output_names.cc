@@ -55,6 +55,12 @@ std::string_view format_extension(std::string_view path) {
   return named != nullptr ? named->extension : "";
 }
 
+void refuse_other_text_name(std::string_view path, bool is_json) {
+  const std::string_view extension = format_extension(path);
+  if (is_json ? !extension.ends_with("sv") : extension.find("json") == extension.npos) return;
+  throw no_conversion_error(path, is_json ? "JSON Lines" : "CSV", extension);
+}
+
 void refuse_misleading_name(std::string_view path, std::string_view head) {
   const FormatName* const named = find_format_name(path);
   if (named == nullptr) return;

@@ -16,6 +16,9 @@ bool has_text_name(std::string_view path);
 // binary format under another's name or under one such as a.csv.gz.
 void refuse_misleading_name(std::string_view path, std::string_view head = {});
 
+// The same for JSON Lines under the name of a table, and for CSV under that of JSON.
+void refuse_other_text_name(std::string_view path, bool is_json);
+
 // The extension that names its format, in lower case and without that of a codec. It is empty for
 // one that is not known.
 std::string_view format_extension(std::string_view path);

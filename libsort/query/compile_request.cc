@@ -76,16 +76,22 @@ OutputCodec choose_output_codec(const FileSortOptions& options, const JobFormats
                                 const RecordOptions& records) {
   const bool goes_by_name = options.output && options.detects_formats && !job.data_set_extension;
   if (job.converts_to == TableFormat::parquet) {
-    if (goes_by_name && codec_for_file(*options.output).id != 0) {
-      throw UsageError(
-          "the result is a Parquet file, but the name " + in_quotes(*options.output) +
-          " says otherwise; end it with .parquet, and choose a codec with --output-codec");
-    }
-    if (goes_by_name && !options.output_format && !stamp_if_input(options.output, options.inputs))
+    // A file that is sorted in place keeps its name, whatever that is.
+    if (goes_by_name && !options.output_format && !stamp_if_input(options.output, options.inputs)) {
       refuse_misleading_name(*options.output, kParquetHead);
+      if (codec_for_file(*options.output).id != 0) {
+        throw UsageError(
+            "the result is a Parquet file, but the name " + in_quotes(*options.output) +
+            " says otherwise; end it with .parquet, and choose a codec with --output-codec");
+      }
+    }
     return options.output_codec ? OutputCodec::choose(options.output_codec, "") : OutputCodec();
   }
   if (goes_by_name) refuse_misleading_name(*options.output);
+  const TableFormat format = job.converts_to.value_or(job.inputs[0].format);
+  if (goes_by_name && format != TableFormat::other && !options.output_format &&
+      !stamp_if_input(options.output, options.inputs))
+    refuse_other_text_name(*options.output, format == TableFormat::jsonl);
   std::optional<OutputCodec> chosen;
   if (goes_by_name && !options.output_codec && !job.reads(TableFormat::parquet))
     chosen = codec_in_place(*options.output, job.inputs[0].paths, records);

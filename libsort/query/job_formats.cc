@@ -71,9 +71,6 @@ std::optional<TableFormat> conversion(const FileSortOptions& options, TableForma
   if (own == parquet && named == other) {
     const bool is_new_table =
         options.join || options.diff || options.count || options.by_count || summarises(options);
-    const bool has_text_output = options.output && has_text_name(*options.output) &&
-                                 !stamp_if_input(options.output, options.inputs);
-    if (has_text_output) refuse_misleading_name(*options.output, kParquetHead);
     return is_new_table && !options.output ? csv : parquet;
   }
   if (own == jsonl && (named == other || named == jsonl))

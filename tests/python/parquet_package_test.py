@@ -35,7 +35,7 @@ class SortFile(ParquetCase):
         run("head -c 1000 in >cut")
         for source, target, more, kind in (
                 ("in", "no/out", {}, OSError), ("in", "out", {"output_codec": "xz"}, ValueError),
-                ("in", "out.csv", {}, ValueError), ("in", "out", {"csv": True}, ValueError),
+                ("in", "out.txt", {}, ValueError), ("in", "out", {"csv": True}, ValueError),
                 ("cut", "out", {}, spillway.Error)):
             with self.subTest(target, **more), self.assertRaises(kind) as raised:
                 spillway.sort_file(source, target, by="a", **more)

@@ -77,7 +77,7 @@ class Parquet(ParquetCase):
 
     def test_parquet_is_not_written_under_the_name_of_another_format(self):
         pq.write_table(pa.table({"n": [2, 1]}), "in.parquet.gz")
-        for name in "x.csv x.TSV x.jsonl x.txt x.gz x.csv.zst x.parquet.bz2 x.zip x.arrow".split():
+        for name in "x.json x.txt x.gz x.parquet.bz2 x.zip x.arrow".split():
             with self.subTest(name):
                 self.refuses(f"spillway sort in.parquet.gz -o {name}", "result is a Parquet file")
         self.sort("in.parquet.gz -o in.parquet.gz")
@@ -85,7 +85,7 @@ class Parquet(ParquetCase):
 
     def test_a_failure_is_explained_and_leaves_the_output_as_it_was(self):
         pq.write_table(rows(20_000).to_arrow_table().drop(["span"]), "in", write_page_checksum=True)
-        pq.write_table(pa.table({"a": [1]}), "out")
+        pq.write_table(pa.table({"a": ["1"]}), "out")
         run("head -c 100000 in >cut; cp in flipped")
         run("printf XXXX | dd of=flipped bs=1 seek=200000 conv=notrunc")
         run(r"cp cut footless; printf '\377\377\377\177PAR1' >>footless")

@@ -166,7 +166,7 @@ TEST_F(Inputs, ABinaryFormatIsRefusedByNameAndLeftAsItWas) {
   expect_harmless_failure("spillway convert tgz a.seq", 2, HasSubstr("a tar archive"));
   expect_harmless_failure("spillway cat lzma", 2, HasSubstr("xz -dc"));
   ok("spillway convert tgz a.zst; spillway cat a.zst | tar xO | cmp - small");
-  EXPECT_THAT(ok("spillway inspect parquet"), HasSubstr("a Parquet file"));
+  expect_harmless_failure("spillway inspect parquet", 2, HasSubstr("Parquet"));
 }
 
 TEST_F(Inputs, TextThatBeginsLikeASignatureIsSorted) {

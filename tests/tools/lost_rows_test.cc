@@ -63,7 +63,7 @@ TEST_F(LostRows, OnlyGnuOptionsMergeLinesThatAreOutOfOrder) {
 }
 
 TEST_F(LostRows, NoFormatGoesUnderTheNameOfAnother) {
-  for (const char* words : {"sort --csv -o x.jsonl", "sort --jsonl -o x.csv.gz", "sort -o x.seq"})
+  for (const char* words : {"sort --csv -o x.json", "sort --jsonl -o x.psv.gz", "sort -o x.seq"})
     EXPECT_THAT(refusal(words, "1\n2\n"), HasSubstr("another extension"));
   for (const std::string format : {"sequencefile", "ifile"}) {
     expect_harmless_failure("spillway convert --to-format " + format + " in x.csv", 2,
@@ -175,10 +175,11 @@ TEST_F(LostRows, EveryMemberOfAJoinedObjectHasANameOfItsOwn) {
 }
 
 TEST_F(LostRows, AnOutputIsNotNamedAsAFormatThatItDoesNotHave) {
-  for (const char* words : {"sort -o x.parquet", "sort --csv --shards 2 -o p%d.PARQUET.gz",
-                            "join -o x.parquet small", "sort --output-codec zstd -o x.bam"}) {
-    EXPECT_THAT(refusal(words, "b\na\n"), HasSubstr("there is no conversion to"));
-  }
+  for (const char* words : {"sort -o x.parquet", "join -o x.parquet small"})
+    EXPECT_THAT(refusal(words, "b\na\n"), HasSubstr("only a table can be converted"));
+  EXPECT_THAT(refusal("sort --csv --shards 2 -o p%d.PARQUET.gz", "b\na\n"), HasSubstr("Parquet"));
+  EXPECT_THAT(refusal("sort --output-codec zstd -o x.bam", "b\na\n"),
+              HasSubstr("there is no conversion to"));
   scratch_.write("table", std::string("PAR1\x15\0\x15", 7));
   for (const char* words : {"gen --kind csv --records 1 -o x.parquet", "convert small x.parquet",
                             "convert --to-format sequencefile small x.parquet",

@@ -181,7 +181,7 @@ TEST_F(Results, OptionsThatMeanNothingTogetherAreRefusedWithTheReason) {
                                         {"--shuffle --by-count", "sets the order"},
                                         {"--shuffle --resume state", "give --shuffle a --seed"},
                                         {"--seed 1", "needs --shuffle"},
-                                        {"--per 1 --by 2 --count", "give the column to --per"},
+                                        {"--per 1 --by 2 --by-count", "sets the order"},
                                         {"-u --sum 1", "totals are of all rows"},
                                         {"--csv --jsonl", "says what a record is"},
                                         {"--preset bed -u", "may share a position"},

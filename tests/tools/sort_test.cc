@@ -90,7 +90,9 @@ TEST_F(SortCommand, SortsMoreFilesThanTheBudgetHasRoomToList) {
 TEST_F(SortCommand, FailuresLeaveTheOldOutputAndNoTemporaryFile) {
   expect_harmless_failure("spillway sort -o small big absent", 2,
                           HasSubstr("cannot read 'absent'"));
-  expect_harmless_failure("spillway sort -o small big .", 2, HasSubstr("Is a directory"));
+  ok("ln -s \"$(command -v spillway)\" sort; mkdir none");
+  expect_harmless_failure("./sort -o small big .", 2, HasSubstr("Is a directory"));
+  expect_harmless_failure("spillway sort -o small big none", 2, HasSubstr("has no files"));
   expect_harmless_failure("spillway sort -D io.sort.mb=1 -T absent -o small big", 2,
                           AllOf(HasSubstr("temporary file in 'absent'"), HasSubstr("-T")));
   expect_harmless_failure("ulimit -f 100; spillway sort -o small big", 2,

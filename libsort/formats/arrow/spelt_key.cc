@@ -60,7 +60,12 @@ std::size_t find_spelt_column(const ColumnSpec& spec, const Field& root) {
 
 ArrowKey resolve_spelt_key(const ArrowKey& key, const Field& root) {
   const auto* const text = std::get_if<std::string>(&key.column);
-  if (text == nullptr || std::ranges::count(columns_in(root), *text, &Field::name) > 0) return key;
+  if (text == nullptr) return key;
+  const std::span<const Field> columns = columns_in(root);
+  if (std::ranges::count(columns, *text, &Field::name) == 1)
+    return {
+        static_cast<std::size_t>(std::ranges::find(columns, *text, &Field::name) - columns.begin()),
+        key.order};
   const ColumnSpec spec = parse_column(*text);
   return {find_spelt_column(spec, root),
           {spec.descending || key.order.descending, key.order.nulls_first}};

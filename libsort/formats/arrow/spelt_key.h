@@ -10,7 +10,7 @@ namespace spillway::columnar {
 // if the type in `spec` is not the column's own.
 std::size_t find_spelt_column(const ColumnSpec& spec, const Field& root);
 
-// A key that gives a place or a column's exact name stays as it is. Any other is read as
+// Gives the key with a place. A column's exact name comes first, and any other text is read as
 // COLUMN[:TYPE][:desc], and descends if either its text or its order says so.
 ArrowKey resolve_spelt_key(const ArrowKey& key, const Field& root);
 

@@ -86,10 +86,9 @@ class MergeDiff final : public Printer {
       key += (key.empty() ? "" : " and ") + column.place.name + " " +
              in_quotes(field < cells.size() ? cells[field] : "");
     }
-    throw Error(
-        ErrorCode::bad_input,
-        sides_[side]->name + " has more than one row with " + key +
-            ", so it is not known which to compare; add a column to --on that tells them apart");
+    throw Error(ErrorCode::bad_input, sides_[side]->name + " repeats the key " + key +
+                                          ", so it is not known which row to compare; add a column "
+                                          "to --on that tells them apart");
   }
 
   const std::array<const Side*, 2> sides_;
