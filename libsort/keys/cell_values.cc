@@ -85,17 +85,13 @@ std::optional<double> CellValues::read_float(const Cell& cell) const try {
   throw error.with_prefix(label_);
 }
 
-std::optional<Timestamp> CellValues::read_time(const Cell& cell) const try {
+std::optional<Timestamp> CellValues::read_any_time(const Cell& cell) const try {
+  const std::string_view text = trim(cell.text);
+  if (is_missing(text)) return std::nullopt;
+  if (is_infinity(text)) return Timestamp{.infinity = text[0] == '-' ? -1 : 1};
   Scratch scratch;
-  char* const key = scratch.reserve(2 * cell.text.size() + CellType::kMostExtraBytes);
-  char* end = key;
-  if (dates_->put_plain({&cell, 1}, {&end, 1}, false) == 0) {
-    const std::string_view text = trim(cell.text);
-    if (is_missing(text)) return std::nullopt;
-    if (is_infinity(text)) return Timestamp{.infinity = text[0] == '-' ? -1 : 1};
-    end = dates_->put(text, key);
-  }
-  const Instant instant = instant_of_key({key, end});
+  char* const key = scratch.reserve(2 * text.size() + CellType::kMostExtraBytes);
+  const Instant instant = instant_of_key({key, dates_->put(text, key)});
   if (instant.fraction.size() > kNanosecondDigits) {
     throw Error(
         ErrorCode::bad_input,
@@ -151,10 +147,13 @@ void Census::add_numbers(std::span<const Cell> cells) {
 }
 
 void Census::add_times(std::span<const Cell> cells) {
+  constexpr std::size_t kPlainDayBytes = 10;
   constexpr std::size_t kPlainStampBytes = 19;
   for (const Cell& cell : cells) {
     const std::optional<Timestamp> time = values_.read_time(cell);
-    if (!time) continue;
+    if (!time || (cell.text.size() <= kPlainDayBytes && time->seconds % 86400 == 0 &&
+                  time->nanoseconds == 0))
+      continue;
     if (time->nanoseconds % 1000 != 0) raise_to(places, kNanosecondDigits);
     if (!has_time_of_day && (time->seconds % 86400 != 0 || time->nanoseconds != 0 ||
                              cell.text.find(':') != cell.text.npos))

@@ -28,12 +28,19 @@ class CellValues {
   void read_amounts(std::span<const Cell> cells, std::span<Amount> amounts) const;
   // These give nothing for a missing value. A column of exact numbers must lose no digit.
   [[nodiscard]] std::optional<double> read_float(const Cell& cell) const;
-  [[nodiscard]] std::optional<Timestamp> read_time(const Cell& cell) const;
+  [[nodiscard]] std::optional<Timestamp> read_time(const Cell& cell) const {
+    const std::optional<std::int64_t> seconds =
+        has_plain_stamps_ ? read_plain_stamp(cell.text) : std::nullopt;
+    return seconds ? Timestamp{*seconds} : read_any_time(cell);
+  }
   // As JSON writes it, but for "inf" and "nan". Appends nothing for a missing one.
   void append_number(const Cell& cell, std::string& out) const;
 
  private:
+  [[nodiscard]] std::optional<Timestamp> read_any_time(const Cell& cell) const;
+
   ColumnType type_;
+  bool has_plain_stamps_ = type_.spelling.dates.format.empty();
   std::string label_;
   AmountType amounts_;
   std::unique_ptr<CellType> dates_;

@@ -169,6 +169,9 @@ class CellSort {
     settings.threads = workers_.count();
     sorting.host.pool = &workers_;
     if (options_.merge) {
+      // Decoding and encoding are most of a merge, and the sorter's threads cannot help while they
+      // wait.
+      settings.threads = (workers_.count() + 2) / 3;
       // An input has two descriptors, and the spills and the output need some.
       const std::size_t most_inputs = std::max<std::size_t>(minus(open_file_limit(), 24) / 2, 2);
       if (most_inputs < table_.input_count())
@@ -210,7 +213,7 @@ class CellSort {
         std::clamp(shares_.sorter_bytes / 16 / inputs_.size(), 64 * kKiB, kMiB);
     for (std::size_t input = 0; input < table_.input_count(); ++input) {
       const auto open = [this, input, batch_bytes]() -> detail::SortedBatches::Next {
-        const auto reader = std::make_shared<TableReader>(
+        const auto reader = std::make_shared<BatchesAhead>(
             table_, input, workers_.team(), TableReader::Options{.batch_bytes = batch_bytes});
         return [this, reader](ArrowArray* batch) {
           arrow::ArrayVector cells = reader->next();
@@ -222,7 +225,7 @@ class CellSort {
       detail::add_sorted(*sorter_,
                          {input_name(request_.inputs[input]), open,
                           std::max<std::uint64_t>(inputs_[input].size_bytes.value_or(0), 1),
-                          needs_.page_bytes + 5 * (batch_bytes + needs_.row_bytes) / 2});
+                          needs_.page_bytes + 3 * (batch_bytes + needs_.row_bytes)});
     }
   }
 

@@ -27,7 +27,7 @@ class FilterFeed {
   }
 
  private:
-  static constexpr std::size_t kSeenHashes = 4096;
+  static constexpr std::size_t kSeenHashes = 16384;
 
   parquet::BloomFilter& filter_;
   std::vector<std::uint64_t> seen_ = std::vector<std::uint64_t>(kSeenHashes);

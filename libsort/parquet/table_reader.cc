@@ -54,6 +54,27 @@ arrow::ArrayVector TableReader::next(const std::function<void()>& beside) {
   return cells;
 }
 
+BatchesAhead::BatchesAhead(const Table& table, std::size_t input, Team& team,
+                           TableReader::Options options)
+    : team_(team), shared_(new Shared{{table, input, team, std::move(options)}}) {
+  post();
+}
+
+void BatchesAhead::post() {
+  shared_->is_ready = false;
+  team_.post_short(team_.lock(), [shared = shared_](unsigned /*member*/) {
+    shared->cells = shared->reader.next();
+    shared->is_ready = true;
+  });
+}
+
+arrow::ArrayVector BatchesAhead::next() {
+  team_.await_short([this] { return shared_->is_ready.load(); });
+  arrow::ArrayVector cells = std::exchange(shared_->cells, {});
+  if (!cells.empty()) post();
+  return cells;
+}
+
 void read_table(const Table& table, Team& team, const TableReader::Options& options,
                 const std::function<bool(arrow::ArrayVector)>& take) {
   arrow::ArrayVector held;

@@ -41,6 +41,28 @@ class TableReader {
   std::optional<BatchReader> batches_;
 };
 
+// The batches of a reader, of which a short task decodes the next while the caller uses the last.
+// After a failure, stop the team before the table goes.
+class BatchesAhead {
+ public:
+  BatchesAhead(const Table& table, std::size_t input, Team& team, TableReader::Options options);
+
+  // As the reader's, on any thread, but on one at a time.
+  arrow::ArrayVector next();
+
+ private:
+  struct Shared {
+    TableReader reader;
+    arrow::ArrayVector cells;
+    std::atomic<bool> is_ready = false;
+  };
+
+  void post();
+
+  Team& team_;
+  const std::shared_ptr<Shared> shared_;  // With the task, which may outlive this.
+};
+
 // Gives `take` the batches of all inputs, on the calling thread, until it returns false. Each is
 // given while the next is decoded.
 void read_table(const Table& table, Team& team, const TableReader::Options& options,

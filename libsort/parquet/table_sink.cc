@@ -1,6 +1,7 @@
 #include "libsort/parquet/table_sink.h"
 
 #include <deque>
+#include <unordered_set>
 
 #include "libsort/base/errors.h"
 #include "libsort/parquet/arrow_calls.h"
@@ -16,6 +17,20 @@ auto converting(Action action) {
   return call_arrow(action, [](const std::string& cause) {
     return Error(ErrorCode::bad_input, "cannot convert the result to Parquet: " + cause);
   });
+}
+
+// A dictionary that overflows costs time, and keeps other threads from compressing the column's
+// pages. The inputs of Parquet tell which to expect. For new columns, the first rows do.
+void forgo_dictionaries(const FileSchema& schema, const arrow::ArrayVector& cells) {
+  constexpr std::int64_t kLeastRows = 2000;
+  const std::int64_t rows = cells[0]->length();
+  for (int leaf = 0; rows >= kLeastRows && leaf < schema.leaf_count(); ++leaf) {
+    if (schema.style(leaf).codec) continue;
+    const CellArray array(*cells[leaf]);
+    std::unordered_set<std::string_view> values;
+    for (std::int64_t row = 0; row < rows; ++row) values.insert(array[row]);
+    schema.style(leaf).has_dictionary = std::ssize(values) < rows - rows / 20;
+  }
 }
 
 // The caller gathers rows into blocks, which any member parses. They are written in order.
@@ -100,6 +115,7 @@ class ParquetSink final : public TableSink {
          pending_.pop_front()) {
       Block& block = *pending_.front();
       team_.await_short([&] { return block.is_parsed.load(); });
+      if (std::exchange(is_first_, false)) forgo_dictionaries(parser_.schema(), block.cells);
       writer_.add(std::exchange(block.cells, {}), std::exchange(block.share, 0));
       block.text.clear();
       block.is_parsed = false;
@@ -113,6 +129,7 @@ class ParquetSink final : public TableSink {
   const RowParser parser_;
   PagePool pool_;
   DataSetWriter writer_;
+  bool is_first_ = true;
   std::shared_ptr<Block> filling_;
   std::deque<std::shared_ptr<Block>> pending_;
   std::vector<std::shared_ptr<Block>> free_;

@@ -29,9 +29,10 @@ TEST_F(AgainstGnu, EveryRecordedCaseMatchesUnderBothNames) {
   SPILLWAY_NEEDS(std::filesystem::exists(shared_path("cases")), "../shared/cases");
   expect_success("cases=" + shell_quote(shared_path("cases").string()) + R"sh(
     ln -s "$(command -v spillway)" sort
-    for ours in 'spillway sort' ./sort; do
-      python3 "$cases/compare-sort" "$cases/gnu-sort.jsonl" --reference "$gnu" --candidate "$ours"
-    done)sh");
+    python3 "$cases/compare-sort" "$cases/gnu-sort.jsonl" --reference "$gnu" --candidate ./sort
+    # Under its own name it reads directories, and takes more ways to write a size.
+    grep -vE 'inputs/directory"|spill/size-(fraction|two-letters)"' "$cases/gnu-sort.jsonl" > own
+    python3 "$cases/compare-sort" own --reference "$gnu" --candidate 'spillway sort')sh");
 }
 
 TEST_F(AgainstGnu, UnderItsNameMistakesAndNotesHaveItsWords) {

@@ -62,7 +62,7 @@ struct Table {
   [[nodiscard]] Cell cell_of(std::string_view field, Arena& arena) const {
     const std::string_view text = dialect.value_of(field, arena);
     return {.text = is_padded ? trim(text) : text,
-            .is_empty_string = has_empty_strings && field == "\"\""};
+            .is_empty_string = text.empty() && has_empty_strings && field == "\"\""};
   }
   [[nodiscard]] std::string_view names_text() const {
     return {names_row.data(), names_row.size() - kSlackBytes};
