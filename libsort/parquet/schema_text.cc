@@ -49,15 +49,15 @@ Error misfit(std::string_view text, const Field& field) {
 // Each leaf's reader stands at the first entry of the value that is printed.
 class SchemaText::JsonPrinter {
  public:
-  JsonPrinter(std::span<const ValueText> values, std::span<EntryReader> readers)
+  JsonPrinter(std::span<const ValueText> values, std::span<std::optional<EntryReader>> readers)
       : values_(values), readers_(readers) {}
 
   void print(const Field& field, std::string& out) {
-    const EntryReader& first = readers_[first_leaf_of(field)];
+    const EntryReader& first = reader(first_leaf_of(field));
     const std::int16_t level = first.entry().definition;
     if (level < field.level_info.def_level) {
       out += level < present_level(field) ? "null" : is_object(field) ? "{}" : "[]";
-      for_each_leaf(field, [&](int leaf) { readers_[leaf].advance(); });
+      for_each_leaf(field, [&](int leaf) { reader(leaf).advance(); });
     } else if (field.is_leaf()) {
       print_value(field.column_index, false, out);
     } else if (!is_list(field)) {
@@ -79,12 +79,14 @@ class SchemaText::JsonPrinter {
   }
 
  private:
+  EntryReader& reader(int leaf) { return readers_[leaf].value(); }
+
   void print_value(int leaf, bool is_name, std::string& out) {
-    if (!readers_[leaf].has_entry() || !readers_[leaf].has_value())
+    if (!reader(leaf).has_entry() || !reader(leaf).has_value())
       throw parquet::ParquetException("the leaves of a nested column do not agree on its shape");
     text_.clear();
-    values_[leaf].print(readers_[leaf].entry().value, text_);
-    readers_[leaf].advance();
+    values_[leaf].print(reader(leaf).entry().value, text_);
+    reader(leaf).advance();
     const bool is_literal = !is_name && !values_[leaf].is_string() &&
                             (text_ == "true" || text_ == "false" ||
                              (values_[leaf].is_number() && is_digit(text_.back())));
@@ -92,7 +94,7 @@ class SchemaText::JsonPrinter {
   }
 
   const std::span<const ValueText> values_;
-  const std::span<EntryReader> readers_;
+  const std::span<std::optional<EntryReader>> readers_;
   std::string text_;
 };
 
@@ -195,27 +197,29 @@ ColumnType SchemaText::type(std::size_t column) const {
 
 void SchemaText::print_rows(const arrow::ArrayVector& cells, std::int64_t begin, std::int64_t end,
                             std::string& out) const {
-  std::vector<EntryReader> readers;
-  readers.reserve(cells.size());
-  for (int leaf = 0; leaf < schema_.leaf_count(); ++leaf)
-    readers.emplace_back(*cells[leaf], *schema_.leaves().Column(leaf));
+  std::vector<std::optional<EntryReader>> readers(cells.size());
+  for (int leaf = 0; leaf < schema_.leaf_count(); ++leaf) {
+    if (cells[leaf]) readers[leaf].emplace(*cells[leaf], *schema_.leaves().Column(leaf));
+  }
   JsonPrinter printer(values_, readers);
   std::string json;
   for (std::int64_t row = begin; row < end; ++row) {
-    for (EntryReader& reader : readers) reader.start(row);
-    for (const Field& field : manifest_.schema_fields) {
-      const int leaf = field.column_index;
+    for (std::size_t column = 0; column < manifest_.schema_fields.size(); out += ',', ++column) {
+      const Field& field = manifest_.schema_fields[column];
+      const int leaf = schema_.first_leaf(column);
+      std::optional<EntryReader>& reader = readers[leaf];
+      if (!reader) continue;
       if (!field.is_leaf()) {
+        for_each_leaf(field, [&](int each) { readers[each].value().start(row); });
         json.clear();
         printer.print(field, json);
         if (json != "null") kCsvDialect.append_field(json, out);
-      } else if (readers[leaf].has_value()) {
-        const std::string_view value = readers[leaf].entry().value;
+      } else if (reader->start(row); reader->has_value()) {
+        const std::string_view value = reader->entry().value;
         values_[leaf].is_string()
             ? kCsvDialect.append_cell({.text = value, .is_empty_string = value.empty()}, out)
             : values_[leaf].print(value, out);
       }
-      out += ',';
     }
     out.back() = '\n';
   }

@@ -19,7 +19,8 @@ class SchemaText {
 
   [[nodiscard]] ColumnType type(std::size_t column) const;
 
-  // Appends the rows from `begin` to `end` in kCsvDialect.
+  // Appends the rows from `begin` to `end` in kCsvDialect. A column whose arrays are null stays
+  // empty.
   void print_rows(const arrow::ArrayVector& cells, std::int64_t begin, std::int64_t end,
                   std::string& out) const;
   // Adds cells to each of that column's builders, among those of all leaves. `room` is scratch.

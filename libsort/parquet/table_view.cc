@@ -8,6 +8,7 @@
 #include "libsort/parquet/page_pool.h"
 #include "libsort/parquet/schema_text.h"
 #include "libsort/parquet/table_reader.h"
+#include "libsort/query/compile.h"
 #include "libsort/records/record_reader.h"
 
 namespace spillway::parquet_files {
@@ -16,15 +17,43 @@ namespace {
 // Its text may be some times larger.
 constexpr std::size_t kViewBatchBytes = 512 * kKiB;
 
+// A summary has no use for the columns that it does not name. The binder reports a wrong name.
+std::vector<int> needed_leaves(const FileSortOptions& options, const FileSchema& schema) {
+  std::vector<std::string> names(schema.columns().size());
+  std::ranges::transform(schema.columns(), names.begin(), &Column::name);
+  std::vector<bool> is_needed(names.size(), !summarises(options));
+  for (const auto* const columns :
+       {&options.per, &options.sums, &options.mins, &options.maxes, &options.means}) {
+    for (const std::string& column : *columns) {
+      const ColumnSpec spec = parse_column(column);
+      for (const std::size_t place : find_name(names, spec.column)) is_needed[place] = true;
+      const auto [first, last] = spec.numbers();
+      for (std::size_t number = first; number != 0 && number <= std::min(last, names.size());
+           ++number)
+        is_needed[number - 1] = true;
+    }
+  }
+  std::vector<int> leaves;
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    for (int leaf = schema.first_leaf(column);
+         is_needed[column] && leaf < schema.first_leaf(column + 1); ++leaf)
+      leaves.push_back(leaf);
+  }
+  return leaves;
+}
+
 struct ViewedTable {
-  explicit ViewedTable(TableOptions options) : table(std::move(options), pool) {
+  ViewedTable(const FileSortOptions& options, const std::vector<std::string>& paths)
+      : table(table_options(options, paths), pool) {
     table.read_categories();
     text.emplace(table.schema());
+    leaves = needed_leaves(options, table.schema());
   }
 
   PagePool pool;
   Table table;
   std::optional<SchemaText> text;
+  std::vector<int> leaves;
 };
 
 // Idle members decode some of a batch's columns, and print some of its rows.
@@ -34,15 +63,18 @@ class PrintedInput final : public MadeText {
       : MadeText(input_name(stored.path)),
         viewed_(std::move(viewed)),
         team_(stored.team),
-        reader_(viewed_->table, stored.number, team_, {.batch_bytes = kViewBatchBytes}) {}
+        reader_(viewed_->table, stored.number, team_, {viewed_->leaves, kViewBatchBytes}) {}
 
  private:
   std::string_view make() override {
     constexpr std::int64_t kLeastRows = 512;
     if (next_ < texts_.size()) return texts_[next_++];
-    const arrow::ArrayVector cells = reader_.next();
-    if (cells.empty()) return {};
-    const std::int64_t rows = cells[0]->length();
+    const arrow::ArrayVector read = reader_.next();
+    if (read.empty()) return {};
+    arrow::ArrayVector cells(viewed_->table.schema().leaf_count());
+    for (std::size_t place = 0; place < viewed_->leaves.size(); ++place)
+      cells[viewed_->leaves[place]] = read[place];
+    const std::int64_t rows = read[0]->length();
     const std::int64_t parts = std::clamp<std::int64_t>(rows / kLeastRows, 1, 2 * team_.size() - 1);
     texts_.resize(parts);
     reader_.input().reading([&] {
@@ -114,8 +146,7 @@ std::shared_ptr<const InputView> open_table_view(const FileSortOptions& options,
                                                  const std::vector<std::string>& paths) {
   return call_arrow(
       [&] {
-        return std::make_shared<InputView>(
-            view_of(std::make_shared<ViewedTable>(table_options(options, paths))));
+        return std::make_shared<InputView>(view_of(std::make_shared<ViewedTable>(options, paths)));
       },
       [&](const std::string& cause) {
         return Error(ErrorCode::bad_input,
