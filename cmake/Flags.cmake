@@ -24,6 +24,6 @@ endif()
 # No record passes through these targets, so optimising them harder would only slow the build.
 function(spillway_is_cold)
   foreach(target IN LISTS ARGN)
-    target_compile_options(${target} PRIVATE -O1)
+    target_compile_options(${target} PRIVATE $<IF:$<BOOL:${SPILLWAY_SANITIZE}>,-O0,-O1>)
   endforeach()
 endfunction()

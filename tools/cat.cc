@@ -40,7 +40,13 @@ int run_cat(const Command& command, const Invocation& invocation) {
     }
   }
   if (table.inputs.empty()) table.inputs = {"-"};
-  const std::vector<std::string> paths = list_inputs(table.inputs, true).paths;
+  const InputList list = list_inputs(table.inputs, true);
+  const std::vector<std::string>& paths = list.paths;
+  // A directory of tables is one table.
+  const TableFormat named =
+      list.operand_sizes.empty() ? TableFormat::other : format_by_name(paths[0]);
+  if (!table.output_format && named != TableFormat::other && named != TableFormat::parquet)
+    table.output_format = kTableFormatNames[static_cast<int>(named)];
   if (!table.output_format && reads_parquet(paths, options)) table.output_format = "csv";
 
   FileSink output(plain_queue(), "-");

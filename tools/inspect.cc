@@ -39,6 +39,10 @@ int run_inspect(const Command& command, const Invocation& invocation) {
   Console console;
   const std::vector<std::string> files = list_inputs(paths, true).paths;
   if (!reads_parquet(files, options)) {
+    if (files != paths)
+      throw UsageError(
+          "only a directory of Parquet is inspected as a whole; name one file, such as " +
+          in_quotes(files[0]));
     inspect_file(plain_queue(), paths[0], options, console);
   } else if (invocation.parts.parquet != nullptr) {
     invocation.parts.parquet->inspect(files, console);

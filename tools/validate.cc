@@ -8,6 +8,7 @@
 #include "tools/cli/text.h"
 #include "tools/commands.h"
 #include "tools/program.h"
+#include "tools/sort/gnu_values.h"
 #include "tools/sort/record_options.h"
 
 namespace spillway::cli {
@@ -18,6 +19,8 @@ constexpr Option kValidateOptions[] = {
      .value = "INPUT",
      .help = "Also check that the files hold exactly the records of INPUT; repeat it for several. "
              "If the options drop or add up records, INPUT is sorted to find the result."},
+    gnu_option('S', "buffer-size", "SIZE", "Keep that sort within SIZE of memory."),
+    gnu_option('T', "temporary-directory", "DIR", "Let it spill to DIR."),
 };
 
 int run_validate(const Command& command, const Invocation& invocation) {
@@ -27,7 +30,14 @@ int run_validate(const Command& command, const Invocation& invocation) {
   const std::vector<Argument> arguments = parse_arguments(command, invocation);
   for (std::size_t at = 0; at < arguments.size();) {
     const std::size_t taken = parser.take(arguments, at);
-    if (taken == 0) inputs.push_back(*arguments[at].value);
+    if (taken == 0 && arguments[at].is('S')) {
+      options.settings.memory_bytes = std::max<std::uint64_t>(
+          parse_memory(arguments[at], invocation.as_gnu_sort), kLeastMemoryBytes);
+      options.limits_process = true;
+    } else if (taken == 0) {
+      (arguments[at].is('T') ? options.settings.temp_directories : inputs)
+          .push_back(*arguments[at].value);
+    }
     at += std::max<std::size_t>(taken, 1);
   }
   parser.finish();
@@ -64,7 +74,7 @@ int run_validate(const Command& command, const Invocation& invocation) {
 Command validate_command() {
   // Those that say what a record is, how records are ordered, and what is wanted of them.
   const auto offers = [](const FileOption& row) {
-    return row.group != "Join" && row.group != "Modes" && row.group != "Files" &&
+    return row.group != "Join" && row.option.name != "debug" && row.group != "Files" &&
            row.group != "Resources";
   };
   const OptionGroup own[] = {{"Ordering", sort_word_option()}};

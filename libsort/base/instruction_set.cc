@@ -6,7 +6,7 @@
 // glibc has asked the processor already. Asking again takes a tenth of a millisecond in a virtual
 // machine. Its header is C, and older releases lack it.
 #if defined(__x86_64__) && __has_include(<sys/platform/x86.h>)
-#define _Bool bool  // NOLINT(bugprone-reserved-identifier)
+#define _Bool bool  // NOLINT(clang-diagnostic-reserved-identifier)
 #include <sys/platform/x86.h>
 #endif
 

@@ -68,7 +68,7 @@ std::string ColumnSpec::spelling() const {
 std::string advice_on_column(std::string_view column, const std::vector<std::string>& names) {
   std::vector<std::string_view> words(names.size());
   std::ranges::transform(names, words.begin(), trim);
-  const std::string nearest = suggest(column, words);
+  std::string nearest = suggest(column, words);
   const std::size_t colon = column.rfind(':');
   if (!nearest.empty() || colon == column.npos) return nearest;
   words.assign(kTypeNames.begin(), kTypeNames.end());

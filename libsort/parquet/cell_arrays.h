@@ -143,7 +143,7 @@ class CellBuilder {
       if (has_sizes_) data_.push(static_cast<std::uint32_t>(entry.value.size()));
       copy_exactly(data_.extend(entry.value.size()), entry.value);
     } else if (is_flat_) {
-      nulls_.push_back(rows_);
+      nulls_.push_back(static_cast<std::int32_t>(rows_));
       if (width_ > 0) std::fill_n(data_.extend(width_), width_, '\0');
     }
   }
@@ -182,7 +182,7 @@ class CellBuilder {
   std::int16_t defined_;
   columnar::Buffer offsets_;
   columnar::Buffer data_;
-  std::vector<std::int64_t> nulls_;
+  std::vector<std::int32_t> nulls_;
   std::int64_t rows_ = 0;
 };
 

@@ -61,7 +61,7 @@ class Sampling {
 };
 
 TableOptions options_of_table(const FileSortOptions& options, const JobFormats& job) {
-  TableOptions table = table_options(options, job.inputs[0].paths);
+  TableOptions table = table_options(options, job.inputs[0]);
   table.keeps_all_rows = !options.unique && !options.limit;
   return table;
 }

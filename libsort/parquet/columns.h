@@ -84,6 +84,9 @@ class FileSchema {
   [[nodiscard]] int leaf_count() const { return leaves_.num_columns(); }
   // Also for the place after the last column.
   [[nodiscard]] int first_leaf(std::size_t column) const { return first_leaves_[column]; }
+  [[nodiscard]] std::size_t column_of(int leaf) const {
+    return std::ranges::upper_bound(first_leaves_, leaf) - first_leaves_.begin() - 1;
+  }
   [[nodiscard]] LeafStyle& style(std::size_t leaf) const { return *styles_[leaf]; }
   [[nodiscard]] std::span<LeafStyle* const> styles() const { return styles_; }
   [[nodiscard]] std::shared_ptr<arrow::DataType> cell_type_of(int leaf) const;

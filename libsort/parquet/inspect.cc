@@ -37,7 +37,7 @@ std::string describe(const parquet::RowGroupMetaData& group) {
 }  // namespace
 
 void inspect_table(const std::vector<std::string>& paths, ByteSink& report) {
-  const Table table(table_options({}, paths), *arrow::system_memory_pool());
+  const Table table(table_options({}, {paths}), *arrow::system_memory_pool());
   report.write("format: parquet\nfiles: " + std::to_string(paths.size()) + "\nsize: " +
                format_bytes(table.stored_bytes()) + "\nrows: " + std::to_string(table.row_count()) +
                "\nwriter: " + in_quotes(table.open(0)->metadata().created_by()) + '\n');

@@ -151,7 +151,11 @@ void KeyValues::merge(const Input& input, bool share_schema) {
         pandas_meaning(value) == pandas_meaning(first_value))
       continue;
     const auto says_only_types = [](const std::string& text) {
-      const Json meaning = pandas_meaning(text);
+      Json meaning = pandas_meaning(text);
+      // A filter is enough to make pandas store the numbers of its rows. They stay, as a column.
+      if (meaning.is_object() &&
+          meaning.value("index_columns", Json()) == Json::array({"__index_level_0__"}))
+        meaning.erase("index_columns");
       return meaning.is_object() &&
              meaning.size() == meaning.count("types") + meaning.count("zones");
     };
@@ -198,10 +202,14 @@ void KeyValues::forget_columns() {
 
 // Spark and Avro's readers would not see a column that their own schema lacks.
 void KeyValues::add_column(const arrow::Field& field) {
-  const std::string type = field.type()->id() == arrow::Type::INT64    ? "long"
-                           : field.type()->id() == arrow::Type::DATE32 ? "date"
-                                                                       : field.type()->ToString();
-  const std::string spark_schema = pairs_->Get(kSparkSchemaKey).ValueOr("");
+  const arrow::Type::type id = field.type()->id();
+  const std::string type = id == arrow::Type::INT64    ? "long"
+                           : id == arrow::Type::DATE32 ? "date"
+                           : id == arrow::Type::BOOL   ? "boolean"
+                                                       : field.type()->ToString();
+  // Spark reads Parquet's own schema where there is none of its kind.
+  const bool has_name = id != arrow::Type::TIMESTAMP && !arrow::is_decimal(id);
+  const std::string spark_schema = has_name ? pairs_->Get(kSparkSchemaKey).ValueOr("") : "";
   forget_columns();
   with_json(spark_schema, [&](Json& schema) {
     schema["fields"].push_back(

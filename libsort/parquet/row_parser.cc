@@ -5,6 +5,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/parquet/table.h"
+#include "libsort/query/operators/row_writer.h"
 #include "libsort/query/sinks/text_conversion.h"
 #include "libsort/records/cell_reader.h"
 

@@ -87,9 +87,9 @@ class SchemaText::JsonPrinter {
     text_.clear();
     values_[leaf].print(reader(leaf).entry().value, text_);
     reader(leaf).advance();
-    const bool is_literal = !is_name && !values_[leaf].is_string() &&
-                            (text_ == "true" || text_ == "false" ||
-                             (values_[leaf].is_number() && is_digit(text_.back())));
+    if (!is_name && values_[leaf].is_number()) return append_json_number(text_, out);
+    const bool is_literal =
+        !is_name && !values_[leaf].is_string() && (text_ == "true" || text_ == "false");
     is_literal ? void(out += text_) : append_json_string(text_, out);
   }
 

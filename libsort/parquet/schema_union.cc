@@ -254,12 +254,10 @@ std::shared_ptr<arrow::Array> LeafSource::cast(const std::shared_ptr<arrow::Arra
       if (numbers_ && reader->has_value()) {
         entry.value = cast_number(entry.value, numbers_->first, numbers_->second, room);
         if (entry.value.empty()) {
-          const int column =
-              schema.leaves().group_node()->FieldIndex(*schema.leaves().GetColumnRoot(leaf));
           throw parquet::ParquetException(
               "column " + in_quotes(to.path()->ToDotString()) +
               " has an integer that no double holds, but it has floats in " +
-              schema.columns()[column].input_name +
+              schema.columns()[schema.column_of(leaf)].input_name +
               "; give it one type in both, or sort them apart");
         }
       }

@@ -118,12 +118,12 @@ void allow_absence(Column& column, const std::string& lacking_input) {
 
 Table::Table(TableOptions options, arrow::MemoryPool& pool)
     : options_(std::move(options)), pool_(pool) {
-  const Input first(options_.paths[0], options_.temp_directory, pool_);
+  const Input first(options_.inputs.paths[0], options_.temp_directory, pool_);
   first_name_ = first.name();
   key_values_.emplace(first);
   std::vector<Column> columns = columns_of(first);
   add_input(first, columns);
-  for (const std::string& path : std::span(options_.paths).subspan(1)) {
+  for (const std::string& path : std::span(options_.inputs.paths).subspan(1)) {
     const Input input(path, options_.temp_directory, pool_);
     add_columns(input, columns);
     const std::string_view key = RangeIndex::kMetadataKey;
@@ -134,12 +134,12 @@ Table::Table(TableOptions options, arrow::MemoryPool& pool)
   if (!is_uniform_) key_values_->forget_columns();
   stored_columns_ = columns.size();
 
-  std::vector<std::string> names(columns.size());
-  std::ranges::transform(columns, names.begin(), &Column::name);
-  partitions_ = find_partition_columns(options_.paths, options_.output, names);
-  for (const PartitionColumn& partition : partitions_) {
-    if (is_ordered_in_pandas(first, partition.field->name())) unordered_.push_back(columns.size());
-    add_column(partition.field, columns);
+  for (PartitionColumn& partition :
+       find_partition_columns(options_.inputs, options_.output, columns)) {
+    partitions_[partition.added ? columns.size() : partition.place] = std::move(partition.values);
+    if (!partition.added) continue;
+    if (is_ordered_in_pandas(first, partition.added->name())) unordered_.push_back(columns.size());
+    add_column(std::move(*partition.added), columns);
   }
   add_labels(first, columns);
   for (Column& column : columns) column.table = this;
@@ -207,7 +207,7 @@ void Table::add_labels(const Input& first, std::vector<Column>& columns) {
     std::vector<std::string> names(columns.size());
     std::ranges::transform(columns, names.begin(), &Column::name);
     const std::string name = index->column_name(names);
-    add_column(arrow::field(name, arrow::int64()), columns);
+    add_column(Column::of(arrow::field(name, arrow::int64())), columns);
     key_values_->set(key, index->json_with_column(name));
     has_labels_ = true;
   } else if (states_labels) {
@@ -216,12 +216,11 @@ void Table::add_labels(const Input& first, std::vector<Column>& columns) {
   }
 }
 
-void Table::add_column(const std::shared_ptr<arrow::Field>& field, std::vector<Column>& columns) {
-  Column column = Column::of(field);
+void Table::add_column(Column column, std::vector<Column>& columns) {
   column.styles[0]->codec = columns[0].styles[0]->codec;
   column.input_name = first_name_;
+  key_values_->add_column(*column.field);
   columns.push_back(std::move(column));
-  key_values_->add_column(*field);
 }
 
 void Table::check_key(std::size_t place) const {
@@ -263,6 +262,8 @@ void Table::read_dictionaries() {
     if (!schema_->style(leaf).has_dictionary || !is_flat(column) ||
         column.physical_type() != parquet::Type::BYTE_ARRAY || column.logical_type()->is_decimal())
       continue;
+    // No dictionary has the values of paths.
+    if (!is_uniform_ && partitions_.contains(schema_->column_of(leaf))) continue;
     schema_->style(leaf).dictionary = std::make_unique<Dictionary>();
     leaves.push_back(leaf);
   }
@@ -302,7 +303,8 @@ std::size_t Table::dictionary_bytes() const {
 
 // A stamp can miss a change, so the schema is compared too.
 std::unique_ptr<Input> Table::open(std::size_t number) const {
-  auto input = std::make_unique<Input>(options_.paths[number], options_.temp_directory, pool_);
+  auto input =
+      std::make_unique<Input>(options_.inputs.paths[number], options_.temp_directory, pool_);
   if (input->stamp() != inputs_[number].stamp ||
       hash_of_schema(*input) != inputs_[number].schema_hash)
     throw input->replaced();
@@ -323,14 +325,14 @@ void Table::for_each_row_group(const Visit& visit) const {
   }
 }
 
-void Table::add_other_cells(std::size_t number, std::int64_t first_row, std::int64_t rows,
-                            arrow::ArrayVector& cells) const {
-  for (const PartitionColumn& partition : partitions_)
-    cells.push_back(checked(
-        arrow::MakeArrayFromScalar(*partition.cells[number], rows, arrow::system_memory_pool())));
-  if (has_labels_)
-    cells.push_back(
-        make_labels(inputs_[number].index, inputs_[number].first_label + first_row, rows));
+std::shared_ptr<arrow::Array> Table::other_cells(std::size_t number, int leaf,
+                                                 std::int64_t first_row, std::int64_t rows) const {
+  if (has_labels_ && leaf + 1 == schema_->leaf_count())
+    return make_labels(inputs_[number].index, inputs_[number].first_label + first_row, rows);
+  const auto found = partitions_.find(schema_->column_of(leaf));
+  const std::optional<Partition> partition =
+      found != partitions_.end() ? found->second[number] : std::nullopt;
+  return partition ? repeat_cell(*partition, *schema_->leaves().Column(leaf), rows) : nullptr;
 }
 
 }  // namespace spillway::parquet_files

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -20,7 +21,7 @@ namespace spillway::parquet_files {
 using RowGroupPlace = std::pair<std::size_t, std::size_t>;  // The input, and the row group in it.
 
 struct TableOptions {
-  std::vector<std::string> paths;
+  InputList inputs;
   std::optional<std::string> output;  // A file that the rows go to. Its path may keep some columns.
   std::string temp_directory;
   bool keeps_all_rows = false;
@@ -49,10 +50,11 @@ class Table {
   // One for each stored leaf.
   [[nodiscard]] std::vector<LeafSource> sources_in(const Input& input) const;
   void for_each_row_group(const Visit& visit) const;
-  // Appends the cells of the columns that are not stored, for rows of that input from `first_row`
-  // on.
-  void add_other_cells(std::size_t number, std::int64_t first_row, std::int64_t rows,
-                       arrow::ArrayVector& cells) const;
+  // The cells of a leaf that this input does not store, for its rows from `first_row` on. Null
+  // unless its path or its index has them.
+  [[nodiscard]] std::shared_ptr<arrow::Array> other_cells(std::size_t number, int leaf,
+                                                          std::int64_t first_row,
+                                                          std::int64_t rows) const;
 
   [[nodiscard]] const FileSchema& schema() const { return *schema_; }
   [[nodiscard]] const KeyValues& key_values() const { return *key_values_; }
@@ -81,7 +83,7 @@ class Table {
   void add_input(const Input& input, std::vector<Column>& columns);
   void add_columns(const Input& input, std::vector<Column>& columns);
   void add_labels(const Input& first, std::vector<Column>& columns);
-  void add_column(const std::shared_ptr<arrow::Field>& field, std::vector<Column>& columns);
+  void add_column(Column column, std::vector<Column>& columns);
 
   const TableOptions options_;
   arrow::MemoryPool& pool_;
@@ -91,7 +93,7 @@ class Table {
   std::optional<FileSchema> schema_;
   std::size_t stored_columns_ = 0;
   bool is_uniform_ = true;
-  std::vector<PartitionColumn> partitions_;
+  std::map<std::size_t, std::vector<std::optional<Partition>>> partitions_;  // By column and input.
   std::vector<std::size_t> unordered_;  // The places of such columns.
   bool has_labels_ = false;
   bool has_one_pandas_description_ = true;

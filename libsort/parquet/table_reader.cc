@@ -38,18 +38,16 @@ arrow::ArrayVector TableReader::next(const std::function<void()>& beside) {
     if ((!batches_ || batches_->at_end()) && !open_row_group()) return input_->verify_unchanged();
     arrow::ArrayVector stored;
     const std::int64_t rows = batches_->read(team_, stored, beside);
-    arrow::ArrayVector others;
-    table_.add_other_cells(number_, std::exchange(row_, row_ + rows), rows, others);
     auto next_stored = stored.begin();
     for (const int leaf : options_.leaves) {
-      if (leaf >= std::ssize(sources_)) {
-        cells.push_back(others[leaf - sources_.size()]);
-      } else {
-        const LeafSource& source = sources_[leaf];
-        cells.push_back(source.cast(source.leaf() ? *next_stored++ : nullptr, rows,
-                                    *input_->metadata().schema(), table_.schema(), leaf));
-      }
+      const bool is_stored = leaf < std::ssize(sources_) && sources_[leaf].leaf();
+      std::shared_ptr<arrow::Array>& array = cells.emplace_back(
+          is_stored ? *next_stored++ : table_.other_cells(number_, leaf, row_, rows));
+      if (is_stored || !array)
+        array =
+            sources_[leaf].cast(array, rows, *input_->metadata().schema(), table_.schema(), leaf);
     }
+    row_ += rows;
   });
   return cells;
 }
@@ -85,7 +83,7 @@ void read_table(const Table& table, Team& team, const TableReader::Options& opti
   for (std::size_t input = 0; goes_on && input < table.input_count(); ++input) {
     TableReader reader(table, input, team, options);
     for (arrow::ArrayVector cells; goes_on && !(cells = reader.next(pass_on)).empty();)
-      held = std::move(cells);
+      held.swap(cells);
   }
   pass_on();
 }

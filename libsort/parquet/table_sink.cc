@@ -54,7 +54,10 @@ class ParquetSink final : public TableSink {
     }
     *copy_exactly(filling_->text.extend(row.size() + 1), row) = terminator_;
     filling_->share += share;
-    if (filling_->text.size() >= kBlockBytes) end_block(most_pending_);
+    // An empty field is one byte of text, and may be a cell of nine.
+    filling_->cell_count += parser_.schema().leaf_count();
+    if (filling_->text.size() >= kBlockBytes || filling_->cell_count >= kBlockBytes / 4)
+      end_block(most_pending_);
   }
 
   std::uint64_t finish() override {
@@ -66,6 +69,7 @@ class ParquetSink final : public TableSink {
   struct Block {
     columnar::Buffer text;
     double share = 0;
+    std::size_t cell_count = 0;
     arrow::ArrayVector cells;
     std::atomic<bool> is_parsed = false;
   };
@@ -118,6 +122,7 @@ class ParquetSink final : public TableSink {
       if (std::exchange(is_first_, false)) forgo_dictionaries(parser_.schema(), block.cells);
       writer_.add(std::exchange(block.cells, {}), std::exchange(block.share, 0));
       block.text.clear();
+      block.cell_count = 0;
       block.is_parsed = false;
       free_.push_back(pending_.front());
     }

@@ -43,8 +43,8 @@ std::vector<int> needed_leaves(const FileSortOptions& options, const FileSchema&
 }
 
 struct ViewedTable {
-  ViewedTable(const FileSortOptions& options, const std::vector<std::string>& paths)
-      : table(table_options(options, paths), pool) {
+  ViewedTable(const FileSortOptions& options, const InputList& inputs)
+      : table(table_options(options, inputs), pool) {
     table.read_categories();
     text.emplace(table.schema());
     leaves = needed_leaves(options, table.schema());
@@ -131,9 +131,9 @@ InputView view_of(const std::shared_ptr<const ViewedTable>& viewed) {
 
 }  // namespace
 
-TableOptions table_options(const FileSortOptions& options, const std::vector<std::string>& paths) {
+TableOptions table_options(const FileSortOptions& options, const InputList& inputs) {
   const std::vector<std::string>& directories = options.settings.temp_directories;
-  TableOptions table{paths, options.output,
+  TableOptions table{inputs, options.output,
                      directories.empty() ? default_temp_directory() : directories[0]};
   if (table.output && (!options.partition_by.empty() || is_directory(*table.output)))
     *table.output += '/';
@@ -143,14 +143,14 @@ TableOptions table_options(const FileSortOptions& options, const std::vector<std
 }
 
 std::shared_ptr<const InputView> open_table_view(const FileSortOptions& options,
-                                                 const std::vector<std::string>& paths) {
+                                                 const InputList& inputs) {
   return call_arrow(
       [&] {
-        return std::make_shared<InputView>(view_of(std::make_shared<ViewedTable>(options, paths)));
+        return std::make_shared<InputView>(view_of(std::make_shared<ViewedTable>(options, inputs)));
       },
       [&](const std::string& cause) {
         return Error(ErrorCode::bad_input,
-                     "cannot read " + input_name(paths[0]) + " as Parquet: " + cause);
+                     "cannot read " + input_name(inputs.paths[0]) + " as Parquet: " + cause);
       });
 }
 

@@ -8,9 +8,9 @@
 namespace spillway::parquet_files {
 
 // For the inputs of a job with these options.
-TableOptions table_options(const FileSortOptions& options, const std::vector<std::string>& paths);
+TableOptions table_options(const FileSortOptions& options, const InputList& inputs);
 
 std::shared_ptr<const InputView> open_table_view(const FileSortOptions& options,
-                                                 const std::vector<std::string>& paths);
+                                                 const InputList& inputs);
 
 }  // namespace spillway::parquet_files

@@ -36,7 +36,7 @@ void check_shards(const FileSortOptions& options) {
 
 void check_resume(const FileSortOptions& options, const RecordOptions& records) {
   if (!options.resume) return;
-  refuse_together(options.merge, "--resume", "-m");
+  refuse_together(options.merge && !records.is_table(), "--resume", "-m");
   if (records.ordering.is_random() && !options.random_source) {
     throw UsageError("--resume needs the same order every time, so give -R a --random-source");
   }
@@ -126,7 +126,8 @@ SortRequest compile_stage(const FileSortOptions& options, const JobFormats& job)
   records.converts_to = job.converts_to;
 
   SortRequest request;
-  request.merge_only = options.merge;
+  // A merge has no runs to go on from. A table's sort is stable, and so gives the same rows.
+  request.merge_only = options.merge && !options.resume;
   request.underline_keys = underlines_keys(options, records);
   request.resume_directory = options.resume;
   request.output.path = options.output;
@@ -163,7 +164,8 @@ void reserve_for_parquet(const JobFormats& job, bool is_last, SortRequest& reque
   }
   const std::size_t spare_bytes =
       minus(stated.value_or(Machine().free_memory_bytes() / 4), needed_bytes);
-  if (writes) request.sink_bytes = kLeastSinkBytes + std::min(spare_bytes / 3, kMostSinkBytes);
+  if (writes)
+    request.sink_bytes = kLeastSinkBytes + std::min(spare_bytes / kSinkShare, kMostSinkBytes);
   request.reserved_bytes += std::max(reading_bytes, request.sink_bytes);
 }
 

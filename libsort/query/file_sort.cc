@@ -157,7 +157,23 @@ std::size_t FileSort::consumer_bytes() {
              : output_thread_bytes(context_.plan, request_.output_codec) + printer_bytes();
 }
 
+// The plan is made before the columns are known, and has room for some hundreds.
+void FileSort::refuse_wide_table() const {
+  constexpr std::size_t kColumnBytes = 32 * kKiB;
+  const std::optional<Table>& table = pipeline_.result().table;
+  const std::size_t needed_bytes = table ? table->types.size() * kColumnBytes : 0;
+  if (request_.sink_bytes == 0 || needed_bytes <= request_.sink_bytes ||
+      !request_.settings.memory_bytes)
+    return;
+  throw Error(ErrorCode::invalid_argument,
+              "writing " + std::to_string(table->types.size()) + " columns as Parquet needs a " +
+                  memory_budget() + " of " +
+                  in_mebibytes(*request_.settings.memory_bytes +
+                               kSinkShare * (needed_bytes - request_.sink_bytes) + 4 * kMiB));
+}
+
 void FileSort::take_input(bool overwrites_input) {
+  refuse_wide_table();
   if (request_.merges()) {
     // As in GNU sort, a merge in passes needs its directory even if the inputs prove to be empty.
     const Settings& settings = context_.plan.settings;

@@ -48,6 +48,7 @@ class FileSort {
   [[nodiscard]] bool must_see_rows(std::size_t side) const;
   void see_rows_again(std::size_t side);
   [[nodiscard]] std::uint64_t check_rows();
+  void refuse_wide_table() const;
   void restore();
   void sort_again();
   void add_sorted(const std::vector<InputFile>& files);

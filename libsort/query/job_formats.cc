@@ -41,7 +41,13 @@ void settle_inputs(const FileSortOptions& options, TableFormat named_output, Job
   const bool may_be_parquet =
       options.detects_formats && !options.input_codec && options.record_size == 0;
   for (InputList& list : job.inputs) {
-    if (list.format == other && may_be_parquet && is_parquet_file(list.paths[0]))
+    // In a directory, a stray file that comes first is the one to blame.
+    const auto named =
+        std::find_if(list.paths.begin(), list.paths.begin() + std::ssize(list.operand_sizes),
+                     [](const std::string& path) { return format_by_name(path) == parquet; });
+    const std::size_t first = named - list.paths.begin();
+    if (list.format == other && may_be_parquet &&
+        is_parquet_file(list.paths[first < list.operand_sizes.size() ? first : 0]))
       list.format = parquet;
   }
   const TableFormat flagged = options.csv ? csv : options.jsonl ? jsonl : other;
@@ -58,7 +64,7 @@ void settle_inputs(const FileSortOptions& options, TableFormat named_output, Job
     const bool names_other_text =
         named_output != other && own != other && (own == jsonl) != (named_output == jsonl);
     const bool goes_by_name = needs_table || named_output == parquet || options.output_format ||
-                              ((is_data_set || names_other_text) && names_columns(options));
+                              names_other_text || (is_data_set && names_columns(options));
     if (is_mixed || (flagged == other && goes_by_name && !has_own_framing)) list.format = own;
     if (list.format == other) list.format = flagged == other && needs_table ? csv : flagged;
   }
@@ -107,6 +113,7 @@ JobFormats settle_formats(const FileSortOptions& options) {
   std::vector<InputList> inputs;
   inputs.push_back(list_inputs(has_sides ? operands.first(1) : operands, options.detects_formats));
   if (has_sides) inputs.push_back(list_inputs(operands.last(1), options.detects_formats));
+  for (InputList& list : inputs) list.is_side = has_sides;
   return settle_formats(options, std::move(inputs));
 }
 

@@ -37,7 +37,7 @@ void open_views(const FileSortOptions& options, const JobFormats& job, SortReque
     const std::size_t side = job.inputs.size() - 1 - number;
     std::shared_ptr<const InputView>& view = request.records.views[side];
     if (listed.format == TableFormat::parquet) {
-      view = options.parquet->open_view(options, listed.paths);
+      view = options.parquet->open_view(options, listed);
       continue;
     }
     const bool becomes_table = listed.format == TableFormat::jsonl && job.needs_tables;

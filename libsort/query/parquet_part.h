@@ -6,6 +6,7 @@
 
 #include <spillway/sort_files.h>
 #include "libsort/base/team.h"
+#include "libsort/query/inputs/input_list.h"
 #include "libsort/query/inputs/input_view.h"
 #include "libsort/query/result_table.h"
 #include "libsort/query/sinks/output_files.h"
@@ -28,7 +29,7 @@ class TableSink {
 struct ParquetPart {
   // It keeps what it needs of the arguments.
   std::shared_ptr<const InputView> (*open_view)(const FileSortOptions& options,
-                                                const std::vector<std::string>& paths);
+                                                const InputList& inputs);
   // Borrows all. It keeps within the request's sink_bytes.
   std::unique_ptr<TableSink> (*make_sink)(const SortRequest& request, const ResultTable& result,
                                           OutputFiles& files, Team& team);

@@ -187,7 +187,7 @@ std::vector<CellOrder> Pipeline::add_column_keys(std::size_t number) {
 void Pipeline::add_censuses(std::size_t number) {
   const Side& side = sides_[number];
   if (!options_.converts_to || !side.table) return;
-  keyings_[number].skips_empty_lines = side.table->width() > 1;
+  keyings_[number].converted = &*side.table;
   const std::vector<ColumnType> types = side.column_types();
   for (std::size_t typed = 0; typed < side.typed.size(); ++typed) {
     const TableColumn& place = side.typed[typed].place;

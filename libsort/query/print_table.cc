@@ -10,7 +10,12 @@ void print_table(const FileSortOptions& options, ByteSink& output) {
   const SortRequest request = compile_request(options);
   BoundFiles files(request.inputs, request.records, request.settings);
   const Side& side = files.bind();
-  if (!side.table) return;
+  if (!side.table) {
+    return files.read([&](const Chunk& chunk, std::string_view /*path*/) {
+      output.write(chunk.records);
+      return true;
+    });
+  }
   Table table = *side.table;
   table.types = side.column_types();
   RowConverter converter(table, request.records.converts_to.value(),
@@ -18,7 +23,7 @@ void print_table(const FileSortOptions& options, ByteSink& output) {
   output.write(converter.header());
   files.read([&](const Chunk& chunk, std::string_view /*path*/) {
     RecordScanner(side.format.framing).for_each(chunk.records, [&](std::string_view row) {
-      if (without_return(row).empty() && table.width() > 1) return true;
+      if (table.is_empty_line(row)) return true;
       output.write(converter.convert(row));
       output.write("\n");
       return true;

@@ -16,6 +16,9 @@ struct ParquetPart;
 
 constexpr std::size_t kLeastMemoryBytes = 32 * kMiB;  // Of a whole process that sorts.
 
+// The writer of Parquet has one part in so many of the memory that a job has to spare.
+constexpr std::size_t kSinkShare = 3;
+
 struct SortRequest {
   std::vector<std::string> inputs;  // Files. For a join, the left ones and then the right ones.
   RecordOptions records;

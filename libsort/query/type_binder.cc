@@ -103,6 +103,14 @@ void choose_types(const RecordOptions& options, Side& side) {
   for (BoundColumn& column : side.aggregates) {
     const bool is_added = column.function == Aggregate::sum || column.function == Aggregate::mean;
     choose_type(options, side, column, !is_added && !column.spec.has_type);
+    const bool holds_no_numbers =
+        column.own.type == Type::date || column.own.form == ColumnType::Form::boolean;
+    if (is_added && holds_no_numbers) {
+      throw Error(ErrorCode::invalid_argument,
+                  side.name + ", " + column.place.label + " has " +
+                      (column.own.type == Type::date ? "dates" : "booleans") +
+                      ", which cannot be added; use --min, --max or --count");
+    }
   }
 }
 
@@ -146,7 +154,7 @@ void add_other_typed(Side& side) {
 }
 
 void add_partners_types(std::span<Side* const, 2> sides) {
-  for (const ColumnPair& pair : pair_columns(*sides[0]->table, *sides[1]->table)) {
+  for (const ColumnPair& pair : pair_columns(*sides[0], *sides[1])) {
     if (!pair.fields[0] || !pair.fields[1]) continue;
     for (const std::size_t side : {0, 1}) {
       const Table& table = *sides[side]->table;

@@ -99,7 +99,7 @@ void operator delete(void* block, std::size_t /*size*/, std::align_val_t /*unit*
 }
 
 // The linker's --wrap dictates these names.
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming,bugprone-macro-parentheses)
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier,readability-identifier-naming,bugprone-macro-parentheses)
 #define SPILLWAY_WRAP(name, call, fd, parameters, arguments) \
   decltype(name) __real_##name;                              \
   auto __wrap_##name parameters { return refuses(Call::call, fd) ? -1 : __real_##name arguments; }
@@ -140,4 +140,4 @@ int __wrap_munmap(void* at, size_t size) {
   return __real_munmap(at, size);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming,bugprone-macro-parentheses)
+// NOLINTEND(clang-diagnostic-reserved-identifier,readability-identifier-naming,bugprone-macro-parentheses)

@@ -145,10 +145,11 @@ tune::Workload WorkloadArguments::workload(const Invocation& invocation) const {
     if (!inputs.empty()) options.inputs = inputs;
     if (joins && inputs.empty()) throw UsageError("a join needs its two files");
     // A forecast is of the sorting, and not of how the result is dealt out or converted.
-    options.output_format.reset();
-    options.row_group_size.reset();
     if (!options.partition_by.empty()) options.output = "partitions/";
-    const JobFormats job = settle_formats(options);
+    JobFormats job = settle_formats(options);
+    if (job.converts_to == TableFormat::parquet && !job.reads(TableFormat::parquet))
+      job.converts_to = TableFormat::csv;
+    options.row_group_size.reset();
     workload.is_parquet = job.reads(TableFormat::parquet);
     workload.sort = compile_request(options, job, !workload.is_parquet);
     return workload;

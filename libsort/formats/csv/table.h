@@ -58,6 +58,10 @@ struct Table {
   [[nodiscard]] std::string name_at(std::size_t field) const {
     return field < names.size() ? std::string(trim(names[field])) : std::to_string(field + 1);
   }
+  // In a table of one column, that is a row whose value is missing.
+  [[nodiscard]] bool is_empty_line(std::string_view row) const {
+    return row.find_first_not_of(" \r") == row.npos && width() > 1;
+  }
   // The cell that a field holds. It lies in the field or in `arena`.
   [[nodiscard]] Cell cell_of(std::string_view field, Arena& arena) const {
     const std::string_view text = dialect.value_of(field, arena);

@@ -13,6 +13,18 @@ using Form = ColumnType::Form;
 // Any decimal of so many characters comes back from a double.
 constexpr std::size_t kSafeDoubleBytes = 15;
 
+// So that equal values have one text, however their writer has laid them out.
+std::string_view without_spacing(std::string_view json, std::string& room) {
+  room.clear();
+  bool is_in_string = false;
+  for (std::size_t at = 0; at < json.size(); ++at) {
+    if (is_in_string || !JsonReader::is_space(json[at])) room += json[at];
+    is_in_string ^= json[at] == '"';
+    if (json[at] == '\\') room += json[++at];
+  }
+  return room;
+}
+
 }  // namespace
 
 JsonColumns::Reader::Reader(const JsonColumns& columns)
@@ -40,6 +52,10 @@ void JsonColumns::Column::note(std::string_view value) {
                                                         : Form::number;
   form = form.value_or(own) == own ? own : Form::nested;
   if (form != Form::number) return;
+  if (!is_digit(value.back())) {  // NaN or Infinity.
+    has_fraction = true;
+    return;
+  }
   const bool has_exponent = value.find_first_of("eE") != value.npos;
   has_fraction |= has_exponent || value.find('.') != value.npos;
   if (!fits_doubles || (value.size() <= kSafeDoubleBytes && !has_exponent)) return;
@@ -123,8 +139,11 @@ void JsonColumns::append_row(Reader& reader, std::string_view line, const Dialec
     if (place > 0) out += *dialect.separator;
     std::string_view value = values[place];
     if (value.empty() || value == "null") continue;
-    if ((place < members_.size() ? members_[place] : hidden_[place - members_.size()]).form ==
-        Form::string) {
+    const Column& column =
+        place < members_.size() ? members_[place] : hidden_[place - members_.size()];
+    if (column.form == Form::nested) {
+      value = without_spacing(value, reader.text);
+    } else if (column.form == Form::string) {
       if (value.find('\\') == value.npos) {
         value = value.substr(1, value.size() - 2);
       } else {

@@ -42,7 +42,7 @@ std::array<RecordChecksum, 2> checksum_cells(InputList first, InputList second,
     RowIndex index(sides[side]->table->dialect);
     Arena arena;
     const auto add_row = [&](std::string_view row) {
-      if (without_return(row).empty() && sides[side]->table->width() > 1) return true;
+      if (sides[side]->table->is_empty_line(row)) return true;
       const std::span<const std::string_view> fields = index.split(row);
       std::uint64_t hash = 0;
       for (std::size_t pair = 0; pair < cells.pairs().size(); ++pair) {

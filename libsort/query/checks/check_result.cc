@@ -55,6 +55,7 @@ ResultCheck::ResultCheck(FileSortOptions options, const std::vector<std::string>
       results_(list_inputs(results, options_.detects_formats)) {
   options_.partition_by = options_.cluster_by = {};
   options_.row_group_size.reset();
+  options_.merge = false;
   if (options_.shuffle && !options_.seed && options_.limit && !options_.inputs.empty())
     throw UsageError("which records --shuffle --limit kept cannot be known without its --seed");
 
@@ -63,9 +64,14 @@ ResultCheck::ResultCheck(FileSortOptions options, const std::vector<std::string>
       is_parquet_file(results_.paths[0]) && options_.detects_formats && !options_.input_codec
           ? parquet
           : format_by_name(results_.paths[0]);
-  const bool reads_parquet = !options_.inputs.empty() && settle_formats(options_).reads(parquet);
-  const bool is_other_text =
-      options_.csv ? named == jsonl : options_.jsonl && (named == csv || named == tsv);
+  const std::optional<JobFormats> job =
+      options_.inputs.empty() ? std::nullopt : std::optional(settle_formats(options_));
+  const bool reads_parquet = job && job->reads(parquet);
+  const TableFormat own = options_.csv     ? csv
+                          : options_.jsonl ? jsonl
+                          : job            ? format_by_name(job->inputs[0].paths[0])
+                                           : other;
+  const bool is_other_text = own != other && (own == jsonl) != (named == jsonl);
   const bool is_converted = named == parquet ? is_parquet_file(results_.paths[0])
                                              : named != other && (reads_parquet || is_other_text);
   if (is_converted && !options_.output_format)
@@ -90,20 +96,26 @@ ResultCheck::ResultCheck(FileSortOptions options, const std::vector<std::string>
 bool ResultCheck::has_order() const {
   const bool has_keys = !options_.by.empty() || !options_.per.empty() || !options_.keys.empty() ||
                         !options_.ordering.empty();
-  return result_option(options_).empty() && !is_clustered_ && (has_keys || !is_partitioned_);
+  return result_option(options_).empty() && !is_clustered_ && !lacks_keys_ &&
+         (has_keys || !is_partitioned_);
 }
 
 CheckResult ResultCheck::check(const InputList& files, Check what) const {
   const SortRequest request = compile_request(reading_, settle_formats(reading_, {files}));
-  return check_files(request.inputs, request.records, {}, what);
+  return check_files(request.inputs, request.records, request.settings, what);
 }
 
 const CheckResult& ResultCheck::read() {
   // Text has no types of its own. Its keys go by those of the inputs that it was converted from.
-  if (options_.output_format && options_.output_format != "parquet" && !options_.inputs.empty() &&
-      has_order()) {
+  if (options_.output_format && !options_.inputs.empty() && has_order()) {
     const SortRequest job = compile_request(options_);
-    if (const auto& view = job.records.views[0]; view && view->table && view->table->is_typed()) {
+    const std::shared_ptr<const InputView>& view = job.records.views[0];
+    lacks_keys_ =
+        view && view->table && std::ranges::any_of(view->table->types, &ColumnType::is_hidden);
+    if (lacks_keys_) {
+      reading_.by = reading_.per = {};
+    } else if (view && view->table && view->table->is_typed() &&
+               options_.output_format != "parquet") {
       for (std::size_t field = 0; field < view->table->types.size(); ++field) {
         const ColumnType& type = view->table->types[field];
         const std::string name = view->table->name_at(field);
@@ -126,7 +138,7 @@ std::pair<RecordChecksum, RecordChecksum> ResultCheck::checksums(const SortReque
   const RecordOptions& records = job.records;
   if (!records.converts_to && !job.next) {
     if (records.keeps_all())
-      return {check_files(job.inputs, records, {}, Check::checksum_only).checksum,
+      return {check_files(job.inputs, records, job.settings, Check::checksum_only).checksum,
               result_.checksum};
     RecordChecksum checksum;
     sort_request(job, [&](std::string_view record) { checksum.add(record, result_.terminator); });

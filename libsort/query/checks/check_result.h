@@ -30,6 +30,7 @@ class ResultCheck {
   FileSortOptions options_;  // Without what only arranges the rows.
   InputList results_;
   FileSortOptions reading_;  // How the results are read.
+  bool lacks_keys_ = false;  // They are paths into JSON, which the results have as whole members.
   CheckResult result_;
 };
 

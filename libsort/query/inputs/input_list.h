@@ -16,6 +16,9 @@ struct InputList {
   // Empty unless an operand was a directory. For each path, how much of it was the operand.
   std::vector<std::size_t> operand_sizes;
   TableFormat format = TableFormat::other;
+  // Of a join or a diff. The directories above an operand then only tell the two sides apart, even
+  // for Parquet.
+  bool is_side = false;
 
   // Those below the operand.
   [[nodiscard]] std::vector<Partition> partitions_of(std::size_t file) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "libsort/base/errors.h"
 #include "libsort/formats/csv/table_reader.h"
@@ -53,55 +54,80 @@ class RewrittenText final : public MadeText {
   std::string text_;
 };
 
-// The columns in the inputs' paths, but for those that `is_stored`.
-class PathColumns {
- public:
-  PathColumns(const InputList& inputs, const std::vector<std::string>& stored) {
-    for (std::size_t file = 0; file < inputs.operand_sizes.size(); ++file) {
-      for (const Partition& partition : by_file_.emplace_back(inputs.partitions_of(file))) {
-        if (std::ranges::count(names, partition.name) == 0 &&
-            find_name(stored, partition.name).empty())
-          names.push_back(partition.name);
-      }
-    }
-    for (std::size_t file = 0; file < by_file_.size(); ++file) {
-      std::vector<Partition> own = std::exchange(by_file_[file], {});
-      for (const std::string& name : names) {
-        const auto found = std::ranges::find(own, name, &Partition::name);
-        if (found == own.end()) throw lacking_partition_error(inputs.paths[file], name);
-        by_file_[file].push_back(*found);
-      }
-    }
-  }
-
-  // Only if every value is written as an integer would be, so that 007 stays text.
-  [[nodiscard]] bool has_integers(std::size_t column) const {
-    return std::ranges::all_of(by_file_, [&](const std::vector<Partition>& partitions) {
-      const std::string text = partitions[column].value.value_or("0");
-      std::int64_t number = 0;
-      std::from_chars(text.data(), text.data() + text.size(), number);
-      return std::to_string(number) == text;
-    });
-  }
-  [[nodiscard]] const std::optional<std::string>& value(std::size_t file,
-                                                        std::size_t column) const {
-    return by_file_[file][column].value;
-  }
-  // Each follows a separator.
-  [[nodiscard]] std::string fields(std::size_t file, const Dialect& dialect) const {
-    std::string text;
-    for (std::size_t column = 0; column < names.size(); ++column) {
-      const std::optional<std::string>& cell = value(file, column);
-      dialect.append_cell({.text = cell.value_or(""), .is_empty_string = cell == ""},
-                          text += *dialect.separator);
-    }
-    return text;
-  }
-
+// The names in the inputs' paths, in the order in which they first come.
+std::vector<std::string> partition_names(const InputList& inputs) {
   std::vector<std::string> names;
+  for (std::size_t file = 0; file < inputs.operand_sizes.size(); ++file) {
+    for (const Partition& partition : inputs.partitions_of(file)) {
+      if (std::ranges::count(names, partition.name) == 0) names.push_back(partition.name);
+    }
+  }
+  return names;
+}
+
+// For each input, the fields of those columns. Each follows a separator.
+std::vector<std::string> partition_fields(const InputList& inputs,
+                                          std::span<const std::string> names,
+                                          const Dialect& dialect) {
+  std::vector<std::string> fields(inputs.paths.size());
+  for (std::size_t file = 0; file < fields.size(); ++file) {
+    const std::vector<Partition> own = inputs.partitions_of(file);
+    for (const std::string& name : names) {
+      const auto found = std::ranges::find(own, name, &Partition::name);
+      if (found == own.end()) throw lacking_partition_error(inputs.paths[file], name);
+      dialect.append_cell(
+          {.text = found->value.value_or(""), .is_empty_string = found->value == ""},
+          fields[file] += dialect.separator.value_or(','));
+    }
+  }
+  return fields;
+}
+
+// Gives the lines of JSON those members of their path that they lack. Thread-safe.
+class PartitionMembers {
+ public:
+  explicit PartitionMembers(const InputList& inputs) : members_(inputs.paths.size()) {
+    // A column has numbers only if every value is written as an integer would be, so 007 stays
+    // text.
+    std::set<std::string> texts;
+    for (std::size_t file = 0; file < members_.size(); ++file) {
+      for (const auto& [name, value] : inputs.partitions_of(file)) {
+        const std::string text = value.value_or("0");
+        std::int64_t number = 0;
+        std::from_chars(text.data(), text.data() + text.size(), number);
+        if (std::to_string(number) != text) texts.insert(name);
+      }
+    }
+    for (std::size_t file = 0; file < members_.size(); ++file) {
+      for (const auto& [name, value] : inputs.partitions_of(file)) {
+        std::string& text = members_[file].emplace_back(name, "").second;
+        append_json_string(name, text);
+        text += ':';
+        value&& texts.contains(name) ? append_json_string(*value, text)
+                                     : void(text += value.value_or("null"));
+      }
+    }
+  }
+
+  // The result lies in the line or in `room`. Slack follows both.
+  std::string_view add(std::size_t file, std::string_view line, JsonReader& reader,
+                       std::string& room) const {
+    if (members_[file].empty() || JsonReader::is_blank(line)) return line;
+    reader.read(line);
+    const std::span<const JsonReader::Member> own = reader.members();
+    const std::size_t end = line.rfind('}');
+    room = line.substr(0, end);
+    for (const auto& [name, text] : members_[file]) {
+      if (std::ranges::count(own, name, &JsonReader::Member::name) == 0)
+        room.append(own.empty() && room.size() == end ? "" : ",") += text;
+    }
+    room.reserve(room.size() + line.size() - end + kSlackBytes);
+    return room += line.substr(end);
+  }
 
  private:
-  std::vector<std::vector<Partition>> by_file_;
+  std::vector<std::vector<std::pair<std::string, std::string>>>
+      members_;  // By input: names, and texts.
 };
 
 // Its keys may be among the columns that the view has yet to add.
@@ -118,14 +144,16 @@ std::shared_ptr<const InputView> view_csv_with_partitions(const InputList& input
   const Side& side = files.bind();
   if (!side.table) return nullptr;
   const Table stored = *side.table;
-  const auto paths = std::make_shared<const PathColumns>(inputs, stored.names);
-  if (paths->names.empty()) return nullptr;
+  std::vector<std::string> added = partition_names(inputs);
+  std::erase_if(added,
+                [&](const std::string& name) { return !find_name(stored.names, name).empty(); });
+  if (added.empty()) return nullptr;
   refuse_together(side.format.footer_lines > 0, "--footer", "a directory of partitions");
 
   const Dialect dialect = stored.output_dialect();
   std::vector<std::string> names(stored.width());
   for (std::size_t field = 0; field < names.size(); ++field) names[field] = stored.name_at(field);
-  names.insert(names.end(), paths->names.begin(), paths->names.end());
+  names.insert(names.end(), added.begin(), added.end());
   InputView view{.table = Table::made(dialect, names, std::vector<ColumnType>(names.size())),
                  .framing = side.format.framing};
   view.table->ends_in_crlf = stored.ends_in_crlf;
@@ -136,21 +164,20 @@ std::shared_ptr<const InputView> view_csv_with_partitions(const InputList& input
     const std::string_view row = without_return(stored.names_text());
     std::string wider;
     append_in_width(stored.dialect.fields(stored.names_text()), stored, dialect, wider);
-    for (const std::string& name : paths->names)
-      dialect.append_field(name, wider += *dialect.separator);
+    for (const std::string& name : added) dialect.append_field(name, wider += *dialect.separator);
     view.header.replace(view.header.rfind(row), row.size(), wider);
   }
-  view.open = [=, format = side.format, header = files.header().rows(), origin = side.name,
+  view.open = [=, fields = partition_fields(inputs, added, dialect), format = side.format,
+               header = files.header().rows(), origin = side.name,
                readers =
                    table_readers(stored, side.format.framing, {stored.width(), true}, {},
                                  std::make_shared<Locale>("C"))](const InputView::Stored& input) {
-    const std::string end = paths->fields(input.number, dialect) +
-                            (stored.ends_in_crlf ? "\r" : "") + dialect.terminator;
+    const std::string end =
+        fields[input.number] + (stored.ends_in_crlf ? "\r" : "") + dialect.terminator;
     return std::make_unique<RewrittenText>(
         input, format, header, origin,
         [=, reader = std::shared_ptr(readers())](std::string_view row, std::string& out) {
-          if (without_return(row).empty() && stored.width() > 1)
-            return void(out.append(row) += dialect.terminator);
+          if (stored.is_empty_line(row)) return void(out.append(row) += dialect.terminator);
           reader->read({row.data(), row.size() + 1}, 1);
           append_in_width(reader->fields(0), stored, dialect, out);
           out += end;
@@ -162,35 +189,15 @@ std::shared_ptr<const InputView> view_csv_with_partitions(const InputList& input
 std::shared_ptr<const InputView> view_json_with_partitions(const InputList& inputs,
                                                            BoundFiles& files,
                                                            JsonReaderFactory make_reader) {
-  const auto paths = std::make_shared<const PathColumns>(inputs, std::vector<std::string>());
-  if (paths->names.empty()) return nullptr;
-  std::vector<bool> is_number(paths->names.size());
-  for (std::size_t column = 0; column < is_number.size(); ++column)
-    is_number[column] = paths->has_integers(column);
   InputView view;
-  view.open = [=, format = files.bind().format](const InputView::Stored& input) {
-    std::vector<std::string> members(is_number.size());
-    for (std::size_t column = 0; column < members.size(); ++column) {
-      const std::optional<std::string>& value = paths->value(input.number, column);
-      append_json_string(paths->names[column], members[column]);
-      members[column] += ':';
-      value && !is_number[column] ? append_json_string(*value, members[column])
-                                  : void(members[column] += value.value_or("null"));
-    }
+  view.open = [make_reader, members = std::make_shared<const PartitionMembers>(inputs),
+               format = files.bind().format](const InputView::Stored& input) {
     return std::make_unique<RewrittenText>(
         input, format, "", "",
-        [=, reader = std::shared_ptr(make_reader({}))](std::string_view line, std::string& out) {
-          const std::size_t end = JsonReader::is_blank(line) ? line.size() : line.rfind('}');
-          out += line.substr(0, end);
-          if (end != line.size()) {
-            reader->read(line);
-            const std::span<const JsonReader::Member> own = reader->members();
-            for (std::size_t column = 0; column < members.size(); ++column) {
-              if (std::ranges::count(own, paths->names[column], &JsonReader::Member::name) == 0)
-                out.append(own.empty() && column == 0 ? "" : ",") += members[column];
-            }
-          }
-          out.append(line.substr(end)) += format.framing.terminator;
+        [members, file = input.number, end = format.framing.terminator,
+         reader = std::shared_ptr(make_reader({})),
+         room = std::string()](std::string_view line, std::string& out) mutable {
+          out.append(members->add(file, line, *reader, room)) += end;
         });
   };
   return std::make_shared<InputView>(std::move(view));
@@ -201,7 +208,7 @@ std::shared_ptr<const InputView> view_json_with_partitions(const InputList& inpu
 std::shared_ptr<const InputView> view_with_partitions(const InputList& inputs,
                                                       const RecordOptions& options,
                                                       const Settings& settings) {
-  if (PathColumns(inputs, {}).names.empty()) return nullptr;
+  if (partition_names(inputs).empty()) return nullptr;
   const RecordOptions stored = without_columns(options);
   BoundFiles files(inputs.paths, stored, settings);
   return options.json != nullptr ? view_json_with_partitions(inputs, files, options.json)
@@ -219,10 +226,14 @@ std::shared_ptr<const InputView> view_json_as_table(const InputList& inputs,
   for (const ColumnSpec& spec : options.result.aggregates) key_paths.push_back(spec.column);
   const auto columns = std::make_shared<JsonColumns>(options.json, key_paths);
   JsonColumns::Reader surveyor(*columns);
-  files.read([&](const Chunk& chunk, std::string_view /*path*/) {
+  const auto members = std::make_shared<const PartitionMembers>(inputs);
+  std::size_t file = 0;
+  std::string room;
+  files.read([&](const Chunk& chunk, std::string_view path) {
+    while (inputs.paths[file].data() != path.data()) ++file;
     RecordScanner(format.framing).for_each(chunk.records, [&](std::string_view line) {
       try {
-        columns->survey(surveyor, line);
+        columns->survey(surveyor, members->add(file, line, *surveyor.members, room));
       } catch (const Error& error) {
         throw chunk.blame(error, line.data() - chunk.records.data());
       }
@@ -232,28 +243,22 @@ std::shared_ptr<const InputView> view_json_as_table(const InputList& inputs,
   });
 
   auto [names, types] = columns->settle();
-  const auto paths = std::make_shared<const PathColumns>(inputs, names);
-  for (std::size_t column = 0; column < paths->names.size(); ++column) {
-    names.push_back(paths->names[column]);
-    types.push_back(paths->has_integers(column)
-                        ? ColumnType::typed(ColumnType::Form::number, ColumnSpec::Type::number)
-                        : ColumnType::typed(ColumnType::Form::string, ColumnSpec::Type::text));
-  }
   if (names.empty()) {
     throw Error(
         ErrorCode::bad_input,
         input_name(inputs.paths[0]) + " has no members, and so no columns that a table could have");
   }
   InputView view = InputView::of(Table::made(kCsvDialect, std::move(names), std::move(types)));
-  view.open = [=](const InputView::Stored& input) {
-    const std::string end = paths->fields(input.number, kCsvDialect) + '\n';
+  view.open = [columns, members, format](const InputView::Stored& input) {
     return std::make_unique<RewrittenText>(
         input, format, "", "",
-        [=, reader = std::make_shared<JsonColumns::Reader>(*columns)](std::string_view line,
-                                                                      std::string& out) {
+        [columns, members, number = input.number,
+         reader = std::make_shared<JsonColumns::Reader>(*columns),
+         wider = std::string()](std::string_view line, std::string& out) mutable {
           if (JsonReader::is_blank(line)) return;
-          columns->append_row(*reader, line, kCsvDialect, out);
-          out += end;
+          columns->append_row(*reader, members->add(number, line, *reader->members, wider),
+                              kCsvDialect, out);
+          out += '\n';
         });
   };
   return std::make_shared<InputView>(std::move(view));

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "libsort/formats/csv/table.h"
+#include "libsort/query/binding.h"
 
 namespace spillway {
 
@@ -14,8 +14,8 @@ struct ColumnPair {
   std::array<std::optional<std::size_t>, 2> fields;  // In each table that has it.
 };
 
-// The first table's columns, and then those that only the second has. Names are alike as
-// find_name() has it, and namesakes pair in their order. Hidden columns are left out.
-std::vector<ColumnPair> pair_columns(const Table& first, const Table& second);
+// The first table's columns, and then those that only the second has. Keys that the user has paired
+// stay so, and other names are alike as find_name() has it. Hidden columns are left out.
+std::vector<ColumnPair> pair_columns(const Side& first_side, const Side& second_side);
 
 }  // namespace spillway

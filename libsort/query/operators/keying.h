@@ -18,8 +18,8 @@ struct Keying {
   bool keeps_groups_together = false;  // In the slices of a merge.
   std::shared_ptr<PathCheck> path_check;
   std::vector<std::pair<std::size_t, std::shared_ptr<Census>>>
-      censuses;                    // With the reader's column.
-  bool skips_empty_lines = false;  // In another format they would be rows.
+      censuses;                      // With the reader's column.
+  const Table* converted = nullptr;  // If it is: its empty lines would be rows in another format.
   // What to add to the error, if this very row cannot be read.
   std::string odd_row;
   std::string odd_row_remedy;

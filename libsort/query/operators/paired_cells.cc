@@ -1,15 +1,17 @@
 #include "libsort/query/operators/paired_cells.h"
 
 #include "libsort/base/errors.h"
+#include "libsort/query/operators/row_writer.h"
 
 namespace spillway {
 
 PairedCells::PairedCells(const Side& first, const Side& second, const LocalePointer& locale)
     : tables_{&*first.table, &*second.table},
       types_{first.column_types(), second.column_types()},
-      pairs_(pair_columns(*first.table, *second.table)),
+      pairs_(pair_columns(first, second)),
       is_alike_(first.table->dialect == second.table->dialect &&
                 types_[0].size() == types_[1].size()) {
+  using Form = ColumnType::Form;
   using Type = ColumnSpec::Type;
   const std::array sides = {&first, &second};
   for (const auto& [name, fields] : pairs_) {
@@ -17,22 +19,34 @@ PairedCells::PairedCells(const Side& first, const Side& second, const LocalePoin
     std::array<ColumnType, 2> types;
     for (const std::size_t side : {0, 1}) {
       if (fields[side]) types[side] = types_[side][*fields[side]];
-      if (types[side].form == ColumnType::Form::boolean) types[side].type = Type::nocase;
+      if (types[side].form == Form::boolean) types[side].type = Type::nocase;
     }
     const auto is_numeric = [](const ColumnType& it) {
       return it.type == Type::number || it.type == Type::floating;
     };
-    const Type type = !fields[0] || !fields[1]                 ? types[fields[0] ? 0 : 1].type
-                      : types[0].type == types[1].type         ? types[0].type
-                      : std::ranges::all_of(types, is_numeric) ? Type::number
-                                                               : Type::text;
+    const auto is_json = [](const ColumnType& it) { return it.is_typed() && it.stored.empty(); };
+    const auto is_stored = [](const ColumnType& it) { return !it.stored.empty(); };
+    // Where JSON has a number on one side and a string on the other, that is a change.
+    const bool tells_kinds = types[0].form != types[1].form &&
+                             (std::ranges::all_of(types, is_json) ||
+                              types[0].form == Form::nested || types[1].form == Form::nested);
+    Type type = !fields[0] || !fields[1]                 ? types[fields[0] ? 0 : 1].type
+                : types[0].type == types[1].type         ? types[0].type
+                : std::ranges::all_of(types, is_numeric) ? Type::number
+                                                         : Type::text;
+    // Parquet's times have one text each, also in years that no date of a table has.
+    if (type == Type::date && std::ranges::all_of(types, is_stored)) type = Type::text;
+    is_alike_ &= !tells_kinds;
+    const auto currency = std::make_shared<std::atomic<Currency>>();
     is_alike_ &= type == Type::text || common_type(types[0], types[1]).type == type;
     for (const std::size_t side : {0, 1}) {
+      is_quoted_[side].push_back(tells_kinds && types[side].form == Form::string);
       std::optional<CellOrder>& order = orders_[side].emplace_back();
       if (type == Type::text || !fields[side]) continue;
       order.emplace(ColumnSpec{.type = type}, types[side].spelling,
                     CellRules{.locale = locale,
                               .label = sides[side]->name + ", column " + in_quotes(name),
+                              .currency = currency,
                               .has_nan = type == Type::floating && types[side].is_typed()});
     }
   }
@@ -51,6 +65,11 @@ std::vector<ColumnType> PairedCells::common_types() const {
 std::string_view PairedCells::value(std::size_t side, std::size_t pair, const Cell& cell,
                                     Arena& arena) const {
   const std::optional<CellOrder>& order = orders_[side][pair];
+  if (is_quoted_[side][pair] && (!cell.text.empty() || cell.is_empty_string)) {
+    std::string quoted;
+    append_json_string(cell.text, quoted);
+    return arena.copy(quoted);
+  }
   if (!order) {
     // CSV as people write it has no way to tell an empty string from a missing value.
     const bool is_told = cell.is_empty_string && tables_[0]->is_typed() && tables_[1]->is_typed();

@@ -40,6 +40,7 @@ class PairedCells {
   const std::array<std::vector<ColumnType>, 2> types_;
   const std::vector<ColumnPair> pairs_;
   std::array<std::vector<std::optional<CellOrder>>, 2> orders_;  // By pair. Nothing for text.
+  std::array<std::vector<bool>, 2> is_quoted_;  // By pair: whether strings are compared as JSON.
   bool is_alike_ = false;
 };
 

@@ -8,7 +8,7 @@ namespace {
 class RowMapper final : public RecordMapper {
  public:
   RowMapper(const Keying& keying, RowTrailer trailer, std::size_t cache_bytes)
-      : rows_(keying), trailer_(trailer), skips_empty_lines_(keying.skips_empty_lines) {
+      : rows_(keying), trailer_(trailer), converted_(keying.converted) {
     if (trailer == RowTrailer::count && cache_bytes > 0) cache_.emplace(cache_bytes, nullptr);
   }
 
@@ -24,7 +24,7 @@ class RowMapper final : public RecordMapper {
       const std::size_t trailer_bytes = trailer_bytes_of(trailer_);
       const bool is_position = trailer_ == RowTrailer::position;
       for (std::size_t row = 0; row < rows.size(); ++row) {
-        if (skips_empty_lines_ && without_return(rows[row]).empty()) [[unlikely]] {
+        if (converted_ != nullptr && converted_->is_empty_line(rows[row])) [[unlikely]] {
           ++skipped;
           continue;
         }
@@ -69,7 +69,7 @@ class RowMapper final : public RecordMapper {
 
   KeyedRows rows_;
   const RowTrailer trailer_;
-  const bool skips_empty_lines_;
+  const Table* const converted_;
   std::optional<RepeatCache> cache_;
   std::size_t checked_ = 0;  // Since the list was empty.
   std::size_t copies_ = 0;

@@ -2,6 +2,8 @@
 
 #include "libsort/base/text.h"
 
+#include <set>
+
 namespace spillway {
 void append_json_string(std::string_view text, std::string& out) {
   constexpr std::string_view kHex = "0123456789abcdef";
@@ -17,9 +19,29 @@ void append_json_string(std::string_view text, std::string& out) {
   out += '"';
 }
 
+void append_json_number(std::string_view text, std::string& out) {
+  out += text == "nan" ? "NaN" : text == "inf" ? "Infinity" : text == "-inf" ? "-Infinity" : text;
+}
+
 std::string unused_name(std::string name, std::span<const std::string> taken) {
   while (std::ranges::find(taken, name) != taken.end()) name += "_2";
   return name;
+}
+
+std::vector<std::string> distinct_names(const Table& table) {
+  std::vector<std::string> names(std::max(table.types.size(), table.width()));
+  for (std::size_t field = 0; field < names.size(); ++field) {
+    // A typed format's names are as it has them, spaces and all.
+    names[field] = table.type_at(field).is_typed() && field < table.names.size()
+                       ? table.names[field]
+                       : table.name_at(field);
+    if (names[field].empty()) names[field] = std::to_string(field + 1);
+  }
+  std::set<std::string> seen;
+  for (std::string& name : names) {
+    if (!seen.insert(name).second) name = unused_name(name, names);
+  }
+  return names;
 }
 
 void append_in_width(std::span<const std::string_view> fields, const Table& table,

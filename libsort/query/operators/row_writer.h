@@ -11,6 +11,11 @@ namespace spillway {
 // `name`, with _2 after it as often as it takes.
 std::string unused_name(std::string name, std::span<const std::string> taken);
 
+// Those that another format gives the columns of `table`: none is empty, and no two are the same.
+std::vector<std::string> distinct_names(const Table& table);
+
+// Takes the text of a number. Infinity and NaN are written as DuckDB and Python write them.
+void append_json_number(std::string_view text, std::string& out);
 // With its quotes.
 void append_json_string(std::string_view text, std::string& out);
 

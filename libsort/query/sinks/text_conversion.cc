@@ -1,7 +1,5 @@
 #include "libsort/query/sinks/text_conversion.h"
 
-#include <set>
-
 #include "libsort/base/errors.h"
 #include "libsort/query/operators/row_writer.h"
 
@@ -48,22 +46,6 @@ class ConvertingPrinter final : public Printer, private Emit {
 };
 
 }  // namespace
-
-std::vector<std::string> distinct_names(const Table& table) {
-  std::vector<std::string> names(table.types.size());
-  for (std::size_t field = 0; field < names.size(); ++field) {
-    // A typed format's names are as it has them, spaces and all.
-    names[field] = table.type_at(field).is_typed() && field < table.names.size()
-                       ? table.names[field]
-                       : table.name_at(field);
-    if (names[field].empty()) names[field] = std::to_string(field + 1);
-  }
-  std::set<std::string> seen;
-  for (std::string& name : names) {
-    if (!seen.insert(name).second) name = unused_name(name, names);
-  }
-  return names;
-}
 
 void refuse_extra_cells(const Table& table, std::span<const std::string_view> fields) {
   const std::size_t width = table.types.size();
@@ -126,10 +108,9 @@ void RowConverter::append_json(const Field& field, const Cell& cell) {
     text = number_;
   }
   if (text.empty()) return void(text_ += cell.is_empty_string && !field.numbers ? "\"\"" : "null");
-  // JSON has no number for infinity or NaN.
-  const bool is_literal = form == Form::boolean || form == Form::nested ||
-                          (form == Form::number && is_digit(text.back()));
-  is_literal ? void(text_ += text) : append_json_string(text, text_);
+  if (form == Form::number) return append_json_number(text, text_);
+  form == Form::boolean || form == Form::nested ? void(text_ += text)
+                                                : append_json_string(text, text_);
 }
 
 void convert_output(const Table& table, TableFormat format, const LocalePointer& locale,

@@ -41,8 +41,6 @@ class RowConverter {
   std::string text_;
 };
 
-// Those that another format gives the columns of `table`: none is empty, and no two are the same.
-std::vector<std::string> distinct_names(const Table& table);
 // Throws Error (bad_input) if the row has a cell past the table's last column.
 void refuse_extra_cells(const Table& table, std::span<const std::string_view> fields);
 
