@@ -3,6 +3,7 @@
 import datetime
 import itertools
 import json
+import math
 import unittest
 from decimal import Decimal
 from pathlib import Path
@@ -102,6 +103,22 @@ class Conversion(TableCase):
                                   "v": [0.5, 1], "late": ['é"', None]})
         self.assertEqual([stored("out.parquet")[name].type for name in ("n", "ok")],
                          [pa.int64(), pa.bool_()])
+
+    def test_names_alone_convert_text(self):
+        table = pa.table({"k": ["b", "a"], "zip": ["00501", None]})
+        for source, target in itertools.permutations(("csv", "jsonl")):
+            put(f"in.{source}", table)
+            self.sort(f"in.{source} -o out.{target}")
+            self.holds(f"out.{target}", table.to_pylist()[::-1])
+
+    def test_floats_that_are_not_finite_stay_floats(self):
+        table = pa.table({"n": range(4), "x": [math.inf, -math.inf, math.nan, 0.5]})
+        put("in.parquet", table)
+        self.sort("--by n in.parquet -o out.jsonl")
+        self.sort("--by n out.jsonl -o out.parquet")
+        for name in "out.jsonl", "out.parquet":
+            self.assertEqual(repr(records(name)), repr(table.to_pylist()))
+            self.output(f"spillway validate --by n --against in.parquet {name}")
 
     def test_how_values_are_spelt_in_text(self):
         stamp = NOON.replace(microsecond=250_000)

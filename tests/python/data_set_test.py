@@ -1,5 +1,6 @@
 """Directories in and out: partitions, united schemas, shards, clusters and merges."""
 
+import datetime
 import itertools
 import os
 import random
@@ -77,6 +78,18 @@ class DirectoriesIn(TableCase):
         self.assertEqual(self.output("spillway sort --csv top=1"), "n,p,q\n1,own,2\n")
         self.sort("--jsonl --by n top=2 -o out.jsonl")
         self.assertEqual(records("out.jsonl"), [{"n": 1, "p": "own", "q": 2}])
+
+    def test_partition_columns_come_back_in_their_types(self):
+        noon = datetime.datetime(2024, 5, 1, 12)
+        for at, cells in enumerate((
+                [1.0, 2.5], [False, True], [Decimal("1.50"), Decimal("2.25")],
+                [noon, noon.replace(microsecond=5)], [noon.date()], [-1, 7], ["007", "7"])):
+            with self.subTest(cells):
+                table = pa.table({"n": range(len(cells) + 1), "p": [*cells, None]})
+                put("in.parquet", table)
+                self.sort(f"--partition-by p --by n in.parquet -o set{at}/")
+                self.sort(f"--by n set{at} -o out.parquet")
+                self.assertEqual(repr(records("out.parquet")), repr(table.to_pylist()))
 
     def test_lines_get_no_columns_and_gnu_mode_refuses_a_directory(self):
         for name, text in {"in/p=1/a": "c\n", "in/p=2/b": "a", "in/_c": "x\n", "d": "b\n"}.items():
@@ -366,6 +379,21 @@ class Merges(TableCase):
                          ).write_parquet("delta.parquet")
         self.sort("-m -u --by id delta.parquet base.parquet -o base.parquet")
         self.same(records("base.parquet"), [row for _, row in sorted((base | delta).items())])
+
+    def test_an_upsert_keeps_the_partitions_that_only_paths_state(self):
+        for form in "parquet", "jsonl":
+            with self.subTest(form):
+                put(f"{form}/day=1/a.{form}", {"id": [1, 2], "v": ["old"] * 2})
+                put(f"{form}/day=2/a.{form}", {"id": [3], "v": ["old"]})
+                put(f"delta.{form}", {"id": [2, 4], "v": ["new"] * 2, "day": [1, 2]})
+                self.sort(f"{READS[form]} -u --by id delta.{form} {form} -o out.{form}")
+                self.assertEqual(records(f"out.{form}"), [
+                    {"id": n, "v": "old" if n % 2 else "new", "day": (n + 1) // 2}
+                    for n in range(1, 5)])
+        self.sort("-u --by id --partition-by day delta.parquet parquet -o parquet/")
+        self.assertEqual({key: [row["id"] for row in rows]
+                          for key, rows in partitions("parquet").items()},
+                         {(("day", "1"),): [1, 2], (("day", "2"),): [3, 4]})
 
 
 if __name__ == "__main__":

@@ -201,6 +201,27 @@ class Diffs(TableCase):
                          "change,gone,a,b,fresh\nadded,,w,1,\nbefore,y,x,2,\nafter,,x,2,\n"
                          "before,,y,1,\nafter,,y,1,z\n")
 
+    def test_keys_of_other_names_are_one_column(self):
+        put("old.csv", "id,v\n1,a\n2,b\n")
+        put("new.csv", "v,user_id\na,1\nc,2\n")
+        self.assertEqual(self.output("spillway diff --on id=user_id old.csv new.csv", 1),
+                         "change,id,v\nbefore,2,b\nafter,2,c\n")
+
+    def test_a_change_of_type_or_currency_counts_and_spacing_does_not(self):
+        for old, new, status in ("1", '"1"', 1), ("true", '"true"', 1), ("[1,2]", "[1, 2]", 0):
+            with self.subTest(old):
+                put("old.jsonl", f'{{"id": 1, "v": {old}}}\n')
+                put("new.jsonl", f'{{"id": 1, "v": {new}}}\n')
+                self.output("spillway diff --on id old.jsonl new.jsonl", status)
+        put("old.csv", "id,price\n1,$5\n")
+        put("new.csv", "id,price\n1,€5\n")
+        self.fails("spillway diff --on id --column price:number old.csv new.csv", "currencies")
+
+    def test_directories_above_a_side_are_no_columns(self):
+        for run in 1, 2:
+            put(f"run={run}/set/p=a/1.parquet", {"id": [1]})
+        self.assertEqual(self.output("spillway diff --on id run=1/set run=2/set"), "change,id,p\n")
+
     def test_nested_cells_of_a_data_set(self):
         put("old/p=a/1.parquet", {"id": [1, 2], "deep": [[1, None], []]})
         put("new.parquet", {"id": [2, 1], "deep": [None, [1, None]], "p": ["a", "a"]})
