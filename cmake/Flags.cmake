@@ -23,7 +23,11 @@ endif()
 
 # No record passes through these targets, so optimising them harder would only slow the build.
 function(spillway_is_cold)
+  set(level -O1)
+  if(SPILLWAY_SANITIZE)
+    set(level -O0)
+  endif()
   foreach(target IN LISTS ARGN)
-    target_compile_options(${target} PRIVATE $<IF:$<BOOL:${SPILLWAY_SANITIZE}>,-O0,-O1>)
+    target_compile_options(${target} PRIVATE ${level})
   endforeach()
 endfunction()

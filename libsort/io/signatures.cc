@@ -16,7 +16,8 @@ constexpr std::string_view kZip = "a zip archive or a spreadsheet";
 constexpr std::string_view kUnzip = "pipe it from unzip -p, or save the sheet as CSV";
 
 constexpr BinaryFormat kContainers[] = {
-    {"PAR1", "a Parquet file", "name such files as regular files, in a job that reads tables"},
+    {"PAR1", "a Parquet file",
+     "those are read as tables from regular files, so save it and give its name"},
     {"PARE", "an encrypted Parquet file", kExportRows},
     {"ORC", "an ORC file", kExportRows},
     {"Obj\1", "an Avro file", kExportRows},
