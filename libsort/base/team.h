@@ -111,7 +111,8 @@ class Team {
   // Member 0 only. Joins the threads once they are idle, and starts no more.
   void join();
 
-  // Abandons all tasks and joins the threads. The owner calls it before destroying what they use.
+  // Abandons all tasks and joins the threads. The owner calls it before destroying what they use,
+  // also after success: what a task has captured is destroyed only after it has given its result.
   void stop() noexcept;
 
  private:

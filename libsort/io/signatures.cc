@@ -17,7 +17,8 @@ constexpr std::string_view kUnzip = "pipe it from unzip -p, or save the sheet as
 
 constexpr BinaryFormat kContainers[] = {
     {"PAR1", "a Parquet file",
-     "those are read as tables from regular files, so save it and give its name"},
+     "those are read as tables from regular files, so save it and give its name, and first convert "
+     "any text among the inputs with -o NAME.parquet"},
     {"PARE", "an encrypted Parquet file", kExportRows},
     {"ORC", "an ORC file", kExportRows},
     {"Obj\1", "an Avro file", kExportRows},

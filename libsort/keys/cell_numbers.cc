@@ -288,6 +288,7 @@ double read_float(std::string_view text, const NumberSpelling& spelling) {
     const auto [end, failure] = std::from_chars(text.begin(), text.end(), value);
     if (end == text.end() && failure == std::errc()) return value;
   }
+  if (is_nan(text)) return std::numeric_limits<double>::quiet_NaN();
   Scratch scratch;
   const DecimalDigits number = digits_of_cell(text, spelling, scratch);
   Scratch room;

@@ -67,6 +67,7 @@ CellOrder::CellOrder(const ColumnSpec& spec, const Spelling& spelling, CellRules
     : rules_(std::move(rules)),
       type_(make_cell_type(spec, spelling, rules_)),
       is_text_(spec.is_text()),
+      is_float_(spec.type == ColumnSpec::Type::floating),
       has_type_(spec.has_type),
       is_collated_(is_text_ && rules_.locale->has_collation_rules()),
       descending_(spec.descending) {
@@ -82,7 +83,8 @@ CellOrder::CellOrder(const ColumnSpec& spec, const Spelling& spelling, CellRules
 std::string_view CellOrder::value(const Cell& cell) const {
   if (is_text_ && (rules_.keeps_spaces || cell.kind != Cell::Kind::text)) return cell.text;
   const std::string_view trimmed = trim(cell.text);
-  return !is_text_ && !rules_.has_nan && is_missing(trimmed) ? std::string_view() : trimmed;
+  const bool is_value = is_text_ || !is_missing(trimmed) || (is_float_ && is_nan(trimmed));
+  return is_value ? trimmed : std::string_view();
 }
 
 void CellOrder::put_keys(std::span<const Cell> cells, std::span<char*> ends) const try {

@@ -15,7 +15,6 @@ struct CellRules {
   std::string label;         // Starts the messages of errors.
   bool keeps_spaces = true;  // Around a text.
   SharedCurrency currency;
-  bool has_nan = false;  // As a value among floats, and not as a word for a missing one.
   std::shared_ptr<const std::vector<std::string>> levels;  // If it is an enum.
 };
 
@@ -64,6 +63,7 @@ class CellOrder {
   std::shared_ptr<const CellType> type_;
   std::shared_ptr<const CellType> json_numbers_;  // If they are not read as the type reads strings.
   bool is_text_;
+  bool is_float_;
   bool has_type_;
   bool is_collated_;
   bool descending_;

@@ -180,6 +180,11 @@ bool is_missing(std::string_view cell) {
                      [&](std::string_view word) { return equal_ignoring_case(cell, word); });
 }
 
+bool is_nan(std::string_view cell) {
+  consume(cell, "-");
+  return equal_ignoring_case(cell, "nan");
+}
+
 bool is_utf8_locale(const Locale& locale) {
   return std::string_view(nl_langinfo_l(CODESET, locale.handle())) == "UTF-8";
 }

@@ -67,6 +67,8 @@ char* put_escaped(std::string_view bytes, char* out);
 // Whether a trimmed cell of a typed column has no value: it is empty, NA, NULL, #DIV/0! or the
 // like.
 bool is_missing(std::string_view cell);
+// The one such word that is a value in a column of floats.
+bool is_nan(std::string_view cell);
 bool is_infinity(std::string_view cell);
 
 // Whether a trimmed cell is a number, or a size, if that is its decimal mark.

@@ -72,11 +72,12 @@ void CellValues::read_amounts(std::span<const Cell> cells, std::span<Amount> amo
 
 std::optional<double> CellValues::read_float(const Cell& cell) const try {
   const std::string_view text = trim(cell.text);
-  if (type_.is_typed() ? text.empty() : is_missing(text)) return std::nullopt;
+  const bool is_float = type_.type == ColumnSpec::Type::floating;
+  if (type_.is_typed() ? text.empty() : is_missing(text) && !(is_float && is_nan(text)))
+    return std::nullopt;
   const NumberSpelling& spelling = type_.spelling.numbers;
   const double value = spillway::read_float(text, spelling);
-  if (type_.type == ColumnSpec::Type::floating || is_same_number(value, text, spelling))
-    return value;
+  if (is_float || is_same_number(value, text, spelling)) return value;
   throw Error(ErrorCode::bad_input,
               "no decimal of 38 digits holds all its numbers, and a double would round " +
                   in_quotes(text) +

@@ -15,12 +15,14 @@ struct ColumnOrigin;
 
 struct ColumnType {
   // A typed format writes each value in one way, and an empty string as "", unlike a missing one.
-  enum class Form { as_written, string, number, boolean, nested };
+  // Cells of the last two are JSON: any text of it, or a typed format's lists, structs and maps.
+  enum class Form { as_written, string, number, boolean, json, nested };
 
   Form form = Form::as_written;
   ColumnSpec::Type type = ColumnSpec::Type::text;
   Spelling spelling;
   bool goes_by_bytes = false;  // Its texts do so in any locale.
+  bool has_own_order = false;  // Its strings stand for such values as times of day.
   bool is_hidden = false;      // It is only there to be a key, and no result has it.
   std::shared_ptr<const std::vector<std::string>> levels;  // Of an enum, in their order.
   // The columns that its values came from, if all of them came from such a format.
@@ -31,6 +33,11 @@ struct ColumnType {
   }
 
   [[nodiscard]] bool is_typed() const { return form != Form::as_written; }
+  [[nodiscard]] bool holds_json() const { return form == Form::json || form == Form::nested; }
+  // Whether nothing is known of what its cells mean, as in CSV.
+  [[nodiscard]] bool is_plain_text() const {
+    return type == ColumnSpec::Type::text && !has_own_order && !levels && form != Form::boolean;
+  }
   // Whether its cells are numbers or times that a typed format would store as such.
   [[nodiscard]] bool has_values() const {
     using enum ColumnSpec::Type;

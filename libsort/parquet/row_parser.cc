@@ -35,10 +35,9 @@ NodePtr node_for(const std::string& name, const ColumnType& type, const Census* 
   if (census == nullptr) {
     if (type.form == ColumnType::Form::boolean)
       return PrimitiveNode::Make(name, kOptional, parquet::Type::BOOLEAN);
-    return PrimitiveNode::Make(
-        name, kOptional,
-        type.form == ColumnType::Form::nested ? LogicalType::JSON() : LogicalType::String(),
-        parquet::Type::BYTE_ARRAY);
+    return PrimitiveNode::Make(name, kOptional,
+                               type.holds_json() ? LogicalType::JSON() : LogicalType::String(),
+                               parquet::Type::BYTE_ARRAY);
   }
   if (type.type == number) return node_for_numbers(name, *census);
   if (type.type == floating) return PrimitiveNode::Make(name, kOptional, parquet::Type::DOUBLE);

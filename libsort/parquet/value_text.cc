@@ -161,12 +161,13 @@ ValueText::ValueText(const parquet::ColumnDescriptor& leaf) {
     kind_ = Kind::wide_decimal;
     places_ = leaf.type_scale();
   } else {
-    kind_ = logical.is_string() || logical.is_enum() || logical.is_JSON() ? Kind::string
-            : logical.is_date()                                           ? Kind::date
-            : logical.is_UUID()                                           ? Kind::uuid
-            : logical.is_interval()                                       ? Kind::interval
-            : physical == Type::BOOLEAN                                   ? Kind::boolean
-                                                                          : Kind::binary;
+    is_json_ = logical.is_JSON();
+    kind_ = logical.is_string() || logical.is_enum() || is_json_ ? Kind::string
+            : logical.is_date()                                  ? Kind::date
+            : logical.is_UUID()                                  ? Kind::uuid
+            : logical.is_interval()                              ? Kind::interval
+            : physical == Type::BOOLEAN                          ? Kind::boolean
+                                                                 : Kind::binary;
   }
 }
 
@@ -180,7 +181,9 @@ ColumnType ValueText::type() const {
                         ? ColumnType::typed(Form::number, is_float ? floating : number)
                         : ColumnType::typed(kind_ == Kind::boolean ? Form::boolean : Form::string,
                                             is_date ? date : text);
+  if (is_json_) type.form = Form::json;
   type.goes_by_bytes = true;
+  type.has_own_order = !is_string();
   return type;
 }
 

@@ -55,6 +55,7 @@ class ValueText {
   int width_ = 0;      // Of its bytes, or 0 if that varies.
   int places_ = 0;     // Of the seconds of a time.
   bool is_utc_ = false;
+  bool is_json_ = false;
 };
 
 }  // namespace spillway::parquet_files

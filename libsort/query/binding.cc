@@ -29,7 +29,6 @@ CellRules Side::cell_rules(const BoundColumn& key, const LocalePointer& locale,
           .label = key.place.label,
           .keeps_spaces = !table || !table->is_padded,
           .currency = currency,
-          .has_nan = key.own.is_typed() && key.spec.type == ColumnSpec::Type::floating,
           .levels = key.spec.has_type ? nullptr : key.own.levels};
 }
 

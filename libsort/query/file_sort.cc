@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "libsort/base/at_exit.h"
 #include "libsort/base/errors.h"
 #include "libsort/engine/merge/seekable_input.h"
 #include "libsort/io/partition_paths.h"
@@ -304,19 +305,16 @@ void FileSort::write_table(OutputFiles& output) {
   const auto weigh = [is_limited](std::string_view record) -> std::uint64_t {
     return is_limited ? 1 : record.size() + 1;
   };
-  try {
-    context_.meter.output_records +=
-        PrintedSlices(context_, engine,
-                      {.make_printer = output_format().make_printer, .tagger = weigh})
-            .read([&](const PrintedTexts& texts) {
-              for (std::size_t i = 0; i < texts.size(); ++i)
-                sink->add(texts.text(i), unit * static_cast<double>(texts.tag(i)));
-            });
-    context_.meter.output_bytes += sink->finish();
-  } catch (...) {
-    context_.team.stop();  // Its tasks use the sink.
-    throw;
-  }
+  // Even a task that has given its result holds some of the sink's memory until it is destroyed.
+  const AtExit before_sink([&] { context_.team.stop(); });
+  context_.meter.output_records +=
+      PrintedSlices(context_, engine,
+                    {.make_printer = output_format().make_printer, .tagger = weigh})
+          .read([&](const PrintedTexts& texts) {
+            for (std::size_t i = 0; i < texts.size(); ++i)
+              sink->add(texts.text(i), unit * static_cast<double>(texts.tag(i)));
+          });
+  context_.meter.output_bytes += sink->finish();
 }
 
 // Partitions are the first keys of a sort that keeps its rows whole, so a record's payload is a

@@ -73,7 +73,7 @@ void choose_type(const RecordOptions& options, const Side& side, BoundColumn& co
       side.typed, [&](const BoundColumn& it) { return is_same_column(side, column, it); });
   if (is_free && declared != side.typed.end()) {
     set_type(column, declared->spec);
-  } else if (is_free && (column.own.is_typed() || column.own.type != Type::text)) {
+  } else if (is_free && !column.own.is_plain_text()) {
     if (column.spec.type != Type::nocase || column.own.type != Type::text)
       column.spec.type = column.own.type;
   }
@@ -93,7 +93,7 @@ void choose_types(const RecordOptions& options, Side& side) {
       key.spec.type = Type::floating;
     const bool is_ordered =
         number < table.columns.size() && number >= table.group_columns && !options.result.join;
-    if (is_ordered && key.own.form == ColumnType::Form::nested && !key.own.stored.empty()) {
+    if (is_ordered && key.own.form == ColumnType::Form::nested) {
       throw Error(ErrorCode::invalid_argument,
                   key.place.label +
                       " cannot be a key: its values are nested, and have no order; sort by a "

@@ -120,6 +120,36 @@ class Conversion(TableCase):
             self.assertEqual(repr(records(name)), repr(table.to_pylist()))
             self.output(f"spillway validate --by n --against in.parquet {name}")
 
+    def test_nan_is_a_float_in_text_too(self):
+        table = pa.table({"n": range(3), "x": [math.nan, None, 0.5]})
+        put("in.parquet", table)
+        for name in "out.csv", "out.tsv":
+            self.sort(f"--by n in.parquet -o {name}")
+            self.output(f"spillway diff --on n in.parquet {name}")
+            self.output(f"spillway validate --by n:number --against in.parquet {name}")
+            self.sort(f"--by n:number --column x:float {name} -o back.parquet")
+            self.assertEqual(repr(records("back.parquet")), repr(table.to_pylist()))
+        put("in.csv", "n;x\n1;NA\n2;NaN\n3;1,5\n")
+        for kind, values in ("float", "[1.5, nan, None]"), ("number", "[1.5, None, None]"):
+            self.sort(f"--by x:{kind} in.csv -o out.jsonl")
+            self.assertEqual(repr([row["x"] for row in records("out.jsonl")]), values)
+
+    def test_a_column_of_json_comes_back_as_json(self):
+        values = [1, "x", "1", "", {"a": [None, "b\n"]}, True, None]
+        expected = [{"n": n, "v": value} for n, value in enumerate(values)]
+        put("in.jsonl", "".join(json.dumps(row) + "\n" for row in expected))
+        self.sort("--by n in.jsonl -o ours.parquet")
+        texts = [None if value is None else json.dumps(value, indent=1) for value in values]
+        put("theirs.parquet", {"n": range(len(values)), "v": pa.array(texts, pa.json_())})
+        put("unmarked.parquet", {"n": range(len(values)), "v": texts})
+        for name in "ours.parquet", "theirs.parquet":
+            self.sort(f"--by n {name} -o out.jsonl")
+            self.assertEqual(records("out.jsonl"), expected)
+            for other in "in.jsonl", "unmarked.parquet":
+                self.output(f"spillway diff --on n {name} {other}")
+        self.sort("--by v --resume saved theirs.parquet -o out.parquet")
+        self.assertEqual(stored("out.parquet")["v"].to_pylist(), sorted(texts[:-1]) + [None])
+
     def test_how_values_are_spelt_in_text(self):
         stamp = NOON.replace(microsecond=250_000)
         nested = {"a": [1, None], "b": 'x"'}

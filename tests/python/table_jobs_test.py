@@ -2,6 +2,7 @@
 
 import datetime
 import itertools
+import json
 import random
 import unittest
 from decimal import Decimal
@@ -116,6 +117,18 @@ class Summaries(TableCase):
         self.assertEqual(self.output("spillway sort --csv --max v:text in.csv"), "max_v\n9.50\n")
         self.fails("spillway sort --csv --mean tag in.csv", r"v1\.10")
 
+    def test_strings_are_read_as_numbers_in_every_format(self):
+        for form, target in itertools.product(FORMATS, repeat=2):
+            with self.subTest(form, target=target):
+                put(f"in.{form}", {"v": ["9", "10"]})
+                self.sort(f"{READS[form]} --min v --max v in.{form} -o out.{target}")
+                self.holds(f"out.{target}", [{"min_v": "9", "max_v": "10"}])
+                self.sort(f"{READS[form]} --min v:text in.{form} -o out.{target}")
+                self.holds(f"out.{target}", [{"min_v": "10"}])
+        put("in.parquet", {"at": [datetime.time(10), datetime.time(9)], "is": [True, False]})
+        self.assertEqual(self.output("spillway sort --min at --max is in.parquet"),
+                         "min_at,max_is\n09:00:00,true\n")
+
     def test_a_summary_of_parquet_keeps_types_and_is_printed_as_csv(self):
         days = [datetime.date(2024, 5, day) for day in (2, 1, 2)]
         table = pa.table({"day": days, "small": pa.array([100, -3, 101], pa.int8()),
@@ -160,6 +173,14 @@ class Joins(TableCase):
         self.output(f"{command} -o out.parquet")
         self.assertEqual(stored("out.parquet").to_pydict(), {
             "id": [7, 10], "k": ["y", "x"], "l": [[2], [1]], "zip": ["00501", "00503"]})
+
+    def test_a_key_that_matches_as_a_number_stays_text_and_claims_no_order(self):
+        put("a.csv", "id\n10\n007\n9\n")
+        put("b.parquet", {"id": [7, 9, 10]})
+        self.output("spillway join --on id a.csv b.parquet -o out.parquet")
+        self.assertEqual(stored("out.parquet").to_pydict(), {"id": ["007", "9", "10"]})
+        self.assertEqual(pq.read_metadata("out.parquet").row_group(0).sorting_columns, ())
+        self.output("spillway validate --by id:number out.parquet")
 
 
 class Diffs(TableCase):
@@ -216,6 +237,29 @@ class Diffs(TableCase):
         put("old.csv", "id,price\n1,$5\n")
         put("new.csv", "id,price\n1,€5\n")
         self.fails("spillway diff --on id --column price:number old.csv new.csv", "currencies")
+
+    def test_json_within_a_cell_is_compared_by_its_values(self):
+        same = [(r'["\u00e9\u20AC\ud83d\ude00"]', '["é€😀"]'), (r'["a\/b\n"]', r'["a/b\u000a"]'),
+                ("[1.0,1e2,-0.50]", "[1,100,-5E-1]"), (r'{"\u0061":"\ud83d"}', r'{"a":"\uD83D"}'),
+                ("1.0", "1"), ('"x"', r'"\u0078"')]
+        other = [("[NaN]", "[null]"), ("[1]", '["1"]'), ('["a b"]', '["ab"]'), ("[[1],2]", "[[1,2]]"),
+                 ("[12345678901234567890]", "[12345678901234567891]"), ('["\\\\n"]', r'["\n"]'),
+                 ("[1e999]", "[2e999]"), ('["a","b"]', r'["a\",\"b"]')]
+        for side, name in enumerate(["old.jsonl", "new.jsonl"]):
+            put(name, "".join(f'{{"id":{n},"v":{pair[side]}}}\n'
+                              for n, pair in enumerate(same + other)))
+        self.output("spillway diff --on id old.jsonl new.jsonl -o out.jsonl", 1)
+        self.assertEqual([row["id"] for row in records("out.jsonl")][::2],
+                         list(range(len(same), len(same + other))))
+
+    def test_a_change_of_kind_is_shown_as_it_is(self):
+        for old, new in ([1], ["1"]), ([2, 3], ["n/a", 3]), (["a", "b"], ["a", [""]]), ([""], [True]):
+            olds, news = ([{"id": n, "v": value} for n, value in enumerate(values)]
+                          for values in (old, new))
+            for name, rows in ("old.jsonl", olds), ("new.jsonl", news):
+                put(name, "".join(json.dumps(row) + "\n" for row in rows))
+            self.output("spillway diff --on id old.jsonl new.jsonl -o out.jsonl", 1)
+            self.assertEqual(records("out.jsonl"), list(changes(olds, news)))
 
     def test_directories_above_a_side_are_no_columns(self):
         for run in 1, 2:

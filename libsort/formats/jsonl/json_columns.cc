@@ -47,10 +47,10 @@ void JsonColumns::Column::note(std::string_view value) {
   is_present = true;
   if (value == "null") return;
   const Form own = value[0] == '"'                      ? Form::string
-                   : value[0] == '[' || value[0] == '{' ? Form::nested
+                   : value[0] == '[' || value[0] == '{' ? Form::json
                    : value[0] == 't' || value[0] == 'f' ? Form::boolean
                                                         : Form::number;
-  form = form.value_or(own) == own ? own : Form::nested;
+  form = form.value_or(own) == own ? own : Form::json;
   if (form != Form::number) return;
   if (!is_digit(value.back())) {  // NaN or Infinity.
     has_fraction = true;
@@ -141,7 +141,7 @@ void JsonColumns::append_row(Reader& reader, std::string_view line, const Dialec
     if (value.empty() || value == "null") continue;
     const Column& column =
         place < members_.size() ? members_[place] : hidden_[place - members_.size()];
-    if (column.form == Form::nested) {
+    if (column.form == Form::json) {
       value = without_spacing(value, reader.text);
     } else if (column.form == Form::string) {
       if (value.find('\\') == value.npos) {

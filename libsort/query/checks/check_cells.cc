@@ -40,17 +40,16 @@ std::array<RecordChecksum, 2> checksum_cells(InputList first, InputList second,
   const PairedCells cells(*sides[0], *sides[1], request.records.ordering.locale);
   for (const std::size_t side : {0, 1}) {
     RowIndex index(sides[side]->table->dialect);
-    Arena arena;
+    PairedCells::Room room;
     const auto add_row = [&](std::string_view row) {
       if (sides[side]->table->is_empty_line(row)) return true;
       const std::span<const std::string_view> fields = index.split(row);
       std::uint64_t hash = 0;
       for (std::size_t pair = 0; pair < cells.pairs().size(); ++pair) {
-        const std::string_view value =
-            cells.value(side, pair, cells.cell(side, pair, fields, arena), arena);
+        const std::string_view value = cells.value(side, pair, fields, room);
         hash = XXH3_64bits_withSeed(value.data(), value.size(), hash + 1);
       }
-      arena.clear();
+      room.arena.clear();
       checksums[side].add({reinterpret_cast<const char*>(&hash), sizeof hash}, {});
       return true;
     };

@@ -58,10 +58,10 @@ class MergeDiff final : public Printer {
  private:
   bool differs(std::string_view old_row) {
     if (cells_->is_alike() && old_row == new_row_) return false;
-    arena_.clear();
+    room_.arena.clear();
     const std::array fields = {indexes_[kOld].split(old_row), indexes_[kNew].split(new_row_)};
     const auto value = [&](std::size_t side, std::size_t pair) {
-      return cells_->value(side, pair, cells_->cell(side, pair, fields[side], arena_), arena_);
+      return cells_->value(side, pair, fields[side], room_);
     };
     for (std::size_t pair = 0; pair < cells_->pairs().size(); ++pair) {
       if (value(kOld, pair) != value(kNew, pair)) return true;
@@ -70,11 +70,11 @@ class MergeDiff final : public Printer {
   }
 
   void give(std::string_view change, std::size_t side, std::string_view row, Emit& emit) {
-    arena_.clear();
+    room_.arena.clear();
     const std::span<const std::string_view> fields = indexes_[side].split(row);
     text_ = change;
     for (std::size_t pair = 0; pair < cells_->pairs().size(); ++pair)
-      output_.append_cell(cells_->cell(side, pair, fields, arena_), text_ += *output_.separator);
+      output_.append_cell(cells_->cell(side, pair, fields, room_), text_ += *output_.separator);
     emit(text_.append(sides_[kOld]->table->ends_in_crlf ? "\r" : ""));
   }
 
@@ -99,7 +99,7 @@ class MergeDiff final : public Printer {
   std::array<bool, 2> has_row_{};  // With this key.
   Pages new_bytes_;
   std::string_view new_row_;
-  Arena arena_;
+  PairedCells::Room room_;
   std::string text_;
 };
 

@@ -109,8 +109,10 @@ void RowConverter::append_json(const Field& field, const Cell& cell) {
   }
   if (text.empty()) return void(text_ += cell.is_empty_string && !field.numbers ? "\"\"" : "null");
   if (form == Form::number) return append_json_number(text, text_);
-  form == Form::boolean || form == Form::nested ? void(text_ += text)
-                                                : append_json_string(text, text_);
+  if (form == Form::string || form == Form::as_written) return append_json_string(text, text_);
+  // JSON that was stored with line breaks has them only as spacing.
+  const auto is_break = [](char byte) { return byte == '\n' || byte == '\r'; };
+  std::ranges::replace_copy_if(text, std::back_inserter(text_), is_break, ' ');
 }
 
 void convert_output(const Table& table, TableFormat format, const LocalePointer& locale,
