@@ -29,6 +29,7 @@ if(SPILLWAY_SANITIZE) # It takes memory of its own, and Python could not load th
   return()
 endif()
 python_test(Parquet.Memory SPILLWAY_PARQUET ${here}/parquet_memory_test.py)
+python_test(Parquet.LateWorkers SPILLWAY_PARQUET "${here}/late_workers_test.py;$<TARGET_FILE:late_workers>")
 python_test(Python.ArrowMatchesPyarrow SPILLWAY_PYTHON ${here}/arrow_test.py)
 python_test(Python.SourcesAndGroups SPILLWAY_PYTHON ${here}/batches_test.py)
 python_test(Python.Package SPILLWAY_PYTHON ${here}/package_test.py)
