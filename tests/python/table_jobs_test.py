@@ -242,9 +242,9 @@ class Diffs(TableCase):
         same = [(r'["\u00e9\u20AC\ud83d\ude00"]', '["é€😀"]'), (r'["a\/b\n"]', r'["a/b\u000a"]'),
                 ("[1.0,1e2,-0.50]", "[1,100,-5E-1]"), (r'{"\u0061":"\ud83d"}', r'{"a":"\uD83D"}'),
                 ("1.0", "1"), ('"x"', r'"\u0078"')]
-        other = [("[NaN]", "[null]"), ("[1]", '["1"]'), ('["a b"]', '["ab"]'), ("[[1],2]", "[[1,2]]"),
+        other = [("[NaN]", "[null]"), ("[1]", '["1"]'), ('["a b"]', '["ab"]'),
                  ("[12345678901234567890]", "[12345678901234567891]"), ('["\\\\n"]', r'["\n"]'),
-                 ("[1e999]", "[2e999]"), ('["a","b"]', r'["a\",\"b"]')]
+                 ("[1e999]", "[2e999]"), ("[[1],2]", "[[1,2]]"), ('["a","b"]', r'["a\",\"b"]')]
         for side, name in enumerate(["old.jsonl", "new.jsonl"]):
             put(name, "".join(f'{{"id":{n},"v":{pair[side]}}}\n'
                               for n, pair in enumerate(same + other)))
@@ -253,7 +253,8 @@ class Diffs(TableCase):
                          list(range(len(same), len(same + other))))
 
     def test_a_change_of_kind_is_shown_as_it_is(self):
-        for old, new in ([1], ["1"]), ([2, 3], ["n/a", 3]), (["a", "b"], ["a", [""]]), ([""], [True]):
+        for old, new in [([1], ["1"]), ([2, 3], ["n/a", 3]), (["a", "b"], ["a", [""]]),
+                         ([""], [True])]:
             olds, news = ([{"id": n, "v": value} for n, value in enumerate(values)]
                           for values in (old, new))
             for name, rows in ("old.jsonl", olds), ("new.jsonl", news):
