@@ -23,3 +23,9 @@ target_link_options(spillway_deps::arrow INTERFACE -L${directory})
 if(NOT SKBUILD)
   target_link_options(spillway_deps::arrow INTERFACE LINKER:-rpath,${directory})
 endif()
+
+# It has a newer OpenSSL too. A program that also shuffles over HTTP must load that one, and first.
+add_library(spillway_deps::arrow_tls INTERFACE IMPORTED GLOBAL)
+file(GLOB libraries ${directory}/libssl.so.3 ${directory}/libcrypto.so.3)
+target_link_options(spillway_deps::arrow_tls INTERFACE
+  LINKER:--push-state,--no-as-needed ${libraries} LINKER:--pop-state)

@@ -35,13 +35,16 @@ if(SPILLWAY_LZO)
   target_compile_definitions(spillway_commands PRIVATE SPILLWAY_LZO)
 endif()
 
+add_library(spillway_spread STATIC interruptions.cc spread.cc)
+target_link_libraries(spillway_spread PUBLIC spillway_commands spillway::mapreduce)
+
 # `spillway` sorts, and hands every other command to this program. main.cc says why.
 file(GLOB sources CONFIGURE_DEPENDS job/*.cc tune/*.cc)
 add_executable(spillway-full ${sources}
-  commands.cc conf.cc docs.cc full_main.cc job.cc map.cc interruptions.cc plan.cc probe.cc reduce.cc
+  commands.cc conf.cc docs.cc full_main.cc job.cc map.cc plan.cc probe.cc reduce.cc
   serve.cc task_options.cc tune.cc)
-target_link_libraries(spillway-full PRIVATE spillway_commands spillway_tune spillway::parsers)
-spillway_is_cold(spillway_cli spillway_commands spillway-full)
+target_link_libraries(spillway-full PRIVATE spillway_spread spillway_tune spillway::parsers)
+spillway_is_cold(spillway_cli spillway_commands spillway_spread spillway-full)
 
 add_executable(spillway main.cc)
 target_link_libraries(spillway PRIVATE spillway_commands)
@@ -54,7 +57,8 @@ endif()
 
 if(SPILLWAY_PARQUET)
   add_executable(spillway-parquet parquet/main.cc)
-  target_link_libraries(spillway-parquet PRIVATE spillway_commands spillway::parquet spillway::parsers)
+  target_link_libraries(spillway-parquet
+    PRIVATE spillway_spread spillway::parquet spillway::parsers spillway_deps::arrow_tls)
   target_link_options(spillway-parquet PRIVATE LINKER:--as-needed)
   add_dependencies(programs spillway-parquet)
 endif()

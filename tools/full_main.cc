@@ -1,15 +1,13 @@
 #include <spillway/sort_files.h>
 
-#include "libsort/mapreduce/job/node/node_main.h"
 #include "tools/commands.h"
 #include "tools/program.h"
+#include "tools/spread.h"
 
 int main(int argc, char** argv) {
-  spillway::cli::enable_optional_codecs();
-  // A job starts these, and nobody else.
-  const std::string_view role = argc == 2 ? argv[1] : "";
-  if (role == "--agent") return spillway::mapreduce::run_agent();
-  if (role == "--worker") return spillway::mapreduce::run_worker();
-  return spillway::cli::run_program(spillway::cli::commands(), {argv, argv + argc},
-                                    {spillway::text_parsers()});
+  using namespace spillway::cli;
+  const std::span<char* const> words(argv, argv + argc);
+  const Parts parts{.parsers = spillway::text_parsers(), .spread = spread_sort};
+  if (const std::optional<int> status = run_for_job(words, parts)) return *status;
+  return run_program(commands(), words, parts);
 }

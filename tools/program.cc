@@ -39,13 +39,17 @@ void occupy_standard_error() {
   if (null != STDERR_FILENO && dup2(null, STDERR_FILENO) >= 0) close(null);
 }
 
-void prepare_heap() {
-  // Large blocks must leave the process when they are freed, for the next phase's budget to hold.
-  mallopt(M_MMAP_THRESHOLD, 128 * 1024);
-  if (address_space_limit_bytes()) mallopt(M_ARENA_MAX, 1);  // Each reserves 64 MiB.
-}
-
 }  // namespace
+
+// Large blocks must leave the process when they are freed, for the next phase's budget to hold. But
+// Parquet's batches and pages come and go all the time, and fresh memory for each takes a quarter
+// of the sort.
+void prepare_heap(bool sorts_parquet) {
+  mallopt(M_MMAP_THRESHOLD, sorts_parquet ? 2 << 20 : 128 << 10);
+  if (sorts_parquet) mallopt(M_TRIM_THRESHOLD, 4 << 20);
+  // Each arena reserves 64 MiB, and would keep its own peak beyond the budget.
+  if (sorts_parquet || address_space_limit_bytes()) mallopt(M_ARENA_MAX, 1);
+}
 
 void enable_optional_codecs() {
 #ifdef SPILLWAY_LZO
@@ -83,7 +87,7 @@ int run_program(std::span<const CommandEntry> entries, std::span<char* const> ar
                 const Parts& parts) {
   prepare_signals();
   occupy_standard_error();
-  prepare_heap();
+  prepare_heap(false);
   enable_optional_codecs();
   return dispatch(entries, argv, parts);
 }

@@ -6,8 +6,9 @@
 
 namespace spillway::cli {
 
-// run_program() does this too.
+// run_program() does these too.
 void enable_optional_codecs();
+void prepare_heap(bool sorts_parquet);
 
 // Returns the exit status.
 int run_program(std::span<const CommandEntry> entries, std::span<char* const> argv,

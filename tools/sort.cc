@@ -10,6 +10,7 @@
 #include "libsort/io/paths.h"
 #include "libsort/io/temp_directories.h"
 #include "libsort/keys/locale.h"
+#include "libsort/mapreduce/task/reporter.h"
 #include "libsort/query/sinks/shard_names.h"
 #include "libsort/records/record_reader.h"
 #include "tools/cli/console.h"
@@ -36,7 +37,9 @@ int check(const SortArguments& arguments, const std::string& program) {
   return kExitCheckFailed;
 }
 
-Stats sort_with_progress(SortArguments& arguments, const Invocation& invocation) {
+// Returns what `sort` does, once the line of progress has gone.
+template <typename Sort>
+auto with_progress(SortArguments& arguments, const Invocation& invocation, Sort sort) {
   const std::string& program = invocation.program;
   FileSortOptions& options = arguments.options;
   const bool to_stream = !options.output && lseek(STDOUT_FILENO, 0, SEEK_CUR) < 0;
@@ -51,7 +54,7 @@ Stats sort_with_progress(SortArguments& arguments, const Invocation& invocation)
   if (line) options.on_wait = [&](bool is_waiting) { line->note_wait(is_waiting); };
   options.on_warning = [&](const std::string& text) { report(program, "warning: " + text); };
   options.on_note = [&](const std::string& text) { report(program, text); };
-  return invocation.parts.sort != nullptr ? invocation.parts.sort(options) : sort_files(options);
+  return sort(options);
 }
 
 // The file stays open across an exec.
@@ -108,18 +111,28 @@ int sort_as_told(SortArguments& arguments, const Invocation& invocation) {
         "in this locale, spaces and most punctuation only break ties, so 'anna bell' sorts before "
         "'ann adams'; to compare field by field use -k1,1 -k2,2, and for bytes use LC_ALL=C");
   }
-  if (options.shards || options.shard_size) allow_all_open_files();
+  if (arguments.job && invocation.parts.spread == nullptr)
+    throw MissingPart(MissingPart::Part::parsers, "--executor needs spillway-full");
+  const bool has_shards = options.shards || options.shard_size || (arguments.job && ShardNames::is_pattern(options.output.value_or("")));
+  if (has_shards || arguments.job) allow_all_open_files();
   RunFiles run_files(arguments.run_paths, invocation, options.inputs, [&](const std::string& path) {
     const bool is_in_data_set = options.output && is_directory(*options.output) &&
                                 entry_name(path).starts_with(real_path(*options.output) + '/');
     if (is_in_data_set || !options.output || options.output->find('%') == std::string::npos)
       return is_in_data_set;
-    return (options.shards || options.shard_size) && ShardNames(*options.output).covers(path);
+    return has_shards && ShardNames(*options.output).covers(path);
   });
-  const Stats stats = sort_with_progress(arguments, invocation);
-  run_files.write(stats, watch.seconds());
-  return options.diff && stats.counters.at("REDUCE_OUTPUT_RECORDS") > 0 ? kExitCheckFailed
-                                                                        : kExitSuccess;
+  bool has_rows = false;
+  if (arguments.job) {
+    const mapreduce::JobResult result = with_progress(arguments, invocation, [&](const FileSortOptions& it) { return invocation.parts.spread(it, *arguments.job); });
+    run_files.write(result, watch.seconds());
+    has_rows = result.counters.at(std::string(mapreduce::kTaskCounters)).at("REDUCE_OUTPUT_RECORDS") > 0;
+  } else {
+    const Stats stats = with_progress(arguments, invocation, invocation.parts.sort != nullptr ? invocation.parts.sort : sort_files);
+    run_files.write(stats, watch.seconds());
+    has_rows = stats.counters.at("REDUCE_OUTPUT_RECORDS") > 0;
+  }
+  return options.diff && has_rows ? kExitCheckFailed : kExitSuccess;
 }
 
 }  // namespace
@@ -166,6 +179,8 @@ Command sort_command() {
                     "spillway sort --by day --by price:desc in.parquet -o out.parquet"},
                    {"Compact a data set into sorted partitions",
                     "spillway sort --partition-by day --by user events/ -o events/"},
+                   {"Sort a table on eight nodes of a cluster",
+                    "spillway sort --csv --by day:date --executor slurm --nodes 8 sales/ -o sorted/"},
                    {"Find the ten largest", "du -h | spillway sort -hr --limit 10"},
                    {"Sort compressed files into one", "spillway sort a.gz b.bz2 -o all.zst"}},
       .groups = sort_option_groups(),

@@ -302,6 +302,15 @@ std::uint64_t Engine::write(const OutputFormat& format, const OutputFile& output
   return written.bytes;
 }
 
+std::unique_ptr<Run> Engine::write_run(const RunTarget& target, std::size_t store_bytes) {
+  MergedRun merged = merge_into_run(context_, {rules_.schema, rules_.combiner, rules_.limit},
+                                    last_merge_->inputs(), minus(merge_memory_bytes(), store_bytes), target);
+  context_.store.flush();
+  note_last_merge(merged.stats.threads);
+  given_to_run_ = merged.run->extent().records;
+  return std::move(merged.run);
+}
+
 Stats Engine::stats() const {
   Stats stats{.blocked_seconds = collector_.blocked_seconds(), .settings = context_.plan.settings};
   context_.meter.report(stats);

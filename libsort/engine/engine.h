@@ -70,7 +70,7 @@ class Engine {
   // For each reader of kept records: a merge of its own, on one thread. Thread-safe.
   [[nodiscard]] std::unique_ptr<SlicedMerge> open_merge() const;
 
-  // One of these four. A record from next() is valid until the next call.
+  // One of these five. A record from next() is valid until the next call.
   MergeAhead& slices(const SliceBuffers& buffers);
   MergedRecords records() {
     begin_reading();
@@ -92,8 +92,10 @@ class Engine {
     return taken;
   }
   std::uint64_t write(const OutputFormat& format, const OutputFile& output);
+  // The target's store takes `store_bytes` of the merge's memory.
+  std::unique_ptr<Run> write_run(const RunTarget& target, std::size_t store_bytes);
   // How many records the last merge has given, once it has ended.
-  [[nodiscard]] std::uint64_t given() const { return last_merge_->given(); }
+  [[nodiscard]] std::uint64_t given() const { return last_merge_->given() + given_to_run_; }
 
   // After slices(), records() or next(), at any point: frees all that is not kept.
   void end_reading();
@@ -140,6 +142,7 @@ class Engine {
   std::optional<RecordsAhead> ahead_;
   std::optional<MergeAhead> slices_;
   Extent unreported_;  // Of what next() has given.
+  std::uint64_t given_to_run_ = 0;
   std::size_t consumer_bytes_ = 0;
 
   // Guarded by the team's lock.

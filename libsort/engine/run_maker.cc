@@ -15,8 +15,8 @@ std::uint64_t total_bytes(std::span<const SortedRecord> records) {
 }  // namespace
 
 RunMaker::RunMaker(Context& context, const MergeRules& rules,
-                   std::vector<const SortedInput*> inputs, std::size_t memory_bytes)
-    : context_(context), merge_(rules, std::move(inputs)) {
+                   std::vector<const SortedInput*> inputs, std::size_t memory_bytes, RunTarget target)
+    : context_(context), target_(std::move(target)), merge_(rules, std::move(inputs)) {
   MergeLimits limits = context.plan.merge_limits(memory_bytes, context.plan.writer_bytes());
   if (rules.rewriter != nullptr && !rules.rewriter->takes_slices()) limits.threads = 1;
   limits.stretch_bytes = context.store.devices().pace().value_or(DevicePace()).stretch_bytes();
@@ -39,7 +39,8 @@ void RunMaker::write_slices(Workspace& workspace, bool reports_progress) {
   const MergeRules& rules = merge_.rules();
   MergeCursor cursor(merge_, workspace, context_.meter);
   if (rules.rewriter == nullptr) cursor.ignore_repeats();
-  RunWriter writer(rules.schema, context_.store, workspace);
+  RunWriter writer(rules.schema, store_, workspace);
+  const RunTarget::Observer observe = target_.make_observer ? target_.make_observer() : nullptr;
   while (const std::optional<std::size_t> slice = cursor.claim_slice(true)) {
     const ChainMeter::Task task(&context_.meter.chain);
     context_.team.throw_if_failed();
@@ -49,7 +50,7 @@ void RunMaker::write_slices(Workspace& workspace, bool reports_progress) {
       MergedRecords records(cursor);
       rules.rewriter->rewrite(records, [&](std::string_view record) { writer.append(record); });
     } else {
-      copy_slice(cursor, writer, reports_progress);
+      copy_slice(cursor, writer, observe, reports_progress);
     }
     std::vector<Segment> segments = writer.finish();
     const std::lock_guard lock(mutex_);
@@ -57,7 +58,7 @@ void RunMaker::write_slices(Workspace& workspace, bool reports_progress) {
   }
 }
 
-void RunMaker::copy_slice(MergeCursor& cursor, RunWriter& writer, bool reports_progress) {
+void RunMaker::copy_slice(MergeCursor& cursor, RunWriter& writer, const RunTarget::Observer& observe, bool reports_progress) {
   const MergeRules& rules = merge_.rules();
   const bool is_packed = cursor.keep_packed();
   Extent unreported;
@@ -69,6 +70,7 @@ void RunMaker::copy_slice(MergeCursor& cursor, RunWriter& writer, bool reports_p
     } else {
       writer.append(records);
     }
+    if (observe) observe(records, is_packed);
     if (cursor.has_met_limit()) last_record_ = records.back().bytes();
     unreported += {records.size(), reports_progress ? total_bytes(records) : 0};
     if (unreported.records < kRecordsPerStep) continue;
@@ -82,16 +84,16 @@ std::unique_ptr<Run> RunMaker::finish() {
   std::vector<Segment> segments;
   for (const auto& [slice, part] : parts_)
     segments.insert(segments.end(), part.begin(), part.end());
-  auto run = std::make_unique<Run>(merge_.rules().schema, context_.store, std::move(segments));
+  auto run = std::make_unique<Run>(merge_.rules().schema, store_, std::move(segments));
   context_.meter.spilled_records += run->extent().records;
   context_.meter.chain.end_step();
   return run;
 }
 
 MergedRun merge_into_run(Context& context, const MergeRules& rules,
-                         const std::vector<const SortedInput*>& inputs, std::size_t memory_bytes) {
+                         const std::vector<const SortedInput*>& inputs, std::size_t memory_bytes, const RunTarget& target) {
   context.store.pool().trim();
-  RunMaker maker(context, rules, inputs, memory_bytes);
+  RunMaker maker(context, rules, inputs, memory_bytes, target);
   context.team.run(maker.threads(), [&](unsigned member) {
     const Activity activity(context.meter.recorder, member, "merge");
     maker.work(member, true);

@@ -7,11 +7,20 @@
 
 namespace spillway {
 
+// For a run that is not to be among the sort's own.
+struct RunTarget {
+  // Is shown the records that one member writes, which may still be packed.
+  using Observer = std::function<void(std::span<const SortedRecord> records, bool are_packed)>;
+
+  SpillStore* store = nullptr;              // Borrowed.
+  std::function<Observer()> make_observer;  // Thread-safe. It may be empty.
+};
+
 class RunMaker {
  public:
   // Its merge and its writers take up to `memory_bytes`.
   RunMaker(Context& context, const MergeRules& rules, std::vector<const SortedInput*> inputs,
-           std::size_t memory_bytes);
+           std::size_t memory_bytes, RunTarget target = {});
 
   [[nodiscard]] const Extent& extent() const { return merge_.extent(); }
   // How many members it can keep busy.
@@ -28,9 +37,11 @@ class RunMaker {
 
  private:
   void write_slices(Workspace& workspace, bool reports_progress);
-  void copy_slice(MergeCursor& cursor, RunWriter& writer, bool reports_progress);
+  void copy_slice(MergeCursor& cursor, RunWriter& writer, const RunTarget::Observer& observe, bool reports_progress);
 
   Context& context_;
+  const RunTarget target_;
+  SpillStore& store_ = target_.store != nullptr ? *target_.store : context_.store;
   SlicedMerge merge_;
   unsigned threads_ = 1;
   std::optional<std::string> last_record_;
@@ -48,6 +59,6 @@ struct MergedRun {
 
 // Member 0 only. Makes a run on as many members as `memory_bytes` has room for.
 MergedRun merge_into_run(Context& context, const MergeRules& rules,
-                         const std::vector<const SortedInput*>& inputs, std::size_t memory_bytes);
+                         const std::vector<const SortedInput*>& inputs, std::size_t memory_bytes, const RunTarget& target = {});
 
 }  // namespace spillway

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <deque>
 
+#include "libsort/base/byte_cursor.h"
 #include "libsort/base/bytes.h"
 #include "libsort/base/stage_time.h"
-#include "libsort/io/codec_files.h"
 
 namespace spillway {
 namespace {
@@ -26,11 +26,6 @@ class StreamDecoded final : public ByteSource {
  private:
   FileByteSource source_;
   std::unique_ptr<Decoder> decoder_;
-};
-
-struct SplitFile {
-  FileRandomSource file;
-  std::unique_ptr<FileRandomSource> lzop_index;
 };
 
 // One range being decoded. A task shares it, and so may outlive the reader.
@@ -57,59 +52,26 @@ struct Range {
 };
 
 // Members decode consecutive byte ranges side by side, and the reader takes them in order.
-class RangeDecoded final : public ByteSource {
+class RangeReader {
  public:
-  RangeDecoded(IoQueue& queue, std::string path, const std::shared_ptr<const SplitFile>& file,
-               const Codec& codec, const DecodeOptions& options, std::size_t ranges)
-      : queue_(queue),
-        path_(std::move(path)),
-        codec_(codec),
-        options_(options),
-        file_bytes_(file->file.size()),
-        name_(file->file.name()),
-        checker_(name_) {
-    for (; ranges > 0 && next_start_ < file_bytes_; --ranges) {
-      start(std::make_shared<Range>(Range{
-          file, make_range_decoder(codec, file->file, {options.decoder, file->lzop_index.get()})}));
-    }
+  RangeReader(const std::shared_ptr<const SplitFile>& file, const DecodeOptions& options,
+              std::size_t ranges, std::uint64_t begin, std::uint64_t end)
+      : team_(*options.team),
+        end_(std::min(end, file->file.size())),
+        checker_(std::string(file->file.name())),
+        next_start_(begin) {
+    for (; ranges > 0 && next_start_ < end_; --ranges)
+      start(std::make_shared<Range>(Range{file, file->make_decoder(options.decoder)}));
   }
 
-  [[nodiscard]] std::string_view name() const override { return name_; }
-
-  std::size_t read(std::span<char> room) override {
-    if (!stream_) {
-      try {
-        const std::size_t size = read_ranges(room);
-        delivered_bytes_ += size;
-        return size;
-      } catch (const Error& error) {
-        if (error.code() != ErrorCode::corrupt) throw;
-        resume_as_stream(room);
-      }
-    }
-    return stream_->read(room);
+  // How many ranges the options have room for.
+  static std::size_t ranges_for(const SplitFile& file, const DecodeOptions& options) {
+    const std::size_t range_bytes = kDecodeAheadBytes + file.make_decoder(options.decoder)->memory_bytes();
+    return std::min<std::size_t>(options.team->size() + 1, options.memory_bytes / range_bytes);
   }
 
- private:
-  void start(const std::shared_ptr<Range>& range) {
-    range->stored_bytes = range_bytes_;
-    range->ready = false;
-    ranges_.push_back(range);
-    Team& team = *options_.team;
-    team.post_short(team.lock(), [&team, range, start = next_start_](unsigned /*member*/) {
-      range->decode(start);
-      const Team::Lock lock = team.lock();
-      range->ready = true;
-    });
-    next_start_ += range_bytes_;
-  }
-
-  Range& await(Range& range) const {
-    options_.team->await_short([&] { return range.ready; });
-    return range;
-  }
-
-  std::size_t read_ranges(std::span<char> room) {
+  // It falls short only at the end.
+  std::size_t read(std::span<char> room) {
     std::size_t size = 0;
     while (size < room.size() && !ranges_.empty()) {
       Range& range = await(*ranges_.front());
@@ -127,25 +89,95 @@ class RangeDecoded final : public ByteSource {
     return size;
   }
 
+  // Of the ranges that have been read to their end.
+  [[nodiscard]] const RangeSummary& summary() const { return summary_; }
+
+  void abandon() {
+    for (const auto& range : ranges_) await(*range);
+    ranges_.clear();
+  }
+
+ private:
+  void start(const std::shared_ptr<Range>& range) {
+    range->stored_bytes = std::min<std::uint64_t>(range_bytes_, end_ - next_start_);
+    range->ready = false;
+    ranges_.push_back(range);
+    team_.post_short(team_.lock(), [&team = team_, range, start = next_start_](unsigned /*member*/) {
+      range->decode(start);
+      const Team::Lock lock = team.lock();
+      range->ready = true;
+    });
+    next_start_ += range->stored_bytes;
+  }
+
+  Range& await(Range& range) const {
+    team_.await_short([&] { return range.ready; });
+    return range;
+  }
+
   void finish_first_range() {
     const std::shared_ptr<Range> range = std::move(ranges_.front());
     ranges_.pop_front();
-    checker_.add(range->decoder->summary());
+    summary_ = checker_.join(summary_, range->decoder->summary());
     // What overflows a range's buffer is decoded serially, so ranges aim at half of it.
     stored_bytes_ += range->stored_bytes;
     const double ratio = static_cast<double>(plain_bytes_) / static_cast<double>(stored_bytes_);
     range_bytes_ = std::max(
         static_cast<std::size_t>(0.5 * kDecodeAheadBytes / std::max(ratio, 1.0)), 4 * kKiB);
-    if (next_start_ < file_bytes_) start(range);
-    if (ranges_.empty()) checker_.finish();
+    if (next_start_ < end_) start(range);
+  }
+
+  Team& team_;
+  const std::uint64_t end_;
+  const RangeChecker checker_;
+  RangeSummary summary_;
+  std::deque<std::shared_ptr<Range>> ranges_;
+  std::uint64_t next_start_;
+  std::size_t range_bytes_ = 256 * kKiB;
+  std::uint64_t stored_bytes_ = 0;  // Of the finished ranges.
+  std::uint64_t plain_bytes_ = 0;
+};
+
+class RangeDecoded final : public ByteSource {
+ public:
+  RangeDecoded(IoQueue& queue, std::string path, const std::shared_ptr<const SplitFile>& file,
+               const DecodeOptions& options, std::size_t ranges)
+      : queue_(queue),
+        path_(std::move(path)),
+        codec_(file->codec),
+        options_(options.decoder),
+        name_(file->file.name()),
+        ranges_(file, options, ranges, 0, UINT64_MAX) {}
+
+  [[nodiscard]] std::string_view name() const override { return name_; }
+
+  std::size_t read(std::span<char> room) override {
+    if (!stream_) {
+      try {
+        const std::size_t size = ranges_.read(room);
+        if (size < room.size()) check_whole();
+        delivered_bytes_ += size;
+        return size;
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::corrupt) throw;
+        resume_as_stream(room);
+      }
+    }
+    return stream_->read(room);
+  }
+
+ private:
+  void check_whole() const {
+    RangeChecker checker(name_);
+    checker.add(ranges_.summary());
+    checker.finish();
   }
 
   // A file can be sound and still not split: BGZF with plain gzip appended, or lzop with a stale
   // index. So a stream decoder has the last word on what is corrupt.
   void resume_as_stream(std::span<char> scratch) {
-    for (const auto& range : ranges_) await(*range);
-    ranges_.clear();
-    stream_.emplace(queue_, File::open_input(path_), codec_, options_.decoder);
+    ranges_.abandon();
+    stream_.emplace(queue_, File::open_input(path_), codec_, options_);
     for (std::uint64_t left = delivered_bytes_; left > 0;) {
       const std::span room = scratch.first(std::min<std::uint64_t>(left, scratch.size()));
       if (stream_->read(room) < room.size()) throw;
@@ -156,20 +188,65 @@ class RangeDecoded final : public ByteSource {
   IoQueue& queue_;
   const std::string path_;
   const Codec& codec_;
-  const DecodeOptions options_;
-  const std::uint64_t file_bytes_;
+  const DecoderOptions options_;
   const std::string name_;
-  RangeChecker checker_;
-  std::deque<std::shared_ptr<Range>> ranges_;
-  std::uint64_t next_start_ = 0;
-  std::size_t range_bytes_ = 256 * kKiB;
-  std::uint64_t stored_bytes_ = 0;  // Of the finished ranges.
-  std::uint64_t plain_bytes_ = 0;
+  RangeReader ranges_;
   std::uint64_t delivered_bytes_ = 0;
   std::optional<StreamDecoded> stream_;
 };
 
+class StretchDecoded final : public ByteSource {
+ public:
+  StretchDecoded(std::shared_ptr<const SplitFile> file, const DecodeOptions& options,
+                 const DecodedStretch& stretch, RangeSummary& summary)
+      : file_(std::move(file)),
+        options_(options.decoder),
+        left_(stretch),
+        summary_(summary),
+        ranges_(file_, options, std::max<std::size_t>(RangeReader::ranges_for(*file_, options), 1),
+                stretch.begin, stretch.end) {}
+
+  [[nodiscard]] std::string_view name() const override { return file_->file.name(); }
+
+  std::size_t read(std::span<char> room) override {
+    while (left_.skipped_bytes > 0) {
+      const std::span scratch = room.first(std::min<std::uint64_t>(left_.skipped_bytes, room.size()));
+      if (read_on(scratch) < scratch.size()) throw ended_early();
+      left_.skipped_bytes -= scratch.size();
+    }
+    return read_on(room);
+  }
+
+ private:
+  std::size_t read_on(std::span<char> room) {
+    const std::size_t size = ranges_.read(room);
+    summary_ = ranges_.summary();
+    room = room.subspan(size, std::min<std::uint64_t>(left_.further_bytes, room.size() - size));
+    if (room.empty()) return size;
+    if (!further_) (further_ = file_->make_decoder(options_))->seek(left_.end, file_->file.size());
+    if (further_->read(room) < room.size()) throw ended_early();
+    left_.further_bytes -= room.size();
+    return size + room.size();
+  }
+
+  [[nodiscard]] Error ended_early() const {
+    return damaged_data(name(), left_.begin, "its blocks hold less than they did");
+  }
+
+  const std::shared_ptr<const SplitFile> file_;
+  const DecoderOptions options_;
+  DecodedStretch left_;
+  RangeSummary& summary_;
+  RangeReader ranges_;
+  std::unique_ptr<RangeDecoder> further_;
+};
+
 }  // namespace
+
+SplitFile::SplitFile(File opened, const std::string& path, const Codec& its_codec)
+    : codec(its_codec),
+      file(std::move(opened)),
+      lzop_index(codec.name == "lzop" ? open_index_of(path) : nullptr) {}
 
 std::unique_ptr<ByteSource> open_decoded(IoQueue& queue, const std::string& path,
                                          const Codec& codec, const DecodeOptions& options) {
@@ -177,18 +254,9 @@ std::unique_ptr<ByteSource> open_decoded(IoQueue& queue, const std::string& path
   const struct stat status = file.status();
   if (options.team && options.team->size() > 1 && path != "-" && S_ISREG(status.st_mode) &&
       static_cast<std::size_t>(status.st_size) > 256 * kKiB) {
-    const auto split = std::make_shared<const SplitFile>(SplitFile{
-        FileRandomSource(std::move(file)), codec.name == "lzop" ? open_index_of(path) : nullptr});
-    if (is_splittable(codec, split->file)) {
-      const std::size_t range_bytes =
-          kDecodeAheadBytes +
-          make_range_decoder(codec, split->file, {options.decoder})->memory_bytes();
-      const std::size_t ranges =
-          std::min<std::size_t>(options.team->size() + 1, options.memory_bytes / range_bytes);
-      if (ranges > 1) {
-        return std::make_unique<RangeDecoded>(queue, path, split, codec, options, ranges);
-      }
-    }
+    const auto split = std::make_shared<const SplitFile>(std::move(file), path, codec);
+    const std::size_t ranges = is_splittable(codec, split->file) ? RangeReader::ranges_for(*split, options) : 0;
+    if (ranges > 1) return std::make_unique<RangeDecoded>(queue, path, split, options, ranges);
     file = File::open_input(path);
   }
   DecoderOptions decoder = options.decoder;
@@ -197,6 +265,13 @@ std::unique_ptr<ByteSource> open_decoded(IoQueue& queue, const std::string& path
     decoder.threading_bytes = options.memory_bytes;
   }
   return std::make_unique<StreamDecoded>(queue, std::move(file), codec, decoder);
+}
+
+std::unique_ptr<ByteSource> open_decoded(const std::string& path, const Codec& codec,
+                                         const DecodeOptions& options, const DecodedStretch& stretch,
+                                         RangeSummary& summary) {
+  return std::make_unique<StretchDecoded>(
+      std::make_shared<const SplitFile>(File::open_input(path), path, codec), options, stretch, summary);
 }
 
 void DecodedPieces::skip(std::uint64_t bytes) {

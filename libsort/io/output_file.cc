@@ -183,6 +183,23 @@ void OutputFile::reserve(std::uint64_t size) {
   }
 }
 
+void OutputFile::adopt(const std::string& path, std::uint64_t size) {
+  File finished = File::open(path, O_RDWR);
+  if (finished.fd() < 0) throw read_failure(path, errno);
+  if (static_cast<std::uint64_t>(finished.status().st_size) != size) {
+    throw Error(ErrorCode::io, "cannot write " + file_.name() + ": its draft " + in_quotes(path) +
+                                   " has changed since it was finished");
+  }
+  const struct stat own = file_.status();
+  std::swap(file_, finished);
+  if (file_.status().st_dev == own.st_dev && take_on_attributes(descriptor_path(finished.fd()), own)) {
+    file_.rename(finished.name(), finished.path());
+    return remove_draft();
+  }
+  std::swap(file_, finished);
+  copy_over(finished, file_, size);
+}
+
 void OutputFile::complete(std::uint64_t size) {
   if (std::exchange(is_complete_, true)) return;
   const bool has_surplus =

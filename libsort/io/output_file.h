@@ -55,6 +55,9 @@ class OutputFile {
 
   // Optional: throws now if it is plain that `size` bytes could not be written later.
   void reserve(std::uint64_t size);
+  // For a draft, in place of writing: takes the finished file at `path`, which is to be removed
+  // after the commit. It is linked where that can be done, and otherwise copied.
+  void adopt(const std::string& path, std::uint64_t size);
   // Optional: ends the writing, and brings a failed write to light.
   void complete(std::uint64_t size);
   // Optional, after that: does all of commit() that can fail for want of space or memory. Hold

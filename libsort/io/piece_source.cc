@@ -48,7 +48,9 @@ std::size_t ReadAhead::next(Pages& buffer, std::size_t wanted_bytes) {
   if (at_end_) return 0;
   wanted_bytes = std::min(wanted_bytes, layout_.piece_bytes);
   std::size_t size = delivered_to_ < claimed_to_ ? next_of_claim(buffer, wanted_bytes) : 0;
-  if (delivered_to_ == claimed_to_ && size < wanted_bytes) {
+  if (ends_with_claim_) {
+    at_end_ |= delivered_to_ == claimed_to_;
+  } else if (delivered_to_ == claimed_to_ && size < wanted_bytes) {
     buffer.resize(layout_.buffer_bytes());
     // Not through a ring, whose reads do not lock the position.
     const std::span room(buffer.data() + layout_.headroom_bytes + size, wanted_bytes - size);
@@ -97,6 +99,11 @@ std::optional<FileStretch> ReadAhead::hand_over(std::size_t wanted_bytes,
   FileStretch stretch{file_, delivered_to_, wanted_bytes - *kept_back};
   requested_to_ = delivered_to_ += stretch.size;
   return stretch;
+}
+
+void ReadAhead::end_at(std::uint64_t offset) {
+  claimed_to_ = std::clamp(offset, delivered_to_, claimed_to_);
+  ends_with_claim_ = true;
 }
 
 void ReadAhead::skip(std::uint64_t bytes) {

@@ -64,6 +64,9 @@ class ReadAhead final : public PieceSource {
   // Gives back the part of the claim that was not delivered.
   ~ReadAhead() override;
 
+  // Before next(): makes the file end there, if it is longer.
+  void end_at(std::uint64_t offset);
+
   std::size_t next(Pages& buffer, std::size_t wanted_bytes) override;
   void skip(std::uint64_t bytes) override;
   [[nodiscard]] bool at_end() const override { return at_end_; }
@@ -92,6 +95,7 @@ class ReadAhead final : public PieceSource {
   std::uint64_t requested_to_ = 0;
   std::uint64_t claimed_to_ = 0;
   std::uint64_t next_probe_at_ = 0;
+  bool ends_with_claim_ = false;
   bool at_end_ = false;
   std::deque<Read> reads_;
 };

@@ -183,7 +183,7 @@ class NumberType final : public CellType {
     Currency first = *currency_;
     if (first == kNoCurrency && currency_->compare_exchange_strong(first, currency)) return;
     if (first != currency)
-      throw mixed_currencies(first, currency, "matched by their numbers; use the column as text");
+      throw mixed_currencies(first, currency, kUseOfMatchedAmounts);
   }
 
   NumberSpelling spelling_;

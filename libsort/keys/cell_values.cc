@@ -137,10 +137,9 @@ void Census::add_numbers(std::span<const Cell> cells) {
     greatest[amount.places] =
         std::max<Uint128>(greatest[amount.places], units < 0 ? -units : units);
     if (Currency first = kNoCurrency; amount.currency != kNoCurrency &&
-                                      !currency_.compare_exchange_strong(first, amount.currency) &&
+                                      !currency.compare_exchange_strong(first, amount.currency) &&
                                       first != amount.currency)
-      throw mixed_currencies(first, amount.currency,
-                             "stored as bare numbers; add --column with the type text");
+      throw mixed_currencies(first, amount.currency, kUseOfAmounts);
   }
   raise_to(places, most_places);
   for (int its_places = 0; its_places <= most_places; ++its_places)

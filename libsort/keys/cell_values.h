@@ -51,6 +51,7 @@ class CellValues {
 class Census {
  public:
   static constexpr int kMostDigits = 38;
+  static constexpr std::string_view kUseOfAmounts = "stored as bare numbers; add --column with the type text";
 
   explicit Census(CellValues values) : values_(std::move(values)) {}
 
@@ -64,13 +65,13 @@ class Census {
   std::atomic<bool> passes_64_bits = false;
   std::atomic<bool> has_time_of_day = false;
   std::atomic<bool> has_zone = false;
+  std::atomic<Currency> currency = kNoCurrency;
 
  private:
   void add_numbers(std::span<const Cell> cells);
   void add_times(std::span<const Cell> cells);
 
   const CellValues values_;
-  std::atomic<Currency> currency_ = kNoCurrency;
 };
 
 // The shortest text that is read back as `value`. A whole one ends in ".0".

@@ -30,7 +30,15 @@ class HilbertOrder {
     return columns * kMostSampledRows * (sizeof(std::string) + kMostKeyBytes);
   }
 
+  struct Column {
+    std::vector<std::string> keys;      // Of the sampled rows. In the end distinct, and in order.
+    std::vector<std::uint64_t> heads;   // Their first bytes, which settle most comparisons.
+    std::vector<std::uint32_t> before;  // How many sampled rows precede each, and then all.
+  };
+
   explicit HilbertOrder(std::size_t columns) : columns_(columns) {}
+  // From the columns() of one whose sample has ended.
+  explicit HilbertOrder(std::vector<Column> columns) : columns_(std::move(columns)) {}
 
   // Is asked of each row in turn. If it says so, add() takes that row's keys.
   [[nodiscard]] bool wants_next() { return (draw_ = scramble(++rows_)) <= most_draw_; }
@@ -38,6 +46,7 @@ class HilbertOrder {
   void end_sample();
 
   // After that, and thread-safe.
+  [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   [[nodiscard]] std::uint32_t rank(std::size_t column, std::string_view key) const;
   [[nodiscard]] std::uint64_t index(std::span<std::uint32_t> ranks) const {
     return hilbert_index(ranks, bits());
@@ -46,13 +55,6 @@ class HilbertOrder {
  private:
   static constexpr std::size_t kMostSampledRows = 16384;
   static constexpr std::size_t kMostKeyBytes = 96;  // Keys that differ only later share a rank.
-
-  struct Column {
-    std::vector<std::string>
-        keys;  // Of the sampled rows, and in the end the distinct ones in order.
-    std::vector<std::uint64_t> heads;   // Their first bytes, which settle most comparisons.
-    std::vector<std::uint32_t> before;  // How many sampled rows precede each, and then all.
-  };
 
   [[nodiscard]] unsigned bits() const {
     return std::min(16U, 64 / static_cast<unsigned>(columns_.size()));

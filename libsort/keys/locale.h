@@ -36,6 +36,9 @@ class Locale {
   [[nodiscard]] bool has_collation_rules() const { return collation_levels() != 0; }
   [[nodiscard]] std::size_t collation_levels() const;
 
+  // Differs between locales that would give a record other keys, whatever their names are.
+  [[nodiscard]] std::uint64_t fingerprint() const;
+
   // A line feed can only be inside a record under -z, where it separates fields.
   [[nodiscard]] bool is_blank(char byte) const { return blank_[static_cast<unsigned char>(byte)]; }
   [[nodiscard]] const char* skip_blanks(const char* at, const char* end) const {

@@ -39,7 +39,11 @@ Order::Order(std::vector<std::unique_ptr<Column>> columns, Tail tail)
 
 std::size_t Order::cutting_words(const Keyed& keyed) const {
   if (!keeps_keys_together_) return SIZE_MAX;
-  if (find_key_) return find_key_(keyed.record).size() / kWordBytes;
+  return find_key_ ? find_key_(keyed.record).size() / kWordBytes : key_words(keyed);
+}
+
+std::size_t Order::key_words(const Keyed& keyed) const {
+  if (key_columns_ == 0) return SIZE_MAX;
   std::array<Word, kMaxColumnWords> words;
   std::size_t count = 0;
   for (const std::unique_ptr<Column>& column : std::span(owned_columns_).first(key_columns_))

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "libsort/base/instruction_set.h"
@@ -139,6 +140,11 @@ class Order : public WordOrder {
   void keep_keys_together() { keeps_keys_together_ = true; }
   // How many of a record's first words a cut may depend on.
   [[nodiscard]] std::size_t cutting_words(const Keyed& keyed) const;
+  // The key where it is only the start of the order: as bytes, or else as a number of words.
+  [[nodiscard]] std::optional<std::string_view> key_bytes(std::string_view record) const {
+    return find_key_ ? std::optional(find_key_(record)) : std::nullopt;
+  }
+  [[nodiscard]] std::size_t key_words(const Keyed& keyed) const;
   // From scratch. Slack follows both.
   [[nodiscard]] bool has_same_key(std::string_view a, std::string_view b) const;
 

@@ -15,6 +15,9 @@ class TableReader {
     std::size_t batch_bytes = BatchReader::kBatchBytes;
     // Only for a table that is as stored. Borrowed.
     const std::set<RowGroupPlace>* left_out = nullptr;
+    std::size_t first_row_group = 0;
+    std::size_t end_row_group = SIZE_MAX;
+    std::int64_t first_row = 0;  // Of that row group, in the input.
   };
 
   // Borrows the table and the team.
@@ -35,8 +38,8 @@ class TableReader {
   Options options_;
   const std::unique_ptr<Input> input_;
   const std::vector<LeafSource> sources_;
-  std::size_t next_row_group_ = 0;
-  std::int64_t row_ = 0;
+  std::size_t next_row_group_ = options_.first_row_group;
+  std::int64_t row_ = options_.first_row;
   Input::RowGroup row_group_;
   std::optional<BatchReader> batches_;
 };

@@ -63,9 +63,17 @@ class PrintedInput final : public MadeText {
       : MadeText(input_name(stored.path)),
         viewed_(std::move(viewed)),
         team_(stored.team),
-        reader_(viewed_->table, stored.number, team_, {viewed_->leaves, kViewBatchBytes}) {}
+        reader_(viewed_->table, stored.number, team_, reading(viewed_->leaves, stored.part ? *stored.part : InputPart())) {}
 
  private:
+  static TableReader::Options reading(std::vector<int> leaves, const InputPart& part) {
+    return {.leaves = std::move(leaves),
+            .batch_bytes = kViewBatchBytes,
+            .first_row_group = part.begin.stored,
+            .end_row_group = part.end ? part.end->stored : SIZE_MAX,
+            .first_row = static_cast<std::int64_t>(part.line - 1)};
+  }
+
   std::string_view make() override {
     constexpr std::int64_t kLeastRows = 512;
     if (next_ < texts_.size()) return texts_[next_++];
@@ -98,6 +106,19 @@ class PrintedInput final : public MadeText {
   std::size_t next_ = 0;
 };
 
+// A dictionary makes a column's pages far smaller than its text.
+std::vector<InputView::RowGroup> list_row_groups(const Table& table, std::size_t number) {
+  constexpr std::int64_t kLeastCellBytes = 6;
+  const std::unique_ptr<Input> input = table.open(number);
+  std::vector<InputView::RowGroup> groups(input->row_group_count());
+  input->for_each_row_group([&](std::size_t group, parquet::RowGroupReader& reader) {
+    const parquet::RowGroupMetaData& facts = *reader.metadata();
+    groups[group].rows = facts.num_rows();
+    groups[group].bytes = std::max(facts.total_byte_size(), facts.num_rows() * facts.num_columns() * kLeastCellBytes);
+  });
+  return groups;
+}
+
 // Null unless they have an order.
 std::shared_ptr<const std::vector<std::string>> levels_of(const Column& column) {
   const Categories* const categories = column.styles[0]->categories.get();
@@ -126,6 +147,7 @@ InputView view_of(const std::shared_ptr<const ViewedTable>& viewed) {
   view.open = [viewed](const InputView::Stored& stored) {
     return std::make_unique<PrintedInput>(viewed, stored);
   };
+  view.list_row_groups = [viewed](std::size_t number) { return list_row_groups(viewed->table, number); };
   return view;
 }
 

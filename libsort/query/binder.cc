@@ -208,6 +208,28 @@ std::vector<Side> bind_inputs(const RecordOptions& options, std::deque<InputSet>
   return sides;
 }
 
+std::vector<Side> bind_inputs(const RecordOptions& options, std::deque<InputSet>& inputs,
+                              const Binding& binding) {
+  std::vector<Side> sides = binding.sides;
+  for (std::size_t number = 0; number < sides.size(); ++number) {
+    InputFormat& format = sides[number].format;
+    if (!format.is_made) {
+      const InputFormat stated = stated_format(options);
+      format.framing.record_start = stated.framing.record_start;
+      format.is_comment = stated.is_comment;
+      format.make_appendix_finder = stated.make_appendix_finder;
+      add_footer_check(options, sides[number]);
+    }
+    format.merge_comments = [](Comments&, std::string_view) {};  // That process has done it.
+    const auto& [comments, rows, origin] = binding.tops[number];
+    Header& header = inputs[number].header();
+    header.add_comments(comments, format.framing.terminator, format.merge_comments, sides[number].name);
+    if (origin) header.add_rows(rows, *origin);
+    inputs[number].set_format(format);
+  }
+  return sides;
+}
+
 CellReaderFactory cell_readers(const RecordOptions& options, const Side& side,
                                std::vector<KeySpec> gnu_keys) {
   WantedCells wanted{.keys = std::move(gnu_keys)};

@@ -16,6 +16,10 @@ namespace spillway {
 // invalid_argument).
 std::vector<Side> bind_inputs(const RecordOptions& options, std::deque<InputSet>& inputs);
 
+// The same without a look at the inputs, which are parts of those that another process has bound.
+std::vector<Side> bind_inputs(const RecordOptions& options, std::deque<InputSet>& inputs,
+                              const Binding& binding);
+
 // Its readers give a column for each of the keys, the aggregates, the typed columns and `gnu_keys`.
 CellReaderFactory cell_readers(const RecordOptions& options, const Side& side,
                                std::vector<KeySpec> gnu_keys = {});

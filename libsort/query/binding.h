@@ -5,6 +5,7 @@
 #include "libsort/formats/csv/table_columns.h"
 #include "libsort/formats/csv/table_reader.h"
 #include "libsort/keys/cell_order.h"
+#include "libsort/keys/hilbert.h"
 #include "libsort/keys/spelling.h"
 #include "libsort/query/record_options.h"
 #include "libsort/records/input_format.h"
@@ -36,6 +37,7 @@ struct Side {
 
   std::optional<Table> table;
   RowRules row_rules;
+  bool refuses_totals = false;  // In a last line, as no --footer has said what it is.
   std::string first_row;  // If it has only words where its keys should have numbers or dates.
 
   std::uint64_t seen_paths = 0;          // A bit for each column of JSON that the first lines have.
@@ -45,6 +47,20 @@ struct Side {
                                      const SharedCurrency& currency = {}) const;
   // Of a table's columns, with what the options have added to them.
   [[nodiscard]] std::vector<ColumnType> column_types() const;
+};
+
+// All that a process has settled before it sorts, for others that sort parts of its inputs.
+struct Binding {
+  // What lies above the records of a side's first input.
+  struct Top {
+    std::string comments;
+    std::string rows;
+    std::optional<std::string> origin;
+  };
+
+  std::vector<Side> sides;  // The functions in their formats may be missing.
+  std::vector<Top> tops;
+  std::vector<HilbertOrder::Column> curve;
 };
 
 // As --debug says it, a sentence at a time.

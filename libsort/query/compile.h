@@ -11,9 +11,9 @@ namespace spillway {
 
 SortRequest compile_request(const FileSortOptions& options);
 // The same for a job whose formats have been settled. Without `opens_views` it reads no input, and
-// is only for a caller that reads them itself.
+// is only for a caller that reads them itself. `other_bytes` of the budget are spoken for.
 SortRequest compile_request(const FileSortOptions& options, const JobFormats& job,
-                            bool opens_views = true);
+                            bool opens_views = true, std::size_t other_bytes = 0);
 // The first of its checks: that the options suit the formats, and that the program has their parts.
 void check_parts(const FileSortOptions& options, const JobFormats& job);
 // Only what the records are, how they are ordered, and what is wanted of them.

@@ -200,12 +200,13 @@ SortRequest compile_request(const FileSortOptions& options) {
 }
 
 SortRequest compile_request(const FileSortOptions& options, const JobFormats& job,
-                            bool opens_views) {
+                            bool opens_views, std::size_t other_bytes) {
   if (opens_views) check_parts(options, job);
   std::vector<SortRequest> requests;
   for (const FileSortOptions& stage : divide_job(options, job)) {
     SortRequest& request = requests.emplace_back(compile_stage(stage, job));
     request.records.keeps_ties |= requests.size() > 1;
+    request.reserved_bytes += other_bytes;
   }
   SortRequest& first = requests.front();
   for (const InputList& list : job.inputs)

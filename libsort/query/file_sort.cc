@@ -24,7 +24,9 @@ bool is_plain(const InputFile& file) {
 
 std::uint64_t known_bytes(std::span<const InputFile> files) {
   std::uint64_t bytes = 0;
-  for (const InputFile& file : files) bytes += is_plain(file) ? *file.size_bytes : 0;
+  for (const InputFile& file : files) {
+    if (is_plain(file)) bytes += file.part != nullptr ? file.part->bytes : *file.size_bytes;
+  }
   return bytes;
 }
 
@@ -68,13 +70,13 @@ Plan plan_sort(const SortRequest& request, const std::vector<InputFile>& files,
 }
 
 FileSort::FileSort(const SortRequest& request, const std::vector<InputFile>& files, Plan plan,
-                   Journal* journal)
+                   Journal* journal, const Binding* binding)
     : request_(request),
       files_(files),
       journal_(journal),
       context_(std::move(plan), request.hooks),
-      sides_(bind_sides()),
-      curve_(sample_curve()),
+      sides_(bind_sides(binding)),
+      curve_(sample_curve(binding)),
       pipeline_(request.records, sides_, inputs_.back().header(),
                 {request.merges(),
                  {request.merges() ? 0 : context_.plan.collector.cache_bytes, context_.plan.threads,
@@ -91,11 +93,12 @@ FileSort::~FileSort() {
   if (journal_ != nullptr) journal_->settle();
 }
 
-std::vector<Side> FileSort::bind_sides() {
+std::vector<Side> FileSort::bind_sides(const Binding* binding) {
   const InputSet::Use use = request_.merges() ? InputSet::Use::one_each : InputSet::Use::sort;
   for (const std::span<const InputFile> side : split_sides(files_, request_.records))
     inputs_.emplace_back(context_, side, request_.records, use, request_.on_wait,
                          side.data() - files_.data());
+  if (binding != nullptr) return bind_inputs(request_.records, inputs_, *binding);
   std::vector<Side> sides = bind_inputs(request_.records, inputs_);
   for (auto side = sides.rbegin(); request_.on_note && side != sides.rend(); ++side) {
     for (const std::string& note : describe(*side)) request_.on_note(note);
@@ -103,11 +106,22 @@ std::vector<Side> FileSort::bind_sides() {
   return sides;
 }
 
+Binding FileSort::binding() const {
+  Binding binding{sides_};
+  for (const InputSet& inputs : inputs_) {
+    const Header& header = inputs.header();
+    binding.tops.push_back({header.comments(), header.rows(), header.origin()});
+  }
+  if (curve_) binding.curve = curve_->columns();
+  return binding;
+}
+
 // The ranks of a row's cells are needed for its key, so the input is read once beforehand.
-std::optional<HilbertOrder> FileSort::sample_curve() {
+std::optional<HilbertOrder> FileSort::sample_curve(const Binding* binding) {
   const RecordOptions& records = request_.records;
   const Side& side = sides_[0];
   if (records.table.cluster_columns == 0 || !side.has_records) return std::nullopt;
+  if (binding != nullptr) return HilbertOrder(binding->curve);
   std::vector<CellOrder> orders;
   for (const BoundColumn& key :
        std::span(side.keys).subspan(records.table.partition_columns, records.table.cluster_columns))
@@ -143,7 +157,7 @@ bool FileSort::sorts_again() const {
   const MergeRules& rules = pipeline_.rules();
   const ResultOptions& result = request_.records.result;
   const bool hides_size = rules.combiner != nullptr || request_.merges();
-  return pipeline_.second_key() || (request_.sharding.count && hides_size) ||
+  return pipeline_.second_key() || request_.reordered_range || (request_.sharding.count && hides_size) ||
          (result.join && (request_.sharding.count || request_.sharding.most_bytes));
 }
 
@@ -187,14 +201,36 @@ void FileSort::take_input(bool overwrites_input) {
     if (start_.file == 0 && start_.offset == 0) warn_of_full_disk(known_bytes(files_));
     collect(plain_bytes(files_));
   }
+  end_input();
+  refuse_absent_paths();
+  if (sorts_again()) sort_again();
+  if (second_) second_->engine().finish(consumer_bytes());
+}
+
+void FileSort::take_runs(const std::function<Extent(Engine&)>& import, bool are_reordered) {
+  refuse_wide_table();
+  if (!are_reordered) accounts_.resumed = import(engine_).records;
+  end_input();
+  if (!sorts_again()) return;
+  sort_again();
+  if (are_reordered) {
+    accounts_.resorted = import(second_->engine()).records;
+    accounts_.prints_each_once = false;
+  }
+  second_->engine().finish(consumer_bytes());
+}
+
+void FileSort::end_input() {
   engine_.end_input();  // Only then is the longest record known, which a printer holds.
   if (sorts_again()) engine_.set_merge_budget(SecondSort::first_merge_bytes(context_.plan));
   engine_.plan_last_merge(sorts_again() ? printer_bytes() : consumer_bytes());
+}
+
+void FileSort::refuse_absent_paths() const {
   for (std::size_t side = 0; side < sides_.size(); ++side) {
     if (lacks_paths(pipeline_.keying(side)))
       pipeline_.keying(side).path_check->refuse_absent(inputs_[side].size());
   }
-  if (sorts_again()) sort_again();
 }
 
 void FileSort::sort_again() {
@@ -205,14 +241,19 @@ void FileSort::sort_again() {
   const bool has_limit = first_limit(records) == UINT64_MAX && !records.limits_groups();
   accounts_.second_limit = has_limit ? records.result.limit : UINT64_MAX;
   accounts_.resorted =
-      second_.emplace(context_, engine_, pipeline_, accounts_.second_limit).take_all();
-  second_->engine().finish(consumer_bytes());
+      second_.emplace(context_, engine_, pipeline_, accounts_.second_limit, request_.reordered_range).take_all();
 }
 
 MergePlan FileSort::plan_passes() {
   add_sorted(files_);
   engine_.end_input();
   return engine_.ask_policy(consumer_bytes());
+}
+
+void FileSort::surround_result(std::string header, std::string footer) {
+  std::call_once(has_header_, [&] { header_ = std::move(header); });
+  footer_ = std::move(footer);
+  is_surrounded_ = true;
 }
 
 OutputFormat FileSort::output_format() {
@@ -222,8 +263,8 @@ OutputFormat FileSort::output_format() {
         std::call_once(has_header_, [&] { header_ = pipeline_.header(); });
         return header_;
       },
-      .footer = [this]() -> std::string_view { return footer_ = pipeline_.footer(); },
-      .make_printer = second_ ? SecondSort::printers() : pipeline_.printers(),
+      .footer = [this]() -> std::string_view { return is_surrounded_ ? footer_ : footer_ = pipeline_.footer(); },
+      .make_printer = second_ ? second_->printers() : pipeline_.printers(),
       .printer_bytes = printer_bytes(),
       .codec = request_.output_codec};
   if (request_.underline_keys) {
@@ -243,13 +284,13 @@ OutputFormat FileSort::output_format() {
   return format;
 }
 
-Stats FileSort::finish(OutputFiles& output) {
+Stats FileSort::finish(const std::function<void()>& commit) {
   // With no other thread left, no signal can be taken in the middle of the commit.
   context_.team.stop();
   const std::uint64_t limited_records = check_rows();
   if (journal_ != nullptr && !request_.next) journal_->begin_commit();
   context_.meter.begin_phase("commit", 0);
-  output.commit();
+  commit();
   context_.meter.end_phase();
   Stats stats = engine_.stats();
   if (second_) append_spills_and_merges(stats, second_->engine().stats());
@@ -268,7 +309,7 @@ std::uint64_t FileSort::check_rows() {
   accounts_.sorted = engine_.given();
   accounts_.limit = rules.limit;
   accounts_.is_combined = rules.combiner != nullptr;
-  accounts_.prints_each_once = !request_.records.result.join;
+  accounts_.prints_each_once &= !request_.records.result.join;
   return accounts_.check(context_.meter);
 }
 
@@ -276,18 +317,20 @@ Stats FileSort::write(OutputFiles& output) {
   if (request_.sink_bytes > 0) {
     write_table(output);
   } else if (request_.sharding.is_set()) {
-    // Rows that share a count are not one key, and nor are those that share only a partition.
-    const RecordOptions& records = request_.records;
-    const bool has_keys =
-        !records.keeps_ties || records.table.columns.size() > records.table.partition_columns;
     write_shards(context_, last_engine(), output_format(),
-                 {request_.sharding, has_keys && records.result.order != ResultOrder::count,
-                  partition_finder()},
+                 {request_.sharding, request_.records.keeps_keys_in_one_shard(), partition_finder()},
                  output);
   } else {
     output.end(last_engine().write(output_format(), output.next("")));
   }
-  return finish(output);
+  return finish([&] { output.commit(); });
+}
+
+std::pair<ExportedRun, Stats> FileSort::export_run(const RunExport& how) {
+  if (!second_) engine_.finish(context_.plan.writer_bytes());
+  ExportedRun run = spillway::export_run(context_, last_engine(), how);
+  context_.meter.output_records += run.extent.records;
+  return {std::move(run), finish([] {})};
 }
 
 void FileSort::write_table(OutputFiles& output) {

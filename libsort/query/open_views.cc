@@ -45,7 +45,7 @@ void open_views(const FileSortOptions& options, const JobFormats& job, SortReque
     if (!becomes_table && (listed.format == TableFormat::other || listed.operand_sizes.empty()))
       continue;
 
-    const InputList list{{paths.begin(), paths.end()}, listed.operand_sizes};
+    const InputList list{{paths.begin(), paths.end()}, listed.operand_sizes, {}, {}, listed.survey};
     RecordOptions stored = number == 1 ? request.records.for_right_side() : request.records;
     if (becomes_table) {
       stored.csv = false;

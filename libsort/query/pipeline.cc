@@ -379,6 +379,26 @@ void Pipeline::add_second_sort() {
   }
 }
 
+FindingList Pipeline::findings() const {
+  FindingList list;
+  for (std::size_t number = 0; number < sides_.size(); ++number) {
+    const Side& side = sides_[number];
+    std::vector<std::string> names;  // By the reader's column.
+    for (const auto* const columns : {&side.keys, &side.aggregates, &side.typed}) {
+      for (const BoundColumn& column : *columns)
+        list.add_mark(column.spelling.numbers, names.emplace_back(side.name + ", " + column.place.label));
+    }
+    for (std::size_t key = 0; key < side.keys.size() && key < currencies_.size(); ++key)
+      list.add_currency(currencies_[key], names[key], kUseOfMatchedAmounts);
+    for (const auto& [column, census] : keyings_[number].censuses) list.add_census(census, names[column]);
+    if (summary_) {
+      for (const auto& [column, currency] : summary_->currencies()) list.add_currency(currency, names[column], kUseOfMatchedAmounts);
+    }
+    list.add_paths(keyings_[number].path_check);
+  }
+  return list;
+}
+
 std::string Pipeline::header() const {
   const char terminator = sides_.back().format.framing.terminator;
   if (options_.preset)

@@ -8,6 +8,7 @@
 
 #include "libsort/engine/merge/sliced_merge.h"
 #include "libsort/engine/plan.h"
+#include "libsort/query/operators/findings.h"
 #include "libsort/query/operators/summary.h"
 #include "libsort/query/record_options.h"
 #include "libsort/query/result_table.h"
@@ -69,6 +70,9 @@ class Pipeline {
   // All that goes above the result, and below it. Later inputs may still add to them.
   [[nodiscard]] std::string header() const;
   [[nodiscard]] std::string footer() const;
+
+  // What the mappers learn from the rows. The list is alike in every process with this binding.
+  [[nodiscard]] FindingList findings() const;
 
   // Its censuses are complete once all input has been read.
   [[nodiscard]] const ResultTable& result() const { return result_; }

@@ -10,7 +10,7 @@
 namespace spillway {
 
 struct RowAccounts {
-  std::uint64_t resumed = 0;  // In the runs of an earlier process.
+  std::uint64_t resumed = 0;  // In the runs of other processes.
   std::uint64_t sorted = 0;   // What the last merge has given.
   std::uint64_t limit = UINT64_MAX;
   bool is_combined = false;

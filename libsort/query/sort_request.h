@@ -39,6 +39,9 @@ struct SortRequest {
   std::vector<std::shared_ptr<const File>>
       spools;  // Inputs that came through pipes, and are read twice.
 
+  // If it is set, this sorts only one range of the keys, and the result of all is sorted again.
+  std::optional<std::uint64_t> reordered_range;
+
   std::vector<Fact> facts;  // Of the options in the table that change the result.
   Settings settings;
   std::size_t reserved_bytes = 0;  // Of the memory budget, for the rest of the process.

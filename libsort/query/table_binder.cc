@@ -124,6 +124,14 @@ std::size_t header_lines_of_log(const RecordOptions& options) {
       std::ranges::all_of(all_columns(options), &ColumnSpec::is_numbered) ? 0 : 1);
 }
 
+void add_footer_check(const RecordOptions& options, Side& side) {
+  if (!side.refuses_totals) return;
+  const bool would_count = options.summarises() || options.result.limit != UINT64_MAX;
+  side.format.check_last_line = [dialect = side.table->dialect, would_count](std::string_view line) {
+    refuse_footer(dialect, line, would_count);
+  };
+}
+
 void bind_made_table(const RecordOptions& options, const InputView& view, Side& side) {
   side.format = {.framing = view.framing,
                  .is_table = true,
@@ -171,12 +179,8 @@ std::optional<DecimalMark> bind_table(const RecordOptions& options, RecordReader
     };
     if (std::ranges::any_of(side.keys, has_word)) side.first_row = layout.rows[0];
   }
-  if (!options.footer_lines) {
-    const bool would_count = options.summarises() || options.result.limit != UINT64_MAX;
-    side.format.check_last_line = [dialect = table.dialect, would_count](std::string_view line) {
-      refuse_footer(dialect, line, would_count);
-    };
-  }
+  side.refuses_totals = !options.footer_lines;
+  add_footer_check(options, side);
   return std::ranges::any_of(hints.columns, &ColumnSpec::has_decimals) ? mark_of_table(layout)
                                                                        : std::nullopt;
 }

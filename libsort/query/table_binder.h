@@ -20,4 +20,7 @@ void bind_made_table(const RecordOptions& options, const InputView& view, Side& 
 std::optional<DecimalMark> bind_table(const RecordOptions& options, RecordReader& first,
                                       std::size_t inputs, Side& side);
 
+// Sets the check of a last line in the format, if the side asks for one.
+void add_footer_check(const RecordOptions& options, Side& side);
+
 }  // namespace spillway

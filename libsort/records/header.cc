@@ -50,10 +50,14 @@ void Header::set_footer(std::size_t file, std::string_view lines) {
   footers_[file] = lines;
 }
 
-std::string Header::footers() const {
+std::map<std::size_t, std::string> Header::footers_by_file() const {
   const std::lock_guard lock(footers_mutex_);
+  return footers_;
+}
+
+std::string Header::footers() const {
   std::string text;
-  for (const auto& [file, lines] : footers_) text += lines;
+  for (const auto& [file, lines] : footers_by_file()) text += lines;
   return text;
 }
 

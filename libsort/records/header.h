@@ -40,6 +40,7 @@ class Header {
   [[nodiscard]] const std::string& rows() const { return rows_; }
   // Those of all inputs, in their order.
   [[nodiscard]] std::string footers() const;
+  [[nodiscard]] std::map<std::size_t, std::string> footers_by_file() const;
   // The input that the rows are from.
   [[nodiscard]] const std::optional<std::string>& origin() const { return origin_; }
 

@@ -5,8 +5,6 @@
 #include "libsort/base/text.h"
 #include "libsort/records/schema.h"
 
-#include <bit>
-
 namespace spillway {
 
 std::string input_name(std::string_view path) {
@@ -40,10 +38,11 @@ std::string_view RecordReader::preview(std::size_t bytes) {
   return pending();
 }
 
-void RecordReader::read_header() {
+std::uint64_t RecordReader::read_header() {
   Pages buffer;
   if (size_ == 0) preview();
   if (source_ && at_header_) take_header(buffer);
+  return offset_;
 }
 
 void RecordReader::skip_to(const InputPosition& position) {
@@ -78,7 +77,7 @@ bool RecordReader::next(Chunk& chunk, std::size_t wanted_bytes) {
 
     if (size > 0) append({chunk.buffer.data() + layout_.headroom_bytes, size});
     if (ended) {
-      take_footer();
+      if (part() == nullptr || !part()->end) take_footer();
       complete_last_record();
       source_.reset();
     }
@@ -219,9 +218,7 @@ void RecordReader::describe(Chunk& chunk, std::string_view records) {
   chunk.records = records;
   chunk.terminator = format_.framing.terminator;
   if (format_.counts_lines()) chunk.input_name = name_;
-  chunk.position =
-      std::rotr(std::uint64_t{opened_ - 1}, static_cast<int>(std::bit_width(paths_.size()))) |
-      offset_;
+  chunk.position = offset_ + (part() != nullptr ? part()->position : first_position(opened_ - 1, paths_.size()));
   offset_ += records.size();
   const std::size_t next_file = first_file_ + opened_;
   chunk.end =
@@ -237,10 +234,10 @@ bool RecordReader::open_next() {
   offset_ = read_bytes_ = 0;
   has_delivered_ = false;
   if (format_.make_appendix_finder) find_appendix_ = format_.make_appendix_finder(false);
-  at_comments_ = format_.has_comments();
-  at_header_ = true;
+  at_header_ = part() == nullptr || part()->starts_file();
+  at_comments_ = at_header_ && format_.has_comments();
   last_row_ = {};
-  line_ = 1;
+  line_ = part() != nullptr ? part()->line : 1;
   return true;
 }
 
@@ -428,7 +425,7 @@ void RecordReader::take_footer() {
       footer += terminator;
     }
     header_.footer_lines += std::ranges::count(footer, terminator);
-    header_.set_footer(first_file_ + opened_ - 1, footer);
+    header_.set_footer(part() != nullptr ? part()->file : first_file_ + opened_ - 1, footer);
   }
   if (!format_.check_last_line) return;
   std::size_t lines = 1;

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <functional>
 #include <memory>
 #include <string>
@@ -17,6 +18,7 @@
 #include <spillway/error.h>
 
 #include "libsort/records/chunk_scanner.h"
+#include "libsort/records/input_part.h"
 #include "libsort/records/text_form.h"
 
 namespace spillway {
@@ -31,13 +33,16 @@ class RecordReader {
   RecordReader(std::vector<std::string_view> paths, Opener open, const PieceLayout& layout,
                const InputFormat& format, Header& header, std::size_t first_file = 0);
 
+  // Before all else: says that the opener gives only these parts, one for each path. Borrows them.
+  void read_parts(std::vector<const InputPart*> parts) { parts_ = std::move(parts); }
+
   // The start of the first input that is not empty, which next() will still deliver: at least
   // `bytes`, or all of it.
   std::string_view preview(std::size_t bytes = kPreviewBytes);
   // For a preview that reaches the end of its input.
   [[nodiscard]] std::string_view without_footer(std::string_view input) const;
-  // Reads as far as the header of that input.
-  void read_header();
+  // Reads as far as the header of that input, and returns how many of its bytes precede its records.
+  std::uint64_t read_header();
 
   // Before next(): passes over all that lies before the end of a chunk of an earlier reader.
   void skip_to(const InputPosition& position);
@@ -55,6 +60,7 @@ class RecordReader {
   [[nodiscard]] const InputFormat& format() const { return format_; }
   [[nodiscard]] const RecordFraming& framing() const { return format_.framing; }
   [[nodiscard]] const std::string& input_name() const { return name_; }
+  [[nodiscard]] std::size_t opened_inputs() const { return opened_; }
 
   // Is told before the memory for one record grows to more than an ordinary chunk's.
   void on_long_record(std::function<void(std::size_t bytes)> observer) {
@@ -63,6 +69,7 @@ class RecordReader {
 
  private:
   [[nodiscard]] std::string_view pending() const { return {pending_.data(), size_}; }
+  [[nodiscard]] const InputPart* part() const { return parts_.empty() ? nullptr : parts_[opened_ - 1]; }
   bool open_next();
   std::size_t next_piece(Pages& buffer, std::size_t wanted_bytes);
   bool pull(Pages& buffer);
@@ -90,6 +97,7 @@ class RecordReader {
   const InputFormat& format_;
   Header& header_;
   const std::size_t first_file_;
+  std::vector<const InputPart*> parts_;
   std::function<void(std::size_t)> observer_;
 
   std::size_t opened_ = 0;
@@ -113,6 +121,11 @@ class RecordReader {
   std::future<Seam> seam_;
   mutable std::atomic<bool> has_long_rest_ = false;  // A seam has more than the headroom.
 };
+
+// The position of the first byte of one among `count` files or parts.
+inline std::uint64_t first_position(std::uint64_t number, std::size_t count) {
+  return std::rotr(number, static_cast<int>(std::bit_width(count)));
+}
 
 std::string input_name(std::string_view path);
 Error unmatched_start_error(const std::string& name);

@@ -18,6 +18,11 @@ struct Parsers;
 struct Stats;
 }  // namespace spillway
 
+namespace spillway::mapreduce {
+class JobConf;
+struct JobResult;
+}  // namespace spillway::mapreduce
+
 namespace spillway::cli {
 
 constexpr int kExitSuccess = 0;
@@ -56,6 +61,8 @@ struct Parts {
   const Parsers* parsers = nullptr;
   const ParquetPart* parquet = nullptr;
   Stats (*sort)(const FileSortOptions&) = nullptr;  // In place of sort_files().
+  // The same on the nodes of a job.
+  mapreduce::JobResult (*spread)(const FileSortOptions&, const mapreduce::JobConf&) = nullptr;
 };
 
 struct Invocation {

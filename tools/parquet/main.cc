@@ -1,22 +1,17 @@
 // The other programs hand their work on Parquet to this one, so that only that pays for loading
 // Arrow.
 
-#include <malloc.h>
-
 #include "libsort/parquet/sort_parquet.h"
 #include "tools/commands.h"
 #include "tools/program.h"
+#include "tools/spread.h"
 
 namespace spillway::cli {
 namespace {
 
 template <Stats (*Sort)(const FileSortOptions&)>
 int run_sorting(const Command& command, const Invocation& invocation) {
-  // Batches and pages come and go all the time, and fresh memory for each takes a quarter of the
-  // sort.
-  mallopt(M_MMAP_THRESHOLD, 2 << 20);
-  mallopt(M_TRIM_THRESHOLD, 4 << 20);
-  mallopt(M_ARENA_MAX, 1);  // Each would keep its own peak, beyond the budget.
+  prepare_heap(true);
   Invocation with_sort = invocation;
   with_sort.parts.sort = Sort;
   return run_sort(command, with_sort);
@@ -45,6 +40,8 @@ constexpr CommandEntry kParquetCommands[] = {
 
 int main(int argc, char** argv) {
   using namespace spillway;
-  return cli::run_program(cli::kParquetCommands, {argv, argv + argc},
-                          {text_parsers(), parquet_files::parquet_part()});
+  const std::span<char* const> words(argv, argv + argc);
+  const cli::Parts parts{.parsers = text_parsers(), .parquet = parquet_files::parquet_part(), .spread = cli::spread_sort};
+  if (const std::optional<int> status = cli::run_for_job(words, parts)) return *status;
+  return cli::run_program(cli::kParquetCommands, words, parts);
 }

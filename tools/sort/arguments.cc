@@ -2,6 +2,8 @@
 
 #include "libsort/base/machine.h"
 #include "libsort/base/quantities.h"
+#include "libsort/base/settings_table.h"
+#include "libsort/mapreduce/task/conf/parameters.h"
 #include "libsort/query/compile.h"
 #include "tools/cli/arguments.h"
 #include "tools/cli/text.h"
@@ -64,6 +66,15 @@ constexpr Option kResources[] = {
      .value_is_optional = true},
 };
 
+constexpr Option kNodes[] = {
+    {.name = "executor",
+     .value = "NAME",
+     .help = "Spread the work over the nodes of a slurm allocation, or run the same tasks on the local "
+             "machine. -S, -T and --parallel are then each node's, and -D also takes the keys of a job.",
+     .choices = "local slurm"},
+    {.name = "nodes", .value = "N", .help = "Outside an allocation, ask Slurm for N nodes."},
+};
+
 // An -S up to this is taken as a wish to spill, if there is a program to compress spills.
 constexpr std::uint64_t kMostTinyBufferBytes = 4 * kMiB;
 
@@ -77,6 +88,7 @@ class Parser {
 
   SortArguments parse(std::span<const Argument> arguments) {
     const SettingsFiles files(arguments, invocation_, options_.settings);
+    take_job(arguments);
     for (std::size_t at = 0; at < arguments.size();) {
       const std::size_t taken = records_.take(arguments, at);
       if (taken == 0 && !take_mode(arguments[at])) take_resource(arguments[at]);
@@ -93,6 +105,27 @@ class Parser {
   }
 
  private:
+  void take_job(std::span<const Argument> arguments) {
+    std::optional<mapreduce::JobConf>& job = result_.job;
+    for (const Argument& argument : arguments) {
+      if (argument.is("executor")) set_from_option(job.emplace(), "spillway.job.executor", *argument.value, *argument.option);
+    }
+    for (const Argument& argument : arguments) {
+      if (argument.is("nodes")) {
+        if (!job || job->get("spillway.job.executor") == "local") throw UsageError("--nodes needs --executor slurm");
+        set_from_option(*job, "spillway.slurm.nodes", *argument.value, *argument.option);
+      } else if (job && !is_setting(argument)) {
+        take_conf_option(argument, *job);
+      }
+    }
+  }
+
+  static bool is_setting(const Argument& argument) {
+    if (!argument.is('D')) return false;
+    const std::string_view key = parse_definition(*argument.value).first;
+    return std::ranges::any_of(settings_table(), [&](const SettingInfo& it) { return it.name == key || it.alias == key; });
+  }
+
   bool take_mode(const Argument& argument) {
     if (argument.is('c') || argument.is('C')) {
       const bool quiet = argument.is('C') || (argument.value && choose_word(argument) < 2);
@@ -133,7 +166,7 @@ class Parser {
       settings.set("spillway.emulate.disk", disks_);
     } else if (argument.is('D')) {
       const auto [key, value] = parse_definition(*argument.value);
-      settings.set(key, value);
+      if (!result_.job || is_setting(argument) || mapreduce::find_parameter(key) == nullptr) settings.set(key, value);
     } else if (argument.is("progress")) {
       result_.progress = argument.value ? parse_when(argument) : When::always;
     } else {
@@ -185,6 +218,7 @@ class Parser {
           concat({"options '", check, options_.debug ? " --debug" : "o", "' are incompatible"}));
     }
     refuse_together(options_.resume.has_value(), check, "--resume");
+    refuse_together(result_.job.has_value(), check, "--executor", "a check reads its input from start to end");
     refuse_together(!options_.cluster_by.empty(), check, "--cluster-by",
                     "a curve depends on the ranks of the unsorted input");
     refuse_together(!result_option(options_).empty(), check, result_option(options_));
@@ -207,7 +241,7 @@ class Parser {
 // --on stands in for --by, and a join is always stable.
 std::vector<OptionGroup> pairing_option_groups(std::vector<std::string_view> left_out) {
   left_out.insert(left_out.end(), {"by", "stable", "diff"});
-  const OptionGroup own[] = {{"Resources", kResources}};
+  const OptionGroup own[] = {{"Resources", kResources}, {"Resources", kNodes}};
   std::vector<OptionGroup> groups = file_option_groups(
       [&](const FileOption& row) {
         return row.has(FileOption::for_joins) && std::ranges::count(left_out, row.option.name) == 0;
@@ -224,7 +258,7 @@ std::vector<OptionGroup> sort_option_groups() {
   const OptionGroup own[] = {{"Ordering", sort_word_option()},
                              {"Modes", kModes},
                              {"Files", kFiles},
-                             {"Resources", kResources}};
+                             {"Resources", kResources}, {"Resources", kNodes}};
   return file_option_groups([](const FileOption& row) { return row.group != "Join"; }, own);
 }
 

@@ -15,6 +15,7 @@ struct SortArguments {
   bool has_file_list = false;  // The inputs came from --files0-from.
   RunPaths run_paths;
   When progress = When::on_terminal;
+  std::optional<mapreduce::JobConf> job;  // With --executor.
 };
 
 std::vector<OptionGroup> sort_option_groups();

@@ -25,7 +25,7 @@ constexpr Option kKind[] = {
 };
 
 // They say where one run's results go, or are no sort.
-constexpr std::string_view kLeftOut[] = {"output",   "stats", "trace",      "report",
+constexpr std::string_view kLeftOut[] = {"executor", "nodes", "output",   "stats", "trace",      "report",
                                          "progress", "check", "files0-from"};
 
 std::string spelling(const Option& option) {

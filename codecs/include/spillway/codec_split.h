@@ -93,6 +93,8 @@ class RangeChecker {
   // Takes the ranges of a whole file in order. Both calls throw Error (corrupt).
   void add(const RangeSummary& range);
   void finish() const;
+  // One summary for two ranges in a row, so that a process can report many as one. It throws alike.
+  [[nodiscard]] RangeSummary join(const RangeSummary& first, const RangeSummary& second) const;
 
  private:
   std::string file_name_;

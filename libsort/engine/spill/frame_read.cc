@@ -32,7 +32,7 @@ Frame FrameRead::finish(char* into, Workspace& workspace) {
     size = file_.read(workspace.blocking_queue(), {into, size_}, offset_);
   }
   file_.count_read(size);
-  const FrameHeader header = verify_frame({into, size}, file_.file(), offset_);
+  const FrameHeader header = verify_frame({into, size}, file_.file(), written_at_);
   return {header, {into + sizeof header, header.stored_bytes}};
 }
 

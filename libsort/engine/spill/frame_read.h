@@ -14,9 +14,9 @@ struct Frame {
 // Destroying it waits for the read.
 class FrameRead final : private SharedQueue::Operation {
  public:
-  // Borrows the store and the file.
-  FrameRead(SpillStore& store, const SpillFile& file, std::uint64_t offset, std::size_t size)
-      : store_(store), file_(file), offset_(offset), size_(size) {}
+  // Borrows the store and the segment's file.
+  FrameRead(SpillStore& store, const Segment& segment, std::uint64_t offset, std::size_t size)
+      : store_(store), file_(*segment.file), offset_(offset), written_at_(offset - segment.moved_bytes), size_(size) {}
   FrameRead(const FrameRead&) = delete;
   FrameRead& operator=(const FrameRead&) = delete;
   ~FrameRead() override { settle(); }
@@ -36,6 +36,7 @@ class FrameRead final : private SharedQueue::Operation {
   SpillStore& store_;
   const SpillFile& file_;
   const std::uint64_t offset_;
+  const std::uint64_t written_at_;
   const std::size_t size_;
   SharedQueue* queue_ = nullptr;  // Null until it is started.
 };

@@ -12,7 +12,7 @@ void IndexCursor::request_segment() {
   if (place_.opened_segments == segments_.size()) return;
   const Segment& segment = segments_[place_.opened_segments];
   if (segment.index) return;
-  read_ = std::make_unique<FrameRead>(store_, *segment.file, segment.index_offset,
+  read_ = std::make_unique<FrameRead>(store_, segment, segment.index_offset,
                                       segment.index_bytes());
   if (!read_->can_start()) return buffer_.reset();
   buffer_.resize(std::max(buffer_.size(), segment.index_bytes()));
@@ -64,7 +64,7 @@ void verify_segment(SpillStore& store, Segment& segment, Workspace& workspace) {
   Pages buffer;
   const auto checksum_at = [&](std::uint64_t offset, std::size_t size) {
     buffer.grow_to(size);
-    FrameRead read(store, *segment.file, offset, size);
+    FrameRead read(store, segment, offset, size);
     const FrameHeader header = read.finish(buffer.data(), workspace).header;
     segment.is_packed |= is_packed(header.kind);
     return header.checksum;

@@ -21,7 +21,7 @@ class RunBlock {
   RunBlock(SpillStore& store, const BlockAddress& address)
       : store_(store),
         address_(address),
-        read_(store, *address.segment->file, address.offset, address.frame_bytes) {}
+        read_(store, *address.segment, address.offset, address.frame_bytes) {}
 
   [[nodiscard]] const BlockAddress& address() const { return address_; }
   // Then it is one record, which load_long() reads, and takes no block of the pool.

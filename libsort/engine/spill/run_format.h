@@ -147,6 +147,7 @@ struct Segment {
   std::uint64_t digest = 0;  // The sum of the checksums of its frames.
   bool is_packed = false;
   std::shared_ptr<const std::string> index;  // Null unless the store has kept a copy.
+  std::uint64_t moved_bytes = 0;  // Its offsets less those that it was written at, modulo 2^64.
 
   [[nodiscard]] std::size_t index_bytes() const { return end_offset - index_offset; }
 };

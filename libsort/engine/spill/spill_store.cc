@@ -63,6 +63,13 @@ SpillFile& SpillStore::reopen_next() {
   return add_file(0);
 }
 
+const SpillFile& SpillStore::borrow(File file) {
+  const std::lock_guard lock(mutex_);
+  SpillFile& borrowed = borrowed_files_.emplace_back(std::move(file), meter_);
+  borrowed.is_kept_ = true;
+  return borrowed;
+}
+
 std::string SpillStore::full_disk_remedy() const {
   return "the temporary files take " + format_bytes(meter_.temp_bytes()) + "; free some space" +
          (open_kept_
@@ -321,6 +328,7 @@ void SpillStore::close() {
   devices_.close();
   const std::lock_guard lock(mutex_);
   files_.clear();
+  borrowed_files_.clear();
 }
 
 }  // namespace spillway

@@ -41,6 +41,8 @@ class SpillStore {
   void keep_files(std::function<File(std::size_t number)> open) { open_kept_ = std::move(open); }
   // The next of those, as an earlier process left it.
   SpillFile& reopen_next();
+  // A file of another store's, which is only read.
+  const SpillFile& borrow(File file);
 
   // A file for a segment that starts with `size` bytes, in the directory that is least behind.
   SpillFile::Lease lease(std::uint64_t size);
@@ -121,6 +123,7 @@ class SpillStore {
   SpillChoice choice_;
   std::size_t turn_ = 0;
   std::deque<SpillFile> files_;
+  std::deque<SpillFile> borrowed_files_;
   BlockPool pool_;
   Devices devices_;  // Declared last, so that it drains first.
 };

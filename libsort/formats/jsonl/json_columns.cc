@@ -92,6 +92,14 @@ void JsonColumns::survey(Reader& reader, std::string_view line) {
   }
 }
 
+void JsonColumns::take_survey(const Survey& survey) {
+  members_ = survey.members;
+  hidden_ = survey.hidden;
+  for (const Column& member : members_) places_.emplace(member.name, places_.size());
+  paths_.clear();
+  for (const Column& column : hidden_) paths_.push_back({column.name});
+}
+
 std::pair<std::vector<std::string>, std::vector<ColumnType>> JsonColumns::settle() {
   for (std::size_t path = hidden_.size(); path-- > 0;) {
     if (hidden_[path].is_present && !places_.contains(hidden_[path].name)) continue;

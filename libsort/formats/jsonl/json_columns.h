@@ -18,6 +18,20 @@ class JsonColumns {
  public:
   static constexpr std::size_t kMostColumns = 10'000;
 
+  struct Column {
+    std::string name;
+    std::optional<ColumnType::Form> form;  // Nothing while it has had only nulls.
+    bool has_fraction = false;
+    bool fits_doubles = true;
+    bool is_present = false;
+
+    void note(std::string_view value);
+  };
+  struct Survey {
+    std::vector<Column> members;
+    std::vector<Column> hidden;
+  };
+
   // Each thread has its own.
   struct Reader {
     explicit Reader(const JsonColumns& columns);
@@ -34,6 +48,9 @@ class JsonColumns {
 
   // Slack follows a line. Both throw Error (bad_input) unless it is an object.
   void survey(Reader& reader, std::string_view line);
+  // Or, in place of all lines, what another has found in them.
+  [[nodiscard]] Survey surveyed() const { return {members_, hidden_}; }
+  void take_survey(const Survey& survey);
   // After the last line: the names of the columns, and their types.
   std::pair<std::vector<std::string>, std::vector<ColumnType>> settle();
   // After that, and thread-safe. The line is not blank.
@@ -41,16 +58,6 @@ class JsonColumns {
                   std::string& out) const;
 
  private:
-  struct Column {
-    std::string name;
-    std::optional<ColumnType::Form> form;  // Nothing while it has had only nulls.
-    bool has_fraction = false;
-    bool fits_doubles = true;
-    bool is_present = false;
-
-    void note(std::string_view value);
-  };
-
   [[nodiscard]] std::optional<std::size_t> find(std::string_view name, std::size_t likely) const;
 
   const JsonReaderFactory make_reader_;

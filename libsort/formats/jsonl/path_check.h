@@ -17,6 +17,11 @@ class PathCheck {
   // Takes the rows that `reader` has read.
   void note(CellReader& reader);
   [[nodiscard]] bool has_found_all() const { return absent_.load(std::memory_order_relaxed) == 0; }
+  // What another has noted, from other records.
+  [[nodiscard]] std::uint64_t absent() const { return absent_; }
+  [[nodiscard]] bool has_records() const { return has_records_; }
+  void note_absent(std::uint64_t absent) { absent_ &= absent; }
+  void note_records() { has_records_ = true; }
   // After the last record. Throws Error (bad_input), unless there was none.
   void refuse_absent(std::size_t inputs) const;
 

@@ -21,10 +21,8 @@ class Executor {
   [[nodiscard]] virtual bool is_remote() const = 0;
 };
 
-std::unique_ptr<Executor> make_local_executor();
-// `most_nodes` could be kept busy. Borrows the options.
-std::unique_ptr<Executor> make_slurm_executor(const JobConf& conf, std::size_t most_nodes,
-                                              const JobOptions& options);
+// The one that the job names, for so much input. Borrows the options.
+std::unique_ptr<Executor> make_executor(const JobConf& conf, std::uint64_t input_bytes, const JobOptions& options);
 
 inline bool is_cancelled(const JobOptions& options) { return options.cancel && *options.cancel; }
 

@@ -7,6 +7,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
+#include "libsort/keys/locale.h"
 #include "libsort/mapreduce/task/conf/parameters.h"
 #include "libsort/mapreduce/task/task_resources.h"
 #include "libsort/mapreduce/task/user_code.h"
@@ -14,6 +15,14 @@
 namespace spillway::mapreduce {
 
 namespace fs = std::filesystem;
+
+namespace {
+
+constexpr std::string_view kLocaleKey = "spillway.locale.name";
+constexpr std::string_view kCollationKey = "spillway.locale.collation";
+constexpr std::string_view kFingerprintKey = "spillway.locale.fingerprint";
+
+}  // namespace
 
 void impose(JobConf& conf, std::string_view key, std::string_view value) {
   conf.define(key, {.value = std::string(value),
@@ -67,6 +76,24 @@ std::vector<CacheEntry> cache_entries(const JobConf& conf) {
   entries.reserve(by_link.size());
   for (const auto& [link, entry] : by_link) entries.push_back(entry);
   return entries;
+}
+
+void demand_locale(JobConf& conf, const std::string& name) {
+  const Locale locale(name.c_str());
+  impose(conf, kLocaleKey, name);
+  impose(conf, kCollationKey, locale.collation_name());
+  impose(conf, kFingerprintKey, std::to_string(locale.fingerprint()));
+}
+
+void check_locale(const JobConf& conf) {
+  const std::optional<std::string> wanted = conf.get(kFingerprintKey);
+  if (!wanted) return;
+  const Locale locale(conf.get(kLocaleKey).value_or("").c_str());
+  if (std::to_string(locale.fingerprint()) == *wanted) return;
+  throw Error(ErrorCode::invalid_argument,
+              "it " + std::string(locale.was_found() ? "orders text differently in" : "lacks") + " the locale " +
+                  in_quotes(conf.get(kCollationKey).value_or("")) +
+                  "; install the same locales on all machines, or sort with LC_ALL=C");
 }
 
 std::uint64_t claimed_bytes(const JobConf& conf, TaskKind kind) {

@@ -31,6 +31,10 @@ struct CacheEntry {
 // Throws Error if one is missing, or two have the same link.
 std::vector<CacheEntry> cache_entries(const JobConf& conf);
 
+// The first says which locale the nodes must have. The second throws Error unless this one has it.
+void demand_locale(JobConf& conf, const std::string& name);
+void check_locale(const JobConf& conf);
+
 // The memory for which a node admits a task: 0 if the node is to share out its own.
 std::uint64_t claimed_bytes(const JobConf& conf, TaskKind kind);
 std::size_t slots_of_node(const JobConf& conf, TaskKind kind, std::size_t cores);

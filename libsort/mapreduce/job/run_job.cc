@@ -100,27 +100,24 @@ class Logs {
   fs::path directory_;
 };
 
-std::unique_ptr<Executor> make_executor(const JobConf& conf, const std::vector<Split>& files,
-                                        const JobOptions& options) {
-  if (get_choice(conf, "spillway.job.executor") == 0) return make_local_executor();
-  std::uint64_t bytes = 0;
-  for (const Split& file : files) bytes += file.length;
-  return make_slurm_executor(conf, bytes / (4 * kGiB), options);
-}
-
 // Returns when every process that it started has gone.
 void run_tasks(InputFiles inputs, OutputCommitter& committer, const JobOptions& options,
                JobResult& result, Meter& meter) {
   JobConf& conf = result.conf;
   const Stopwatch watch;
-  const std::unique_ptr<Executor> executor = make_executor(conf, inputs.files, options);
+  std::uint64_t input_bytes = 0;
+  for (const Split& file : inputs.files) input_bytes += file.length;
+  const std::unique_ptr<Executor> executor = make_executor(conf, input_bytes, options);
   Cluster cluster(conf, *executor);
   const Driver driver{conf, options, inputs.versions, cluster, committer, watch, result};
-  JobStage planning(driver, std::move(inputs.files), true);
+  SchedulerRules one_task = rules_for(conf, 1, 0);
+  one_task.kinds = {.map = {.tasks = 1, .most_failures = one_task.kinds.map.most_failures}};
+  JobStage planning(driver, {one_task, {std::move(inputs.files)}, true});
   if (!planning.run()) return;
 
   meter.begin_phase("tasks", 0);
-  JobPlan plan = planning.take_plan();
+  const JobPlan& plan = planning.reports(TaskKind::map)[0].plan;
+  impose(conf, "mapreduce.job.reduces", std::to_string(plan.reduces));
   impose(conf, "mapreduce.map.output.key.class", plan.types.key);
   impose(conf, "mapreduce.map.output.value.class", plan.types.value);
   impose(conf, "mapreduce.job.maps", std::to_string(std::max<std::size_t>(plan.splits.size(), 1)));
@@ -130,7 +127,9 @@ void run_tasks(InputFiles inputs, OutputCommitter& committer, const JobOptions& 
     cluster.broadcast(make_message("points", *plan.split_points));
   }
   cluster.broadcast(make_message("conf", conf));
-  JobStage(driver, std::move(plan.splits), false).run();
+  StageWork work{rules_for(conf, plan.splits.size(), plan.reduces)};
+  for (const Split& split : plan.splits) work.splits.push_back({split});
+  JobStage(driver, std::move(work)).run();
   meter.begin_phase("commit", 0);
 }
 

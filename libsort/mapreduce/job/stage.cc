@@ -10,29 +10,18 @@
 namespace spillway::mapreduce {
 namespace {
 
-SchedulerRules rules_for(const JobConf& conf, std::size_t maps, bool plans) {
-  SchedulerRules rules{
-      .slow_start = conf.get_double("mapreduce.job.reduce.slowstart.completedmaps"),
-      .slow_deviations = conf.get_double("mapreduce.job.speculative.slowtaskthreshold"),
-      .speculative_share =
-          conf.get_double("mapreduce.job.speculative.speculative-cap-running-tasks")};
-  const auto count = [&](std::string_view key) {
-    return static_cast<std::size_t>(conf.get_int(key));
-  };
-  for (const TaskKind kind : kTaskKinds) {
-    rules.kinds[kind] = {.tasks = kind == TaskKind::map ? maps : count("mapreduce.job.reduces"),
-                         .most_failures = count(key_for(kind, "maxattempts")),
-                         .tolerated_percent = count(key_for(kind, "failures.maxpercent")),
-                         .speculates = conf.get_bool(key_for(kind, "speculative")),
-                         .claim_bytes = claimed_bytes(conf, kind)};
-  }
-  if (plans) rules.kinds = {.map = {.tasks = 1, .most_failures = rules.kinds.map.most_failures}};
-  return rules;
+std::string describe(std::span<const Split> splits) {
+  const Split& split = splits[0];
+  return in_quotes(split.path) + ", bytes " + std::to_string(split.start) + " to " +
+         std::to_string(split.start + split.length) +
+         (splits.size() > 1 ? ", and on to " + in_quotes(splits.back().path) : "");
 }
 
-std::string describe(const Split& split) {
-  return in_quotes(split.path) + ", bytes " + std::to_string(split.start) + " to " +
-         std::to_string(split.start + split.length);
+// What a reduce finds corrupt is a copy, and the next one may be sound.
+bool would_recur(TaskKind kind, const Failure& failure) {
+  using enum ErrorCode;
+  return failure.code == bad_input || failure.code == invalid_argument || failure.code == limit ||
+         (failure.code == corrupt && kind == TaskKind::map);
 }
 
 void add_storage(StorageStats& sum, const StorageStats& task) {
@@ -52,15 +41,32 @@ void add_storage(StorageStats& sum, const StorageStats& task) {
 
 }  // namespace
 
-JobStage::JobStage(const Driver& driver, std::vector<Split> splits, bool plans)
-    : driver_(driver),
-      splits_(std::move(splits)),
-      plans_(plans),
-      rules_(rules_for(driver.conf, splits_.size(), plans)),
-      scheduler_(rules_, *this),
-      map_winners_(rules_.kinds.map.tasks) {
+SchedulerRules rules_for(const JobConf& conf, std::size_t maps, std::size_t reduces) {
+  SchedulerRules rules{
+      .slow_start = conf.get_double("mapreduce.job.reduce.slowstart.completedmaps"),
+      .slow_deviations = conf.get_double("mapreduce.job.speculative.slowtaskthreshold"),
+      .speculative_share =
+          conf.get_double("mapreduce.job.speculative.speculative-cap-running-tasks")};
+  const auto count = [&](std::string_view key) {
+    return static_cast<std::size_t>(conf.get_int(key));
+  };
   for (const TaskKind kind : kTaskKinds) {
-    reports_[kind].resize(rules_.kinds[kind].tasks);
+    rules.kinds[kind] = {.tasks = kind == TaskKind::map ? maps : reduces,
+                         .most_failures = count(key_for(kind, "maxattempts")),
+                         .tolerated_percent = count(key_for(kind, "failures.maxpercent")),
+                         .speculates = conf.get_bool(key_for(kind, "speculative")),
+                         .claim_bytes = claimed_bytes(conf, kind)};
+  }
+  return rules;
+}
+
+JobStage::JobStage(const Driver& driver, StageWork work)
+    : driver_(driver),
+      work_(std::move(work)),
+      scheduler_(work_.rules, *this),
+      map_winners_(work_.rules.kinds.map.tasks) {
+  for (const TaskKind kind : kTaskKinds) {
+    reports_[kind].resize(work_.rules.kinds[kind].tasks);
     for (const char* const prefix : {"TOTAL_LAUNCHED_", "NUM_FAILED_", "NUM_KILLED_", "MILLIS_"}) {
       count(prefix, kind, 0);
     }
@@ -71,6 +77,8 @@ JobStage::JobStage(const Driver& driver, std::vector<Split> splits, bool plans)
 
 bool JobStage::run() {
   JobResult& result = driver_.result;
+  for (std::size_t output = 0; output < work_.outputs.size(); ++output)
+    driver_.cluster.broadcast(make_message("output", output, work_.outputs[output]));
   for (;;) {
     scheduler_.advance(driver_.watch.seconds());
     show_progress();
@@ -81,33 +89,38 @@ bool JobStage::run() {
       is_cancelled(driver_.options) ? Outcome::killed : outcome().value_or(Outcome::failed);
   if (result.outcome == Outcome::failed) result.failure = last_failure_;
   while (!launched_.empty()) settle(AttemptId(launched_.begin()->second.id), Outcome::killed);
-  if (!plans_) add_up();
+  if (!work_.plans && !refusal_) add_up();
   return result.outcome == Outcome::succeeded;
 }
 
 std::optional<Outcome> JobStage::outcome() const {
-  return has_input_changed_ ? Outcome::failed : scheduler_.outcome();
+  return is_hopeless_ ? Outcome::failed : scheduler_.outcome();
 }
 
 std::string JobStage::name(const AttemptId& attempt) const {
-  const char letter = plans_ ? 'p' : attempt.kind == TaskKind::map ? 'm' : 'r';
-  return attempt_name(driver_.result.id, letter, attempt.task, attempt.number);
+  const char letter = work_.plans ? 'p' : attempt.kind == TaskKind::map ? 'm' : 'r';
+  return attempt_name(driver_.result.id, letter, work_.first_numbers[attempt.kind] + attempt.task, attempt.number);
 }
 
 void JobStage::launch(const AttemptId& attempt, std::size_t node) {
   Assignment assignment{.attempt = name(attempt),
                         .kind = attempt.kind,
-                        .plans = plans_,
+                        .plans = work_.plans,
                         .task = attempt.task,
-                        .maps = splits_.size()};
+                        .maps = work_.splits.size() + work_.outputs.size()};
   const std::size_t nodes = driver_.cluster.live_nodes();
-  assignment.peers = (rules_.kinds[attempt.kind].tasks + nodes - 1) / nodes;
-  if (plans_) {
-    assignment.splits = splits_;
-    assignment.maps = nodes * driver_.cluster.capacities().at(node).slots.map;
+  assignment.peers = (work_.rules.kinds[attempt.kind].tasks + nodes - 1) / nodes;
+  if (work_.order_of) {
+    assignment.order = work_.order_of(attempt, reports_.map);
+  } else if (attempt.kind == TaskKind::map) {
+    assignment.splits = work_.splits[attempt.task];
+  }
+  if (work_.plans) {
+    const ByKind<std::size_t> slots = driver_.cluster.capacities().at(node).slots;
+    assignment.maps = nodes * slots.map;
+    assignment.reduces = nodes * slots.reduce;
   } else {
     assignment.work_directory = driver_.committer.setup_task(assignment.attempt);
-    if (attempt.kind == TaskKind::map) assignment.splits = {splits_[attempt.task]};
   }
   launched_[assignment.attempt] = {attempt, node, driver_.watch.seconds()};
   count("TOTAL_LAUNCHED_", attempt.kind, 1);
@@ -134,18 +147,18 @@ void JobStage::settle(const AttemptId& attempt, Outcome outcome) {
     driver_.result.slowest_map = report.sort;
   }
   report.sort.timeline = {};
-  if (attempt.kind == TaskKind::reduce || rules_.kinds.reduce.tasks == 0) return;
+  if (attempt.kind == TaskKind::reduce || work_.rules.kinds.reduce.tasks == 0) return;
   map_winners_[attempt.task] = attempt.number;
   driver_.cluster.broadcast(make_message("output", attempt.task, report.map_location));
 }
 
 void JobStage::commit(const AttemptId& attempt) {
-  if (!plans_) driver_.committer.commit_task(name(attempt));
+  if (!work_.plans) driver_.committer.commit_task(name(attempt));
 }
 
 void JobStage::discard(const AttemptId& attempt) {
   try {
-    if (!plans_) driver_.committer.abort_task(name(attempt));
+    if (!work_.plans) driver_.committer.abort_task(name(attempt));
   } catch (const std::exception& error) {
     warn("cannot abort " + name(attempt) + ": " + error.what());
   }
@@ -153,7 +166,7 @@ void JobStage::discard(const AttemptId& attempt) {
 
 void JobStage::abandon(TaskKind kind, std::size_t task) {
   const std::string what = task_of(name({kind, task})) +
-                           (kind == TaskKind::map ? " (" + describe(splits_[task]) + ")" : "");
+                           (kind == TaskKind::map ? " (" + describe(work_.splits[task]) + ")" : "");
   driver_.result.abandoned_tasks.push_back(what);
   if (kind == TaskKind::map) driver_.cluster.broadcast(make_message("output", task, ""));
 }
@@ -190,7 +203,7 @@ void JobStage::receive(std::size_t /*node*/, Message& message) {
     scheduler_.end(launched.id, Outcome::killed);
   } else if (std::optional<std::string> change = find_changed_input(launched.id)) {
     // No retry can help, and no tolerance applies: other maps may have read the old version.
-    has_input_changed_ = true;
+    is_hopeless_ = true;
     last_failure_ = std::move(*change);
   } else if (message.is("failed")) {
     take_failure(launched, message.take<Failure>());
@@ -202,8 +215,7 @@ void JobStage::receive(std::size_t /*node*/, Message& message) {
 // If an input is as it was listed when an attempt has ended, that is what the attempt has read.
 std::optional<std::string> JobStage::find_changed_input(const AttemptId& attempt) const {
   if (attempt.kind != TaskKind::map) return std::nullopt;
-  const std::span<const Split> all = splits_;
-  for (const Split& split : plans_ ? all : all.subspan(attempt.task, 1)) {
+  for (const Split& split : work_.splits[attempt.task]) {
     if (auto change = driver_.inputs.at(split.path).find_change()) return change;
   }
   return std::nullopt;
@@ -221,11 +233,16 @@ void JobStage::take_success(const Launched& launched, Report report) {
 }
 
 void JobStage::take_failure(const Launched& launched, const Failure& failure) {
-  if (plans_ && failure.is_misconfigured) throw Error(ErrorCode::invalid_argument, failure.reason);
+  if (work_.plans && failure.code == ErrorCode::invalid_argument) throw Error(*failure.code, failure.reason);
   const TaskKind kind = launched.id.kind;
+  if (work_.order_of && would_recur(kind, failure)) {
+    refusal_.emplace(launched.id, failure);
+    is_hopeless_ = true;
+    return;
+  }
   const std::string work =
-      plans_                  ? " (which cuts the splits, and samples the keys for a total order)"
-      : kind == TaskKind::map ? " (" + describe(splits_[launched.id.task]) + ")"
+      work_.plans                  ? " (which cuts the splits, and samples the keys for a total order)"
+      : kind == TaskKind::map ? " (" + describe(work_.splits[launched.id.task]) + ")"
                               : "";
   const std::string text = name(launched.id) + work + " failed on " +
                            driver_.cluster.name(launched.node) + ": " + failure.reason;
@@ -239,19 +256,24 @@ void JobStage::take_failure(const Launched& launched, const Failure& failure) {
                 " allows");
   }
   last_failure_ = text + (failure.last_words.empty() ? "" : "\nThe end of its standard error:\n") +
-                  failure.last_words + "\nIts logs are in " + failure.log_directory;
+                  failure.last_words + (driver_.keeps_logs ? "\nIts logs are in " + failure.log_directory : "");
 }
 
 void JobStage::take_lost_output(Message& message) {
   const auto map = message.take<std::size_t>();
-  if (reports_.map.at(map).map_location != message.take<std::string>()) return;
+  const auto location = message.take<std::string>();
+  if (map < work_.outputs.size() && work_.outputs[map] == location) {
+    last_failure_ = "a reduce cannot read " + in_quotes(location) + "; see that all nodes share its file system";
+    is_hopeless_ = true;
+  }
+  if (map >= reports_.map.size() || reports_.map[map].map_location != location) return;
   const AttemptId attempt{TaskKind::map, map, map_winners_[map]};
   const std::size_t finished = scheduler_.finished(TaskKind::map);
   scheduler_.lose_output(attempt);
   const std::string text = "a reduce cannot get the output of " + name(attempt);
   if (scheduler_.outcome()) {
-    last_failure_ = text + ", nor of the attempts before it; see the reduces' logs in " +
-                    driver_.conf.get(kLogsKey).value_or("");
+    last_failure_ = text + ", nor of the attempts before it; " +
+                    (driver_.keeps_logs ? "see the reduces' logs in " + driver_.conf.get(kLogsKey).value_or("") : "see that the nodes can reach each other by name, on any port");
   } else if (scheduler_.finished(TaskKind::map) < finished) {
     count("NUM_FAILED_", TaskKind::map, 1);
     warn(text + "; the map runs again");
@@ -260,7 +282,7 @@ void JobStage::take_lost_output(Message& message) {
 
 void JobStage::count(const char* prefix, TaskKind kind, std::int64_t amount) {
   const std::string counter = prefix + std::string(kind == TaskKind::map ? "MAPS" : "REDUCES");
-  if (!plans_) driver_.result.counters[std::string(kJobCounters)][counter] += amount;
+  if (!work_.plans) driver_.result.counters[std::string(kJobCounters)][counter] += amount;
 }
 
 void JobStage::warn(const std::string& text) const {
@@ -268,11 +290,11 @@ void JobStage::warn(const std::string& text) const {
 }
 
 void JobStage::show_progress() const {
-  if (plans_ || !driver_.options.progress) return;
+  if (work_.plans || !driver_.options.progress) return;
   ByKind<double> done;
   for (const auto& [attempt, launched] : launched_) done[launched.id.kind] += launched.fraction;
   for (const TaskKind kind : kTaskKinds) {
-    const auto tasks = static_cast<double>(rules_.kinds[kind].tasks);
+    const auto tasks = static_cast<double>(work_.rules.kinds[kind].tasks);
     done[kind] =
         tasks == 0
             ? 1

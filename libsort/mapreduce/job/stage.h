@@ -1,5 +1,5 @@
 // Runs one set of tasks on the cluster, by carrying out what a Scheduler decides. A job has two
-// stages: its planning task, and then its maps and reduces.
+// stages: its planning task, and then its maps and reduces. A sort has one for each of its steps.
 #pragma once
 
 #include "libsort/mapreduce/job/cluster.h"
@@ -17,18 +17,34 @@ struct Driver {
   OutputCommitter& committer;
   const Stopwatch& watch;
   JobResult& result;
+  bool keeps_logs = true;
 };
+
+struct StageWork {
+  SchedulerRules rules;
+  std::vector<std::vector<Split>> splits;  // What each map reads.
+  bool plans = false;                      // Then it has one map, for all the files.
+
+  // The rest is for a stage with a plan. The order of a reduce may depend on the reports of all maps.
+  std::function<std::string(const AttemptId&, std::span<const Report> maps)> order_of;
+  ByKind<std::size_t> first_numbers;  // In the names of its tasks.
+  std::vector<std::string> outputs;   // In place of maps: where the reduces find their input.
+};
+
+// As the job's keys have them.
+SchedulerRules rules_for(const JobConf& conf, std::size_t maps, std::size_t reduces);
 
 class JobStage final : private Scheduler::Effects, private Cluster::Listener {
  public:
-  // Each split is a map, unless the stage plans: then they are the files for its one task.
-  JobStage(const Driver& driver, std::vector<Split> splits, bool plans);
+  JobStage(const Driver& driver, StageWork work);
 
   // Adds to the driver's result. Returns false unless it succeeded.
   bool run();
 
-  // After planning has succeeded.
-  JobPlan take_plan() { return std::move(reports_.map[0].plan); }
+  // Of each task's last success.
+  [[nodiscard]] std::span<const Report> reports(TaskKind kind) const { return reports_[kind]; }
+  // If a task with an order has failed in a way that another attempt would too. That ends the stage.
+  [[nodiscard]] const std::optional<std::pair<AttemptId, Failure>>& refusal() const { return refusal_; }
 
  private:
   struct Launched {
@@ -61,17 +77,16 @@ class JobStage final : private Scheduler::Effects, private Cluster::Listener {
   void add_up();
 
   const Driver& driver_;
-  const std::vector<Split> splits_;
-  const bool plans_;
-  const SchedulerRules rules_;
+  const StageWork work_;
   Scheduler scheduler_;
   std::map<std::string, Launched> launched_;  // By name, while they run.
   Report arriving_;                           // Of the attempt whose end is being reported.
-  ByKind<std::vector<Report>> reports_;       // Of each task's last success.
+  ByKind<std::vector<Report>> reports_;
   std::vector<std::size_t> map_winners_;
   double slowest_map_seconds_ = 0;
   std::string last_failure_;
-  bool has_input_changed_ = false;
+  std::optional<std::pair<AttemptId, Failure>> refusal_;
+  bool is_hopeless_ = false;
 };
 
 }  // namespace spillway::mapreduce

@@ -31,16 +31,13 @@ class Copier {
   void run();
 
  private:
-  void copy_with_retries(std::size_t map);
-  void copy(std::size_t map, const std::string& location);
-  std::unique_ptr<Fetch> start_fetch();
+  void copy(std::size_t map, const FetchRequest& request);
   void receive(std::size_t map, const IFileSegment& segment,
                std::optional<Inbox::Reservation> reservation);
   void receive_to_disk(std::size_t map, HeldBatch begun, Batch next);
 
   Shuffle& shuffle_;
   Reporter& reporter_;
-  FetchRequest request_;
   SegmentReader reader_;
   std::optional<Workspace> workspace_;
 };

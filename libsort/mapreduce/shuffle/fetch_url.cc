@@ -215,6 +215,7 @@ class UrlFetch final : public Fetch {
 std::unique_ptr<Fetch> fetch_url(const FetchRequest& request) {
   ShuffleUrl url = ShuffleUrl::parse(request.location);
   url.reduce = request.partition;
+  url.keys = request.keys;
   return std::make_unique<UrlFetch>(request, url);
 }
 

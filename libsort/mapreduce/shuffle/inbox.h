@@ -15,6 +15,7 @@
 
 #include "libsort/engine/buffer/held_batch.h"
 #include "libsort/engine/merge/run.h"
+#include "libsort/mapreduce/shuffle/fetcher.h"
 #include "libsort/mapreduce/shuffle/shuffle_plan.h"
 
 namespace spillway::mapreduce {
@@ -42,7 +43,7 @@ struct MergeInputs {
 };
 
 // Thread-safe.
-class Inbox {
+class Inbox final : public Fetcher::Stop {
  public:
   // Gives the memory back unless deliver() takes it.
   class Reservation {
@@ -74,8 +75,7 @@ class Inbox {
   void deliver(HeldOutput output, Reservation reservation, std::uint64_t plain_bytes);
   void deliver(DiskOutput output);
   void count_copies(int change);
-  // Returns false if the shuffle stopped first.
-  bool pause(std::chrono::milliseconds time);
+  bool pause(std::chrono::milliseconds time) override;
   // The last call of each copier. A failure stops the shuffle.
   void leave(const std::exception_ptr& failure);
 
@@ -86,7 +86,7 @@ class Inbox {
   MergeInputs take_rest();
 
   void stop();
-  [[nodiscard]] bool has_stopped() const { return has_stopped_; }
+  [[nodiscard]] bool has_stopped() const override { return has_stopped_; }
   [[nodiscard]] ShuffleStats stats() const;
 
  private:

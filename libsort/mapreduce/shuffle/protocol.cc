@@ -152,7 +152,7 @@ std::string ShuffleUrl::target() const {
   std::string query = std::string(kShufflePath) + "?job=" + job;
   if (reduce) query += "&reduce=" + std::to_string(*reduce);
   for (const std::string& map : maps) query.append(&map == &maps[0] ? "&map=" : ",").append(map);
-  return query;
+  return keys ? query + "&keys=" + *keys : query;
 }
 
 std::string ShuffleUrl::text() const { return "http://" + print_address(host, port) + target(); }

@@ -3,6 +3,9 @@
 //   GET /mapOutput?job=JOB&reduce=R&map=ID,ID...      UrlHash: sign(port + path + query)
 //   200                                               ReplyHash: sign(UrlHash)
 //   for each map: Text id, vlong stored bytes, vlong plain bytes, vint reduce, the segment
+//
+// The map of a sort leaves an exported run, and its reduces add &keys=RANGE. The segment is then
+// each Stretch of that range, followed by its bytes.
 #pragma once
 
 #include "libsort/formats/hadoop/ifile_index.h"
@@ -44,6 +47,7 @@ struct ShuffleUrl {
   std::string job;
   std::vector<std::string> maps;
   std::optional<std::uint64_t> reduce;
+  std::optional<std::string> keys;
 
   static bool is_url(std::string_view location) { return location.find("://") != location.npos; }
   // Also takes http://HOST:PORT/ID. Throws Error (invalid_argument).

@@ -5,6 +5,7 @@
 
 #include "libsort/base/errors.h"
 #include "libsort/base/text.h"
+#include "libsort/engine/spill/exported_run.h"
 #include "libsort/io/codec_files.h"
 #include "libsort/mapreduce/shuffle/http_server.h"
 #include "libsort/mapreduce/shuffle/protocol.h"
@@ -32,10 +33,10 @@ std::optional<File> open_within(const File& directory, const std::string& name, 
   return file;
 }
 
-// One map's share of a reply.
+// Some of a reply: a header, and the bytes of a file that follow it.
 struct Part {
   std::string header;
-  FileRandomSource data;
+  std::shared_ptr<const FileRandomSource> data;
   IFileSegment segment;
 
   [[nodiscard]] std::uint64_t size() const { return header.size() + segment.stored_bytes; }
@@ -48,9 +49,9 @@ Part open_part(const File& root, const std::string& map, std::uint64_t reduce) {
     std::optional<File> data = open_within(directory, name, S_IFREG);
     std::optional<File> index = open_within(directory, name + ".index", S_IFREG);
     if (!data || !index) continue;
-    Part part{.data = FileRandomSource(std::move(*data))};
+    Part part{.data = std::make_shared<FileRandomSource>(std::move(*data))};
     const auto [segment, partitions] =
-        find_ifile_segment(FileRandomSource(std::move(*index)), part.data, reduce);
+        find_ifile_segment(FileRandomSource(std::move(*index)), *part.data, reduce);
     if (!segment) {
       throw Refusal{400,
                     "the partitions of " + map + " are 0 to " + std::to_string(partitions - 1)};
@@ -60,6 +61,28 @@ Part open_part(const File& root, const std::string& map, std::uint64_t reduce) {
     return part;
   }
   throw Refusal{500, "there is no map output " + map + " with an index"};
+}
+
+void open_range(const File& root, const std::string& map, std::uint64_t reduce, const KeyRange& range,
+                std::vector<Part>& parts) {
+  const std::optional<File> directory = open_within(root, map, S_IFDIR);
+  const auto open = [&](const std::string& name) {
+    std::optional<File> file = directory ? open_within(*directory, name, S_IFREG) : std::nullopt;
+    if (!file) throw Refusal{500, "there is no exported run " + map};
+    return std::move(*file);
+  };
+  const std::size_t first = parts.size();
+  parts.emplace_back();
+  std::map<std::size_t, std::shared_ptr<const FileRandomSource>> files;
+  std::uint64_t size = 0;
+  for (const Stretch& stretch : find_stretches(open, range)) {
+    std::shared_ptr<const FileRandomSource>& file = files[stretch.file];
+    if (!file) file = std::make_shared<FileRandomSource>(open(exported_file_name(stretch.file)));
+    parts.push_back({stretch.encode(), file, {.offset = stretch.segment.offset, .stored_bytes = stretch.stored_bytes()}});
+    size += parts.back().size();
+  }
+  parts[first].header =
+      ShuffleHeader{map, {.plain_bytes = size, .stored_bytes = size}, static_cast<std::int64_t>(reduce)}.encode();
 }
 
 // A reply's body. While it exists, it counts as one transfer.
@@ -83,7 +106,7 @@ class Body {
       const std::size_t ready = part.header.copy(
           room.data(), room.size(), std::min<std::uint64_t>(offset, part.header.size()));
       if (ready < room.size()) {
-        part.data.read_at(part.segment.offset + offset + ready - part.header.size(),
+        part.data->read_at(part.segment.offset + offset + ready - part.header.size(),
                           room.subspan(ready));
       }
       return room.size();
@@ -157,7 +180,9 @@ class ShuffleServer::State {
     std::string_view digits = request.parameter("reduce").value_or("");
     const std::optional<std::uint64_t> reduce = take_count(digits);
     const std::vector<std::string_view> maps = split(request.parameter("map").value_or(""), ',');
-    if (request.path != kShufflePath || !request.parameter("job") || !reduce || !digits.empty() ||
+    const std::optional<std::string_view> keys = request.parameter("keys");
+    const std::optional<KeyRange> range = keys ? KeyRange::parse(*keys) : std::nullopt;
+    if (request.path != kShufflePath || (keys && !range) || !request.parameter("job") || !reduce || !digits.empty() ||
         maps.size() > kMostMapsInRequest || !std::all_of(maps.begin(), maps.end(), is_plain_name)) {
       throw Refusal{400, "ask for /mapOutput?job=JOB&reduce=NUMBER&map=ID,ID..."};
     }
@@ -167,9 +192,10 @@ class ShuffleServer::State {
       throw Refusal{429, "too many transfers"};
     }
     for (const std::string_view map : maps) {
-      reply.streamed_bytes +=
-          body->parts.emplace_back(open_part(directory_, std::string(map), *reduce)).size();
+      range ? open_range(directory_, std::string(map), *reduce, *range, body->parts)
+            : body->parts.push_back(open_part(directory_, std::string(map), *reduce));
     }
+    for (const Part& part : body->parts) reply.streamed_bytes += part.size();
     emulated_disks_.await(options_.directory, false, reply.streamed_bytes);
     reply.headers["Content-Type"] = "application/octet-stream";
     reply.stream = std::bind_front(&Body::read, body);

@@ -133,7 +133,11 @@ std::shared_ptr<RecordReader> InputSet::make_reader(std::vector<std::size_t> fil
   const std::size_t first_file = first_file_ + (files.empty() ? 0 : files[0]);
   std::vector<std::string_view> paths;
   paths.reserve(files.size());
-  for (const std::size_t file : files) paths.push_back(files_[file].path);
+  std::vector<const InputPart*> parts;
+  for (const std::size_t file : files) {
+    paths.push_back(files_[file].path);
+    if (files_[file].part != nullptr) parts.push_back(files_[file].part);
+  }
   auto open_file = [this, files = std::move(files), &queue, decoding_bytes](std::size_t index) {
     const InputFile& file = files_[files[index]];
     const auto open_stored = [this, &file, &queue, decoding_bytes] {
@@ -141,15 +145,36 @@ std::shared_ptr<RecordReader> InputSet::make_reader(std::vector<std::size_t> fil
     };
     if (file.view == nullptr || !file.view->open) return open_stored();
     return std::unique_ptr<PieceSource>(std::make_unique<DecodedPieces>(
-        file.view->open({files[index], file.path, open_stored, layout_, context_.team}), layout_));
+        file.view->open({file.part != nullptr ? file.part->file : files[index], file.path, open_stored, layout_, context_.team, file.part}), layout_));
   };
-  return std::make_shared<RecordReader>(std::move(paths), std::move(open_file), layout_, format_,
+  auto reader = std::make_shared<RecordReader>(std::move(paths), std::move(open_file), layout_, format_,
                                         header, first_file);
+  reader->read_parts(std::move(parts));
+  return reader;
+}
+
+std::unique_ptr<PieceSource> InputSet::open_part(const InputFile& file, IoQueue& queue,
+                                                 std::size_t decoding_bytes) {
+  const Plan& plan = context_.plan;
+  const InputCut begin = file.part->begin;
+  const InputCut end = file.part->end.value_or(InputCut{UINT64_MAX});
+  if (file.codec != nullptr) {
+    return std::make_unique<DecodedPieces>(
+        open_decoded(std::string(file.path), *file.codec,
+                     {plan.decoder_options(*file.codec), &context_.team, decoding_bytes},
+                     {begin.stored, end.stored, begin.plain, end.plain}, file.part->decoded),
+        layout_);
+  }
+  auto pieces = std::make_unique<ReadAhead>(queue, open_unshrunk(file), layout_, plan.settings.io_depth);
+  pieces->skip(begin.stored + begin.plain);
+  pieces->end_at(end.stored + end.plain);
+  return pieces;
 }
 
 std::unique_ptr<PieceSource> InputSet::open_regular(const InputFile& file, IoQueue& queue,
                                                     std::size_t decoding_bytes) {
   const Plan& plan = context_.plan;
+  if (file.part != nullptr && !file.part->is_whole()) return open_part(file, queue, decoding_bytes);
   File opened = open_unshrunk(file);
   if (file.codec == nullptr) {
     if (plan.direct_read_depth > 0 && file.path != "-" && context_.host.io == nullptr &&
@@ -221,6 +246,11 @@ std::unique_ptr<PieceSource> InputSet::pieces_of(std::shared_ptr<ByteSource> dec
   return std::make_unique<DecodedPieces>(std::move(decoded), layout_);
 }
 
+void InputSet::read_later_headers() {
+  for (std::size_t file = previewed_ ? previewed_->opened_inputs() : 0; file < files_.size(); ++file)
+    make_reader({file}, *queues_[0], 0, header_)->read_header();
+}
+
 void InputSet::read_again(const std::function<bool(const Chunk&)>& visit) {
   Header header;
   const std::shared_ptr<RecordReader> reader = make_reader(all_files(), *queues_[0], 0, header);
@@ -238,7 +268,7 @@ std::vector<std::shared_ptr<RecordReader>> InputSet::open_all(const Order& order
   std::size_t count = std::min<std::size_t>(
       {static_cast<std::size_t>(std::count_if(files_.begin(), files_.end(), is_serial)),
        plan.threads, plan.decoding_bytes / bytes_per_reader, plan.spare_descriptors / 2});
-  if (!order.is_total() || format_.tells_positions || context_.run_log != nullptr || count == 0)
+  if (!order.is_total() || options_.needs_preview() || format_.tells_positions || context_.run_log != nullptr || count == 0)
     count = 1;
 
   // Each file goes to the reader with the least so far. Pipes stay in order on the first.

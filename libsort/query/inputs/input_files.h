@@ -27,6 +27,7 @@ class InputSet {
   [[nodiscard]] std::string first_name() const { return input_name(files_[0].path); }
   [[nodiscard]] const InputFormat& format() const { return format_; }
   [[nodiscard]] const Header& header() const { return header_; }
+  Header& header() { return header_; }
 
   // These are for the binder. The format may change until a record has been read.
   void set_format(const InputFormat& format);
@@ -36,6 +37,8 @@ class InputSet {
   // twice, until it returns false. Returns whether it has seen all the records that there are.
   bool for_each_start(const std::function<bool(std::string_view records)>& visit);
 
+  // For a process that reads no records: adds the comments of the files after that one.
+  void read_later_headers();
   // One more reader of all files, which leaves the header as it is.
   void read_again(const std::function<bool(const Chunk&)>& visit);
 
@@ -54,6 +57,7 @@ class InputSet {
                                             std::size_t decoding_bytes, Header& header);
   std::unique_ptr<PieceSource> open_regular(const InputFile& file, IoQueue& queue,
                                             std::size_t decoding_bytes);
+  std::unique_ptr<PieceSource> open_part(const InputFile& file, IoQueue& queue, std::size_t decoding_bytes);
   [[nodiscard]] std::unique_ptr<Decoder> make_late_decoder(const Codec& codec,
                                                            const PeekedSource& stored) const;
   std::unique_ptr<PieceSource> open_stream(const InputFile& file);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "libsort/formats/jsonl/json_columns.h"
 #include "libsort/io/partition_paths.h"
 #include "libsort/query/record_options.h"
 
@@ -19,6 +20,8 @@ struct InputList {
   // Of a join or a diff. The directories above an operand then only tell the two sides apart, even
   // for Parquet.
   bool is_side = false;
+  // For JSON Lines that are read as a table, if another process has been through them already.
+  std::optional<JsonColumns::Survey> survey;
 
   // Those below the operand.
   [[nodiscard]] std::vector<Partition> partitions_of(std::size_t file) const {

@@ -7,6 +7,7 @@
 #include "libsort/io/codec_files.h"
 #include "libsort/io/stream_source.h"
 #include "libsort/query/record_options.h"
+#include "libsort/records/input_part.h"
 
 namespace spillway {
 
@@ -15,6 +16,7 @@ struct InputFile {
   std::string_view path;            // "-" is standard input.
   const Codec* codec = nullptr;     // Null if it is not compressed.
   const InputView* view = nullptr;  // Null if it is read as it is.
+  InputPart* part = nullptr;        // Null if this process reads all of it, and all others.
   dev_t device = 0;
   ino_t inode = 0;
   std::optional<std::uint64_t> size_bytes;  // As stored, if it is a regular file.

@@ -11,8 +11,9 @@
 #include <spillway/codec_stream.h>
 #include "libsort/base/team.h"
 #include "libsort/formats/csv/table.h"
-#include "libsort/io/piece_source.h"
-#include "libsort/records/record_scanner.h"
+#include "libsort/formats/jsonl/json_columns.h"
+#include "libsort/records/input_format.h"
+#include "libsort/records/input_part.h"
 
 namespace spillway {
 
@@ -27,6 +28,11 @@ struct InputView {
     std::function<std::unique_ptr<PieceSource>()> open;  // Its bytes, after any codec.
     PieceLayout layout;
     Team& team;
+    const InputPart* part = nullptr;  // Null for all of it. `open` gives only that part.
+  };
+  struct RowGroup {
+    std::uint64_t rows = 0;
+    std::uint64_t bytes = 0;  // As text, roughly.
   };
 
   // If there is one, the text is only its rows, and these stand for what was around them.
@@ -40,6 +46,10 @@ struct InputView {
   std::size_t memory_bytes = 0;  // For each input that is open.
   // Thread-safe. If it is empty, the stored bytes are the text.
   std::function<std::unique_ptr<ByteSource>(const Stored&)> open;
+  // With that, one of these tells where an input can be cut.
+  std::optional<InputFormat> stored_format;
+  std::function<std::vector<RowGroup>(std::size_t number)> list_row_groups;
+  std::optional<JsonColumns::Survey> survey;  // If the columns come from one.
 
   static InputView of(Table table) {
     const std::string header = std::string(table.names_text()) + '\n';

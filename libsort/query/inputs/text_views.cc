@@ -28,6 +28,7 @@ class RewrittenText final : public MadeText {
             {stored.path}, [open = stored.open](std::size_t) { return open(); }, stored.layout,
             format_, header_),
         rewrite_(std::move(rewrite)) {
+    if (stored.part != nullptr) reader_.read_parts({stored.part});
     if (!header.empty()) header_.add_rows(header, origin);
   }
 
@@ -167,6 +168,7 @@ std::shared_ptr<const InputView> view_csv_with_partitions(const InputList& input
     for (const std::string& name : added) dialect.append_field(name, wider += *dialect.separator);
     view.header.replace(view.header.rfind(row), row.size(), wider);
   }
+  view.stored_format = side.format;
   view.open = [=, fields = partition_fields(inputs, added, dialect), format = side.format,
                header = files.header().rows(), origin = side.name,
                readers =
@@ -189,9 +191,9 @@ std::shared_ptr<const InputView> view_csv_with_partitions(const InputList& input
 std::shared_ptr<const InputView> view_json_with_partitions(const InputList& inputs,
                                                            BoundFiles& files,
                                                            JsonReaderFactory make_reader) {
-  InputView view;
+  InputView view{.stored_format = files.bind().format};
   view.open = [make_reader, members = std::make_shared<const PartitionMembers>(inputs),
-               format = files.bind().format](const InputView::Stored& input) {
+               format = *view.stored_format](const InputView::Stored& input) {
     return std::make_unique<RewrittenText>(
         input, format, "", "",
         [members, file = input.number, end = format.framing.terminator,
@@ -201,6 +203,25 @@ std::shared_ptr<const InputView> view_json_with_partitions(const InputList& inpu
         });
   };
   return std::make_shared<InputView>(std::move(view));
+}
+
+void survey_lines(const InputList& inputs, BoundFiles& files, const PartitionMembers& members,
+                  JsonColumns& columns) {
+  JsonColumns::Reader surveyor(columns);
+  std::size_t file = 0;
+  std::string room;
+  files.read([&](const Chunk& chunk, std::string_view path) {
+    while (inputs.paths[file].data() != path.data()) ++file;
+    RecordScanner(files.sides()[0].format.framing).for_each(chunk.records, [&](std::string_view line) {
+      try {
+        columns.survey(surveyor, members.add(file, line, *surveyor.members, room));
+      } catch (const Error& error) {
+        throw chunk.blame(error, line.data() - chunk.records.data());
+      }
+      return true;
+    });
+    return true;
+  });
 }
 
 }  // namespace
@@ -225,22 +246,8 @@ std::shared_ptr<const InputView> view_json_as_table(const InputList& inputs,
   for (const ColumnSpec& spec : options.table.columns) key_paths.push_back(spec.column);
   for (const ColumnSpec& spec : options.result.aggregates) key_paths.push_back(spec.column);
   const auto columns = std::make_shared<JsonColumns>(options.json, key_paths);
-  JsonColumns::Reader surveyor(*columns);
   const auto members = std::make_shared<const PartitionMembers>(inputs);
-  std::size_t file = 0;
-  std::string room;
-  files.read([&](const Chunk& chunk, std::string_view path) {
-    while (inputs.paths[file].data() != path.data()) ++file;
-    RecordScanner(format.framing).for_each(chunk.records, [&](std::string_view line) {
-      try {
-        columns->survey(surveyor, members->add(file, line, *surveyor.members, room));
-      } catch (const Error& error) {
-        throw chunk.blame(error, line.data() - chunk.records.data());
-      }
-      return true;
-    });
-    return true;
-  });
+  inputs.survey ? columns->take_survey(*inputs.survey) : survey_lines(inputs, files, *members, *columns);
 
   auto [names, types] = columns->settle();
   if (names.empty()) {
@@ -249,6 +256,8 @@ std::shared_ptr<const InputView> view_json_as_table(const InputList& inputs,
         input_name(inputs.paths[0]) + " has no members, and so no columns that a table could have");
   }
   InputView view = InputView::of(Table::made(kCsvDialect, std::move(names), std::move(types)));
+  view.stored_format = format;
+  view.survey = columns->surveyed();
   view.open = [columns, members, format](const InputView::Stored& input) {
     return std::make_unique<RewrittenText>(
         input, format, "", "",

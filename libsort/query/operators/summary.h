@@ -43,6 +43,9 @@ class Summary {
     return load<std::uint64_t>(layout_.payload(record).data() + sizeof(std::uint64_t));
   }
 
+  // Of the columns with extremes, by the reader's column.
+  [[nodiscard]] const std::map<std::size_t, SharedCurrency>& currencies() const { return currencies_; }
+
   // These borrow the summary.
   [[nodiscard]] MapperFactory mappers();
   [[nodiscard]] std::unique_ptr<Combiner> combiner() const;
@@ -80,6 +83,7 @@ class Summary {
   const RowWriter writer_;
   std::vector<Term> terms_;
   std::vector<Bound> bounds_;
+  std::map<std::size_t, SharedCurrency> currencies_;
   std::optional<GroupTable> table_;
 };
 

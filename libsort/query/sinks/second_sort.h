@@ -12,8 +12,10 @@ namespace spillway {
 
 class SecondSort {
  public:
-  // Borrows the first three. `first` has been finished within first_merge_bytes().
-  SecondSort(Context& context, Engine& first, const Pipeline& pipeline, std::uint64_t limit);
+  // Borrows the first three. `first` has been finished within first_merge_bytes(). If it has only
+  // one range of the keys, `range` is the number of that, and the records of all ranges can be merged.
+  SecondSort(Context& context, Engine& first, const Pipeline& pipeline, std::uint64_t limit,
+             std::optional<std::uint64_t> range);
 
   static std::size_t first_merge_bytes(const Plan& plan) {
     return std::min(plan.budget_bytes / 3 + plan.beside_merge_bytes(), plan.budget_bytes / 2);
@@ -24,12 +26,14 @@ class SecondSort {
   std::uint64_t take_all();
 
   Engine& engine() { return engine_; }
-  [[nodiscard]] static PrinterFactory printers();
+  [[nodiscard]] PrinterFactory printers() const;
 
  private:
   Context& context_;
   Engine& first_;
   const Pipeline& pipeline_;
+  const std::uint64_t first_place_;
+  const std::size_t key_bytes_;
   PrintedSlices printed_;
   const Order order_;
   const Schema schema_{order_};

@@ -1,8 +1,11 @@
 #include "libsort/query/sinks/shard_files.h"
 
+#include <unistd.h>
+
 #include "libsort/base/bytes.h"
 #include "libsort/base/errors.h"
 #include "libsort/base/machine.h"
+#include "libsort/base/system_calls.h"
 
 namespace spillway {
 namespace {
@@ -18,8 +21,17 @@ void check_open_files(std::uint64_t shards) {
 
 }  // namespace
 
+// If it cannot be made, the first draft says why.
+ShardFiles::NewDirectory::NewDirectory(const std::string& path) {
+  if (mkdir(path.c_str(), 0777) == 0) made_ = path;
+}
+
+ShardFiles::NewDirectory::~NewDirectory() {
+  if (!made_.empty()) clean_up(rmdir(made_.c_str()));
+}
+
 ShardFiles::ShardFiles(std::string_view pattern, Sharding sharding, OptionsOf options_of)
-    : names_(pattern), sharding_(std::move(sharding)), options_of_(std::move(options_of)) {
+    : names_(pattern), directory_(names_.directory()), sharding_(std::move(sharding)), options_of_(std::move(options_of)) {
   const std::uint64_t count = sharding_.count.value_or(1);
   check_open_files(count);
   for (const std::uint64_t number : names_.existing()) {

@@ -23,7 +23,20 @@ class ShardFiles final : public OutputFiles {
   void add_draft();
   [[nodiscard]] std::vector<std::uint64_t> removable_stale_shards() const;
 
+  // Makes the directory of the shards if it is missing, and removes it again if it stays empty.
+  class NewDirectory {
+   public:
+    explicit NewDirectory(const std::string& path);
+    NewDirectory(const NewDirectory&) = delete;
+    NewDirectory& operator=(const NewDirectory&) = delete;
+    ~NewDirectory();
+
+   private:
+    std::string made_;
+  };
+
   const ShardNames names_;
+  const NewDirectory directory_;
   const Sharding sharding_;
   const OptionsOf options_of_;
   std::map<std::uint64_t, FileStamp> inputs_;  // The old shards that the sort reads, by number.

@@ -93,6 +93,8 @@ class Agent {
       node_.scratch->localize(node_.conf);
     } else if (message.is("points")) {
       node_.scratch->store_split_points(message.take<std::string>());
+    } else if (message.is("stage")) {
+      begin_stage(message);
     } else if (message.is("run")) {
       start(message.take<Assignment>());
     } else if (message.is("kill")) {
@@ -108,6 +110,7 @@ class Agent {
 
   void set_up() {
     const JobConf& conf = node_.conf;
+    check_locale(conf);
     const LocalDisks& disks = node_.scratch.emplace(conf).disks();
     JobConf local = conf;
     node_.scratch->localize(local);
@@ -118,6 +121,16 @@ class Agent {
     node_.driver.send(make_message("ready", slots_of_node(conf, TaskKind::map, resources_.cores),
                                    slots_of_node(conf, TaskKind::reduce, resources_.cores),
                                    resources_.memory_bytes));
+  }
+
+  void begin_stage(const Message& message) {
+    node_.stage = message;
+    for (Slot& slot : slots_) slot.begin_stage();
+    outputs_.clear();
+    const LocalDisks& disks = node_.scratch->disks();
+    for (std::size_t disk = 0; disk < disks.size(); ++disk) {
+      for (const std::string& name : list_directory(disks.maps(disk))) remove_tree(disks.maps(disk) / name);
+    }
   }
 
   void start(Assignment assignment) {
@@ -137,6 +150,7 @@ class Agent {
               : assignment.map_output;
     }
     assignment.settings = share_of_node(conf, assignment.kind, resources_, assignment.peers);
+    assignment.node_memory_bytes = resources_.memory_bytes;
 
     auto slot = std::find_if(slots_.begin(), slots_.end(),
                              [&](const Slot& it) { return it.can_take(assignment); });

@@ -56,7 +56,7 @@ Slot::~Slot() {
 }
 
 bool Slot::can_take(const Assignment& assignment) const {
-  return is_idle() && attempt_.kind == assignment.kind;
+  return is_idle() && (attempt_.kind == assignment.kind || !assignment.order.empty());
 }
 
 bool Slot::owns(pid_t child) const { return process_ && process_->id() == child; }
@@ -103,6 +103,7 @@ void Slot::start_worker() {
   worker_.emplace(std::move(channel));
   worker_->send(make_message("hello", node_.secret, inherited_environment()));
   worker_->send(make_message("conf", node_.conf));
+  if (node_.stage) worker_->send(*node_.stage);
 }
 
 void Slot::send(const Message& message) {
@@ -165,6 +166,11 @@ void Slot::check_memory(const std::vector<ProcessInfo>& processes, std::uint64_t
         in_mebibytes(most_bytes) + " of mapred.task.maxvmem"});
 }
 
+void Slot::begin_stage() {
+  if (state_ == State::running) withdraw();
+  send(*node_.stage);
+}
+
 void Slot::kill(const std::string& attempt) {
   if (attempt_.attempt == attempt && state_ == State::running) withdraw();
 }
@@ -178,7 +184,7 @@ void Slot::withdraw() {
 
 // This cannot repeat for ever: the next attempt gets a disk that has not been found full.
 void Slot::fail_unless_room_elsewhere(Failure failure, const std::filesystem::path& written) {
-  if (failure.is_out_of_space && node_.scratch->disks().note_full(written)) return withdraw();
+  if (failure.code == ErrorCode::no_space && node_.scratch->disks().note_full(written)) return withdraw();
   fail(std::move(failure));
 }
 
@@ -194,7 +200,7 @@ void Slot::fail(Failure failure) {
   failure_.log_directory = attempt_.log_directory;
   failure_.last_words = tail_of(attempt_.log_directory + "/stderr");
   std::ofstream(attempt_.log_directory + "/syslog") << failure_.reason << '\n';
-  if (!node_.conf.is_set(key_for(attempt_.kind, "debug.script")) || failure_.is_misconfigured) {
+  if (!node_.conf.is_set(key_for(attempt_.kind, "debug.script")) || failure_.code == ErrorCode::invalid_argument) {
     return report_failure();
   }
   try {

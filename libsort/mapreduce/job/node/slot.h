@@ -19,6 +19,7 @@ struct NodeState {
   std::string secret;
   std::optional<NodeScratch> scratch;
   Channel driver;
+  std::optional<Message> stage;
 };
 
 // Destroying it kills all that is left of its processes, and removes its directory.
@@ -42,6 +43,8 @@ class Slot {
   void start(Assignment assignment);
   void kill(const std::string& attempt);
 
+  // After the node's has changed.
+  void begin_stage();
   void send(const Message& message);
   void watch(std::vector<pollfd>& events) const;
   // Acts on what the worker has said, and on the passing of time.

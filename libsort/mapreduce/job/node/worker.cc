@@ -64,21 +64,29 @@ void log_line(std::string_view line) {
   std::fprintf(stderr, "%.*s\n", static_cast<int>(line.size()), line.data());
 }
 
+// What the attempts of one worker share.
+struct WorkerState {
+  PlannedTasks& planned;
+  std::string secret;
+  std::string plan_path;
+};
+
 class Attempt {
  public:
-  Attempt(const JobConf& conf, Assignment assignment, const std::string& secret, Outbox& outbox)
+  Attempt(const JobConf& conf, Assignment assignment, WorkerState worker, Outbox& outbox)
       : conf_(conf),
+        worker_(std::move(worker)),
         assignment_(std::move(assignment)),
         outputs_(assignment_.kind == TaskKind::reduce ? assignment_.maps : 0,
                  [&outbox](std::size_t map, const std::string& location) {
                    outbox.post(make_message("lost", map, location));
                  }) {
-    if (assignment_.plans) {
-      planner_.emplace(conf, options_);
+    if (assignment_.plans || !assignment_.order.empty()) {
+      reporter_.emplace(conf, options_);
     } else if (assignment_.kind == TaskKind::map) {
       map_.emplace(conf, options_);
     } else {
-      reduce_.emplace(conf, secret, options_);
+      reduce_.emplace(conf, worker_.secret, options_);
     }
     thread_ = std::jthread([this, &outbox] { outbox.post(run_to_message()); });
   }
@@ -87,7 +95,7 @@ class Attempt {
 
   // Nothing if it has done nothing since the last call.
   std::optional<Message> progress() {
-    const TaskProgress now = planner_ ? planner_->progress()
+    const TaskProgress now = reporter_ ? reporter_->progress()
                              : map_   ? map_->progress()
                                       : reduce_->progress();
     if (std::exchange(activity_, now.activity) == now.activity && !outputs_.is_waiting())
@@ -105,10 +113,12 @@ class Attempt {
   }
 
   Report run() {
-    if (planner_) {
-      TaskScope scope(conf_, *planner_, options_);
-      return {.plan = plan_job(scope, assignment_.splits, assignment_.maps)};
+    if (reporter_ && assignment_.plans) {
+      TaskScope scope(conf_, *reporter_, options_);
+      return {.plan = plan_job(scope, assignment_.splits, {assignment_.maps, assignment_.reduces})};
     }
+    if (reporter_)
+      return worker_.planned.run({worker_.plan_path, conf_, assignment_, worker_.secret, outputs_, *reporter_});
     const bool is_final = assignment_.map_output.empty();
     const std::string output = is_final ? part_path() : assignment_.map_output;
     TaskStats stats =
@@ -136,10 +146,11 @@ class Attempt {
   }
 
   const JobConf conf_;
+  const WorkerState worker_;
   const Assignment assignment_;
   const TaskOptions options_{.log = log_line};
   AnnouncedOutputs outputs_;
-  std::optional<Reporter> planner_;
+  std::optional<Reporter> reporter_;  // Unless it is one of the next two.
   std::optional<MapTask> map_;
   std::optional<ReduceTask> reduce_;
   std::uint64_t activity_ = 0;
@@ -148,6 +159,8 @@ class Attempt {
 
 class Worker {
  public:
+  explicit Worker(PlannedTasks& planned) : state_{planned} {}
+
   void run() {
     for (auto next_progress = Clock::now(); !agent_.has_ended();) {
       std::vector<pollfd> events;
@@ -174,9 +187,11 @@ class Worker {
 
   void obey(Message& message) {
     if (message.is("hello")) {
-      message >> secret_ >> original_;
+      message >> state_.secret >> original_;
     } else if (message.is("conf")) {
       message >> job_;
+    } else if (message.is("stage")) {
+      message >> state_.plan_path;
     } else if (message.is("run")) {
       start(message.take<Assignment>());
     } else if (attempt_) {
@@ -197,7 +212,7 @@ class Worker {
            task_variables(conf, assignment.kind, directory_, original_)) {
         check_call(setenv(name.c_str(), value.c_str(), 1), "cannot set a task's variable");
       }
-      attempt_.emplace(conf, assignment, secret_, outbox_);
+      attempt_.emplace(conf, assignment, state_, outbox_);
     } catch (const std::exception& error) {
       agent_.send(make_message("failed", assignment.attempt, Failure{error.what()}));
     }
@@ -207,7 +222,7 @@ class Worker {
                  File::borrow(kWorkerDescriptor, "the agent")};
   const std::string directory_ = std::filesystem::current_path();
   Environment original_;  // The agent's. This process's own has the first attempt's added.
-  std::string secret_;
+  WorkerState state_;
   JobConf job_;
   Outbox outbox_;
   std::optional<Attempt> attempt_;
@@ -215,15 +230,14 @@ class Worker {
 
 }  // namespace
 
-int run_worker() {
+int run_worker(PlannedTasks& planned) {
   check_call(fcntl(kWorkerDescriptor, F_SETFD, FD_CLOEXEC),
              "cannot set up the channel to the agent");
   // So that a task's daemons stay in its tree.
   check_call(prctl(PR_SET_CHILD_SUBREAPER, 1), "cannot adopt the processes of tasks");
   std::signal(SIGXFSZ, SIG_IGN);
-  mallopt(M_MMAP_THRESHOLD, 128 * 1024);  // What one attempt frees must not count against the next.
-  mallopt(M_ARENA_MAX, 1);                // Each would reserve 64 MiB of virtual memory.
-  Worker().run();
+  mallopt(M_ARENA_MAX, 1);  // Each would reserve 64 MiB of virtual memory.
+  Worker(planned).run();
   return EXIT_SUCCESS;
 }
 
