@@ -95,9 +95,10 @@ std::vector<Answer> SortStep::map_and_reduce(SortJob& job, RangeCounts& counts) 
   const Allocation allocation{std::max<std::size_t>(job.driver.cluster.live_nodes(), 1), plan.budget_bytes};
   const std::uint64_t bytes = input_bytes();
   const std::uint64_t split_bytes = stated_split_size(job.driver.conf, bytes, usual_split_bytes(bytes, allocation));
+  const std::size_t usual = job.driver.conf.get_int("spillway.sort.ranges", usual_ranges(bytes, allocation));
   for (;;) {
     Stage stage{splitter_.divide(keeps_ranges(request_.records) ? 0 : split_bytes)};
-    counts = count_ranges(request_, request_.last().sharding.count, usual_ranges(bytes, allocation), stage.splits.size());
+    counts = count_ranges(request_, request_.last().sharding.count, usual, stage.splits.size());
     stage.reduces = counts.first;
     stage.later_reduces = counts.reordered;
     block_bytes_ = block_bytes_for(request_, plan, counts.first > 1 ? bytes / stage.splits.size() / counts.first : UINT64_MAX);

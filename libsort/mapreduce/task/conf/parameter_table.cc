@@ -328,6 +328,8 @@ constexpr Parameter kNodeParameters[] = {
     {"spillway.slurm.nodes", "", integer(1), "",
      "The nodes of an allocation that the job makes. Unset: as many as are free, up to one for "
      "each 4 GiB of input, but from 3 to 16."},
+    {"spillway.sort.ranges", "", integer(1, 1'000'000), "",
+     "The ranges of keys in a sort under --executor, unless --shards says. Unset: one for each 2 GiB of input, but from 1 to 8 for each node."},
     {"spillway.slurm.options",
      "",
      {Kind::text, "options of salloc"},
