@@ -21,6 +21,7 @@ import hadoop_duels
 import predictions
 import scaling
 import sorter_duels
+import spread_study
 import table_duels
 import task_duels
 from contenders import GUNZIPS, PEERS, PROGRAMS, Field
@@ -35,7 +36,7 @@ DUELS = {**hadoop_duels.DUELS, **task_duels.DUELS, **sorter_duels.DUELS, **engin
          **table_duels.DUELS, **data_set_duels.DUELS}
 DUEL_GROUPS = {"tasks": task_duels.DUELS, "engines": engine_duels.DUELS,
                "tables": table_duels.DUELS, "data-sets": data_set_duels.DUELS}
-STUDIES = ("scaling", "disks", "predictions")
+STUDIES = ("scaling", "disks", "predictions", "spread")
 STARTUP_REPEATS = 200
 
 
@@ -161,6 +162,8 @@ def run_duels(arguments: argparse.Namespace, arena: duels.Arena) -> tuple[list[d
 def run_study(name: str, arena: duels.Arena, rounds: int) -> str:
     if name == "predictions":
         return predictions.markdown(arena, rounds)
+    if name == "spread":
+        return spread_study.markdown(arena, rounds)
     if name == "disks":
         study = disks.Disks(arena.spillway, arena.inputs, arena.threads, arena.scratch, rounds)
         return scaling.markdown("Disks", study.figures())

@@ -10,6 +10,12 @@ add_executable(sorter_duel sorter_duel.cc)
 target_link_libraries(sorter_duel PRIVATE spillway::sort)
 target_include_directories(sorter_duel PRIVATE ${PROJECT_SOURCE_DIR})
 
+if(SPILLWAY_MAPREDUCE)
+  add_executable(scheduler_study scheduler_study.cc)
+  target_link_libraries(scheduler_study PRIVATE spillway::mapreduce)
+  target_include_directories(scheduler_study PRIVATE ${PROJECT_SOURCE_DIR})
+endif()
+
 find_library(SPILLWAY_ROCKSDB_LIBRARY rocksdb)
 if(SPILLWAY_ROCKSDB_LIBRARY)
   add_executable(rocksdb_duel rocksdb_duel.cc)

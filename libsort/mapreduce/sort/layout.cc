@@ -1,5 +1,7 @@
 #include "libsort/mapreduce/sort/layout.h"
 
+#include "libsort/mapreduce/job/stage.h"
+
 namespace spillway::mapreduce {
 namespace {
 
@@ -22,6 +24,16 @@ std::uint64_t usual_split_bytes(std::uint64_t input_bytes, const Allocation& all
 
 std::size_t usual_ranges(std::uint64_t input_bytes, const Allocation& allocation) {
   return allocation.nodes * std::clamp<std::uint64_t>(rounded_up(input_bytes / allocation.nodes, kUsualRangeBytes), 1, kMostRangesPerNode);
+}
+
+SchedulerRules rules_of_sort(const JobConf& conf, std::size_t maps, std::size_t reduces) {
+  SchedulerRules rules = rules_for(conf, maps, reduces);
+  rules.slow_start = 1;
+  for (const TaskKind kind : kTaskKinds) {
+    rules.kinds[kind].tolerated_percent = 0;
+    rules.kinds[kind].claim_bytes = UINT64_MAX / 4;  // So it has its node to itself.
+  }
+  return rules;
 }
 
 RangeCounts count_ranges(const SortRequest& request, std::optional<std::uint64_t> shards, std::size_t usual,

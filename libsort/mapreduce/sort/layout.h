@@ -4,6 +4,7 @@
 // and each map has much for each range.
 #pragma once
 
+#include "libsort/mapreduce/job/scheduler.h"
 #include "libsort/query/sort_request.h"
 
 namespace spillway::mapreduce {
@@ -18,6 +19,9 @@ struct Allocation {
 
 std::uint64_t usual_split_bytes(std::uint64_t input_bytes, const Allocation& allocation);
 std::size_t usual_ranges(std::uint64_t input_bytes, const Allocation& allocation);
+
+// No reduce starts before the last map has ended, and no task may be given up.
+SchedulerRules rules_of_sort(const JobConf& conf, std::size_t maps, std::size_t reduces);
 
 struct RangeCounts {
   std::size_t first = 1;

@@ -50,7 +50,7 @@ auto fields_of(Wire /*tag*/, Is<Table> auto& it) {
                   it.is_list_of_words, it.names, it.names_row, it.header_records, it.header_is_stated,
                   it.least_cells, it.most_cells, it.usual_cells, it.types, it.has_empty_strings);
 }
-auto fields_of(Wire /*tag*/, Is<InputFormat> auto& it) {
+auto fields_of(Wire /*tag*/, Is<spillway::InputFormat> auto& it) {
   return std::tie(it.framing.terminator, it.framing.record_bytes, it.framing.csv_separator, it.framing.backslashes,
                   it.header_records, it.footer_lines, it.is_table, it.is_made, it.ends_in_crlf, it.row_cells,
                   it.keeps_stray_lines, it.tells_positions);

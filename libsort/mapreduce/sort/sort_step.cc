@@ -8,16 +8,6 @@ namespace {
 
 constexpr double kProgressSeconds = 0.1;
 
-SchedulerRules rules_of_sort(const JobConf& conf, std::size_t maps, std::size_t reduces) {
-  SchedulerRules rules = rules_for(conf, maps, reduces);
-  rules.slow_start = 1;
-  for (const TaskKind kind : kTaskKinds) {
-    rules.kinds[kind].tolerated_percent = 0;
-    rules.kinds[kind].claim_bytes = UINT64_MAX / 4;  // So it has its node to itself.
-  }
-  return rules;
-}
-
 // Two ranges both fetch the block in which they meet, so a map should have several for each.
 std::size_t block_bytes_for(const SortRequest& request, const Plan& plan, std::uint64_t bytes_per_fetch) {
   return request.settings.spill_block_bytes.value_or(
