@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Spillway VERSION 0.2.0 DESCRIPTION "An external sort toolkit" LANGUAGES CXX)
+project(Spillway VERSION 0.3.0 DESCRIPTION "An external sort toolkit" LANGUAGES CXX)
 
 option(SPILLWAY_TOOLS "Build the spillway program" ${PROJECT_IS_TOP_LEVEL})
 option(SPILLWAY_MAPREDUCE "Build spillway::mapreduce, which the program needs" ${SPILLWAY_TOOLS})

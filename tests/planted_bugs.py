@@ -56,6 +56,12 @@ BUGS = {
     "later-repeat-kept": Bug(
         "engine/buffer/seen_records.cc", "> kMostNote / 2", "> kMostNote", "engine_test",
         "SeenRecords.*"),
+    "range-edge-kept-whole": Bug(
+        "engine/run_import.cc", "records = records.subspan(count_before(records, lower));", "",
+        "task_commands_test", "Spread.Ranges*"),
+    "key-in-two-shards": Bug(
+        "engine/key_sampler.cc", "sample.key.assign_key(", "sample.key.assign(",
+        "task_commands_test", "Spread.RowsOfOneKey*"),
     "run-checksum-skipped": Bug(
         "engine/spill/run_format.cc", "if (header.checksum != frame_checksum(",
         "if (header.checksum == 0 && 0 != frame_checksum(", "faults_test", "Simulation.*"),

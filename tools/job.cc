@@ -69,8 +69,6 @@ void take_job_options(TaskArguments& arguments) {
     if (argument.is("output")) {
       set_from_option(conf, "mapreduce.output.fileoutputformat.outputdir",
                       arguments.required("output"), option);
-    } else if (argument.is("total-order")) {
-      set_from_option(conf, "spillway.job.total.order", "true", option);
     } else if (argument.is("env")) {
       if (argument.value->find('=') == std::string::npos) {
         throw UsageError("a variable is NAME=VALUE, not " + in_quotes(*argument.value));

@@ -113,7 +113,8 @@ int sort_as_told(SortArguments& arguments, const Invocation& invocation) {
   }
   if (arguments.job && invocation.parts.spread == nullptr)
     throw MissingPart(MissingPart::Part::parsers, "--executor needs spillway-full");
-  const bool has_shards = options.shards || options.shard_size || (arguments.job && ShardNames::is_pattern(options.output.value_or("")));
+  const bool has_shards = options.shards || options.shard_size ||
+                          (arguments.job && ShardNames::is_pattern(options.output.value_or("")));
   if (has_shards || arguments.job) allow_all_open_files();
   RunFiles run_files(arguments.run_paths, invocation, options.inputs, [&](const std::string& path) {
     const bool is_in_data_set = options.output && is_directory(*options.output) &&
@@ -124,11 +125,16 @@ int sort_as_told(SortArguments& arguments, const Invocation& invocation) {
   });
   bool has_rows = false;
   if (arguments.job) {
-    const mapreduce::JobResult result = with_progress(arguments, invocation, [&](const FileSortOptions& it) { return invocation.parts.spread(it, *arguments.job); });
+    const mapreduce::JobResult result = with_progress(
+        arguments, invocation,
+        [&](const FileSortOptions& it) { return invocation.parts.spread(it, *arguments.job); });
     run_files.write(result, watch.seconds());
-    has_rows = result.counters.at(std::string(mapreduce::kTaskCounters)).at("REDUCE_OUTPUT_RECORDS") > 0;
+    has_rows =
+        result.counters.at(std::string(mapreduce::kTaskCounters)).at("REDUCE_OUTPUT_RECORDS") > 0;
   } else {
-    const Stats stats = with_progress(arguments, invocation, invocation.parts.sort != nullptr ? invocation.parts.sort : sort_files);
+    const Stats stats =
+        with_progress(arguments, invocation,
+                      invocation.parts.sort != nullptr ? invocation.parts.sort : sort_files);
     run_files.write(stats, watch.seconds());
     has_rows = stats.counters.at("REDUCE_OUTPUT_RECORDS") > 0;
   }
@@ -164,25 +170,24 @@ Command sort_command() {
       .name = "sort",
       .summary = "Sort lines, tables or fixed-size records of any size",
       .operands = "[FILE]...",
-      .examples = {{"Sort a file in place, in 1 GiB of memory",
-                    "spillway sort -S 1G -o big.txt big.txt"},
-                   {"Sort by a name, then by a number", "spillway sort -k1,1 -k2,2n peaks.bed"},
-                   {"Sort a spreadsheet's export, dearest first",
-                    "spillway sort --csv --by price:number:desc items.csv"},
-                   {"Keep the latest row of each id",
-                    "spillway sort --csv --per id --by updated:date:desc --limit 1 users.csv"},
-                   {"Find the most frequent lines",
-                    "spillway sort --count --by-count --limit 10 words.txt"},
-                   {"Sort JSON Lines by a path",
-                    "spillway sort --jsonl --by meta.ts:date events.jsonl"},
-                   {"Sort a Parquet file",
-                    "spillway sort --by day --by price:desc in.parquet -o out.parquet"},
-                   {"Compact a data set into sorted partitions",
-                    "spillway sort --partition-by day --by user events/ -o events/"},
-                   {"Sort a table on eight nodes of a cluster",
-                    "spillway sort --csv --by day:date --executor slurm --nodes 8 sales/ -o sorted/"},
-                   {"Find the ten largest", "du -h | spillway sort -hr --limit 10"},
-                   {"Sort compressed files into one", "spillway sort a.gz b.bz2 -o all.zst"}},
+      .examples =
+          {{"Sort a file in place, in 1 GiB of memory", "spillway sort -S 1G -o big.txt big.txt"},
+           {"Sort by a name, then by a number", "spillway sort -k1,1 -k2,2n peaks.bed"},
+           {"Sort a spreadsheet's export, dearest first",
+            "spillway sort --csv --by price:number:desc items.csv"},
+           {"Keep the latest row of each id",
+            "spillway sort --csv --per id --by updated:date:desc --limit 1 users.csv"},
+           {"Find the most frequent lines",
+            "spillway sort --count --by-count --limit 10 words.txt"},
+           {"Sort JSON Lines by a path", "spillway sort --jsonl --by meta.ts:date events.jsonl"},
+           {"Sort a Parquet file",
+            "spillway sort --by day --by price:desc in.parquet -o out.parquet"},
+           {"Compact a data set into sorted partitions",
+            "spillway sort --partition-by day --by user events/ -o events/"},
+           {"Sort a table on eight nodes of a cluster",
+            "spillway sort --csv --by day:date --executor slurm --nodes 8 sales/ -o sorted/"},
+           {"Find the ten largest", "du -h | spillway sort -hr --limit 10"},
+           {"Sort compressed files into one", "spillway sort a.gz b.bz2 -o all.zst"}},
       .groups = sort_option_groups(),
       .notes = notes(),
       .run = run_sort,

@@ -103,6 +103,7 @@ constexpr std::pair<std::string_view, std::string_view> kKeysOfOptions[] = {
     {"parallel", "spillway.task.threads"},
     {"io", "spillway.io"},
     {"maps", "mapreduce.job.maps"},
+    {"total-order", "spillway.job.total.order"},
     {"executor", "spillway.job.executor"},
     {"nodes", "spillway.slurm.nodes"},
     {"map-debug", "mapreduce.map.debug.script"},
@@ -123,7 +124,7 @@ void set_memory(mapreduce::JobConf& conf, const Argument& argument) {
 bool take_shorthand(const Argument& argument, mapreduce::JobConf& conf) {
   for (const auto& [name, key] : kKeysOfOptions) {
     if (!argument.is(name)) continue;
-    set_from_option(conf, key, *argument.value, *argument.option);
+    set_from_option(conf, key, argument.value.value_or("true"), *argument.option);
     return true;
   }
   if (argument.is('S')) set_memory(conf, argument);

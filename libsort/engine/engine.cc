@@ -303,8 +303,9 @@ std::uint64_t Engine::write(const OutputFormat& format, const OutputFile& output
 }
 
 std::unique_ptr<Run> Engine::write_run(const RunTarget& target, std::size_t store_bytes) {
-  MergedRun merged = merge_into_run(context_, {rules_.schema, rules_.combiner, rules_.limit},
-                                    last_merge_->inputs(), minus(merge_memory_bytes(), store_bytes), target);
+  MergedRun merged =
+      merge_into_run(context_, {rules_.schema, rules_.combiner, rules_.limit},
+                     last_merge_->inputs(), minus(merge_memory_bytes(), store_bytes), target);
   context_.store.flush();
   note_last_merge(merged.stats.threads);
   given_to_run_ = merged.run->extent().records;

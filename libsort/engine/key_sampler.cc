@@ -12,7 +12,8 @@ std::uint64_t fine_step(std::uint64_t weight, std::size_t wanted, bool may_shrin
 
 }  // namespace
 
-KeySampler::KeySampler(const Schema& schema, std::uint64_t weight, std::size_t wanted, bool may_shrink)
+KeySampler::KeySampler(const Schema& schema, std::uint64_t weight, std::size_t wanted,
+                       bool may_shrink)
     : schema_(schema), wanted_(wanted), step_(fine_step(weight, wanted, may_shrink)) {}
 
 RunTarget::Observer KeySampler::make_observer() {
@@ -33,7 +34,8 @@ RunTarget::Observer KeySampler::make_observer() {
 }
 
 std::vector<KeySample> KeySampler::take(std::uint64_t seed) {
-  std::ranges::sort(samples_, {}, [](const KeySample& sample) -> auto& { return sample.key.words; });
+  std::ranges::sort(
+      samples_, {}, [](const KeySample& sample) -> auto& { return sample.key.words; });
   std::uint64_t weight = 0;
   for (const KeySample& sample : samples_) weight += sample.weight;
   const std::uint64_t step = weight / std::max<std::size_t>(wanted_, 1) + 1;

@@ -34,7 +34,8 @@ ExportedRun export_run(Context& context, Engine& engine, const RunExport& how) {
                    context.meter, context.host, context.program ? &*context.program : nullptr);
   store.keep_files(
       [&](std::size_t number) { return create_in(how.directory, exported_file_name(number)); });
-  KeySampler sampler(rules.schema, engine.extent().weight(), how.samples, rules.combiner != nullptr);
+  KeySampler sampler(rules.schema, engine.extent().weight(), how.samples,
+                     rules.combiner != nullptr);
   RunTarget target{&store};
   if (how.samples > 0) target.make_observer = [&] { return sampler.make_observer(); };
   const AtExit before_store([&] { context.team.stop(); });

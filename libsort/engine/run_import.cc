@@ -9,7 +9,10 @@ namespace spillway {
 class RunImport::Arrival {
  public:
   Arrival(const RunImport& import, const KeyRange& range)
-      : import_(import), range_(range), store_(import.context_.store), workspace_(store_.make_workspace()) {}
+      : import_(import),
+        range_(range),
+        store_(import.context_.store),
+        workspace_(store_.make_workspace()) {}
   Arrival(const Arrival&) = delete;
   Arrival& operator=(const Arrival&) = delete;
   ~Arrival() {
@@ -27,7 +30,8 @@ class RunImport::Arrival {
       const std::span room(block.get(), std::min<std::uint64_t>(store_.block_bytes(), size - done));
       for (std::span rest = room; !rest.empty();) {
         const std::size_t count = source.read(rest);
-        if (count == 0) throw damaged_data(source.name(), done, "it ends within a stretch of a run");
+        if (count == 0)
+          throw damaged_data(source.name(), done, "it ends within a stretch of a run");
         rest = rest.subspan(count);
       }
       store_.write(*file, std::move(block), room.size(), begin + done, workspace_);
@@ -46,7 +50,8 @@ class RunImport::Arrival {
     for (auto* const place : {&segment.offset, &segment.index_offset, &segment.end_offset})
       *place += segment.moved_bytes;
     if (!stretch.is_edge) return segments_.push_back(std::move(segment));
-    std::ranges::move(import_.rewrite({segment}, range_, true, workspace_), std::back_inserter(segments_));
+    std::ranges::move(import_.rewrite({segment}, range_, true, workspace_),
+                      std::back_inserter(segments_));
   }
 
   std::vector<Segment> take() { return std::exchange(segments_, {}); }

@@ -13,7 +13,10 @@ class RunImport {
  public:
   // Borrows both. Ties go to the run with the lower number.
   RunImport(Context& context, Engine& engine, std::size_t runs)
-      : context_(context), engine_(engine), runs_(runs), spare_descriptors_(context.plan.spare_descriptors / 2) {}
+      : context_(context),
+        engine_(engine),
+        runs_(runs),
+        spare_descriptors_(context.plan.spare_descriptors / 2) {}
 
   // One of these for each run, on any thread. If it throws, another may follow.
   // The first reads each Stretch and its bytes from `source`, up to its end.

@@ -15,7 +15,8 @@ std::uint64_t total_bytes(std::span<const SortedRecord> records) {
 }  // namespace
 
 RunMaker::RunMaker(Context& context, const MergeRules& rules,
-                   std::vector<const SortedInput*> inputs, std::size_t memory_bytes, RunTarget target)
+                   std::vector<const SortedInput*> inputs, std::size_t memory_bytes,
+                   RunTarget target)
     : context_(context), target_(std::move(target)), merge_(rules, std::move(inputs)) {
   MergeLimits limits = context.plan.merge_limits(memory_bytes, context.plan.writer_bytes());
   if (rules.rewriter != nullptr && !rules.rewriter->takes_slices()) limits.threads = 1;
@@ -58,7 +59,8 @@ void RunMaker::write_slices(Workspace& workspace, bool reports_progress) {
   }
 }
 
-void RunMaker::copy_slice(MergeCursor& cursor, RunWriter& writer, const RunTarget::Observer& observe, bool reports_progress) {
+void RunMaker::copy_slice(MergeCursor& cursor, RunWriter& writer,
+                          const RunTarget::Observer& observe, bool reports_progress) {
   const MergeRules& rules = merge_.rules();
   const bool is_packed = cursor.keep_packed();
   Extent unreported;
@@ -91,7 +93,8 @@ std::unique_ptr<Run> RunMaker::finish() {
 }
 
 MergedRun merge_into_run(Context& context, const MergeRules& rules,
-                         const std::vector<const SortedInput*>& inputs, std::size_t memory_bytes, const RunTarget& target) {
+                         const std::vector<const SortedInput*>& inputs, std::size_t memory_bytes,
+                         const RunTarget& target) {
   context.store.pool().trim();
   RunMaker maker(context, rules, inputs, memory_bytes, target);
   context.team.run(maker.threads(), [&](unsigned member) {

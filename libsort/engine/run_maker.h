@@ -37,7 +37,8 @@ class RunMaker {
 
  private:
   void write_slices(Workspace& workspace, bool reports_progress);
-  void copy_slice(MergeCursor& cursor, RunWriter& writer, const RunTarget::Observer& observe, bool reports_progress);
+  void copy_slice(MergeCursor& cursor, RunWriter& writer, const RunTarget::Observer& observe,
+                  bool reports_progress);
 
   Context& context_;
   const RunTarget target_;
@@ -59,6 +60,7 @@ struct MergedRun {
 
 // Member 0 only. Makes a run on as many members as `memory_bytes` has room for.
 MergedRun merge_into_run(Context& context, const MergeRules& rules,
-                         const std::vector<const SortedInput*>& inputs, std::size_t memory_bytes, const RunTarget& target = {});
+                         const std::vector<const SortedInput*>& inputs, std::size_t memory_bytes,
+                         const RunTarget& target = {});
 
 }  // namespace spillway

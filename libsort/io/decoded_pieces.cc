@@ -66,7 +66,8 @@ class RangeReader {
 
   // How many ranges the options have room for.
   static std::size_t ranges_for(const SplitFile& file, const DecodeOptions& options) {
-    const std::size_t range_bytes = kDecodeAheadBytes + file.make_decoder(options.decoder)->memory_bytes();
+    const std::size_t range_bytes =
+        kDecodeAheadBytes + file.make_decoder(options.decoder)->memory_bytes();
     return std::min<std::size_t>(options.team->size() + 1, options.memory_bytes / range_bytes);
   }
 
@@ -102,11 +103,12 @@ class RangeReader {
     range->stored_bytes = std::min<std::uint64_t>(range_bytes_, end_ - next_start_);
     range->ready = false;
     ranges_.push_back(range);
-    team_.post_short(team_.lock(), [&team = team_, range, start = next_start_](unsigned /*member*/) {
-      range->decode(start);
-      const Team::Lock lock = team.lock();
-      range->ready = true;
-    });
+    team_.post_short(team_.lock(),
+                     [&team = team_, range, start = next_start_](unsigned /*member*/) {
+                       range->decode(start);
+                       const Team::Lock lock = team.lock();
+                       range->ready = true;
+                     });
     next_start_ += range->stored_bytes;
   }
 
@@ -210,7 +212,8 @@ class StretchDecoded final : public ByteSource {
 
   std::size_t read(std::span<char> room) override {
     while (left_.skipped_bytes > 0) {
-      const std::span scratch = room.first(std::min<std::uint64_t>(left_.skipped_bytes, room.size()));
+      const std::span scratch =
+          room.first(std::min<std::uint64_t>(left_.skipped_bytes, room.size()));
       if (read_on(scratch) < scratch.size()) throw ended_early();
       left_.skipped_bytes -= scratch.size();
     }
@@ -255,7 +258,8 @@ std::unique_ptr<ByteSource> open_decoded(IoQueue& queue, const std::string& path
   if (options.team && options.team->size() > 1 && path != "-" && S_ISREG(status.st_mode) &&
       static_cast<std::size_t>(status.st_size) > 256 * kKiB) {
     const auto split = std::make_shared<const SplitFile>(std::move(file), path, codec);
-    const std::size_t ranges = is_splittable(codec, split->file) ? RangeReader::ranges_for(*split, options) : 0;
+    const std::size_t ranges =
+        is_splittable(codec, split->file) ? RangeReader::ranges_for(*split, options) : 0;
     if (ranges > 1) return std::make_unique<RangeDecoded>(queue, path, split, options, ranges);
     file = File::open_input(path);
   }
@@ -268,10 +272,11 @@ std::unique_ptr<ByteSource> open_decoded(IoQueue& queue, const std::string& path
 }
 
 std::unique_ptr<ByteSource> open_decoded(const std::string& path, const Codec& codec,
-                                         const DecodeOptions& options, const DecodedStretch& stretch,
-                                         RangeSummary& summary) {
+                                         const DecodeOptions& options,
+                                         const DecodedStretch& stretch, RangeSummary& summary) {
   return std::make_unique<StretchDecoded>(
-      std::make_shared<const SplitFile>(File::open_input(path), path, codec), options, stretch, summary);
+      std::make_shared<const SplitFile>(File::open_input(path), path, codec), options, stretch,
+      summary);
 }
 
 void DecodedPieces::skip(std::uint64_t bytes) {

@@ -33,8 +33,8 @@ struct DecodedStretch {
 };
 // The same for those. It needs a team. By the end, `summary` is that of the range.
 std::unique_ptr<ByteSource> open_decoded(const std::string& path, const Codec& codec,
-                                         const DecodeOptions& options, const DecodedStretch& stretch,
-                                         RangeSummary& summary);
+                                         const DecodeOptions& options,
+                                         const DecodedStretch& stretch, RangeSummary& summary);
 
 // A file whose ranges can be decoded by themselves, if the codec allows it.
 struct SplitFile {

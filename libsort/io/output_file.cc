@@ -192,7 +192,8 @@ void OutputFile::adopt(const std::string& path, std::uint64_t size) {
   }
   const struct stat own = file_.status();
   std::swap(file_, finished);
-  if (file_.status().st_dev == own.st_dev && take_on_attributes(descriptor_path(finished.fd()), own)) {
+  if (file_.status().st_dev == own.st_dev &&
+      take_on_attributes(descriptor_path(finished.fd()), own)) {
     file_.rename(finished.name(), finished.path());
     return remove_draft();
   }

@@ -15,7 +15,8 @@ constexpr Currency kNoCurrency = 0;
 Currency take_currency(std::string_view& text);
 // An Error (bad_input), which says that amounts in them cannot be `use`.
 Error mixed_currencies(Currency a, Currency b, std::string_view use);
-constexpr std::string_view kUseOfMatchedAmounts = "matched by their numbers; use the column as text";
+constexpr std::string_view kUseOfMatchedAmounts =
+    "matched by their numbers; use the column as text";
 
 // A sum that fits in 128 bits, as nearly all do. A value of this type may lie at any address.
 struct [[gnu::packed, gnu::may_alias]] Amount {

@@ -182,8 +182,7 @@ class NumberType final : public CellType {
   void check_currency(Currency currency) const {
     Currency first = *currency_;
     if (first == kNoCurrency && currency_->compare_exchange_strong(first, currency)) return;
-    if (first != currency)
-      throw mixed_currencies(first, currency, kUseOfMatchedAmounts);
+    if (first != currency) throw mixed_currencies(first, currency, kUseOfMatchedAmounts);
   }
 
   NumberSpelling spelling_;

@@ -51,7 +51,8 @@ class CellValues {
 class Census {
  public:
   static constexpr int kMostDigits = 38;
-  static constexpr std::string_view kUseOfAmounts = "stored as bare numbers; add --column with the type text";
+  static constexpr std::string_view kUseOfAmounts =
+      "stored as bare numbers; add --column with the type text";
 
   explicit Census(CellValues values) : values_(std::move(values)) {}
 

@@ -35,13 +35,15 @@ void for_each_character(locale_t locale, std::string_view text, Visit visit) {
 // It covers the weights of the letters of most scripts, and of pairs that may sort as one letter.
 std::uint64_t Locale::fingerprint() const {
   std::string facts(upper_.begin(), upper_.end());
-  facts.append(blank_.begin(), blank_.end()).append(std::to_string(thousands_separator_)) += decimal_point_;
+  facts.append(blank_.begin(), blank_.end()).append(std::to_string(thousands_separator_)) +=
+      decimal_point_;
   for (const auto& [name, number] : months_) facts.append(name) += static_cast<char>(number);
   const auto add = [&](wchar_t first, wchar_t second) {
     const std::array<wchar_t, 3> text = {first, second, 0};
     std::array<wchar_t, 64> weights{};
     const std::size_t size = wcsxfrm_l(weights.data(), text.data(), weights.size(), handle_);
-    facts.append(reinterpret_cast<const char*>(weights.data()), sizeof(wchar_t) * (size < weights.size() ? size : 0));
+    facts.append(reinterpret_cast<const char*>(weights.data()),
+                 sizeof(wchar_t) * (size < weights.size() ? size : 0));
     facts += static_cast<char>(towupper_l(first, handle_) - first);
   };
   for (wchar_t point = 1; point < 0x2'0000; point += point < 0x3400 ? 1 : 7) add(point, 0);

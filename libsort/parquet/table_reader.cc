@@ -18,7 +18,8 @@ TableReader::TableReader(const Table& table, std::size_t input, Team& team, Opti
 bool TableReader::open_row_group() {
   batches_.reset();
   for (row_group_ = {}; !row_group_.reader; ++next_row_group_) {
-    if (next_row_group_ >= std::min(input_->row_group_count(), options_.end_row_group)) return false;
+    if (next_row_group_ >= std::min(input_->row_group_count(), options_.end_row_group))
+      return false;
     if (options_.left_out == nullptr || !options_.left_out->contains({number_, next_row_group_}))
       row_group_ = input_->open_row_group(next_row_group_);
   }

@@ -63,7 +63,8 @@ class PrintedInput final : public MadeText {
       : MadeText(input_name(stored.path)),
         viewed_(std::move(viewed)),
         team_(stored.team),
-        reader_(viewed_->table, stored.number, team_, reading(viewed_->leaves, stored.part ? *stored.part : InputPart())) {}
+        reader_(viewed_->table, stored.number, team_,
+                reading(viewed_->leaves, stored.part ? *stored.part : InputPart())) {}
 
  private:
   static TableReader::Options reading(std::vector<int> leaves, const InputPart& part) {
@@ -114,7 +115,8 @@ std::vector<InputView::RowGroup> list_row_groups(const Table& table, std::size_t
   input->for_each_row_group([&](std::size_t group, parquet::RowGroupReader& reader) {
     const parquet::RowGroupMetaData& facts = *reader.metadata();
     groups[group].rows = facts.num_rows();
-    groups[group].bytes = std::max(facts.total_byte_size(), facts.num_rows() * facts.num_columns() * kLeastCellBytes);
+    groups[group].bytes =
+        std::max(facts.total_byte_size(), facts.num_rows() * facts.num_columns() * kLeastCellBytes);
   });
   return groups;
 }
@@ -147,7 +149,9 @@ InputView view_of(const std::shared_ptr<const ViewedTable>& viewed) {
   view.open = [viewed](const InputView::Stored& stored) {
     return std::make_unique<PrintedInput>(viewed, stored);
   };
-  view.list_row_groups = [viewed](std::size_t number) { return list_row_groups(viewed->table, number); };
+  view.list_row_groups = [viewed](std::size_t number) {
+    return list_row_groups(viewed->table, number);
+  };
   return view;
 }
 

@@ -223,7 +223,8 @@ std::vector<Side> bind_inputs(const RecordOptions& options, std::deque<InputSet>
     format.merge_comments = [](Comments&, std::string_view) {};  // That process has done it.
     const auto& [comments, rows, origin] = binding.tops[number];
     Header& header = inputs[number].header();
-    header.add_comments(comments, format.framing.terminator, format.merge_comments, sides[number].name);
+    header.add_comments(comments, format.framing.terminator, format.merge_comments,
+                        sides[number].name);
     if (origin) header.add_rows(rows, *origin);
     inputs[number].set_format(format);
   }

@@ -38,7 +38,7 @@ struct Side {
   std::optional<Table> table;
   RowRules row_rules;
   bool refuses_totals = false;  // In a last line, as no --footer has said what it is.
-  std::string first_row;  // If it has only words where its keys should have numbers or dates.
+  std::string first_row;        // If it has only words where its keys should have numbers or dates.
 
   std::uint64_t seen_paths = 0;          // A bit for each column of JSON that the first lines have.
   std::vector<std::string> first_names;  // Of the members of the first line of JSON.

@@ -199,8 +199,8 @@ SortRequest compile_request(const FileSortOptions& options) {
   return compile_request(options, settle_formats(options));
 }
 
-SortRequest compile_request(const FileSortOptions& options, const JobFormats& job,
-                            bool opens_views, std::size_t other_bytes) {
+SortRequest compile_request(const FileSortOptions& options, const JobFormats& job, bool opens_views,
+                            std::size_t other_bytes) {
   if (opens_views) check_parts(options, job);
   std::vector<SortRequest> requests;
   for (const FileSortOptions& stage : divide_job(options, job)) {

@@ -157,7 +157,8 @@ bool FileSort::sorts_again() const {
   const MergeRules& rules = pipeline_.rules();
   const ResultOptions& result = request_.records.result;
   const bool hides_size = rules.combiner != nullptr || request_.merges();
-  return pipeline_.second_key() || request_.reordered_range || (request_.sharding.count && hides_size) ||
+  return pipeline_.second_key() || request_.reordered_range ||
+         (request_.sharding.count && hides_size) ||
          (result.join && (request_.sharding.count || request_.sharding.most_bytes));
 }
 
@@ -241,7 +242,9 @@ void FileSort::sort_again() {
   const bool has_limit = first_limit(records) == UINT64_MAX && !records.limits_groups();
   accounts_.second_limit = has_limit ? records.result.limit : UINT64_MAX;
   accounts_.resorted =
-      second_.emplace(context_, engine_, pipeline_, accounts_.second_limit, request_.reordered_range).take_all();
+      second_
+          .emplace(context_, engine_, pipeline_, accounts_.second_limit, request_.reordered_range)
+          .take_all();
 }
 
 MergePlan FileSort::plan_passes() {
@@ -258,15 +261,16 @@ void FileSort::surround_result(std::string header, std::string footer) {
 
 OutputFormat FileSort::output_format() {
   const RecordFraming& framing = sides_.back().format.framing;
-  OutputFormat format{
-      .header = [this]() -> std::string_view {
-        std::call_once(has_header_, [&] { header_ = pipeline_.header(); });
-        return header_;
-      },
-      .footer = [this]() -> std::string_view { return is_surrounded_ ? footer_ : footer_ = pipeline_.footer(); },
-      .make_printer = second_ ? second_->printers() : pipeline_.printers(),
-      .printer_bytes = printer_bytes(),
-      .codec = request_.output_codec};
+  OutputFormat format{.header = [this]() -> std::string_view {
+                        std::call_once(has_header_, [&] { header_ = pipeline_.header(); });
+                        return header_;
+                      },
+                      .footer = [this]() -> std::string_view {
+                        return is_surrounded_ ? footer_ : footer_ = pipeline_.footer();
+                      },
+                      .make_printer = second_ ? second_->printers() : pipeline_.printers(),
+                      .printer_bytes = printer_bytes(),
+                      .codec = request_.output_codec};
   if (request_.underline_keys) {
     format.make_printer = text_printers(
         [underliner = KeyUnderliner(request_.records.ordering)](
@@ -317,9 +321,10 @@ Stats FileSort::write(OutputFiles& output) {
   if (request_.sink_bytes > 0) {
     write_table(output);
   } else if (request_.sharding.is_set()) {
-    write_shards(context_, last_engine(), output_format(),
-                 {request_.sharding, request_.records.keeps_keys_in_one_shard(), partition_finder()},
-                 output);
+    write_shards(
+        context_, last_engine(), output_format(),
+        {request_.sharding, request_.records.keeps_keys_in_one_shard(), partition_finder()},
+        output);
   } else {
     output.end(last_engine().write(output_format(), output.next("")));
   }

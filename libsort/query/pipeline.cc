@@ -386,13 +386,16 @@ FindingList Pipeline::findings() const {
     std::vector<std::string> names;  // By the reader's column.
     for (const auto* const columns : {&side.keys, &side.aggregates, &side.typed}) {
       for (const BoundColumn& column : *columns)
-        list.add_mark(column.spelling.numbers, names.emplace_back(side.name + ", " + column.place.label));
+        list.add_mark(column.spelling.numbers,
+                      names.emplace_back(side.name + ", " + column.place.label));
     }
     for (std::size_t key = 0; key < side.keys.size() && key < currencies_.size(); ++key)
       list.add_currency(currencies_[key], names[key], kUseOfMatchedAmounts);
-    for (const auto& [column, census] : keyings_[number].censuses) list.add_census(census, names[column]);
+    for (const auto& [column, census] : keyings_[number].censuses)
+      list.add_census(census, names[column]);
     if (summary_) {
-      for (const auto& [column, currency] : summary_->currencies()) list.add_currency(currency, names[column], kUseOfMatchedAmounts);
+      for (const auto& [column, currency] : summary_->currencies())
+        list.add_currency(currency, names[column], kUseOfMatchedAmounts);
     }
     list.add_paths(keyings_[number].path_check);
   }

@@ -115,7 +115,8 @@ struct RecordOptions {
   }
   // Rows that share a count are not one key, and nor are those that share only a partition.
   [[nodiscard]] bool keeps_keys_in_one_shard() const {
-    return (!keeps_ties || table.columns.size() > table.partition_columns) && result.order != ResultOrder::count;
+    return (!keeps_ties || table.columns.size() > table.partition_columns) &&
+           result.order != ResultOrder::count;
   }
   // A sort by random keys is all that it takes. Otherwise repeats have to be found first.
   [[nodiscard]] bool shuffles_at_once() const {

@@ -127,7 +127,8 @@ std::size_t header_lines_of_log(const RecordOptions& options) {
 void add_footer_check(const RecordOptions& options, Side& side) {
   if (!side.refuses_totals) return;
   const bool would_count = options.summarises() || options.result.limit != UINT64_MAX;
-  side.format.check_last_line = [dialect = side.table->dialect, would_count](std::string_view line) {
+  side.format.check_last_line = [dialect = side.table->dialect,
+                                 would_count](std::string_view line) {
     refuse_footer(dialect, line, would_count);
   };
 }

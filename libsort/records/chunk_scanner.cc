@@ -48,7 +48,8 @@ RowShape ChunkScanner::last_row(std::string_view records, const RowShape& row_be
 }
 
 // A scan that starts within a quoted cell soon meets a quote that is out of place.
-std::optional<WholeRecords> guess_whole_records(std::string_view bytes, const RecordFraming& framing) {
+std::optional<WholeRecords> guess_whole_records(std::string_view bytes,
+                                                const RecordFraming& framing) {
   constexpr int kMostStarts = 16;
   std::size_t begin = 0;
   for (int start = 0; start < kMostStarts; ++start) {

@@ -218,7 +218,8 @@ void RecordReader::describe(Chunk& chunk, std::string_view records) {
   chunk.records = records;
   chunk.terminator = format_.framing.terminator;
   if (format_.counts_lines()) chunk.input_name = name_;
-  chunk.position = offset_ + (part() != nullptr ? part()->position : first_position(opened_ - 1, paths_.size()));
+  chunk.position =
+      offset_ + (part() != nullptr ? part()->position : first_position(opened_ - 1, paths_.size()));
   offset_ += records.size();
   const std::size_t next_file = first_file_ + opened_;
   chunk.end =

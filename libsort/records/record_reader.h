@@ -41,7 +41,8 @@ class RecordReader {
   std::string_view preview(std::size_t bytes = kPreviewBytes);
   // For a preview that reaches the end of its input.
   [[nodiscard]] std::string_view without_footer(std::string_view input) const;
-  // Reads as far as the header of that input, and returns how many of its bytes precede its records.
+  // Reads as far as the header of that input, and returns how many of its bytes precede its
+  // records.
   std::uint64_t read_header();
 
   // Before next(): passes over all that lies before the end of a chunk of an earlier reader.
@@ -69,7 +70,9 @@ class RecordReader {
 
  private:
   [[nodiscard]] std::string_view pending() const { return {pending_.data(), size_}; }
-  [[nodiscard]] const InputPart* part() const { return parts_.empty() ? nullptr : parts_[opened_ - 1]; }
+  [[nodiscard]] const InputPart* part() const {
+    return parts_.empty() ? nullptr : parts_[opened_ - 1];
+  }
   bool open_next();
   std::size_t next_piece(Pages& buffer, std::size_t wanted_bytes);
   bool pull(Pages& buffer);

@@ -183,7 +183,9 @@ Forecast forecast_job(const Workload& workload, const Profile& profile) {
       with_stated_memory(conf, {machine.cores(), machine.total_memory_bytes()});
   const std::vector<double> shares =
       split_shares(conf, profile, workload.nodes * slots_of_node(conf, TaskKind::map, node.cores));
-  const std::size_t reduces = reduce_count(conf, profile.input_bytes, workload.nodes * slots_of_node(conf, TaskKind::reduce, node.cores));
+  const std::size_t reduces =
+      reduce_count(conf, profile.input_bytes,
+                   workload.nodes * slots_of_node(conf, TaskKind::reduce, node.cores));
   Forecast result{.maps = shares.size(), .reduces = reduces};
   const auto conf_of = [&](TaskKind kind, std::size_t tasks) {
     JobConf task = conf;

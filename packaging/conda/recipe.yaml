@@ -1,6 +1,6 @@
 package:
   name: spillway
-  version: 0.2.0
+  version: 0.3.0
 
 source:
   path: ../..
@@ -51,6 +51,8 @@ tests:
       - spillway gen --kind random --bytes 80MB -o in
       - spillway sort -S 32M in -o out.gz
       - spillway validate --against in out.gz
+      - spillway sort --executor local in -o spread
+      - spillway validate --against in spread
       - spillway job -q --input in --output parts --mapper builtin:lines
       - spillway validate --against in parts/part-r-00000
       - test "$(printf '{"a":2}\n{"a":1}\n' | spillway sort --jsonl --by a --limit 1)" = '{"a":1}'
@@ -60,7 +62,7 @@ tests:
       run: [duckdb-cli]
     script:
       - duckdb -c "COPY (FROM range(1000) t(n)) TO 'in.parquet'"
-      - spillway sort --by n:desc --limit 2 in.parquet -o out.parquet
+      - spillway sort --by n:desc --limit 2 --executor local in.parquet -o out.parquet
       - test "$(duckdb -csv -noheader -c "SELECT sum(n) FROM 'out.parquet'")" = 1997
 
 about:

@@ -23,8 +23,14 @@ add_test(NAME ManualIsTrue
 spillway_test(task_commands_test
   SOURCES tasks/conf_test.cc tasks/job_files_test.cc tasks/job_keys_test.cc tasks/job_test.cc
           tasks/map_test.cc tasks/oracle_test.cc tasks/reduce_test.cc tasks/slurm_test.cc
+          tasks/spread_test.cc
   LIBRARIES nlohmann_json::nlohmann_json)
 add_dependencies(task_commands_test programs secondary_sort)
+target_compile_definitions(task_commands_test PRIVATE $<$<BOOL:${SPILLWAY_LZO}>:SPILLWAY_LZO>
+  SPILLWAY_SPREAD_DIFFERENTIAL="${CMAKE_CURRENT_SOURCE_DIR}/spread_differential.py")
+add_test(NAME SpreadSortsMatchOneMachine
+  COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/spread_differential.py $<TARGET_FILE:spillway>
+          --cases $<IF:$<BOOL:${SPILLWAY_SANITIZE}>,25,150>)
 
 if(NOT SPILLWAY_SANITIZE)
   target_sources(task_commands_test PRIVATE tasks/collector_test.cc)

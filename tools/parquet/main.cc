@@ -41,7 +41,9 @@ constexpr CommandEntry kParquetCommands[] = {
 int main(int argc, char** argv) {
   using namespace spillway;
   const std::span<char* const> words(argv, argv + argc);
-  const cli::Parts parts{.parsers = text_parsers(), .parquet = parquet_files::parquet_part(), .spread = cli::spread_sort};
+  const cli::Parts parts{.parsers = text_parsers(),
+                         .parquet = parquet_files::parquet_part(),
+                         .spread = cli::spread_sort};
   if (const std::optional<int> status = cli::run_for_job(words, parts)) return *status;
   return cli::run_program(cli::kParquetCommands, words, parts);
 }

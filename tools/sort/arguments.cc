@@ -69,8 +69,10 @@ constexpr Option kResources[] = {
 constexpr Option kNodes[] = {
     {.name = "executor",
      .value = "NAME",
-     .help = "Spread the work over the nodes of a slurm allocation, or run the same tasks on the local "
-             "machine. -S, -T and --parallel are then each node's, and -D also takes the keys of a job.",
+     .help =
+         "Spread the work over the nodes of a slurm allocation, or run the same tasks on the local "
+         "machine. -S, -T and --parallel are then each node's, and -D also takes the keys of a "
+         "job.",
      .choices = "local slurm"},
     {.name = "nodes", .value = "N", .help = "Outside an allocation, ask Slurm for N nodes."},
 };
@@ -108,11 +110,13 @@ class Parser {
   void take_job(std::span<const Argument> arguments) {
     std::optional<mapreduce::JobConf>& job = result_.job;
     for (const Argument& argument : arguments) {
-      if (argument.is("executor")) set_from_option(job.emplace(), "spillway.job.executor", *argument.value, *argument.option);
+      if (argument.is("executor"))
+        set_from_option(job.emplace(), "spillway.job.executor", *argument.value, *argument.option);
     }
     for (const Argument& argument : arguments) {
       if (argument.is("nodes")) {
-        if (!job || job->get("spillway.job.executor") == "local") throw UsageError("--nodes needs --executor slurm");
+        if (!job || job->get("spillway.job.executor") == "local")
+          throw UsageError("--nodes needs --executor slurm");
         set_from_option(*job, "spillway.slurm.nodes", *argument.value, *argument.option);
       } else if (job && !is_setting(argument)) {
         take_conf_option(argument, *job);
@@ -123,7 +127,8 @@ class Parser {
   static bool is_setting(const Argument& argument) {
     if (!argument.is('D')) return false;
     const std::string_view key = parse_definition(*argument.value).first;
-    return std::ranges::any_of(settings_table(), [&](const SettingInfo& it) { return it.name == key || it.alias == key; });
+    return std::ranges::any_of(
+        settings_table(), [&](const SettingInfo& it) { return it.name == key || it.alias == key; });
   }
 
   bool take_mode(const Argument& argument) {
@@ -166,7 +171,8 @@ class Parser {
       settings.set("spillway.emulate.disk", disks_);
     } else if (argument.is('D')) {
       const auto [key, value] = parse_definition(*argument.value);
-      if (!result_.job || is_setting(argument) || mapreduce::find_parameter(key) == nullptr) settings.set(key, value);
+      if (!result_.job || is_setting(argument) || mapreduce::find_parameter(key) == nullptr)
+        settings.set(key, value);
     } else if (argument.is("progress")) {
       result_.progress = argument.value ? parse_when(argument) : When::always;
     } else {
@@ -218,7 +224,8 @@ class Parser {
           concat({"options '", check, options_.debug ? " --debug" : "o", "' are incompatible"}));
     }
     refuse_together(options_.resume.has_value(), check, "--resume");
-    refuse_together(result_.job.has_value(), check, "--executor", "a check reads its input from start to end");
+    refuse_together(result_.job.has_value(), check, "--executor",
+                    "a check reads its input from start to end");
     refuse_together(!options_.cluster_by.empty(), check, "--cluster-by",
                     "a curve depends on the ranks of the unsorted input");
     refuse_together(!result_option(options_).empty(), check, result_option(options_));
@@ -258,7 +265,8 @@ std::vector<OptionGroup> sort_option_groups() {
   const OptionGroup own[] = {{"Ordering", sort_word_option()},
                              {"Modes", kModes},
                              {"Files", kFiles},
-                             {"Resources", kResources}, {"Resources", kNodes}};
+                             {"Resources", kResources},
+                             {"Resources", kNodes}};
   return file_option_groups([](const FileOption& row) { return row.group != "Join"; }, own);
 }
 

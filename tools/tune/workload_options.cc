@@ -25,8 +25,8 @@ constexpr Option kKind[] = {
 };
 
 // They say where one run's results go, or are no sort.
-constexpr std::string_view kLeftOut[] = {"executor", "nodes", "output",   "stats", "trace",      "report",
-                                         "progress", "check", "files0-from"};
+constexpr std::string_view kLeftOut[] = {"executor", "nodes",    "output", "stats",      "trace",
+                                         "report",   "progress", "check",  "files0-from"};
 
 std::string spelling(const Option& option) {
   return option.name.empty() ? std::string{'-', option.letter} : concat({"--", option.name});

@@ -34,10 +34,12 @@ std::string_view payload_of(std::string_view frame, const File& file, std::uint6
   return frame.substr(sizeof header, header.stored_bytes);
 }
 
-std::vector<BlockInfo> decode_index(std::string_view index, const File& file, std::uint64_t offset) {
+std::vector<BlockInfo> decode_index(std::string_view index, const File& file,
+                                    std::uint64_t offset) {
   std::vector<BlockInfo> blocks;
   while (!index.empty()) {
-    if (!blocks.emplace_back().decode(index)) throw damaged_run(file, offset, "the index is malformed");
+    if (!blocks.emplace_back().decode(index))
+      throw damaged_run(file, offset, "the index is malformed");
   }
   if (blocks.empty()) throw damaged_run(file, offset, "the index is empty");
   return blocks;
@@ -51,7 +53,8 @@ std::vector<BlockInfo> read_index(const File& file, const Segment& segment) {
 
 // Of things in the order of their first keys: those that may hold records of the range.
 template <typename Thing, typename FirstKey>
-std::span<const Thing> within(std::span<const Thing> things, const KeyRange& range, FirstKey first_key) {
+std::span<const Thing> within(std::span<const Thing> things, const KeyRange& range,
+                              FirstKey first_key) {
   const auto first_from = [&](const std::vector<Word>& words) {
     return std::ranges::lower_bound(things, words, {}, first_key);
   };
@@ -66,7 +69,8 @@ void add_blocks(const Stretch& whole, std::span<const BlockInfo> blocks, const K
   const std::span<const BlockInfo> wanted = within(
       blocks, range, [](const BlockInfo& block) -> auto& { return block.first_key.words; });
   std::uint64_t offset = whole.segment.offset;
-  for (const BlockInfo& block : std::span(blocks.begin(), wanted.begin())) offset += block.frame_bytes;
+  for (const BlockInfo& block : std::span(blocks.begin(), wanted.begin()))
+    offset += block.frame_bytes;
   std::shared_ptr<std::string> index;
   for (const BlockInfo& block : wanted) {
     const bool is_edge =
@@ -122,7 +126,8 @@ std::string Stretch::encode() const {
 Stretch Stretch::read(ByteCursor& input) {
   const auto [file, offset, index_offset, end_offset, blocks, longest, records, bytes, is_packed,
               is_edge, index_bytes] = load<StretchHead>(input.take(sizeof(StretchHead)).data());
-  if (offset >= index_offset || index_offset > end_offset || (end_offset - offset) % kDirectAlignment != 0)
+  if (offset >= index_offset || index_offset > end_offset ||
+      (end_offset - offset) % kDirectAlignment != 0)
     throw damaged_data(input.name(), input.offset(), "that is no stretch of a run");
   Stretch stretch{file,
                   {.offset = offset,
@@ -133,12 +138,14 @@ Stretch Stretch::read(ByteCursor& input) {
                    .extent = {records, bytes},
                    .is_packed = is_packed != 0},
                   is_edge != 0};
-  if (index_bytes > 0) stretch.segment.index = std::make_shared<std::string>(input.take(index_bytes));
+  if (index_bytes > 0)
+    stretch.segment.index = std::make_shared<std::string>(input.take(index_bytes));
   return stretch;
 }
 
 // In the list, a segment has the first entry of its index.
-std::string list_segments(SpillStore& store, std::span<const Segment> segments, Workspace& workspace) {
+std::string list_segments(SpillStore& store, std::span<const Segment> segments,
+                          Workspace& workspace) {
   std::string list;
   for (const Segment& segment : segments) {
     IndexCursor cursor(store, {&segment, 1});
@@ -168,7 +175,8 @@ std::vector<Stretch> find_stretches(const std::function<File(const std::string& 
   while (!input.at_end()) {
     Stretch stretch = Stretch::read(input);
     const std::shared_ptr<const std::string> first = std::exchange(stretch.segment.index, nullptr);
-    all.emplace_back(decode_index(first ? *first : "", list, 0)[0].first_key.words, std::move(stretch));
+    all.emplace_back(decode_index(first ? *first : "", list, 0)[0].first_key.words,
+                     std::move(stretch));
   }
 
   std::vector<Stretch> stretches;

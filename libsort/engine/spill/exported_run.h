@@ -40,7 +40,8 @@ struct Stretch {
 };
 
 // What to store under kSegmentListName, once the segments have been written.
-std::string list_segments(SpillStore& store, std::span<const Segment> segments, Workspace& workspace);
+std::string list_segments(SpillStore& store, std::span<const Segment> segments,
+                          Workspace& workspace);
 
 // In order. `open` gives a file of the directory. Throws Error (corrupt).
 std::vector<Stretch> find_stretches(const std::function<File(const std::string& name)>& open,

@@ -16,7 +16,11 @@ class FrameRead final : private SharedQueue::Operation {
  public:
   // Borrows the store and the segment's file.
   FrameRead(SpillStore& store, const Segment& segment, std::uint64_t offset, std::size_t size)
-      : store_(store), file_(*segment.file), offset_(offset), written_at_(offset - segment.moved_bytes), size_(size) {}
+      : store_(store),
+        file_(*segment.file),
+        offset_(offset),
+        written_at_(offset - segment.moved_bytes),
+        size_(size) {}
   FrameRead(const FrameRead&) = delete;
   FrameRead& operator=(const FrameRead&) = delete;
   ~FrameRead() override { settle(); }

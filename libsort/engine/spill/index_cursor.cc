@@ -12,8 +12,7 @@ void IndexCursor::request_segment() {
   if (place_.opened_segments == segments_.size()) return;
   const Segment& segment = segments_[place_.opened_segments];
   if (segment.index) return;
-  read_ = std::make_unique<FrameRead>(store_, segment, segment.index_offset,
-                                      segment.index_bytes());
+  read_ = std::make_unique<FrameRead>(store_, segment, segment.index_offset, segment.index_bytes());
   if (!read_->can_start()) return buffer_.reset();
   buffer_.resize(std::max(buffer_.size(), segment.index_bytes()));
   read_->is_urgent = true;

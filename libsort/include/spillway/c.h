@@ -41,7 +41,7 @@ int spillway_error_number(const spillway_error* error);
 const char* spillway_error_path(const spillway_error* error);
 void spillway_error_free(spillway_error* error);
 
-/* Such as "0.2.0". */
+/* Such as "0.3.0". */
 const char* spillway_version(void);
 
 /* A pointer may be null where its size is 0. */

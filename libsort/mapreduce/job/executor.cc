@@ -146,7 +146,8 @@ class SlurmExecutor final : public Executor {
 
 }  // namespace
 
-std::unique_ptr<Executor> make_executor(const JobConf& conf, std::uint64_t input_bytes, const JobOptions& options) {
+std::unique_ptr<Executor> make_executor(const JobConf& conf, std::uint64_t input_bytes,
+                                        const JobOptions& options) {
   if (get_choice(conf, "spillway.job.executor") == 0) return std::make_unique<LocalExecutor>();
   return std::make_unique<SlurmExecutor>(conf, input_bytes / (4 * kGiB), options);
 }

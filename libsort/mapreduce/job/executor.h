@@ -22,7 +22,8 @@ class Executor {
 };
 
 // The one that the job names, for so much input. Borrows the options.
-std::unique_ptr<Executor> make_executor(const JobConf& conf, std::uint64_t input_bytes, const JobOptions& options);
+std::unique_ptr<Executor> make_executor(const JobConf& conf, std::uint64_t input_bytes,
+                                        const JobOptions& options);
 
 inline bool is_cancelled(const JobOptions& options) { return options.cancel && *options.cancel; }
 

@@ -52,7 +52,9 @@ void get_fields(Message& message, Type& value) {
   } else if constexpr (requires { value.has_value(); }) {
     message.take<bool>() ? get_fields(message, value.emplace()) : value.reset();
   } else if constexpr (requires { typename Type::element_type; }) {
-    const auto made = message.take<bool>() ? std::make_shared<std::remove_const_t<typename Type::element_type>>() : nullptr;
+    const auto made = message.take<bool>()
+                          ? std::make_shared<std::remove_const_t<typename Type::element_type>>()
+                          : nullptr;
     if (made) get_fields(message, *made);
     value = made;
   } else if constexpr (requires { std::tuple_size<Type>::value; }) {

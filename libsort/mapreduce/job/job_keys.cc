@@ -91,8 +91,8 @@ void check_locale(const JobConf& conf) {
   const Locale locale(conf.get(kLocaleKey).value_or("").c_str());
   if (std::to_string(locale.fingerprint()) == *wanted) return;
   throw Error(ErrorCode::invalid_argument,
-              "it " + std::string(locale.was_found() ? "orders text differently in" : "lacks") + " the locale " +
-                  in_quotes(conf.get(kCollationKey).value_or("")) +
+              "it " + std::string(locale.was_found() ? "orders text differently in" : "lacks") +
+                  " the locale " + in_quotes(conf.get(kCollationKey).value_or("")) +
                   "; install the same locales on all machines, or sort with LC_ALL=C");
 }
 

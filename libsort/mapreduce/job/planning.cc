@@ -20,7 +20,9 @@ constexpr std::uint64_t kLeastUnaskedBytes = 4 * kMiB;  // A smaller map is most
 constexpr std::size_t kMostUnaskedMaps = 4096;
 constexpr std::uint64_t kLeastRangeBytes = 256 * kMiB;
 
-std::uint64_t share_of(std::uint64_t bytes, std::uint64_t tasks) { return (bytes + tasks - 1) / tasks; }
+std::uint64_t share_of(std::uint64_t bytes, std::uint64_t tasks) {
+  return (bytes + tasks - 1) / tasks;
+}
 
 std::uint64_t total_length(const std::vector<Split>& files) {
   std::uint64_t bytes = 0;
@@ -56,12 +58,16 @@ std::uint64_t split_size(const JobConf& conf, std::uint64_t total_bytes, std::si
 }
 
 std::size_t reduce_count(const JobConf& conf, std::uint64_t total_bytes, std::size_t slots) {
-  if (conf.is_set(kReducesKey) || !conf.get_bool("spillway.job.total.order")) return conf.get_int(kReducesKey);
-  return std::clamp<std::uint64_t>(total_bytes / kLeastRangeBytes, 1, std::max<std::size_t>(slots, 1));
+  if (conf.is_set(kReducesKey) || !conf.get_bool("spillway.job.total.order"))
+    return conf.get_int(kReducesKey);
+  return std::clamp<std::uint64_t>(total_bytes / kLeastRangeBytes, 1,
+                                   std::max<std::size_t>(slots, 1));
 }
 
-std::uint64_t stated_split_size(const JobConf& conf, std::uint64_t total_bytes, std::uint64_t usual_bytes) {
-  std::uint64_t bytes = std::min<std::uint64_t>(usual_bytes, conf.get_int(kMostBytesKey, INT64_MAX));
+std::uint64_t stated_split_size(const JobConf& conf, std::uint64_t total_bytes,
+                                std::uint64_t usual_bytes) {
+  std::uint64_t bytes =
+      std::min<std::uint64_t>(usual_bytes, conf.get_int(kMostBytesKey, INT64_MAX));
   if (conf.is_set(kMapsKey)) bytes = std::min(bytes, share_of(total_bytes, conf.get_int(kMapsKey)));
   bytes = std::max<std::uint64_t>(
       {bytes, 1,
@@ -94,8 +100,10 @@ std::vector<Split> cut_files(const TaskScope& scope, const std::vector<Split>& f
   return splits;
 }
 
-JobPlan plan_job(TaskScope& scope, const std::vector<Split>& files, const ByKind<std::size_t>& slots) {
-  JobPlan plan{.splits = cut_files(scope, files, slots.map), .reduces = reduce_count(scope.conf, total_length(files), slots.reduce)};
+JobPlan plan_job(TaskScope& scope, const std::vector<Split>& files,
+                 const ByKind<std::size_t>& slots) {
+  JobPlan plan{.splits = cut_files(scope, files, slots.map),
+               .reduces = reduce_count(scope.conf, total_length(files), slots.reduce)};
   const auto first =
       std::find_if(files.begin(), files.end(), [](const Split& file) { return file.length > 0; });
   std::optional<DataTypes> input_types;

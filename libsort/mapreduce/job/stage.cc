@@ -99,7 +99,8 @@ std::optional<Outcome> JobStage::outcome() const {
 
 std::string JobStage::name(const AttemptId& attempt) const {
   const char letter = work_.plans ? 'p' : attempt.kind == TaskKind::map ? 'm' : 'r';
-  return attempt_name(driver_.result.id, letter, work_.first_numbers[attempt.kind] + attempt.task, attempt.number);
+  return attempt_name(driver_.result.id, letter, work_.first_numbers[attempt.kind] + attempt.task,
+                      attempt.number);
 }
 
 void JobStage::launch(const AttemptId& attempt, std::size_t node) {
@@ -233,7 +234,8 @@ void JobStage::take_success(const Launched& launched, Report report) {
 }
 
 void JobStage::take_failure(const Launched& launched, const Failure& failure) {
-  if (work_.plans && failure.code == ErrorCode::invalid_argument) throw Error(*failure.code, failure.reason);
+  if (work_.plans && failure.code == ErrorCode::invalid_argument)
+    throw Error(*failure.code, failure.reason);
   const TaskKind kind = launched.id.kind;
   if (work_.order_of && would_recur(kind, failure)) {
     refusal_.emplace(launched.id, failure);
@@ -241,7 +243,7 @@ void JobStage::take_failure(const Launched& launched, const Failure& failure) {
     return;
   }
   const std::string work =
-      work_.plans                  ? " (which cuts the splits, and samples the keys for a total order)"
+      work_.plans             ? " (which cuts the splits, and samples the keys for a total order)"
       : kind == TaskKind::map ? " (" + describe(work_.splits[launched.id.task]) + ")"
                               : "";
   const std::string text = name(launched.id) + work + " failed on " +
@@ -256,14 +258,16 @@ void JobStage::take_failure(const Launched& launched, const Failure& failure) {
                 " allows");
   }
   last_failure_ = text + (failure.last_words.empty() ? "" : "\nThe end of its standard error:\n") +
-                  failure.last_words + (driver_.keeps_logs ? "\nIts logs are in " + failure.log_directory : "");
+                  failure.last_words +
+                  (driver_.keeps_logs ? "\nIts logs are in " + failure.log_directory : "");
 }
 
 void JobStage::take_lost_output(Message& message) {
   const auto map = message.take<std::size_t>();
   const auto location = message.take<std::string>();
   if (map < work_.outputs.size() && work_.outputs[map] == location) {
-    last_failure_ = "a reduce cannot read " + in_quotes(location) + "; see that all nodes share its file system";
+    last_failure_ = "a reduce cannot read " + in_quotes(location) +
+                    "; see that all nodes share its file system";
     is_hopeless_ = true;
   }
   if (map >= reports_.map.size() || reports_.map[map].map_location != location) return;
@@ -272,8 +276,10 @@ void JobStage::take_lost_output(Message& message) {
   scheduler_.lose_output(attempt);
   const std::string text = "a reduce cannot get the output of " + name(attempt);
   if (scheduler_.outcome()) {
-    last_failure_ = text + ", nor of the attempts before it; " +
-                    (driver_.keeps_logs ? "see the reduces' logs in " + driver_.conf.get(kLogsKey).value_or("") : "see that the nodes can reach each other by name, on any port");
+    last_failure_ =
+        text + ", nor of the attempts before it; " +
+        (driver_.keeps_logs ? "see the reduces' logs in " + driver_.conf.get(kLogsKey).value_or("")
+                            : "see that the nodes can reach each other by name, on any port");
   } else if (scheduler_.finished(TaskKind::map) < finished) {
     count("NUM_FAILED_", TaskKind::map, 1);
     warn(text + "; the map runs again");

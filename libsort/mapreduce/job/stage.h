@@ -25,7 +25,8 @@ struct StageWork {
   std::vector<std::vector<Split>> splits;  // What each map reads.
   bool plans = false;                      // Then it has one map, for all the files.
 
-  // The rest is for a stage with a plan. The order of a reduce may depend on the reports of all maps.
+  // The rest is for a stage with a plan. The order of a reduce may depend on the reports of all
+  // maps.
   std::function<std::string(const AttemptId&, std::span<const Report> maps)> order_of;
   ByKind<std::size_t> first_numbers;  // In the names of its tasks.
   std::vector<std::string> outputs;   // In place of maps: where the reduces find their input.
@@ -43,8 +44,11 @@ class JobStage final : private Scheduler::Effects, private Cluster::Listener {
 
   // Of each task's last success.
   [[nodiscard]] std::span<const Report> reports(TaskKind kind) const { return reports_[kind]; }
-  // If a task with an order has failed in a way that another attempt would too. That ends the stage.
-  [[nodiscard]] const std::optional<std::pair<AttemptId, Failure>>& refusal() const { return refusal_; }
+  // If a task with an order has failed in a way that another attempt would too. That ends the
+  // stage.
+  [[nodiscard]] const std::optional<std::pair<AttemptId, Failure>>& refusal() const {
+    return refusal_;
+  }
 
  private:
   struct Launched {

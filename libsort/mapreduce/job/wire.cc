@@ -10,27 +10,34 @@ auto fields_of(Wire /*tag*/, Is<JobPlan> auto& it) {
   return std::tie(it.splits, it.reduces, it.types.key, it.types.value, it.split_points);
 }
 auto fields_of(Wire /*tag*/, Is<Assignment> auto& it) {
-  return std::tie(it.attempt, it.kind, it.plans, it.task, it.peers, it.maps, it.reduces, it.work_directory,
-                  it.splits, it.order, it.log_directory, it.map_output, it.map_location, it.settings, it.node_memory_bytes);
+  return std::tie(it.attempt, it.kind, it.plans, it.task, it.peers, it.maps, it.reduces,
+                  it.work_directory, it.splits, it.order, it.log_directory, it.map_output,
+                  it.map_location, it.settings, it.node_memory_bytes);
 }
 auto fields_of(Wire /*tag*/, Is<SpillStats> auto& it) {
   return std::tie(it.records, it.bytes, it.stored_bytes, it.trigger, it.seconds);
 }
-auto fields_of(Wire /*tag*/, Is<MergeStats> auto& it) { return std::tie(it.inputs, it.bytes, it.threads, it.runs); }
+auto fields_of(Wire /*tag*/, Is<MergeStats> auto& it) {
+  return std::tie(it.inputs, it.bytes, it.threads, it.runs);
+}
 auto fields_of(Wire /*tag*/, Is<PhaseStats> auto& it) {
   return std::tie(it.name, it.seconds, it.cpu_seconds, it.chain_seconds);
 }
 auto fields_of(Wire /*tag*/, Is<StorageStats> auto& it) {
   return std::tie(it.direct_input_bytes, it.direct_spill_bytes, it.direct_output_bytes,
-                  it.compressed_spill_bytes, it.spill_codec, it.compression_cause,
-                  it.ring_requests, it.ring_submissions, it.registered_requests,
-                  it.read_latencies.counts, it.write_latencies.counts);
+                  it.compressed_spill_bytes, it.spill_codec, it.compression_cause, it.ring_requests,
+                  it.ring_submissions, it.registered_requests, it.read_latencies.counts,
+                  it.write_latencies.counts);
 }
 auto fields_of(Wire /*tag*/, Is<Timeline::Span> auto& it) {
   return std::tie(it.activity, it.thread, it.start_seconds, it.end_seconds);
 }
-auto fields_of(Wire /*tag*/, Is<Timeline::Fill> auto& it) { return std::tie(it.seconds, it.filling, it.used); }
-auto fields_of(Wire /*tag*/, Is<Timeline> auto& it) { return std::tie(it.spans, it.blocked, it.fills, it.threshold); }
+auto fields_of(Wire /*tag*/, Is<Timeline::Fill> auto& it) {
+  return std::tie(it.seconds, it.filling, it.used);
+}
+auto fields_of(Wire /*tag*/, Is<Timeline> auto& it) {
+  return std::tie(it.spans, it.blocked, it.fills, it.threshold);
+}
 auto fields_of(Wire /*tag*/, Is<Report> auto& it) {
   return std::tie(it.counters, it.sort.spills, it.sort.merges, it.sort.peak_temp_bytes,
                   it.sort.blocked_seconds, it.sort.phases, it.sort.storage, it.sort.timeline,

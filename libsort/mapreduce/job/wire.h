@@ -47,7 +47,7 @@ struct Assignment {
   std::size_t reduces = 0;
   std::string work_directory;
   std::vector<Split> splits;  // A map's one, or for planning all the files.
-  std::string order;  // For a task of a stage with a plan, in place of those.
+  std::string order;          // For a task of a stage with a plan, in place of those.
 
   // The agent adds these.
   std::string log_directory;

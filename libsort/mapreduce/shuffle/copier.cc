@@ -8,10 +8,13 @@
 namespace spillway::mapreduce {
 
 Copier::Copier(Shuffle& shuffle)
-    : shuffle_(shuffle), reporter_(shuffle.scope.reporter), reader_(shuffle.scope.conf, shuffle.rules) {}
+    : shuffle_(shuffle),
+      reporter_(shuffle.scope.reporter),
+      reader_(shuffle.scope.conf, shuffle.rules) {}
 
 void Copier::run() {
-  Fetcher(shuffle_.scope.conf, reporter_, shuffle_.outputs, shuffle_.inbox, shuffle_.partition, shuffle_.secret)
+  Fetcher(shuffle_.scope.conf, reporter_, shuffle_.outputs, shuffle_.inbox, shuffle_.partition,
+          shuffle_.secret)
       .run(std::bind_front(&Copier::copy, this));
 }
 

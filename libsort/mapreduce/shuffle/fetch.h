@@ -32,7 +32,8 @@ class FetchError : public Error {
 struct FetchRequest {
   std::string location;
   std::uint32_t partition = 0;
-  std::optional<std::string> keys;  // For an exported run, a KeyRange as text stands in for the partition.
+  std::optional<std::string>
+      keys;  // For an exported run, a KeyRange as text stands in for the partition.
   std::string_view secret;
   std::chrono::milliseconds connect_timeout{};
   std::chrono::milliseconds read_timeout{};

@@ -17,8 +17,12 @@ milliseconds get_time(const JobConf& conf, std::string_view key) {
 
 Fetcher::Fetcher(const JobConf& conf, Reporter& reporter, MapOutputs& outputs, Stop& stop,
                  std::uint32_t partition, std::string_view secret)
-    : conf_(conf), reporter_(reporter), outputs_(outputs), stop_(stop),
-      request_{.partition = partition, .secret = secret,
+    : conf_(conf),
+      reporter_(reporter),
+      outputs_(outputs),
+      stop_(stop),
+      request_{.partition = partition,
+               .secret = secret,
                .connect_timeout = get_time(conf, "mapreduce.reduce.shuffle.connect.timeout"),
                .read_timeout = get_time(conf, "mapreduce.reduce.shuffle.read.timeout")} {}
 

@@ -63,8 +63,8 @@ Part open_part(const File& root, const std::string& map, std::uint64_t reduce) {
   throw Refusal{500, "there is no map output " + map + " with an index"};
 }
 
-void open_range(const File& root, const std::string& map, std::uint64_t reduce, const KeyRange& range,
-                std::vector<Part>& parts) {
+void open_range(const File& root, const std::string& map, std::uint64_t reduce,
+                const KeyRange& range, std::vector<Part>& parts) {
   const std::optional<File> directory = open_within(root, map, S_IFDIR);
   const auto open = [&](const std::string& name) {
     std::optional<File> file = directory ? open_within(*directory, name, S_IFREG) : std::nullopt;
@@ -78,11 +78,15 @@ void open_range(const File& root, const std::string& map, std::uint64_t reduce, 
   for (const Stretch& stretch : find_stretches(open, range)) {
     std::shared_ptr<const FileRandomSource>& file = files[stretch.file];
     if (!file) file = std::make_shared<FileRandomSource>(open(exported_file_name(stretch.file)));
-    parts.push_back({stretch.encode(), file, {.offset = stretch.segment.offset, .stored_bytes = stretch.stored_bytes()}});
+    parts.push_back({stretch.encode(),
+                     file,
+                     {.offset = stretch.segment.offset, .stored_bytes = stretch.stored_bytes()}});
     size += parts.back().size();
   }
   parts[first].header =
-      ShuffleHeader{map, {.plain_bytes = size, .stored_bytes = size}, static_cast<std::int64_t>(reduce)}.encode();
+      ShuffleHeader{
+          map, {.plain_bytes = size, .stored_bytes = size}, static_cast<std::int64_t>(reduce)}
+          .encode();
 }
 
 // A reply's body. While it exists, it counts as one transfer.
@@ -107,7 +111,7 @@ class Body {
           room.data(), room.size(), std::min<std::uint64_t>(offset, part.header.size()));
       if (ready < room.size()) {
         part.data->read_at(part.segment.offset + offset + ready - part.header.size(),
-                          room.subspan(ready));
+                           room.subspan(ready));
       }
       return room.size();
     }
@@ -182,8 +186,9 @@ class ShuffleServer::State {
     const std::vector<std::string_view> maps = split(request.parameter("map").value_or(""), ',');
     const std::optional<std::string_view> keys = request.parameter("keys");
     const std::optional<KeyRange> range = keys ? KeyRange::parse(*keys) : std::nullopt;
-    if (request.path != kShufflePath || (keys && !range) || !request.parameter("job") || !reduce || !digits.empty() ||
-        maps.size() > kMostMapsInRequest || !std::all_of(maps.begin(), maps.end(), is_plain_name)) {
+    if (request.path != kShufflePath || (keys && !range) || !request.parameter("job") || !reduce ||
+        !digits.empty() || maps.size() > kMostMapsInRequest ||
+        !std::all_of(maps.begin(), maps.end(), is_plain_name)) {
       throw Refusal{400, "ask for /mapOutput?job=JOB&reduce=NUMBER&map=ID,ID..."};
     }
     const auto body = std::make_shared<Body>(transfers_);

@@ -17,7 +17,8 @@ struct Allocation {
   std::uint64_t budget_bytes = 0;  // Of each.
 };
 
-std::uint64_t usual_split_bytes(std::uint64_t input_bytes, const Allocation& allocation);
+std::uint64_t usual_split_bytes(std::uint64_t input_bytes, const Allocation& allocation,
+                                bool summarises);
 std::size_t usual_ranges(std::uint64_t input_bytes, const Allocation& allocation);
 
 // No reduce starts before the last map has ended, and no task may be given up.
@@ -35,7 +36,8 @@ RangeCounts count_ranges(const SortRequest& request, std::optional<std::uint64_t
 // How each of `ranges` tasks writes its share of the request's files.
 Sharding sharding_of_task(const SortRequest& request, std::size_t ranges);
 
-// Whether its rows only pass through, in their order. Its inputs are then the ranges of the step before.
+// Whether its rows only pass through, in their order. Its inputs are then the ranges of the step
+// before.
 inline bool keeps_ranges(const RecordOptions& records) {
   return records.keeps_ties && !records.has_columns();
 }

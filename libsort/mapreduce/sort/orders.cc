@@ -7,15 +7,18 @@ namespace spillway::mapreduce {
 
 // The options.
 auto fields_of(Wire /*tag*/, Is<Settings> auto& it) {
-  return std::tie(it.memory_bytes, it.threads, it.temp_directories, it.buffer_bytes, it.spill_percent, it.record_percent,
-                  it.merge_factor, it.compress_spills, it.spill_codec, it.spill_codec_level,
-                  it.spill_block_bytes, it.direct_spills, it.io, it.io_depth, it.records_timeline,
-                  it.may_compress_spills, it.may_bypass_cache, it.emulated_disks);
+  return std::tie(it.memory_bytes, it.threads, it.temp_directories, it.buffer_bytes,
+                  it.spill_percent, it.record_percent, it.merge_factor, it.compress_spills,
+                  it.spill_codec, it.spill_codec_level, it.spill_block_bytes, it.direct_spills,
+                  it.io, it.io_depth, it.records_timeline, it.may_compress_spills,
+                  it.may_bypass_cache, it.emulated_disks);
 }
 auto fields_of(Wire /*tag*/, Is<JsonColumns::Column> auto& it) {
   return std::tie(it.name, it.form, it.has_fraction, it.fits_doubles, it.is_present);
 }
-auto fields_of(Wire /*tag*/, Is<JsonColumns::Survey> auto& it) { return std::tie(it.members, it.hidden); }
+auto fields_of(Wire /*tag*/, Is<JsonColumns::Survey> auto& it) {
+  return std::tie(it.members, it.hidden);
+}
 auto fields_of(Wire /*tag*/, Is<InputList> auto& it) {
   return std::tie(it.paths, it.operand_sizes, it.format, it.is_side, it.survey);
 }
@@ -26,8 +29,8 @@ auto fields_of(Wire /*tag*/, Is<JobFormats> auto& it) {
 // The binding.
 auto fields_of(Wire /*tag*/, Is<Spelling> auto& it) {
   auto& [numbers, dates] = it;
-  return std::tie(numbers.mark, numbers.is_from_rows, numbers.sole_mark, numbers.later_mark, dates.format,
-                  dates.orders, dates.first_month, dates.placed_months);
+  return std::tie(numbers.mark, numbers.is_from_rows, numbers.sole_mark, numbers.later_mark,
+                  dates.format, dates.orders, dates.first_month, dates.placed_months);
 }
 auto fields_of(Wire /*tag*/, Is<ColumnType> auto& it) {
   auto& [form, type, spelling, goes_by_bytes, has_own_order, is_hidden, levels, stored] = it;
@@ -39,33 +42,42 @@ auto fields_of(Wire /*tag*/, Is<ColumnSpec> auto& it) {
 }
 auto fields_of(Wire /*tag*/, Is<BoundColumn> auto& it) {
   auto& [spec, place, spelling, own, function] = it;
-  return std::tie(spec, place.fields.first, place.fields.last, place.name, place.label, spelling, own, function);
+  return std::tie(spec, place.fields.first, place.fields.last, place.name, place.label, spelling,
+                  own, function);
 }
 auto fields_of(Wire /*tag*/, Is<Dialect> auto& it) {
   auto& [terminator, separator, quoted, backslashes] = it;
   return std::tie(terminator, separator, quoted, backslashes);
 }
 auto fields_of(Wire /*tag*/, Is<Table> auto& it) {
-  return std::tie(it.dialect, it.separator_is_stated, it.is_padded, it.ends_in_crlf, it.has_several_columns,
-                  it.is_list_of_words, it.names, it.names_row, it.header_records, it.header_is_stated,
-                  it.least_cells, it.most_cells, it.usual_cells, it.types, it.has_empty_strings);
+  return std::tie(it.dialect, it.separator_is_stated, it.is_padded, it.ends_in_crlf,
+                  it.has_several_columns, it.is_list_of_words, it.names, it.names_row,
+                  it.header_records, it.header_is_stated, it.least_cells, it.most_cells,
+                  it.usual_cells, it.types, it.has_empty_strings);
 }
 auto fields_of(Wire /*tag*/, Is<spillway::InputFormat> auto& it) {
-  return std::tie(it.framing.terminator, it.framing.record_bytes, it.framing.csv_separator, it.framing.backslashes,
-                  it.header_records, it.footer_lines, it.is_table, it.is_made, it.ends_in_crlf, it.row_cells,
-                  it.keeps_stray_lines, it.tells_positions);
+  return std::tie(it.framing.terminator, it.framing.record_bytes, it.framing.csv_separator,
+                  it.framing.backslashes, it.header_records, it.footer_lines, it.is_table,
+                  it.is_made, it.ends_in_crlf, it.row_cells, it.keeps_stray_lines,
+                  it.tells_positions);
 }
 auto fields_of(Wire /*tag*/, Is<Side> auto& it) {
-  auto& [name, format, has_records, keys, aggregates, typed, table, rules, refuses_totals, first_row, seen_paths, first_names] = it;
-  return std::tie(name, format, has_records, keys, aggregates, typed, table, rules.most_cells, rules.is_firm,
-                  refuses_totals, first_row, seen_paths, first_names);
+  auto& [name, format, has_records, keys, aggregates, typed, table, rules, refuses_totals,
+         first_row, seen_paths, first_names] = it;
+  return std::tie(name, format, has_records, keys, aggregates, typed, table, rules.most_cells,
+                  rules.is_firm, refuses_totals, first_row, seen_paths, first_names);
 }
-auto fields_of(Wire /*tag*/, Is<Binding::Top> auto& it) { return std::tie(it.comments, it.rows, it.origin); }
-auto fields_of(Wire /*tag*/, Is<HilbertOrder::Column> auto& it) { return std::tie(it.keys, it.heads, it.before); }
+auto fields_of(Wire /*tag*/, Is<Binding::Top> auto& it) {
+  return std::tie(it.comments, it.rows, it.origin);
+}
+auto fields_of(Wire /*tag*/, Is<HilbertOrder::Column> auto& it) {
+  return std::tie(it.keys, it.heads, it.before);
+}
 auto fields_of(Wire /*tag*/, Is<SortPlan> auto& it) {
-  return std::tie(it.options.inputs, it.options.locale, it.options.detects_formats, it.options.limits_process, it.options.settings,
-                  it.job, it.salt, it.directory, it.syncs, it.step, it.inputs, it.key_fields, it.block_bytes,
-                  it.binding.sides, it.binding.tops, it.binding.curve, it.origins);
+  return std::tie(it.options.inputs, it.options.locale, it.options.detects_formats,
+                  it.options.limits_process, it.options.settings, it.job, it.salt, it.directory,
+                  it.syncs, it.step, it.inputs, it.key_fields, it.block_bytes, it.binding.sides,
+                  it.binding.tops, it.binding.curve, it.origins);
 }
 
 // Orders and answers.
@@ -79,16 +91,24 @@ auto fields_of(Wire /*tag*/, Is<InputPart> auto& it) {
 auto fields_of(Wire /*tag*/, Is<InputSplit> auto& it) { return std::tie(it.side, it.parts); }
 auto fields_of(Wire /*tag*/, Is<MapOrder> auto& it) { return std::tie(it.split, it.samples); }
 auto fields_of(Wire /*tag*/, Is<RangeStart> auto& it) { return std::tie(it.key, it.run); }
-auto fields_of(Wire /*tag*/, Is<SortRange> auto& it) { return std::tie(it.start, it.end, it.weight); }
-auto fields_of(Wire /*tag*/, Is<ReduceOrder> auto& it) {
-  return std::tie(it.range, it.findings, it.takes_reordered, it.reordered_samples, it.sharding.count,
-                  it.sharding.most_bytes, it.sharding.data_set_suffix, it.header, it.footer);
+auto fields_of(Wire /*tag*/, Is<SortRange> auto& it) {
+  return std::tie(it.start, it.end, it.weight);
 }
-auto fields_of(Wire /*tag*/, Is<KeySample> auto& it) { return std::tie(it.key.words, it.key.complete, it.weight); }
-auto fields_of(Wire /*tag*/, Is<WrittenFile> auto& it) { return std::tie(it.path, it.partition, it.bytes); }
+auto fields_of(Wire /*tag*/, Is<ReduceOrder> auto& it) {
+  return std::tie(it.range, it.findings, it.takes_reordered, it.reordered_samples,
+                  it.sharding.count, it.sharding.most_bytes, it.sharding.data_set_suffix, it.header,
+                  it.footer);
+}
+auto fields_of(Wire /*tag*/, Is<KeySample> auto& it) {
+  return std::tie(it.key.words, it.key.complete, it.weight);
+}
+auto fields_of(Wire /*tag*/, Is<WrittenFile> auto& it) {
+  return std::tie(it.path, it.partition, it.bytes);
+}
 auto fields_of(Wire /*tag*/, Is<Answer> auto& it) {
-  return std::tie(it.imported_records, it.output_records, it.samples, it.exported_bytes, it.directory, it.files, it.split,
-                  it.findings.values, it.findings.footers, it.findings.has_end_mark, it.warnings);
+  return std::tie(it.imported_records, it.output_records, it.samples, it.exported_bytes,
+                  it.directory, it.files, it.split, it.findings.values, it.findings.footers,
+                  it.findings.has_end_mark, it.warnings);
 }
 
 namespace {
@@ -118,7 +138,8 @@ std::vector<std::shared_ptr<const ColumnOrigin>> origins_in(const RecordOptions&
   std::vector<std::shared_ptr<const ColumnOrigin>> origins;
   for (const std::shared_ptr<const InputView>& view : options.views) {
     if (!view || !view->table) continue;
-    for (const ColumnType& type : view->table->types) origins.insert(origins.end(), type.stored.begin(), type.stored.end());
+    for (const ColumnType& type : view->table->types)
+      origins.insert(origins.end(), type.stored.begin(), type.stored.end());
   }
   return origins;
 }
@@ -130,7 +151,8 @@ void SortPlan::number_origins(const RecordOptions& first) {
   origins.clear();
   for (const ColumnType* const type : types_in(binding)) {
     std::vector<std::size_t>& numbers = origins.emplace_back();
-    for (const auto& origin : type->stored) numbers.push_back(std::ranges::find(known, origin) - known.begin());
+    for (const auto& origin : type->stored)
+      numbers.push_back(std::ranges::find(known, origin) - known.begin());
   }
 }
 

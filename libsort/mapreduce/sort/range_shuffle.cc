@@ -28,8 +28,12 @@ class WatchedFetch final : public ByteSource {
 
 class RangeShuffle final : public Fetcher::Stop {
  public:
-  RangeShuffle(const PlannedTasks::Attempt& attempt, const SortRange& range, Context& context, Engine& engine)
-      : attempt_(attempt), range_(range), context_(context), import_(context, engine, attempt.outputs.size()) {}
+  RangeShuffle(const PlannedTasks::Attempt& attempt, const SortRange& range, Context& context,
+               Engine& engine)
+      : attempt_(attempt),
+        range_(range),
+        context_(context),
+        import_(context, engine, attempt.outputs.size()) {}
 
   Extent run() {
     const std::size_t count = std::min<std::size_t>(
@@ -91,9 +95,11 @@ class RangeShuffle final : public Fetcher::Stop {
     context_.meter.advance(1);
   }
 
-  static std::vector<Stretch> find_in_directory(const std::string& directory, const KeyRange& keys) {
+  static std::vector<Stretch> find_in_directory(const std::string& directory,
+                                                const KeyRange& keys) {
     try {
-      return find_stretches([&](const std::string& name) { return File::open_input(directory + "/" + name); }, keys);
+      return find_stretches(
+          [&](const std::string& name) { return File::open_input(directory + "/" + name); }, keys);
     } catch (const Error& error) {
       throw FetchError(error.what(), "IO_ERROR");
     }

@@ -9,16 +9,18 @@ namespace {
 constexpr double kProgressSeconds = 0.1;
 
 // Two ranges both fetch the block in which they meet, so a map should have several for each.
-std::size_t block_bytes_for(const SortRequest& request, const Plan& plan, std::uint64_t bytes_per_fetch) {
-  return request.settings.spill_block_bytes.value_or(
-      std::min<std::uint64_t>(plan.store.block_bytes, std::max(std::bit_floor(bytes_per_fetch / 8), 32 * kKiB)));
+std::size_t block_bytes_for(const SortRequest& request, const Plan& plan,
+                            std::uint64_t bytes_per_fetch) {
+  return request.settings.spill_block_bytes.value_or(std::min<std::uint64_t>(
+      plan.store.block_bytes, std::max(std::bit_floor(bytes_per_fetch / 8), 32 * kKiB)));
 }
 
 // For messages. The cuts of a binary format are no offsets.
 Split stretch_of(const InputFile& file, const InputPart& part) {
   const bool has_offsets = file.view == nullptr || !file.view->is_binary;
   const std::uint64_t start = has_offsets ? part.begin.stored : 0;
-  return {std::string(file.path), start, (has_offsets && part.end ? part.end->stored : file.size_bytes.value_or(0)) - start};
+  return {std::string(file.path), start,
+          (has_offsets && part.end ? part.end->stored : file.size_bytes.value_or(0)) - start};
 }
 
 std::vector<Answer> answers_in(std::span<const Report> reports) {
@@ -68,7 +70,8 @@ SortStep::SortStep(SortRequest request)
 }
 
 SortStep::Result SortStep::run(SortJob& job) {
-  for (const InputFile& file : files_) job.versions.try_emplace(std::string(file.path), std::string(file.path));
+  for (const InputFile& file : files_)
+    job.versions.try_emplace(std::string(file.path), std::string(file.path));
   RangeCounts counts;
   std::vector<Answer> answers = map_and_reduce(job, counts);
   if (counts.reordered) {
@@ -82,16 +85,20 @@ SortStep::Result SortStep::run(SortJob& job) {
 
 std::vector<Answer> SortStep::map_and_reduce(SortJob& job, RangeCounts& counts) {
   const Plan& plan = sort_.context().plan;
-  const Allocation allocation{std::max<std::size_t>(job.driver.cluster.live_nodes(), 1), plan.budget_bytes};
+  const Allocation allocation{std::max<std::size_t>(job.driver.cluster.live_nodes(), 1),
+                              plan.budget_bytes};
   const std::uint64_t bytes = input_bytes();
-  const std::uint64_t split_bytes = stated_split_size(job.driver.conf, bytes, usual_split_bytes(bytes, allocation));
-  const std::size_t usual = job.driver.conf.get_int("spillway.sort.ranges", usual_ranges(bytes, allocation));
+  const std::uint64_t split_bytes = stated_split_size(
+      job.driver.conf, bytes, usual_split_bytes(bytes, allocation, request_.records.summarises()));
+  const std::size_t usual =
+      job.driver.conf.get_int("spillway.sort.ranges", usual_ranges(bytes, allocation));
   for (;;) {
     Stage stage{splitter_.divide(keeps_ranges(request_.records) ? 0 : split_bytes)};
     counts = count_ranges(request_, request_.last().sharding.count, usual, stage.splits.size());
     stage.reduces = counts.first;
     stage.later_reduces = counts.reordered;
-    block_bytes_ = block_bytes_for(request_, plan, counts.first > 1 ? bytes / stage.splits.size() / counts.first : UINT64_MAX);
+    block_bytes_ = block_bytes_for(
+        request_, plan, counts.first > 1 ? bytes / stage.splits.size() / counts.first : UINT64_MAX);
     try {
       return run_stage(job, stage);
     } catch (const Unsound&) {
@@ -124,37 +131,48 @@ std::vector<Answer> SortStep::run_stage(SortJob& job, Stage& stage) {
   job.tasks.reduce += stage.reduces;
   for (const InputSplit& split : stage.splits) {
     std::vector<Split>& stretches = work.splits.emplace_back();
-    for (const InputPart& part : split.parts) stretches.push_back(stretch_of(splitter_.file_of(split, part), part));
+    for (const InputPart& part : split.parts)
+      stretches.push_back(stretch_of(splitter_.file_of(split, part), part));
   }
   work.order_of = [&](const AttemptId& attempt, std::span<const Report> maps) {
     if (attempt.kind == TaskKind::map) {
       const InputSplit& split = stage.splits[attempt.task];
-      return encode(MapOrder{split, samples_of_run(stage.splits.size(), stage.reduces, static_cast<double>(split.bytes()) / static_cast<double>(input_bytes() + 1))});
+      return encode(MapOrder{split, samples_of_run(stage.splits.size(), stage.reduces,
+                                                   static_cast<double>(split.bytes()) /
+                                                       static_cast<double>(input_bytes() + 1))});
     }
     if (stage.ranges.empty()) {
-      const bool divides_keys = !request_.records.keeps_keys_in_one_shard() && sort_.pipeline().rules().combiner == nullptr;
+      const bool divides_keys = !request_.records.keeps_keys_in_one_shard() &&
+                                sort_.pipeline().rules().combiner == nullptr;
       stage.choose(take_in(answers_in(maps)), divides_keys);
     }
     return encode(order_for(stage, attempt.task));
   };
 
   JobOptions options = job.driver.options;
-  options.progress = [&, phase = std::string_view(), watch = Stopwatch(), shown = 0.0](const JobProgress& done) mutable {
+  options.progress = [&, phase = std::string_view(), watch = Stopwatch(),
+                      shown = 0.0](const JobProgress& done) mutable {
     const bool is_mapping = stage.ranges.empty();
     const std::string_view now = is_mapping ? "map" : stage.runs.empty() ? "reduce" : "reorder";
-    if (std::exchange(phase, now) != now) std::tie(watch, shown) = std::pair(Stopwatch(), -kProgressSeconds);
+    if (std::exchange(phase, now) != now)
+      std::tie(watch, shown) = std::pair(Stopwatch(), -kProgressSeconds);
     if (watch.seconds() < shown + kProgressSeconds) return;
-    const double bytes = (is_mapping ? done.maps : done.reduces) * static_cast<double>(input_bytes());
-    job.on_progress({phase, static_cast<std::uint64_t>(bytes), input_bytes(), shown = watch.seconds(), stage.stored_bytes});
+    const double bytes =
+        (is_mapping ? done.maps : done.reduces) * static_cast<double>(input_bytes());
+    job.on_progress({phase, static_cast<std::uint64_t>(bytes), input_bytes(),
+                     shown = watch.seconds(), stage.stored_bytes});
   };
   const Driver& shared = job.driver;
-  const Driver driver{shared.conf, options, shared.inputs, shared.cluster, shared.committer, shared.watch, shared.result, shared.keeps_logs};
+  const Driver driver{shared.conf,      options,      shared.inputs, shared.cluster,
+                      shared.committer, shared.watch, shared.result, shared.keeps_logs};
   JobStage tasks(driver, std::move(work));
   if (!tasks.run()) {
-    if (driver.result.outcome == Outcome::killed) throw Error(ErrorCode::cancelled, "the sort was interrupted");
+    if (driver.result.outcome == Outcome::killed)
+      throw Error(ErrorCode::cancelled, "the sort was interrupted");
     if (!tasks.refusal()) throw Error(ErrorCode::io, driver.result.failure);
     const auto& [attempt, failure] = *tasks.refusal();
-    if (attempt.kind == TaskKind::map && splitter_.distrust(stage.splits[attempt.task])) throw Unsound();
+    if (attempt.kind == TaskKind::map && splitter_.distrust(stage.splits[attempt.task]))
+      throw Unsound();
     throw Error(failure.code.value_or(ErrorCode::io), failure.reason);
   }
 
@@ -194,7 +212,8 @@ void SortStep::warn(const std::string& text) {
 
 ReduceOrder SortStep::order_for(const Stage& stage, std::size_t range) const {
   const Pipeline& pipeline = sort_.pipeline();
-  ReduceOrder order{.findings = pipeline.findings().values(), .takes_reordered = !stage.runs.empty()};
+  ReduceOrder order{.findings = pipeline.findings().values(),
+                    .takes_reordered = !stage.runs.empty()};
   if (range < stage.ranges.size()) order.range = stage.ranges[range];
   if (stage.later_reduces) {
     order.reordered_samples = samples_of_run(stage.reduces, *stage.later_reduces, 0);
@@ -218,7 +237,8 @@ SortStep::Result SortStep::result_of(std::vector<Answer> answers) const {
   for (std::size_t range = 0; range < answers.size(); ++range) {
     Answer& answer = answers[range];
     result.records += answer.output_records;
-    if (answer.output_records > 0 || request_.sharding.count || (range == last_range_ && !footer().empty()))
+    if (answer.output_records > 0 || request_.sharding.count ||
+        (range == last_range_ && !footer().empty()))
       std::ranges::move(answer.files, std::back_inserter(result.files));
   }
   if (result.files.empty()) result.files = std::move(answers[0].files);

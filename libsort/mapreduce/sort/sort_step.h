@@ -3,8 +3,8 @@
 //   splits ─► maps ─► exported runs ─► reduces ─► files
 //               └── samples ─► ranges ───┘   └──► exported in another order ─► reduces ─► files
 //
-// The ranges are chosen once all maps have ended, so they come from a sample of every input, however
-// that is ordered or compressed, and of the records that are left after combining.
+// The ranges are chosen once all maps have ended, so they come from a sample of every input,
+// however that is ordered or compressed, and of the records that are left after combining.
 #pragma once
 
 #include "libsort/mapreduce/job/stage.h"

@@ -35,7 +35,8 @@ class TaskFiles final : public OutputFiles {
 double fraction_of(const Progress& progress, std::uint64_t input_bytes) {
   const bool is_first_half = progress.phase == "collect" || progress.phase == "shuffle";
   const std::uint64_t total = progress.total_bytes > 0 ? progress.total_bytes : input_bytes;
-  const double share = std::min(1.0, static_cast<double>(progress.done_bytes) / static_cast<double>(total + 1));
+  const double share =
+      std::min(1.0, static_cast<double>(progress.done_bytes) / static_cast<double>(total + 1));
   return is_first_half ? share / 2 : progress.phase == "output" ? (1 + share) / 2 : 0.5;
 }
 
@@ -48,10 +49,12 @@ void report_progress(SortRequest& request, Reporter& reporter, std::uint64_t inp
 
 // The driver counts the output. Only the first step reads what the user calls the input.
 void add_counters(const Stats& stats, std::size_t step, Reporter& reporter) {
-  constexpr std::array kOfAllSteps = {"SPILLED_RECORDS", "FILE_BYTES_READ", "FILE_BYTES_WRITTEN", "LIMITED_RECORDS"};
+  constexpr std::array kOfAllSteps = {"SPILLED_RECORDS", "FILE_BYTES_READ", "FILE_BYTES_WRITTEN",
+                                      "LIMITED_RECORDS"};
   constexpr std::array kOfNoTask = {"REDUCE_OUTPUT_RECORDS", "BYTES_WRITTEN", "RESUMED_RECORDS"};
   for (const auto& [name, value] : stats.counters) {
-    const bool counts = step == 0 ? std::ranges::count(kOfNoTask, name) == 0 : std::ranges::count(kOfAllSteps, name) > 0;
+    const bool counts = step == 0 ? std::ranges::count(kOfNoTask, name) == 0
+                                  : std::ranges::count(kOfAllSteps, name) > 0;
     reporter.add(kTaskCounters, name, counts ? value : 0);
   }
 }
@@ -69,9 +72,11 @@ Report SortTasks::run(const Attempt& attempt) {
     const std::lock_guard lock(mutex);
     answer.warnings.push_back(text);
   };
-  Stats stats = attempt.assignment.kind == TaskKind::map ? map(attempt, std::move(request), answer)
-                                                         : reduce(attempt, std::move(request), answer);
-  std::erase_if(stats.spills, [](const SpillStats& spill) { return spill.trigger == SpillTrigger::resumed; });
+  Stats stats = attempt.assignment.kind == TaskKind::map
+                    ? map(attempt, std::move(request), answer)
+                    : reduce(attempt, std::move(request), answer);
+  std::erase_if(stats.spills,
+                [](const SpillStats& spill) { return spill.trigger == SpillTrigger::resumed; });
   add_counters(stats, plan_.step, attempt.reporter);
   attempt.reporter.add(kTaskCounters, "CPU_MILLISECONDS",
                        static_cast<std::uint64_t>((process_cpu_seconds() - cpu_seconds) * 1000));
@@ -89,7 +94,8 @@ void SortTasks::load_plan(const Attempt& attempt) {
 }
 
 void SortTasks::compile(const Attempt& attempt) {
-  if (chdir(plan_.directory.c_str()) != 0) throw path_failure("cannot work in", plan_.directory, errno);
+  if (chdir(plan_.directory.c_str()) != 0)
+    throw path_failure("cannot work in", plan_.directory, errno);
   FileSortOptions options = plan_.options;
   options.parsers = parsers_;
   options.parquet = parquet_;
@@ -101,7 +107,8 @@ void SortTasks::compile(const Attempt& attempt) {
   if (!settings.threads) settings.threads = of_node.threads;
   // Slurm may have granted less than the kernel knows of.
   const std::uint64_t granted_bytes = attempt.assignment.node_memory_bytes / 2;
-  if (!settings.memory_bytes && granted_bytes < Machine().free_memory_bytes() / 4) settings.memory_bytes = granted_bytes;
+  if (!settings.memory_bytes && granted_bytes < Machine().free_memory_bytes() / 4)
+    settings.memory_bytes = granted_bytes;
   first_ = compile_request(options, plan_.job, true, kNodeBytes);
   first_->records.ordering.salt = plan_.salt;
 }
@@ -125,7 +132,8 @@ Stats SortTasks::map(const Attempt& attempt, SortRequest request, Answer& answer
   RecordOptions& records = request.records;
   const bool is_right = records.result.join && split.side == 0;
   std::vector<std::string> paths;
-  for (const InputPart& part : split.parts) paths.push_back(request.inputs.at(part.file + (is_right ? records.left_inputs : 0)));
+  for (const InputPart& part : split.parts)
+    paths.push_back(request.inputs.at(part.file + (is_right ? records.left_inputs : 0)));
   std::vector<InputFile> files = survey(paths, records, split.side);
   for (std::size_t file = 0; file < files.size(); ++file) files[file].part = &split.parts[file];
   records.left_inputs = is_right ? 0 : files.size();
@@ -139,9 +147,11 @@ Stats SortTasks::map(const Attempt& attempt, SortRequest request, Answer& answer
   });
   FileSort sort(request, files, plan_sort(request, files), nullptr, &plan_.binding);
   sort.collect(plain_bytes(files));
-  auto [run, stats] = sort.export_run({.directory = directory, .samples = samples, .seed = attempt.assignment.task});
+  auto [run, stats] = sort.export_run(
+      {.directory = directory, .samples = samples, .seed = attempt.assignment.task});
   const Header& header = sort.inputs(plan_.binding.sides.size() - 1).header();
-  answer.findings = {sort.pipeline().findings().values(), header.footers_by_file(), header.has_end_mark};
+  answer.findings = {sort.pipeline().findings().values(), header.footers_by_file(),
+                     header.has_end_mark};
   answer.output_records = run.extent.records;
   answer.exported_bytes = run.stored_bytes;
   answer.samples = std::move(run.samples);
@@ -166,7 +176,8 @@ Stats SortTasks::reduce(const Attempt& attempt, SortRequest request, Answer& ans
   sort.surround_result(order.header, order.footer);
   sort.take_runs(
       [&](Engine& engine) {
-        const Extent extent = order.range ? shuffle_range(attempt, *order.range, sort.context(), engine) : Extent();
+        const Extent extent =
+            order.range ? shuffle_range(attempt, *order.range, sort.context(), engine) : Extent();
         answer.imported_records = extent.records;
         return extent;
       },
@@ -174,7 +185,8 @@ Stats SortTasks::reduce(const Attempt& attempt, SortRequest request, Answer& ans
   Stats stats;
   if (order.reordered_samples) {
     ExportedRun run;
-    std::tie(run, stats) = sort.export_run({assignment.work_directory, plan_.syncs, *order.reordered_samples, assignment.task});
+    std::tie(run, stats) = sort.export_run(
+        {assignment.work_directory, plan_.syncs, *order.reordered_samples, assignment.task});
     answer.samples = std::move(run.samples);
     answer.directory = assignment.work_directory;
   } else {

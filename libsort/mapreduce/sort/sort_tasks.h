@@ -15,7 +15,8 @@ constexpr std::size_t kNodeBytes = 16 * kMiB;
 class SortTasks final : public PlannedTasks {
  public:
   // Borrows the parts that this program has.
-  SortTasks(const Parsers* parsers, const ParquetPart* parquet) : parsers_(parsers), parquet_(parquet) {}
+  SortTasks(const Parsers* parsers, const ParquetPart* parquet)
+      : parsers_(parsers), parquet_(parquet) {}
 
   Report run(const Attempt& attempt) override;
 

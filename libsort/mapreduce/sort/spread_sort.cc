@@ -20,15 +20,16 @@ namespace {
 // What is missing is left for the sort to report.
 bool is_stream(const std::string& path) {
   struct stat status {};
-  return stat(path.c_str(), &status) == 0 && (!follow_links(path) || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)));
+  return stat(path.c_str(), &status) == 0 &&
+         (!follow_links(path) || !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)));
 }
 
 void refuse_streams(const FileSortOptions& options, const JobFormats& formats) {
   for (const InputList& list : formats.inputs) {
     for (const std::string& path : list.paths) {
       if (path != "-" && !is_stream(path) && !misreports_size(path)) continue;
-      throw UsageError("--executor needs inputs that every node can open and read in parts, but " + input_name(path) +
-                       " is a stream; save it in a file first");
+      throw UsageError("--executor needs inputs that every node can open and read in parts, but " +
+                       input_name(path) + " is a stream; save it in a file first");
     }
   }
   if (options.output && !is_stream(*options.output)) return;
@@ -39,11 +40,14 @@ void refuse_streams(const FileSortOptions& options, const JobFormats& formats) {
 
 // A pattern or a directory asks for shards, even if nothing says how many.
 void settle_options(FileSortOptions& options) {
-  refuse_together(options.resume.has_value(), "--executor", "--resume", "the work of a lost node is run again by itself");
+  refuse_together(options.resume.has_value(), "--executor", "--resume",
+                  "the work of a lost node is run again by itself");
   const std::string output = options.output.value_or("");
-  if (!options.shards && !options.shard_size && (ShardNames::is_pattern(output) || output.ends_with('/') || is_directory(output)))
+  if (!options.shards && !options.shard_size &&
+      (ShardNames::is_pattern(output) || output.ends_with('/') || is_directory(output)))
     options.shard_size = kAnyShardSize;
-  if (std::optional<std::size_t>& memory = options.settings.memory_bytes) memory = std::max(*memory, kLeastMemoryBytes + kNodeBytes);
+  if (std::optional<std::size_t>& memory = options.settings.memory_bytes)
+    memory = std::max(*memory, kLeastMemoryBytes + kNodeBytes);
 }
 
 // The driver spills nothing, and need not have the nodes' directories.
@@ -58,15 +62,19 @@ std::string work_directory(const SortRequest& last, const std::string& job) {
   const std::string path = last.output.path.value_or("");
   const std::string name = "/.spillway-" + job;
   if (last.sharding.data_set_suffix) return directory_of(real_path(local_path(path))) + name;
-  return local_path(last.sharding.is_set() ? ShardNames(path).directory() : directory_of(target_name(path))) + name;
+  return local_path(last.sharding.is_set() ? ShardNames(path).directory()
+                                           : directory_of(target_name(path))) +
+         name;
 }
 
-SortPlan plan_of(const FileSortOptions& options, const JobFormats& formats, const SortRequest& request) {
+SortPlan plan_of(const FileSortOptions& options, const JobFormats& formats,
+                 const SortRequest& request) {
   SortPlan plan{options, formats, request.records.ordering.salt, std::filesystem::current_path()};
   plan.options.random_source.reset();
   if (options.shuffle) plan.options.seed = request.records.result.seed;
   for (std::size_t list = 0; list < formats.inputs.size(); ++list) {
-    if (const auto& view = request.records.views[formats.inputs.size() - 1 - list]) plan.job.inputs[list].survey = view->survey;
+    if (const auto& view = request.records.views[formats.inputs.size() - 1 - list])
+      plan.job.inputs[list].survey = view->survey;
   }
   return plan;
 }
@@ -84,11 +92,13 @@ void publish(const SortStep::Result& written, OutputFiles& output, JobResult& re
 
 }  // namespace
 
-SpreadSort::SpreadSort(FileSortOptions options, JobConf conf) : options_(std::move(options)), conf_(std::move(conf)) {
+SpreadSort::SpreadSort(FileSortOptions options, JobConf conf)
+    : options_(std::move(options)), conf_(std::move(conf)) {
   conf_.check();
   settle_options(options_);
   options_.on_progress = [this, show = options_.on_progress](const Progress& progress) {
-    if (cancel_ != nullptr && *cancel_) throw Error(ErrorCode::cancelled, "the sort was interrupted");
+    if (cancel_ != nullptr && *cancel_)
+      throw Error(ErrorCode::cancelled, "the sort was interrupted");
     if (show) show(progress);
   };
   formats_ = settle_formats(options_);
@@ -106,7 +116,8 @@ void SpreadSort::set_up_job(JobResult& result, const std::string& directory) con
       {"mapreduce.job.jvm.numtasks", "-1"},
       {"mapreduce.tasktracker.map.tasks.maximum", "1"},
       {"mapreduce.tasktracker.reduce.tasks.maximum", "1"}};
-  for (const std::string& path : options_.settings.temp_directories) add_path(settings["mapreduce.cluster.local.dir"], path);
+  for (const std::string& path : options_.settings.temp_directories)
+    add_path(settings["mapreduce.cluster.local.dir"], path);
   if (!conf_.is_set("spillway.job.program")) settings["spillway.job.program"] = own_program();
   replace_settings(result.conf, settings);
   demand_locale(result.conf, options_.locale);
@@ -134,15 +145,20 @@ JobResult SpreadSort::run(const std::atomic<bool>& cancel) {
   std::filesystem::permissions(directory, std::filesystem::perms::owner_all);
   SortStep::Result written;
   {
-    const JobOptions options{.warn = [&](std::string_view text) {
-                               if (options_.on_warning) options_.on_warning(std::string(text));
-                             },
+    const JobOptions options{.warn =
+                                 [&](std::string_view text) {
+                                   if (options_.on_warning) options_.on_warning(std::string(text));
+                                 },
                              .cancel = &cancel};
     const Stopwatch watch;
-    const std::unique_ptr<Executor> executor = make_executor(result.conf, step->input_bytes(), options);
+    const std::unique_ptr<Executor> executor =
+        make_executor(result.conf, step->input_bytes(), options);
     Cluster cluster(result.conf, *executor);
-    const Driver driver{result.conf, options, versions, cluster, *committer, watch, result, conf_.is_set(kLogsKey)};
-    SortJob job{driver, versions, request_, plan_of(options_, formats_, request_), directory, options_.on_progress};
+    const Driver driver{result.conf, options, versions, cluster,
+                        *committer,  watch,   result,   conf_.is_set(kLogsKey)};
+    SortJob job{driver,    versions,
+                request_,  plan_of(options_, formats_, request_),
+                directory, options_.on_progress};
     job.plan.syncs = executor->is_remote();
     meter.begin_phase("tasks", 0);
     for (written = step->run(job); step->request().next; written = step->run(job)) {

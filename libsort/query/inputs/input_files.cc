@@ -145,10 +145,12 @@ std::shared_ptr<RecordReader> InputSet::make_reader(std::vector<std::size_t> fil
     };
     if (file.view == nullptr || !file.view->open) return open_stored();
     return std::unique_ptr<PieceSource>(std::make_unique<DecodedPieces>(
-        file.view->open({file.part != nullptr ? file.part->file : files[index], file.path, open_stored, layout_, context_.team, file.part}), layout_));
+        file.view->open({file.part != nullptr ? file.part->file : files[index], file.path,
+                         open_stored, layout_, context_.team, file.part}),
+        layout_));
   };
-  auto reader = std::make_shared<RecordReader>(std::move(paths), std::move(open_file), layout_, format_,
-                                        header, first_file);
+  auto reader = std::make_shared<RecordReader>(std::move(paths), std::move(open_file), layout_,
+                                               format_, header, first_file);
   reader->read_parts(std::move(parts));
   return reader;
 }
@@ -165,7 +167,8 @@ std::unique_ptr<PieceSource> InputSet::open_part(const InputFile& file, IoQueue&
                      {begin.stored, end.stored, begin.plain, end.plain}, file.part->decoded),
         layout_);
   }
-  auto pieces = std::make_unique<ReadAhead>(queue, open_unshrunk(file), layout_, plan.settings.io_depth);
+  auto pieces =
+      std::make_unique<ReadAhead>(queue, open_unshrunk(file), layout_, plan.settings.io_depth);
   pieces->skip(begin.stored + begin.plain);
   pieces->end_at(end.stored + end.plain);
   return pieces;
@@ -247,7 +250,8 @@ std::unique_ptr<PieceSource> InputSet::pieces_of(std::shared_ptr<ByteSource> dec
 }
 
 void InputSet::read_later_headers() {
-  for (std::size_t file = previewed_ ? previewed_->opened_inputs() : 0; file < files_.size(); ++file)
+  for (std::size_t file = previewed_ ? previewed_->opened_inputs() : 0; file < files_.size();
+       ++file)
     make_reader({file}, *queues_[0], 0, header_)->read_header();
 }
 
@@ -268,7 +272,8 @@ std::vector<std::shared_ptr<RecordReader>> InputSet::open_all(const Order& order
   std::size_t count = std::min<std::size_t>(
       {static_cast<std::size_t>(std::count_if(files_.begin(), files_.end(), is_serial)),
        plan.threads, plan.decoding_bytes / bytes_per_reader, plan.spare_descriptors / 2});
-  if (!order.is_total() || options_.needs_preview() || format_.tells_positions || context_.run_log != nullptr || count == 0)
+  if (!order.is_total() || options_.needs_preview() || format_.tells_positions ||
+      context_.run_log != nullptr || count == 0)
     count = 1;
 
   // Each file goes to the reader with the least so far. Pipes stay in order on the first.

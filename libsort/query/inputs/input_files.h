@@ -57,7 +57,8 @@ class InputSet {
                                             std::size_t decoding_bytes, Header& header);
   std::unique_ptr<PieceSource> open_regular(const InputFile& file, IoQueue& queue,
                                             std::size_t decoding_bytes);
-  std::unique_ptr<PieceSource> open_part(const InputFile& file, IoQueue& queue, std::size_t decoding_bytes);
+  std::unique_ptr<PieceSource> open_part(const InputFile& file, IoQueue& queue,
+                                         std::size_t decoding_bytes);
   [[nodiscard]] std::unique_ptr<Decoder> make_late_decoder(const Codec& codec,
                                                            const PeekedSource& stored) const;
   std::unique_ptr<PieceSource> open_stream(const InputFile& file);

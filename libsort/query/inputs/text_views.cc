@@ -212,14 +212,15 @@ void survey_lines(const InputList& inputs, BoundFiles& files, const PartitionMem
   std::string room;
   files.read([&](const Chunk& chunk, std::string_view path) {
     while (inputs.paths[file].data() != path.data()) ++file;
-    RecordScanner(files.sides()[0].format.framing).for_each(chunk.records, [&](std::string_view line) {
-      try {
-        columns.survey(surveyor, members.add(file, line, *surveyor.members, room));
-      } catch (const Error& error) {
-        throw chunk.blame(error, line.data() - chunk.records.data());
-      }
-      return true;
-    });
+    RecordScanner(files.sides()[0].format.framing)
+        .for_each(chunk.records, [&](std::string_view line) {
+          try {
+            columns.survey(surveyor, members.add(file, line, *surveyor.members, room));
+          } catch (const Error& error) {
+            throw chunk.blame(error, line.data() - chunk.records.data());
+          }
+          return true;
+        });
     return true;
   });
 }
@@ -247,7 +248,8 @@ std::shared_ptr<const InputView> view_json_as_table(const InputList& inputs,
   for (const ColumnSpec& spec : options.result.aggregates) key_paths.push_back(spec.column);
   const auto columns = std::make_shared<JsonColumns>(options.json, key_paths);
   const auto members = std::make_shared<const PartitionMembers>(inputs);
-  inputs.survey ? columns->take_survey(*inputs.survey) : survey_lines(inputs, files, *members, *columns);
+  inputs.survey ? columns->take_survey(*inputs.survey)
+                : survey_lines(inputs, files, *members, *columns);
 
   auto [names, types] = columns->settle();
   if (names.empty()) {

@@ -34,7 +34,8 @@ class FindingList {
   void add_greatest(std::shared_ptr<std::atomic<Value>> value);
   // It is 0 until it is known.
   template <typename Value>
-  void add_agreed(std::shared_ptr<std::atomic<Value>> value, std::function<Error(Value, Value)> refusal);
+  void add_agreed(std::shared_ptr<std::atomic<Value>> value,
+                  std::function<Error(Value, Value)> refusal);
 
   std::vector<Finding> findings_;
 };

@@ -267,8 +267,10 @@ Summary::Summary(const Side& side, const Keying& keying, const RecordOptions& op
       ColumnSpec spec = bound.spec;
       spec.descending = bound.function == Aggregate::max;
       // As with a sum, amounts in two currencies have no common measure.
-      const SharedCurrency currency = currencies_[column] = std::make_shared<std::atomic<Currency>>();
-      const CellOrder order(spec, bound.spelling, side.cell_rules(bound, options.ordering.locale, currency));
+      const SharedCurrency currency = currencies_[column] =
+          std::make_shared<std::atomic<Currency>>();
+      const CellOrder order(spec, bound.spelling,
+                            side.cell_rules(bound, options.ordering.locale, currency));
       bounds_.push_back(
           {column, order, order.is_collated() ? order.make_collating_column() : nullptr});
     } else {

@@ -44,7 +44,9 @@ class Summary {
   }
 
   // Of the columns with extremes, by the reader's column.
-  [[nodiscard]] const std::map<std::size_t, SharedCurrency>& currencies() const { return currencies_; }
+  [[nodiscard]] const std::map<std::size_t, SharedCurrency>& currencies() const {
+    return currencies_;
+  }
 
   // These borrow the summary.
   [[nodiscard]] MapperFactory mappers();

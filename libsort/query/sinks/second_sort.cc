@@ -57,7 +57,8 @@ std::uint64_t SecondSort::take_all() {
 }
 
 PrinterFactory SecondSort::printers() const {
-  return part_printers([size = key_bytes_](std::string_view record) { return record.substr(size); });
+  return part_printers(
+      [size = key_bytes_](std::string_view record) { return record.substr(size); });
 }
 
 // Spills are numbered first, and then the results of merges.

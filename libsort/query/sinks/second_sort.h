@@ -13,7 +13,8 @@ namespace spillway {
 class SecondSort {
  public:
   // Borrows the first three. `first` has been finished within first_merge_bytes(). If it has only
-  // one range of the keys, `range` is the number of that, and the records of all ranges can be merged.
+  // one range of the keys, `range` is the number of that, and the records of all ranges can be
+  // merged.
   SecondSort(Context& context, Engine& first, const Pipeline& pipeline, std::uint64_t limit,
              std::optional<std::uint64_t> range);
 

@@ -31,7 +31,10 @@ ShardFiles::NewDirectory::~NewDirectory() {
 }
 
 ShardFiles::ShardFiles(std::string_view pattern, Sharding sharding, OptionsOf options_of)
-    : names_(pattern), directory_(names_.directory()), sharding_(std::move(sharding)), options_of_(std::move(options_of)) {
+    : names_(pattern),
+      directory_(names_.directory()),
+      sharding_(std::move(sharding)),
+      options_of_(std::move(options_of)) {
   const std::uint64_t count = sharding_.count.value_or(1);
   check_open_files(count);
   for (const std::uint64_t number : names_.existing()) {

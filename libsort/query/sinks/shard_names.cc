@@ -37,9 +37,11 @@ bool is_file_or_link(const std::string& path) {
 
 bool ShardNames::is_pattern(std::string_view path) {
   const std::vector<std::string_view> pieces = split(path, '%');
-  return pieces.size() > 1 && std::any_of(pieces.begin() + 1, pieces.end(), [](std::string_view piece) {
-    return piece.substr(std::min(piece.find_first_not_of("0123456789"), piece.size())).starts_with('d');
-  });
+  return pieces.size() > 1 &&
+         std::any_of(pieces.begin() + 1, pieces.end(), [](std::string_view piece) {
+           return piece.substr(std::min(piece.find_first_not_of("0123456789"), piece.size()))
+               .starts_with('d');
+         });
 }
 
 ShardNames::ShardNames(std::string_view pattern) {

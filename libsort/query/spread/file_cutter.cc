@@ -69,14 +69,18 @@ FileCutter::FileCutter(const InputFile& file, const InputFormat& format, const P
     : file_(file),
       format_(format),
       plan_(plan),
-      stored_(file.open(), std::string(file.path), file.codec != nullptr ? *file.codec : find_codec("none")) {}
+      stored_(file.open(), std::string(file.path),
+              file.codec != nullptr ? *file.codec : find_codec("none")) {}
 
 bool FileCutter::can_cut() const {
-  return file_.codec == nullptr || (format_.framing.record_bytes == 0 && is_splittable(*file_.codec, stored_.file));
+  return file_.codec == nullptr ||
+         (format_.framing.record_bytes == 0 && is_splittable(*file_.codec, stored_.file));
 }
 
 RecordReader FileCutter::read(const std::shared_ptr<Ranges>& ranges, Header& header) const {
-  const auto open = [this, ranges](std::size_t /*index*/) { return std::make_unique<DecodedPieces>(ranges, plan_.pieces); };
+  const auto open = [this, ranges](std::size_t /*index*/) {
+    return std::make_unique<DecodedPieces>(ranges, plan_.pieces);
+  };
   return {{file_.path}, open, plan_.pieces, format_, header};
 }
 
@@ -85,19 +89,24 @@ std::vector<FileCutter::Found> FileCutter::guess(std::span<const std::uint64_t> 
     Header header;
     const auto top = std::make_shared<Ranges>(*this, offsets);
     const std::uint64_t header_bytes = read(top, header).read_header();
-    const std::size_t in_header = std::ranges::upper_bound(top->starts, header_bytes) - top->starts.begin();
-    const std::unique_ptr<RangeDecoder> decoder = stored_.make_decoder(plan_.decoder_options(stored_.codec));
+    const std::size_t in_header =
+        std::ranges::upper_bound(top->starts, header_bytes) - top->starts.begin();
+    const std::unique_ptr<RangeDecoder> decoder =
+        stored_.make_decoder(plan_.decoder_options(stored_.codec));
     std::vector<Found> found;
     for (const std::uint64_t offset : offsets.subspan(in_header)) {
-      const bool is_passed = file_.codec == nullptr && !found.empty() && offset < found.back().cut.stored + found.back().cut.plain;
-      if (const std::optional<std::uint64_t> plain = is_passed ? std::nullopt : guess_at(*decoder, offset))
+      const bool is_passed = file_.codec == nullptr && !found.empty() &&
+                             offset < found.back().cut.stored + found.back().cut.plain;
+      if (const std::optional<std::uint64_t> plain =
+              is_passed ? std::nullopt : guess_at(*decoder, offset))
         found.push_back({{offset, *plain}});
     }
     return found;
   });
 }
 
-std::optional<std::uint64_t> FileCutter::guess_at(RangeDecoder& decoder, std::uint64_t offset) const {
+std::optional<std::uint64_t> FileCutter::guess_at(RangeDecoder& decoder,
+                                                  std::uint64_t offset) const {
   const std::size_t footer_bytes = format_.footer_lines > 0 ? kMaxFooterBytes : 0;
   const std::string blanks = {' ', '\t', '\r', kEndOfFileMark, format_.framing.terminator};
   decoder.seek(offset, stored_.file.size());
@@ -108,8 +117,10 @@ std::optional<std::uint64_t> FileCutter::guess_at(RangeDecoder& decoder, std::ui
     window.resize(size);
     window.resize(had + decoder.read(std::span(window).subspan(had)));
     const std::size_t width = format_.framing.record_bytes;
-    const std::optional<std::size_t> start = width != 0 ? width - offset % width : first_record_in(window);
-    if (start && window.find_first_not_of(blanks, *start + footer_bytes) != window.npos) return start;
+    const std::optional<std::size_t> start =
+        width != 0 ? width - offset % width : first_record_in(window);
+    if (start && window.find_first_not_of(blanks, *start + footer_bytes) != window.npos)
+      return start;
     if (window.size() < size) break;
   }
   return std::nullopt;
@@ -120,7 +131,8 @@ std::optional<std::size_t> FileCutter::first_record_in(std::string_view bytes) c
   const std::size_t line = bytes.find(framing.terminator) + 1;
   if (line == 0) return std::nullopt;
   if (framing.record_start == nullptr) {
-    const std::optional<WholeRecords> whole = framing.csv_separator ? guess_whole_records(bytes, framing) : std::nullopt;
+    const std::optional<WholeRecords> whole =
+        framing.csv_separator ? guess_whole_records(bytes, framing) : std::nullopt;
     return whole ? whole->begin : line;
   }
   // The first of these lines may be the middle of a record, and the last the middle of a line.
@@ -133,8 +145,8 @@ std::optional<std::size_t> FileCutter::first_record_in(std::string_view bytes) c
   return size < lines.size() ? std::optional(line + size) : std::nullopt;
 }
 
-std::vector<FileCutter::Found> FileCutter::scan(std::span<const std::uint64_t> offsets,
-                                                const std::function<void(std::size_t)>& advance) const {
+std::vector<FileCutter::Found> FileCutter::scan(
+    std::span<const std::uint64_t> offsets, const std::function<void(std::size_t)>& advance) const {
   return unless_corrupt([&] {
     Header header;
     const auto ranges = std::make_shared<Ranges>(*this, offsets);
@@ -142,7 +154,9 @@ std::vector<FileCutter::Found> FileCutter::scan(std::span<const std::uint64_t> o
     const std::uint64_t header_bytes = reader.read_header();
     std::vector<Found> found;
     std::size_t next = 0;
-    const auto is_due = [&](std::uint64_t at) { return next < ranges->starts.size() && ranges->starts[next] <= at; };
+    const auto is_due = [&](std::uint64_t at) {
+      return next < ranges->starts.size() && ranges->starts[next] <= at;
+    };
     for (Chunk chunk; reader.next(chunk, SIZE_MAX); advance(chunk.records.size())) {
       if (!is_due(chunk.position + chunk.records.size())) continue;
       RecordScanner(format_.framing).for_each(chunk.records, [&](std::string_view record) {
@@ -150,7 +164,8 @@ std::vector<FileCutter::Found> FileCutter::scan(std::span<const std::uint64_t> o
         const std::uint64_t at = chunk.position + offset;
         if (!is_due(at) || at == header_bytes) return true;
         while (is_due(at)) ++next;
-        found.push_back({{offsets[next - 1], at - ranges->starts[next - 1]}, chunk.line_at(offset)});
+        found.push_back(
+            {{offsets[next - 1], at - ranges->starts[next - 1]}, chunk.line_at(offset)});
         return true;
       });
     }

@@ -35,7 +35,8 @@ class FileCutter {
   class Ranges;
 
   [[nodiscard]] RecordReader read(const std::shared_ptr<Ranges>& ranges, Header& header) const;
-  [[nodiscard]] std::optional<std::uint64_t> guess_at(RangeDecoder& decoder, std::uint64_t offset) const;
+  [[nodiscard]] std::optional<std::uint64_t> guess_at(RangeDecoder& decoder,
+                                                      std::uint64_t offset) const;
   [[nodiscard]] std::optional<std::size_t> first_record_in(std::string_view bytes) const;
 
   const InputFile& file_;

@@ -49,11 +49,14 @@ std::vector<SortRange> choose_ranges(std::span<const std::vector<KeySample>> sam
   for (auto point = points.begin(); point != points.end();) {
     const Point first = *point;
     std::uint64_t weight = 0;
-    for (; point != points.end() && point->place() == first.place(); ++point) weight += point->sample->weight;
+    for (; point != points.end() && point->place() == first.place(); ++point)
+      weight += point->sample->weight;
     const std::uint64_t taken = ranges.back().weight;
-    if (taken > 0 && ranges.size() < count && taken + weight / 2 >= left / (count - ranges.size() + 1)) {
+    if (taken > 0 && ranges.size() < count &&
+        taken + weight / 2 >= left / (count - ranges.size() + 1)) {
       left -= taken;
-      const RangeStart start = ranges.back().end.emplace(RangeStart{first.sample->key.words, first.run});
+      const RangeStart start =
+          ranges.back().end.emplace(RangeStart{first.sample->key.words, first.run});
       ranges.push_back({start});
     }
     ranges.back().weight += weight;

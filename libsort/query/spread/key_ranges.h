@@ -20,8 +20,8 @@ struct SortRange {
   [[nodiscard]] KeyRange keys_in(std::size_t run) const;
 };
 
-// How many samples one of so many runs should have, to keep the ranges within a tenth of their mean.
-// It is expected to hold this `share` of the records, or an equal one if that is more.
+// How many samples one of so many runs should have, to keep the ranges within a tenth of their
+// mean. It is expected to hold this `share` of the records, or an equal one if that is more.
 std::size_t samples_of_run(std::size_t runs, std::size_t ranges, double share);
 
 // At most `count`, and fewer if there are too few keys. With `divides_keys`, the records of one key

@@ -13,7 +13,8 @@ std::vector<InputPart> cut_row_groups(std::span<const InputView::RowGroup> group
   std::uint64_t bytes = 0;
   std::uint64_t rows = 0;
   for (std::size_t group = 0; group < groups.size(); ++group) {
-    const std::size_t due = std::ranges::upper_bound(wanted, bytes + groups[group].bytes / 2) - wanted.begin();
+    const std::size_t due =
+        std::ranges::upper_bound(wanted, bytes + groups[group].bytes / 2) - wanted.begin();
     wanted = wanted.subspan(due);
     if (due > 0 && group > 0) {
       parts.back().end = {group};
@@ -34,7 +35,8 @@ std::uint64_t InputSplit::bytes() const {
   return bytes;
 }
 
-Splitter::Splitter(FileSort& sort, const std::vector<InputFile>& files, const RecordOptions& options)
+Splitter::Splitter(FileSort& sort, const std::vector<InputFile>& files,
+                   const RecordOptions& options)
     : sort_(sort), options_(options), sides_(split_sides(files, options)) {
   for (const std::span<const InputFile> side : sides_) {
     for (const InputFile& file : side) {
@@ -47,7 +49,8 @@ Splitter::Splitter(FileSort& sort, const std::vector<InputFile>& files, const Re
 
 std::uint64_t Splitter::text_bytes(const InputFile& file) const {
   const auto groups = row_groups_.find(&file);
-  if (groups == row_groups_.end()) return file.size_bytes.value_or(0) * (file.codec != nullptr ? kUsualCompression : 1);
+  if (groups == row_groups_.end())
+    return file.size_bytes.value_or(0) * (file.codec != nullptr ? kUsualCompression : 1);
   std::uint64_t bytes = 0;
   for (const InputView::RowGroup& group : groups->second) bytes += group.bytes;
   return bytes;
@@ -64,11 +67,13 @@ std::vector<InputSplit> Splitter::divide(std::uint64_t split_bytes) const {
     for (std::size_t number = 0; number < sides_[side].size(); ++number) {
       const std::uint64_t bytes = text_bytes(sides_[side][number]);
       std::vector<std::uint64_t> wanted;
-      for (std::uint64_t at = minus(split_bytes, filled); split_bytes > 0 && at + slack < bytes; at += split_bytes) {
+      for (std::uint64_t at = minus(split_bytes, filled); split_bytes > 0 && at + slack < bytes;
+           at += split_bytes) {
         if (at > slack) wanted.push_back(at);
       }
       for (InputPart& part : parts_of(side, number, wanted)) {
-        const bool is_full = split_bytes == 0 || !part.starts_file() || filled + part.bytes / 2 > split_bytes;
+        const bool is_full =
+            split_bytes == 0 || !part.starts_file() || filled + part.bytes / 2 > split_bytes;
         if (is_full && !splits.back().parts.empty()) {
           splits.push_back({side});
           filled = 0;
@@ -89,15 +94,18 @@ std::vector<InputPart> Splitter::parts_of(std::size_t side, std::size_t number,
   const InputFile& file = sides_[side][number];
   // A random order goes by the offsets of the rows in the text, which only a plain file tells.
   const bool is_plain = file.codec == nullptr && (file.view == nullptr || !file.view->open);
-  if (wanted.empty() || (options_.shuffles_at_once() && !is_plain)) return {{.bytes = text_bytes(file)}};
-  return row_groups_.contains(&file) ? cut_row_groups(row_groups_.at(&file), wanted) : cut_text(side, file, wanted);
+  if (wanted.empty() || (options_.shuffles_at_once() && !is_plain))
+    return {{.bytes = text_bytes(file)}};
+  return row_groups_.contains(&file) ? cut_row_groups(row_groups_.at(&file), wanted)
+                                     : cut_text(side, file, wanted);
 }
 
 std::vector<InputPart> Splitter::cut_text(std::size_t side, const InputFile& file,
                                           std::span<const std::uint64_t> wanted) const {
   Context& context = sort_.context();
   const bool is_rewritten = file.view != nullptr && file.view->stored_format;
-  const FileCutter cutter(file, is_rewritten ? *file.view->stored_format : sort_.inputs(side).format(), context.plan);
+  const FileCutter cutter(
+      file, is_rewritten ? *file.view->stored_format : sort_.inputs(side).format(), context.plan);
   const std::uint64_t scale = file.codec != nullptr ? kUsualCompression : 1;
   std::vector<std::uint64_t> offsets;
   for (const std::uint64_t at : wanted) {
@@ -130,9 +138,9 @@ void Splitter::give_positions(std::vector<InputSplit>& splits) const {
   std::size_t number = 0;
   for (InputSplit& split : splits) {
     for (InputPart& part : split.parts) {
-      part.position = options_.shuffles_at_once()
-                          ? first_position(part.file, sides_[0].size()) + part.begin.stored + part.begin.plain
-                          : first_position(number++, count);
+      part.position = options_.shuffles_at_once() ? first_position(part.file, sides_[0].size()) +
+                                                        part.begin.stored + part.begin.plain
+                                                  : first_position(number++, count);
     }
   }
 }
@@ -141,7 +149,8 @@ bool Splitter::distrust(const InputSplit& split) {
   bool is_news = false;
   for (const InputPart& part : split.parts) {
     const InputFile& file = file_of(split, part);
-    if (!part.is_whole() && !row_groups_.contains(&file)) is_news |= distrusted_.insert(&file).second;
+    if (!part.is_whole() && !row_groups_.contains(&file))
+      is_news |= distrusted_.insert(&file).second;
   }
   return is_news;
 }

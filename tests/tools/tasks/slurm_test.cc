@@ -130,5 +130,51 @@ TEST_F(Slurm, TheDriversDeathFreesTheNodesAndTheirDisks) {
      "]]'");
 }
 
+TEST_F(Slurm, SortsOnThreeNodesMatchOneMachine) {
+  ok("python3 " SPILLWAY_SPREAD_DIFFERENTIAL " spillway --first 1000 --cases 20 --wrapper " +
+     shell_quote(shared_path("slurm/test-cluster").string()) +
+     "\" run $PWD/../cluster\" --executor '--executor slurm --nodes 3 -T /run/scratch'");
+}
+
+TEST_F(Slurm, ASortOutlivesANodeThatDiesWithItsMapsDoneAndItsRangeBegun) {
+  scratch.write("hold",
+                "#!/bin/sh\n[ $(hostname)$1 = n2-d ] && touch $MARKS/stuck && sleep 100\nexec gzip "
+                "-1 \"$@\"");
+  ok("chmod +x hold; spillway gen --kind csv --records 60000 -o table; SORT='spillway sort --csv "
+     "--by date:date table'\n"
+     "on $SORT $REMOTE --nodes 3 -D mapred.map.tasks=6 --compress-program ./hold --stats "
+     "stats.json -o 'sorted/%d.csv.zst' & driver=$!\n"
+     "await '[[ -e marks/stuck ]]'; cluster kill-node 2; wait $driver\n"
+     "cmp <($SORT | tail -n +2) <(for f in sorted/*; do zstd -dc $f | tail -n +2; done)");
+  EXPECT_EQ(ok("ls -A sorted; find ../cluster/scratch/n[13] -mindepth 1"),
+            "0.csv.zst\n1.csv.zst\n2.csv.zst\n");
+  const Json stats = Json::parse(scratch.read("stats.json"));
+  EXPECT_EQ(stats["counters"]["MAP_INPUT_RECORDS"], 60000);
+  // Each map that ran twice had run on that node.
+  std::map<std::string, std::vector<std::string>> nodes_by_map;
+  for (const Json& attempt : stats["attempts"]) {
+    const auto id = attempt["id"].get<std::string>();
+    if (id.find("_m_") != id.npos)
+      nodes_by_map[id.substr(0, id.rfind('_'))].push_back(attempt["node"]);
+  }
+  for (const auto& [map, nodes] : nodes_by_map)
+    EXPECT_EQ(nodes.size(), nodes[0] == "n2" ? 2 : 1) << map;
+  EXPECT_THAT(nodes_that("killed"), testing::Contains("n2"));
+}
+
+TEST_F(Slurm, ANodeWithoutTheLocaleTakesNoPartInASort) {
+  ok("on srun -w n2 mount -t tmpfs none /usr/lib/locale; spillway gen --kind names --records 9000 "
+     "-o names");
+  const std::string sort =
+      "export LC_ALL=en_US.UTF-8; on spillway sort $REMOTE -D mapred.map.tasks=6 names -o sorted "
+      "--stats stats.json ";
+  const Outcome outcome = run(sort + "--nodes 3; spillway sort names | cmp - sorted");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, HasSubstr("on n2: it lacks the locale 'en_US.UTF-8'"));
+  EXPECT_THAT(nodes_that("succeeded"), Not(testing::Contains("n2")));
+  EXPECT_THAT(fails(sort + "--nodes 1 -D spillway.slurm.options=-wn2"),
+              HasSubstr("lacks the locale"));
+}
+
 }  // namespace
 }  // namespace spillway::test

@@ -129,7 +129,8 @@ class Agent {
     outputs_.clear();
     const LocalDisks& disks = node_.scratch->disks();
     for (std::size_t disk = 0; disk < disks.size(); ++disk) {
-      for (const std::string& name : list_directory(disks.maps(disk))) remove_tree(disks.maps(disk) / name);
+      for (const std::string& name : list_directory(disks.maps(disk)))
+        remove_tree(disks.maps(disk) / name);
     }
   }
 

@@ -184,7 +184,8 @@ void Slot::withdraw() {
 
 // This cannot repeat for ever: the next attempt gets a disk that has not been found full.
 void Slot::fail_unless_room_elsewhere(Failure failure, const std::filesystem::path& written) {
-  if (failure.code == ErrorCode::no_space && node_.scratch->disks().note_full(written)) return withdraw();
+  if (failure.code == ErrorCode::no_space && node_.scratch->disks().note_full(written))
+    return withdraw();
   fail(std::move(failure));
 }
 
@@ -200,7 +201,8 @@ void Slot::fail(Failure failure) {
   failure_.log_directory = attempt_.log_directory;
   failure_.last_words = tail_of(attempt_.log_directory + "/stderr");
   std::ofstream(attempt_.log_directory + "/syslog") << failure_.reason << '\n';
-  if (!node_.conf.is_set(key_for(attempt_.kind, "debug.script")) || failure_.code == ErrorCode::invalid_argument) {
+  if (!node_.conf.is_set(key_for(attempt_.kind, "debug.script")) ||
+      failure_.code == ErrorCode::invalid_argument) {
     return report_failure();
   }
   try {

@@ -96,8 +96,8 @@ class Attempt {
   // Nothing if it has done nothing since the last call.
   std::optional<Message> progress() {
     const TaskProgress now = reporter_ ? reporter_->progress()
-                             : map_   ? map_->progress()
-                                      : reduce_->progress();
+                             : map_    ? map_->progress()
+                                       : reduce_->progress();
     if (std::exchange(activity_, now.activity) == now.activity && !outputs_.is_waiting())
       return std::nullopt;
     return make_message("progress", assignment_.attempt, now.fraction);
@@ -118,7 +118,8 @@ class Attempt {
       return {.plan = plan_job(scope, assignment_.splits, {assignment_.maps, assignment_.reduces})};
     }
     if (reporter_)
-      return worker_.planned.run({worker_.plan_path, conf_, assignment_, worker_.secret, outputs_, *reporter_});
+      return worker_.planned.run(
+          {worker_.plan_path, conf_, assignment_, worker_.secret, outputs_, *reporter_});
     const bool is_final = assignment_.map_output.empty();
     const std::string output = is_final ? part_path() : assignment_.map_output;
     TaskStats stats =

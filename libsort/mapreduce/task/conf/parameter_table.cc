@@ -40,7 +40,8 @@ constexpr Parameter kUserCodeParameters[] = {
      "The reducer. The built-in ones are identity, first, count, sum, min, max and aggregate."},
     {"mapreduce.job.jar", "mapred.jar", kPath, "", "The plug-in: a shared library."},
     {"mapreduce.job.reduces", "mapred.reduce.tasks", integer(0, 1'000'000), "1",
-     "The number of partitions. With 0, a map task writes the output format, unsorted."},
+     "The number of partitions. With 0, a map task writes the output format, unsorted. Unset, with "
+     "a total order: one for each 256 MiB of input, up to one for each core."},
     {"mapreduce.map.output.key.class", "mapred.mapoutput.key.class", kType, "",
      "The type of the mapper's keys. Unset: what the mapper declares, else what the combiner or "
      "the reducer takes, else the job's output type unless the mapper is a command, else text."},
@@ -235,7 +236,8 @@ constexpr Parameter kJobParameters[] = {
     {"mapreduce.output.fileoutputformat.outputdir", "mapred.output.dir", kPath, "",
      "The output directory, which must not exist."},
     {"fs.local.block.size", "", bytes(1, 9e18), "67108864",
-     "The usual size of a split. One of 64 MiB is sorted without a spill."},
+     "The usual size of a split. One of 64 MiB is sorted without a spill. Unset: larger, if there "
+     "would be over 4096 maps and over two for each core."},
     {"mapreduce.input.fileinputformat.split.maxsize", "mapred.max.split.size", bytes(1, 9e18), "",
      "Lowers that size."},
     {"mapreduce.job.maps", "mapred.map.tasks", integer(1), "",
@@ -329,7 +331,8 @@ constexpr Parameter kNodeParameters[] = {
      "The nodes of an allocation that the job makes. Unset: as many as are free, up to one for "
      "each 4 GiB of input, but from 3 to 16."},
     {"spillway.sort.ranges", "", integer(1, 1'000'000), "",
-     "The ranges of keys in a sort under --executor, unless --shards says. Unset: one for each 2 GiB of input, but from 1 to 8 for each node."},
+     "The ranges of keys in a sort under --executor, unless --shards says. Unset: one for each 2 "
+     "GiB of input, but from 1 to 8 for each node."},
     {"spillway.slurm.options",
      "",
      {Kind::text, "options of salloc"},

@@ -1,7 +1,8 @@
 #include <gmock/gmock.h>
 #include <spillway/job.h>
 
-#include "libsort/mapreduce/job/wire.h"
+#include "libsort/mapreduce/job/planning.h"
+#include "libsort/mapreduce/sort/layout.h"
 #include "tests/support/shell.h"
 
 namespace spillway::mapreduce {
@@ -23,6 +24,34 @@ class RunJob : public testing::Test {
   const test::Scratch scratch;
   JobConf conf;
 };
+
+TEST(Sizing, AJobsTasksFollowItsInputAndItsSlotsUnlessItSaysOtherwise) {
+  constexpr std::uint64_t kHuge = 1000 * 128 * kGiB;
+  constexpr std::size_t kSlots = 16'000;
+  JobConf conf;
+  EXPECT_EQ(split_size(conf, 100 * kGiB, 2), 64 * kMiB);
+  EXPECT_EQ(split_size(conf, kHuge, kSlots), 4 * kGiB);
+  EXPECT_EQ(reduce_count(conf, kHuge, kSlots), 1);
+  conf.set_total_order(true);
+  EXPECT_EQ(reduce_count(conf, 100 * kMiB, kSlots), 1);
+  EXPECT_EQ(reduce_count(conf, 2 * kGiB, kSlots), 8);
+  EXPECT_EQ(reduce_count(conf, kHuge, kSlots), kSlots);
+  conf.set_reduce_tasks(1);
+  conf.set_int("fs.local.block.size", 64 * kMiB);
+  EXPECT_EQ(reduce_count(conf, kHuge, kSlots), 1);
+  EXPECT_EQ(split_size(conf, kHuge, kSlots), 64 * kMiB);
+}
+
+TEST(Sizing, ASortHasFewTasksForEachNodeHoweverLargeItsInputIs) {
+  const Allocation allocation{8, 5 * kGiB};
+  EXPECT_EQ(usual_split_bytes(8 * kGiB, allocation, false), kGiB / 2);
+  EXPECT_EQ(usual_split_bytes(80 * kGiB, allocation, false), 2 * kGiB);
+  EXPECT_EQ(usual_split_bytes(80 * kGiB, allocation, true), 5 * kGiB);
+  EXPECT_EQ(usual_split_bytes(8192 * kGiB, allocation, false), 32 * kGiB);
+  EXPECT_EQ(usual_ranges(kMiB, allocation), 8);
+  EXPECT_EQ(usual_ranges(48 * kGiB, allocation), 24);
+  EXPECT_EQ(usual_ranges(8192 * kGiB, allocation), 64);
+}
 
 TEST_F(RunJob, DoesWhatTheCommandDoes) {
   conf.compress_map_output("lz4");
