@@ -113,8 +113,9 @@ int sort_as_told(SortArguments& arguments, const Invocation& invocation) {
   }
   if (arguments.job && invocation.parts.spread == nullptr)
     throw MissingPart(MissingPart::Part::parsers, "--executor needs spillway-full");
-  const bool has_shards = options.shards || options.shard_size ||
-                          (arguments.job && ShardNames::is_pattern(options.output.value_or("")));
+  const bool is_pattern =
+      !invocation.as_gnu_sort && ShardNames::is_pattern(options.output.value_or(""));
+  const bool has_shards = options.shards || options.shard_size || (arguments.job && is_pattern);
   if (has_shards || arguments.job) allow_all_open_files();
   RunFiles run_files(arguments.run_paths, invocation, options.inputs, [&](const std::string& path) {
     const bool is_in_data_set = options.output && is_directory(*options.output) &&
@@ -138,6 +139,10 @@ int sort_as_told(SortArguments& arguments, const Invocation& invocation) {
     run_files.write(stats, watch.seconds());
     has_rows = stats.counters.at("REDUCE_OUTPUT_RECORDS") > 0;
   }
+  if (is_pattern && !has_shards && options.partition_by.empty())
+    report(invocation.program,
+           "warning: " + in_quotes(*options.output) +
+               " is one file of just that name; add --shards to number several");
   return options.diff && has_rows ? kExitCheckFailed : kExitSuccess;
 }
 

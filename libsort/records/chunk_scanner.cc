@@ -48,24 +48,17 @@ RowShape ChunkScanner::last_row(std::string_view records, const RowShape& row_be
 }
 
 // A scan that starts within a quoted cell soon meets a quote that is out of place.
-std::optional<WholeRecords> guess_whole_records(std::string_view bytes,
-                                                const RecordFraming& framing) {
-  constexpr int kMostStarts = 16;
-  std::size_t begin = 0;
-  for (int start = 0; start < kMostStarts; ++start) {
-    if ((begin = bytes.find(framing.terminator, begin) + 1) == 0) break;
-    RecordScanner scanner(framing);
-    const std::size_t whole = scanner.whole_records(bytes.substr(begin));
-    if (scanner.quotes().loose_quotes() == 0 && !scanner.quotes().runaway_quote())
-      return WholeRecords{begin, begin + whole};
-  }
-  return std::nullopt;
-}
-
 std::size_t guess_partial_bytes(std::string_view last_bytes, const RecordFraming& framing) {
-  const std::optional<WholeRecords> whole =
-      framing.csv_separator ? guess_whole_records(last_bytes, framing) : std::nullopt;
-  return last_bytes.size() - (whole ? whole->end : last_bytes.rfind(framing.terminator) + 1);
+  constexpr int kMostStarts = 16;
+  std::string_view rest = last_bytes;
+  for (int start = 0; framing.csv_separator && start < kMostStarts; ++start) {
+    rest.remove_prefix(rest.find(framing.terminator) + 1);
+    RecordScanner scanner(framing);
+    const std::size_t whole = scanner.whole_records(rest);
+    if (scanner.quotes().loose_quotes() == 0 && !scanner.quotes().runaway_quote())
+      return rest.size() - whole;
+  }
+  return last_bytes.size() - (last_bytes.rfind(framing.terminator) + 1);
 }
 
 }  // namespace spillway

@@ -27,14 +27,6 @@ class ChunkScanner {
   RecordScanner scanner_;
 };
 
-// Where the rows seem to lie among bytes from the middle of a table. Slack follows those.
-struct WholeRecords {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-};
-std::optional<WholeRecords> guess_whole_records(std::string_view bytes,
-                                                const RecordFraming& framing);
-
 // Given the last bytes of a piece: how many of them seem to follow its last whole record. It is
 // only a guess, if a quoted cell may have begun before them.
 std::size_t guess_partial_bytes(std::string_view last_bytes, const RecordFraming& framing);

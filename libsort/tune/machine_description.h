@@ -1,7 +1,10 @@
 // A machine as `probe` measures it and `plan` reckons with it. docs/tuning.md describes its file.
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "libsort/base/disk_model.h"
 

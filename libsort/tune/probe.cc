@@ -1,5 +1,7 @@
 #include "libsort/tune/probe.h"
 
+#include <unistd.h>
+
 #include <random>
 
 #include "libsort/base/machine.h"

@@ -199,7 +199,7 @@ def run_case(seed, arguments, directory):
         words += ["--output-codec", "none"]
     if is_partitioned and shards[:1] == ["--shards"]:
         shards = []
-    spreading += ["-D", f"spillway.sort.ranges={draw.choice([1, 3, 4])}"]
+    spreading += ["-D", f"mapred.reduce.tasks={draw.choice([1, 3, 4])}"]
     outputs = ["one/", "many/"] if is_partitioned else [f"one/all.{extension}",
                                                         f"many/%03d.{extension}"]
     (directory / "one").mkdir()

@@ -153,6 +153,9 @@ class Parser {
           std::max(asked_bytes_.value_or(0), parse_memory(argument, invocation_.as_gnu_sort));
       settings.memory_bytes = std::max<std::uint64_t>(
           {settings.memory_bytes.value_or(0), *asked_bytes_, kLeastMemoryBytes});
+      if (result_.job && argument.value->ends_with('%'))
+        set_from_option(*result_.job, "spillway.sort.memory.percent",
+                        argument.value->substr(0, argument.value->size() - 1), *argument.option);
     } else if (argument.is('T')) {
       settings.temp_directories.push_back(*argument.value);
     } else if (argument.is("parallel")) {
@@ -171,8 +174,11 @@ class Parser {
       settings.set("spillway.emulate.disk", disks_);
     } else if (argument.is('D')) {
       const auto [key, value] = parse_definition(*argument.value);
-      if (!result_.job || is_setting(argument) || mapreduce::find_parameter(key) == nullptr)
+      if (!result_.job || is_setting(argument)) {
         settings.set(key, value);
+      } else if (mapreduce::find_parameter(key) == nullptr) {
+        throw UsageError("unknown key " + in_quotes(key) + mapreduce::suggest_parameter(key));
+      }
     } else if (argument.is("progress")) {
       result_.progress = argument.value ? parse_when(argument) : When::always;
     } else {

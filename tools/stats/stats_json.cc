@@ -212,6 +212,8 @@ std::string stats_json(const RunSubject& subject, const mapreduce::JobResult& re
   Json json = sort_json(result.sort, seconds);
   add_counters(json, result.counters);
   add_parameters(json["settings"], result.conf);
+  json["cpu_seconds"] =
+      json["cpu_seconds"].get<double>() + json["counters"].value("CPU_MILLISECONDS", 0.0) / 1000;
   json["job"] = result.id;
   json["outcome"] = kOutcomes.at(static_cast<std::size_t>(result.outcome));
   json["abandoned_tasks"] = result.abandoned_tasks;

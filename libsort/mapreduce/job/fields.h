@@ -5,6 +5,8 @@
 //   auto fields_of(Wire, Is<Split> auto& it) { return std::tie(it.path, it.start, it.length); }
 #pragma once
 
+#include <spillway/settings.h>
+
 #include <atomic>
 #include <memory>
 #include <tuple>
@@ -18,6 +20,15 @@ struct Wire {};
 
 template <typename Type, typename Plain>
 concept Is = std::same_as<std::remove_const_t<Type>, Plain>;
+
+// Jobs and sorts both send these.
+auto fields_of(Wire /*tag*/, Is<Settings> auto& it) {
+  auto& [memory, threads, directories, buffer, spill_percent, record_percent, factor, compresses,
+         codec, level, block, is_direct, io, depth, timeline, may_compress, may_bypass, disks] = it;
+  return std::tie(memory, threads, directories, buffer, spill_percent, record_percent, factor,
+                  compresses, codec, level, block, is_direct, io, depth, timeline, may_compress,
+                  may_bypass, disks);
+}
 
 template <typename Type>
 constexpr bool kIsField = std::is_scalar_v<Type> || std::is_same_v<Type, std::string>;

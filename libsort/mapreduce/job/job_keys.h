@@ -9,6 +9,8 @@ namespace spillway::mapreduce {
 
 constexpr std::string_view kJobIdKey = "mapreduce.job.id";
 constexpr std::string_view kOutputKey = "mapreduce.output.fileoutputformat.outputdir";
+constexpr std::string_view kReducesKey = "mapreduce.job.reduces";
+constexpr std::string_view kSharedKey = "spillway.shared.dir";  // Every node must see it.
 constexpr std::string_view kLogsKey = "spillway.job.log.dir";
 // A key PREFIX + PATH puts a copy of the key's value at PATH in every task's working directory.
 constexpr std::string_view kCopyPrefix = "spillway.copy.";

@@ -1,5 +1,6 @@
 #include "libsort/mapreduce/job/planning.h"
 
+#include "libsort/mapreduce/job/job_keys.h"
 #include "libsort/mapreduce/job/sampler.h"
 #include "libsort/mapreduce/task/input_formats.h"
 #include "libsort/mapreduce/task/key_order.h"
@@ -13,7 +14,6 @@ namespace {
 constexpr std::string_view kMostBytesKey = "mapreduce.input.fileinputformat.split.maxsize";
 constexpr std::string_view kBlockKey = "fs.local.block.size";
 constexpr std::string_view kMapsKey = "mapreduce.job.maps";
-constexpr std::string_view kReducesKey = "mapreduce.job.reduces";
 constexpr std::size_t kMostSplits = 10'000'000;
 constexpr std::uint64_t kLeastUnaskedBytes = 4 * kMiB;  // A smaller map is mostly its start.
 // Or two for each slot. The driver starts every map, and every reduce asks each one for its share.

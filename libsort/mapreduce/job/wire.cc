@@ -41,7 +41,7 @@ auto fields_of(Wire /*tag*/, Is<Timeline> auto& it) {
 auto fields_of(Wire /*tag*/, Is<Report> auto& it) {
   return std::tie(it.counters, it.sort.spills, it.sort.merges, it.sort.peak_temp_bytes,
                   it.sort.blocked_seconds, it.sort.phases, it.sort.storage, it.sort.timeline,
-                  it.map_location, it.part, it.part_bytes, it.plan, it.answer);
+                  it.sort.settings, it.map_location, it.part, it.part_bytes, it.plan, it.answer);
 }
 auto fields_of(Wire /*tag*/, Is<Failure> auto& it) {
   return std::tie(it.reason, it.code, it.last_words, it.log_directory);

@@ -59,7 +59,7 @@ struct Assignment {
 
 struct Report {
   Counters counters;
-  Stats sort;  // Only its spills, merges and peak.
+  Stats sort;  // Without its counters and stages.
   std::string map_location;
   std::string part;  // The file that it adds to the job's output, if any.
   std::uint64_t part_bytes = 0;

@@ -6,13 +6,6 @@
 namespace spillway::mapreduce {
 
 // The options.
-auto fields_of(Wire /*tag*/, Is<Settings> auto& it) {
-  return std::tie(it.memory_bytes, it.threads, it.temp_directories, it.buffer_bytes,
-                  it.spill_percent, it.record_percent, it.merge_factor, it.compress_spills,
-                  it.spill_codec, it.spill_codec_level, it.spill_block_bytes, it.direct_spills,
-                  it.io, it.io_depth, it.records_timeline, it.may_compress_spills,
-                  it.may_bypass_cache, it.emulated_disks);
-}
 auto fields_of(Wire /*tag*/, Is<JsonColumns::Column> auto& it) {
   return std::tie(it.name, it.form, it.has_fraction, it.fits_doubles, it.is_present);
 }
@@ -26,7 +19,7 @@ auto fields_of(Wire /*tag*/, Is<JobFormats> auto& it) {
   return std::tie(it.inputs, it.needs_tables, it.converts_to, it.data_set_extension);
 }
 
-// The binding.
+// The binding. Its structs are taken apart, so that a new field fails to compile until it is sent.
 auto fields_of(Wire /*tag*/, Is<Spelling> auto& it) {
   auto& [numbers, dates] = it;
   return std::tie(numbers.mark, numbers.is_from_rows, numbers.sole_mark, numbers.later_mark,
@@ -50,16 +43,21 @@ auto fields_of(Wire /*tag*/, Is<Dialect> auto& it) {
   return std::tie(terminator, separator, quoted, backslashes);
 }
 auto fields_of(Wire /*tag*/, Is<Table> auto& it) {
-  return std::tie(it.dialect, it.separator_is_stated, it.is_padded, it.ends_in_crlf,
-                  it.has_several_columns, it.is_list_of_words, it.names, it.names_row,
-                  it.header_records, it.header_is_stated, it.least_cells, it.most_cells,
-                  it.usual_cells, it.types, it.has_empty_strings);
+  auto& [dialect, has_separator, is_padded, crlf, has_columns, is_words, names, names_row, header,
+         has_header, least, most, usual, types, has_empty] = it;
+  return std::tie(dialect, has_separator, is_padded, crlf, has_columns, is_words, names, names_row,
+                  header, has_header, least, most, usual, types, has_empty);
+}
+// bind_inputs() puts back what is left out of these two.
+auto fields_of(Wire /*tag*/, Is<RecordFraming> auto& it) {
+  auto& [terminator, record_bytes, separator, backslashes, record_start] = it;
+  return std::tie(terminator, record_bytes, separator, backslashes);
 }
 auto fields_of(Wire /*tag*/, Is<spillway::InputFormat> auto& it) {
-  return std::tie(it.framing.terminator, it.framing.record_bytes, it.framing.csv_separator,
-                  it.framing.backslashes, it.header_records, it.footer_lines, it.is_table,
-                  it.is_made, it.ends_in_crlf, it.row_cells, it.keeps_stray_lines,
-                  it.tells_positions);
+  auto& [framing, header, footer, is_table, is_made, crlf, row_cells, is_comment, keeps_strays,
+         merge_comments, check_last_line, find_appendix, tells_positions, disorder_remedy] = it;
+  return std::tie(framing, header, footer, is_table, is_made, crlf, row_cells, keeps_strays,
+                  tells_positions);
 }
 auto fields_of(Wire /*tag*/, Is<Side> auto& it) {
   auto& [name, format, has_records, keys, aggregates, typed, table, rules, refuses_totals,

@@ -44,6 +44,13 @@ struct SortStep::Stage {
   std::uint64_t records = 0;
   std::uint64_t stored_bytes = 0;
 
+  [[nodiscard]] bool has_keys_too_alike() const {
+    std::uint64_t weight = 0;
+    for (const SortRange& range : ranges) weight += range.weight;
+    return std::ranges::any_of(
+        ranges, [&](const SortRange& range) { return range.alike_weight > 2 * weight / reduces; });
+  }
+
   void choose(std::vector<Answer> answers, bool divides_keys) {
     std::vector<std::vector<KeySample>> samples;
     for (Answer& answer : answers) {
@@ -52,7 +59,7 @@ struct SortStep::Stage {
       stored_bytes += answer.exported_bytes;
     }
     ranges = choose_ranges(samples, reduces, divides_keys);
-    if (ranges.size() == 1) ranges[0].weight = stored_bytes;
+    if (reduces == 1) ranges[0].weight = stored_bytes;
   }
 };
 
@@ -90,11 +97,12 @@ std::vector<Answer> SortStep::map_and_reduce(SortJob& job, RangeCounts& counts) 
   const std::uint64_t bytes = input_bytes();
   const std::uint64_t split_bytes = stated_split_size(
       job.driver.conf, bytes, usual_split_bytes(bytes, allocation, request_.records.summarises()));
-  const std::size_t usual =
-      job.driver.conf.get_int("spillway.sort.ranges", usual_ranges(bytes, allocation));
+  const std::size_t usual = job.stated_ranges.value_or(usual_ranges(bytes, allocation));
   for (;;) {
     Stage stage{splitter_.divide(keeps_ranges(request_.records) ? 0 : split_bytes)};
     counts = count_ranges(request_, request_.last().sharding.count, usual, stage.splits.size());
+    if (!request_.next && request_.sharding.most_bytes == kAnyShardSize)
+      job.output.expect_at_most(counts.reordered.value_or(counts.first));
     stage.reduces = counts.first;
     stage.later_reduces = counts.reordered;
     block_bytes_ = block_bytes_for(
@@ -145,6 +153,10 @@ std::vector<Answer> SortStep::run_stage(SortJob& job, Stage& stage) {
       const bool divides_keys = !request_.records.keeps_keys_in_one_shard() &&
                                 sort_.pipeline().rules().combiner == nullptr;
       stage.choose(take_in(answers_in(maps)), divides_keys);
+      if (stage.has_keys_too_alike())
+        warn(
+            "the ranges are uneven, as many keys share their first 240 bytes, or fewer in a "
+            "locale; sort by a shorter column first, if there is one that tells them apart");
     }
     return encode(order_for(stage, attempt.task));
   };
@@ -176,6 +188,10 @@ std::vector<Answer> SortStep::run_stage(SortJob& job, Stage& stage) {
     throw Error(failure.code.value_or(ErrorCode::io), failure.reason);
   }
 
+  Stats& stats = driver.result.sort;
+  if (job.plan.step == 0 && !stage.splits.empty())
+    stats.settings = tasks.reports(TaskKind::map)[0].sort.settings;
+  stats.peak_temp_bytes = std::max(stats.peak_temp_bytes, stage.stored_bytes);
   std::vector<Answer> answers = answers_in(tasks.reports(TaskKind::reduce));
   std::uint64_t imported = 0;
   for (const Answer& answer : answers) {

@@ -21,6 +21,8 @@ struct SortJob {
   SortPlan plan;
   std::string directory;  // Which all nodes can read.
   std::function<void(const Progress&)> on_progress;
+  OutputFiles& output;
+  std::optional<std::size_t> stated_ranges;
   ByKind<std::size_t> tasks;  // So far.
 };
 
@@ -37,7 +39,6 @@ class SortStep {
   [[nodiscard]] const SortRequest& request() const { return request_; }
   [[nodiscard]] const std::vector<InputFile>& files() const { return files_; }
   [[nodiscard]] std::uint64_t input_bytes() const { return splitter_.total_bytes(); }
-  [[nodiscard]] const Settings& settings() { return sort_.context().plan.settings; }
 
   // Throws Error, also if it is cancelled.
   Result run(SortJob& job);

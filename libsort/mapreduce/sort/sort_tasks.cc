@@ -47,6 +47,16 @@ void report_progress(SortRequest& request, Reporter& reporter, std::uint64_t inp
   };
 }
 
+// Slurm may have granted less than the kernel knows of.
+std::optional<std::size_t> budget_of_node(const PlannedTasks::Attempt& attempt,
+                                          std::optional<std::size_t> stated) {
+  const std::uint64_t node_bytes = attempt.assignment.node_memory_bytes;
+  if (const std::int64_t percent = attempt.conf.get_int("spillway.sort.memory.percent", 0))
+    return std::max<std::size_t>(node_bytes / 100 * percent, kLeastNodeBudgetBytes);
+  if (stated || node_bytes / 2 >= Machine().free_memory_bytes() / 4) return stated;
+  return std::max<std::size_t>(node_bytes / 2, kLeastNodeBudgetBytes);
+}
+
 // The driver counts the output. Only the first step reads what the user calls the input.
 void add_counters(const Stats& stats, std::size_t step, Reporter& reporter) {
   constexpr std::array kOfAllSteps = {"SPILLED_RECORDS", "FILE_BYTES_READ", "FILE_BYTES_WRITTEN",
@@ -72,6 +82,11 @@ Report SortTasks::run(const Attempt& attempt) {
     const std::lock_guard lock(mutex);
     answer.warnings.push_back(text);
   };
+  if (const std::uint64_t bytes = attempt.assignment.node_memory_bytes;
+      request.settings.memory_bytes > bytes) {
+    request.hooks.warn("-S is more than the " + in_mebibytes(bytes) +
+                       " that a node has for this job; lower it, or ask Slurm for more with --mem");
+  }
   Stats stats = attempt.assignment.kind == TaskKind::map
                     ? map(attempt, std::move(request), answer)
                     : reduce(attempt, std::move(request), answer);
@@ -105,10 +120,7 @@ void SortTasks::compile(const Attempt& attempt) {
   const Settings of_node = engine_settings(attempt.conf);
   settings.temp_directories = of_node.temp_directories;
   if (!settings.threads) settings.threads = of_node.threads;
-  // Slurm may have granted less than the kernel knows of.
-  const std::uint64_t granted_bytes = attempt.assignment.node_memory_bytes / 2;
-  if (!settings.memory_bytes && granted_bytes < Machine().free_memory_bytes() / 4)
-    settings.memory_bytes = granted_bytes;
+  settings.memory_bytes = budget_of_node(attempt, settings.memory_bytes);
   first_ = compile_request(options, plan_.job, true, kNodeBytes);
   first_->records.ordering.salt = plan_.salt;
 }

@@ -11,6 +11,7 @@ namespace spillway::mapreduce {
 
 // Of a node's budget: its agent, and the libraries that a worker has loaded.
 constexpr std::size_t kNodeBytes = 16 * kMiB;
+constexpr std::size_t kLeastNodeBudgetBytes = kLeastMemoryBytes + kNodeBytes;
 
 class SortTasks final : public PlannedTasks {
  public:

@@ -47,7 +47,7 @@ void settle_options(FileSortOptions& options) {
       (ShardNames::is_pattern(output) || output.ends_with('/') || is_directory(output)))
     options.shard_size = kAnyShardSize;
   if (std::optional<std::size_t>& memory = options.settings.memory_bytes)
-    memory = std::max(*memory, kLeastMemoryBytes + kNodeBytes);
+    memory = std::max(*memory, kLeastNodeBudgetBytes);
 }
 
 // The driver spills nothing, and need not have the nodes' directories.
@@ -112,7 +112,8 @@ void SpreadSort::set_up_job(JobResult& result, const std::string& directory) con
       {std::string(kJobIdKey), result.id},
       {std::string(kOutputKey), directory},
       {std::string(kLogsKey), local_path(conf_.get(kLogsKey).value_or(directory))},
-      {"mapreduce.job.reduces", "1"},
+      {std::string(kReducesKey), "1"},
+      {std::string(kSharedKey), directory},
       {"mapreduce.job.jvm.numtasks", "-1"},
       {"mapreduce.tasktracker.map.tasks.maximum", "1"},
       {"mapreduce.tasktracker.reduce.tasks.maximum", "1"}};
@@ -133,8 +134,6 @@ JobResult SpreadSort::run(const std::atomic<bool>& cancel) {
   for (const std::string& path : request_.inputs) versions.try_emplace(path, path);
   const std::unique_ptr<OutputFiles> output = open_output_files(request_, inputs);
   std::optional<SortStep> step(request_);
-  result.sort.settings = step->settings();
-  result.sort.settings.temp_directories = options_.settings.temp_directories;
 
   const std::string directory = work_directory(request_.last(), result.id);
   set_up_job(result, directory);
@@ -158,7 +157,10 @@ JobResult SpreadSort::run(const std::atomic<bool>& cancel) {
                         *committer,  watch,   result,   conf_.is_set(kLogsKey)};
     SortJob job{driver,    versions,
                 request_,  plan_of(options_, formats_, request_),
-                directory, options_.on_progress};
+                directory, options_.on_progress,
+                *output};
+    if (conf_.is_set(kReducesKey))
+      job.stated_ranges = std::max<std::int64_t>(conf_.get_int(kReducesKey), 1);
     job.plan.syncs = executor->is_remote();
     meter.begin_phase("tasks", 0);
     for (written = step->run(job); step->request().next; written = step->run(job)) {
@@ -175,6 +177,7 @@ JobResult SpreadSort::run(const std::atomic<bool>& cancel) {
   Stats phases;
   meter.report(phases);
   result.sort.phases = phases.phases;
+  result.sort.settings.temp_directories = options_.settings.temp_directories;
   return result;
 }
 

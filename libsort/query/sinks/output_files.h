@@ -31,6 +31,8 @@ class OutputFiles {
 
   virtual ~OutputFiles() = default;
 
+  // Optional: throws now what the commit of at most so many files would.
+  virtual void expect_at_most(std::uint64_t /*files*/) const {}
   // `partition` is empty, or what directory_for() gives for each level. The last file has ended.
   virtual OutputFile& next(const std::string& partition) = 0;
   virtual void end(std::uint64_t size_bytes) = 0;

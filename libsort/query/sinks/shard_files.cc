@@ -42,7 +42,12 @@ ShardFiles::ShardFiles(std::string_view pattern, Sharding sharding, OptionsOf op
       inputs_.emplace(number, *stamp);
   }
   while (files_.size() < count) add_draft();
-  if (sharding_.count) std::ignore = removable_stale_shards();  // Fails before the work is done.
+  if (sharding_.count) expect_at_most(count);
+}
+
+void ShardFiles::expect_at_most(std::uint64_t files) const {
+  check_open_files(files);
+  std::ignore = removable_stale_shards(files);
 }
 
 std::optional<FileStamp> ShardFiles::input_stamp(std::uint64_t number) const {
@@ -62,25 +67,25 @@ OutputFile& ShardFiles::next(const std::string& /*partition*/) {
   return files_[sizes_.size()];
 }
 
-std::vector<std::uint64_t> ShardFiles::removable_stale_shards() const {
+std::vector<std::uint64_t> ShardFiles::removable_stale_shards(std::uint64_t count) const {
   std::vector<std::uint64_t> stale = names_.existing();
   // After a gap, an input such as sales-2024.csv is no shard, and only happens to fit the pattern.
-  std::uint64_t end_of_set = files_.size();
+  std::uint64_t end_of_set = count;
   for (const std::uint64_t number : stale) end_of_set += number == end_of_set ? 1 : 0;
-  std::erase_if(stale, [&](std::uint64_t number) { return number < files_.size(); });
+  std::erase_if(stale, [&](std::uint64_t number) { return number < count; });
   for (const std::uint64_t number : stale) {
     if (sharding_.overwrite || (inputs_.contains(number) && number < end_of_set)) continue;
     throw Error(ErrorCode::invalid_argument,
                 in_quotes(names_.name(number)) +
                     " would pass for a shard of this result, which ends at " +
-                    in_quotes(names_.name(files_.size() - 1)) +
+                    in_quotes(names_.name(count - 1)) +
                     "; give --overwrite to remove all such files, or choose other names");
   }
   return stale;
 }
 
 void ShardFiles::commit() {
-  for (const std::uint64_t number : removable_stale_shards())
+  for (const std::uint64_t number : removable_stale_shards(files_.size()))
     files_.remove(names_.name(number), input_stamp(number));
   files_.commit(sizes_);
 }

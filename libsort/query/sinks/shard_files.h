@@ -14,6 +14,7 @@ class ShardFiles final : public OutputFiles {
   // Makes the drafts that are sure to be needed.
   ShardFiles(std::string_view pattern, Sharding sharding, OptionsOf options_of);
 
+  void expect_at_most(std::uint64_t files) const override;
   OutputFile& next(const std::string& partition) override;
   void end(std::uint64_t size_bytes) override { sizes_.push_back(size_bytes); }
   void commit() override;
@@ -21,7 +22,7 @@ class ShardFiles final : public OutputFiles {
  private:
   [[nodiscard]] std::optional<FileStamp> input_stamp(std::uint64_t number) const;
   void add_draft();
-  [[nodiscard]] std::vector<std::uint64_t> removable_stale_shards() const;
+  [[nodiscard]] std::vector<std::uint64_t> removable_stale_shards(std::uint64_t count) const;
 
   // Makes the directory of the shards if it is missing, and removes it again if it stays empty.
   class NewDirectory {

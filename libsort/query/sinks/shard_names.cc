@@ -35,13 +35,14 @@ bool is_file_or_link(const std::string& path) {
 
 }  // namespace
 
+// Names such as 100%done and my%20data only seem to have one.
 bool ShardNames::is_pattern(std::string_view path) {
-  const std::vector<std::string_view> pieces = split(path, '%');
-  return pieces.size() > 1 &&
-         std::any_of(pieces.begin() + 1, pieces.end(), [](std::string_view piece) {
-           return piece.substr(std::min(piece.find_first_not_of("0123456789"), piece.size()))
-               .starts_with('d');
-         });
+  for (std::size_t at = 0; (at = path.find('%', at) + 1) != 0;) {
+    std::string_view rest = path.substr(at);
+    if (rest.starts_with('0')) std::ignore = take_count(rest);
+    if (consume(rest, "d") && (rest.empty() || !is_ascii_letter(rest[0]))) return true;
+  }
+  return false;
 }
 
 ShardNames::ShardNames(std::string_view pattern) {

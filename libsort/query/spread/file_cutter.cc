@@ -130,11 +130,8 @@ std::optional<std::size_t> FileCutter::first_record_in(std::string_view bytes) c
   const RecordFraming& framing = format_.framing;
   const std::size_t line = bytes.find(framing.terminator) + 1;
   if (line == 0) return std::nullopt;
-  if (framing.record_start == nullptr) {
-    const std::optional<WholeRecords> whole =
-        framing.csv_separator ? guess_whole_records(bytes, framing) : std::nullopt;
-    return whole ? whole->begin : line;
-  }
+  if (framing.record_start == nullptr)
+    return framing.csv_separator ? first_row_in(bytes, line) : line;
   // The first of these lines may be the middle of a record, and the last the middle of a line.
   const std::string_view lines = bytes.substr(line, bytes.rfind(framing.terminator) + 1 - line);
   std::size_t size = lines.size();
@@ -143,6 +140,31 @@ std::optional<std::size_t> FileCutter::first_record_in(std::string_view bytes) c
     return false;
   });
   return size < lines.size() ? std::optional(line + size) : std::nullopt;
+}
+
+// Read from within a quoted cell, a table has quotes out of place, or rows of the wrong width. So
+// this takes the line, from `line` on, after which most of the next rows look right.
+std::size_t FileCutter::first_row_in(std::string_view bytes, std::size_t line) const {
+  constexpr int kMostLines = 4096;
+  constexpr std::size_t kJudgedRows = 8;
+  constexpr std::size_t kJudgedBytes = 32 * kKiB;
+  const RecordFraming& framing = format_.framing;
+  std::pair<std::size_t, std::size_t> best(0, line);  // Its score, and its offset.
+  for (int tried = 0; line != 0 && tried < kMostLines && best.first <= kJudgedRows; ++tried) {
+    const std::string_view rest = bytes.substr(line, kJudgedBytes);
+    RecordScanner scanner(framing);
+    std::size_t rows = 0;
+    std::size_t score = 0;
+    scanner.for_each(rest, [&](std::string_view row) {
+      const bool fits = framing.dialect().fields(row).size() == format_.row_cells;
+      score += fits && (rows == 0 || score > 0) ? 1 : 0;
+      return ++rows < kJudgedRows && score > 0;
+    });
+    score += scanner.quotes().loose_quotes() == 0 && !scanner.quotes().runaway_quote() ? 1 : 0;
+    if (score > best.first) best = {score, line};
+    line = bytes.find(framing.terminator, line) + 1;
+  }
+  return best.second;
 }
 
 std::vector<FileCutter::Found> FileCutter::scan(

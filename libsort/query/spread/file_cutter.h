@@ -38,6 +38,7 @@ class FileCutter {
   [[nodiscard]] std::optional<std::uint64_t> guess_at(RangeDecoder& decoder,
                                                       std::uint64_t offset) const;
   [[nodiscard]] std::optional<std::size_t> first_record_in(std::string_view bytes) const;
+  [[nodiscard]] std::size_t first_row_in(std::string_view bytes, std::size_t line) const;
 
   const InputFile& file_;
   const InputFormat& format_;

@@ -60,6 +60,9 @@ std::vector<SortRange> choose_ranges(std::span<const std::vector<KeySample>> sam
       ranges.push_back({start});
     }
     ranges.back().weight += weight;
+    const std::vector<Word>& words = first.sample->key.words;
+    if (words.size() == KeyPrefix::kMaxWords)
+      ranges.back().alike_weight = std::max(ranges.back().alike_weight, weight);
   }
   return ranges;
 }

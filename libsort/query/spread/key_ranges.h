@@ -15,7 +15,8 @@ struct RangeStart {
 struct SortRange {
   RangeStart start;
   std::optional<RangeStart> end;
-  std::uint64_t weight = 0;  // By the samples.
+  std::uint64_t weight = 0;        // By the samples.
+  std::uint64_t alike_weight = 0;  // The most of one key that is longer than a sample can hold.
 
   [[nodiscard]] KeyRange keys_in(std::size_t run) const;
 };

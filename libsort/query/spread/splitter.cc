@@ -112,7 +112,7 @@ std::vector<InputPart> Splitter::cut_text(std::size_t side, const InputFile& fil
     if (at / scale > (offsets.empty() ? 0 : offsets.back())) offsets.push_back(at / scale);
   }
   std::vector<FileCutter::Found> cuts;
-  if (cutter.can_cut() && distrusted_.contains(&file)) {
+  if (cutter.can_cut() && is_distrusted(file)) {
     context.meter.begin_phase("scan", file.codec != nullptr ? 0 : text_bytes(file));
     cuts = cutter.scan(offsets, [&](std::size_t bytes) { context.meter.advance(bytes); });
   } else if (cutter.can_cut()) {
@@ -145,18 +145,25 @@ void Splitter::give_positions(std::vector<InputSplit>& splits) const {
   }
 }
 
+bool Splitter::distrust(std::span<const InputFile* const> files) {
+  if (files.empty()) return false;
+  distrusts_all_ = !distrusted_.empty();
+  distrusted_.insert(files.begin(), files.end());
+  return true;
+}
+
 bool Splitter::distrust(const InputSplit& split) {
-  bool is_news = false;
+  std::vector<const InputFile*> files;
   for (const InputPart& part : split.parts) {
     const InputFile& file = file_of(split, part);
-    if (!part.is_whole() && !row_groups_.contains(&file))
-      is_news |= distrusted_.insert(&file).second;
+    if (!part.is_whole() && !row_groups_.contains(&file) && !is_distrusted(file))
+      files.push_back(&file);
   }
-  return is_news;
+  return distrust(files);
 }
 
 bool Splitter::distrust_blocks(std::span<const InputSplit> splits) {
-  bool is_news = false;
+  std::vector<const InputFile*> files;
   std::optional<RangeChecker> checker;
   for (const InputSplit& split : splits) {
     for (const InputPart& part : split.parts) {
@@ -167,13 +174,13 @@ bool Splitter::distrust_blocks(std::span<const InputSplit> splits) {
         if (checker) checker->add(part.decoded);
         if (checker && !part.end) checker->finish();
       } catch (const Error&) {
-        if (!distrusted_.insert(&file).second) throw;
+        if (is_distrusted(file)) throw;
+        files.push_back(&file);
         checker.reset();
-        is_news = true;
       }
     }
   }
-  return is_news;
+  return distrust(files);
 }
 
 }  // namespace spillway

@@ -31,7 +31,8 @@ class Splitter {
   [[nodiscard]] std::vector<InputSplit> divide(std::uint64_t split_bytes) const;
 
   // For a split that could not be read. If a guessed cut may be to blame, or hides the number of a
-  // line, it returns true, and divide() reads that file through from now on.
+  // line, it returns true, and divide() reads that file through from now on. The second time, that
+  // goes for all files, so the maps start again at most twice.
   bool distrust(const InputSplit& split);
   // The same for the splits as they were read, if the blocks of a compressed file do not add up.
   bool distrust_blocks(std::span<const InputSplit> splits);
@@ -44,6 +45,10 @@ class Splitter {
                                                 std::span<const std::uint64_t> wanted) const;
   [[nodiscard]] std::vector<InputPart> cut_text(std::size_t side, const InputFile& file,
                                                 std::span<const std::uint64_t> wanted) const;
+  [[nodiscard]] bool is_distrusted(const InputFile& file) const {
+    return distrusts_all_ || distrusted_.contains(&file);
+  }
+  bool distrust(std::span<const InputFile* const> files);
   void give_positions(std::vector<InputSplit>& splits) const;
 
   FileSort& sort_;
@@ -52,6 +57,7 @@ class Splitter {
   std::map<const InputFile*, RowGroups> row_groups_;
   std::uint64_t total_bytes_ = 0;
   std::set<const InputFile*> distrusted_;
+  bool distrusts_all_ = false;
 };
 
 }  // namespace spillway

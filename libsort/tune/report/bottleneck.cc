@@ -25,17 +25,22 @@ std::string bottleneck_of_job(const RunRecord& record) {
   const double reducing = record.seconds - planning - mapping;
   const double most = std::max({planning, mapping, reducing});
   const std::string share = percent(most / record.seconds) + " of the time";
+  const bool is_sort = record.stats.counters.contains("HEADER_LINES");  // Under --executor.
   if (most == planning)
     return "The bottleneck is starting up, cutting splits and sampling, with " + share +
            ". Fewer and larger inputs, or a smaller sample, would shorten that.";
   if (most == reducing)
     return "The bottleneck is the reduces, which run on for " + share +
-           " after the last map. More reducers or a combiner would shorten that.";
+           (is_sort ? " after the last map. More shards and nodes would shorten that."
+                    : " after the last map. More reducers or a combiner would shorten that.");
   return "The bottleneck is the maps, with " + share + ": " +
          counted(static_cast<std::uint64_t>(maps), "attempt") + " of " +
          format_seconds(map_seconds / maps) + " on average, with " +
-         counted(record.stats.spills.size(), "spill") + ". More slots would help" +
-         (record.stats.spills.empty() ? "." : ", or an io.sort.mb that holds a split.");
+         counted(record.stats.spills.size(), "spill") +
+         (is_sort ? ". More nodes would help" : ". More slots would help") +
+         (record.stats.spills.empty() ? "."
+          : is_sort                   ? ", or a larger -S."
+                                      : ", or an io.sort.mb that holds a split.");
 }
 
 // What it is, and what to do about it.

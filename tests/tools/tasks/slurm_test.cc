@@ -162,6 +162,12 @@ TEST_F(Slurm, ASortOutlivesANodeThatDiesWithItsMapsDoneAndItsRangeBegun) {
   EXPECT_THAT(nodes_that("killed"), testing::Contains("n2"));
 }
 
+TEST_F(Slurm, ASortsOutputMustBeWhereTheNodesSeeIt) {
+  EXPECT_THAT(fails("on spillway sort $REMOTE --nodes 3 in -o /run/scratch/out"),
+              HasSubstr("that all nodes share"));
+  EXPECT_EQ(ok("find ../cluster/scratch/* -mindepth 1"), "");
+}
+
 TEST_F(Slurm, ANodeWithoutTheLocaleTakesNoPartInASort) {
   ok("on srun -w n2 mount -t tmpfs none /usr/lib/locale; spillway gen --kind names --records 9000 "
      "-o names");

@@ -84,6 +84,51 @@ TEST_F(Spread, AGuessedCutWithinALongQuotedCellIsFoundOut) {
   expect_same_result("--csv --by id:number table.bz2");
 }
 
+TEST_F(Spread, CutsFindTheRowsAmongCellsThatBeginAndEndWithALineBreak) {
+  ok("for n in 1 2 3 4; do (echo id,text; seq 8000 | sed 's/.*/&,\"\\n  some text\\n  more\\n\"/') "
+     ">in/$n; done; rm in/0");
+  const Json counters =
+      stats("spread --csv --by id:number -D mapred.map.tasks=19 in -o many")["counters"];
+  EXPECT_EQ(counters["TOTAL_LAUNCHED_MAPS"], counters["SHUFFLED_MAPS"]);
+  ok("spillway sort --csv --by id:number in | cmp - many");
+}
+
+TEST_F(Spread, TheMapsStartAgainAtMostTwiceHoweverManyGuessesAreWrong) {
+  ok("for n in {0..7}; do (echo id,text; seq 9 | sed 's/$/,a/'; echo '0,\"'; seq 30000 | sed "
+     "'s/$/,b/'; echo '\"'; echo 1,c) >in/$n; done");
+  const Json counters =
+      stats("spread --csv --by id:number -D mapred.map.tasks=40 in -o many")["counters"];
+  EXPECT_LE(counters["TOTAL_LAUNCHED_REDUCES"], 1);
+  EXPECT_LT(counters["TOTAL_LAUNCHED_MAPS"], 3 * counters["SHUFFLED_MAPS"].get<int>());
+  ok("spillway sort --csv --by id:number in | cmp - many");
+}
+
+TEST_F(Spread, StaleShardsAndTooFewDescriptorsAreRefusedBeforeAnyTask) {
+  EXPECT_THAT(
+      fails("spread --shards 5 in -o out/%d; spread $HELD -D mapred.reduce.tasks=3 in -o out/%d"),
+      HasSubstr("--overwrite"));
+  EXPECT_THAT(fails("ulimit -n 128; spread $HELD -D mapred.reduce.tasks=200 in -o more/%d"),
+              HasSubstr("ulimit -n"));
+}
+
+TEST_F(Spread, OnlyAPlaceForANumberMakesAPattern) {
+  EXPECT_EQ(ok("for name in 100%done my%20data a%d b%02d.txt; do spread in -o $name; done; ls"),
+            "100%done\na0\nb00.txt\nin\nmy%20data\n");
+  EXPECT_THAT(run("spillway sort in -o c%d").err, HasSubstr("add --shards"));
+}
+
+TEST_F(Spread, KeysThatAreTooAlikeToDivideGetAWarning) {
+  EXPECT_THAT(run("seq -f %0300g 999 >a; spread --shards 4 a -o out/%d").err,
+              HasSubstr("first 240 bytes"));
+}
+
+TEST_F(Spread, ABudgetGoesByTheNodesMemory) {
+  const std::string sort = "spread -D spillway.node.memory.mb=400 in -o out ";
+  EXPECT_EQ(stats(sort + "-S 25%")["settings"]["memory_bytes"], 100 << 20);
+  EXPECT_EQ(stats(sort)["settings"]["memory_bytes"], 200 << 20);
+  EXPECT_THAT(run(sort + "-S 1G").err, HasSubstr("more than the 400 MiB"));
+}
+
 TEST_F(Spread, AHeaderOfManySplitsAndTheCommentsOfLaterFilesStayOnTop) {
   ok("(seq 90000 | sed 's/^/# /'; seq 9000) >a; (echo '# more'; seq 50) >b; bgzip -k a");
   expect_same_result("--comment '#' a b");
@@ -146,12 +191,12 @@ TEST_F(Spread, ItReplacesItsInputAndKeepsTheMode) {
       ok("seq 9999 | tac >a; chmod 640 a; spread -n a -o a; cmp a <(seq 9999); stat -c '%a %h' a"),
       "640 1\n");
   EXPECT_EQ(
-      ok("spread -nr -D spillway.sort.ranges=2 in -o in; ls in; cat in/* | cmp - <(seq 39 -1 0)"),
+      ok("spread -nr -D mapred.reduce.tasks=2 in -o in; ls in; cat in/* | cmp - <(seq 39 -1 0)"),
       "part-00000.txt\npart-00001.txt\n");
 }
 
 TEST_F(Spread, AnEmptyInputGivesOneFileWithTheHeader) {
-  EXPECT_EQ(ok("echo a,b >table; : >empty; spread --csv --by a -D spillway.sort.ranges=3 table -o "
+  EXPECT_EQ(ok("echo a,b >table; : >empty; spread --csv --by a -D mapred.reduce.tasks=3 table -o "
                "out/%d; spread empty -o none\n"
                "head out/* none"),
             "==> out/0 <==\na,b\n\n==> none <==\n");
@@ -199,7 +244,7 @@ TEST_F(Spread, StatisticsProgressAndTheReportCoverAllTasks) {
   const std::string options = " --csv --per date --count --by count:desc --limit 900 table -o out";
   const Json one = stats("spillway sort" + options);
   const Json many =
-      stats("spread -D spillway.sort.ranges=3 --report page.html --progress 2>progress" + options);
+      stats("spread -D mapred.reduce.tasks=3 --report page.html --progress 2>progress" + options);
   for (const char* const name : {"MAP_INPUT_RECORDS", "HEADER_LINES", "BYTES_READ",
                                  "LIMITED_RECORDS", "REDUCE_OUTPUT_RECORDS", "BYTES_WRITTEN"})
     EXPECT_EQ(many["counters"][name], one["counters"][name]) << name;

@@ -111,6 +111,12 @@ class Agent {
   void set_up() {
     const JobConf& conf = node_.conf;
     check_locale(conf);
+    if (const std::optional<std::string> shared = conf.get(kSharedKey);
+        shared && !is_directory(*shared)) {
+      throw Error(ErrorCode::invalid_argument,
+                  "it does not see " + in_quotes(*shared) +
+                      "; put the output on a file system that all nodes share");
+    }
     const LocalDisks& disks = node_.scratch.emplace(conf).disks();
     JobConf local = conf;
     node_.scratch->localize(local);

@@ -41,7 +41,8 @@ constexpr Parameter kUserCodeParameters[] = {
     {"mapreduce.job.jar", "mapred.jar", kPath, "", "The plug-in: a shared library."},
     {"mapreduce.job.reduces", "mapred.reduce.tasks", integer(0, 1'000'000), "1",
      "The number of partitions. With 0, a map task writes the output format, unsorted. Unset, with "
-     "a total order: one for each 256 MiB of input, up to one for each core."},
+     "a total order: one for each 256 MiB of input, up to one for each core."
+     " Under --executor, the ranges of a sort without --shards."},
     {"mapreduce.map.output.key.class", "mapred.mapoutput.key.class", kType, "",
      "The type of the mapper's keys. Unset: what the mapper declares, else what the combiner or "
      "the reducer takes, else the job's output type unless the mapper is a command, else text."},
@@ -330,9 +331,8 @@ constexpr Parameter kNodeParameters[] = {
     {"spillway.slurm.nodes", "", integer(1), "",
      "The nodes of an allocation that the job makes. Unset: as many as are free, up to one for "
      "each 4 GiB of input, but from 3 to 16."},
-    {"spillway.sort.ranges", "", integer(1, 1'000'000), "",
-     "The ranges of keys in a sort under --executor, unless --shards says. Unset: one for each 2 "
-     "GiB of input, but from 1 to 8 for each node."},
+    {"spillway.sort.memory.percent", "", integer(1, 100), "",
+     "The share of each node's memory for a sort under --executor. -S 20% sets it."},
     {"spillway.slurm.options",
      "",
      {Kind::text, "options of salloc"},
