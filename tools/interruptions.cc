@@ -1,6 +1,7 @@
 #include "tools/interruptions.h"
 
 #include <csignal>
+#include <initializer_list>
 
 namespace spillway::cli {
 namespace {

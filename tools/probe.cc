@@ -1,4 +1,6 @@
 // spillway probe: measures this machine, for `plan`.
+#include <unistd.h>
+
 #include "libsort/tune/probe.h"
 
 #include "libsort/base/machine.h"
