@@ -26,7 +26,7 @@ WORKS = [
     ("JSON Lines", "sort --jsonl --by day:date --by amount:number", ["sales.jsonl"]),
     ("Parquet", "sort --by day --by amount", ["sales.parquet"]),
 ]
-BUDGETS = {"default": [], "256 MiB": ["-S256M"]}
+BUDGETS: dict[str, list[str]] = {"default": [], "256 MiB": ["-S256M"]}
 
 
 def compare(arena: Arena, command: list[str], suffix: str, rounds: int) -> list[str]:
@@ -35,8 +35,8 @@ def compare(arena: Arena, command: list[str], suffix: str, rounds: int) -> list[
         return arena.scratch / (name + suffix)
 
     shards = ["--shards", str(SHARDS)]
-    sides = {"plain": [], "spread": ["--executor=local"], "plain-%d": shards,
-             "spread-%d": ["--executor=local", *shards]}
+    sides: dict[str, list[str]] = {"plain": [], "spread": ["--executor=local"], "plain-%d": shards,
+                                   "spread-%d": ["--executor=local", *shards]}
     runs: dict[str, list[Run]] = {name: [] for name in sides}
     for number in range(rounds + 1):
         for name, options in list(sides.items())[::-1 if number % 2 else 1]:

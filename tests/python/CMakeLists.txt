@@ -29,7 +29,7 @@ if(SPILLWAY_SANITIZE) # It takes memory of its own, and Python could not load th
   return()
 endif()
 python_test(Parquet.SpreadSortsMatchOneMachine SPILLWAY_PARQUET
-  "${PROJECT_SOURCE_DIR}/tests/tools/spread_differential.py;spillway;--parquet;--cases;40")
+  "${here}/spread_differential.py;spillway;--parquet;--cases;40")
 python_test(Parquet.Spread SPILLWAY_PARQUET ${here}/spread_test.py)
 python_test(Parquet.Memory SPILLWAY_PARQUET ${here}/parquet_memory_test.py)
 python_test(Parquet.LateWorkers SPILLWAY_PARQUET "${here}/late_workers_test.py;$<TARGET_FILE:late_workers>")

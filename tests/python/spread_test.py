@@ -22,11 +22,12 @@ class Spread(TableCase):
         rows(20_000).write_parquet("in.parquet", row_group_size=2048)
         for keys in ("--by money:desc", "--by stamp", "--by id", "--by real --by b", "--by noon"):
             self.output(f"rm -rf many; spillway sort {keys} in.parquet -o one.parquet")
-            self.output(f"spillway sort {keys} {SPREAD} --stats stats in.parquet -o many/%d.parquet")
+            self.output(f"spillway sort {keys} {SPREAD} --stats s in.parquet -o many/%d.parquet")
             for shown in ("FROM '{}'", "DESCRIBE FROM '{}'"):
                 texts = f"SELECT COLUMNS(*)::TEXT FROM ({shown})"
-                self.assertEqual(query(texts.format("many/*.parquet")), query(texts.format("one.parquet")))
-        counters = json.loads(Path("stats").read_text())["counters"]
+                self.assertEqual(query(texts.format("many/*.parquet")),
+                                 query(texts.format("one.parquet")))
+        counters = json.loads(Path("s").read_text())["counters"]
         self.assertEqual(counters["TOTAL_LAUNCHED_MAPS"], 5)
 
     def test_a_frame_keeps_its_index_and_its_categories(self):
@@ -41,7 +42,7 @@ class Spread(TableCase):
     def test_every_shard_has_the_type_that_the_widest_cell_of_any_map_needs(self):
         put("in.csv", {"id": range(9000), "price": ["1"] * 8999 + ["0.125"]})
         self.output(f"spillway sort --by id:number --column price:number {SPREAD} in.csv "
-                "-o many/%d.parquet")
+                    "-o many/%d.parquet")
         self.assertEqual({pq.read_schema(path).field("price").type.scale for path in shards()}, {3})
         self.assertEqual(pa.concat_tables(map(stored, shards())).num_rows, 9000)
 

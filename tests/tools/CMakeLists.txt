@@ -27,9 +27,9 @@ spillway_test(task_commands_test
   LIBRARIES nlohmann_json::nlohmann_json)
 add_dependencies(task_commands_test programs secondary_sort)
 target_compile_definitions(task_commands_test PRIVATE $<$<BOOL:${SPILLWAY_LZO}>:SPILLWAY_LZO>
-  SPILLWAY_SPREAD_DIFFERENTIAL="${CMAKE_CURRENT_SOURCE_DIR}/spread_differential.py")
+  SPILLWAY_SPREAD_DIFFERENTIAL="${PROJECT_SOURCE_DIR}/tests/python/spread_differential.py")
 add_test(NAME SpreadSortsMatchOneMachine
-  COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/spread_differential.py $<TARGET_FILE:spillway>
+  COMMAND python3 ${PROJECT_SOURCE_DIR}/tests/python/spread_differential.py $<TARGET_FILE:spillway>
           --cases $<IF:$<BOOL:${SPILLWAY_SANITIZE}>,25,150>)
 
 if(NOT SPILLWAY_SANITIZE)

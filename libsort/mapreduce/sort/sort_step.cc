@@ -206,6 +206,7 @@ std::vector<Answer> SortStep::run_stage(SortJob& job, Stage& stage) {
 // What only all maps together can tell is checked here, before any file is written.
 std::vector<Answer> SortStep::take_in(std::vector<Answer> maps) {
   std::vector<InputSplit> splits;
+  splits.reserve(maps.size());
   for (Answer& map : maps) splits.push_back(std::move(map.split));
   if (splitter_.distrust_blocks(splits)) throw Unsound();
   const FindingList findings = sort_.pipeline().findings();

@@ -55,15 +55,12 @@ TEST_F(Spread, RowsOfOneKeyStayInOneShard) {
   for (const std::string options :
        {"--csv --by shop", "--csv --per shop --by n:number", "--header -t, -k1,1",
         "--csv --per shop --by n:number --limit 300"}) {
-    for (const std::string locale : {"C", "en_US.UTF-8"}) {
-      EXPECT_EQ(ok("rm -rf out; LC_ALL=" + locale + " spread --shards 7 " + options +
-                   " table -o out/%d\n"
-                   "for f in out/*; do [[ $(wc -l <$f) -gt 1 ]] || echo empty; tail -n +2 $f | cut "
-                   "-d, -f1 | uniq; done | sort | uniq -c |\n"
-                   "awk '$1 == 1 { ++n } END { print n, NR }'"),
-                "41 41\n")
-          << options << " in " << locale;
-    }
+    EXPECT_EQ(ok("for LC_ALL in C en_US.UTF-8; do rm -rf out; spread --shards 7 " + options +
+                 R"sh( table -o out/%d
+        for f in out/*; do [[ $(wc -l <$f) -gt 1 ]] || echo empty; tail -n +2 $f | cut -d, -f1 | uniq; done |
+        sort | uniq -c | awk '$1 == 1 { ++n } END { print n, NR }'; done)sh"),
+              "41 41\n41 41\n")
+        << options;
   }
 }
 

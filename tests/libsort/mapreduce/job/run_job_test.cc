@@ -109,7 +109,7 @@ TEST_F(RunJob, CanBeCancelled) {
 TEST(Message, CarriesAnyBytesAndRefusesWhatIsCutShort) {
   std::string bytes;
   for (int byte = 0; byte < 256; ++byte) bytes += {static_cast<char>(byte), '\\'};
-  const Message sent = make_message("failed", Failure{bytes, true}, UINT64_MAX, 0.1);
+  const Message sent = make_message("failed", Failure{bytes, ErrorCode::io}, UINT64_MAX, 0.1);
   EXPECT_EQ(sent.line().find('\n'), std::string::npos);
   Message received = Message::from_line(sent.line());
   EXPECT_EQ(received.take<Failure>().reason, bytes);
