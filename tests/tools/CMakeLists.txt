@@ -28,9 +28,13 @@ spillway_test(task_commands_test
 add_dependencies(task_commands_test programs secondary_sort)
 target_compile_definitions(task_commands_test PRIVATE $<$<BOOL:${SPILLWAY_LZO}>:SPILLWAY_LZO>
   SPILLWAY_SPREAD_DIFFERENTIAL="${PROJECT_SOURCE_DIR}/tests/python/spread_differential.py")
+set(cases 150)
+if(SPILLWAY_SANITIZE)
+  set(cases 25)
+endif()
 add_test(NAME SpreadSortsMatchOneMachine
   COMMAND python3 ${PROJECT_SOURCE_DIR}/tests/python/spread_differential.py $<TARGET_FILE:spillway>
-          --cases $<IF:$<BOOL:${SPILLWAY_SANITIZE}>,25,150>)
+          --cases ${cases})
 
 if(NOT SPILLWAY_SANITIZE)
   target_sources(task_commands_test PRIVATE tasks/collector_test.cc)
