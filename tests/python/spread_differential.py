@@ -211,6 +211,8 @@ def run_case(seed, arguments, directory):
     shown = f"LC_ALL={environment['LC_ALL']} {shlex.join(commands[1])}"
     if one.returncode != many.returncode:
         return f"{shown}\nstatus {many.returncode}, not {one.returncode}\n{many.stderr}{one.stderr}"
+    if " failed on " in many.stderr:
+        return f"{shown}\nan attempt has failed: {many.stderr}"
     if list(directory.rglob(".*")):
         return f"{shown}\nit has left hidden files"
     if one.returncode == 2:
