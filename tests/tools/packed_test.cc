@@ -64,6 +64,12 @@ TEST_F(Packed, IntegersAmongOtherSpellingsKeepTheirTextAndGnusOrder) {
   }
 }
 
+TEST_F(Packed, AnotherSpellingThatComesFirstWinsTheTieWithAnIntegerOfALaterChunk) {
+  EXPECT_EQ(ok("(echo 07; seq 100 900000; echo 7) >lines\n"
+               "for option in -s -u; do spillway sort -n $option lines | sed -n 1,2p; done"),
+            "07\n7\n07\n100\n");
+}
+
 TEST_F(Packed, CountsAndPositionsTravelWithTheirIntegers) {
   for (unsigned seed = 0; seed < 12; ++seed) {
     SCOPED_TRACE(seed);
